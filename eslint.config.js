@@ -1,0 +1,57 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import globals from "globals";
+import tseslint from "typescript-eslint";
+
+/** Each folder of src/ imports only from those before it. */
+const LAYERS = [
+  "diagnostics",
+  "values",
+  "addresses",
+  "hcl",
+  "lang",
+  "config",
+  "state",
+  "backends",
+  "providers",
+  "install",
+  "clouds",
+  "plan",
+  "order",
+  "apply",
+  "operations",
+  "stacks",
+  "render",
+];
+
+const forbid = (files, regex, message) => ({
+  files: [files],
+  rules: { "no-restricted-imports": ["error", { patterns: [{ regex, message }] }] },
+});
+
+export default defineConfig(
+  { ignores: ["dist"] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  { files: ["test/**/*.ts"], extends: [tseslint.configs.recommended] },
+  {
+    files: ["src/**/*.ts"],
+    extends: [tseslint.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    linterOptions: { noInlineConfig: true },
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+      "@typescript-eslint/no-non-null-assertion": "error",
+      "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_", ignoreRestSiblings: true }],
+      "no-console": "error",
+    },
+  },
+  LAYERS.map((layer, index) =>
+    forbid(
+      `src/${layer}/**`,
+      `^(\\.\\./)+((${[...LAYERS.slice(index + 1), "cli"].join("|")})/|(index|commands)\\.js$)`,
+      `${layer}/ imports only from the layers before it.`,
+    ),
+  ),
+  forbid("src/cli/**", `^(\\.\\./)+(${LAYERS.join("|")})/`, "The command line uses only the library's entry points."),
+);

@@ -1,0 +1,30 @@
+import type { Step, StepGraph } from "../order/graph.js";
+import type { PlanEvent } from "../plan/events.js";
+import type { Plan } from "../plan/plan.js";
+import type { Failure } from "./runner.js";
+
+type About<Type, Rest = unknown> = Readonly<{ type: Type; step: Step } & Rest>;
+
+export type SchedulerEvent =
+  /** `estimateMs` is the longest path, weighted by how long each type is known to take. */
+  | Readonly<{ type: "run-start"; steps: readonly Step[]; estimateMs: number }>
+  | About<"step-start", { attempt: number; remainingMs: number }>
+  | About<"step-done", { elapsedMs: number; gone: boolean; id?: string }>
+  /** The provider is retrying a refusal inside one call. */
+  | About<"step-refused", { failure: Failure }>
+  /** The step waits to be tried again. */
+  | About<"step-retry", { failure: Failure; attempt: number }>
+  | About<"step-failed", { failure: Failure; elapsedMs: number }>;
+
+export type ProvisionEvent =
+  | About<"provision-start", { provisioner: string }>
+  | About<"provision-output", { provisioner: string; line: string }>
+  | About<"provision-done", { provisioner: string; failed: boolean }>;
+
+/** All that a run reports as it goes. The text in an event has had known secrets taken out. */
+export type RunEvent =
+  | PlanEvent
+  /** Once, before approval is asked for. `saved` is set when the plan came from a file. */
+  | Readonly<{ type: "planned"; plan: Plan; graph: StepGraph; saved: boolean }>
+  | SchedulerEvent
+  | ProvisionEvent;

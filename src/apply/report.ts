@@ -1,0 +1,45 @@
+import type { Step, StepGraph } from "../order/graph.js";
+import type { Failure, StepResult } from "./runner.js";
+
+/** What holds an object that could not be deleted. */
+export type Blocker = Readonly<{
+  id: string;
+  /** Such as `network interface (left by a cluster)`. */
+  description?: string;
+  /** Its key when it is in state. Otherwise rewild will never delete it. */
+  key?: string;
+}>;
+
+/** A step that failed, with all that it held back. */
+export type RootCause = Readonly<{
+  step: Step;
+  failure: Failure;
+  blockers: readonly Blocker[];
+  heldBack: readonly Step[];
+  /** What to do before the next run. */
+  advice?: string;
+}>;
+
+export type Counts = Readonly<{
+  added: number;
+  changed: number;
+  deleted: number;
+  imported: number;
+  forgotten: number;
+  /** Found gone by refresh, or by the read before a retry. */
+  alreadyGone: number;
+  /** Meant to be deleted, and still in state. */
+  left: number;
+  /** Left on purpose, by `-keep-protected`. */
+  kept: number;
+}>;
+
+export type RunReport = Readonly<{
+  /** With the edges that the run learnt. */
+  graph: StepGraph;
+  results: readonly StepResult[];
+  causes: readonly RootCause[];
+  counts: Counts;
+  interrupted: boolean;
+  elapsedMs: number;
+}>;

@@ -1,0 +1,40 @@
+/** What the stock engines record about a lock, under their field names. */
+export type LockInfo = Readonly<{
+  ID: string;
+  Operation: string;
+  Info: string;
+  Who: string;
+  Version: string;
+  Created: string;
+  Path: string;
+}>;
+
+export type LockAttempt =
+  | Readonly<{ kind: "locked" }>
+  /** `holder` is missing when the other side left no readable record. */
+  | Readonly<{ kind: "held"; holder?: LockInfo }>;
+
+/** The state of one workspace, as bytes. Methods throw a `DiagnosticError`; the caller retries writes. */
+export interface StateStore {
+  /** Where the state is, without credentials: for messages, and to tie a journal to it. */
+  readonly location: string;
+  /** Undefined when there is no state yet. */
+  read(): Promise<Buffer | undefined>;
+  /** `stamp` repeats what an encrypted `content` hides. */
+  write(content: Buffer, stamp: Readonly<{ lineage: string; serial: number }>): Promise<void>;
+  /** One try, without waiting. A store that is set up without locking answers `locked`. */
+  lock(info: LockInfo): Promise<LockAttempt>;
+  /** Whether the lock that this store took is still its own. */
+  holdsLock(): Promise<boolean>;
+  unlock(): Promise<void>;
+  forceUnlock(id: string): Promise<void>;
+}
+
+export interface Backend {
+  workspaces(): Promise<string[]>;
+  store(workspace: string): Promise<StateStore>;
+  deleteWorkspace(workspace: string): Promise<void>;
+  close(): Promise<void>;
+}
+
+export type BackendContext = Readonly<{ dir: string; env: Readonly<Record<string, string | undefined>> }>;

@@ -1,0 +1,162 @@
+import type { InstanceAddress } from "../addresses/instance.js";
+import type { ProviderAddress, ProviderSource } from "../addresses/provider.js";
+import type { Config } from "../config/model.js";
+import type { SourceRange } from "../diagnostics/source.js";
+import type { ProviderSchema, ResourceSchema } from "../providers/provider.js";
+import type { CheckResult, State, StoredObject } from "../state/state.js";
+import type { Path, Value } from "../values/value.js";
+
+export type PlanMode = "normal" | "destroy" | "refresh-only";
+
+export type Action =
+  "no-op" | "create" | "read" | "update" | "delete" | "forget" | "delete-then-create" | "create-then-delete";
+
+/** The stock engines' `action_reason`, and two of rewild's own. */
+export type ActionReason =
+  | "replace_because_tainted"
+  | "replace_because_cannot_update"
+  | "replace_by_request"
+  | "replace_by_triggers"
+  | "replace_because_endpoint_replaced"
+  | "delete_because_no_resource_config"
+  | "delete_because_no_module"
+  | "delete_because_wrong_repetition"
+  | "delete_because_count_index"
+  | "delete_because_each_key"
+  | "delete_because_enabled_false"
+  | "delete_because_no_move_target"
+  | "read_because_config_unknown"
+  | "read_because_dependency_pending"
+  | "read_because_provider_unknown"
+  | "read_because_check_nested";
+
+/** A resource that another's configuration refers to, directly or not. */
+export type Need = Readonly<{
+  /** As configured, such as `module.a.aws_vpc.main`. */
+  resource: string;
+  /** Only its instances that share this many leading module steps with the dependant are meant. */
+  depth: number;
+  /** The reference in the dependant's own block that leads there. */
+  range?: SourceRange;
+}>;
+
+/** A guard that is lifted just before the delete. */
+export type GuardLift = Readonly<{
+  attribute: string;
+  value: Value;
+  by: "configuration" | "-unprotect";
+  /** Whether the cloud must be told through an update, or the provider only reads the attribute when it deletes. */
+  needsUpdate: boolean;
+  /** Whether the object's contents go with it. */
+  takesContents: boolean;
+}>;
+
+export type Change = Readonly<{
+  /** By `objectKey`. */
+  key: string;
+  address: InstanceAddress;
+  deposed?: string;
+  previousAddress?: InstanceAddress;
+  provider: ProviderAddress;
+  schema: ResourceSchema;
+  action: Action;
+  reason?: ActionReason;
+  /** Both carry their marks, including those that the schema gives. */
+  before: Value;
+  after: Value;
+  /** The refreshed record, when there is one. */
+  prior?: StoredObject;
+  /** The provider's private data for a planned delete, in base64. */
+  plannedPrivate?: string;
+  replacePaths: readonly Path[];
+  importing?: Readonly<{ id?: string }>;
+  /** As written, inherited from a dependant, or kept in state. */
+  createBeforeDestroy: boolean;
+  /** Why rewild makes the new object first although the configuration does not ask for it. */
+  newFirstBecause?: string;
+  /** What today's configuration refers to, provider settings included. One array serves all instances of a resource. */
+  needs: readonly Need[];
+  /** The part of `needs` that `depends_on` states, which orders deletes too. */
+  dependsOn: readonly Need[];
+  /** What the settings of the provider that deletes this object come from. */
+  providerNeeds: readonly Need[];
+  /** The provider cannot be reached: the object is dropped once these changes, by key, have deleted what holds it. */
+  goesWith?: readonly string[];
+  lifts?: readonly GuardLift[];
+  /** Whether a provisioner runs when the object is made, and when it is deleted. */
+  provisioned?: Readonly<{ create: boolean; destroy: boolean }>;
+  /** The resource block's header; none when the block is gone. */
+  range?: SourceRange;
+}>;
+
+/** A difference that refresh found. `after` is null when the object is gone. */
+export type Drift = Readonly<
+  Pick<Change, "key" | "address" | "deposed" | "previousAddress" | "provider" | "schema" | "before" | "after">
+>;
+
+export type OutputChange = Readonly<{
+  name: string;
+  action: "no-op" | "create" | "update" | "delete";
+  /** Neither carries marks. */
+  before: Value;
+  after: Value;
+  beforeSensitive: boolean;
+  afterSensitive: boolean;
+}>;
+
+/** An object that `-keep-protected` leaves. */
+export type Kept = Readonly<{ key: string; because: string }>;
+
+export type Plan = Readonly<{
+  mode: PlanMode;
+  /** RFC 3339; what `plantimestamp()` gives. */
+  timestamp: string;
+  config: Config;
+  /** The root module's variables, marked. A destroy holds only those that were given. */
+  variables: ReadonlyMap<string, Value>;
+  /** State after moves, upgrades and refresh, which is where apply starts. */
+  priorState: State;
+  /** The decoded, marked attributes of each object in `priorState`, by key. */
+  priorValues: ReadonlyMap<string, Value>;
+  schemas: ReadonlyMap<ProviderSource, ProviderSchema>;
+  /** In address order, with no-ops. */
+  changes: readonly Change[];
+  drift: readonly Drift[];
+  outputs: readonly OutputChange[];
+  checks: readonly CheckResult[];
+  kept: readonly Kept[];
+  /** The attributes, by resource instance, that the changes were worked out from. */
+  relevant: readonly Readonly<{ resource: string; path: Path }>[];
+  targets: readonly string[];
+  excludes: readonly string[];
+  followState: boolean;
+  /** Planning failed part-way, so this can be shown but not applied. */
+  errored: boolean;
+}>;
+
+export function isReplace(action: Action): boolean {
+  return action === "delete-then-create" || action === "create-then-delete";
+}
+
+export function deletes(action: Action): boolean {
+  return action === "delete" || isReplace(action);
+}
+
+export function creates(action: Action): boolean {
+  return action === "create" || isReplace(action);
+}
+
+/** Objects that refresh found gone. */
+export function goneObjects(plan: Plan): Drift[] {
+  return plan.drift.filter(({ after }) => after.kind === "null");
+}
+
+/** What `-detailed-exitcode` reports. */
+export function hasChanges(plan: Plan): boolean {
+  if (plan.outputs.some(({ action }) => action !== "no-op")) return true;
+  if (plan.mode === "refresh-only") return plan.drift.length > 0;
+  return plan.changes.some(
+    ({ action, reason, previousAddress, importing }) =>
+      (action !== "no-op" && reason !== "read_because_check_nested") || previousAddress || importing,
+  );
+}

@@ -1,0 +1,125 @@
+import type { ResourceMode } from "../addresses/instance.js";
+import type { ProviderSource } from "../addresses/provider.js";
+import type { BlockSchema } from "../values/schema.js";
+import type { Type } from "../values/types.js";
+import type { Path, Value } from "../values/value.js";
+
+export type ResourceSchema = Readonly<{ version: number; block: BlockSchema }>;
+
+export type FunctionParameter = Readonly<{ name: string; type: Type; allowNull: boolean; allowUnknown: boolean }>;
+
+export type FunctionSignature = Readonly<{
+  parameters: readonly FunctionParameter[];
+  variadic?: FunctionParameter;
+  returns: Type;
+}>;
+
+/** Each part is decoded when it is first asked for. */
+export interface ProviderSchema {
+  readonly settings: BlockSchema;
+  readonly meta: BlockSchema | undefined;
+  /** Whether the provider wants to plan its deletes. */
+  readonly plansDestroy: boolean;
+  resource(mode: ResourceMode, type: string): ResourceSchema | undefined;
+  typeNames(mode: ResourceMode): readonly string[];
+  function(name: string): FunctionSignature | undefined;
+}
+
+export type ProviderDiagnostic = Readonly<{
+  severity: "error" | "warning";
+  summary: string;
+  detail: string;
+  path?: Path;
+}>;
+
+/** No call rejects. When the process died or did not answer, `lost` is set and the call's outcome is unknown. */
+export type Reply<T = unknown> = Readonly<T & { diagnostics: readonly ProviderDiagnostic[]; lost?: boolean }>;
+
+/** A resource identity, in the form that state keeps. */
+export type Identity = Readonly<{ json: string; schemaVersion: number }>;
+
+/** An object as a provider sees it. `private` is base64. The value is null when there is no object. */
+export type RemoteObject = Readonly<{ value: Value; private?: string; identity?: Identity }>;
+
+/** An object's attributes as state keeps them: JSON text, or the flat map of very old states. */
+export type RawObject = Readonly<{
+  schemaVersion: number;
+  attributes?: string;
+  attributesFlat?: Readonly<Record<string, string>>;
+  private?: string;
+  identity?: Identity;
+}>;
+
+export type PlanRequest = Readonly<{ type: string; prior: RemoteObject; proposed: Value; config: Value; meta?: Value }>;
+
+export type ApplyRequest = Readonly<{
+  type: string;
+  prior: Value;
+  planned: RemoteObject;
+  config: Value;
+  meta?: Value;
+  /** Receives the log entries that belong to this call, when the process was started with `watchLog`. */
+  onLog?: (entry: LogEntry) => void;
+}>;
+
+/** One line of a provider's structured log. */
+export type LogEntry = Readonly<Record<string, unknown>>;
+
+export type EphemeralLease = Readonly<{ private?: string; renewAt?: Date }>;
+
+/** One running provider. Marks on arguments are ignored, and results carry none. */
+export interface Provider {
+  readonly source: ProviderSource;
+  readonly schema: ProviderSchema;
+  /** False once the process has ended or been stopped. */
+  readonly usable: boolean;
+  validateSettings(settings: Value): Promise<Reply>;
+  configure(settings: Value): Promise<Reply>;
+  validate(mode: ResourceMode, type: string, config: Value): Promise<Reply>;
+  /** Also upgrades the identity when its version is behind. */
+  upgrade(type: string, object: RawObject): Promise<Reply<RemoteObject>>;
+  read(type: string, current: RemoteObject, meta?: Value): Promise<Reply<RemoteObject>>;
+  plan(request: PlanRequest): Promise<Reply<RemoteObject & { replacePaths: readonly Path[]; legacy: boolean }>>;
+  apply(request: ApplyRequest): Promise<Reply<RemoteObject & { legacy: boolean }>>;
+  import(
+    type: string,
+    by: Readonly<{ id: string } | { identity: Value }>,
+  ): Promise<Reply<{ objects: readonly (RemoteObject & { type: string })[] }>>;
+  move(
+    from: Readonly<{ source: ProviderSource; type: string; object: RawObject }>,
+    type: string,
+  ): Promise<Reply<RemoteObject>>;
+  readData(type: string, config: Value, meta?: Value): Promise<Reply<{ value: Value }>>;
+  openEphemeral(type: string, config: Value): Promise<Reply<EphemeralLease & { value: Value }>>;
+  renewEphemeral(type: string, lease: EphemeralLease): Promise<Reply<EphemeralLease>>;
+  closeEphemeral(type: string, lease: EphemeralLease): Promise<Reply>;
+  callFunction(name: string, args: readonly Value[]): Promise<Reply<{ value: Value }>>;
+  /** Asks the provider to give up every call in flight. */
+  stop(): Promise<void>;
+  /** Ends the process. */
+  close(): Promise<void>;
+}
+
+export type StartOptions = Readonly<{
+  /** Added to the environment of the process. */
+  env?: Readonly<Record<string, string>>;
+  /** Has the provider log at debug level, for `ApplyRequest.onLog`. */
+  watchLog?: boolean;
+}>;
+
+/** The providers that one directory can use. Its methods throw a `DiagnosticError` for one that is missing or damaged. */
+export interface ProviderCatalog {
+  /** The spelling under which the provider is installed, which may name the other public registry. */
+  canonical(source: ProviderSource): ProviderSource;
+  isInstalled(source: ProviderSource): boolean;
+  /** The selected version; none for a built-in, attached or overridden provider. */
+  version(source: ProviderSource): string | undefined;
+  /** Starts a process in the background, for the next `start` with these options to take. */
+  warm(source: ProviderSource, options?: StartOptions): void;
+  /** From the disk cache where possible, so that no process is needed. */
+  schema(source: ProviderSource): Promise<ProviderSchema>;
+  /** A process of the caller's own, not yet configured. */
+  start(source: ProviderSource, options?: StartOptions): Promise<Provider>;
+  /** Ends every process. */
+  close(): Promise<void>;
+}

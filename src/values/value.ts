@@ -1,0 +1,88 @@
+import { sortedByKey } from "./key-order.js";
+import type { Num } from "./number.js";
+import { BOOL, DYNAMIC, NUMBER, STRING, listType, mapType, tupleType, type Type } from "./types.js";
+
+/** A bit set. A mark on a container covers all inside it. A set's elements carry none; the set takes them. */
+export type Marks = number;
+export const SENSITIVE: Marks = 1;
+export const EPHEMERAL: Marks = 2;
+
+export type Bound = Readonly<{ value: Num; inclusive: boolean }>;
+
+/** What is known of an unknown value. */
+export type Refinements = Readonly<{
+  notNull?: boolean;
+  prefix?: string;
+  min?: Bound;
+  max?: Bound;
+  minLength?: number;
+  maxLength?: number;
+}>;
+
+type Variant<Kind, Rest = unknown> = Readonly<{ kind: Kind; type: Type; marks: Marks } & Rest>;
+
+export type NullValue = Variant<"null">;
+export type UnknownValue = Variant<"unknown", { refinements?: Refinements }>;
+export type StringValue = Variant<"string", { value: string }>;
+export type NumberValue = Variant<"number", { value: Num }>;
+export type BoolValue = Variant<"bool", { value: boolean }>;
+/** A set's items are distinct and in the stock engines' iteration order. */
+export type SequenceValue = Variant<"list" | "set" | "tuple", { items: readonly Value[] }>;
+/** `entries` is in key order. */
+export type MappingValue = Variant<"map" | "object", { entries: ReadonlyMap<string, Value> }>;
+
+/** Values are immutable. */
+export type Value = NullValue | UnknownValue | StringValue | NumberValue | BoolValue | SequenceValue | MappingValue;
+
+/** A way into a value: a string for an attribute, `{ key }` for an element (for a set, the element itself). */
+export type PathStep = string | Readonly<{ key: Value }>;
+export type Path = readonly PathStep[];
+
+export const TRUE: BoolValue = { kind: "bool", type: BOOL, marks: 0, value: true };
+export const FALSE: BoolValue = { kind: "bool", type: BOOL, marks: 0, value: false };
+
+export const boolValue = (value: boolean): BoolValue => (value ? TRUE : FALSE);
+export const numberValue = (value: Num): NumberValue => ({ kind: "number", type: NUMBER, marks: 0, value });
+export const nullValue = (type: Type = DYNAMIC): NullValue => ({ kind: "null", type, marks: 0 });
+
+export function unknownValue(type: Type = DYNAMIC, refinements?: Refinements): UnknownValue {
+  return { kind: "unknown", type, marks: 0, refinements };
+}
+
+export function stringValue(text: string): StringValue {
+  return { kind: "string", type: STRING, marks: 0, value: text.normalize("NFC") };
+}
+
+/** The items must already have the type `element`. */
+export function listValue(element: Type, items: readonly Value[]): SequenceValue {
+  return { kind: "list", type: listType(element), marks: 0, items };
+}
+
+export function tupleValue(items: readonly Value[]): SequenceValue {
+  return { kind: "tuple", type: tupleType(items.map((item) => item.type)), marks: 0, items };
+}
+
+/** The values must already have the type `element`. */
+export function mapValue(element: Type, entries: Iterable<readonly [string, Value]>): MappingValue {
+  return { kind: "map", type: mapType(element), marks: 0, entries: sortedByKey(entries) };
+}
+
+export function objectValue(entries: Iterable<readonly [string, Value]>): MappingValue {
+  const sorted = sortedByKey(entries);
+  const attributes = new Map<string, Type>();
+  for (const [name, value] of sorted) attributes.set(name, value.type);
+  return { kind: "object", type: { kind: "object", attributes }, marks: 0, entries: sorted };
+}
+
+export function isSequence(value: Value): value is SequenceValue {
+  return value.kind === "list" || value.kind === "set" || value.kind === "tuple";
+}
+
+export function isMapping(value: Value): value is MappingValue {
+  return value.kind === "map" || value.kind === "object";
+}
+
+/** The attribute or map element, or undefined when the value has none of that name. Marks are not carried down. */
+export function entryOf(value: Value | undefined, name: string): Value | undefined {
+  return value && isMapping(value) ? value.entries.get(name) : undefined;
+}
