@@ -6,12 +6,21 @@ import type { Path, Value } from "../values/value.js";
 
 export type ResourceSchema = Readonly<{ version: number; block: BlockSchema }>;
 
-export type FunctionParameter = Readonly<{ name: string; type: Type; allowNull: boolean; allowUnknown: boolean }>;
+export type FunctionParameter = Readonly<{
+  name: string;
+  type: Type;
+  allowNull: boolean;
+  allowUnknown: boolean;
+  description?: string;
+}>;
 
 export type FunctionSignature = Readonly<{
   parameters: readonly FunctionParameter[];
   variadic?: FunctionParameter;
   returns: Type;
+  summary?: string;
+  description?: string;
+  deprecationMessage?: string;
 }>;
 
 /** Each part is decoded when it is first asked for. */
@@ -22,7 +31,10 @@ export interface ProviderSchema {
   readonly plansDestroy: boolean;
   resource(mode: ResourceMode, type: string): ResourceSchema | undefined;
   typeNames(mode: ResourceMode): readonly string[];
+  /** What identifies an object of a managed type. An attribute is `required` when an import must give it. */
+  identity(type: string): ResourceSchema | undefined;
   function(name: string): FunctionSignature | undefined;
+  functionNames(): readonly string[];
 }
 
 export type ProviderDiagnostic = Readonly<{
@@ -94,6 +106,11 @@ export interface Provider {
   renewEphemeral(type: string, lease: EphemeralLease): Promise<Reply<EphemeralLease>>;
   closeEphemeral(type: string, lease: EphemeralLease): Promise<Reply>;
   callFunction(name: string, args: readonly Value[]): Promise<Reply<{ value: Value }>>;
+  /**
+   * Providers keep memory for every call, so a long run moves to a fresh process with the same settings.
+   * `check` sees that process, configured, before any other call does; false keeps the old one.
+   */
+  onRestart(check: (fresh: Provider) => Promise<boolean>): void;
   /** Asks the provider to give up every call in flight. */
   stop(): Promise<void>;
   /** Ends the process. */
