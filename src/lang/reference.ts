@@ -1,0 +1,75 @@
+import type { ResourceMode, ResourceName } from "../addresses/instance.js";
+import { problem, type Diagnostic } from "../diagnostics/diagnostic.js";
+import type { SourceRange } from "../diagnostics/source.js";
+import type { Traversal } from "../hcl/ast.js";
+import { pathOf } from "../hcl/static.js";
+import type { Path } from "../values/value.js";
+
+type Subject =
+  | { kind: "variable" | "local"; name: string }
+  | { kind: "resource"; resource: ResourceName }
+  | { kind: "module"; name: string }
+  | { kind: "count" | "each" | "path" | "terraform"; name: string }
+  | { kind: "self" };
+
+/** `rest` is the steps after the subject, up to the first that needs evaluating. */
+export type Reference = Readonly<{ range: SourceRange; rest: Path } & Subject>;
+
+const NAMED_KINDS = new Map<string, Extract<Subject, { name: string }>["kind"]>([
+  ["var", "variable"],
+  ["local", "local"],
+  ["module", "module"],
+  ["count", "count"],
+  ["each", "each"],
+  ["path", "path"],
+  ["terraform", "terraform"],
+  ["tofu", "terraform"],
+]);
+
+const MODES = new Map<string, ResourceMode>([
+  ["resource", "managed"],
+  ["data", "data"],
+  ["ephemeral", "ephemeral"],
+]);
+
+const RESERVED = ["template", "lazy", "arg"];
+
+function interpret({ root, steps, range }: Traversal): Reference | Diagnostic {
+  const path = pathOf(steps);
+  const [first, second] = path;
+  const invalid = (detail: string): Diagnostic => problem("Invalid reference", detail, range);
+  if (root === "self") return { kind: "self", range, rest: path };
+
+  const kind = NAMED_KINDS.get(root);
+  if (kind) {
+    if (typeof first === "string") return { kind, name: first, range, rest: path.slice(1) };
+    return invalid(`"${root}" cannot be used whole or indexed. Follow it with a dot and a name.`);
+  }
+  const mode = MODES.get(root);
+  if (mode) {
+    if (typeof first === "string" && typeof second === "string") {
+      return { kind: "resource", resource: { mode, type: first, name: second }, range, rest: path.slice(2) };
+    }
+    return invalid(`"${root}" must be followed by a type and a name, as in ${root}.TYPE.NAME.`);
+  }
+  if (RESERVED.includes(root)) {
+    const detail = `"${root}" is a reserved name. For a resource of that type, write resource.${root}.NAME.`;
+    return problem("Reserved symbol name", detail, range);
+  }
+  if (typeof first !== "string") {
+    return invalid(
+      `"${root}" is taken for a resource type, so a dot and the resource's name must follow it. ` +
+        "If text is meant, put it in quotes.",
+    );
+  }
+  return { kind: "resource", resource: { mode: "managed", type: root, name: first }, range, rest: path.slice(1) };
+}
+
+const interpreted = new WeakMap<Traversal, Reference | Diagnostic>();
+
+/** What a traversal refers to, or why it refers to nothing. A traversal always gives the same object. */
+export function interpretTraversal(traversal: Traversal): Reference | Diagnostic {
+  let result = interpreted.get(traversal);
+  if (!result) interpreted.set(traversal, (result = interpret(traversal)));
+  return result;
+}
