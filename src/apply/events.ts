@@ -1,3 +1,4 @@
+import type { InstallEvent } from "../install/events.js";
 import type { Step, StepGraph } from "../order/graph.js";
 import type { PlanEvent } from "../plan/events.js";
 import type { Plan } from "../plan/plan.js";
@@ -23,6 +24,7 @@ export type ProvisionEvent =
 
 /** All that a run reports as it goes. The text in an event has had known secrets taken out. */
 export type RunEvent =
+  | InstallEvent
   | PlanEvent
   /** Once, before approval is asked for. `saved` is set when the plan came from a file. */
   | Readonly<{ type: "planned"; plan: Plan; graph: StepGraph; saved: boolean }>

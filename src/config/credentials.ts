@@ -1,0 +1,43 @@
+import { execFile } from "node:child_process";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { fail } from "../diagnostics/diagnostic.js";
+import { userConfigDir, type CliConfig } from "./cli-config.js";
+import { namesIn, parseJson, textField, type Environment } from "./files.js";
+import { normalizeHost } from "./provider-source.js";
+
+const PREFIX = "TF_TOKEN_";
+
+function tokenFromEnvironment(host: string, env: Environment): string | undefined {
+  const hostOf = (name: string): string | undefined =>
+    normalizeHost(name.slice(PREFIX.length).replaceAll("__", "-").replaceAll("_", "."));
+  return Object.entries(env).findLast(
+    ([name, token]) => token && name.startsWith(PREFIX) && hostOf(name) === host,
+  )?.[1];
+}
+
+function findHelper(name: string, env: Environment): string {
+  const plugins = join(userConfigDir(env), "plugins");
+  const program = `terraform-credentials-${name}`;
+  for (const dir of [plugins, ...namesIn(plugins).map((platform) => join(plugins, platform))]) {
+    const found = namesIn(dir).findLast((file) => file.replace(/(_v\d.*|\.exe)$/, "") === program);
+    if (found) return join(dir, found);
+  }
+  return fail("Credentials helper not found", `The CLI configuration names ${program}, which is not in ${plugins}.`);
+}
+
+/** The API token for a host: from `TF_TOKEN_`, then the CLI configuration, then its credentials helper. */
+export async function tokenFor(host: string, config: CliConfig, env: Environment): Promise<string | undefined> {
+  const name = normalizeHost(host) ?? host;
+  const token = tokenFromEnvironment(name, env) ?? config.tokens.get(name);
+  const helper = config.credentialsHelper;
+  if (token !== undefined || !helper) return token;
+  const program = findHelper(helper.name, env);
+  const { stdout } = await promisify(execFile)(program, [...helper.args, "get", name], { env }).catch((error) =>
+    fail(
+      "Credentials helper failed",
+      `${program} gave no token for ${name}. ${textField(error, "stderr") ?? ""}`.trim(),
+    ),
+  );
+  return textField(parseJson(stdout), "token");
+}

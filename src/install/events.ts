@@ -1,0 +1,20 @@
+import type { ProviderSource } from "../addresses/provider.js";
+
+/** `present` was installed already, and `mirror` came from a directory. */
+export type ProviderOrigin = "present" | "cache" | "download" | "mirror";
+
+export type InstallEvent =
+  | Readonly<{ type: "install-phase"; phase: "modules" | "backend" | "providers" }>
+  | Readonly<{ type: "install-module"; key: string; source: string; version?: string; dir: string }>
+  | Readonly<{ type: "install-provider-start"; source: ProviderSource; version: string }>
+  /** At most once a second for each provider. Sizes are in bytes. */
+  | Readonly<{ type: "install-download"; source: ProviderSource; received: number; total?: number }>
+  | Readonly<{
+      type: "install-provider";
+      source: ProviderSource;
+      version: string;
+      origin: ProviderOrigin;
+      /** The id of the key that signed the release. */
+      signedBy?: string;
+    }>
+  | Readonly<{ type: "install-lock-file"; created: boolean }>;
