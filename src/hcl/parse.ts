@@ -1,0 +1,75 @@
+import { Diagnostics, type Diagnostic } from "../diagnostics/diagnostic.js";
+import type { SourceFile } from "../diagnostics/source.js";
+import type { Expression, JsonString } from "./ast.js";
+import { readExpression } from "./expression-parser.js";
+import { afterByteOrderMark, parseNativeFile, type ParsedFile } from "./file-parser.js";
+import { JsonBody } from "./json-body.js";
+import { readJson } from "./json-parser.js";
+import { emptyBody } from "./native-body.js";
+import { Scanner, SyntaxFailure } from "./scanner.js";
+import { readBareTemplate } from "./template-parser.js";
+
+export type { ParsedFile };
+
+function attempt(read: () => Expression, diagnostics: Diagnostics): Expression | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof SyntaxFailure)) throw error;
+    diagnostics.add(error.diagnostic);
+    return undefined;
+  }
+}
+
+function readOnlyExpression(scanner: Scanner): Expression {
+  scanner.open(true);
+  const expression = readExpression(scanner);
+  if (!scanner.at("end")) scanner.fail("Extra characters after expression", "The expression should end before this.");
+  return expression;
+}
+
+function scannerOf(file: SourceFile): Scanner {
+  const scanner = new Scanner(file);
+  scanner.end = afterByteOrderMark(file.text);
+  return scanner;
+}
+
+const scannerInside = ({ text, range }: JsonString): Scanner => new Scanner(range.file, text, range.start + 1);
+
+/** A name that ends in `.json` selects the JSON syntax, in which any error makes the whole file unreadable. */
+export function parseFile(file: SourceFile, diagnostics: Diagnostics): ParsedFile {
+  if (!file.name.endsWith(".json")) return parseNativeFile(file, diagnostics);
+  const root = attempt(() => readJson(file), diagnostics);
+  if (root?.kind === "object" || root?.kind === "tuple") return { body: new JsonBody(root), unreadable: [] };
+  if (root) diagnostics.error("Root value must be object", "The file must hold a JSON object.", root.range);
+  return { body: emptyBody({ file, start: 0, end: 0 }), unreadable: [{ file, start: 0, end: file.text.length }] };
+}
+
+/** Undefined after an error. */
+export function parseExpression(file: SourceFile, diagnostics: Diagnostics): Expression | undefined {
+  return attempt(() => readOnlyExpression(scannerOf(file)), diagnostics);
+}
+
+/** Undefined after an error. */
+export function parseTemplate(file: SourceFile, diagnostics: Diagnostics): Expression | undefined {
+  return attempt(() => readBareTemplate(scannerOf(file)), diagnostics);
+}
+
+export function parseEmbeddedExpression(string: JsonString, diagnostics: Diagnostics): Expression | undefined {
+  return attempt(() => readOnlyExpression(scannerInside(string)), diagnostics);
+}
+
+type EmbeddedTemplate = Readonly<{ expression?: Expression; problems: readonly Diagnostic[] }>;
+
+const templates = new WeakMap<JsonString, EmbeddedTemplate>();
+
+/** A JSON string read as a template, which it is wherever references are allowed. */
+export function templateOf(string: JsonString): EmbeddedTemplate {
+  let template = templates.get(string);
+  if (!template) {
+    const diagnostics = new Diagnostics();
+    const expression = attempt(() => readBareTemplate(scannerInside(string)), diagnostics);
+    templates.set(string, (template = { expression, problems: diagnostics.all }));
+  }
+  return template;
+}
