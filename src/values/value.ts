@@ -24,7 +24,8 @@ type Variant<Kind, Rest = unknown> = Readonly<{ kind: Kind; type: Type; marks: M
 export type NullValue = Variant<"null">;
 export type UnknownValue = Variant<"unknown", { refinements?: Refinements }>;
 export type StringValue = Variant<"string", { value: string }>;
-export type NumberValue = Variant<"number", { value: Num }>;
+/** `precision` is the bits that a whole number came with, when they are not the usual 512. */
+export type NumberValue = Variant<"number", { value: Num; precision?: number }>;
 export type BoolValue = Variant<"bool", { value: boolean }>;
 /** A set's items are distinct and in the stock engines' iteration order. */
 export type SequenceValue = Variant<"list" | "set" | "tuple", { items: readonly Value[] }>;

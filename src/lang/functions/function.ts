@@ -1,0 +1,98 @@
+import { ConversionError, convert } from "../../values/convert.js";
+import { ValueError } from "../../values/error.js";
+import { deepMarks, unmarkDeep, withMarks } from "../../values/marks.js";
+import { refineNotNull } from "../../values/refinements.js";
+import { DYNAMIC, type Type } from "../../values/types.js";
+import { unknownValue, type Value } from "../../values/value.js";
+
+export type FunctionContext = Readonly<{
+  dir: string;
+  env: Readonly<Record<string, string | undefined>>;
+  phase: "validate" | "plan" | "apply";
+  planTimestamp?: string;
+}>;
+
+/** A call that cannot give a result. `argument` is the position of the argument at fault, if one is. */
+export class FunctionError extends Error {
+  override readonly name = "FunctionError";
+
+  constructor(
+    message: string,
+    readonly argument?: number,
+    /** Said in place of `message`, which may quote the arguments, when one of them is marked. */
+    readonly discreetMessage: string = "the reason is not shown, because it could reveal a sensitive value",
+  ) {
+    super(message);
+  }
+}
+
+/** An error whose message quotes no argument, and so can always be shown. */
+export const refusal = (message: string, argument?: number): FunctionError =>
+  new FunctionError(message, argument, message);
+
+/** Unless a parameter allows them, `callFunction` deals with null, unknown and marked arguments itself. */
+export type Parameter = Readonly<{
+  name: string;
+  type: Type;
+  allowNull?: boolean;
+  allowUnknown?: boolean;
+  /** Whether a null or unknown value that has no type yet is passed on. */
+  allowDynamic?: boolean;
+  allowMarked?: boolean;
+}>;
+
+export type LanguageFunction = Readonly<{
+  parameters: readonly Parameter[];
+  variadic?: Parameter;
+  /** As a function, it also sees arguments that are unknown, and may throw FunctionError. */
+  returns: Type | ((args: readonly Value[]) => Type);
+  /** Whether a result that is unknown could turn out null. */
+  nullable?: boolean;
+  /** Whether two calls may differ, so that the result is unknown until apply. */
+  impure?: boolean;
+  call(args: readonly Value[], context: FunctionContext, returns: Type): Value;
+}>;
+
+export const defineFunction = (spec: LanguageFunction): LanguageFunction => spec;
+
+export const parameterAt = (fn: LanguageFunction, position: number): Parameter | undefined =>
+  fn.parameters[position] ?? fn.variadic;
+
+function dispatch(fn: LanguageFunction, given: readonly Value[], context: FunctionContext): Value {
+  const missing = fn.parameters[given.length];
+  if (missing) throw refusal(`there is no argument for "${missing.name}"`);
+  let marks = 0;
+  let marksIfSkipped = 0;
+  let untyped = false;
+  let unknown = fn.impure === true && context.phase !== "apply";
+  const args = given.map((argument, position) => {
+    const parameter = parameterAt(fn, position);
+    if (!parameter) throw refusal(`the function takes only ${fn.parameters.length} arguments`, position);
+    const value = convert(argument, parameter.type);
+    if (value instanceof ConversionError) throw refusal(value.toString(), position);
+    if (value.kind === "null" && !parameter.allowNull) throw refusal("argument must not be null", position);
+    untyped ||= value.type.kind === "dynamic" && !parameter.allowDynamic;
+    unknown ||= value.kind === "unknown" && !parameter.allowUnknown;
+    marksIfSkipped |= value.marks;
+    const taken = parameter.allowMarked ? 0 : deepMarks(value);
+    marks |= taken;
+    return taken === 0 ? value : unmarkDeep(value);
+  });
+  if (untyped) return withMarks(unknownValue(DYNAMIC), marks | marksIfSkipped);
+  const returns = typeof fn.returns === "function" ? fn.returns(args) : fn.returns;
+  const result = unknown ? withMarks(unknownValue(returns), marksIfSkipped) : fn.call(args, context, returns);
+  return withMarks(fn.nullable ? result : refineNotNull(result), marks);
+}
+
+/** Checks the count of arguments, converts them, and calls. Throws FunctionError, which never quotes a marked value. */
+export function callFunction(fn: LanguageFunction, args: readonly Value[], context: FunctionContext): Value {
+  try {
+    return dispatch(fn, args, context);
+  } catch (error) {
+    if (error instanceof ValueError) throw refusal(error.message);
+    if (error instanceof FunctionError && args.some((argument) => deepMarks(argument) !== 0)) {
+      throw refusal(error.discreetMessage, error.argument);
+    }
+    throw error;
+  }
+}

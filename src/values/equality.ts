@@ -1,0 +1,83 @@
+import { childrenOf, isWhollyKnown } from "./inspect.js";
+import { deepMarks, withMarks } from "./marks.js";
+import { numbersEqual } from "./number.js";
+import { NOT_NULL, mayBecome } from "./refinements.js";
+import { conformsTo, hasDynamic, typesEqual } from "./type-operations.js";
+import { BOOL } from "./types.js";
+import { boolValue, isMapping, isSequence, unknownValue, type Value } from "./value.js";
+
+/** Whether two values have the same structure and content. Marks are ignored; nulls are alike, and so are unknowns. */
+export function identical(a: Value, b: Value): boolean {
+  if (a === b) return true;
+  switch (a.kind) {
+    case "null":
+    case "unknown":
+      return a.kind === b.kind;
+    case "string":
+    case "bool":
+      return b.kind === a.kind && a.value === b.value;
+    case "number":
+      return b.kind === "number" && numbersEqual(a.value, b.value);
+    case "list":
+    case "set":
+    case "tuple":
+      if (b.kind !== a.kind || a.items.length !== b.items.length) return false;
+      return a.items.every((item, at) => identical(item, b.items[at] ?? item));
+    case "map":
+    case "object":
+      if (b.kind !== a.kind || a.entries.size !== b.entries.size) return false;
+      for (const [name, entry] of a.entries) {
+        const other = b.entries.get(name);
+        if (!other || !identical(entry, other)) return false;
+      }
+      return true;
+  }
+}
+
+function hasKnownType(value: Value): boolean {
+  if (value.kind === "unknown") return !hasDynamic(value.type);
+  for (const child of childrenOf(value)) if (!hasKnownType(child)) return false;
+  return true;
+}
+
+/** For values of one type. */
+function sameContent(a: Value, b: Value): boolean | undefined {
+  if (a.kind === "unknown" || b.kind === "unknown") {
+    const [open, other] = a.kind === "unknown" ? [a, b] : [b, a];
+    return other.kind === "unknown" || mayBecome(open, other) ? undefined : false;
+  }
+  if (a.kind === "set" && b.kind === "set") {
+    return [...a.items, ...b.items].every(isWhollyKnown) ? identical(a, b) : undefined;
+  }
+  if (isSequence(a) && isSequence(b)) {
+    if (a.items.length !== b.items.length) return false;
+    for (const [at, item] of a.items.entries()) {
+      const same = sameContent(item, b.items[at] ?? item);
+      if (!same) return same;
+    }
+    return true;
+  }
+  if (isMapping(a) && isMapping(b)) {
+    if (a.entries.size !== b.entries.size) return false;
+    for (const [name, entry] of a.entries) {
+      const other = b.entries.get(name);
+      const same = other ? sameContent(entry, other) : false;
+      if (!same) return same;
+    }
+    return true;
+  }
+  return identical(a, b);
+}
+
+/** What `==` decides, or undefined while that depends on unknown values. */
+export function areEqual(a: Value, b: Value): boolean | undefined {
+  if (!(isSequence(a) || isMapping(a)) || !(isSequence(b) || isMapping(b))) return sameContent(a, b);
+  if (hasKnownType(a) && hasKnownType(b)) return typesEqual(a.type, b.type) && sameContent(a, b);
+  return conformsTo(a.type, b.type) || conformsTo(b.type, a.type) ? undefined : false;
+}
+
+/** The `==` operator. The result has all the marks found in either operand. */
+export function equals(a: Value, b: Value): Value {
+  const same = areEqual(a, b);
+  return withMarks(same === undefined ? unknownValue(BOOL, NOT_NULL) : boolValue(same), deepMarks(a) | deepMarks(b));
+}

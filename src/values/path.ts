@@ -1,0 +1,54 @@
+import { identical } from "./equality.js";
+import { formatNumber } from "./number.js";
+import { quoteText } from "./quote.js";
+import { isMapping, isSequence, type Path, type PathStep, type Value } from "./value.js";
+
+function nameOf(step: PathStep): string | undefined {
+  if (typeof step === "string") return step;
+  return step.key.kind === "string" ? step.key.value : undefined;
+}
+
+/** One step into a value. An attribute name and a string key are interchangeable. */
+export function childAt(value: Value, step: PathStep): Value | undefined {
+  if (isMapping(value)) {
+    const name = nameOf(step);
+    return name === undefined ? undefined : value.entries.get(name);
+  }
+  if (!isSequence(value) || typeof step === "string") return undefined;
+  const { key } = step;
+  if (value.kind === "set") return value.items.find((item) => identical(item, key));
+  return key.kind === "number" && typeof key.value === "number" ? value.items[key.value] : undefined;
+}
+
+/** What the path leads to, with the marks of the containers on the way. */
+export function valueAt(value: Value, path: Path): Value | undefined {
+  let { marks } = value;
+  for (const step of path) {
+    const child = childAt(value, step);
+    if (!child) return undefined;
+    value = child;
+    marks |= child.marks;
+  }
+  return marks === value.marks ? value : { ...value, marks };
+}
+
+function formatKey(key: Value): string {
+  if (key.marks !== 0) return "...";
+  if (key.kind === "string") return quoteText(key.value);
+  return key.kind === "number" ? formatNumber(key.value) : "...";
+}
+
+/** As `a.b[0]["k"]`. */
+export function formatPath(path: Path): string {
+  return path
+    .map((step, at) => (typeof step === "string" ? (at ? "." : "") + step : `[${formatKey(step.key)}]`))
+    .join("");
+}
+
+function stepsEqual(a: PathStep, b: PathStep): boolean {
+  return typeof a === "string" || typeof b === "string" ? nameOf(a) === nameOf(b) : identical(a.key, b.key);
+}
+
+export function pathsEqual(a: Path, b: Path): boolean {
+  return a.length === b.length && a.every((step, at) => stepsEqual(step, b[at] ?? step));
+}
