@@ -1,0 +1,38 @@
+import { deletes, type Need, type Plan } from "../plan/plan.js";
+import { append } from "./collections.js";
+import { IdIndex } from "./ids.js";
+import { priorObjects, ResourceIndex, supportGroups, type Prior, type SupportGroup } from "./objects.js";
+
+/** The other deletes that must not run if these objects stay, by key, each with the reason. */
+export function neededBy(plan: Plan, keptKeys: Iterable<string>): Map<string, string> {
+  const priors = priorObjects(plan);
+  const index = new ResourceIndex(priors.values());
+  const ids = new IdIndex(priors.values());
+  const supports = new Map<Prior, SupportGroup[]>();
+  for (const group of supportGroups(priors)) for (const user of group.users) append(supports, user, group);
+
+  const staying = new Set([...keptKeys].flatMap((key) => priors.get(key) ?? []));
+  const reasons = new Map<string, string>();
+  const groupsKept = new Set<readonly Prior[]>();
+  const keep = (group: readonly Prior[] | undefined, reason: string): void => {
+    if (!group || groupsKept.has(group)) return;
+    groupsKept.add(group);
+    for (const prior of group) {
+      if (staying.has(prior)) continue;
+      staying.add(prior);
+      if (prior.change && deletes(prior.change.action)) reasons.set(prior.key, reason);
+    }
+  };
+  for (const prior of staying) {
+    const { key, address, change, dependencies } = prior;
+    const keepAll = (needs: readonly Need[] | undefined, reason: string): void => {
+      for (const need of needs ?? []) keep(index.find(need, address.module), reason);
+    };
+    keepAll(change?.providerNeeds, `the provider of ${key} is set up from it`);
+    keepAll(index.recorded(dependencies, address.module, change?.needs ?? []), `${key} depends on it`);
+    keepAll(change?.needs, `${key} depends on it`);
+    for (const { supporters, how } of supports.get(prior) ?? []) keep(supporters, `it keeps ${key} working (${how})`);
+    for (const { held, path } of ids.heldBy(prior)) keep([held], `${key} holds its id in ${path}`);
+  }
+  return reasons;
+}

@@ -1,0 +1,112 @@
+import { formatConfigResource, formatModule, type ModuleAddress } from "../addresses/instance.js";
+import { findSupports } from "../clouds/supports.js";
+import type { Change, Need, Plan } from "../plan/plan.js";
+import { append, entry } from "./collections.js";
+import type { Existing } from "./ids.js";
+
+/** A managed object in state, with what the plan does to it unless `-target` left it out. */
+export type Prior = Existing & Readonly<{ dependencies: readonly string[]; change: Change | undefined }>;
+
+export function priorObjects(plan: Plan): Map<string, Prior> {
+  const changes = new Map<string, Change>();
+  for (const change of plan.changes) changes.set(change.key, change);
+  const priors = new Map<string, Prior>();
+  for (const [key, stored] of plan.priorState.objects) {
+    const { address, provider } = stored;
+    const change = changes.get(key);
+    const value = plan.priorValues.get(key) ?? change?.before;
+    if (address.mode !== "managed" || !value) continue;
+    const block = (change?.schema ?? plan.schemas.get(provider.source)?.resource("managed", address.type))?.block;
+    const { dependencies } = change?.prior ?? stored;
+    priors.set(key, { key, address, source: provider.source, block, value, dependencies, change });
+  }
+  return priors;
+}
+
+/** The instances of one resource that a need stands for. Every need that means the same ones gets the same array. */
+export type Instances<T> = readonly T[];
+
+type Resource<T> = { module: ModuleAddress; all: T[]; byPrefix?: Map<string, T[]>[] };
+
+/** Finds objects by the resource that configuration and state name. */
+export class ResourceIndex<T extends Pick<Existing, "address"> & { change?: Change | undefined }> {
+  private readonly resources = new Map<string, Resource<T>>();
+  /** State goes on recording a moved resource under its old name. */
+  private readonly renamed = new Map<string, Set<string>>();
+
+  constructor(items: Iterable<T>) {
+    for (const item of items) {
+      const name = formatConfigResource(item.address);
+      entry(this.resources, name, () => ({ module: item.address.module, all: [] })).all.push(item);
+      const previous = item.change?.previousAddress && formatConfigResource(item.change.previousAddress);
+      if (previous && previous !== name) entry(this.renamed, previous, () => new Set()).add(name);
+    }
+  }
+
+  /** What a need means to a dependant in this module instance. */
+  find({ resource, depth }: Need, from: ModuleAddress): Instances<T> | undefined {
+    const found = this.resources.get(resource);
+    if (!found || depth === 0) return found?.all;
+    const prefix = (module: ModuleAddress): string => formatModule(module.slice(0, depth));
+    found.byPrefix ??= [];
+    let groups = found.byPrefix[depth];
+    if (!groups) {
+      groups = found.byPrefix[depth] = new Map<string, T[]>();
+      for (const item of found.all) append(groups, prefix(item.address.module), item);
+    }
+    return groups.get(prefix(from));
+  }
+
+  /** Recorded dependencies as needs. They stay inside an instance of a module unless today's configuration reaches across. */
+  recorded(dependencies: readonly string[], from: ModuleAddress, today: readonly Need[]): Need[] {
+    const needs: Need[] = [];
+    if (dependencies.length === 0) return needs;
+    const written = today.length > 0 ? new Map(today.map((need) => [need.resource, need])) : undefined;
+    const add = (resource: string): void => {
+      const module = this.resources.get(resource)?.module;
+      if (!module) return;
+      let depth = 0;
+      while (depth < from.length && from[depth]?.name === module[depth]?.name) depth++;
+      const need = written?.get(resource);
+      needs.push({ resource, depth: Math.min(depth, need?.depth ?? depth), range: need?.range });
+    };
+    for (const resource of dependencies) {
+      add(resource);
+      this.renamed.get(resource)?.forEach(add);
+    }
+    return needs;
+  }
+}
+
+export type SupportGroup = Readonly<{ how: string; users: readonly Prior[]; supporters: readonly Prior[] }>;
+
+/** What keeps what working. All that lives inside a cluster counts among the cluster's users. */
+export function supportGroups(priors: ReadonlyMap<string, Prior>): SupportGroup[] {
+  const objects = Array.from(priors.values(), ({ key, source, address, value }) => ({
+    key,
+    source,
+    type: address.type,
+    value,
+  }));
+  const supports = findSupports(objects);
+  const named = (keys: readonly string[]): Prior[] => keys.flatMap((key) => priors.get(key) ?? []);
+  const inside = supports.some(({ hosts }) => hosts.length > 0) ? contents(priors) : undefined;
+  return supports.map(({ how, users, supporters, hosts }) => {
+    const hosted = named(hosts).flatMap((host) => inside?.get(host) ?? []);
+    const supporting = new Set(named(supporters));
+    const using = [...new Set([...named(users), ...hosted])].filter((user) => !supporting.has(user));
+    return { how, users: using, supporters: [...supporting] };
+  });
+}
+
+/** For each object, those whose provider's settings come from it. */
+function contents(priors: ReadonlyMap<string, Prior>): Map<Prior, Prior[]> {
+  const index = new ResourceIndex(priors.values());
+  const inside = new Map<Prior, Prior[]>();
+  for (const prior of priors.values()) {
+    for (const need of prior.change?.providerNeeds ?? []) {
+      for (const host of index.find(need, prior.address.module) ?? []) append(inside, host, prior);
+    }
+  }
+  return inside;
+}

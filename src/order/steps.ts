@@ -1,0 +1,84 @@
+import { present, warning, type Diagnostic } from "../diagnostics/diagnostic.js";
+import type { Plan } from "../plan/plan.js";
+import { append, reachable } from "./collections.js";
+import { Draft } from "./draft.js";
+import { describeNode, describeReason, isStep } from "./graph.js";
+import type { Barrier, DroppedEdge, Edge, NodeId, Step, StepGraph } from "./graph.js";
+import { addInferredEdges } from "./inferred-edges.js";
+import { addStatedEdges } from "./stated-edges.js";
+import { untangle, type Yielded } from "./untangle.js";
+
+const MOST_LISTED = 10;
+
+/** The plan's steps and the order between them. Throws only for a cycle of edges that are never dropped. */
+export function orderSteps(plan: Plan): StepGraph {
+  const draft = new Draft(plan.changes);
+  addStatedEdges(draft);
+  addInferredEdges(draft, plan);
+  const { edges, yielded } = untangle(draft.nodes, draft.fixed, draft.yielding);
+  return { ...withoutIdleBarriers(draft.nodes, edges), dropped: droppedEdges(draft.nodes, yielded) };
+}
+
+/** Those that the user should hear of. An inferred edge goes unsaid, and so does one that gave way to letting go. */
+export function droppedEdges(nodes: StepGraph["nodes"], yielded: readonly Yielded[]): DroppedEdge[] {
+  const isStepId = (id: NodeId): boolean => nodes[id]?.kind !== "barrier";
+  return yielded
+    .filter(({ edge, wayBack }) => {
+      const stated = edge.reason.kind === "recorded" || edge.reason.kind === "lifecycle";
+      return (
+        stated &&
+        isStepId(edge.first) &&
+        isStepId(edge.next) &&
+        !wayBack.some(({ reason }) => reason.kind === "lets-go")
+      );
+    })
+    .map(({ edge, wayBack }) => ({ ...edge, loop: [edge.next, ...wayBack.map(({ next }) => next)].filter(isStepId) }));
+}
+
+/** Keeps the barriers that lie between two steps. Steps come first among the nodes, so their ids stay. */
+function withoutIdleBarriers(all: readonly (Step | Barrier)[], edges: Edge[]): Pick<StepGraph, "nodes" | "edges"> {
+  const nodes: (Step | Barrier)[] = all.filter(isStep);
+  const stepCount = nodes.length;
+  const linkedToStep = (from: "first" | "next", to: "first" | "next"): Set<NodeId> => {
+    const starts = new Set<NodeId>();
+    const onward = new Map<NodeId, NodeId[]>();
+    for (const edge of edges) {
+      if (edge[to] < stepCount) continue;
+      if (edge[from] < stepCount) starts.add(edge[to]);
+      else append(onward, edge[from], edge[to]);
+    }
+    return reachable(starts, (id) => onward.get(id));
+  };
+  const [afterStep, beforeStep] = [linkedToStep("first", "next"), linkedToStep("next", "first")];
+  const newIds = new Map<NodeId, NodeId>();
+  for (const node of all.slice(stepCount)) {
+    if (!afterStep.has(node.id) || !beforeStep.has(node.id)) continue;
+    newIds.set(node.id, nodes.length);
+    nodes.push({ ...node, id: nodes.length });
+  }
+  if (nodes.length === all.length) return { nodes, edges };
+  const renumber = (id: NodeId): NodeId | undefined => (id < stepCount ? id : newIds.get(id));
+  const kept: Edge[] = [];
+  for (const edge of edges) {
+    const [first, next] = [renumber(edge.first), renumber(edge.next)];
+    if (first !== undefined && next !== undefined) kept.push({ first, next, reason: edge.reason });
+  }
+  return { nodes, edges: kept };
+}
+
+/** The warning that the plan gives before it asks. */
+export function describeDropped({ nodes, dropped }: StepGraph): Diagnostic[] {
+  if (dropped.length === 0) return [];
+  const name = (id: NodeId): string => describeNode(present(nodes[id], "a step"));
+  const lines = dropped
+    .slice(0, MOST_LISTED)
+    .map(({ first, next, reason }) => `  ${name(first)} before ${name(next)} (${describeReason(reason)})`);
+  if (dropped.length > MOST_LISTED) lines.push(`  and ${dropped.length - MOST_LISTED} more`);
+  return [
+    warning(
+      "Recorded dependencies form a loop",
+      `Not every recorded order can be kept, so these are dropped and all others hold:\n\n${lines.join("\n")}\n\n` +
+        "A delete that the cloud refuses is tried again. To see a loop, run:\n\n  rewild graph -cycle=1",
+    ),
+  ];
+}

@@ -1,0 +1,113 @@
+/** Where a lane starts, and the most for calls that may not grow. */
+export const BASE_LIMIT = 10;
+export const CEILING = 128;
+
+const LEAST = 2;
+/** How long every call must stay unanswered before more are let in: those known to be slow, and others. */
+const SLOW_PATIENCE_MS = 100;
+const PATIENCE_MS = 1000;
+/** Throttles come in bursts, and one burst cuts once. */
+const BURST_MS = 1000;
+const CALM_MS = 5000;
+/** Latency, as a multiple of the best seen, up to which the limit grows, and from which it shrinks. */
+const HOLDS = 1.25;
+const SUFFERS = 1.75;
+
+type Tally = { totalMs: number; count: number };
+
+/** How many calls one provider may have in flight. It reads no clock: every method is told the time. */
+export class AdaptiveLimit {
+  limit: number;
+  running = 0;
+  private readonly start: number;
+  private readonly ceiling: number;
+  private lastChange = -Infinity;
+  private lastThrottle = -Infinity;
+  private lastCut = -Infinity;
+  private wantedMore = false;
+  private suffering = false;
+  /** A round is as many answers as the limit. Each sort of call is compared only with its own best round. */
+  private readonly round = new Map<string, Tally>();
+  private roundSize = 0;
+  private readonly bestMs = new Map<string, number>();
+
+  /** With `parallelism` the limit is that, and only throttling lowers it. */
+  constructor(parallelism?: number) {
+    this.limit = this.start = parallelism ?? BASE_LIMIT;
+    this.ceiling = parallelism ?? CEILING;
+  }
+
+  get full(): boolean {
+    return this.running >= this.limit;
+  }
+
+  enter(now: number): void {
+    if (this.running++ === 0) this.lastChange = now;
+  }
+
+  leave(now: number): void {
+    this.running--;
+    this.lastChange = now;
+  }
+
+  succeeded(sort: string, elapsedMs: number): void {
+    const tally = this.round.get(sort);
+    if (tally) {
+      tally.totalMs += elapsedMs;
+      tally.count++;
+    } else this.round.set(sort, { totalMs: elapsedMs, count: 1 });
+    if (++this.roundSize >= this.limit) this.endRound();
+  }
+
+  throttled(now: number): void {
+    this.lastThrottle = now;
+    this.roundSize = 0;
+    this.round.clear();
+    // Calls beyond the limit are left from before the last cut, and say nothing about it.
+    if (now - this.lastCut < BURST_MS || this.running > this.limit) return;
+    this.lastCut = now;
+    this.limit = Math.max(Math.min(LEAST, this.ceiling), Math.floor(this.limit / 2));
+  }
+
+  /**
+   * Says that a call waits for a slot. Calls that go unanswered and unrefused are waiting on the cloud, so more can
+   * join them. Returns the time at which to ask again.
+   */
+  press(now: number, slow: boolean): number {
+    this.wantedMore = true;
+    if (this.limit >= this.ceiling) return Infinity;
+    const cautious = this.wasThrottled || this.suffering;
+    const patience = slow && !cautious ? SLOW_PATIENCE_MS : PATIENCE_MS;
+    const due = Math.max(this.lastChange + patience, this.lastThrottle + CALM_MS);
+    if (now < due) return due;
+    this.growTo(cautious ? this.limit + 1 : this.limit * 2);
+    this.lastChange = now;
+    return now + patience;
+  }
+
+  private get wasThrottled(): boolean {
+    return this.lastThrottle > -Infinity;
+  }
+
+  private endRound(): void {
+    let [actualMs, bestMs] = [0, 0];
+    for (const [sort, { totalMs, count }] of this.round) {
+      const best = this.bestMs.get(sort) ?? totalMs / count;
+      this.bestMs.set(sort, Math.min(best, totalMs / count));
+      actualMs += totalMs;
+      bestMs += best * count;
+    }
+    this.suffering = actualMs > bestMs * SUFFERS;
+    if (this.suffering && this.limit > this.start) this.limit = Math.max(this.start, Math.floor(this.limit * 0.75));
+    else if (this.wantedMore && (actualMs <= bestMs * HOLDS || this.limit < this.start)) {
+      this.growTo(this.wasThrottled ? this.limit + 1 : Math.ceil(this.limit * 1.5));
+    }
+    this.round.clear();
+    this.roundSize = 0;
+    this.wantedMore = false;
+  }
+
+  private growTo(limit: number): void {
+    this.limit = Math.min(this.ceiling, limit);
+  }
+}

@@ -1,0 +1,106 @@
+import { AdaptiveLimit, BASE_LIMIT } from "./adaptive-limit.js";
+
+export type CallOptions = Readonly<{
+  /** Whether such calls may go past ten at once. */
+  growable: boolean;
+  /** Calls of one sort, such as reads of one type, take about as long as each other. */
+  sort?: string;
+}>;
+
+type Waiter = { start: () => void; next?: Waiter };
+
+/** First in, first out, at constant cost however long it grows. */
+class Line {
+  head: Waiter | undefined;
+  private tail: Waiter | undefined;
+
+  push(start: () => void): void {
+    const waiter = { start };
+    if (this.head && this.tail) this.tail.next = waiter;
+    else this.head = waiter;
+    this.tail = waiter;
+  }
+
+  startNext(): void {
+    const waiter = this.head;
+    this.head = waiter?.next;
+    waiter?.start();
+  }
+}
+
+type Lane = { limit: AdaptiveLimit; growable: Line; bounded: Line; boundedRunning: number; timer?: NodeJS.Timeout };
+
+/** Limits the calls in flight: adaptively for each provider, or to `parallelism` in all. */
+export class Concurrency {
+  private readonly lanes = new Map<string, Lane>();
+  private readonly parallelism: number | undefined;
+  private running = 0;
+
+  constructor({ parallelism }: Readonly<{ parallelism?: number }> = {}) {
+    this.parallelism = parallelism;
+  }
+
+  /** `work` holds a slot until it ends, so it must not wait for other work that needs one. */
+  async run<T>(name: string, { growable, sort = "" }: CallOptions, work: () => Promise<T>): Promise<T> {
+    const lane = this.lane(name);
+    const bounded = !growable && this.parallelism === undefined;
+    await new Promise<void>((start) => {
+      (bounded ? lane.bounded : lane.growable).push(start);
+      this.fill(lane);
+    });
+    const began = performance.now();
+    try {
+      const result = await work();
+      lane.limit.succeeded(sort, performance.now() - began);
+      return result;
+    } finally {
+      this.running--;
+      if (bounded) lane.boundedRunning--;
+      lane.limit.leave(performance.now());
+      if (this.parallelism === undefined) this.fill(lane);
+      else for (const other of this.lanes.values()) this.fill(other);
+    }
+  }
+
+  throttled(name: string): void {
+    this.lane(name).limit.throttled(performance.now());
+  }
+
+  private lane(name: string): Lane {
+    let lane = this.lanes.get(name);
+    if (!lane) {
+      lane = {
+        limit: new AdaptiveLimit(this.parallelism),
+        growable: new Line(),
+        bounded: new Line(),
+        boundedRunning: 0,
+      };
+      this.lanes.set(name, lane);
+    }
+    return lane;
+  }
+
+  private fill(lane: Lane): void {
+    while (this.running < (this.parallelism ?? Infinity)) {
+      const line = lane.bounded.head && lane.boundedRunning < BASE_LIMIT ? lane.bounded : lane.growable;
+      if (!line.head) break;
+      const now = performance.now();
+      const askAgainAt = lane.limit.full ? lane.limit.press(now, false) : Infinity;
+      if (lane.limit.full) {
+        if (askAgainAt < Infinity) lane.timer ??= this.fillLater(lane, askAgainAt - now);
+        return;
+      }
+      this.running++;
+      if (line === lane.bounded) lane.boundedRunning++;
+      lane.limit.enter(now);
+      line.startNext();
+    }
+  }
+
+  private fillLater(lane: Lane, delayMs: number): NodeJS.Timeout {
+    return setTimeout(() => {
+      lane.timer = undefined;
+      this.fill(lane);
+    }, delayMs).unref();
+  }
+}
