@@ -65,6 +65,7 @@ export type Resource = Declared &
     dependsOn: readonly Reference[];
     /** Undefined when it is not written. */
     createBeforeDestroy?: boolean;
+    /** A literal `true` or `false`, unless the configuration has an error. */
     preventDestroy?: Expression;
     ignoreChanges: "all" | readonly Path[];
     replaceTriggeredBy: readonly Expression[];
@@ -182,6 +183,8 @@ export type Config = Readonly<{
   hazards: readonly Hazard[];
   /** Calls, by path, whose module is not local and not installed. */
   uninstalled: readonly (readonly string[])[];
+  /** The public registry that a source without a host stands for. */
+  defaultRegistry: string;
   /** False when the directory holds no configuration file. */
   exists: boolean;
   snapshot: ConfigSnapshot;

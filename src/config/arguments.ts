@@ -1,0 +1,199 @@
+// Reads the arguments that several kinds of block share.
+import { Diagnostics } from "../diagnostics/diagnostic.js";
+import { describePlace } from "../diagnostics/source.js";
+import type { Expression } from "../hcl/ast.js";
+import type { Attribute, Block, Body, Content, PartialContent } from "../hcl/body.js";
+import { mergeBodies } from "../hcl/merge.js";
+import { asList, asPlainString, nativeForm } from "../hcl/static.js";
+import { evaluateConstant } from "../lang/evaluate.js";
+import { asReference, referencesIn, type Reference } from "../lang/references.js";
+import { ConversionError, convert } from "../values/convert.js";
+import { BOOL, STRING, type Type } from "../values/types.js";
+import type { Value } from "../values/value.js";
+import type { Condition, ProviderReference, Repetition } from "./model.js";
+import { isProviderPart } from "./provider-source.js";
+import { parseConstraints } from "./version.js";
+
+/** A block, then the blocks of override files that change it. */
+export type Parts = readonly [Block, ...Block[]];
+
+export function bodyOf(parts: Parts): Body {
+  return parts.slice(1).reduce((body, override) => mergeBodies(body, override.body), parts[0].body);
+}
+
+export function isIdentifier(name: string): boolean {
+  return /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u.test(name);
+}
+
+/** `what` names the label, as in "resource name". */
+export function readLabel(block: Block, index: number, what: string, diagnostics: Diagnostics): string {
+  const label = block.labels[index] ?? "";
+  if (!isIdentifier(label)) {
+    const detail =
+      "A name starts with a letter or an underscore, and goes on with letters, digits, underscores and dashes.";
+    diagnostics.error(`Invalid ${what}`, detail, block.labelRanges[index]);
+  }
+  return label;
+}
+
+function constantOf(attribute: Attribute | undefined, type: Type, diagnostics: Diagnostics): Value | undefined {
+  if (!attribute) return undefined;
+  const before = diagnostics.errorCount;
+  const value = convert(evaluateConstant(attribute.expression, diagnostics), type);
+  if (diagnostics.errorCount > before) return undefined;
+  if (!(value instanceof ConversionError) && value.kind === type.kind) return value;
+  const wanted = type.kind === "bool" ? "true or false" : "a string";
+  diagnostics.error("Unsuitable value type", `"${attribute.name}" must be ${wanted}.`, attribute.expression.range);
+  return undefined;
+}
+
+export function readString(attribute: Attribute | undefined, diagnostics: Diagnostics): string | undefined {
+  const value = constantOf(attribute, STRING, diagnostics);
+  return value?.kind === "string" ? value.value : undefined;
+}
+
+export function readBool(attribute: Attribute | undefined, diagnostics: Diagnostics): boolean | undefined {
+  const value = constantOf(attribute, BOOL, diagnostics);
+  return value?.kind === "bool" ? value.value : undefined;
+}
+
+export function checkConstraints(text: string, at: Expression, diagnostics: Diagnostics): boolean {
+  if (parseConstraints(text)) return true;
+  const detail = `"${text}" is not a version constraint. Write one or more such as ">= 1.2", with commas between them.`;
+  diagnostics.error("Invalid version constraint", detail, at.range);
+  return false;
+}
+
+export function readConstraints(attribute: Attribute | undefined, diagnostics: Diagnostics): string | undefined {
+  const text = readString(attribute, diagnostics);
+  return attribute && text !== undefined && checkConstraints(text, attribute.expression, diagnostics)
+    ? text
+    : undefined;
+}
+
+/** Before 0.12, references and keywords were written in quotes. This gives what the quotes hold. */
+export function unquoted(
+  expression: Expression,
+  what: "references" | "keywords",
+  diagnostics: Diagnostics,
+): Expression {
+  const text = expression.kind === "template" ? asPlainString(expression) : undefined;
+  if (text === undefined) return nativeForm(expression);
+  diagnostics.warn(`Quoted ${what} are deprecated`, "Remove the quotes; the meaning stays the same.", expression.range);
+  return nativeForm({ kind: "json-string", text, range: expression.range });
+}
+
+export function readDependsOn(content: Content, diagnostics: Diagnostics): Reference[] {
+  const attribute = content.attributes.get("depends_on");
+  return (attribute ? asList(attribute.expression, diagnostics) : []).flatMap((item) => {
+    const reference = asReference(unquoted(item, "references", diagnostics), diagnostics);
+    if (reference?.kind === "resource" && reference.rest.some((step) => typeof step === "string")) {
+      const detail = "depends_on takes whole resources and modules. Remove the attribute from this reference.";
+      diagnostics.error("Invalid depends_on reference", detail, item.range);
+    }
+    return reference ?? [];
+  });
+}
+
+export function blocksOf(content: Content, type: string): Block[] {
+  return content.blocks.filter((block) => block.type === type);
+}
+
+/** For a type of block that may appear once. */
+export function soleBlock(content: Content, type: string, diagnostics: Diagnostics): Block | undefined {
+  const [first, second] = blocksOf(content, type);
+  if (first && second) {
+    const detail = `Only one is allowed here, and there is one at ${describePlace(first.range)}.`;
+    diagnostics.error(`Duplicate ${type === "_" ? "escaping" : type} block`, detail, second.range);
+  }
+  return first;
+}
+
+/** What is not a meta-argument, together with the `_` block, where a meta-argument's name means an ordinary one. */
+export function ownBody(content: PartialContent, diagnostics: Diagnostics): Body {
+  const escaped = soleBlock(content, "_", diagnostics);
+  return escaped ? mergeBodies(content.remainder, escaped.body) : content.remainder;
+}
+
+export function refuseReserved(
+  content: Content,
+  types: readonly string[],
+  owner: string,
+  diagnostics: Diagnostics,
+): void {
+  for (const { type, typeRange } of content.blocks) {
+    if (!types.includes(type)) continue;
+    const detail = `The name "${type}" is reserved, so no block of that type may be written here.`;
+    diagnostics.error(`Reserved block type name in ${owner} block`, detail, typeRange);
+  }
+}
+
+/** Unlike other nested blocks, `lifecycle` is overridden argument by argument. */
+export function lifecycleOf(parts: Parts, content: Content, diagnostics: Diagnostics): Body | undefined {
+  const contents =
+    parts.length === 1
+      ? [content]
+      : parts.map(({ body }) => body.partialContent({ blocks: { lifecycle: [] } }, new Diagnostics()));
+  const [first, ...rest] = contents.flatMap((part) => soleBlock(part, "lifecycle", diagnostics) ?? []);
+  return first && bodyOf([first, ...rest]);
+}
+
+export function readRepetition(content: Content, lifecycle: Content, diagnostics: Diagnostics): Repetition | undefined {
+  const written = (["count", "for_each", "enabled"] as const).flatMap((kind) => {
+    const attribute = (kind === "enabled" ? lifecycle : content).attributes.get(kind);
+    return attribute ? [{ kind, expression: attribute.expression }] : [];
+  });
+  if (written.length > 1) {
+    const names = written.map(({ kind }) => `"${kind}"`).join(" and ");
+    const detail = "Each of them decides how many instances there are, so only one may be set.";
+    diagnostics.error(`Invalid combination of ${names}`, detail, written[1]?.expression.range);
+  }
+  return written[0];
+}
+
+export function readConditions(content: Content, type: string, diagnostics: Diagnostics): Condition[] {
+  return blocksOf(content, type).flatMap(({ body, range }) => {
+    const { attributes } = body.content({ required: ["condition", "error_message"] }, diagnostics);
+    const condition = attributes.get("condition")?.expression;
+    const message = attributes.get("error_message")?.expression;
+    if (condition && referencesIn(condition).length === 0) {
+      const detail = "The condition refers to nothing in the configuration, so its result can never change.";
+      diagnostics.error(`Invalid ${type} expression`, detail, condition.range);
+    }
+    return condition && message ? [{ condition, message, range }] : [];
+  });
+}
+
+export function checkProviderName(name: string, at: Pick<Block, "range">, diagnostics: Diagnostics): void {
+  if (isProviderPart(name) && name === name.toLowerCase()) return;
+  const detail = `"${name}" cannot name a provider. Use lower-case letters and digits, with single dashes between them.`;
+  diagnostics.error("Invalid provider local name", detail, at.range);
+}
+
+export function readProviderReference(written: Expression, diagnostics: Diagnostics): ProviderReference | undefined {
+  const expression = unquoted(written, "references", diagnostics);
+  const [source, after] = expression.kind === "access" ? [expression.source, expression.steps] : [expression, []];
+  const { range } = written;
+  if (source.kind === "traversal") {
+    const name = source.root;
+    const [alias, key, extra] = [...source.steps, ...after];
+    checkProviderName(name, written, diagnostics);
+    if (!alias) return { name, range };
+    if (alias.kind === "attribute" && !extra) {
+      const plain = { name, alias: alias.name, range };
+      if (!key) return plain;
+      if (key.kind === "index") return { ...plain, key: key.key };
+      if (key.kind === "key") return { ...plain, key: { kind: "literal", value: key.key, range: key.range } };
+    }
+  }
+  const detail = "A provider is named as NAME, NAME.ALIAS or NAME.ALIAS[KEY].";
+  diagnostics.error("Invalid provider configuration reference", detail, range);
+  return undefined;
+}
+
+/** `aws` or `aws.west` */
+export function providerKey({ name, alias }: Readonly<{ name: string; alias?: string }>): string {
+  return alias === undefined ? name : `${name}.${alias}`;
+}
+
+export const NO_CONTENT: Content = { attributes: new Map(), blocks: [] };

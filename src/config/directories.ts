@@ -1,0 +1,70 @@
+// Where the loader gets its files: the disk, or the snapshot in a saved plan.
+import { readFileSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { posix, relative, resolve, sep } from "node:path";
+import { codeOf, messageOf, problem } from "../diagnostics/diagnostic.js";
+import type { SourceFile } from "../diagnostics/source.js";
+import { isAbsent } from "./files.js";
+import { ANYTHING, type Findings } from "./hazards.js";
+import type { ConfigSnapshot } from "./model.js";
+import { configFileNames } from "./top-level.js";
+
+const MAX_FILE_MIB = 256;
+
+/** The configuration files of a directory, named from the root module. Undefined when there is no such directory. */
+export type DirectoryReader = (dir: string, findings: Findings) => SourceFile[] | undefined;
+
+export function diskReader(root: string): DirectoryReader {
+  return (dir, findings) => {
+    const unreadable = (name: string, why: string): [] => {
+      const cause = problem("Failed to read configuration", `${name} cannot be read: ${why}.`);
+      findings.vital(ANYTHING, () => findings.add(cause));
+      return [];
+    };
+    let names: string[];
+    try {
+      names = readdirSync(resolve(root, dir)).sort();
+    } catch (error) {
+      return isAbsent(error) ? undefined : unreadable(dir, messageOf(error));
+    }
+    return configFileNames(names).flatMap((base) => {
+      const name = posix.join(dir, base);
+      try {
+        const stats = statSync(resolve(root, name));
+        if (stats.isDirectory()) return [];
+        if (stats.size > MAX_FILE_MIB * 2 ** 20) return unreadable(name, `it is larger than ${MAX_FILE_MIB} MiB`);
+        return [{ name, text: readFileSync(resolve(root, name), "utf8") }];
+      } catch (error) {
+        return unreadable(name, codeOf(error) === "ENOENT" ? "it is a link to nothing" : messageOf(error));
+      }
+    });
+  };
+}
+
+export function snapshotReader({ files }: ConfigSnapshot): DirectoryReader {
+  const byDir = new Map<string, SourceFile[]>();
+  for (const file of files) {
+    const dir = posix.dirname(file.name);
+    byDir.set(dir, [...(byDir.get(dir) ?? []), file]);
+  }
+  return (dir) => byDir.get(dir) ?? [];
+}
+
+export function relativeDir(root: string, path: string): string {
+  return relative(root, path).replaceAll(sep, "/") || ".";
+}
+
+/**
+ * The stock engines follow links to a local module, which shows in `path.module`.
+ * `recorded` is their spelling of the result, used when it still leads to the same place.
+ */
+export function followLinks(root: string, dir: string, recorded: string | undefined): string {
+  try {
+    const realRoot = realpathSync.native(root);
+    const real = realpathSync.native(resolve(realRoot, dir));
+    if (real === resolve(realRoot, dir)) return dir;
+    return recorded && resolve(realRoot, recorded) === real ? recorded : relativeDir(realRoot, real);
+  } catch {
+    // Reading the directory reports what is wrong with it.
+    return dir;
+  }
+}

@@ -1,0 +1,105 @@
+// Judges, from its text alone, whether a part that cannot be read might hold something that a destroy must honour.
+import { Diagnostics, isError, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { textOf, type SourceRange } from "../diagnostics/source.js";
+import type { Hazard } from "./model.js";
+
+/** Matches the word where it could open a block, in either syntax, but not in a reference or within a sentence. */
+function opensBlock(word: string): RegExp {
+  const startsLine = `^[^\\w\\n]{0,80}${word}\\b(?![-.]|"?[ \\t]*(?:::|=(?!\\s*\\{)))`;
+  return new RegExp(`${startsLine}|\\b${word}(?:[ \\t]+"[\\w-]|[ \\t\\w-]{0,80}\\{|"\\s*:)`, "m");
+}
+
+const GUARDS =
+  /force_de(?:stroy|lete)|(?:delet(?:e|ion)|termination)_protection|final_snapshot|disable_api_termination|deletion_policy|prevent_deletion|skip_destroy|retain_on_delete/;
+
+export const DESTROY_PROVISIONER = "a destroy-time provisioner";
+export const PROVIDER_SETTINGS = "a provider's settings";
+export const BACKEND = "the backend";
+export const ENCRYPTION = "the state's encryption";
+export const REQUIRED_PROVIDERS = "required_providers";
+export const OVERRIDE = "an override";
+export const ANYTHING = "a protection or a provider's settings";
+
+/** What concerns one resource, each with the patterns that must all match. */
+const OF_A_RESOURCE: readonly (readonly [string, ...RegExp[]])[] = [
+  ["prevent_destroy", /prevent_destroy/],
+  ["a protection", /\blifecycle\b/, /\bdestroy"?\s*[=:]/],
+  ["a guard against deletion", GUARDS],
+  [DESTROY_PROVISIONER, /\bwhen\W{1,20}destroy/],
+  [DESTROY_PROVISIONER, /\bprovisioner\b/, /\bwhen"?\s*[=:](?!\s*"?create\b)/],
+];
+
+const OF_A_MODULE: readonly (readonly [string, ...RegExp[]])[] = [
+  [PROVIDER_SETTINGS, opensBlock("provider")],
+  ["a removed block", opensBlock("removed")],
+  ["a moved block", opensBlock("moved")],
+  [BACKEND, opensBlock("(?:backend|cloud)"), /\bterraform\b/],
+  [BACKEND, /\bbackend"?\s+"/],
+  [ENCRYPTION, opensBlock("encryption"), /\b(?:terraform|key_provider)\b/],
+  [REQUIRED_PROVIDERS, /required_providers/],
+];
+
+const MODULE_HEADER = opensBlock("module");
+const TOP_LEVEL_HEADER = /\b(?:resource|data|module)[ \t]+["\w][^\n=]{0,200}\{/g;
+
+/** Comments that fill a line say nothing. Without its zero bytes, a file saved as UTF-16 shows its words. */
+function significant(text: string): string {
+  return text.replaceAll("\0", "").replace(/^[ \t]*(?:#|\/\/).*/gm, "");
+}
+
+function matching(rules: typeof OF_A_MODULE, text: string): string[] {
+  return [...new Set(rules.filter(([, ...all]) => all.every((one) => one.test(text))).map(([what]) => what))];
+}
+
+/** What the whole text of a module holds that its call's arguments could change, or that is lost without the call. */
+export function heldByModule(text: string): string | undefined {
+  const ignored = [BACKEND, ENCRYPTION, REQUIRED_PROVIDERS];
+  return matching([...OF_A_RESOURCE, ...OF_A_MODULE], significant(text)).find((what) => !ignored.includes(what));
+}
+
+export type LocalHazard = Omit<Hazard, "modulePath">;
+
+/** A `module` block that was not read whole. Whether that matters depends on the module that it leads to. */
+export type DoubtfulCall = Readonly<{ name?: string; source?: string; cause: Diagnostic }>;
+
+/** Collects the problems of one directory, and which of them a destroy cannot pass over. */
+export class Findings extends Diagnostics {
+  readonly hazards: LocalHazard[] = [];
+  readonly doubtfulCalls: DoubtfulCall[] = [];
+
+  /** The first error that `read` reports, if any, comes back beside its result. */
+  attempt<T>(read: () => T): [T, Diagnostic | undefined] {
+    const start = this.all.length;
+    const result = read();
+    return [result, this.all.length === start ? undefined : this.all.slice(start).find(isError)];
+  }
+
+  /** Any error that `read` reports is a hazard. */
+  vital<T>(mightHold: string, read: () => T, resource?: string): T {
+    const [result, cause] = this.attempt(read);
+    if (cause) this.hazards.push({ mightHold, resource, cause });
+    return result;
+  }
+
+  /** `resource` is the one whose block the text starts with, if it does. */
+  suspect(range: SourceRange, cause: Diagnostic, resource?: string): void {
+    const text = significant(textOf(range));
+    const confined = (text.match(TOP_LEVEL_HEADER)?.length ?? 0) <= 1 ? resource : undefined;
+    for (const mightHold of matching(OF_A_RESOURCE, text)) this.hazards.push({ mightHold, resource: confined, cause });
+    for (const mightHold of matching(OF_A_MODULE, text)) this.hazards.push({ mightHold, cause });
+    if (MODULE_HEADER.test(text)) this.suspectCalls(text, cause);
+  }
+
+  private suspectCalls(text: string, cause: Diagnostic): void {
+    if (/\bproviders\b/.test(text)) this.hazards.push({ mightHold: "the providers passed to a module", cause });
+    const headers = [...text.matchAll(/\bmodule[ \t]+"?([\w-]+)/g)];
+    if (headers.length === 0) this.doubtfulCalls.push({ cause });
+    for (const [index, header] of headers.entries()) {
+      const inside = text.slice(header.index, headers[index + 1]?.index);
+      const sources = [...inside.matchAll(/\bsource\s*=\s*"([^"\n$]+)"/g)].map(([, source]) => source);
+      for (const source of sources.length > 0 ? sources : [undefined]) {
+        this.doubtfulCalls.push({ name: header[1], source, cause });
+      }
+    }
+  }
+}

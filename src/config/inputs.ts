@@ -1,0 +1,170 @@
+// The values that the user gives for the root module's variables.
+import { readFileSync, readdirSync } from "node:fs";
+import { resolve } from "node:path";
+import { Diagnostics, isError, messageOf, problem, warning, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { describePlace, textOf } from "../diagnostics/source.js";
+import { suggestion } from "../diagnostics/suggest.js";
+import type { Attribute } from "../hcl/body.js";
+import { parseExpression, parseFile } from "../hcl/parse.js";
+import { evaluateConstant } from "../lang/evaluate.js";
+import { fromPlain } from "../values/plain.js";
+import { stringValue, unknownValue, type Value } from "../values/value.js";
+import { isAbsent, type Environment } from "./files.js";
+import type { Module, Variable } from "./model.js";
+
+export type Input =
+  | Readonly<{ kind: "environment" | "argument"; text: string }>
+  | Readonly<{ kind: "file"; attribute: Attribute }>
+  | Readonly<{ kind: "data"; data: unknown }>;
+
+/** One source of values. Of a file with errors, `damage.text` is what could not be read; undefined means all of it. */
+export type InputLayer = Readonly<{
+  values: ReadonlyMap<string, Input>;
+  damage?: Readonly<{ errors: readonly Diagnostic[]; text?: string }>;
+}>;
+
+/** No file is read until one of these is asked for. */
+export type Inputs = Readonly<{
+  /** A later one wins. */
+  layers: readonly InputLayer[];
+  problems: readonly Diagnostic[];
+}>;
+
+export type InputOptions = Readonly<{
+  dir: string;
+  env: Environment;
+  variables?: Readonly<Record<string, unknown>>;
+  variableArguments?: readonly Readonly<{ name: string; text: string } | { file: string }>[];
+}>;
+
+/** Any line of a variables file may hold a secret, so its errors name the place and show nothing of it. */
+function withoutText({ summary, range }: Diagnostic, file: string): Diagnostic {
+  const place = range ? describePlace(range) : file;
+  return problem(summary, `The error is at ${place}. The line is not shown, since it may hold a secret.`);
+}
+
+function readVariablesFile(dir: string, name: string): InputLayer {
+  const values = new Map<string, Input>();
+  let text: string;
+  try {
+    text = readFileSync(resolve(dir, name), "utf8");
+  } catch (error) {
+    const why = isAbsent(error) ? "does not exist" : `cannot be read: ${messageOf(error)}`;
+    return { values, damage: { errors: [problem("Failed to read variables file", `${name} ${why}.`)] } };
+  }
+  const found = new Diagnostics();
+  const { body, unreadable } = parseFile({ name, text }, found);
+  for (const [key, attribute] of body.justAttributes(found)) values.set(key, { kind: "file", attribute });
+  if (!found.hasErrors) return { values };
+  const errors = found.all.filter(isError).map((error) => withoutText(error, name));
+  const lost = [...unreadable, ...body.survey().blocks.map(({ extent }) => extent)];
+  return {
+    values,
+    damage: { errors, text: lost.length > 0 ? lost.map(textOf).join("\n").replaceAll("\0", "") : text },
+  };
+}
+
+function automaticFiles(dir: string): string[] {
+  let names: string[];
+  try {
+    names = readdirSync(dir).sort();
+  } catch {
+    // Loading the configuration reports a directory that cannot be listed.
+    return [];
+  }
+  const fixed = ["terraform.tfvars", "terraform.tfvars.json"].filter((name) => names.includes(name));
+  return [...fixed, ...names.filter((name) => /\.auto\.tfvars(\.json)?$/.test(name))];
+}
+
+function readLayers({ dir, env, variables = {}, variableArguments = [] }: InputOptions): InputLayer[] {
+  const environment = new Map<string, Input>();
+  for (const [name, text] of Object.entries(env)) {
+    if (name.startsWith("TF_VAR_") && text !== undefined) environment.set(name.slice(7), { kind: "environment", text });
+  }
+  const data = Object.entries(variables).filter(([, value]) => value !== undefined);
+  return [
+    { values: environment },
+    ...automaticFiles(dir).map((name) => readVariablesFile(dir, name)),
+    ...variableArguments.map((argument): InputLayer => {
+      if ("file" in argument) return readVariablesFile(dir, argument.file);
+      return { values: new Map([[argument.name, { kind: "argument", text: argument.text }]]) };
+    }),
+    { values: new Map(data.map(([name, value]) => [name, { kind: "data", data: value }])) },
+  ];
+}
+
+export function collectInputs(options: InputOptions): Inputs {
+  let layers: InputLayer[] | undefined;
+  return {
+    get layers() {
+      return (layers ??= readLayers(options));
+    },
+    get problems() {
+      return this.layers.flatMap(({ damage }) => damage?.errors ?? []);
+    },
+  };
+}
+
+function isSecret({ sensitive, ephemeral }: Variable): boolean {
+  return sensitive || ephemeral;
+}
+
+/** Text stands for itself when the variable has a primitive type or none, and is an expression otherwise. */
+export function parseInputText(variable: Variable, text: string, diagnostics: Diagnostics): Value {
+  if (["string", "number", "bool"].includes(variable.constraint?.type.kind ?? "string")) return stringValue(text);
+  const found = new Diagnostics();
+  const name = `<value for var.${variable.name}>`;
+  const expression = parseExpression({ name, text }, found);
+  const value = expression && !found.hasErrors ? evaluateConstant(expression, found) : unknownValue();
+  for (const error of found.all) diagnostics.add(isSecret(variable) ? withoutText(error, name) : error);
+  return value;
+}
+
+function valueOf(input: Input, variable: Variable, diagnostics: Diagnostics): Value {
+  if (input.kind === "data") return fromPlain(input.data);
+  if (input.kind !== "file") return parseInputText(variable, input.text, diagnostics);
+  const found = new Diagnostics();
+  const { expression, range } = input.attribute;
+  const value = evaluateConstant(expression, found);
+  for (const error of found.all) {
+    const detail = `In the value for "${variable.name}" at ${describePlace(error.range ?? range)}: ${error.detail}`;
+    diagnostics.add(isSecret(variable) ? withoutText(error, range.file.name) : problem(error.summary, detail));
+  }
+  return value;
+}
+
+/**
+ * The value given for a root variable, not yet converted, defaulted or marked. Where a file that cannot be read might
+ * have set it, that is an error: falling back on a default could point a provider at another account.
+ */
+export function inputValue(inputs: Inputs, variable: Variable, diagnostics: Diagnostics): Value | undefined {
+  for (const { values, damage } of inputs.layers.toReversed()) {
+    if (damage && (damage.text?.split(/[^\p{ID_Continue}-]+/u).includes(variable.name) ?? true)) {
+      diagnostics.addAll(damage.errors);
+      return unknownValue();
+    }
+    const input = values.get(variable.name);
+    if (input) return valueOf(input, variable, diagnostics);
+  }
+  return undefined;
+}
+
+/** Where a variable's value was given, for messages: `TF_VAR_region`, `-var` or `prod.tfvars:3`. */
+export function inputOrigin(inputs: Inputs, name: string): string | undefined {
+  const input = inputs.layers.findLast(({ values }) => values.has(name))?.values.get(name);
+  if (input?.kind === "file") return describePlace(input.attribute.range);
+  return input && { environment: `TF_VAR_${name}`, argument: "-var", data: "the variables option" }[input.kind];
+}
+
+/** The environment and variables files are often shared between stacks, so a stray name there is no error. */
+export function undeclaredInputs(inputs: Inputs, module: Module): Diagnostic[] {
+  const summary = "Value for undeclared variable";
+  return inputs.layers
+    .flatMap(({ values }) => [...values])
+    .filter(([name, { kind }]) => kind !== "environment" && !module.variables.has(name))
+    .map(([name, input]) => {
+      const missing = `but the root module declares no such variable.${suggestion(name, [...module.variables.keys()])}`;
+      if (input.kind !== "file") return problem(summary, `A value was given for "${name}", ${missing}`);
+      return warning(summary, `${describePlace(input.attribute.range)} sets "${name}", ${missing}`);
+    });
+}

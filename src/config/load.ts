@@ -1,0 +1,273 @@
+import { posix } from "node:path";
+import { formatModulePath } from "../addresses/instance.js";
+import { OPENTOFU_REGISTRY } from "../addresses/provider.js";
+import { DiagnosticError, Diagnostics, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
+import type { Expression } from "../hcl/ast.js";
+import { asPlainString } from "../hcl/static.js";
+import { evaluate } from "../lang/evaluate.js";
+import { referencesIn } from "../lang/references.js";
+import { ConversionError, convert } from "../values/convert.js";
+import { STRING } from "../values/types.js";
+import { checkConstraints } from "./arguments.js";
+import type { WrittenCall } from "./calls.js";
+import { diskReader, followLinks, snapshotReader, type DirectoryReader } from "./directories.js";
+import { ANYTHING, BACKEND, ENCRYPTION, Findings, heldByModule, type DoubtfulCall } from "./hazards.js";
+import { readManifest, staleness, type Manifest } from "./manifest.js";
+import type { Config, ConfigSnapshot, Hazard, ModuleCall, ModuleNode } from "./model.js";
+import { parseModuleSource, withoutCredentials, type ModuleSource } from "./module-source.js";
+import { readModule, type WrittenModule } from "./module.js";
+import { registryInUse } from "./registry-host.js";
+import { StaticValues, type StaticContext } from "./static-scope.js";
+import { checkModule } from "./tree-checks.js";
+import { allModules } from "./tree.js";
+
+export const MAX_MODULE_DEPTH = 100;
+export const MAX_MODULES = 50_000;
+
+export type LoadOptions = StaticContext &
+  Readonly<{
+    dataDir: string;
+    /** In place of the modules.json on disk. */
+    manifest?: Manifest;
+    /** In place of the public registry that the stack's files show. */
+    defaultRegistry?: string;
+  }>;
+
+type GrowingNode = ModuleNode & Readonly<{ children: Map<string, ModuleNode> }>;
+type Pending = Readonly<{ node: GrowingNode; written: WrittenModule; calls: Map<string, ModuleCall> }>;
+
+function distinct<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
+}
+
+function identityOf({ summary, detail, range }: Diagnostic): string {
+  return [range?.file.name, range?.start, summary, detail].join("\n");
+}
+
+class Loader {
+  private readonly diagnostics = new Diagnostics();
+  private readonly hazards: Hazard[] = [];
+  private readonly uninstalled: string[][] = [];
+  private readonly moduleDirs = new Map<string, string>();
+  private readonly parsed = new Map<string, WrittenModule | undefined>();
+  /** Local calls that lead to no directory, by their path joined with dots. */
+  private readonly missing = new Set<string>();
+  private readonly pending: Pending[] = [];
+  private readonly values: StaticValues;
+  private readonly host: string;
+  private readonly manifest: Manifest;
+
+  constructor(
+    private readonly options: LoadOptions,
+    private readonly readDirectory: DirectoryReader,
+    private readonly snapshot?: ConfigSnapshot,
+  ) {
+    const { dir, dataDir } = options;
+    this.values = new StaticValues(options);
+    this.host = options.defaultRegistry ?? this.tolerate(() => registryInUse(dir, dataDir)) ?? OPENTOFU_REGISTRY;
+    this.manifest =
+      options.manifest ?? (snapshot ? undefined : this.tolerate(() => readManifest(dataDir))) ?? new Map();
+  }
+
+  private tolerate<T>(read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (!(error instanceof DiagnosticError)) throw error;
+      this.diagnostics.addAll(error.diagnostics);
+      return undefined;
+    }
+  }
+
+  /** A directory is parsed once, however many calls lead to it. */
+  private read(dir: string): WrittenModule | undefined {
+    if (this.parsed.has(dir)) return this.parsed.get(dir);
+    const findings = new Findings();
+    const files = this.readDirectory(dir, findings);
+    const written = files && readModule(files, this.host, findings);
+    this.diagnostics.addAll(findings.all);
+    this.parsed.set(dir, written);
+    return written;
+  }
+
+  private place(written: WrittenModule, at: Omit<ModuleNode, "module" | "children">): GrowingNode {
+    const calls = new Map<string, ModuleCall>();
+    const node = { ...at, module: { ...written.declarations, calls }, children: new Map<string, ModuleNode>() };
+    this.pending.push({ node, written, calls });
+    for (const hazard of written.findings.hazards) {
+      const rootOnly = hazard.mightHold === BACKEND || hazard.mightHold === ENCRYPTION;
+      if (!rootOnly || !node.parent) this.hazards.push({ ...hazard, modulePath: node.path });
+    }
+    return node;
+  }
+
+  private text(node: ModuleNode, expression: Expression | undefined, found: Diagnostics): string | undefined {
+    if (!expression) return undefined;
+    const before = found.errorCount;
+    const value = convert(evaluate(expression, this.values.scope(node), found), STRING);
+    if (found.errorCount > before) return undefined;
+    if (!(value instanceof ConversionError) && value.marks === 0) {
+      if (value.kind === "string") return value.value;
+      if (value.kind === "null") return undefined;
+    }
+    const detail = "A module's source and version must be strings that are known, and not sensitive or ephemeral.";
+    found.error("Unsuitable value type", detail, expression.range);
+    return undefined;
+  }
+
+  private resolveCall(node: ModuleNode, written: WrittenCall, found: Diagnostics): [ModuleCall, ModuleSource?] {
+    const text = this.text(node, written.source, found);
+    const version = this.text(node, written.version, found);
+    const source = text === undefined ? undefined : parseModuleSource(text, this.host);
+    if (written.source && !source && !found.hasErrors) {
+      const detail =
+        `"${withoutCredentials(text ?? "")}" is neither a local path, a registry address nor a URL. ` +
+        'A local path starts with "./" or "../", and a subdirectory stays inside its package.';
+      found.error("Invalid module source address", detail, written.source.range);
+    }
+    if (written.version && version !== undefined && checkConstraints(version, written.version, found)) {
+      const detail =
+        "Only a module from a registry has versions. Remove this argument; for git, use ?ref= in the source.";
+      if (source && source.kind !== "registry")
+        found.error("Invalid version constraint", detail, written.version.range);
+    }
+    return [{ ...written, source: text ?? "", version }, source];
+  }
+
+  private installedDir(path: string[], call: ModuleCall, source: ModuleSource): string | undefined {
+    const installed = this.manifest.get(path.join("."));
+    const stale = installed && staleness(installed, source, call.version, this.host);
+    if (installed && !stale && this.read(installed.dir)) return installed.dir;
+    const summary = { source: "Module source has changed", version: "Module version requirements have changed" };
+    const state = stale ? `was installed for another ${stale}` : "is not installed";
+    const detail = `${formatModulePath(path)} ${state}. To install it, run:\n  rewild init`;
+    this.diagnostics.error(stale ? summary[stale] : "Module not installed", detail, call.range);
+    this.uninstalled.push(path);
+    return undefined;
+  }
+
+  private locate(parent: ModuleNode, path: string[], written: WrittenCall): [ModuleCall, string?] {
+    const key = path.join(".");
+    const found = new Diagnostics();
+    const [call, source] = this.resolveCall(parent, written, found);
+    if (this.snapshot)
+      return [call, Object.hasOwn(this.snapshot.moduleDirs, key) ? this.snapshot.moduleDirs[key] : undefined];
+    this.diagnostics.addAll(found.all);
+    const recorded = this.manifest.get(key)?.dir;
+    if (!source) {
+      // What was last installed for the call is the best evidence of the protections that its objects have.
+      const [cause] = found.all;
+      if (cause && !(recorded && this.read(recorded)))
+        this.hazards.push({ modulePath: path, mightHold: ANYTHING, cause });
+      return [call, recorded];
+    }
+    if (source.kind !== "local") return [call, this.installedDir(path, call, source)];
+    const dir = posix.join(parent.dir, source.path).replace(/(?<=.)\/$/, "");
+    return [call, this.parsed.has(dir) ? dir : followLinks(this.options.dir, dir, recorded)];
+  }
+
+  private withinLimits(parent: ModuleNode, path: readonly string[], dir: string, written: WrittenCall): boolean {
+    const refuse = (summary: string, detail: string): boolean => {
+      const cause = problem(summary, detail, written.range);
+      this.diagnostics.add(cause);
+      this.hazards.push({ modulePath: [], mightHold: ANYTHING, cause });
+      return false;
+    };
+    if (path.length > MAX_MODULE_DEPTH) {
+      return refuse("Modules nested too deeply", `Modules may call each other ${MAX_MODULE_DEPTH} levels deep.`);
+    }
+    if (this.pending.length >= MAX_MODULES) {
+      return refuse("Too many modules", `A configuration may have ${MAX_MODULES} module calls, counting nested ones.`);
+    }
+    if (written.source && referencesIn(written.source).length > 0) return true;
+    for (let above: ModuleNode | undefined = parent; above; above = above.parent) {
+      if (above.dir === dir)
+        return refuse("Module calls itself", `This call leads back to "${dir}", so it has no end.`);
+    }
+    return true;
+  }
+
+  private expand({ node, written, calls }: Pending): void {
+    for (const writtenCall of written.calls) {
+      const path = [...node.path, writtenCall.name];
+      const [call, dir] = this.locate(node, path, writtenCall);
+      calls.set(call.name, call);
+      if (dir === undefined || !this.withinLimits(node, path, dir, writtenCall)) continue;
+      const child = this.read(dir);
+      if (!child) {
+        const detail = `${formatModulePath(path)} should be in "${dir}", but there is no such directory.`;
+        this.diagnostics.error("Unreadable module directory", detail, call.range);
+        this.missing.add(path.join("."));
+        continue;
+      }
+      this.moduleDirs.set(path.join("."), dir);
+      node.children.set(call.name, this.place(child, { path, dir, parent: node, call }));
+    }
+  }
+
+  /** What the module in a directory, or one that it calls, holds that a destroy must honour. */
+  private heldBelow(start: string, startKey: string): string | undefined {
+    const queue = new Map([[start, startKey]]);
+    for (const [dir, key] of queue) {
+      const findings = new Findings();
+      const written = this.parsed.get(dir) ?? readModule(this.readDirectory(dir, findings) ?? [], this.host, findings);
+      if (written.findings.hazards.length + written.findings.doubtfulCalls.length > 0) return ANYTHING;
+      const held = heldByModule(written.files.map(({ text }) => text).join("\n"));
+      if (held) return held;
+      for (const { name, source } of written.calls) {
+        const inner = this.guessDir(dir, `${key}.${name}`, source && asPlainString(source));
+        if (inner === undefined || queue.size > MAX_MODULES) return ANYTHING;
+        if (!queue.has(inner)) queue.set(inner, `${key}.${name}`);
+      }
+    }
+    return undefined;
+  }
+
+  private guessDir(from: string, key: string, text: string | undefined): string | undefined {
+    const source = text === undefined ? undefined : parseModuleSource(text, this.host);
+    if (source?.kind === "local") return posix.join(from, source.path).replace(/(?<=.)\/$/, "");
+    return this.moduleDirs.get(key) ?? this.manifest.get(key)?.dir;
+  }
+
+  private judgeCall(node: ModuleNode, { name, source, cause }: DoubtfulCall): void {
+    const key = [...node.path, name].join(".");
+    if (source === undefined && this.missing.has(key)) return;
+    const dir = name === undefined ? undefined : this.guessDir(node.dir, key, source);
+    const held = dir === undefined ? ANYTHING : this.heldBelow(dir, key);
+    if (held) this.hazards.push({ modulePath: node.path, mightHold: `a module with ${held}`, cause });
+  }
+
+  load(): Config {
+    const written = this.read(".") ?? readModule([], this.host);
+    const root = this.place(written, { path: [], dir: "." });
+    for (const item of this.pending) this.expand(item);
+    for (const {
+      node,
+      written: { findings },
+    } of this.pending) {
+      for (const doubtful of findings.doubtfulCalls) this.judgeCall(node, doubtful);
+    }
+    for (const node of allModules(root)) checkModule(node, this.diagnostics);
+    const files = [...this.parsed.values()].flatMap((module) => module?.files ?? []);
+    return {
+      root,
+      problems: distinct(this.diagnostics.all, identityOf),
+      hazards: distinct(this.hazards, ({ modulePath, mightHold, cause }) =>
+        [modulePath.join("."), mightHold, identityOf(cause)].join("\n"),
+      ),
+      uninstalled: this.uninstalled,
+      defaultRegistry: this.host,
+      exists: written.files.length > 0 || written.findings.hasErrors,
+      snapshot: { files, moduleDirs: Object.fromEntries(this.moduleDirs) },
+    };
+  }
+}
+
+/** Never throws for what is in the files: all that is wrong is in `problems`, and all that can be read is kept. */
+export function loadConfig(options: LoadOptions): Config {
+  return new Loader(options, diskReader(options.dir)).load();
+}
+
+export function configFromSnapshot(snapshot: ConfigSnapshot, options: LoadOptions): Config {
+  return new Loader(options, snapshotReader(snapshot), snapshot).load();
+}

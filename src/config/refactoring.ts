@@ -1,0 +1,114 @@
+// The blocks that say what became of an address: moved, removed and import.
+import type { Target } from "../addresses/target.js";
+import type { Diagnostics } from "../diagnostics/diagnostic.js";
+import type { Expression, Step } from "../hcl/ast.js";
+import type { Block, BodySchema, Content } from "../hcl/body.js";
+import { nativeForm } from "../hcl/static.js";
+import { targetFromExpression } from "../lang/parse-address.js";
+import { readBool, readProviderReference, soleBlock } from "./arguments.js";
+import type { Findings } from "./hazards.js";
+import type { Import, ImportTarget, Moved, Removed } from "./model.js";
+import { readProvisioners } from "./provisioners.js";
+
+const REMOVED: BodySchema = { required: ["from"], blocks: { lifecycle: [], provisioner: ["type"], connection: [] } };
+const IMPORT: BodySchema = { required: ["to"], attributes: ["id", "identity", "for_each", "provider"] };
+
+function readTarget({ attributes }: Content, name: string, diagnostics: Diagnostics): Target | undefined {
+  const attribute = attributes.get(name);
+  return attribute && targetFromExpression(attribute.expression, diagnostics);
+}
+
+export function readMoved({ body, range }: Block, diagnostics: Diagnostics): Moved | undefined {
+  const content = body.content({ required: ["from", "to"] }, diagnostics);
+  const [from, to] = [readTarget(content, "from", diagnostics), readTarget(content, "to", diagnostics)];
+  if (!from || !to) return undefined;
+  if (from.resource?.mode === "ephemeral" || to.resource?.mode === "ephemeral") {
+    diagnostics.error(
+      'Invalid "moved" address',
+      "An ephemeral resource is not in state, so it cannot be moved.",
+      range,
+    );
+  } else if (!from.resource !== !to.resource) {
+    diagnostics.error('Invalid "moved" addresses', '"from" and "to" must be two resources or two modules.', range);
+  } else return { from, to, range };
+  return undefined;
+}
+
+export function readRemoved({ body, range }: Block, findings: Findings): Removed | undefined {
+  const content = body.content(REMOVED, findings);
+  const from = readTarget(content, "from", findings);
+  const lifecycle = soleBlock(content, "lifecycle", findings)?.body.content({ attributes: ["destroy"] }, findings);
+  const written = lifecycle?.attributes.get("destroy");
+  const destroy = readBool(written, findings) ?? false;
+  const provisioners = readProvisioners(content, findings);
+  if (!from) return undefined;
+
+  const refuse = (detail: string): undefined => void findings.error('Invalid "removed" block', detail, range);
+  if (from.key !== undefined || from.module.some(({ key }) => key !== undefined)) {
+    return refuse('"from" names a resource or module with all its instances, so it takes no key.');
+  }
+  if (from.resource && from.resource.mode !== "managed") return refuse("Only managed resources need a removed block.");
+  if (!from.resource && provisioners.length > 0)
+    return refuse("A provisioner needs a resource to run for, not a module.");
+  if (provisioners.some(({ when }) => when !== "destroy")) return refuse("Its provisioners must have when = destroy.");
+  if (!written) {
+    const detail =
+      "Without lifecycle { destroy = ... } the objects are forgotten and left alive, as in OpenTofu; " +
+      "Terraform would delete them. Say which is meant.";
+    findings.warn("Missing lifecycle from the removed block", detail, range);
+  } else if (!destroy && provisioners.length > 0) {
+    findings.warn("Removed block provisioners will not be executed", "With destroy = false nothing is deleted.", range);
+  }
+  return { from, destroy, provisioners, range };
+}
+
+type NamedStep = { name: string; key?: Expression };
+
+/** `a.b[x].c` as names, each with the key after it. */
+function namedSteps(expression: Expression): NamedStep[] | undefined {
+  const [source, after]: [Expression, readonly Step[]] =
+    expression.kind === "access" ? [expression.source, expression.steps] : [expression, []];
+  if (source.kind !== "traversal") return undefined;
+  let last: NamedStep = { name: source.root };
+  const names = [last];
+  for (const step of [...source.steps, ...after]) {
+    if (step.kind === "attribute") names.push((last = { name: step.name }));
+    else if (step.kind === "splat" || last.key) return undefined;
+    else last.key = step.kind === "index" ? step.key : { kind: "literal", value: step.key, range: step.range };
+  }
+  return names;
+}
+
+function readImportTarget(expression: Expression, diagnostics: Diagnostics): ImportTarget | undefined {
+  const steps = namedSteps(nativeForm(expression)) ?? [];
+  const module: NamedStep[] = [];
+  while (steps[0]?.name === "module" && !steps[0].key) module.push(...steps.splice(0, 2).slice(1));
+  if (steps.length === 3 && steps[0]?.name === "resource") steps.shift();
+  const [type, name, extra] = steps;
+  if (type && name && !type.key && !extra && type.name !== "data") return { module, type: type.name, ...name };
+  const detail = '"to" must be the address of one instance of a managed resource, such as aws_vpc.main.';
+  diagnostics.error("Invalid import address expression", detail, expression.range);
+  return undefined;
+}
+
+export function readImport({ body, range }: Block, diagnostics: Diagnostics): Import | undefined {
+  const { attributes } = body.content(IMPORT, diagnostics);
+  const [target, id, identity, forEach, provider] = ["to", "id", "identity", "for_each", "provider"].map(
+    (name) => attributes.get(name)?.expression,
+  );
+  const to = target && readImportTarget(target, diagnostics);
+  if (!id === !identity) {
+    diagnostics.error(
+      id ? "Invalid import block" : "Missing required argument",
+      'Set either "id" or "identity".',
+      range,
+    );
+    return undefined;
+  }
+  if (provider && to && to.module.length > 0) {
+    const detail =
+      "A resource in a module gets its provider from that module. Pass it in the module block's providers.";
+    diagnostics.error("Invalid import provider argument", detail, provider.range);
+  }
+  return to && { to, id, identity, forEach, provider: provider && readProviderReference(provider, diagnostics), range };
+}

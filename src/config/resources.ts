@@ -1,0 +1,190 @@
+import { formatResourceName, type ResourceMode } from "../addresses/instance.js";
+import { problem, type Diagnostics } from "../diagnostics/diagnostic.js";
+import { textOf } from "../diagnostics/source.js";
+import { didYouMean } from "../diagnostics/suggest.js";
+import type { Expression } from "../hcl/ast.js";
+import type { Attribute, Body, BodySchema, Content } from "../hcl/body.js";
+import { asKeyword, asList, asPlainString, asTraversal, nativeForm, pathOf } from "../hcl/static.js";
+import { referencesIn } from "../lang/references.js";
+import { boolValue } from "../values/value.js";
+import {
+  NO_CONTENT,
+  blocksOf,
+  bodyOf,
+  lifecycleOf,
+  ownBody,
+  readBool,
+  readConditions,
+  readDependsOn,
+  readLabel,
+  readProviderReference,
+  readRepetition,
+  refuseReserved,
+  soleBlock,
+  unquoted,
+  type Parts,
+} from "./arguments.js";
+import type { Findings } from "./hazards.js";
+import type { Resource } from "./model.js";
+import { readProvisioners } from "./provisioners.js";
+
+const META_ARGUMENTS = ["count", "for_each", "provider", "depends_on"];
+const META_BLOCKS = { lifecycle: [], locals: [], _: [] };
+const WITH_PROVISIONERS: BodySchema = {
+  attributes: META_ARGUMENTS,
+  blocks: { ...META_BLOCKS, connection: [], provisioner: ["type"] },
+};
+const SCHEMAS: Readonly<Record<ResourceMode, BodySchema>> = {
+  managed: WITH_PROVISIONERS,
+  ephemeral: WITH_PROVISIONERS,
+  data: { attributes: META_ARGUMENTS, blocks: META_BLOCKS },
+};
+
+const MANAGED_ONLY = ["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by"];
+const LIFECYCLE: BodySchema = {
+  attributes: [...MANAGED_ONLY, "enabled", "destroy"],
+  blocks: { precondition: [], postcondition: [], action_trigger: [] },
+};
+
+function readIgnoreChanges(attribute: Attribute | undefined, diagnostics: Diagnostics): Resource["ignoreChanges"] {
+  if (!attribute) return [];
+  if (asKeyword(attribute.expression) === "all") return "all";
+  return asList(attribute.expression, diagnostics).flatMap((item) => {
+    if (asPlainString(item) === "*") {
+      diagnostics.error(
+        "Invalid ignore_changes wildcard",
+        "To ignore everything, write ignore_changes = all.",
+        item.range,
+      );
+      return [];
+    }
+    const traversal = asTraversal(unquoted(item, "references", diagnostics));
+    if (traversal) return [[traversal.root, ...pathOf(traversal.steps)]];
+    const detail = 'ignore_changes takes the resource\'s own attributes, such as tags or tags["Name"].';
+    diagnostics.error("Invalid expression", detail, item.range);
+    return [];
+  });
+}
+
+function readTriggers(attribute: Attribute | undefined, diagnostics: Diagnostics): Expression[] {
+  return (attribute ? asList(attribute.expression, diagnostics) : []).map(nativeForm).filter((expression) => {
+    const others = referencesIn(expression).filter(
+      (to) => !(to.kind === "count" && to.name === "index") && !(to.kind === "each" && to.name === "key"),
+    );
+    const [subject] = others;
+    if (others.length === 1 && subject?.kind === "resource" && subject.resource.mode === "managed") return true;
+    diagnostics.error(
+      "Invalid replace_triggered_by expression",
+      "Each item names one managed resource, or an instance or attribute of it. An index may use count.index or each.key.",
+      expression.range,
+    );
+    return false;
+  });
+}
+
+/** An expression with references is an error, but it is kept so that a destroy can still work out what it says. */
+function readPreventDestroy(lifecycle: Content, key: string, findings: Findings): Expression | undefined {
+  const attribute = lifecycle.attributes.get("prevent_destroy");
+  if (!attribute) return undefined;
+  const { expression } = attribute;
+  const [value, cause] = findings.attempt(() => readBool(attribute, findings));
+  if (!cause) return { kind: "literal", value: boolValue(value === true), range: expression.range };
+  if (referencesIn(expression).length === 0)
+    findings.hazards.push({ mightHold: "prevent_destroy", resource: key, cause });
+  return expression;
+}
+
+function readLifecycle(parts: Parts, content: Content, mode: ResourceMode, key: string, findings: Findings): Content {
+  const [body, duplicate] = findings.attempt(() => lifecycleOf(parts, content, findings));
+  if (duplicate)
+    for (const { extent } of blocksOf(content, "lifecycle").slice(1)) findings.suspect(extent, duplicate, key);
+  if (!body) return NO_CONTENT;
+
+  const [lifecycle, cause] = findings.attempt(() => body.content(LIFECYCLE, findings));
+  const meansProtection = (name: string): boolean =>
+    !LIFECYCLE.attributes?.includes(name) && (/prevent|protect/i.test(name) || !!didYouMean(name, ["prevent_destroy"]));
+  if (cause && [...body.survey().attributes.keys()].some(meansProtection)) {
+    findings.hazards.push({ mightHold: "prevent_destroy", resource: key, cause });
+  }
+  const destroy = lifecycle.attributes.get("destroy");
+  if (destroy) {
+    const detail =
+      'rewild does not support "destroy" in a resource\'s lifecycle. To keep the object, use a removed block.';
+    findings.vital("a protection", () => findings.error("Unsupported argument", detail, destroy.nameRange), key);
+  }
+  for (const { range } of blocksOf(lifecycle, "action_trigger")) {
+    findings.error("Unsupported block type", 'rewild does not run actions, so "action_trigger" cannot be used.', range);
+  }
+  if (mode === "managed") return lifecycle;
+  for (const { name, nameRange } of lifecycle.attributes.values()) {
+    if (!MANAGED_ONLY.includes(name)) continue;
+    findings.error(
+      `Invalid ${mode} resource lifecycle argument`,
+      `"${name}" is only for managed resources.`,
+      nameRange,
+    );
+  }
+  return lifecycle;
+}
+
+/** A protection in `lifecycle = {...}` or under a misspelt name would be taken for one of the provider's arguments. */
+function suspectMisplacedLifecycle(body: Body, key: string, findings: Findings): void {
+  const { attributes, blocks } = body.survey();
+  const candidates = [
+    ...[...attributes.values()].map(({ name, range }) => ({ name, range, extent: range })),
+    ...blocks.map(({ type, labels, range, extent }) => ({ name: labels[0] ?? type, range, extent })),
+  ];
+  for (const { name, range, extent } of candidates) {
+    if (!textOf(extent).includes("prevent_destroy") || !didYouMean(name, ["lifecycle"])) continue;
+    const cause = problem("Invalid lifecycle block", 'It must be written as lifecycle { ... }, with no "=".', range);
+    findings.add(cause);
+    findings.hazards.push({ mightHold: "prevent_destroy", resource: key, cause });
+  }
+}
+
+export function readResource(parts: Parts, mode: ResourceMode, findings: Findings, check?: string): Resource {
+  const [block] = parts;
+  const type = readLabel(block, 0, "resource type name", findings);
+  const name = readLabel(block, 1, "resource name", findings);
+  const key = formatResourceName({ mode, type, name });
+  const [content, mislabelled] = findings.attempt(() => bodyOf(parts).partialContent(SCHEMAS[mode], findings));
+  if (mislabelled) for (const { extent } of parts) findings.suspect(extent, mislabelled, key);
+  refuseReserved(
+    content,
+    mode === "ephemeral" ? ["locals", "connection", "provisioner"] : ["locals"],
+    block.type,
+    findings,
+  );
+  soleBlock(content, "connection", findings);
+
+  const lifecycle = readLifecycle(parts, content, mode, key, findings);
+  const repetition = readRepetition(content, lifecycle, findings);
+  if (check !== undefined && (repetition || lifecycle !== NO_CONTENT)) {
+    const detail = "A data block inside a check takes neither count, for_each nor a lifecycle block.";
+    findings.error("Invalid data block in check", detail, repetition?.expression.range ?? block.range);
+  }
+  const provider = content.attributes.get("provider");
+  const body = ownBody(content, findings);
+  const managed = mode === "managed" ? lifecycle : NO_CONTENT;
+  if (mode === "managed" && textOf(block.extent).includes("prevent_destroy")) {
+    suspectMisplacedLifecycle(content.remainder, key, findings);
+  }
+  return {
+    mode,
+    type,
+    name,
+    range: block.range,
+    body,
+    repetition,
+    provider: (provider && readProviderReference(provider.expression, findings)) ?? { name: type.replace(/_.*/, "") },
+    dependsOn: readDependsOn(content, findings),
+    createBeforeDestroy: readBool(managed.attributes.get("create_before_destroy"), findings),
+    preventDestroy: readPreventDestroy(managed, key, findings),
+    ignoreChanges: readIgnoreChanges(managed.attributes.get("ignore_changes"), findings),
+    replaceTriggeredBy: readTriggers(managed.attributes.get("replace_triggered_by"), findings),
+    preconditions: readConditions(lifecycle, "precondition", findings),
+    postconditions: readConditions(lifecycle, "postcondition", findings),
+    provisioners: mode === "managed" ? readProvisioners(content, findings, key) : [],
+    check,
+  };
+}

@@ -1,0 +1,122 @@
+// The `terraform` block.
+import { problem } from "../diagnostics/diagnostic.js";
+import { describePlace } from "../diagnostics/source.js";
+import { COMPATIBLE_VERSION, TERRAFORM_VERSION } from "../diagnostics/version.js";
+import type { Attribute, Block, Body, BodySchema, Content } from "../hcl/body.js";
+import { mergeBodies } from "../hcl/merge.js";
+import { asKeyword, asList } from "../hcl/static.js";
+import { checkProviderName, readConstraints } from "./arguments.js";
+import { BACKEND, ENCRYPTION, REQUIRED_PROVIDERS, type Findings } from "./hazards.js";
+import type { BackendBlock, ProviderRequirement } from "./model.js";
+import { readRequirement } from "./provider-blocks.js";
+import { parseConstraints, satisfies } from "./version.js";
+
+export type Settings = {
+  requirements: Map<string, ProviderRequirement>;
+  providerMeta: Map<string, Body>;
+  backend?: BackendBlock;
+  encryption?: Body;
+};
+
+const TERRAFORM: BodySchema = {
+  attributes: ["required_version", "experiments", "language"],
+  blocks: { backend: ["type"], cloud: [], required_providers: [], provider_meta: ["provider"], encryption: [] },
+};
+
+function checkRequiredVersions(attributes: readonly Attribute[], findings: Findings): void {
+  for (const attribute of attributes) {
+    const text = readConstraints(attribute, findings);
+    const constraints = parseConstraints(text ?? "") ?? [];
+    if ([COMPATIBLE_VERSION, TERRAFORM_VERSION].some((version) => satisfies(version, constraints, "engine"))) continue;
+    findings.error(
+      "Unsupported OpenTofu Core version",
+      `rewild stands in for OpenTofu ${COMPATIBLE_VERSION} and Terraform ${TERRAFORM_VERSION}, and "${text}" ` +
+        "allows neither. Widen the constraint if the configuration works with one of them.",
+      attribute.range,
+    );
+  }
+}
+
+function checkLanguage({ attributes }: Content, findings: Findings): void {
+  const experiments = attributes.get("experiments");
+  for (const item of experiments ? asList(experiments.expression, findings) : []) {
+    const detail = `rewild has no language experiments. Remove ${asKeyword(item) ?? "this"} from "experiments".`;
+    findings.error("Unknown experiment keyword", detail, item.range);
+  }
+  const language = attributes.get("language");
+  if (language && asKeyword(language.expression) !== "TF2021") {
+    findings.error("Unsupported language edition", "The only edition is TF2021.", language.expression.range);
+  }
+}
+
+/** A block here that is not understood could be a backend under a wrong name. */
+function readContent(block: Block, findings: Findings): Content {
+  const [content, cause] = findings.attempt(() => block.body.content(TERRAFORM, findings));
+  if (cause) {
+    const { attributes, blocks } = block.body.survey();
+    const known = new Set(content.blocks.map(({ type }) => type));
+    const asArgument = ["backend", "cloud", "encryption"].some((name) => attributes.has(name) && !known.has(name));
+    if (asArgument || blocks.length > content.blocks.length) findings.hazards.push({ mightHold: BACKEND, cause });
+  }
+  checkLanguage(content, findings);
+  return content;
+}
+
+const SINGLE: Readonly<Record<string, readonly [summary: string, mightHold?: string]>> = {
+  backend: ["Duplicate backend configuration", BACKEND],
+  encryption: ["Duplicate encryption configuration", ENCRYPTION],
+  required_providers: ["Duplicate required providers configuration", REQUIRED_PROVIDERS],
+  provider_meta: ["Duplicate provider_meta block"],
+};
+
+function refuseDuplicates(blocks: readonly Block[], findings: Findings): void {
+  const seen = new Map<string, Block>();
+  for (const block of blocks) {
+    const kind = block.type === "cloud" ? "backend" : block.type;
+    const key = kind === "provider_meta" ? `${kind} ${block.labels[0]}` : kind;
+    const first = seen.get(key);
+    seen.set(key, first ?? block);
+    if (!first) continue;
+    const [summary = "", mightHold] = SINGLE[kind] ?? [];
+    const detail = `A module can have only one, and there is a ${first.type} block at ${describePlace(first.range)}.`;
+    const cause = problem(summary, detail, block.range);
+    findings.add(cause);
+    if (mightHold) findings.hazards.push({ mightHold, cause });
+  }
+}
+
+function apply(block: Block, settings: Settings, defaultHost: string, findings: Findings): void {
+  const { type, labels, body, range } = block;
+  if (type === "backend" || type === "cloud") settings.backend = { type: labels[0] ?? type, body, range };
+  if (type === "encryption") settings.encryption = settings.encryption ? mergeBodies(settings.encryption, body) : body;
+  if (type === "provider_meta") {
+    checkProviderName(labels[0] ?? "", block, findings);
+    settings.providerMeta.set(labels[0] ?? "", body);
+  }
+  if (type === "required_providers") {
+    for (const entry of findings.vital(REQUIRED_PROVIDERS, () => body.justAttributes(findings)).values()) {
+      settings.requirements.set(entry.name, readRequirement(entry, defaultHost, findings));
+    }
+  }
+}
+
+export function readSettings(
+  primary: readonly Block[],
+  overrides: readonly Block[],
+  defaultHost: string,
+  findings: Findings,
+): Settings {
+  const settings: Settings = { requirements: new Map(), providerMeta: new Map() };
+  let versions: Attribute[] = [];
+  // The ordinary files count as one; each block of an override file then replaces what it sets.
+  for (const layer of [primary, ...overrides.map((block) => [block])]) {
+    const contents = layer.map((block) => readContent(block, findings));
+    const blocks = contents.flatMap((content) => content.blocks);
+    refuseDuplicates(blocks, findings);
+    for (const block of blocks) apply(block, settings, defaultHost, findings);
+    const required = contents.flatMap(({ attributes }) => attributes.get("required_version") ?? []);
+    if (required.length > 0) versions = required;
+  }
+  checkRequiredVersions(versions, findings);
+  return settings;
+}

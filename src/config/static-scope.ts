@@ -1,0 +1,134 @@
+// Evaluates what must be known before there is any state or provider: module sources, the backend and encryption.
+import { Diagnostics, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { suggestion } from "../diagnostics/suggest.js";
+import type { Expression } from "../hcl/ast.js";
+import { evaluate } from "../lang/evaluate.js";
+import { referencesIn, type Reference } from "../lang/references.js";
+import type { Scope } from "../lang/scope.js";
+import { conform } from "../lang/type-constraint.js";
+import { ConversionError } from "../values/convert.js";
+import { withMarks } from "../values/marks.js";
+import { EPHEMERAL, SENSITIVE, stringValue, unknownValue, type Value } from "../values/value.js";
+import type { Environment } from "./files.js";
+import { inputValue, type Inputs } from "./inputs.js";
+import type { ModuleNode, Variable } from "./model.js";
+
+export type StaticContext = Readonly<{ dir: string; env: Environment; workspace: string; inputs: Inputs }>;
+
+/** A variable or local of one module. `expression` stands in the module `within`. */
+type Cell = {
+  readonly variable?: Variable;
+  readonly expression?: Expression;
+  readonly within: ModuleNode;
+  started: boolean;
+  result?: Readonly<{ value: Value; errors: readonly Diagnostic[] }>;
+};
+
+export class StaticValues {
+  private readonly cells = new Map<ModuleNode, Map<string, Cell>>();
+
+  constructor(private readonly context: StaticContext) {}
+
+  scope(node: ModuleNode): Scope {
+    const { dir, env } = this.context;
+    return {
+      functions: { dir, env, phase: "plan" },
+      resolve: (reference, diagnostics) => {
+        const value = this.resolve(node, reference, diagnostics);
+        if ("kind" in value) return value;
+        diagnostics.add({ ...value, range: reference.range });
+        return unknownValue();
+      },
+    };
+  }
+
+  private cell(node: ModuleNode, reference: Reference): Cell | undefined {
+    if (reference.kind !== "variable" && reference.kind !== "local") return undefined;
+    const { kind, name } = reference;
+    const cells = this.cells.get(node) ?? new Map<string, Cell>();
+    this.cells.set(node, cells);
+    const known = cells.get(`${kind}.${name}`);
+    if (known) return known;
+    const variable = kind === "variable" ? node.module.variables.get(name) : undefined;
+    const local = kind === "local" ? node.module.locals.get(name) : undefined;
+    if (!variable && !local) return undefined;
+    const cell: Cell = variable
+      ? { variable, expression: node.call?.arguments.get(name), within: node.parent ?? node, started: false }
+      : { expression: local?.value, within: node, started: false };
+    if (variable && node.parent && !cell.expression) cell.result = this.settle(variable, undefined, new Diagnostics());
+    cells.set(`${kind}.${name}`, cell);
+    return cell;
+  }
+
+  private resolve(node: ModuleNode, reference: Reference, diagnostics: Diagnostics): Value | Diagnostic {
+    if (reference.kind === "variable" || reference.kind === "local") {
+      const { kind, name } = reference;
+      const cell = this.cell(node, reference);
+      if (!cell) {
+        const names = [...(kind === "local" ? node.module.locals : node.module.variables).keys()];
+        return problem(`Undefined ${kind}`, `This module has no ${kind} "${name}".${suggestion(name, names)}`);
+      }
+      if (!cell.started) this.compute(cell);
+      if (!cell.result) return problem("Circular reference", `The ${kind} "${name}" depends on itself.`);
+      diagnostics.addAll(cell.result.errors);
+      return cell.result.value;
+    }
+    if (reference.kind === "path" || reference.kind === "terraform") {
+      const known = new Map([
+        ["path.module", node.dir],
+        ["path.root", "."],
+        ["path.cwd", this.context.dir],
+        ["terraform.workspace", this.context.workspace],
+      ]).get(`${reference.kind}.${reference.name}`);
+      if (known !== undefined) return stringValue(known);
+    }
+    return problem(
+      "Dynamic value in static context",
+      "This value is needed before any provider runs, so it can use only variables, locals, path and the workspace.",
+    );
+  }
+
+  /** Computes what the cell refers to first, with a stack of its own, so that a long chain needs no recursion. */
+  private compute(first: Cell): void {
+    const stack: [Cell, boolean][] = [[first, false]];
+    for (let top = stack.pop(); top; top = stack.pop()) {
+      const [cell, ready] = top;
+      if (ready) cell.result ??= this.evaluateCell(cell);
+      if (cell.started) continue;
+      cell.started = true;
+      stack.push([cell, true]);
+      for (const reference of cell.expression ? referencesIn(cell.expression) : []) {
+        const needed = this.cell(cell.within, reference);
+        if (needed && !needed.started) stack.push([needed, false]);
+      }
+    }
+  }
+
+  private evaluateCell({ variable, expression, within }: Cell): Cell["result"] {
+    const found = new Diagnostics();
+    const value = expression && evaluate(expression, this.scope(within), found);
+    if (variable) return this.settle(variable, value ?? inputValue(this.context.inputs, variable, found), found);
+    return { value: value ?? unknownValue(), errors: [...new Set(found.all)] };
+  }
+
+  private settle(variable: Variable, given: Value | undefined, found: Diagnostics): Cell["result"] {
+    const { name, constraint, range } = variable;
+    const chosen = !given || (given.kind === "null" && !variable.nullable) ? variable.default : given;
+    const value = chosen && constraint ? conform(chosen, constraint) : chosen;
+    if (!value) {
+      const detail = `"${name}" has no value, and one is needed before anything else. Give it with -var or -var-file.`;
+      found.error("No value for required variable", detail, range);
+    } else if (value instanceof ConversionError) {
+      found.error("Invalid value for input variable", `The value for "${name}" does not fit: ${value.message}.`, range);
+    } else {
+      const marks = (variable.sensitive ? SENSITIVE : 0) | (variable.ephemeral ? EPHEMERAL : 0);
+      return { value: withMarks(value, marks), errors: [...new Set(found.all)] };
+    }
+    return { value: unknownValue(), errors: [...new Set(found.all)] };
+  }
+}
+
+/** Sees variables, locals, `path` and the workspace. */
+export function staticScope(node: ModuleNode, context: StaticContext): Scope {
+  return new StaticValues(context).scope(node);
+}

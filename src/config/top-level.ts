@@ -1,0 +1,105 @@
+// Splits a file into its top-level blocks, and judges the parts that are not one.
+import { isError, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { textOf, type SourceFile, type SourceRange } from "../diagnostics/source.js";
+import { didYouMean } from "../diagnostics/suggest.js";
+import type { Block, Body, BodySchema } from "../hcl/body.js";
+import { parseFile } from "../hcl/parse.js";
+import { BACKEND, OVERRIDE, PROVIDER_SETTINGS, type Findings } from "./hazards.js";
+
+const TYPE_AND_NAME = ["type", "name"];
+const FILE: BodySchema = {
+  blocks: {
+    terraform: [],
+    provider: ["name"],
+    variable: ["name"],
+    locals: [],
+    output: ["name"],
+    module: ["name"],
+    resource: TYPE_AND_NAME,
+    data: TYPE_AND_NAME,
+    ephemeral: TYPE_AND_NAME,
+    action: TYPE_AND_NAME,
+    moved: [],
+    removed: [],
+    import: [],
+    check: ["name"],
+  },
+};
+
+const VITAL_TYPES = new Map([
+  ["terraform", BACKEND],
+  ["provider", PROVIDER_SETTINGS],
+  ["moved", "a moved block"],
+  ["removed", "a removed block"],
+  ["module", "a module with protections"],
+]);
+
+export function isOverrideFile(name: string): boolean {
+  return /(?:^|[/_])override\.(?:tf|tofu)(?:\.json)?$/.test(name);
+}
+
+/** Of the names in a directory, the configuration files. A `.tofu` file hides the `.tf` file of the same name. */
+export function configFileNames(names: readonly string[]): string[] {
+  const all = new Set(names);
+  return names.filter(
+    (name) =>
+      /^[^.].*\.(?:tf|tofu)(?:\.json)?$/.test(name) &&
+      !(/\.tf(?:\.json)?$/.test(name) && all.has(name.replace(/\.tf(\.json)?$/, ".tofu$1"))),
+  );
+}
+
+/** Pairs each range with the first error inside it. Both lists are in the order of the file. */
+function withCauses(ranges: readonly SourceRange[], errors: readonly Diagnostic[]): [SourceRange, Diagnostic?][] {
+  const startOf = ({ range }: Diagnostic): number => range?.start ?? 0;
+  const waiting = errors.toSorted((a, b) => startOf(b) - startOf(a));
+  return ranges
+    .toSorted((a, b) => a.start - b.start)
+    .map((range) => {
+      let next = waiting.at(-1);
+      for (; next && startOf(next) < range.start; next = waiting.at(-1)) waiting.pop();
+      return [range, next && startOf(next) <= range.end ? next : undefined];
+    });
+}
+
+/** Items that parse but are no known block with the right labels. */
+function suspectRejected(body: Body, errors: readonly Diagnostic[], findings: Findings): void {
+  const { attributes, blocks } = body.survey();
+  const names = new Map([
+    ...[...attributes.values()].map(({ name, range }) => [range, name] as const),
+    ...blocks.map(({ type, extent }) => [extent, type] as const),
+  ]);
+  for (const [range, cause] of withCauses([...names.keys()], errors)) {
+    if (!cause) continue;
+    findings.suspect(range, cause);
+    const name = names.get(range) ?? "";
+    const meant = VITAL_TYPES.has(name) ? name : didYouMean(name, Object.keys(FILE.blocks ?? {}));
+    const mightHold = VITAL_TYPES.get(meant ?? "");
+    if (mightHold) findings.hazards.push({ mightHold, cause });
+  }
+}
+
+export function readTopLevel(file: SourceFile, findings: Findings): readonly Block[] {
+  const errorsSince = (start: number): Diagnostic[] => findings.all.slice(start).filter(isError);
+  const beforeParse = findings.all.length;
+  const { body, unreadable } = parseFile(file, findings);
+  const syntaxErrors = errorsSince(beforeParse);
+  const beforeContent = findings.all.length;
+  const { blocks } = body.content(FILE, findings);
+  const contentErrors = errorsSince(beforeContent);
+
+  const [firstError] = [...syntaxErrors, ...contentErrors];
+  if (!firstError) return blocks;
+  if (isOverrideFile(file.name)) findings.hazards.push({ mightHold: OVERRIDE, cause: firstError });
+  const damaged = new Map(blocks.filter((block) => block.damaged).map((block) => [block.extent.start, block]));
+  for (const [range, cause] of withCauses(unreadable, syntaxErrors)) {
+    const block = damaged.get(range.start);
+    const fallback = problem("Invalid syntax", "This part cannot be read, because of an earlier error.", range);
+    findings.suspect(range, cause ?? fallback, block?.type === "resource" ? block.labels.join(".") : undefined);
+  }
+  suspectRejected(body, contentErrors, findings);
+  return blocks;
+}
+
+export function sameText(a: SourceRange, b: SourceRange): boolean {
+  return textOf(a).replace(/\s+/g, " ") === textOf(b).replace(/\s+/g, " ");
+}

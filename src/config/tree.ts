@@ -1,0 +1,36 @@
+import type { ProviderSource } from "../addresses/provider.js";
+import type { Config, Module, ModuleNode } from "./model.js";
+import { parseConstraints, type Constraint } from "./version.js";
+
+/** Each module comes after its parent. */
+export function allModules(root: ModuleNode): ModuleNode[] {
+  const nodes = [root];
+  for (const node of nodes) for (const child of node.children.values()) nodes.push(child);
+  return nodes;
+}
+
+export function moduleAt(root: ModuleNode, path: readonly string[]): ModuleNode | undefined {
+  return path.reduce<ModuleNode | undefined>((node, name) => node?.children.get(name), root);
+}
+
+/** Every provider that the modules name, the built-in one included, with all the constraints on its version. */
+export function providerConstraints(modules: Iterable<Module>): Map<ProviderSource, Constraint[]> {
+  const result = new Map<ProviderSource, Constraint[]>();
+  for (const requirements of new Set(Array.from(modules, (module) => module.requiredProviders))) {
+    for (const { source, versions } of requirements.values()) {
+      const constraints = result.get(source) ?? [];
+      constraints.push(...versions.flatMap((text) => parseConstraints(text) ?? []));
+      result.set(source, constraints);
+    }
+  }
+  return result;
+}
+
+export function requiredVersions(config: Config): Map<ProviderSource, Constraint[]> {
+  return providerConstraints(allModules(config.root).map(({ module }) => module));
+}
+
+/** The built-in provider is among them when it is used. */
+export function requiredSources(config: Config): ProviderSource[] {
+  return [...requiredVersions(config).keys()].sort();
+}
