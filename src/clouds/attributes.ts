@@ -1,0 +1,58 @@
+// Reads the type patterns and attribute paths that the clouds' tables are written in.
+import { isMapping, isSequence, type Value } from "../values/value.js";
+import type { AttributePath, PathsByType, Types } from "./cloud.js";
+
+const patterns = new WeakMap<Types, RegExp>();
+
+export function isOneOf(types: Types | undefined, type: string): boolean {
+  if (!types) return false;
+  let pattern = patterns.get(types);
+  if (!pattern) {
+    pattern = new RegExp(`^(?:${types.join("|").replaceAll("*", ".*")})$`);
+    patterns.set(types, pattern);
+  }
+  return pattern.test(type);
+}
+
+const pathsByTable = new WeakMap<PathsByType, Map<string, readonly AttributePath[]>>();
+
+export function pathsFor(table: PathsByType | undefined, type: string): readonly AttributePath[] {
+  if (!table) return [];
+  let known = pathsByTable.get(table);
+  if (!known) pathsByTable.set(table, (known = new Map<string, readonly AttributePath[]>()));
+  let paths = known.get(type);
+  if (!paths) {
+    paths = Object.entries(table).flatMap(([pattern, listed]) => (isOneOf([pattern], type) ? listed : []));
+    known.set(type, paths);
+  }
+  return paths;
+}
+
+const spread = (value: Value): readonly Value[] => (isSequence(value) ? value.items.flatMap(spread) : [value]);
+
+/** Every value at the path, with lists and sets spread out. */
+export function valuesAt(value: Value, path: AttributePath): readonly Value[] {
+  let found: readonly Value[] = [value];
+  for (const name of path.split(".")) {
+    found = found.flatMap((parent) => {
+      const child = isMapping(parent) ? parent.entries.get(name) : undefined;
+      return child ? spread(child) : [];
+    });
+  }
+  return found;
+}
+
+/** The strings at the path that are known and not empty. */
+export function textsAt(value: Value, path: AttributePath): string[] {
+  return valuesAt(value, path).flatMap((item) => (item.kind === "string" && item.value ? [item.value] : []));
+}
+
+export function textAt(value: Value, path: AttributePath): string | undefined {
+  return textsAt(value, path)[0];
+}
+
+export function appendTo<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
+  const group = groups.get(key);
+  if (group) group.push(item);
+  else groups.set(key, [item]);
+}

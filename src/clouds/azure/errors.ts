@@ -1,0 +1,111 @@
+import type { ErrorRule } from "../cloud.js";
+
+export const ERRORS: readonly ErrorRule[] = [
+  { codes: ["ExpiredAuthenticationToken", "AADSTS700024", "AADSTS700082", "AADSTS70043"], verdict: "expired" },
+  { codes: ["ScopeLocked"], verdict: "final", hint: "Remove the management lock, then run again." },
+  {
+    codes: [
+      "AuthorizationFailed",
+      "LinkedAuthorizationFailed",
+      "AuthorizationPermissionMismatch",
+      "AuthorizationFailure",
+      "InvalidAuthenticationToken",
+      "InvalidAuthenticationTokenTenant",
+      "ForbiddenByRbac",
+    ],
+    verdict: "final",
+    hint: "Give the signed-in identity a role that allows this, then run again.",
+  },
+  {
+    codes: ["RequestDisallowedByPolicy", "DenyAssignmentAuthorizationFailed"],
+    verdict: "final",
+    hint: "A policy or a deny assignment forbids this. Have it lifted, then run again.",
+  },
+  {
+    codes: ["ReadOnlyDisabledSubscription", "SubscriptionNotFound", "MissingSubscriptionRegistration"],
+    verdict: "final",
+  },
+  {
+    codes: ["InUseSubnetCannotBeDeleted"],
+    text: /serviceAssociationLinks/i,
+    verdict: "blocked",
+    hint: "A service that the subnet was delegated to still has a link in it. Remove that service's integration, then run again.",
+  },
+  {
+    codes: [
+      "NicInUse",
+      "NicInUseWithPrivateEndpoint",
+      "NicReservedForAnotherVm",
+      "InUseSubnetCannotBeDeleted",
+      "InUseSubnetCannotBeUpdated",
+      "InUseNetworkSecurityGroupCannotBeDeleted",
+      "InUseRouteTableCannotBeDeleted",
+      "PublicIPAddressCannotBeDeleted",
+      "PublicIPAddressInUse",
+      "InUsePublicIpPrefixCannotBeDeleted",
+      "LoadBalancerInUseByVirtualMachineScaleSet",
+      "CannotDeleteResource",
+      "ServerFarmHasSites",
+    ],
+    verdict: "blocked",
+  },
+  // Resource Manager names most other refusals after one of these patterns.
+  { text: /\bInUse\w+CannotBe\w+|\b[A-Z]\w+InUse(?:By\w+)?\b|\bCannotDelete[A-Z]\w+/, verdict: "blocked" },
+  {
+    text: /still contains Resources|cannot be deleted (?:because|since|as) it (?:is (?:still )?(?:in use|being used|referenced)|has web app)/i,
+    verdict: "blocked",
+  },
+  {
+    codes: ["OperationNotAllowed"],
+    text: /attached to|in use|being used|contains VMs|referenced/i,
+    verdict: "blocked",
+  },
+  { codes: ["OperationNotAllowed"], text: /quota/i, verdict: "final" },
+  // Azure also sends RetryableError with the status 429, which is then no request to slow down.
+  {
+    codes: [
+      "AnotherOperationInProgress",
+      "OperationNotAllowed",
+      "OperationPreempted",
+      "RetryableError",
+      "ReferencedResourceNotProvisioned",
+      "CanceledAndSupersededDueToAnotherOperation",
+      "ConflictingConcurrentWriteNotAllowed",
+      "ConflictingServerOperation",
+      "ServerIsBusy",
+      "ServiceBusy",
+      "StorageAccountOperationInProgress",
+      "RequestConflict",
+      "ResourceGroupBeingDeleted",
+      "InternalServerError",
+      "InternalOperationError",
+      "InternalExecutionError",
+      "ServiceUnavailable",
+      "GatewayTimeout",
+      "ServerTimeout",
+    ],
+    verdict: "transient",
+  },
+  {
+    codes: [
+      "TooManyRequests",
+      "SubscriptionRequestsThrottled",
+      "TenantRequestsThrottled",
+      "ResourceRequestsThrottled",
+      "ServerBusy",
+    ],
+    verdict: "throttled",
+  },
+  { codes: ["Conflict"], text: /in progress|try again|another operation/i, verdict: "transient" },
+  {
+    codes: [
+      "InvalidParameter",
+      "InvalidRequestFormat",
+      "InvalidRequestContent",
+      "InvalidResourceName",
+      "InvalidApiVersionParameter",
+      "NoRegisteredProviderFound",
+    ],
+    verdict: "final",
+  },
+];

@@ -1,0 +1,47 @@
+// State does not record a database's server, and its objects have no uid, so the scope cannot be checked.
+import type { Cloud } from "./cloud.js";
+
+/** Their ids are names that the user chose. */
+const NO_IDS = { shape: /^$/, attributes: [] };
+
+export const postgresql: Cloud = {
+  providers: ["postgresql"],
+  remote: true,
+  endpoints: ["host"],
+  ids: NO_IDS,
+  errors: [
+    {
+      text: /is being accessed by other users/,
+      verdict: "blocked",
+      hint: "Close the sessions that are connected to the database, then run again.",
+    },
+    {
+      text: /because (?:some|other) objects depend on it|is used by an active logical replication slot/,
+      verdict: "blocked",
+    },
+    { text: /too many clients|too many connections|remaining connection slots/, verdict: "throttled" },
+    {
+      text: /deadlock detected|tuple concurrently (?:updated|deleted)|the database system is (?:starting up|shutting down|in recovery)/,
+      verdict: "transient",
+    },
+    { text: /PAM authentication failed/, verdict: "expired" },
+    {
+      text: /password authentication failed|must be (?:owner|superuser|member)|no pg_hba\.conf entry/,
+      verdict: "final",
+    },
+  ],
+};
+
+export const mysql: Cloud = {
+  providers: ["mysql"],
+  remote: true,
+  endpoints: ["endpoint"],
+  ids: NO_IDS,
+  errorCode: /\bError (\d{4})\b/,
+  errors: [
+    { text: /Error (?:1217|1451|3730)\b/, verdict: "blocked" },
+    { text: /Error (?:1040|1203)\b/, verdict: "throttled" },
+    { text: /Error (?:1205|1213)\b|invalid connection/, verdict: "transient" },
+    { text: /Error (?:1044|1045|1142|1227)\b/, verdict: "final" },
+  ],
+};

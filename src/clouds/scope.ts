@@ -1,0 +1,148 @@
+// Compares the scope that state records with the one that a provider is signed in to.
+import type { ProviderSource } from "../addresses/provider.js";
+import type { Provider } from "../providers/provider.js";
+import { appendTo, textAt } from "./attributes.js";
+import type { Dimension, RecordedObject } from "./cloud.js";
+import { readDataSource, type Answer } from "./lookup.js";
+import { cloudOf } from "./registry.js";
+import { isUnreachable, selectors, type ScopeObject, type ScopeRequest, type ScopeVerdict } from "./scope-verdict.js";
+import { checkWitnesses } from "./witnesses.js";
+
+export type { ScopeMismatch, ScopeObject, ScopeRequest, ScopeVerdict } from "./scope-verdict.js";
+
+/** Whether the provider, set up from the environment alone, might reach other objects than those in state. */
+export function takesScope(source: ProviderSource): boolean {
+  return cloudOf(source)?.remote ?? false;
+}
+
+type Fields = Readonly<Record<string, unknown>>;
+
+const isFields = (data: unknown): data is Fields => typeof data === "object" && data !== null;
+
+function parseFields(json: string | undefined): Fields | undefined {
+  const data: unknown = json === undefined ? undefined : JSON.parse(json);
+  return isFields(data) ? data : undefined;
+}
+
+function textIn(fields: Fields | undefined, name: string): string | undefined {
+  const field = fields?.[name];
+  return typeof field === "string" && field ? field : undefined;
+}
+
+function view(provider: Provider, object: ScopeObject): RecordedObject {
+  const { mode, type } = object.address;
+  const attributes = parseFields(object.attributes) ?? object.attributesFlat ?? {};
+  const takes = (name: string): boolean => {
+    const schema = provider.schema.resource(mode, type)?.block.attributes.get(name);
+    return Boolean(schema?.required || schema?.optional);
+  };
+  return {
+    type,
+    attributes,
+    text: (name) => textIn(attributes, name),
+    identity: (name) => textIn(parseFields(object.identity?.json), name),
+    takes,
+    isGiven: (name) => takes(name) && object.configured?.(name),
+  };
+}
+
+/** What state says of one dimension. Both maps go from a scope to the keys of its objects. */
+type Evidence = {
+  readonly dimension: Dimension;
+  readonly recorded: Map<string, string[]>;
+  readonly inherited: Map<string, string[]>;
+  readonly unrecorded: string[];
+};
+
+function gather({ provider, objects }: ScopeRequest, dimensions: readonly Dimension[]): Evidence[] {
+  const all = dimensions.map((dimension): Evidence => ({
+    dimension,
+    recorded: new Map(),
+    inherited: new Map(),
+    unrecorded: [],
+  }));
+  for (const object of objects) {
+    if (object.address.mode !== "managed") continue;
+    const seen = view(provider, object);
+    for (const evidence of all) {
+      const placement = evidence.dimension.place(seen);
+      if (placement.kind === "unrecorded") evidence.unrecorded.push(object.key);
+      else if (placement.kind !== "independent") appendTo(evidence[placement.kind], placement.scope, object.key);
+    }
+  }
+  return all;
+}
+
+/** The sign-in that the last run saw, if it kept a data source that tells and was given no arguments. */
+function lastSignIn({ provider, objects }: ScopeRequest, { signedIn }: Dimension): string | undefined {
+  if (typeof signedIn === "function") return undefined;
+  return objects
+    .filter(({ address }) => address.mode === "data" && address.type === signedIn.dataSource)
+    .map((object) => view(provider, object))
+    .filter((seen) => signedIn.attributes.every((name) => seen.isGiven(name) === false))
+    .flatMap((seen) => signedIn.attributes.flatMap((name) => seen.text(name) ?? []))[0];
+}
+
+async function askSignIn(
+  { provider, settings, env }: ScopeRequest,
+  { signedIn }: Dimension,
+): Promise<Answer<string | undefined>> {
+  if (typeof signedIn === "function") return { found: signedIn(settings, env) };
+  const { found, error } = await readDataSource(provider, signedIn.dataSource, {});
+  if (error !== undefined) return { error };
+  return { found: signedIn.attributes.flatMap((name) => textAt(found, name) ?? [])[0] };
+}
+
+async function checkDimension(request: ScopeRequest, evidence: Evidence): Promise<ScopeVerdict> {
+  const { dimension, recorded, inherited, unrecorded } = evidence;
+  const { name, followedBy } = dimension;
+  if (recorded.size + inherited.size === 0) {
+    if (unrecorded.length === 0) return { kind: "ok" };
+    const last = lastSignIn(request, dimension);
+    if (last === undefined) return { kind: "unproved", why: `state does not record the ${name} of any of its objects` };
+    recorded.set(last, unrecorded);
+  }
+
+  const { found: signedIn, error } = await askSignIn(request, dimension);
+  if (error !== undefined && isUnreachable(request.provider, error)) return { kind: "unreachable", text: error };
+  if (signedIn === undefined) {
+    if (recorded.size + unrecorded.length === 0) return { kind: "ok" };
+    return {
+      kind: "unproved",
+      why: `the ${name} that it is signed in to could not be found${error ? `: ${error}` : ""}`,
+    };
+  }
+
+  const isHere = ([scope]: readonly [string, unknown]): boolean => scope.toLowerCase() === signedIn.toLowerCase();
+  const placed = [...recorded, ...inherited];
+  // The provider finds an inherited object anywhere, so one that is elsewhere counts only if nothing is here.
+  const elsewhere = (placed.some(isHere) ? [...recorded] : placed).filter((entry) => !isHere(entry));
+  if (elsewhere.length === 0) return { kind: "ok" };
+
+  const scopes = [...new Set(elsewhere.map(([scope]) => scope))];
+  const [only] = scopes;
+  const canFollow =
+    followedBy !== undefined && only !== undefined && scopes.length === 1 && ![...recorded].some(isHere);
+  return {
+    kind: "mismatch",
+    dimension: name,
+    recorded: scopes.join(", "),
+    signedIn,
+    keys: elsewhere.flatMap(([, keys]) => keys),
+    ...selectors(dimension, request.env),
+    follow: canFollow ? { [followedBy]: only } : undefined,
+  };
+}
+
+const GRAVEST_FIRST = ["mismatch", "unreachable", "unproved"] as const;
+
+/** Makes one call for each dimension that state records, and none for the others. */
+export async function checkScope(request: ScopeRequest): Promise<ScopeVerdict> {
+  const cloud = cloudOf(request.provider.source);
+  if (cloud?.witnesses) return checkWitnesses(request, cloud.witnesses);
+  if (!cloud?.dimensions) return { kind: "no-scope" };
+  const verdicts = await Promise.all(
+    gather(request, cloud.dimensions).map((evidence) => checkDimension(request, evidence)),
+  );
+  return GRAVEST_FIRST.flatMap((kind) => verdicts.filter((verdict) => verdict.kind === kind))[0] ?? { kind: "ok" };
+}

@@ -1,0 +1,9 @@
+import type { Cloud } from "./cloud.js";
+
+export const time: Cloud = {
+  providers: ["time"],
+  remote: false,
+  statedDurations: { time_sleep: { create: "create_duration", delete: "destroy_duration" } },
+  // Its ids are timestamps, which many objects share.
+  ids: { shape: /^$/, attributes: [] },
+};

@@ -1,0 +1,105 @@
+// Proves a scope that state does not record, by reading objects back until one has the uid that state holds.
+import type { Provider } from "../providers/provider.js";
+import { impliedValueFromJson } from "../values/json.js";
+import { formatNumber } from "../values/number.js";
+import type { Value } from "../values/value.js";
+import { textAt, valuesAt } from "./attributes.js";
+import type { Witnesses } from "./cloud.js";
+import { errorText } from "./errors.js";
+import { readDataSource, type Answer } from "./lookup.js";
+import { isUnreachable, selectors, type ScopeObject, type ScopeRequest, type ScopeVerdict } from "./scope-verdict.js";
+
+/** The first witness usually settles it, so it is read alone, and the rest this many at a time. */
+const BATCH = 8;
+
+type Witness = Readonly<{ object: ScopeObject; stored: Value; uid: string | undefined }>;
+
+function uidOf(value: Value, { uid }: Witnesses): string | undefined {
+  const [found] = valuesAt(value, uid);
+  return found?.kind === "number" ? formatNumber(found.value) : textAt(value, uid);
+}
+
+async function readBack(provider: Provider, { object, stored }: Witness, rules: Witnesses): Promise<Answer<Value>> {
+  const { mode, type } = object.address;
+  if (mode === "data" && rules.dataSourceKey) {
+    const { block, attributes } = rules.dataSourceKey;
+    const given = attributes.flatMap((name) => {
+      const text = textAt(stored, `${block}.${name}`);
+      return text === undefined ? [] : [[name, text] as const];
+    });
+    return readDataSource(provider, type, { [block]: [Object.fromEntries(given)] });
+  }
+  const schemaVersion = object.schemaVersion ?? provider.schema.resource(mode, type)?.version ?? 0;
+  const upgraded = await provider.upgrade(type, { ...object, schemaVersion });
+  const read = errorText(upgraded.diagnostics) === undefined ? await provider.read(type, upgraded) : upgraded;
+  const error = errorText(read.diagnostics);
+  return error === undefined ? { found: read.value } : { error };
+}
+
+/** Those with a uid, objects before data sources. With none, one object still shows whether anything answers. */
+function* witnessesAmong(objects: readonly ScopeObject[], rules: Witnesses): Generator<Witness> {
+  let spare: Witness | undefined;
+  let any = false;
+  for (const mode of rules.dataSourceKey ? ["managed", "data"] : ["managed"]) {
+    for (const object of objects) {
+      if (object.address.mode !== mode) continue;
+      const stored = impliedValueFromJson(object.attributes ?? "{}");
+      const witness = { object, stored, uid: uidOf(stored, rules) };
+      if (witness.uid === undefined) spare ??= witness;
+      else {
+        any = true;
+        yield witness;
+      }
+    }
+  }
+  if (!any && spare) yield spare;
+}
+
+function* batches<T>(items: Iterable<T>): Generator<T[]> {
+  let batch: T[] = [];
+  let size = 1;
+  for (const item of items) {
+    if (batch.push(item) < size) continue;
+    yield batch;
+    [batch, size] = [[], BATCH];
+  }
+  if (batch.length > 0) yield batch;
+}
+
+export async function checkWitnesses(
+  { provider, objects, env }: ScopeRequest,
+  rules: Witnesses,
+): Promise<ScopeVerdict> {
+  if (!objects.some(({ address }) => address.mode === "managed")) return { kind: "ok" };
+  const strangers: Readonly<{ key: string; recorded: string; found: string }>[] = [];
+  let failure: string | undefined;
+
+  for (const batch of batches(witnessesAmong(objects, rules))) {
+    const answers = await Promise.all(
+      batch.map(async (witness) => [witness, await readBack(provider, witness, rules)] as const),
+    );
+    for (const [{ object, uid }, { found, error }] of answers) {
+      if (error !== undefined && isUnreachable(provider, error)) return { kind: "unreachable", text: error };
+      failure ??= error;
+      const read = found && uidOf(found, rules);
+      if (uid === undefined || read === undefined) continue;
+      if (read === uid) return { kind: "ok" };
+      strangers.push({ key: object.key, recorded: uid, found: read });
+    }
+  }
+
+  const [first] = strangers;
+  const label = rules.uid.split(".").at(-1) ?? rules.uid;
+  if (!first) {
+    const why = `none of its objects was read back with the ${label} that state holds, so this may be another ${rules.name}`;
+    return { kind: "unproved", why: failure === undefined ? why : `${why}: ${failure}` };
+  }
+  return {
+    kind: "mismatch",
+    dimension: rules.name,
+    recorded: `where ${first.key} has the ${label} ${first.recorded}`,
+    signedIn: `where it has the ${label} ${first.found}`,
+    keys: strangers.map(({ key }) => key),
+    ...selectors(rules, env),
+  };
+}
