@@ -1,0 +1,103 @@
+import { Diagnostics, fail, isError } from "../../diagnostics/diagnostic.js";
+import { positionAt } from "../../diagnostics/source.js";
+import { formatSource } from "../../hcl/format.js";
+import { parseFile } from "../../hcl/parse.js";
+import { evaluateConstant } from "../../lang/evaluate.js";
+import { formatNumber } from "../../values/number.js";
+import { DYNAMIC, STRING, type Type } from "../../values/types.js";
+import { objectValue, stringValue, type Value } from "../../values/value.js";
+import type { FunctionSignature } from "../provider.js";
+
+/** `run` throws a `DiagnosticError` for an argument that it cannot take. */
+type BuiltInFunction = FunctionSignature & Readonly<{ run(argument: Value): Value }>;
+
+const IDENTIFIER = /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u;
+const NEEDS_ESCAPE = /["\\]|[$%]\{|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
+const ESCAPES: Readonly<Record<string, string>> = {
+  '"': '\\"',
+  "\\": "\\\\",
+  "\n": "\\n",
+  "\r": "\\r",
+  "\t": "\\t",
+  "${": "$${",
+  "%{": "%%{",
+};
+
+const refuse = (detail: string): never => fail("Invalid function argument", detail);
+
+function escape(text: string): string {
+  const hex = (text.codePointAt(0) ?? 0).toString(16);
+  return ESCAPES[text] ?? (hex.length <= 4 ? `\\u${hex.padStart(4, "0")}` : `\\U${hex.padStart(8, "0")}`);
+}
+
+const quote = (text: string): string => `"${text.replace(NEEDS_ESCAPE, escape)}"`;
+
+function assignments(entries: ReadonlyMap<string, Value>): string {
+  return [...entries].map(([key, value]) => `${IDENTIFIER.test(key) ? key : quote(key)} = ${source(value)}\n`).join("");
+}
+
+function source(value: Value): string {
+  switch (value.kind) {
+    case "unknown":
+      return refuse("The value is not known yet.");
+    case "null":
+      return "null";
+    case "bool":
+      return String(value.value);
+    case "number":
+      return formatNumber(value.value);
+    case "string":
+      return quote(value.value);
+    case "list":
+    case "set":
+    case "tuple":
+      return `[${value.items.map(source).join(", ")}]`;
+    case "map":
+    case "object":
+      return value.entries.size === 0 ? "{}" : `{\n${assignments(value.entries)}}`;
+  }
+}
+
+function encodeExpression(value: Value): Value {
+  const lead = "value = ";
+  return stringValue(formatSource(`${lead}${source(value)}\n`).slice(lead.length, -1));
+}
+
+function encodeTfvars(value: Value): Value {
+  if (value.kind !== "object") return refuse("encode_tfvars takes an object, with one attribute for each variable.");
+  if (![...value.entries.keys()].every((name) => IDENTIFIER.test(name))) {
+    refuse("Each attribute of the object given to encode_tfvars must have a name that a variable can have.");
+  }
+  return stringValue(formatSource(assignments(value.entries)));
+}
+
+function decodeTfvars(content: Value): Value {
+  if (content.kind !== "string") return refuse("decode_tfvars takes a string.");
+  const diagnostics = new Diagnostics();
+  const { body } = parseFile({ name: "decode_tfvars", text: content.value }, diagnostics);
+  const entries = [...body.justAttributes(diagnostics)].map(([name, { expression }]): [string, Value] => [
+    name,
+    evaluateConstant(expression, diagnostics),
+  ]);
+  const problem = diagnostics.all.find(isError);
+  if (!problem) return objectValue(entries);
+  // The detail could quote the text, which may be a secret.
+  const place = problem.range ? ` on line ${positionAt(problem.range.file, problem.range.start).line}` : "";
+  return refuse(`The text is not a valid variables file: ${problem.summary}${place}.`);
+}
+
+function unary(
+  name: string,
+  type: Type,
+  returns: Type,
+  summary: string,
+  run: (argument: Value) => Value,
+): BuiltInFunction {
+  return { parameters: [{ name, type, allowNull: false, allowUnknown: false }], returns, summary, run };
+}
+
+export const BUILT_IN_FUNCTIONS: ReadonlyMap<string, BuiltInFunction> = new Map([
+  ["decode_tfvars", unary("content", STRING, DYNAMIC, "Reads the text of a variables file.", decodeTfvars)],
+  ["encode_expr", unary("expr", DYNAMIC, STRING, "Writes a value as an expression.", encodeExpression)],
+  ["encode_tfvars", unary("input", DYNAMIC, STRING, "Writes an object as a variables file.", encodeTfvars)],
+]);

@@ -1,0 +1,179 @@
+import type { ResourceMode } from "../../addresses/instance.js";
+import { BUILT_IN_PROVIDER } from "../../addresses/provider.js";
+import { DiagnosticError, fail, messageOf } from "../../diagnostics/diagnostic.js";
+import { valueFromJson } from "../../values/json.js";
+import { unmarkDeep } from "../../values/marks.js";
+import { blockSchema } from "../../values/schema-operations.js";
+import { entryOf, nullValue, type Value } from "../../values/value.js";
+import type {
+  ApplyRequest,
+  PlanRequest,
+  Provider,
+  ProviderDiagnostic,
+  ProviderSchema,
+  RawObject,
+  RemoteObject,
+  Reply,
+  ResourceSchema,
+} from "../provider.js";
+import { providerError } from "../reply.js";
+import { DATA_BLOCK, DATA_TYPE, applyData, dataFromNullResource, importData, planData } from "./data.js";
+import { BUILT_IN_FUNCTIONS } from "./functions.js";
+import {
+  REMOTE_STATE_BLOCK,
+  REMOTE_STATE_TYPE,
+  readRemoteOutputs,
+  validateRemoteState,
+  type RemoteStateReader,
+} from "./remote-state.js";
+
+const RESOURCES: Readonly<Record<ResourceMode, ReadonlyMap<string, ResourceSchema>>> = {
+  managed: new Map([[DATA_TYPE, { version: 0, block: DATA_BLOCK }]]),
+  data: new Map([[REMOTE_STATE_TYPE, { version: 0, block: REMOTE_STATE_BLOCK }]]),
+  ephemeral: new Map(),
+};
+
+export const BUILT_IN_SCHEMA: ProviderSchema = {
+  settings: blockSchema({}),
+  meta: undefined,
+  plansDestroy: false,
+  resource: (mode, type) => RESOURCES[mode].get(type),
+  typeNames: (mode) => [...RESOURCES[mode].keys()],
+  identity: () => undefined,
+  function: (name) => BUILT_IN_FUNCTIONS.get(name),
+  functionNames: () => [...BUILT_IN_FUNCTIONS.keys()],
+};
+
+const NO_OBJECT = { value: nullValue() };
+
+function reply<T extends object>(result: T, diagnostics: readonly ProviderDiagnostic[] = []): Promise<Reply<T>> {
+  return Promise.resolve({ ...result, diagnostics });
+}
+
+function attempt(work: () => RemoteObject): Promise<Reply<RemoteObject>> {
+  try {
+    return reply(work());
+  } catch (error) {
+    if (!(error instanceof DiagnosticError)) throw error;
+    return reply(
+      NO_OBJECT,
+      error.diagnostics.map(({ summary, detail }) => providerError(summary, detail)),
+    );
+  }
+}
+
+function unknownType(type: string): ProviderDiagnostic[] {
+  return [providerError("Invalid resource type", `The built-in provider has no such resource type as ${type}.`)];
+}
+
+function readStored(type: string, { attributes, schemaVersion }: RawObject, decode: (json: string) => Value): Value {
+  const refuse = (why: string): never => fail("Invalid object in state", `This ${type} cannot be read: ${why}.`);
+  if (attributes === undefined) return refuse("it has no attributes in JSON");
+  if (schemaVersion > 0) return refuse(`it has version ${schemaVersion} of the schema, and only 0 is known`);
+  try {
+    return decode(attributes);
+  } catch (error) {
+    return refuse(messageOf(error));
+  }
+}
+
+/** `terraform.io/builtin/terraform`, which needs no process. */
+export class BuiltInProvider implements Provider {
+  readonly source = BUILT_IN_PROVIDER;
+  readonly schema = BUILT_IN_SCHEMA;
+  usable = true;
+
+  constructor(private readonly readRemoteState: RemoteStateReader) {}
+
+  validateSettings(): Promise<Reply> {
+    return reply({});
+  }
+
+  configure(): Promise<Reply> {
+    return reply({});
+  }
+
+  validate(mode: ResourceMode, type: string, config: Value): Promise<Reply> {
+    const schema = RESOURCES[mode].get(type);
+    if (!schema) return reply({}, unknownType(type));
+    const problems = mode === "data" ? validateRemoteState(config) : [];
+    for (const [name, { computed }] of schema.block.attributes) {
+      if (!computed || (entryOf(config, name)?.kind ?? "null") === "null") continue;
+      problems.push(providerError("Invalid argument", `"${name}" is read-only, so it cannot be set.`, [name]));
+    }
+    return reply({}, problems);
+  }
+
+  upgrade(type: string, object: RawObject): Promise<Reply<RemoteObject>> {
+    if (type !== DATA_TYPE) return reply(NO_OBJECT, unknownType(type));
+    const decode = (json: string): Value => valueFromJson(json, DATA_BLOCK.type);
+    return attempt(() => ({ value: readStored(type, object, decode), private: object.private }));
+  }
+
+  read(_type: string, current: RemoteObject): Promise<Reply<RemoteObject>> {
+    return reply({ value: unmarkDeep(current.value) });
+  }
+
+  plan({ prior, proposed }: PlanRequest): ReturnType<Provider["plan"]> {
+    return reply({ ...planData(prior.value, unmarkDeep(proposed)), legacy: false });
+  }
+
+  apply({ planned }: ApplyRequest): ReturnType<Provider["apply"]> {
+    return reply({ value: applyData(unmarkDeep(planned.value)), legacy: false });
+  }
+
+  import(type: string, by: Parameters<Provider["import"]>[1]): ReturnType<Provider["import"]> {
+    if (type !== DATA_TYPE) return reply({ objects: [] }, unknownType(type));
+    if ("id" in by) return reply({ objects: [{ type, value: importData(by.id) }] });
+    return reply({ objects: [] }, [providerError("Cannot import by identity", `${type} has no identity. Give an id.`)]);
+  }
+
+  move(from: Parameters<Provider["move"]>[0], type: string): Promise<Reply<RemoteObject>> {
+    return attempt(() => {
+      if (from.type !== "null_resource" || type !== DATA_TYPE) {
+        fail(
+          "Unsupported move",
+          `A ${from.type} cannot become a ${type}; only a null_resource can become a ${DATA_TYPE}.`,
+        );
+      }
+      return { value: readStored(from.type, from.object, dataFromNullResource), private: from.object.private };
+    });
+  }
+
+  readData(type: string, config: Value): Promise<Reply<{ value: Value }>> {
+    if (type !== REMOTE_STATE_TYPE) return reply(NO_OBJECT, unknownType(type));
+    return readRemoteOutputs(unmarkDeep(config), this.readRemoteState);
+  }
+
+  openEphemeral(type: string): ReturnType<Provider["openEphemeral"]> {
+    return reply(NO_OBJECT, unknownType(type));
+  }
+
+  renewEphemeral(type: string): ReturnType<Provider["renewEphemeral"]> {
+    return reply({}, unknownType(type));
+  }
+
+  closeEphemeral(type: string): Promise<Reply> {
+    return reply({}, unknownType(type));
+  }
+
+  callFunction(name: string, [argument = nullValue()]: readonly Value[]): Promise<Reply<{ value: Value }>> {
+    return attempt(() => {
+      const found = BUILT_IN_FUNCTIONS.get(name) ?? fail("Unknown function", `The built-in provider has no ${name}.`);
+      return { value: found.run(unmarkDeep(argument)) };
+    });
+  }
+
+  onRestart(): void {
+    // There is no process to replace.
+  }
+
+  stop(): Promise<void> {
+    return this.close();
+  }
+
+  close(): Promise<void> {
+    this.usable = false;
+    return Promise.resolve();
+  }
+}

@@ -1,0 +1,105 @@
+import { identical } from "../../values/equality.js";
+import { compareNumbers } from "../../values/number.js";
+import type { BlockSchema } from "../../values/schema.js";
+import { hasDynamic, typesEqual } from "../../values/type-operations.js";
+import type { Type } from "../../values/types.js";
+import { isMapping, isSequence, type Bound, type Refinements, type Value } from "../../values/value.js";
+import { Findings, eitherMarked } from "./findings.js";
+import { elementAt, elementsOf, holdsOne, partOf, partsOf, sizeOf, stepTo, type Nested } from "./parts.js";
+
+type Check = (planned: Value, actual: Value, findings: Findings) => void;
+
+/** Each way in which `actual` is more than `planned` with some of its unknowns filled in. */
+export function assertObjectCompatible(block: BlockSchema, planned: Value, actual: Value): string[] {
+  const findings = new Findings();
+  checkObject(block, planned, actual, findings);
+  return findings.messages;
+}
+
+/** False when there is nothing inside to compare. */
+function checkPresence(planned: Value, actual: Value, findings: Findings): boolean {
+  if (planned.kind === "null") {
+    if (actual.kind !== "null") findings.add("was planned as null, but is set");
+  } else if (actual.kind === "null") findings.add("was planned, but is null");
+  else if (actual.kind === "unknown") findings.add("was known in the plan, but is unknown");
+  else return true;
+  return false;
+}
+
+function checkObject(block: BlockSchema, planned: Value, actual: Value, findings: Findings): void {
+  if (planned === actual || planned.kind === "unknown" || !checkPresence(planned, actual, findings)) return;
+  for (const [name, { type, attribute, nested }] of partsOf(block)) {
+    const before = partOf(planned, name, type);
+    const after = partOf(actual, name, type);
+    findings.enter(name, attribute?.sensitive === true || eitherMarked(before, after));
+    if (nested && !attribute) checkBlocks(nested, before, after, findings);
+    else checkValue(before, after, findings);
+    findings.leave();
+  }
+}
+
+function checkBlocks(nested: Nested, planned: Value, actual: Value, findings: Findings): void {
+  const checkBlock: Check = (before, after, inner) => checkObject(nested.block, before, after, inner);
+  if (holdsOne(nested)) checkBlock(planned, actual, findings);
+  else if (isContainer(planned) && isContainer(actual)) checkElements(planned, actual, checkBlock, findings);
+}
+
+const isContainer = (value: Value): boolean => isSequence(value) || isMapping(value);
+
+function checkValue(planned: Value, actual: Value, findings: Findings): void {
+  if (planned === actual || planned.type.kind === "dynamic") return;
+  if (!conforms(actual.type, planned.type)) return findings.add("has another type than was planned");
+  if (planned.kind === "unknown") {
+    if (planned.refinements && !satisfies(actual, planned.refinements)) findings.add("is outside the planned range");
+  } else if (checkPresence(planned, actual, findings)) {
+    if (isContainer(planned)) checkElements(planned, actual, checkValue, findings);
+    else if (!identical(planned, actual)) findings.add("has another value than was planned");
+  }
+}
+
+function checkElements(planned: Value, actual: Value, check: Check, findings: Findings): void {
+  if (planned.kind === "set" && actual.kind === "set") return checkSet(planned.items, actual.items, check, findings);
+  if (sizeOf(planned) !== sizeOf(actual)) {
+    return findings.add(`had ${sizeOf(planned)} elements in the plan, but has ${sizeOf(actual)}`);
+  }
+  for (const [position, before] of elementsOf(planned)) {
+    const after = elementAt(actual, position);
+    if (!after) return findings.add("has other keys than were planned");
+    findings.enter(planned.kind === "object" ? String(position) : stepTo(position), eitherMarked(before, after));
+    check(before, after, findings);
+    findings.leave();
+  }
+}
+
+/** Elements that held unknowns may have merged, so a set can shrink. Each must have a counterpart on the other side. */
+function checkSet(planned: readonly Value[], actual: readonly Value[], check: Check, findings: Findings): void {
+  const fits = (before: Value, after: Value | undefined): boolean => {
+    const trial = new Findings();
+    if (after) check(before, after, trial);
+    return after !== undefined && trial.messages.length === 0;
+  };
+  if (actual.length > planned.length) {
+    return findings.add(`had ${planned.length} elements in the plan, but has ${actual.length}`);
+  }
+  if (planned.every((before, index) => fits(before, actual[index]))) return;
+  if (!planned.every((before) => actual.some((after) => fits(before, after)))) findings.add("lacks a planned element");
+  else if (!actual.every((after) => planned.some((before) => fits(before, after)))) {
+    findings.add("has an element that was not planned");
+  }
+}
+
+/** Where the planned type is open inside, the comparison of the elements finds any difference. */
+function conforms(actual: Type, planned: Type): boolean {
+  return actual === planned || typesEqual(actual, planned) || (actual.kind === planned.kind && hasDynamic(planned));
+}
+
+function satisfies(value: Value, { notNull, prefix, min, max, minLength, maxLength }: Refinements): boolean {
+  if (value.kind === "null") return !notNull;
+  if (value.kind === "string") return value.value.startsWith(prefix ?? "");
+  if (value.kind === "number") {
+    const keeps = (bound: Bound | undefined, side: number): boolean =>
+      !bound || Math.sign(compareNumbers(value.value, bound.value)) * side >= (bound.inclusive ? 0 : 1);
+    return keeps(min, 1) && keeps(max, -1);
+  }
+  return !isContainer(value) || (sizeOf(value) >= (minLength ?? 0) && sizeOf(value) <= (maxLength ?? Infinity));
+}

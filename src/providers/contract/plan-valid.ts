@@ -1,0 +1,91 @@
+import { identical } from "../../values/equality.js";
+import { isWhollyKnown } from "../../values/inspect.js";
+import type { AttributeSchema, BlockSchema } from "../../values/schema.js";
+import { isSequence, nullValue, type Value } from "../../values/value.js";
+import { Findings, eitherMarked } from "./findings.js";
+import { elementAt, elementsOf, holdsOne, partOf, partsOf, sizeOf, stepTo, type Nested } from "./parts.js";
+
+const NULL = nullValue();
+
+/** Each way in which a provider's plan departs from the configuration further than it may. */
+export function assertPlanValid(block: BlockSchema, prior: Value, config: Value, planned: Value): string[] {
+  const findings = new Findings();
+  checkObject(block, prior, config, planned, findings);
+  return findings.messages;
+}
+
+/** False when there is nothing inside to compare. */
+function checkPresence(config: Value, planned: Value, findings: Findings): boolean {
+  if (config.kind === "null") {
+    if (planned.kind !== "null") findings.add("is planned, though the configuration has none");
+  } else if (planned.kind === "null") findings.add("is configured, but missing from the plan");
+  else if (planned.kind === "unknown") {
+    if (config.kind !== "unknown") findings.add("is configured, but planned as unknown");
+  } else if (config.kind === "unknown") findings.add("is planned, though its configuration is not known yet");
+  else return true;
+  return false;
+}
+
+function checkObject(block: BlockSchema, prior: Value, config: Value, planned: Value, findings: Findings): void {
+  if (!checkPresence(config, planned, findings)) return;
+  for (const [name, { type, attribute, nested }] of partsOf(block)) {
+    const configured = partOf(config, name, type);
+    const after = partOf(planned, name, type);
+    if (identical(configured, after)) continue;
+    const before = partOf(prior, name, type);
+    if (attribute && mayDiffer(attribute, before, configured, after)) continue;
+    findings.enter(name, attribute?.sensitive === true || eitherMarked(configured, after));
+    if (nested) checkNested(nested, !attribute, before, configured, after, findings);
+    else if (configured.kind === "null") findings.add("is given a value, though it is neither configured nor computed");
+    else findings.add("is planned with a value that is neither the configured nor the prior one");
+    findings.leave();
+  }
+}
+
+function mayDiffer(
+  { computed, optional, writeOnly }: AttributeSchema,
+  prior: Value,
+  config: Value,
+  planned: Value,
+): boolean {
+  if (computed && (!optional || config.kind === "null")) return true;
+  if (planned.kind === "null") return writeOnly === true;
+  // Keeping the prior value is how a provider says that the configured one means the same.
+  return config.kind !== "null" && identical(prior, planned);
+}
+
+function checkNested(
+  nested: Nested,
+  isBlock: boolean,
+  prior: Value,
+  config: Value,
+  planned: Value,
+  findings: Findings,
+): void {
+  if (holdsOne(nested)) return checkObject(nested.block, prior, config, planned, findings);
+  const noBlocksConfigured = isBlock && config.kind === "null" && planned.kind !== "unknown";
+  if (!noBlocksConfigured && !checkPresence(config, planned, findings)) return;
+  if (nested.nesting === "set") return checkSet(isBlock, config, planned, findings);
+  if (sizeOf(config) !== sizeOf(planned)) return reportSize(config, planned, findings);
+  for (const [position, after] of elementsOf(planned)) {
+    const configured = elementAt(config, position);
+    findings.enter(stepTo(position), after.marks !== 0);
+    checkObject(nested.block, elementAt(prior, position) ?? NULL, configured ?? NULL, after, findings);
+    findings.leave();
+  }
+}
+
+/** Elements cannot be paired up, and those that hold unknowns may yet turn out to be the same. */
+function checkSet(isBlock: boolean, config: Value, planned: Value, findings: Findings): void {
+  if (isBlock) {
+    const vague = isSequence(planned) && planned.items.some(({ kind }) => kind === "unknown");
+    if (vague) findings.add("holds a block that is unknown as a whole");
+    return;
+  }
+  const fewest = (set: Value): number => (isWhollyKnown(set) ? sizeOf(set) : Math.min(1, sizeOf(set)));
+  if (fewest(config) > sizeOf(planned) || fewest(planned) > sizeOf(config)) reportSize(config, planned, findings);
+}
+
+function reportSize(config: Value, planned: Value, findings: Findings): void {
+  findings.add(`has ${sizeOf(config)} in the configuration, but ${sizeOf(planned)} in the plan`);
+}

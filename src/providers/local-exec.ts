@@ -1,0 +1,107 @@
+import { spawn, type ChildProcessByStdio } from "node:child_process";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Readable } from "node:stream";
+import { isatty } from "node:tty";
+import { codeOf } from "../diagnostics/diagnostic.js";
+import { deepMarks } from "../values/marks.js";
+import { blockSchema } from "../values/schema-operations.js";
+import { BOOL, STRING, listType, mapType } from "../values/types.js";
+import { entryOf, isMapping, isSequence, type Value } from "../values/value.js";
+import { readLines } from "./lines.js";
+
+export const LOCAL_EXEC_SCHEMA = blockSchema({
+  attributes: {
+    command: { type: STRING, required: true },
+    environment: { type: mapType(STRING), optional: true },
+    interpreter: { type: listType(STRING), optional: true },
+    quiet: { type: BOOL, optional: true },
+    working_dir: { type: STRING, optional: true },
+  },
+});
+
+export type LocalExecOptions = Readonly<{
+  dir: string;
+  env: Readonly<Record<string, string | undefined>>;
+  signal?: AbortSignal;
+  /** Receives an `Executing:` line, then each line that the command prints. */
+  onLine: (line: string) => void;
+}>;
+
+type Outcome = { error?: string };
+
+const WINDOWS = process.platform === "win32";
+const SHELL = WINDOWS ? ["cmd", "/C"] : ["/bin/sh", "-c"];
+const GRACE_MS = 2000;
+const INTERRUPTED: Outcome = { error: "The command was interrupted." };
+
+const textOf = (value: Value | undefined): string | undefined => (value?.kind === "string" ? value.value : undefined);
+
+/** Runs a `local-exec` provisioner. The error quotes neither the command nor its output, which may hold secrets. */
+export async function runLocalExec(config: Value, { dir, env, signal, onLine }: LocalExecOptions): Promise<Outcome> {
+  const command = textOf(entryOf(config, "command"));
+  if (!command) return { error: 'The "command" of a local-exec provisioner must not be empty.' };
+  const cwd = resolve(dir, textOf(entryOf(config, "working_dir")) ?? "");
+  if (!existsSync(cwd)) return { error: 'The folder that "working_dir" names does not exist.' };
+  if (signal?.aborted) return INTERRUPTED;
+
+  const interpreter = entryOf(config, "interpreter");
+  const chosen = interpreter && isSequence(interpreter) ? interpreter.items.flatMap((item) => textOf(item) ?? []) : [];
+  const words = [...(chosen.length > 0 ? chosen : SHELL), command];
+  const quiet = entryOf(config, "quiet");
+  if (quiet?.kind === "bool" && quiet.value) onLine("Executing: Suppressed by quiet=true");
+  else if (deepMarks(config)) onLine("Executing: (hidden, since it may hold a secret)");
+  else onLine(`Executing: [${words.map((word) => JSON.stringify(word)).join(" ")}]`);
+
+  const variables = { ...env };
+  const environment = entryOf(config, "environment");
+  for (const [name, value] of environment && isMapping(environment) ? environment.entries : []) {
+    if (value.kind === "string") variables[name] = value.value;
+  }
+  // A group of its own lets an interrupt end all that the command started. A terminal does that by itself.
+  const detached = !WINDOWS && !isatty(0);
+  try {
+    const [program = "", ...args] = words;
+    const child = spawn(program, args, { cwd, env: variables, stdio: ["ignore", "pipe", "pipe"], detached });
+    readLines(child.stdout, onLine);
+    readLines(child.stderr, onLine);
+    return await supervise(child, detached, signal);
+  } catch (error) {
+    return { error: `The command could not be started (${codeOf(error) ?? "invalid arguments"}).` };
+  }
+}
+
+function supervise(
+  child: ChildProcessByStdio<null, Readable, Readable>,
+  leadsGroup: boolean,
+  signal: AbortSignal | undefined,
+): Promise<Outcome> {
+  let timer: NodeJS.Timeout | undefined;
+  const send = (name: NodeJS.Signals): void => {
+    try {
+      if (leadsGroup && child.pid) process.kill(-child.pid, name);
+      else child.kill(name);
+    } catch {
+      // It has ended already.
+    }
+  };
+  const interrupt = (): void => {
+    send("SIGTERM");
+    timer = setTimeout(() => {
+      send("SIGKILL");
+      child.stdout.destroy();
+      child.stderr.destroy();
+    }, GRACE_MS);
+  };
+  signal?.addEventListener("abort", interrupt);
+  return new Promise<Outcome>((settle, reject) => {
+    child.on("error", reject).on("close", (code, cause) => {
+      if (code === 0 && !signal?.aborted) settle({});
+      else if (signal?.aborted) settle(INTERRUPTED);
+      else settle({ error: `The command ended with ${cause ? `signal ${cause}` : `exit status ${code}`}.` });
+    });
+  }).finally(() => {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", interrupt);
+  });
+}

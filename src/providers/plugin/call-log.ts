@@ -1,0 +1,85 @@
+import type { LogEntry } from "../provider.js";
+
+export function parseEntry(line: string): LogEntry | undefined {
+  if (!line.startsWith("{")) return undefined;
+  try {
+    return JSON.parse(line) as LogEntry;
+  } catch {
+    return undefined;
+  }
+}
+
+/** An apply call in flight. `id` is that of the object, when it has one already. */
+export type WatchedCall = {
+  readonly type: string;
+  readonly id: string | undefined;
+  readonly onLog: ((entry: LogEntry) => void) | undefined;
+  requestId?: string;
+};
+
+const ID_CHARACTER = /[\w.-]/;
+
+/** Whether `text` holds `id` whole, and not as the parent in a longer path. */
+function names(text: string, id: string | undefined): boolean {
+  if (!id) return false;
+  for (let at = text.indexOf(id); at >= 0; at = text.indexOf(id, at + 1)) {
+    const after = text.charAt(at + id.length);
+    const startsClean = id.startsWith("/") || !ID_CHARACTER.test(text.charAt(at - 1));
+    if (startsClean && after !== "/" && !ID_CHARACTER.test(after)) return true;
+  }
+  return false;
+}
+
+const only = <T>(items: readonly T[]): T | undefined => (items.length === 1 ? items[0] : undefined);
+
+/**
+ * Hands each log entry to the apply call that caused it. The protocol has no link between the two, so this goes by
+ * what the entry says; an entry that could be of two calls goes to neither.
+ */
+export class CallLog {
+  private readonly calls = new Set<WatchedCall>();
+
+  /** Every apply call must be listed, so that one without `onLog` is not mistaken for another. */
+  begin(call: WatchedCall): void {
+    this.calls.add(call);
+  }
+
+  end(call: WatchedCall): void {
+    this.calls.delete(call);
+  }
+
+  add(line: string): void {
+    const entry = this.calls.size > 0 ? parseEntry(line) : undefined;
+    if (!entry) return;
+    const requestId = entry.tf_req_id;
+    const call = typeof requestId === "string" ? this.byRequest(entry, requestId) : this.byHeading(entry);
+    call?.onLog?.(entry);
+  }
+
+  /** The provider makes up a request id for each call. The first entry that tells which call that is binds the two. */
+  private byRequest(entry: LogEntry, requestId: string): WatchedCall | undefined {
+    if (entry.tf_rpc !== "ApplyResourceChange") return undefined;
+    const candidates: WatchedCall[] = [];
+    for (const call of this.calls) {
+      if (call.requestId === requestId) return call;
+      if (call.requestId === undefined && call.type === entry.tf_resource_type) candidates.push(call);
+    }
+    const call = only(candidates) ?? only(candidates.filter(({ id }) => isAbout(entry, id)));
+    if (call) call.requestId = requestId;
+    return call;
+  }
+
+  /** An entry from Go's plain logger has only its text. A response's body may name other objects; its URL does not. */
+  private byHeading(entry: LogEntry): WatchedCall | undefined {
+    const message = entry["@message"];
+    if (typeof message !== "string") return undefined;
+    const heading = message.split("\n", 2).join("\n").toLowerCase();
+    return only([...this.calls].filter(({ id }) => id?.startsWith("/") && names(heading, id.toLowerCase())));
+  }
+}
+
+function isAbout(entry: LogEntry, id: string | undefined): boolean {
+  return Object.entries(entry).some(
+    ([field, value]) => typeof value === "string" && !field.startsWith("http.response") && names(value, id),
+  );
+}

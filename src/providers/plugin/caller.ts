@@ -1,0 +1,109 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { ProviderSource } from "../../addresses/provider.js";
+import { DiagnosticError, fail, messageOf } from "../../diagnostics/diagnostic.js";
+import { CallFailure, DISCONNECTED, UNIMPLEMENTED, type Answer } from "../grpc/channel.js";
+import type { ProviderDiagnostic, Reply } from "../provider.js";
+import { providerError } from "../reply.js";
+import type { Plugin } from "./plugin.js";
+import { METHODS, type Method, type WireDiagnostic } from "./protocol.js";
+import type { RawSchema } from "./schema.js";
+import { diagnosticsFromWire } from "./wire.js";
+
+const EMPTY = new Uint8Array();
+
+/** Makes calls on one plugin, and turns every way in which one can fail into a reply. */
+export class Caller {
+  callCount = 0;
+  private inFlight = 0;
+  private onIdle: (() => void) | undefined;
+
+  constructor(
+    private readonly source: ProviderSource,
+    private readonly plugin: Plugin,
+  ) {}
+
+  /** `fallback` is the result when there is no usable answer. `request` and `result` may throw. */
+  call<Request, Response extends { diagnostics?: WireDiagnostic[]; deferred?: Uint8Array }, Result extends object>(
+    method: Method<Request, Response>,
+    fallback: Result,
+    request: () => Request,
+    result: (response: Response) => Result,
+  ): Promise<Reply<Result>> {
+    let encoded: Uint8Array;
+    try {
+      encoded = method.request.encode(request());
+    } catch (error) {
+      const diagnostics =
+        error instanceof DiagnosticError
+          ? error.diagnostics.map(({ summary, detail }) => providerError(summary, detail))
+          : [providerError("Invalid value for the provider", `It does not fit the schema: ${messageOf(error)}`)];
+      return Promise.resolve({ ...fallback, diagnostics });
+    }
+    this.callCount++;
+    this.inFlight++;
+    return new Promise((resolve) => {
+      this.plugin.channel.call(method.paths[this.plugin.protocol], encoded, (answer) => {
+        if (--this.inFlight === 0) this.onIdle?.();
+        if (answer instanceof CallFailure) {
+          const lost = answer.status === DISCONNECTED || (answer.status !== UNIMPLEMENTED && changesThings(method));
+          const problem = explain(this.source, this.plugin, method.name, answer);
+          return resolve(problem.then((diagnostic) => ({ ...fallback, diagnostics: [diagnostic], lost })));
+        }
+        let diagnostics: readonly ProviderDiagnostic[] = [];
+        try {
+          const response = method.response.decode(answer);
+          diagnostics = diagnosticsFromWire(response.diagnostics);
+          if (response.deferred) throw new Error("it puts the work off, which rewild did not allow");
+          resolve(Object.assign(result(response), { diagnostics }));
+        } catch (error) {
+          const detail = `The answer of ${this.source} to ${method.name} cannot be used: ${messageOf(error)}`;
+          diagnostics = [...diagnostics, providerError("Invalid answer from the provider", detail)];
+          resolve({ ...fallback, diagnostics, lost: changesThings(method) });
+        }
+      });
+    });
+  }
+
+  /** Settles when no call is in flight, and no answer has led straight to another call. */
+  async drained(): Promise<void> {
+    do {
+      if (this.inFlight > 0) await new Promise<void>((resolve) => (this.onIdle = resolve));
+      await nextTurn();
+    } while (this.inFlight > 0);
+  }
+}
+
+const changesThings = ({ name }: Readonly<{ name: string }>): boolean => name === METHODS.apply.name;
+
+async function explain(
+  source: ProviderSource,
+  plugin: Plugin,
+  call: string,
+  { status, message }: CallFailure,
+): Promise<ProviderDiagnostic> {
+  if (status === DISCONNECTED) {
+    const detail = `${source} ended before it answered ${call}. ${await plugin.explainLoss()}`;
+    return providerError("The provider stopped responding", detail);
+  }
+  if (status === UNIMPLEMENTED) {
+    return providerError(
+      "Not supported by the provider",
+      `${source} has no ${call} call. A newer version may have it.`,
+    );
+  }
+  return providerError("Provider call failed", `${call} on ${source} failed: ${message}`);
+}
+
+export async function fetchSchema(source: ProviderSource, plugin: Plugin): Promise<RawSchema> {
+  const { channel, protocol } = plugin;
+  const ask = (path: string): Promise<Answer> => new Promise((resolve) => channel.call(path, EMPTY, resolve));
+  const refuse = async (call: string, failure: CallFailure): Promise<never> =>
+    fail("Cannot read the provider's schema", (await explain(source, plugin, call, failure)).detail);
+
+  const schema = await ask(METHODS.schema.paths[protocol]);
+  if (schema instanceof CallFailure) return refuse(METHODS.schema.name, schema);
+  const identities = await ask(METHODS.identitySchemas.paths[protocol]);
+  if (!(identities instanceof CallFailure)) return { protocol, schema, identities };
+  if (identities.status === DISCONNECTED) return refuse(METHODS.identitySchemas.name, identities);
+  return { protocol, schema, identities: EMPTY };
+}

@@ -1,0 +1,142 @@
+import { setMaxListeners } from "node:events";
+import { join } from "node:path";
+import { fail, messageOf } from "../../diagnostics/diagnostic.js";
+import type { ProviderLocation } from "../locator.js";
+import type { Provider, StartOptions } from "../provider.js";
+import { fetchSchema } from "./caller.js";
+import type { Environment } from "./environment.js";
+import { launch } from "./launch.js";
+import { PluginProvider } from "./plugin-provider.js";
+import { attach, type Plugin } from "./plugin.js";
+import { readCachedSchema, writeCachedSchema } from "./schema-cache.js";
+import { PluginSchema, type RawSchema } from "./schema.js";
+import { SheddingProvider, type SheddingLimits } from "./shedding.js";
+import { diagnosticsFromWire } from "./wire.js";
+
+export type PoolOptions = Readonly<{
+  dir: string;
+  env: Environment;
+  /** The user's cache folder. Without one, schemas are fetched on every run. */
+  cacheDir: string | undefined;
+  shedding?: SheddingLimits;
+}>;
+
+/** A process that nobody has taken yet. `key` stands for its options. */
+type Spare = Readonly<{ key: string; plugin: Promise<Plugin>; forSchemaOnly: boolean }>;
+
+const keyOf = ({ env = {}, watchLog = false }: StartOptions): string =>
+  JSON.stringify([watchLog, Object.entries(env).sort()]);
+
+/** The processes and the schema of one provider. */
+export class PluginPool {
+  private readonly closing = new AbortController();
+  private readonly plugins = new Set<Promise<Plugin>>();
+  private readonly askedForSchema = new WeakSet<Plugin>();
+  private spares: Spare[] = [];
+  private verified: Promise<void> | undefined;
+  private loaded: Promise<PluginSchema> | undefined;
+
+  constructor(
+    readonly location: ProviderLocation,
+    private readonly options: PoolOptions,
+  ) {
+    setMaxListeners(0, this.closing.signal);
+  }
+
+  warm(options: StartOptions): void {
+    const key = keyOf(options);
+    if (this.spares.some((spare) => spare.key === key)) return;
+    this.spares.push({ key, plugin: this.open(options), forSchemaOnly: false });
+  }
+
+  schema(): Promise<PluginSchema> {
+    return this.loadSchema(() => {
+      const spare = this.spares[0] ?? { key: keyOf({}), plugin: this.open({}), forSchemaOnly: true };
+      this.spares[0] = spare;
+      return spare.plugin;
+    });
+  }
+
+  async start(options: StartOptions): Promise<Provider> {
+    const first = await this.startProcess(options);
+    if (this.location.kind === "attached") return first;
+    return new SheddingProvider(first, () => this.startProcess(options), this.options.shedding);
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    this.spares = [];
+    await Promise.all([...this.plugins].map(closePlugin));
+  }
+
+  private async startProcess(options: StartOptions): Promise<PluginProvider> {
+    const key = keyOf(options);
+    const spare = this.spares.find((each) => each.key === key);
+    const unwanted = this.spares.find((each) => each !== spare && each.forSchemaOnly);
+    this.spares = this.spares.filter((each) => each !== spare && each !== unwanted);
+    const starting = spare?.plugin ?? this.open(options);
+    const schema = await this.loadSchema(() => starting);
+    if (unwanted) void closePlugin(unwanted.plugin);
+    const plugin = await starting;
+    // A spare may have died while it waited.
+    if (spare && plugin.channel.failure) return this.startProcess(options);
+    if (!schema.callIsOptional && !this.askedForSchema.has(plugin)) await fetchSchema(this.location.source, plugin);
+    return new PluginProvider(this.location.source, schema, plugin);
+  }
+
+  private open(options: StartOptions): Promise<Plugin> {
+    const plugin = this.connect(options);
+    this.plugins.add(plugin);
+    // Whoever takes the process hears of its failure.
+    plugin.catch(() => this.plugins.delete(plugin));
+    return plugin;
+  }
+
+  private async connect({ env, watchLog = false }: StartOptions): Promise<Plugin> {
+    const { location, options } = this;
+    const { signal } = this.closing;
+    if (location.kind === "executable") await (this.verified ??= location.verify());
+    if (signal.aborted) fail("Cannot start the provider", `The run ended before ${location.source} was started.`);
+    if (location.kind === "attached") return attach(location);
+    return launch(location, { dir: options.dir, env: { ...options.env, ...env }, watchLog, signal });
+  }
+
+  private loadSchema(plugin: () => Promise<Plugin>): Promise<PluginSchema> {
+    return (this.loaded ??= this.readOrFetchSchema(plugin));
+  }
+
+  private async readOrFetchSchema(startPlugin: () => Promise<Plugin>): Promise<PluginSchema> {
+    const { location, options } = this;
+    const key = location.kind === "executable" ? location.cacheKey : undefined;
+    const dir = options.cacheDir && join(options.cacheDir, "schemas");
+    const cached = dir && key && readCachedSchema(dir, key);
+    if (cached) return new PluginSchema(cached);
+
+    const plugin = await startPlugin();
+    this.askedForSchema.add(plugin);
+    const raw = await fetchSchema(location.source, plugin);
+    const schema = this.decodeSchema(raw);
+    if (dir && key) writeCachedSchema(dir, key, raw);
+    return schema;
+  }
+
+  private decodeSchema(raw: RawSchema): PluginSchema {
+    let problems: string[];
+    try {
+      const schema = new PluginSchema(raw);
+      const errors = diagnosticsFromWire(schema.diagnostics).filter(({ severity }) => severity === "error");
+      if (errors.length === 0) return schema;
+      problems = errors.map(({ summary, detail }) => `${summary}: ${detail}`);
+    } catch (error) {
+      problems = [messageOf(error)];
+    }
+    return fail("Cannot read the provider's schema", `${this.location.source} gave none.\n${problems.join("\n")}`);
+  }
+}
+
+function closePlugin(plugin: Promise<Plugin>): Promise<void> {
+  return plugin.then(
+    (started) => started.close(),
+    () => {},
+  );
+}
