@@ -1,0 +1,114 @@
+import type { SourceRange } from "../diagnostics/source.js";
+import { suggestion } from "../diagnostics/suggest.js";
+import type { Call, Expression } from "../hcl/ast.js";
+import { isWhollyKnown } from "../values/inspect.js";
+import { withMarks } from "../values/marks.js";
+import { BOOL } from "../values/types.js";
+import { FALSE, TRUE, isSequence, unknownValue, type Value } from "../values/value.js";
+import { ANYTHING, reject, tentative, type Context } from "./context.js";
+import { valueOf } from "./expression.js";
+import { FunctionError, callFunction, parameterAt, type LanguageFunction } from "./functions/function.js";
+import { builtInFunction, functionNames } from "./functions/table.js";
+import { aValueOf } from "./operand.js";
+import type { Scope } from "./scope.js";
+import { templateFunction } from "./template-functions.js";
+
+const CALL_FAILED = "Error in function call";
+const EVALUATOR_FUNCTIONS = ["try", "can", "templatefile", "templatestring"];
+
+/** The arguments with a final `...` spread out, or the call's result when that cannot be done. */
+function argumentsOf({ args, expandsLast }: Call, context: Context): readonly Expression[] | Value {
+  const last = expandsLast ? args.at(-1) : undefined;
+  if (!last) return args;
+  const { range } = last;
+  const errors = context.diagnostics.errorCount;
+  const series = valueOf(last, context);
+  if (context.diagnostics.errorCount > errors) return ANYTHING;
+  if (isSequence(series)) {
+    const spread = series.items.map((item): Expression => ({
+      kind: "literal",
+      value: withMarks(item, series.marks),
+      range,
+    }));
+    return [...args.slice(0, -1), ...spread];
+  }
+  if (series.kind === "unknown" && ["dynamic", "list", "set", "tuple"].includes(series.type.kind)) return ANYTHING;
+  const given = series.kind === "null" ? "null" : aValueOf(series.type);
+  const detail = `"..." spreads a list, a set or a tuple, but this is ${given}.`;
+  return reject(context, "Invalid expanding argument value", detail, range);
+}
+
+/** Adds an error unless the count fits. */
+function checkCount(node: Call, count: number, least: number, most: number, context: Context): boolean {
+  if (count >= least && count <= most) return true;
+  const wanted = `${most > least ? "at least " : ""}${least} argument${least === 1 ? "" : "s"}`;
+  const summary = count < least ? "Not enough function arguments" : "Too many function arguments";
+  context.diagnostics.error(summary, `"${node.name}" takes ${wanted}, but is given ${count}.`, node.range);
+  return false;
+}
+
+/** A result with anything unknown in it could still fail once it is known. */
+function evaluateTry(args: readonly Expression[], range: SourceRange, context: Context): Value {
+  const trial = tentative(context);
+  for (const argument of args) {
+    const errors = trial.diagnostics.errorCount;
+    const value = valueOf(argument, trial);
+    if (trial.diagnostics.errorCount === errors) return isWhollyKnown(value) ? value : ANYTHING;
+  }
+  const reasons = trial.diagnostics.all.map(({ summary, detail }) => `\n- ${summary}: ${detail}`);
+  return reject(context, CALL_FAILED, `No argument of "try" gave a result.${reasons.join("")}`, range);
+}
+
+function evaluateCan(argument: Expression, context: Context): Value {
+  const trial = tentative(context);
+  const value = valueOf(argument, trial);
+  if (trial.diagnostics.hasErrors) return FALSE;
+  return isWhollyKnown(value) ? TRUE : unknownValue(BOOL);
+}
+
+function reportUnknown({ name, nameRange }: Call, context: Context): Value {
+  const hint = name.startsWith("provider::")
+    ? " Check that the provider is in required_providers, and that its version has this function."
+    : suggestion(name.replace(/^core::/, ""), [...functionNames(), ...EVALUATOR_FUNCTIONS]);
+  return reject(context, "Call to unknown function", `There is no function named "${name}".${hint}`, nameRange);
+}
+
+function invoke(node: Call, fn: LanguageFunction, args: readonly Expression[], scope: Scope, context: Context): Value {
+  const { length } = fn.parameters;
+  if (!checkCount(node, args.length, length, fn.variadic ? Infinity : length, context)) return ANYTHING;
+  const errors = context.diagnostics.errorCount;
+  const values: Value[] = [];
+  for (const argument of args) values.push(valueOf(argument, context));
+  if (context.diagnostics.errorCount > errors) return ANYTHING;
+  try {
+    return callFunction(fn, values, scope.functions);
+  } catch (error) {
+    if (!(error instanceof FunctionError)) throw error;
+    const why = (context.covered ? error.discreetMessage : error.message).replace(/\.$/, "");
+    const position = error.argument ?? args.length;
+    const [argument, parameter] = [args[position], parameterAt(fn, position)];
+    if (!argument || !parameter) {
+      return reject(context, CALL_FAILED, `Call to function "${node.name}" failed: ${why}.`, node.range);
+    }
+    const detail = `Invalid value for "${parameter.name}" parameter: ${why}.`;
+    return reject(context, "Invalid function argument", detail, argument.range);
+  }
+}
+
+export function evaluateCall(node: Call, context: Context): Value {
+  const { scope } = context;
+  if (!scope) return reject(context, "Function calls not allowed", "Only a constant may be written here.", node.range);
+  const name = node.name.startsWith("core::") ? node.name.slice("core::".length) : node.name;
+  const catches = name === "try" || name === "can";
+  const fn = catches
+    ? undefined
+    : (templateFunction(name, context) ?? builtInFunction(name) ?? scope.lookupFunction?.(node.name));
+  if (!fn && !catches) return reportUnknown(node, context);
+
+  const args = argumentsOf(node, context);
+  if ("kind" in args) return args;
+  if (fn) return invoke(node, fn, args, scope, context);
+  if (name === "try") return evaluateTry(args, node.range, context);
+  const [argument] = args;
+  return checkCount(node, args.length, 1, 1, context) && argument ? evaluateCan(argument, context) : ANYTHING;
+}

@@ -1,0 +1,45 @@
+import { Diagnostics } from "../diagnostics/diagnostic.js";
+import type { SourceRange } from "../diagnostics/source.js";
+import { unknownValue, type Marks, type Value } from "../values/value.js";
+import type { Scope } from "./scope.js";
+
+/** A name bound by a `for`, a dynamic block or a template's variables. */
+export type Binding = Readonly<{ name: string; value: Value; outer: Binding | undefined }>;
+
+export type Context = Readonly<{
+  /** Undefined where only constants are allowed. */
+  scope: Scope | undefined;
+  bindings: Binding | undefined;
+  diagnostics: Diagnostics;
+  /** The marks of the collections that bound values came out of. Those values carry none, yet must not be quoted. */
+  covered: Marks;
+  /** How many template functions are running. */
+  templateDepth: number;
+}>;
+
+export const ANYTHING: Value = unknownValue();
+
+export function newContext(scope: Scope | undefined, diagnostics: Diagnostics): Context {
+  return { scope, bindings: undefined, diagnostics, covered: 0, templateDepth: 0 };
+}
+
+export function bind(context: Context, name: string, value: Value, marks: Marks): Context {
+  const { scope, bindings: outer, diagnostics, covered, templateDepth } = context;
+  return { scope, bindings: { name, value, outer }, diagnostics, covered: covered | marks, templateDepth };
+}
+
+export function boundValue(context: Context, name: string): Value | undefined {
+  let binding = context.bindings;
+  while (binding && binding.name !== name) binding = binding.outer;
+  return binding?.value;
+}
+
+/** For a part whose errors count only if it turns out to be used. */
+export function tentative({ scope, bindings, covered, templateDepth }: Context): Context {
+  return { scope, bindings, diagnostics: new Diagnostics(), covered, templateDepth };
+}
+
+export function reject(context: Context, summary: string, detail: string, range: SourceRange): Value {
+  context.diagnostics.error(summary, detail, range);
+  return ANYTHING;
+}

@@ -1,0 +1,186 @@
+import { Diagnostics } from "../diagnostics/diagnostic.js";
+import type { SourceRange } from "../diagnostics/source.js";
+import type { Expression } from "../hcl/ast.js";
+import type { Body } from "../hcl/body.js";
+import { ConversionError, convert } from "../values/convert.js";
+import { withMarks } from "../values/marks.js";
+import { emptyBlocks, nestedBlockType } from "../values/schema-operations.js";
+import type { BlockSchema } from "../values/schema.js";
+import { setValue } from "../values/set.js";
+import { hasDynamic, withoutOptional } from "../values/type-operations.js";
+import { STRING, setType } from "../values/types.js";
+import { listValue, mapValue, nullValue, objectValue, tupleValue, unknownValue } from "../values/value.js";
+import type { Marks, Path, Value } from "../values/value.js";
+import { ANYTHING, bind, newContext, reject, type Context } from "./context.js";
+import { valueOf } from "./expression.js";
+import { elementsOf, isIterable } from "./for.js";
+import { layoutOf, type AttributeField, type BlocksField, type Dynamic, type Layout } from "./layout.js";
+import { aValueOf, castTo, type Role } from "./operand.js";
+import { checkReferences } from "./references.js";
+import type { Scope } from "./scope.js";
+
+const BAD_LABEL = "Invalid dynamic block label";
+const LABEL: Role = { type: STRING, name: "A label", summary: BAD_LABEL, nullSummary: BAD_LABEL };
+
+/** One block after dynamic ones are expanded. A `placeholder` stands for all those of an unknown `for_each`. */
+type Occurrence = Readonly<{
+  layout: Layout;
+  label: string | undefined;
+  range: SourceRange;
+  context: Context;
+  marks: Marks;
+  placeholder: boolean;
+}>;
+
+function labelOf(expression: Expression, context: Context): string | undefined {
+  const errors = context.diagnostics.errorCount;
+  const label = castTo(LABEL, valueOf(expression, context), expression.range, context);
+  if (label?.kind === "string" && !label.marks) return label.value;
+  if (context.diagnostics.errorCount === errors) {
+    context.diagnostics.error(BAD_LABEL, "A label must be known before apply, and not sensitive.", expression.range);
+  }
+  return undefined;
+}
+
+function collectionOf({ forEach }: Dynamic, context: Context): Value | undefined {
+  const errors = context.diagnostics.errorCount;
+  const collection = valueOf(forEach, context);
+  if (context.diagnostics.errorCount > errors) return undefined;
+  if (collection.kind !== "null" && isIterable(collection)) return collection;
+  const given = collection.kind === "null" ? "null" : aValueOf(collection.type);
+  reject(context, "Invalid dynamic for_each value", `A collection is needed, but this is ${given}.`, forEach.range);
+  return undefined;
+}
+
+function expand({ blocks }: BlocksField, parent: Occurrence): Occurrence[] {
+  const occurrences: Occurrence[] = [];
+  for (const { layout, label, range, dynamic } of blocks) {
+    if (!dynamic) {
+      occurrences.push({ layout, label, range, context: parent.context, marks: 0, placeholder: parent.placeholder });
+      continue;
+    }
+    const collection = collectionOf(dynamic, parent.context);
+    if (!collection) continue;
+    const { marks } = collection;
+    const unknown = collection.kind === "unknown";
+    for (const [key, value] of unknown ? [[ANYTHING, ANYTHING] as const] : elementsOf(collection)) {
+      const iterator = objectValue(Object.entries({ key, value }));
+      const context = bind(parent.context, dynamic.iterator, iterator, marks);
+      const [labelled] = dynamic.labels;
+      const label = labelled && labelOf(labelled, context);
+      if (labelled && label === undefined) break;
+      occurrences.push({ layout, label, range, context, marks, placeholder: unknown || parent.placeholder });
+    }
+  }
+  return occurrences;
+}
+
+function checkCount(field: BlocksField, occurrences: readonly Occurrence[], parent: Occurrence): void {
+  const { name } = field;
+  const { nesting, minItems } = field.schema;
+  const { diagnostics } = parent.context;
+  if (nesting === "map") return;
+  const single = nesting === "single" || nesting === "group";
+  const maxItems = single ? 1 : field.schema.maxItems;
+  const surplus = maxItems > 0 ? occurrences[maxItems] : undefined;
+  if (occurrences.length < minItems) {
+    const summary = single ? `Missing ${name} block` : `Insufficient ${name} blocks`;
+    diagnostics.error(summary, `The number of "${name}" blocks must be at least ${minItems}.`, parent.layout.range);
+  } else if (surplus) {
+    const summary = single ? `Duplicate ${name} block` : `Too many ${name} blocks`;
+    diagnostics.error(summary, `The number of "${name}" blocks must be at most ${maxItems}.`, surplus.range);
+  }
+}
+
+const decodeMarked = (occurrence: Occurrence): Value => withMarks(decodeObject(occurrence), occurrence.marks);
+
+function decodeLabelled(name: string, occurrences: readonly Occurrence[]): Map<string, Value> {
+  const entries = new Map<string, Value>();
+  for (const occurrence of occurrences) {
+    const { label = "", context, range } = occurrence;
+    if (!entries.has(label)) entries.set(label, decodeMarked(occurrence));
+    else reject(context, `Duplicate ${name} block`, `Another "${name}" block has the same label.`, range);
+  }
+  return entries;
+}
+
+function decodeBlocks(field: BlocksField, parent: Occurrence): Value {
+  const { name, attributeType, schema } = field;
+  const { nesting, block } = schema;
+  const occurrences = expand(field, parent);
+  const [first] = occurrences;
+  if (attributeType && !first) return nullValue(attributeType);
+  const element = block.type;
+  if (nesting === "single" || nesting === "group") {
+    checkCount(field, occurrences, parent);
+    return first ? decodeMarked(first) : emptyBlocks(schema);
+  }
+
+  const varies = hasDynamic(element);
+  const placeholder = attributeType ? undefined : occurrences.find((occurrence) => occurrence.placeholder);
+  if (placeholder) {
+    for (const occurrence of occurrences) decodeObject(occurrence);
+    return unknownValue(nestedBlockType(schema));
+  }
+  checkCount(field, occurrences, parent);
+  if (nesting === "map") {
+    const entries = decodeLabelled(name, occurrences);
+    return varies ? objectValue(entries) : mapValue(element, entries);
+  }
+  const items = occurrences.map(decodeMarked);
+  if (!varies) return nesting === "list" ? listValue(element, items) : setValue(element, items);
+  if (nesting === "list" && !attributeType) return tupleValue(items);
+  const unified = convert(tupleValue(items), attributeType ?? setType(element));
+  if (!(unified instanceof ConversionError)) return unified;
+  const detail = `Each argument must have the same type in all "${name}" blocks.`;
+  return reject(parent.context, `Inconsistent argument types in ${name} blocks`, detail, (first ?? parent).range);
+}
+
+function decodeAttribute({ name, expression, type }: AttributeField, occurrence: Occurrence): Value {
+  const { context, marks, placeholder } = occurrence;
+  const given = placeholder ? ANYTHING : valueOf(expression, context);
+  const value = convert(given, type);
+  if (!(value instanceof ConversionError)) return withMarks(value, marks);
+  const why = context.covered ? `${aValueOf(type)} is required` : value.toString();
+  const detail = `Inappropriate value for attribute "${name}": ${why}.`;
+  context.diagnostics.error("Incorrect attribute value type", detail, expression.range);
+  return unknownValue(withoutOptional(type));
+}
+
+function decodeObject(occurrence: Occurrence): Value {
+  const { fields, type, problems } = occurrence.layout;
+  occurrence.context.diagnostics.addAll(problems);
+  const entries = new Map<string, Value>();
+  for (const field of fields) {
+    if (field.kind === "unset") entries.set(field.name, field.value);
+    else if (field.kind === "attribute") entries.set(field.name, decodeAttribute(field, occurrence));
+    else entries.set(field.name, decodeBlocks(field, occurrence));
+  }
+  return type ? { kind: "object", type, marks: 0, entries } : objectValue(entries);
+}
+
+/** Gives an object of the schema's type even after an error, with unknowns for what failed. */
+export function decodeBody(body: Body, schema: BlockSchema, scope: Scope, diagnostics: Diagnostics): Value {
+  const layout = layoutOf(body, schema);
+  // Evaluation would report each malformed reference again.
+  const context = newContext(scope, checkReferences(layout, diagnostics) ? diagnostics : new Diagnostics());
+  return decodeObject({ layout, label: undefined, range: body.range, context, marks: 0, placeholder: false });
+}
+
+/** The place nearest to where a part of the decoded value was written. */
+export function rangeOfPath(body: Body, path: Path): SourceRange | undefined {
+  const [name, next] = path;
+  if (typeof name !== "string") return undefined;
+  const { attributes, blocks } = body.survey();
+  const attribute = attributes.get(name);
+  if (attribute) return attribute.expression.range;
+
+  const candidates = blocks.filter(({ type, labels }) => (type === "dynamic" ? labels[0] : type) === name);
+  const key = typeof next === "object" ? next.key : undefined;
+  const block =
+    (key?.kind === "number" && typeof key.value === "number" && candidates[key.value]) ||
+    (key?.kind === "string" && candidates.find(({ labels }) => labels[0] === key.value)) ||
+    candidates[0];
+  const inside = block?.type === "dynamic" ? block.body.survey().blocks[0] : block;
+  return (inside && rangeOfPath(inside.body, path.slice(key ? 2 : 1))) ?? block?.range;
+}

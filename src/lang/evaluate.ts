@@ -1,0 +1,28 @@
+import type { Diagnostics } from "../diagnostics/diagnostic.js";
+import type { Expression } from "../hcl/ast.js";
+import { MAX_NESTING } from "../values/error.js";
+import { isTooDeep } from "../values/type-operations.js";
+import type { Value } from "../values/value.js";
+import { ANYTHING, newContext } from "./context.js";
+import { valueOf } from "./expression.js";
+import { checkReferences } from "./references.js";
+import type { Scope } from "./scope.js";
+
+function evaluateIn(scope: Scope | undefined, expression: Expression, diagnostics: Diagnostics): Value {
+  const errors = diagnostics.errorCount;
+  const value = valueOf(expression, newContext(scope, diagnostics));
+  if (isTooDeep(value.type)) {
+    diagnostics.error("Nesting is too deep", `A value may nest ${MAX_NESTING} levels deep.`, expression.range);
+  }
+  return diagnostics.errorCount > errors ? ANYTHING : value;
+}
+
+/** The result is unknown after an error. What `scope.resolve` throws passes through, even from inside `try`. */
+export function evaluate(expression: Expression, scope: Scope, diagnostics: Diagnostics): Value {
+  return checkReferences(expression, diagnostics) ? evaluateIn(scope, expression, diagnostics) : ANYTHING;
+}
+
+/** With no references and no functions, as for a variable's default. A JSON string is then plain text. */
+export function evaluateConstant(expression: Expression, diagnostics: Diagnostics): Value {
+  return evaluateIn(undefined, expression, diagnostics);
+}

@@ -1,0 +1,162 @@
+// Matches a body to a schema once, so that each instance has only expressions left to evaluate.
+import { Diagnostics, type Diagnostic } from "../diagnostics/diagnostic.js";
+import type { SourceRange } from "../diagnostics/source.js";
+import { suggestion } from "../diagnostics/suggest.js";
+import type { Expression } from "../hcl/ast.js";
+import type { Block, Body, BodySchema } from "../hcl/body.js";
+import { asKeyword, asList } from "../hcl/static.js";
+import { compareText } from "../values/key-order.js";
+import { attributeConstraint, emptyBlocks } from "../values/schema-operations.js";
+import type { BlockSchema, NestedBlockSchema } from "../values/schema.js";
+import { hasDynamic, withoutOptional } from "../values/type-operations.js";
+import type { Type } from "../values/types.js";
+import { nullValue, type Value } from "../values/value.js";
+import { allowsAttributesAsBlocks, blockFormOf } from "./attribute-blocks.js";
+
+export type Dynamic = Readonly<{ forEach: Expression; iterator: string; labels: readonly Expression[] }>;
+
+export type PlacedBlock = Readonly<{ layout: Layout; label?: string; dynamic?: Dynamic; range: SourceRange }>;
+
+export type BlocksField = Readonly<{
+  kind: "blocks";
+  name: string;
+  schema: NestedBlockSchema;
+  blocks: readonly PlacedBlock[];
+  /** Set when the blocks stand for an attribute, which is null without any. */
+  attributeType?: Type;
+}>;
+
+export type AttributeField = Readonly<{ kind: "attribute"; name: string; expression: Expression; type: Type }>;
+
+export type Field = Readonly<{ kind: "unset"; name: string; value: Value }> | AttributeField | BlocksField;
+
+export type Layout = Readonly<{
+  /** One for each attribute of the result, in key order. */
+  fields: readonly Field[];
+  /** Undefined when the type depends on the values. */
+  type: Type | undefined;
+  range: SourceRange;
+  /** What is wrong with this body's shape. Those nested in it hold their own. */
+  problems: readonly Diagnostic[];
+}>;
+
+const labelNames = ({ nesting }: NestedBlockSchema): string[] => (nesting === "map" ? ["key"] : []);
+
+function placeDynamic(
+  block: Block,
+  schema: NestedBlockSchema,
+  legacy: boolean,
+  diagnostics: Diagnostics,
+): PlacedBlock | undefined {
+  const errors = diagnostics.errorCount;
+  const labelCount = labelNames(schema).length;
+  const required = labelCount > 0 ? ["for_each", "labels"] : ["for_each"];
+  const shape = { attributes: ["iterator"], required, blocks: { content: [] } };
+  const { attributes, blocks } = block.body.content(shape, diagnostics);
+  const [forEach, named, listed] = ["for_each", "iterator", "labels"].map((name) => attributes.get(name)?.expression);
+
+  const iterator = named ? asKeyword(named) : block.labels[0];
+  if (iterator === undefined) {
+    diagnostics.error("Invalid dynamic iterator name", "The iterator must be one bare name.", named?.range);
+  }
+  const labels = listed ? asList(listed, diagnostics) : [];
+  if (listed && labels.length !== labelCount) {
+    diagnostics.error("Wrong number of dynamic block labels", "This block takes exactly one label.", listed.range);
+  }
+  const [content, extra] = blocks;
+  if (!content || extra) {
+    const summary = `${extra ? "Extraneous" : "Missing"} dynamic content block`;
+    diagnostics.error(summary, "A dynamic block holds exactly one content block.", (extra ?? block).range);
+  }
+  if (!content || !forEach || iterator === undefined || diagnostics.errorCount > errors) return undefined;
+  const layout = arrange(content.body, schema.block, legacy);
+  return { layout, dynamic: { forEach, iterator, labels }, range: block.range };
+}
+
+function placeBlocks(
+  blocks: readonly Block[],
+  schemas: ReadonlyMap<string, NestedBlockSchema>,
+  legacy: boolean,
+  diagnostics: Diagnostics,
+): Map<string, PlacedBlock[]> {
+  const byType = new Map<string, PlacedBlock[]>();
+  for (const block of blocks) {
+    const type = block.type === "dynamic" ? (block.labels[0] ?? "") : block.type;
+    const schema = schemas.get(type);
+    if (!schema) {
+      const detail = `Blocks of type "${type}" are not expected here.${suggestion(type, schemas.keys())}`;
+      diagnostics.error("Unsupported block type", detail, block.labelRanges[0]);
+      continue;
+    }
+    const placed =
+      block.type === "dynamic"
+        ? placeDynamic(block, schema, legacy, diagnostics)
+        : { layout: arrange(block.body, schema.block, legacy), label: block.labels[0], range: block.range };
+    const siblings = byType.get(type) ?? [];
+    if (placed) siblings.push(placed);
+    byType.set(type, siblings);
+  }
+  return byType;
+}
+
+/** The schema's blocks, and those of its attributes that this body writes as blocks. */
+function blockSchemasFor(body: Body, schema: BlockSchema, legacy: boolean): Map<string, NestedBlockSchema> {
+  const schemas = new Map(schema.blocks);
+  if (!legacy) return schemas;
+  const { attributes } = body.survey();
+  const { blocks } = body.partialContent({ blocks: { dynamic: ["type"] } }, new Diagnostics());
+  for (const name of [...body.survey().blocks.map(({ type }) => type), ...blocks.flatMap(({ labels }) => labels)]) {
+    const attribute = schema.attributes.get(name);
+    const form = attribute && !attributes.has(name) && blockFormOf(attribute.type);
+    if (form) schemas.set(name, form);
+  }
+  return schemas;
+}
+
+function shapeOf(schema: BlockSchema, blockSchemas: ReadonlyMap<string, NestedBlockSchema>): BodySchema {
+  const names = [...schema.attributes.keys()].filter((name) => !blockSchemas.has(name));
+  const blocks = Object.fromEntries(Array.from(blockSchemas, ([name, nested]) => [name, labelNames(nested)]));
+  return {
+    attributes: names,
+    required: names.filter((name) => schema.attributes.get(name)?.required),
+    blocks: { ...blocks, dynamic: ["type"] },
+  };
+}
+
+function arrange(body: Body, schema: BlockSchema, withinLegacy: boolean): Layout {
+  const diagnostics = new Diagnostics();
+  const legacy = withinLegacy && allowsAttributesAsBlocks(schema);
+  const blockSchemas = blockSchemasFor(body, schema, legacy);
+  const content = body.content(shapeOf(schema, blockSchemas), diagnostics);
+  const placed = placeBlocks(content.blocks, blockSchemas, legacy, diagnostics);
+
+  const fields: Field[] = [];
+  for (const [name, attribute] of schema.attributes) {
+    if (blockSchemas.has(name)) continue;
+    const expression = content.attributes.get(name)?.expression;
+    if (expression) fields.push({ kind: "attribute", name, expression, type: attributeConstraint(attribute) });
+    else fields.push({ kind: "unset", name, value: nullValue(withoutOptional(attribute.type)) });
+  }
+  for (const [name, nested] of blockSchemas) {
+    const attributeType = schema.attributes.get(name)?.type;
+    const blocks = placed.get(name) ?? [];
+    if (blocks.length > 0 || nested.minItems > 0 || attributeType) {
+      fields.push({ kind: "blocks", name, schema: nested, blocks, attributeType });
+    } else {
+      fields.push({ kind: "unset", name, value: emptyBlocks(nested) });
+    }
+  }
+  fields.sort((a, b) => compareText(a.name, b.name));
+  const type = hasDynamic(schema.type) ? undefined : schema.type;
+  return { fields, type, range: body.range, problems: diagnostics.all };
+}
+
+const layouts = new WeakMap<Body, WeakMap<BlockSchema, Layout>>();
+
+export function layoutOf(body: Body, schema: BlockSchema): Layout {
+  let bySchema = layouts.get(body);
+  if (!bySchema) layouts.set(body, (bySchema = new WeakMap()));
+  let layout = bySchema.get(schema);
+  if (!layout) bySchema.set(schema, (layout = arrange(body, schema, true)));
+  return layout;
+}
