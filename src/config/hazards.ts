@@ -1,5 +1,5 @@
 // Judges, from its text alone, whether a part that cannot be read might hold something that a destroy must honour.
-import { Diagnostics, isError, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { Diagnostics, isError, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { textOf, type SourceRange } from "../diagnostics/source.js";
 import type { Hazard } from "./model.js";
 
@@ -66,6 +66,14 @@ export type DoubtfulCall = Readonly<{ name?: string; source?: string; cause: Dia
 export class Findings extends Diagnostics {
   readonly hazards: LocalHazard[] = [];
   readonly doubtfulCalls: DoubtfulCall[] = [];
+  readonly deferred: Diagnostic[] = [];
+
+  /** Reports an error that need not stop `init`. */
+  defer(summary: string, detail: string, range?: SourceRange): void {
+    const error = problem(summary, detail, range);
+    this.add(error);
+    this.deferred.push(error);
+  }
 
   /** The first error that `read` reports, if any, comes back beside its result. */
   attempt<T>(read: () => T): [T, Diagnostic | undefined] {

@@ -45,7 +45,7 @@ function identityOf({ summary, detail, range }: Diagnostic): string {
 }
 
 class Loader {
-  private readonly diagnostics = new Diagnostics();
+  private readonly diagnostics = new Findings();
   private readonly hazards: Hazard[] = [];
   private readonly uninstalled: string[][] = [];
   private readonly moduleDirs = new Map<string, string>();
@@ -254,6 +254,9 @@ class Loader {
       problems: distinct(this.diagnostics.all, identityOf),
       hazards: distinct(this.hazards, ({ modulePath, mightHold, cause }) =>
         [modulePath.join("."), mightHold, identityOf(cause)].join("\n"),
+      ),
+      deferred: new Set(
+        [this.diagnostics, ...this.pending.map((item) => item.written.findings)].flatMap(({ deferred }) => deferred),
       ),
       uninstalled: this.uninstalled,
       defaultRegistry: this.host,

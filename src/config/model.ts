@@ -180,6 +180,8 @@ export type Config = Readonly<{
   root: ModuleNode;
   /** All that is wrong with it. An error here stops everything but a destroy. */
   problems: readonly Diagnostic[];
+  /** The errors among them that do not stop `init`, since they bear only on planning. */
+  deferred: ReadonlySet<Diagnostic>;
   hazards: readonly Hazard[];
   /** Calls, by path, whose module is not local and not installed. */
   uninstalled: readonly (readonly string[])[];

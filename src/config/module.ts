@@ -2,7 +2,7 @@
 import { formatResourceName, type ResourceMode } from "../addresses/instance.js";
 import { Diagnostics, problem } from "../diagnostics/diagnostic.js";
 import { describePlace, type SourceFile } from "../diagnostics/source.js";
-import type { Block } from "../hcl/body.js";
+import type { Block, BodySchema } from "../hcl/body.js";
 import { blocksOf, isIdentifier, providerKey, readConditions, readLabel, soleBlock, type Parts } from "./arguments.js";
 import { readCall, type WrittenCall } from "./calls.js";
 import { Findings } from "./hazards.js";
@@ -55,7 +55,11 @@ const NOT_OVERRIDABLE = { validation: [], precondition: [], postcondition: [] };
 function checkOverride({ type, body }: Block, findings: Findings): void {
   const ignored = new Diagnostics();
   const isResource = MODES.has(type);
-  const blocks = isResource ? { lifecycle: [] } : type === "variable" || type === "output" ? NOT_OVERRIDABLE : {};
+  const blocks: BodySchema["blocks"] = isResource
+    ? { lifecycle: [] }
+    : type === "variable" || type === "output"
+      ? NOT_OVERRIDABLE
+      : {};
   const content = body.partialContent({ attributes: ["depends_on"], blocks }, ignored);
   const dependsOn = content.attributes.get("depends_on");
   if (dependsOn) findings.error("Unsupported override", "An override file cannot change depends_on.", dependsOn.range);

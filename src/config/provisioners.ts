@@ -35,11 +35,11 @@ function existsAtDestroy(reference: Reference): boolean {
   return ["self", "count", "path", "terraform"].includes(kind) || (kind === "each" && reference.name === "key");
 }
 
-function refuseType({ labels: [type = ""], range }: Block, diagnostics: Diagnostics): void {
+function refuseType({ labels: [type = ""], range }: Block, findings: Findings): void {
   const detail = ["remote-exec", "file"].includes(type)
     ? `rewild does not run the "${type}" provisioner. Use "local-exec" with ssh or scp, or a stock engine.`
     : `There is no provisioner "${type}"; rewild runs only "local-exec".${suggestion(type, ["local-exec"])}`;
-  diagnostics.error("Unsupported provisioner", detail, range);
+  findings.defer("Unsupported provisioner", detail, range);
 }
 
 function readProvisioner(block: Block, findings: Findings, resource: string | undefined): Provisioner | undefined {

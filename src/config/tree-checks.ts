@@ -1,10 +1,10 @@
 // The checks that need to see a module together with its caller.
 import { formatModulePath, formatResourceName, modulePath, within } from "../addresses/instance.js";
 import { shortSource } from "../addresses/provider.js";
-import type { Diagnostics } from "../diagnostics/diagnostic.js";
 import { describePlace, type SourceRange } from "../diagnostics/source.js";
 import { suggestion } from "../diagnostics/suggest.js";
 import { providerKey } from "./arguments.js";
+import type { Findings } from "./hazards.js";
 import type { ModuleCall, ModuleNode, ProviderReference } from "./model.js";
 import { isEmptyBlock, resolveProvider, sourceOf } from "./provider-resolution.js";
 import { sameProvider } from "./provider-source.js";
@@ -14,19 +14,15 @@ import { moduleAt } from "./tree.js";
 /** Terraform takes it as a meta-argument that only silences warnings. */
 const HARMLESS_ARGUMENT = "ignore_nested_deprecations";
 
-function checkArguments({ module }: ModuleNode, call: ModuleCall, diagnostics: Diagnostics): void {
+function checkArguments({ module }: ModuleNode, call: ModuleCall, findings: Findings): void {
   for (const [name, { range }] of call.arguments) {
     if (module.variables.has(name) || name === HARMLESS_ARGUMENT) continue;
     const hint = suggestion(name, [...module.variables.keys()]);
-    diagnostics.error("Unsupported argument", `An argument named "${name}" is not expected here.${hint}`, range);
+    findings.defer("Unsupported argument", `An argument named "${name}" is not expected here.${hint}`, range);
   }
   for (const { name, default: fallback } of module.variables.values()) {
     if (fallback || call.arguments.has(name)) continue;
-    diagnostics.error(
-      "Missing required argument",
-      `The argument "${name}" is required, but it is not set.`,
-      call.range,
-    );
+    findings.defer("Missing required argument", `The argument "${name}" is required, but it is not set.`, call.range);
   }
 }
 
@@ -38,18 +34,18 @@ function restrictingCall(node: ModuleNode): ModuleCall | undefined {
   return undefined;
 }
 
-function checkOwnProviders(node: ModuleNode, call: ModuleCall, diagnostics: Diagnostics): void {
+function checkOwnProviders(node: ModuleNode, call: ModuleCall, findings: Findings): void {
   const name = formatModulePath(node.path);
   for (const [key, block] of node.module.providers) {
     if (isEmptyBlock(block)) {
       const detail = `To say that ${name} takes ${key} from its caller, list it in required_providers and remove this block.`;
-      diagnostics.warn("Redundant empty provider block", detail, block.range);
+      findings.warn("Redundant empty provider block", detail, block.range);
       continue;
     }
     const own = `${name} configures ${key} itself, at ${describePlace(block.range)}`;
     const restricting = restrictingCall(node);
     if (restricting) {
-      diagnostics.error(
+      findings.error(
         "Module is incompatible with count, for_each, enabled and depends_on",
         `${own}. Move that block to the root module and pass the provider in.`,
         restricting.repetition?.expression.range ?? restricting.range,
@@ -57,18 +53,18 @@ function checkOwnProviders(node: ModuleNode, call: ModuleCall, diagnostics: Diag
     }
     const passed = call.providers?.get(key);
     if (passed)
-      diagnostics.error("Cannot override provider configuration", `${own}, so none can be passed.`, passed.range);
+      findings.error("Cannot override provider configuration", `${own}, so none can be passed.`, passed.range);
   }
   for (const [local, { aliases }] of node.module.requiredProviders) {
     for (const key of aliases.map((alias) => `${local}.${alias}`)) {
       if (node.module.providers.has(key) || call.providers?.has(key)) continue;
       const detail = `${name} needs the provider ${key}. Pass one under that name in "providers".`;
-      diagnostics.error("Missing required provider configuration", detail, call.range);
+      findings.error("Missing required provider configuration", detail, call.range);
     }
   }
 }
 
-function checkPassedProviders(node: ModuleNode, parent: ModuleNode, call: ModuleCall, diagnostics: Diagnostics): void {
+function checkPassedProviders(node: ModuleNode, parent: ModuleNode, call: ModuleCall, findings: Findings): void {
   const { module } = node;
   const name = formatModulePath(node.path);
   for (const [key, passed] of call.providers ?? []) {
@@ -79,13 +75,13 @@ function checkPassedProviders(node: ModuleNode, parent: ModuleNode, call: Module
     if (!declared && !module.providers.has(key)) {
       const where = alias === undefined ? "required_providers" : "configuration_aliases";
       const detail = `${name} does not declare the provider ${key}. Add it to that module's ${where}.`;
-      diagnostics.warn("Reference to undefined provider", detail, passed.range);
+      findings.warn("Reference to undefined provider", detail, passed.range);
     }
     if (!sameProvider(wanted, given)) {
       const detail =
         `In ${name}, ${local} means ${shortSource(wanted)}, but ${providerKey(passed)} is ${shortSource(given)}. ` +
         "Both modules must name the same source in required_providers.";
-      diagnostics.error("Provider type mismatch", detail, passed.range);
+      findings.error("Provider type mismatch", detail, passed.range);
     }
   }
 }
@@ -95,7 +91,7 @@ function checkProviderUse(
   node: ModuleNode,
   reference: ProviderReference,
   user: Pick<ModuleCall, "range" | "repetition">,
-  diagnostics: Diagnostics,
+  findings: Findings,
 ): void {
   if (reference.alias === undefined) return;
   const key = providerKey(reference);
@@ -103,38 +99,38 @@ function checkProviderUse(
   const forEach = node.module.providers.get(key)?.forEach;
   if (reference.key && !forEach) {
     const detail = `${key} has no for_each in this module, so it takes no instance key.`;
-    diagnostics.error("Invalid provider configuration reference", detail, range);
+    findings.error("Invalid provider configuration reference", detail, range);
   } else if (forEach && !reference.key) {
     const detail = `${key} has for_each, so choose one of its instances, as in ${key}["name"].`;
-    diagnostics.error("Invalid provider configuration reference", detail, range);
+    findings.error("Invalid provider configuration reference", detail, range);
   } else if (
     forEach &&
     user.repetition?.kind === "for_each" &&
     sameText(forEach.range, user.repetition.expression.range)
   ) {
     const detail = "A provider instance must outlive the objects that it manages, so removing a key would strand them.";
-    diagnostics.warn("Provider configuration for_each matches its user's", detail, forEach.range);
+    findings.warn("Provider configuration for_each matches its user's", detail, forEach.range);
   }
   const declared = node.module.requiredProviders.get(reference.name)?.aliases.includes(reference.alias);
   if (declared || node.call?.providers?.has(key) || resolveProvider(node, reference)) return;
   const detail = `No provider ${key} is configured in this module or passed to it.`;
   const hint = suggestion(key, [...node.module.providers.keys()]);
-  diagnostics.error("Provider configuration not present", detail + hint, range);
+  findings.defer("Provider configuration not present", detail + hint, range);
 }
 
-function checkRequirements({ module }: ModuleNode, diagnostics: Diagnostics): void {
+function checkRequirements({ module }: ModuleNode, findings: Findings): void {
   const seen = new Map<string, Readonly<{ name: string; range?: SourceRange }>>();
   for (const [name, { source, range }] of module.requiredProviders) {
     const first = seen.get(source);
     if (!first) seen.set(source, { name, range });
     else {
       const detail = `${shortSource(source)} goes by both "${first.name}" and "${name}" here. Use one name for it.`;
-      diagnostics.warn("Duplicate required provider", detail, range ?? first.range);
+      findings.warn("Duplicate required provider", detail, range ?? first.range);
     }
   }
 }
 
-function checkRemoved(node: ModuleNode, diagnostics: Diagnostics): void {
+function checkRemoved(node: ModuleNode, findings: Findings): void {
   for (const { from, range } of node.module.removed) {
     const path = modulePath(from.module);
     const target = moduleAt(node, path);
@@ -142,31 +138,31 @@ function checkRemoved(node: ModuleNode, diagnostics: Diagnostics): void {
     if (!target || (resource && !target.module.resources.has(resource))) continue;
     const address = resource ? within(formatModulePath(path), resource) : formatModulePath(path);
     const detail = `${address} is still in the configuration. Delete either its block or this one.`;
-    diagnostics.error(`Removed ${resource ? "resource" : "module"} block still exists`, detail, range);
+    findings.defer(`Removed ${resource ? "resource" : "module"} block still exists`, detail, range);
   }
 }
 
-function checkChildOnly({ module }: ModuleNode, diagnostics: Diagnostics): void {
+function checkChildOnly({ module }: ModuleNode, findings: Findings): void {
   if (module.backend) {
     const detail = "Only the root module chooses the backend, so this block has no effect.";
-    diagnostics.warn("Backend configuration ignored", detail, module.backend.range);
+    findings.warn("Backend configuration ignored", detail, module.backend.range);
   }
   for (const { range } of module.imports) {
-    diagnostics.error("Invalid import configuration", "Import blocks belong in the root module.", range);
+    findings.error("Invalid import configuration", "Import blocks belong in the root module.", range);
   }
 }
 
-export function checkModule(node: ModuleNode, diagnostics: Diagnostics): void {
+export function checkModule(node: ModuleNode, findings: Findings): void {
   const { module, parent, call } = node;
-  checkRequirements(node, diagnostics);
-  checkRemoved(node, diagnostics);
-  for (const resource of module.resources.values()) checkProviderUse(node, resource.provider, resource, diagnostics);
+  checkRequirements(node, findings);
+  checkRemoved(node, findings);
+  for (const resource of module.resources.values()) checkProviderUse(node, resource.provider, resource, findings);
   for (const inner of module.calls.values()) {
-    for (const passed of inner.providers?.values() ?? []) checkProviderUse(node, passed, inner, diagnostics);
+    for (const passed of inner.providers?.values() ?? []) checkProviderUse(node, passed, inner, findings);
   }
   if (!parent || !call) return;
-  checkChildOnly(node, diagnostics);
-  checkArguments(node, call, diagnostics);
-  checkOwnProviders(node, call, diagnostics);
-  checkPassedProviders(node, parent, call, diagnostics);
+  checkChildOnly(node, findings);
+  checkArguments(node, call, findings);
+  checkOwnProviders(node, call, findings);
+  checkPassedProviders(node, parent, call, findings);
 }

@@ -1,0 +1,104 @@
+import { createHash } from "node:crypto";
+import { readFileSync, readdirSync, statSync, type BigIntStats } from "node:fs";
+import { open } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Environment } from "../config/files.js";
+import { codeOf } from "../diagnostics/diagnostic.js";
+import { compareText } from "../values/key-order.js";
+import { replaceFile } from "./staging.js";
+
+const CHUNK = 1 << 20;
+
+/** Past this size, the cost of starting a thread is small beside that of hashing. */
+const THREAD_FROM = 64 << 20;
+
+/** A file changed this recently could change again within one tick of the file system's clock. */
+const SETTLED_MS = 50n;
+
+const HASH_IN_THREAD = `
+  const { parentPort, workerData } = require("node:worker_threads");
+  const { openSync, readSync, closeSync } = require("node:fs");
+  const hash = require("node:crypto").createHash("sha256");
+  const buffer = Buffer.allocUnsafe(${CHUNK});
+  const file = openSync(workerData, "r");
+  for (let size; (size = readSync(file, buffer)) > 0; ) hash.update(buffer.subarray(0, size));
+  closeSync(file);
+  parentPort.postMessage(hash.digest("hex"));
+`;
+
+export function userCacheDir(env: Environment): string {
+  const home = env.HOME ?? homedir();
+  if (env.XDG_CACHE_HOME) return join(env.XDG_CACHE_HOME, "rewild");
+  if (process.platform === "darwin") return join(home, "Library", "Caches", "rewild");
+  return join((process.platform === "win32" && env.LOCALAPPDATA) || join(home, ".cache"), "rewild");
+}
+
+async function hashInThread(path: string): Promise<string> {
+  const { Worker } = await import("node:worker_threads");
+  return new Promise((resolve, reject) => {
+    new Worker(HASH_IN_THREAD, { eval: true, workerData: path, execArgv: [] })
+      .on("message", resolve)
+      .on("error", reject);
+  });
+}
+
+/** In hex. */
+export async function hashFile(path: string, algorithm = "sha256"): Promise<string> {
+  if (algorithm === "sha256" && statSync(path).size >= THREAD_FROM) return hashInThread(path);
+  const hash = createHash(algorithm);
+  const buffer = Buffer.allocUnsafe(CHUNK);
+  const file = await open(path);
+  try {
+    for (;;) {
+      const { bytesRead } = await file.read(buffer);
+      if (bytesRead === 0) return hash.digest("hex");
+      hash.update(buffer.subarray(0, bytesRead));
+    }
+  } finally {
+    await file.close();
+  }
+}
+
+/** Changes whenever the file does. The change time, unlike the modification time, cannot be set back. */
+export function fileIdentity({ dev, ino, size, ctimeNs, mtimeNs }: BigIntStats): string {
+  return [dev, ino, size, ctimeNs, mtimeNs].join("-");
+}
+
+function filesUnder(dir: string, prefix = ""): string[] {
+  return readdirSync(dir, { withFileTypes: true }).flatMap((entry) =>
+    entry.isDirectory() ? filesUnder(join(dir, entry.name), `${prefix}${entry.name}/`) : [prefix + entry.name],
+  );
+}
+
+function survey(dir: string): Readonly<{ names: string[]; key: string; settled: boolean }> {
+  const names = filesUnder(dir).sort(compareText);
+  const stats = names.map((name) => statSync(join(dir, name), { bigint: true }));
+  const key = createHash("sha256")
+    .update(JSON.stringify([names, stats.map(fileIdentity)]))
+    .digest("hex");
+  return { names, key, settled: stats.every(({ ctimeMs }) => ctimeMs + SETTLED_MS < BigInt(Date.now())) };
+}
+
+/** The memo only saves time, so a cache that cannot be used is no error. */
+function usingCache<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (codeOf(error) === undefined) throw error;
+    return undefined;
+  }
+}
+
+/** The `h1:` checksum of an unpacked provider. With `cacheDir`, it is remembered until one of the files changes. */
+export async function packageChecksum(dir: string, cacheDir?: string): Promise<string> {
+  const { names, key, settled } = survey(dir);
+  const memo = cacheDir && join(cacheDir, "checksums", key);
+  const remembered = memo && usingCache(() => readFileSync(memo, "utf8"));
+  if (remembered && /^h1:[\w+/]{43}=$/.test(remembered)) return remembered;
+  const summary = createHash("sha256");
+  for (const name of names) summary.update(`${await hashFile(join(dir, name))}  ${name}\n`);
+  const checksum = `h1:${summary.digest("base64")}`;
+  if (memo && settled && survey(dir).key === key) usingCache(() => replaceFile(memo, checksum));
+  return checksum;
+}

@@ -1,0 +1,48 @@
+import { execFile } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { textField } from "../config/files.js";
+import { withoutCredentials } from "../config/module-source.js";
+import { codeOf, fail } from "../diagnostics/diagnostic.js";
+import type { InstallOptions } from "./installation.js";
+
+const FAILED = "Git failed";
+
+/** Set when rewild runs inside a git hook, where they would send the commands to the user's own repository. */
+const REPOSITORY_VARIABLES = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR)$/;
+
+/** Clones into `target`, whose parent is a private directory. The query takes `ref`, `depth` and `sshkey`. */
+export async function cloneRepository(address: string, target: string, options: InstallOptions): Promise<void> {
+  const [url = "", query = ""] = address.split(/\?(.*)/s);
+  const parameters = new URLSearchParams(query.replaceAll("+", "%2B"));
+  const [ref, depth, key] = ["ref", "depth", "sshkey"].map((name) => parameters.get(name));
+  if (!/^(?:https?|ssh|git|file):\/\/[^-]/.test(url))
+    fail(FAILED, "A repository's address starts with https, http, ssh, git or file.");
+  if (ref?.startsWith("-") || (depth && !/^\d+$/.test(depth))) fail(FAILED, "The source's ref or depth is not valid.");
+
+  const env = Object.fromEntries(Object.entries(options.env).filter(([name]) => !REPOSITORY_VARIABLES.test(name)));
+  if (key) {
+    env.REWILD_SSH_KEY = join(dirname(target), "key");
+    writeFileSync(env.REWILD_SSH_KEY, Buffer.from(key, "base64"), { mode: 0o600 });
+    env.GIT_SSH_COMMAND = `${env.GIT_SSH_COMMAND ?? "ssh"} -i "$REWILD_SSH_KEY"`;
+  }
+  async function git(cwd: string, ...args: string[]): Promise<void> {
+    await promisify(execFile)("git", args, { cwd, env, signal: options.signal, maxBuffer: 64 << 20 }).catch((error) => {
+      if (codeOf(error) === "ENOENT") fail(FAILED, "This source needs the program git, which is not on the PATH.");
+      const said = options.signal?.aborted ? "It was interrupted." : (textField(error, "stderr") ?? "").trim();
+      fail(FAILED, `git ${args[0]} did not succeed.\n${withoutCredentials(said)}`);
+    });
+  }
+
+  const shallow = depth && depth !== "0" ? [`--depth=${depth}`] : [];
+  await git(dirname(target), "clone", "--quiet", ...shallow, "--", url, target);
+  if (ref) {
+    // A shallow clone, or a ref that is on no branch, has to be fetched by name.
+    await git(target, "checkout", "--quiet", ref, "--").catch(async () => {
+      await git(target, "fetch", "--quiet", ...shallow, "--", "origin", ref.replace(/^\+/, ""));
+      await git(target, "checkout", "--quiet", "FETCH_HEAD", "--");
+    });
+  }
+  await git(target, "submodule", "update", "--quiet", "--init", "--recursive", ...shallow);
+}

@@ -1,0 +1,184 @@
+import { createWriteStream } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { rootCertificates } from "node:tls";
+import type { Dispatcher } from "undici";
+import { readIfPresent, type Environment } from "../config/files.js";
+import { DiagnosticError, codeOf, fail, messageOf } from "../diagnostics/diagnostic.js";
+import { COMPATIBLE_VERSION, VERSION } from "../diagnostics/version.js";
+import { proxyFor } from "./proxy.js";
+
+const DEFAULT_RETRIES = 3;
+const MAX_REDIRECTS = 10;
+const MAX_DOCUMENT_BYTES = 32 << 20;
+const MAX_WAIT_MS = 30_000;
+const FAILED = "Download failed";
+
+/** `authorization` goes to the first URL's origin only, never to another that it redirects to. */
+export type RequestOptions = Readonly<{ authorization?: string; retries?: number }>;
+
+export type Document = Readonly<{ url: URL; status: number; body: Buffer; header(name: string): string | undefined }>;
+
+export type HttpOptions = Readonly<{ env: Environment; signal?: AbortSignal; timeoutSeconds?: number }>;
+
+type Response = Dispatcher.ResponseData & Readonly<{ url: URL }>;
+
+/** Without the user's name and the query, which may hold credentials. */
+export function displayUrl(url: URL): string {
+  return `${url.protocol}//${url.host}${url.pathname}`;
+}
+
+export function parseUrl(text: string, base?: URL): URL | undefined {
+  return URL.canParse(text, base?.href) ? new URL(text, base) : undefined;
+}
+
+function headerOf({ headers }: Dispatcher.ResponseData, name: string): string | undefined {
+  return [headers[name]].flat()[0];
+}
+
+export function refuseStatus(url: URL, status: number): never {
+  const advice = status === 401 || status === 403 ? ` Check the credentials for ${url.host}.` : "";
+  return fail(FAILED, `${displayUrl(url)} answered with status ${status}.${advice}`);
+}
+
+/** A passing fault, with how long the server asked us to wait. */
+class BusyServer extends Error {
+  constructor(
+    status: number,
+    readonly waitMs: number,
+  ) {
+    super(`it answered with status ${status}`);
+  }
+}
+
+function mayPass(error: unknown): boolean {
+  return (
+    error instanceof BusyServer ||
+    /^(?:ECONN|ETIMEDOUT|EPIPE|EAI_AGAIN|UND_ERR_(?!INVALID|ABORTED))/.test(codeOf(error) ?? "")
+  );
+}
+
+export class HttpClient {
+  /** By proxy; "" is none. */
+  private readonly dispatchers = new Map<string, Dispatcher>();
+
+  constructor(private readonly options: HttpOptions) {}
+
+  private async dispatcherFor(url: URL): Promise<Dispatcher> {
+    const { Agent, ProxyAgent } = await import("undici");
+    const { env } = this.options;
+    const proxy = proxyFor(url, env) ?? "";
+    let dispatcher = this.dispatchers.get(proxy);
+    if (!dispatcher) {
+      const extra = [env.SSL_CERT_FILE, env.NODE_EXTRA_CA_CERTS].flatMap((path) => (path && readIfPresent(path)) || []);
+      const tls = extra.length > 0 ? { ca: [...rootCertificates, ...extra] } : {};
+      if (proxy && !parseUrl(proxy)) fail(FAILED, "HTTPS_PROXY or HTTP_PROXY does not hold a URL.");
+      dispatcher = proxy
+        ? new ProxyAgent({ uri: proxy, requestTls: tls, proxyTls: tls, proxyTunnel: false })
+        : new Agent({ connect: tls, autoSelectFamily: true });
+      this.dispatchers.set(proxy, dispatcher);
+    }
+    return dispatcher;
+  }
+
+  private async send(first: URL, authorization: string | undefined): Promise<Response> {
+    const timeout = (this.options.timeoutSeconds ?? 30) * 1000;
+    let url = first;
+    for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
+      if (url.protocol !== "https:" && url.protocol !== "http:")
+        fail(FAILED, `${displayUrl(url)} is not an HTTP address.`);
+      const dispatcher = await this.dispatcherFor(url);
+      const response = await dispatcher.request({
+        origin: url.origin,
+        path: url.pathname + url.search,
+        method: "GET",
+        headers: {
+          "user-agent": `rewild/${VERSION}`,
+          "x-terraform-version": COMPATIBLE_VERSION,
+          ...(authorization && url.origin === first.origin && { authorization }),
+        },
+        signal: this.options.signal,
+        headersTimeout: timeout,
+        bodyTimeout: timeout,
+      });
+      const status = response.statusCode;
+      const location = [301, 302, 303, 307, 308].includes(status) ? headerOf(response, "location") : undefined;
+      const busy = status === 429 || (status >= 500 && status !== 501);
+      if (!location && !busy) return { ...response, url };
+      await response.body.dump();
+      if (!location) throw new BusyServer(status, Number(headerOf(response, "retry-after")) * 1000 || 0);
+      const next = parseUrl(location, url);
+      if (!next || (url.protocol === "https:" && next.protocol !== "https:")) {
+        fail(FAILED, `${displayUrl(url)} redirects to an address that is not HTTPS.`);
+      }
+      url = next;
+    }
+    return fail(FAILED, `${displayUrl(first)} redirects more than ${MAX_REDIRECTS} times.`);
+  }
+
+  /** The body is read inside the retry, since a long download is what most often breaks. */
+  private async fetch<T>(url: URL, options: RequestOptions, read: (response: Response) => Promise<T>): Promise<T> {
+    const { signal } = this.options;
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return await read(await this.send(url, options.authorization));
+      } catch (error) {
+        if (error instanceof DiagnosticError) throw error;
+        if (signal?.aborted) fail("Interrupted", `The download of ${displayUrl(url)} was stopped.`);
+        if (!mayPass(error) || attempt >= (options.retries ?? DEFAULT_RETRIES)) {
+          const tries = attempt > 0 ? ` in ${attempt + 1} tries` : "";
+          fail(FAILED, `${displayUrl(url)} could not be fetched${tries}: ${messageOf(error) || codeOf(error)}.`);
+        }
+        const waitMs = Math.max(250 * 2 ** attempt, error instanceof BusyServer ? error.waitMs : 0);
+        // An interrupt ends the wait early, and the next try reports it.
+        await sleep(Math.min(waitMs, MAX_WAIT_MS), undefined, { signal }).catch(() => undefined);
+      }
+    }
+  }
+
+  /** A small answer of any final status. */
+  get(url: URL, options: RequestOptions = {}): Promise<Document> {
+    return this.fetch(url, options, async (response) => {
+      const chunks: Buffer[] = [];
+      let size = 0;
+      for await (const chunk of response.body as AsyncIterable<Buffer>) {
+        size += chunk.length;
+        if (size > MAX_DOCUMENT_BYTES)
+          fail(FAILED, `${displayUrl(url)} gives more than ${MAX_DOCUMENT_BYTES >> 20} MiB.`);
+        chunks.push(chunk);
+      }
+      const header = (name: string): string | undefined => headerOf(response, name);
+      return { url: response.url, status: response.statusCode, body: Buffer.concat(chunks), header };
+    });
+  }
+
+  download(
+    url: URL,
+    path: string,
+    options: RequestOptions & Readonly<{ onProgress?: (received: number, total?: number) => void }>,
+  ): Promise<void> {
+    return this.fetch(url, options, async (response) => {
+      if (response.statusCode !== 200) {
+        await response.body.dump();
+        refuseStatus(url, response.statusCode);
+      }
+      const total = Number(headerOf(response, "content-length")) || undefined;
+      async function* counted(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+        let [received, reportedAt] = [0, -Infinity];
+        for await (const chunk of chunks) {
+          received += chunk.length;
+          if (performance.now() - reportedAt >= 1000) {
+            reportedAt = performance.now();
+            options.onProgress?.(received, total);
+          }
+          yield chunk;
+        }
+      }
+      await pipeline(response.body, counted, createWriteStream(path));
+    });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.dispatchers.values()].map((dispatcher) => dispatcher.destroy()));
+  }
+}

@@ -1,0 +1,47 @@
+import { loadCliConfig, type CliConfig } from "../config/cli-config.js";
+import { DiagnosticError } from "../diagnostics/diagnostic.js";
+import type { Workplace } from "./catalog.js";
+import type { InstallEvent } from "./events.js";
+import { HttpClient } from "./http.js";
+import { Services } from "./services.js";
+
+export type InstallOptions = Workplace & Readonly<{ emit: (event: InstallEvent) => void; signal?: AbortSignal }>;
+
+/** What all the downloads of one run share. */
+export type Installation = InstallOptions &
+  Readonly<{ cliConfig: CliConfig; services: Services; downloadRetries?: number }>;
+
+export async function withInstallation<T>(
+  options: InstallOptions,
+  work: (installation: Installation) => Promise<T>,
+): Promise<T> {
+  const { env, signal } = options;
+  const cliConfig = loadCliConfig(options);
+  const http = new HttpClient({ env, signal, timeoutSeconds: cliConfig.registryTimeoutSeconds });
+  const retries = env.TF_PROVIDER_DOWNLOAD_RETRY ?? "";
+  const downloadRetries = /^\d+$/.test(retries) ? Number(retries) : undefined;
+  try {
+    return await work({ ...options, cliConfig, services: new Services(http, cliConfig, env), downloadRetries });
+  } finally {
+    await http.close();
+  }
+}
+
+const PARALLEL_DOWNLOADS = 8;
+
+/** Works on several items at once, lets every one finish, and then throws all their errors together. */
+export async function forEachAtOnce<T>(items: Iterable<T>, work: (item: T) => Promise<void>): Promise<void> {
+  const queue = [...items].entries();
+  const failures: [number, unknown][] = [];
+  const worker = async (): Promise<void> => {
+    for (const [index, item] of queue) await work(item).catch((error) => failures.push([index, error]));
+  };
+  await Promise.all(Array.from({ length: PARALLEL_DOWNLOADS }, worker));
+  const diagnostics = failures
+    .sort(([a], [b]) => a - b)
+    .flatMap(([, error]) => {
+      if (error instanceof DiagnosticError) return error.diagnostics;
+      throw error;
+    });
+  if (diagnostics.length > 0) throw new DiagnosticError(diagnostics);
+}

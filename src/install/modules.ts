@@ -1,0 +1,166 @@
+// Installs every module that is not local, one level of calls at a time, and keeps modules.json.
+import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
+import { join, posix } from "node:path";
+import { formatModulePath } from "../addresses/instance.js";
+import { isIdentifier } from "../config/arguments.js";
+import { relativeDir } from "../config/directories.js";
+import { namesIn } from "../config/files.js";
+import { formatManifest, manifestPath, readManifest, type InstalledModule, type Manifest } from "../config/manifest.js";
+import type { Config, ModuleCall, ModuleNode } from "../config/model.js";
+import { formatModuleSource, joinSubdirs, parseModuleSource, withoutCredentials } from "../config/module-source.js";
+import type { RegistrySource, RemoteSource } from "../config/module-source.js";
+import { allModules, moduleAt } from "../config/tree.js";
+import { DiagnosticError, fail, present } from "../diagnostics/diagnostic.js";
+import { forEachAtOnce, type Installation } from "./installation.js";
+import { fetchPackage } from "./module-fetch.js";
+import { findRelease, type ModuleRelease } from "./module-registry.js";
+import { remember } from "./services.js";
+import { copyTree, linkInto, moveInto, replaceFile, withStaging } from "./staging.js";
+
+type Fetched = Readonly<{ root: string; subdir: string }>;
+
+/** A `*` stands for the only directory at its level, as when an archive wraps its files in one. */
+function resolveSubdir(root: string, subdir: string): string {
+  let found = "";
+  for (const part of subdir.split("/")) {
+    const [only, another] = part === "*" ? namesIn(join(root, found)) : [part];
+    found = posix.join(found, only ?? part);
+    if (another !== undefined || !statSync(join(root, found), { throwIfNoEntry: false })?.isDirectory()) {
+      fail("Module subdirectory not found", `The package has no single directory "${subdir}".`);
+    }
+  }
+  return found;
+}
+
+class ModuleInstaller {
+  private readonly releases = new Map<string, Promise<ModuleRelease>>();
+  /** A package that several calls use is fetched once. */
+  private readonly packages = new Map<string, Promise<Fetched>>();
+
+  constructor(
+    private readonly installation: Installation,
+    private readonly manifest: Map<string, InstalledModule>,
+  ) {}
+
+  private async release(
+    source: RegistrySource | RemoteSource,
+    constraint = "",
+  ): Promise<Partial<ModuleRelease> & Pick<ModuleRelease, "location">> {
+    if (source.kind === "remote") return { location: { ...source, subdir: "" } };
+    const key = `${source.host}/${source.id} ${constraint}`;
+    return remember(this.releases, key, () => findRelease(source, constraint, this.installation.services));
+  }
+
+  private async place(location: RemoteSource, root: string): Promise<string> {
+    const address = formatModuleSource(location);
+    const earlier = this.packages.get(address);
+    const stage = <T>(fill: (fresh: string) => Promise<T>): Promise<T> =>
+      withStaging(join(this.installation.dataDir, "modules"), async (staging) => {
+        const result = await fill(join(staging, "package"));
+        await moveInto(join(staging, "package"), root);
+        return result;
+      });
+    if (!earlier) {
+      const fetched = stage(async (fresh) => ({
+        root,
+        subdir: await fetchPackage(location, fresh, this.installation),
+      }));
+      this.packages.set(address, fetched);
+      return (await fetched).subdir;
+    }
+    const first = await earlier;
+    const isLink = lstatSync(first.root).isSymbolicLink();
+    await stage((fresh) => (isLink ? linkInto(realpathSync(first.root), fresh) : copyTree(first.root, fresh)));
+    return first.subdir;
+  }
+
+  async install(path: readonly string[], call: ModuleCall, source: RegistrySource | RemoteSource): Promise<void> {
+    const { dir, dataDir, emit } = this.installation;
+    const key = path.join(".");
+    if (!path.every(isIdentifier)) fail("Invalid module instance name", "The name cannot be that of a directory.");
+    const { version, location } = await this.release(source, call.version);
+    const root = join(dataDir, "modules", key);
+    const subdir = resolveSubdir(root, joinSubdirs(await this.place(location, root), source.subdir));
+    const inside = relativeDir(dir, join(root, subdir));
+    const installed = {
+      source: formatModuleSource(source),
+      version,
+      dir: inside.startsWith("../") ? join(root, subdir) : inside,
+    };
+    this.manifest.set(key, installed);
+    emit({ type: "install-module", key, ...installed, source: withoutCredentials(installed.source) });
+  }
+}
+
+function inContext(error: unknown, path: readonly string[], call: ModuleCall): unknown {
+  if (!(error instanceof DiagnosticError)) return error;
+  const about = `${formatModulePath(path)} could not be installed from ${withoutCredentials(call.source)}.`;
+  return new DiagnosticError(
+    error.diagnostics.map((cause) => ({ ...cause, detail: `${about} ${cause.detail}`, range: call.range })),
+  );
+}
+
+/** The stock engines want a record of local modules too. A local path may not leave the package that it is in. */
+function recordTree(config: Config, installed: Manifest): Manifest {
+  const manifest = new Map<string, InstalledModule>();
+  const inPackage = new Map<ModuleNode | undefined, string>();
+  for (const node of allModules(config.root)) {
+    const key = node.path.join(".");
+    const source = node.call && parseModuleSource(node.call.source, config.defaultRegistry);
+    const record = source?.kind === "local" ? { source: source.path, dir: node.dir } : installed.get(key);
+    if (record) manifest.set(key, record);
+    const above = inPackage.get(node.parent);
+    if (source && source.kind !== "local") inPackage.set(node, source.subdir);
+    else if (source && above !== undefined) inPackage.set(node, joinSubdirs(above, source.path));
+    if (/^\.\.(\/|$)/.test(inPackage.get(node) ?? "")) {
+      const detail = `${formatModulePath(node.path)} leads outside the package that its caller came from.`;
+      fail("Local module path escapes module package", detail, node.call?.range);
+    }
+  }
+  return manifest;
+}
+
+function readOrStartAfresh(dataDir: string): Manifest {
+  try {
+    return readManifest(dataDir);
+  } catch (error) {
+    if (error instanceof DiagnosticError) return new Map();
+    throw error;
+  }
+}
+
+/** `load` reads the configuration with the given modules. Gives the configuration with all of them. */
+export async function installModules(
+  installation: Installation,
+  load: (manifest: Manifest) => Config,
+  upgrade: boolean,
+): Promise<Config> {
+  const path = manifestPath(installation.dataDir);
+  const manifest = new Map(upgrade ? [] : readOrStartAfresh(installation.dataDir));
+  const installer = new ModuleInstaller(installation, manifest);
+  const tried = new Set<string>();
+  for (;;) {
+    const config = load(manifest);
+    const wanted = config.uninstalled.filter((callPath) => !tried.has(callPath.join(".")));
+    if (wanted.length === 0) {
+      const recorded = recordTree(config, manifest);
+      if (recorded.size > 0 || existsSync(path)) replaceFile(path, formatManifest(recorded));
+      return config;
+    }
+    // A record goes before its files change, so that a run which is cut short leaves none that is wrong.
+    for (const key of wanted.map((callPath) => callPath.join("."))) {
+      tried.add(key);
+      for (const other of manifest.keys()) if (other === key || other.startsWith(`${key}.`)) manifest.delete(other);
+    }
+    replaceFile(path, formatManifest(manifest));
+    await forEachAtOnce(wanted, async (callPath) => {
+      const caller = moduleAt(config.root, callPath.slice(0, -1));
+      const call = present(caller?.module.calls.get(callPath.at(-1) ?? ""), "the call");
+      const source = present(parseModuleSource(call.source, config.defaultRegistry), "the call's source");
+      if (source.kind === "local") return;
+      await installer.install(callPath, call, source).catch((error) => {
+        throw inContext(error, callPath, call);
+      });
+    }).finally(() => replaceFile(path, formatManifest(manifest)));
+  }
+}

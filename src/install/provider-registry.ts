@@ -1,0 +1,92 @@
+// The provider registry protocol.
+import { OPENTOFU_REGISTRY, type ProviderSource } from "../addresses/provider.js";
+import { listField, textField, textsField, type Environment } from "../config/files.js";
+import { fail } from "../diagnostics/diagnostic.js";
+import { parseUrl, refuseStatus } from "./http.js";
+import { ARCH, OS } from "./platform.js";
+import type { PackageOrigin, ProviderDownload } from "./provider-package.js";
+import { invalidAnswer, type JsonDocument, type Services } from "./services.js";
+import { findSigner } from "./signature.js";
+
+const UNTRUSTED = "Provider package cannot be trusted";
+
+function hostOf(source: ProviderSource): string {
+  return source.slice(0, source.indexOf("/"));
+}
+
+function linkIn({ data, url }: JsonDocument, field: string): URL {
+  return parseUrl(textField(data, field) || "http://", url) ?? invalidAnswer(url, `has no valid "${field}"`);
+}
+
+export class ProviderRegistry implements PackageOrigin {
+  constructor(
+    private readonly services: Services,
+    private readonly env: Environment,
+    private readonly retries: number | undefined,
+  ) {}
+
+  describe(source: ProviderSource): string {
+    return `the registry at ${hostOf(source)}`;
+  }
+
+  private async ask(source: ProviderSource, path: string): Promise<JsonDocument | undefined> {
+    const host = hostOf(source);
+    const base = await this.services.discover(host, "providers.v1");
+    return this.services.getJson(new URL(`${source.slice(host.length + 1)}/${path}`, base), host);
+  }
+
+  async versions(source: ProviderSource): Promise<string[]> {
+    const answer = await this.ask(source, "versions");
+    return listField(answer?.data, "versions").flatMap((entry) => textField(entry, "version") ?? []);
+  }
+
+  /** The protocol sends no token for the files of a release. */
+  private async file(answer: JsonDocument, field: string): Promise<Buffer> {
+    const url = linkIn(answer, field);
+    const { status, body } = await this.services.http.get(url, { retries: this.retries });
+    return status === 200 ? body : refuseStatus(url, status);
+  }
+
+  private async signer(source: ProviderSource, answer: JsonDocument, sums: Buffer): Promise<string | undefined> {
+    const keys = listField(answer.data, "signing_keys", "gpg_public_keys").flatMap(
+      (key) => textField(key, "ascii_armor") ?? [],
+    );
+    // OpenTofu's registry has no key for many providers, and OpenTofu installs those unsigned.
+    const mayBeUnsigned = hostOf(source) === OPENTOFU_REGISTRY && this.env.OPENTOFU_ENFORCE_GPG_VALIDATION !== "true";
+    if (keys.length === 0 && mayBeUnsigned) return undefined;
+    const signedBy = await findSigner(sums, await this.file(answer, "shasums_signature_url"), keys);
+    return signedBy ?? fail(UNTRUSTED, `The checksums of ${source} are not signed by any key that its registry lists.`);
+  }
+
+  async find(source: ProviderSource, version: string): Promise<ProviderDownload | undefined> {
+    const answer = await this.ask(source, `${version}/download/${OS}/${ARCH}`);
+    if (!answer) return undefined;
+    const protocols = textsField(answer.data, "protocols");
+    if (protocols.length > 0 && !protocols.some((protocol) => /^[56](\.|$)/.test(protocol))) {
+      const detail = `${source} ${version} speaks plugin protocol ${protocols.join(", ")}; rewild speaks 5 and 6.`;
+      fail("Incompatible provider version", `${detail} Choose another version.`);
+    }
+    const sums = await this.file(answer, "shasums_url");
+    const signedBy = await this.signer(source, answer, sums);
+    const listed = [...sums.toString().matchAll(/^([\da-f]{64})[ \t]+\*?(\S+)/gim)].map(([, sum = "", name]) => ({
+      hash: `zh:${sum.toLowerCase()}`,
+      name,
+    }));
+    const hash = `zh:${textField(answer.data, "shasum")?.toLowerCase()}`;
+    if (!listed.some((line) => line.hash === hash && line.name === textField(answer.data, "filename"))) {
+      fail(
+        UNTRUSTED,
+        `The checksum that the registry gives for ${source} ${version} is not in the release's own list.`,
+      );
+    }
+    const vouched = listed.map((line) => line.hash);
+    return {
+      kind: "download",
+      url: linkIn(answer, "download_url"),
+      retries: this.retries,
+      expected: [hash],
+      vouched,
+      signedBy,
+    };
+  }
+}

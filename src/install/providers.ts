@@ -1,0 +1,112 @@
+// Selects a version of each provider, installs it, and keeps the lock file.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { BUILT_IN_PROVIDER, type ProviderSource } from "../addresses/provider.js";
+import { sameProvider } from "../config/provider-source.js";
+import { LOCK_FILE } from "../config/registry-host.js";
+import { formatConstraints, newestSatisfying, satisfies, type Constraint } from "../config/version.js";
+import { fail, type Diagnostics } from "../diagnostics/diagnostic.js";
+import { attachedProviders } from "./attached.js";
+import { overrideDir } from "./catalog.js";
+import { forEachAtOnce, type Installation } from "./installation.js";
+import { formatLocks, readLocks, writeLocks, type Locks, type ProviderLock } from "./lock-file.js";
+import { originsOf } from "./origins.js";
+import { installProvider } from "./provider-install.js";
+import type { PackageOrigin } from "./provider-package.js";
+
+export type ProviderRequest = Readonly<{
+  wanted: ReadonlyMap<ProviderSource, readonly Constraint[]>;
+  /** `wanted` is only some of the stack's providers, so the lock file's other entries and its versions stand. */
+  partial?: boolean;
+  upgrade?: boolean;
+  lockfileReadonly?: boolean;
+  pluginDirs?: readonly string[];
+}>;
+
+const UNAVAILABLE = "Failed to query available provider packages";
+
+async function newestVersion(
+  source: ProviderSource,
+  constraints: readonly Constraint[],
+  origins: readonly PackageOrigin[],
+): Promise<string> {
+  const versions = (await Promise.all(origins.map((origin) => origin.versions(source)))).flat();
+  const version = newestSatisfying(versions, constraints, "provider");
+  if (version) return version.replace(/^v/, "");
+  const places = origins.map((origin) => origin.describe(source)).join(", ");
+  if (versions.length === 0) {
+    const advice =
+      "If it is not under that namespace, give its source in required_providers, in each module that uses it.";
+    return fail(UNAVAILABLE, `${source} was not found in ${places}. ${advice}`);
+  }
+  const newest = newestSatisfying(versions, [], "provider") ?? versions.at(-1);
+  const wanted = constraints.length > 0 ? `meets "${formatConstraints(constraints)}"` : "is a full release";
+  return fail(UNAVAILABLE, `No version of ${source} in ${places} ${wanted}. The newest is ${newest}.`);
+}
+
+async function provide(
+  source: ProviderSource,
+  prior: ProviderLock | undefined,
+  request: ProviderRequest,
+  installation: Installation,
+): Promise<ProviderLock> {
+  if (source.startsWith("terraform.io/builtin/")) fail(UNAVAILABLE, `There is no built-in provider ${source}.`);
+  const constraints = request.wanted.get(source) ?? [];
+  const origins = (): PackageOrigin[] => {
+    const all = originsOf(source, installation, request.pluginDirs ?? []);
+    return all.length > 0 ? all : fail(UNAVAILABLE, `No method in provider_installation covers ${source}.`);
+  };
+  const kept = request.upgrade ? undefined : prior;
+  if (kept && !request.partial && constraints.length > 0 && !satisfies(kept.version, constraints, "provider")) {
+    const detail = `${LOCK_FILE} selects ${source} ${kept.version}, which does not meet "${formatConstraints(constraints)}".`;
+    fail(UNAVAILABLE, `${detail} To select another version, run:\n  rewild init -upgrade`);
+  }
+  const version = kept?.version ?? (await newestVersion(source, constraints, origins()));
+  const locked = prior?.version === version ? prior.hashes : [];
+  const hashes = await installProvider({ source, version, locked }, origins, installation);
+  // The stock engines leave an entry alone while the installed copy matches it.
+  if (prior && hashes.length === locked.length) return prior;
+  return { version, hashes, constraints: kept && request.partial ? kept.constraints : formatConstraints(constraints) };
+}
+
+function refuseChanges(prior: Locks, sources: readonly ProviderSource[]): void {
+  const changed = [
+    ...sources.filter((source) => !prior.has(source)),
+    ...[...prior.keys()].filter((source) => !sources.includes(source)),
+  ];
+  if (changed.length === 0) return;
+  const detail = `${LOCK_FILE} is read-only, but its entries for these providers would change: ${changed.join(", ")}.`;
+  fail("Provider dependency changes detected", `${detail} Run init without -lockfile=readonly.`);
+}
+
+/** The lock file changes only when every provider was installed. */
+export async function installProviders(
+  request: ProviderRequest,
+  installation: Installation,
+  diagnostics: Diagnostics,
+): Promise<void> {
+  const { dir, env, cliConfig, emit } = installation;
+  const prior = readLocks(dir);
+  const attached = attachedProviders(env);
+  const isSupplied = (source: ProviderSource): boolean =>
+    source === BUILT_IN_PROVIDER ||
+    overrideDir(cliConfig.devOverrides, source) !== undefined ||
+    attached.some((provider) => sameProvider(provider.source, source));
+  const sources = [...request.wanted.keys()].filter((source) => !isSupplied(source)).sort();
+  const locks = new Map([...prior].filter(([source]) => request.partial || request.wanted.has(source)));
+  if (request.lockfileReadonly) refuseChanges(prior, [...new Set([...sources, ...locks.keys()])]);
+
+  await forEachAtOnce(sources, async (source) => {
+    locks.set(source, await provide(source, prior.get(source), request, installation));
+  });
+
+  if (formatLocks(locks) === formatLocks(prior)) return;
+  if (request.lockfileReadonly) {
+    const detail = `${LOCK_FILE} is read-only, so the checksums and constraints found in this run were not recorded.`;
+    diagnostics.warn("Provider lock file not updated", detail);
+    return;
+  }
+  const created = !existsSync(join(dir, LOCK_FILE));
+  writeLocks(dir, locks);
+  emit({ type: "install-lock-file", created });
+}

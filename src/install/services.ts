@@ -1,0 +1,63 @@
+// Talks to the hosts that serve registries and mirrors: discovery, tokens and JSON answers.
+import type { CliConfig } from "../config/cli-config.js";
+import { tokenFor } from "../config/credentials.js";
+import { isRecord, parseJson, textField, type Environment } from "../config/files.js";
+import { fail } from "../diagnostics/diagnostic.js";
+import { displayUrl, parseUrl, refuseStatus, type Document, type HttpClient } from "./http.js";
+
+export type JsonDocument = Document & Readonly<{ data: unknown }>;
+
+export function remember<K, V>(memo: Map<K, V>, key: K, make: () => V): V {
+  const value = memo.get(key) ?? make();
+  memo.set(key, value);
+  return value;
+}
+
+export function invalidAnswer(url: URL, why: string): never {
+  return fail("Invalid answer from registry", `The answer from ${displayUrl(url)} ${why}.`);
+}
+
+export class Services {
+  private readonly discoveries = new Map<string, Promise<JsonDocument | undefined>>();
+  private readonly tokens = new Map<string, Promise<string | undefined>>();
+
+  constructor(
+    readonly http: HttpClient,
+    private readonly config: CliConfig,
+    private readonly env: Environment,
+  ) {}
+
+  async authorization(host: string): Promise<string | undefined> {
+    const token = await remember(this.tokens, host, () => tokenFor(host, this.config, this.env));
+    return token && `Bearer ${token.trim()}`;
+  }
+
+  /** Undefined for "not found". `host` is the one whose token is sent. */
+  async get(url: URL, host: string): Promise<Document | undefined> {
+    const authorization = await this.authorization(host);
+    const document = await this.http.get(url, { authorization, retries: this.config.registryRetries });
+    if (document.status === 404) return undefined;
+    return document.status === 200 || document.status === 204 ? document : refuseStatus(url, document.status);
+  }
+
+  async getJson(url: URL, host: string): Promise<JsonDocument | undefined> {
+    const document = await this.get(url, host);
+    if (!document) return undefined;
+    const data = parseJson(document.body.toString());
+    return isRecord(data) ? { ...document, data } : invalidAnswer(url, "is not a JSON object");
+  }
+
+  /** The base URL of a service such as `providers.v1`, with a slash at its end. */
+  async discover(host: string, service: string): Promise<URL> {
+    const wellKnown = new URL(`https://${host}/.well-known/terraform.json`);
+    const configured = this.config.hosts.get(host);
+    const document = configured
+      ? undefined
+      : await remember(this.discoveries, host, () => this.getJson(wellKnown, host));
+    const text = configured ? configured.get(service) : textField(document?.data, service);
+    const url = text === undefined ? undefined : parseUrl(text.replace(/\/?$/, "/"), document?.url ?? wellKnown);
+    return (
+      url ?? fail("Not a registry", `${host} does not offer the service ${service}. Check the host in the source.`)
+    );
+  }
+}

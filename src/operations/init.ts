@@ -1,0 +1,122 @@
+import { OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, type ProviderSource } from "../addresses/provider.js";
+import { loadConfig } from "../config/load.js";
+import type { Config } from "../config/model.js";
+import { sameProvider } from "../config/provider-source.js";
+import { registryInUse } from "../config/registry-host.js";
+import { requiredVersions } from "../config/tree.js";
+import type { Constraint } from "../config/version.js";
+import { fail, type Diagnostics } from "../diagnostics/diagnostic.js";
+import { overrideWarnings } from "../install/catalog.js";
+import { installProviders } from "../install/providers.js";
+import { guarded } from "./guarded.js";
+import { initBackend } from "./init-backend.js";
+import { readState } from "./open-state.js";
+import type { Result, StackOptions } from "./options.js";
+import { sourcesInState } from "./providers.js";
+import { installingFor, spellingFor, withModules } from "./self-init.js";
+import { openStack, type Stack } from "./stack.js";
+
+export type InitOptions = StackOptions &
+  Readonly<{
+    /** Selects the newest allowed version of every module and provider. */
+    upgrade?: boolean;
+    /** Default: true. */
+    backend?: boolean;
+    /** Whether to install modules. Default: true. */
+    get?: boolean;
+    /** Each is `name=value` or the path of a file. */
+    backendConfig?: readonly string[];
+    reconfigure?: boolean;
+    migrateState?: boolean;
+    /** Migrates state without asking. */
+    forceCopy?: boolean;
+    lockfileReadonly?: boolean;
+    /** The only places to take providers from. */
+    pluginDirs?: readonly string[];
+    /** Asked before state is copied to a new backend. */
+    confirm?: (question: string) => Promise<boolean>;
+  }>;
+
+/** An error that bears only on planning is a warning here, so that a destroy can still follow. */
+function reportProblems({ problems, deferred }: Config, diagnostics: Diagnostics): void {
+  for (const found of problems) diagnostics.add(deferred.has(found) ? { ...found, severity: "warning" } : found);
+}
+
+async function initState(stack: Stack, options: InitOptions): Promise<ProviderSource[]> {
+  const { backendConfig = [], reconfigure = false, migrateState = false, forceCopy = false } = options;
+  if (options.backend === false) {
+    // No backend may be reached, but a local state still tells which providers are needed.
+    return stack.config.root.module.backend || stack.config.root.module.encryption ? [] : localSources(stack);
+  }
+  options.onEvent?.({ type: "install-phase", phase: "backend" });
+  await initBackend(stack, {
+    backendConfig: [...backendConfig],
+    reconfigure,
+    migrateState: migrateState || forceCopy,
+    confirm: forceCopy ? () => Promise.resolve(true) : options.confirm,
+  });
+  return sourcesInState(await readState(stack));
+}
+
+async function localSources(stack: Stack): Promise<ProviderSource[]> {
+  const { ok, sources = [] } = await guarded(async () => ({ sources: sourcesInState(await readState(stack)) }));
+  return ok ? sources : [];
+}
+
+/** With no lock file and nothing installed, the state is the only sign of which engine built the stack. */
+function wantedProviders(
+  stack: Stack,
+  inState: readonly ProviderSource[],
+  fresh: boolean,
+): Map<ProviderSource, Constraint[]> {
+  const names = (host: string): boolean => inState.some((source) => source.startsWith(`${host}/`));
+  const byTerraform = fresh && names(TERRAFORM_REGISTRY) && !names(OPENTOFU_REGISTRY);
+  const wanted = requiredVersions(
+    byTerraform ? loadConfig({ ...stack, defaultRegistry: TERRAFORM_REGISTRY }) : stack.config,
+  );
+  for (const source of inState) {
+    if ([...wanted.keys()].some((other) => sameProvider(other, source))) continue;
+    wanted.set(fresh ? source : spellingFor(stack, source), []);
+  }
+  return wanted;
+}
+
+/** `empty` is set when the directory holds no configuration. */
+export function init(options: InitOptions): Promise<Result<{ empty: boolean }>> {
+  return guarded(async (diagnostics) => {
+    const { upgrade = false, lockfileReadonly, pluginDirs } = options;
+    if (upgrade && lockfileReadonly)
+      fail("Conflicting options", "-upgrade changes the lock file, so it cannot be read-only.");
+    if (options.reconfigure && (options.migrateState || options.forceCopy)) {
+      fail("Conflicting options", "-reconfigure leaves the state behind and -migrate-state copies it. Choose one.");
+    }
+    const opened = openStack(options);
+    const fresh = registryInUse(opened.dir, opened.dataDir) === undefined;
+    await installingFor(opened, async (installation) => {
+      const hasCalls = options.get !== false && opened.config.root.module.calls.size > 0;
+      if (hasCalls) installation.emit({ type: "install-phase", phase: "modules" });
+      const stack = hasCalls ? await withModules(opened, installation, upgrade) : opened;
+      reportProblems(stack.config, diagnostics);
+      if (diagnostics.hasErrors) return;
+      // Without a configuration, a backend that is recorded stays, and the state still needs its providers.
+      const inState = stack.config.exists ? await initState(stack, options) : await localSources(stack);
+      if (!stack.config.exists && inState.length === 0) return;
+      installation.emit({ type: "install-phase", phase: "providers" });
+      diagnostics.addAll(overrideWarnings(stack));
+      const wanted = wantedProviders(stack, inState, fresh);
+      await installProviders({ wanted, upgrade, lockfileReadonly, pluginDirs }, installation, diagnostics);
+    });
+    return { empty: !opened.config.exists };
+  });
+}
+
+/** Installs modules and nothing else. With `update`, those that are installed are fetched again. */
+export function getModules(options: StackOptions & Readonly<{ update?: boolean }>): Promise<Result> {
+  return guarded(async (diagnostics) => {
+    const opened = openStack(options);
+    const stack = await installingFor(opened, (installation) =>
+      withModules(opened, installation, options.update === true),
+    );
+    reportProblems(stack.config, diagnostics);
+  });
+}

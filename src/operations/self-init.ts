@@ -1,0 +1,73 @@
+// What lets a destroy start on a fresh checkout. It installs only what is missing, and changes no selection.
+import { BUILT_IN_PROVIDER, type ProviderSource } from "../addresses/provider.js";
+import { loadConfig } from "../config/load.js";
+import { sameProvider, spellingsOf } from "../config/provider-source.js";
+import { registryInUse } from "../config/registry-host.js";
+import { requiredVersions } from "../config/tree.js";
+import type { Constraint } from "../config/version.js";
+import { DiagnosticError, Diagnostics } from "../diagnostics/diagnostic.js";
+import { locateProvider } from "../install/catalog.js";
+import type { Installation } from "../install/installation.js";
+import { readLocks } from "../install/lock-file.js";
+import type { Stack } from "./stack.js";
+
+export async function installingFor<T>(stack: Stack, work: (installation: Installation) => Promise<T>): Promise<T> {
+  const { withInstallation } = await import("../install/installation.js");
+  const { dir, dataDir, env, options } = stack;
+  return withInstallation(
+    { dir, dataDir, env, signal: options.signal, emit: (event) => options.onEvent?.(event) },
+    work,
+  );
+}
+
+export async function withModules(stack: Stack, installation: Installation, upgrade: boolean): Promise<Stack> {
+  const { installModules } = await import("../install/modules.js");
+  const { defaultRegistry } = stack.config;
+  const config = await installModules(
+    installation,
+    (manifest) => loadConfig({ ...stack, manifest, defaultRegistry }),
+    upgrade,
+  );
+  return { ...stack, config };
+}
+
+/** A module that cannot be fetched is an error, not missing configuration: it may hold a protection. */
+export async function ensureModules(stack: Stack): Promise<Stack> {
+  if (stack.config.uninstalled.length === 0) return stack;
+  return installingFor(stack, (installation) => withModules(stack, installation, false));
+}
+
+function isInstalled(stack: Stack, source: ProviderSource): boolean {
+  try {
+    if (source !== BUILT_IN_PROVIDER) locateProvider(stack, source);
+    return true;
+  } catch (error) {
+    if (error instanceof DiagnosticError) return false;
+    throw error;
+  }
+}
+
+/** The name to install a provider under: the lock file's, else that of the public registry which the stack uses. */
+export function spellingFor({ dir, dataDir }: Stack, source: ProviderSource): ProviderSource {
+  const spellings = spellingsOf(source);
+  const locks = readLocks(dir);
+  const host = registryInUse(dir, dataDir);
+  return spellings.find((name) => locks.has(name)) ?? spellings.find((name) => name.startsWith(`${host}/`)) ?? source;
+}
+
+/** `sources` may include providers that only the state names. */
+export async function ensureProviders(stack: Stack, sources: Iterable<ProviderSource>): Promise<void> {
+  const missing = [...new Set(sources)].filter((source) => !isInstalled(stack, source));
+  if (missing.length === 0) return;
+  const required = [...requiredVersions(stack.config)];
+  const wanted = new Map<ProviderSource, Constraint[]>();
+  for (const source of missing) {
+    if ([...wanted.keys()].some((other) => sameProvider(other, source))) continue;
+    const constraints = required.flatMap(([other, list]) => (sameProvider(other, source) ? list : []));
+    wanted.set(spellingFor(stack, source), constraints);
+  }
+  const { installProviders } = await import("../install/providers.js");
+  await installingFor(stack, (installation) =>
+    installProviders({ wanted, partial: true }, installation, new Diagnostics()),
+  );
+}
