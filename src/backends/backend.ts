@@ -1,3 +1,5 @@
+import type { Stamp } from "../state/state.js";
+
 /** What the stock engines record about a lock, under their field names. */
 export type LockInfo = Readonly<{
   ID: string;
@@ -21,7 +23,11 @@ export interface StateStore {
   /** Undefined when there is no state yet. */
   read(): Promise<Buffer | undefined>;
   /** `stamp` repeats what an encrypted `content` hides. */
-  write(content: Buffer, stamp: Readonly<{ lineage: string; serial: number }>): Promise<void>;
+  write(content: Buffer, stamp: Stamp): Promise<void>;
+  /** Keeps a copy of the state as it was before this run. Called once, before the first write. */
+  backUp?(content: Buffer): Promise<void>;
+  /** A cheap proof that nobody else has written since this store last read or wrote. Without it, state is read again. */
+  isUntouched?(): Promise<boolean>;
   /** One try, without waiting. A store that is set up without locking answers `locked`. */
   lock(info: LockInfo): Promise<LockAttempt>;
   /** Whether the lock that this store took is still its own. */
@@ -31,10 +37,26 @@ export interface StateStore {
 }
 
 export interface Backend {
+  /** Set when the backend can hold only the default workspace. */
+  readonly singleWorkspace?: boolean;
   workspaces(): Promise<string[]>;
   store(workspace: string): Promise<StateStore>;
   deleteWorkspace(workspace: string): Promise<void>;
   close(): Promise<void>;
 }
 
-export type BackendContext = Readonly<{ dir: string; env: Readonly<Record<string, string | undefined>> }>;
+/** `-state`, `-state-out` and `-backup`. Without `backupPath`, the backup is the state's path plus `backupSuffix`. */
+export type LocalPaths = Readonly<{
+  statePath?: string;
+  stateOutPath?: string;
+  backupPath?: string;
+  backupSuffix?: string;
+}>;
+
+export type BackendContext = Readonly<{
+  dir: string;
+  env: Readonly<Record<string, string | undefined>>;
+  localPaths?: LocalPaths;
+}>;
+
+export const DEFAULT_WORKSPACE = "default";

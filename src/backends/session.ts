@@ -1,11 +1,8 @@
-import type { InstanceAddress } from "../addresses/instance.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import type { State, StoredObject } from "../state/state.js";
+import type { Intent, StateEdit } from "../state/edit.js";
+import type { State } from "../state/state.js";
 
-/** Removals by key come first, then the puts. The journal keeps one edit whole or not at all. */
-export type StateEdit = Readonly<{ remove?: readonly string[]; put?: readonly StoredObject[] }>;
-
-export type Intent = Readonly<{ action: "create" | "update" | "delete"; address: InstanceAddress; deposed?: string }>;
+export type { Intent, StateEdit };
 
 /** A workspace's state for the length of one run: locked, journalled, and checkpointed by time. */
 export interface StateSession {
@@ -17,7 +14,10 @@ export interface StateSession {
   readonly broken: AbortSignal;
   /** Takes a whole new state, such as a refreshed one, keeping the lineage and serial. */
   replace(state: State): void;
-  /** Notes a call that is about to be made, and gives a number for `record`. For a create, it is on disk by then. */
+  /**
+   * Notes a call that is about to be made, and gives a number for `record`. For a create, it is on disk by then.
+   * Rejects when the session is broken, and then the call must not be made.
+   */
   intend(intent: Intent): Promise<number>;
   /** Applies and journals an edit. `settles` is the intent whose outcome is now known. */
   record(edit: StateEdit, settles?: number): void;

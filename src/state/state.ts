@@ -29,11 +29,20 @@ export type StoredOutput = Readonly<{ value: Value; sensitive: boolean; unknownF
 
 export type CheckStatus = "pass" | "fail" | "error" | "unknown";
 
+export type CheckedObject = Readonly<{
+  address: string;
+  status: CheckStatus;
+  failures: readonly string[];
+  unknownFields?: UnknownFields;
+}>;
+
 export type CheckResult = Readonly<{
-  kind: "resource" | "output" | "check" | "var";
+  /** `resource`, `output`, `check` or `var`, unless a later engine wrote it. */
+  kind: string;
   configAddress: string;
   status: CheckStatus;
-  objects: readonly Readonly<{ address: string; status: CheckStatus; failures: readonly string[] }>[];
+  objects: readonly CheckedObject[];
+  unknownFields?: UnknownFields;
 }>;
 
 export function keyOf(object: StoredObject): string {
@@ -48,6 +57,8 @@ export class State {
   outputs = new Map<string, StoredOutput>();
   checks: readonly CheckResult[] | undefined;
   unknownFields: UnknownFields | undefined;
+  /** The unknown fields of whole resources, by `formatResource`. */
+  resourceFields: ReadonlyMap<string, UnknownFields> | undefined;
 
   put(object: StoredObject): void {
     this.objects.set(keyOf(object), object);
@@ -57,3 +68,6 @@ export class State {
     return Object.assign(new State(), this, { objects: new Map(this.objects), outputs: new Map(this.outputs) });
   }
 }
+
+/** Which state this is, and how far along. */
+export type Stamp = Readonly<{ lineage: string; serial: number }>;

@@ -1,0 +1,114 @@
+import { DiagnosticError, messageOf, problem, warning, type Diagnostic } from "../diagnostics/diagnostic.js";
+import type { Cipher } from "../state/cipher.js";
+import { encodeState } from "../state/format.js";
+import { addToHistory, encryptHistory } from "../state/history.js";
+import { hashOf, type JournalRecord } from "../state/journal-format.js";
+import type { Stamp, State } from "../state/state.js";
+import type { StateStore } from "./backend.js";
+import { openSnapshot, type Snapshot } from "./snapshot.js";
+
+/** Another run has the lock or has written, so no write may follow, however long we wait. */
+export class StateTakenError extends DiagnosticError {}
+
+export type CheckpointPlace = Readonly<{
+  store: StateStore;
+  cipher: Cipher;
+  dataDir: string;
+  workspace: string;
+  locked: boolean;
+}>;
+
+/** Writes whole states to the store, each only over the one that this run last read or wrote. */
+export class Checkpoints {
+  readonly warnings: Diagnostic[] = [];
+  lockLost = false;
+  /** How long the last write kept the process busy. */
+  costMs = 0;
+  /** What the store holds. */
+  private saved: Stamp | undefined;
+  private savedHash: string | undefined;
+  /** Writes that failed, and yet may have arrived. */
+  private readonly doubtful = new Set<string>();
+  /** The state before this run, until it has been backed up. */
+  private previous: Snapshot | undefined;
+  private inHistory = false;
+
+  constructor(
+    private readonly place: CheckpointPlace,
+    snapshot: Snapshot | undefined,
+  ) {
+    this.previous = snapshot;
+    this.saved = snapshot && { lineage: snapshot.state.lineage, serial: snapshot.state.serial };
+  }
+
+  get serial(): number {
+    return this.saved?.serial ?? 0;
+  }
+
+  get hash(): string {
+    return (this.savedHash ??= hashOf(this.previous?.plain));
+  }
+
+  /** Throws a `StateTakenError` when the state is no longer this run's to write. */
+  async verify(): Promise<void> {
+    const { store, cipher, locked } = this.place;
+    if (locked && !(await store.holdsLock())) {
+      this.lockLost = true;
+      const detail = `The lock on ${store.location} was released or taken by someone else during this run.`;
+      throw new StateTakenError([problem("The state lock was lost", detail)]);
+    }
+    if (await store.isUntouched?.()) return;
+    const stored = await store.read();
+    // Writing where nothing is left overwrites nobody's work.
+    if (!stored?.length) return;
+    const hash = hashOf(cipher.open(stored, store.location).plain);
+    if (hash === this.hash || this.doubtful.has(hash)) return;
+    // Some servers lay the JSON out anew.
+    const { lineage, serial } = openSnapshot(stored, cipher, store.location).state;
+    if (lineage === this.saved?.lineage && serial === this.saved.serial) return;
+    const detail =
+      `Someone else wrote ${store.location} during this run: it has serial ${serial}` +
+      `${this.saved && lineage !== this.saved.lineage ? " of another lineage" : ""}, not ${this.serial}.`;
+    throw new StateTakenError([problem("The state was changed by another run", detail)]);
+  }
+
+  /** One try. `take` gives the state at the last moment, and `note` journals the checkpoint. */
+  async write(take: () => { state: State; serial: number }, note: (record: JournalRecord) => void): Promise<void> {
+    const { store, cipher } = this.place;
+    await this.verify();
+    await this.keepPrevious();
+    const start = performance.now();
+    const { state, serial } = take();
+    const stamp = { lineage: state.lineage, serial };
+    const plain = encodeState(state, stamp);
+    const hash = hashOf(plain);
+    const sealed = cipher.seal(plain, stamp);
+    this.costMs = performance.now() - start;
+    note({ kind: "checkpoint", serial, hash });
+    this.doubtful.add(hash);
+    await store.write(sealed, stamp);
+    note({ kind: "saved" });
+    this.doubtful.clear();
+    this.saved = stamp;
+    this.savedHash = hash;
+  }
+
+  private async keepPrevious(): Promise<void> {
+    if (!this.previous) return;
+    const { store, cipher, dataDir, workspace } = this.place;
+    const { stored, plain, outdated } = this.previous;
+    const copy = outdated && cipher.encrypts ? cipher.seal(plain, this.saved) : stored;
+    if (!this.inHistory) {
+      this.inHistory = true;
+      try {
+        if (copy !== stored) await encryptHistory(dataDir, workspace, cipher);
+        await addToHistory(dataDir, workspace, copy, this.serial);
+      } catch (error) {
+        this.warnings.push(warning("The earlier state was not added to the history", messageOf(error)));
+      }
+    }
+    await store.backUp?.(copy);
+    this.savedHash = this.hash;
+    this.previous = undefined;
+  }
+}

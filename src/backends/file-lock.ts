@@ -1,0 +1,41 @@
+import { constants } from "node:os";
+import { fail, messageOf } from "../diagnostics/diagnostic.js";
+
+/** `F_OFD_SETLK`, `F_WRLCK`, and where `l_type` is in a `struct flock`. Its other fields are zero: the whole file. */
+const PLATFORMS: Partial<Record<NodeJS.Platform, { command: number; writeLock: number; typeOffset: number }>> = {
+  linux: { command: 37, writeLock: 1, typeOffset: 0 },
+  darwin: { command: 90, writeLock: 3, typeOffset: 20 },
+};
+
+const FLOCK_SIZE = 32;
+
+/** Gives false when another holds the lock. The lock lasts until the descriptor is closed. */
+export type TryLock = (descriptor: number) => boolean;
+
+let loaded: Promise<TryLock> | undefined;
+
+function cannotLock(cause: string): never {
+  return fail("Local state cannot be locked", `${cause}. If nothing else uses this state, run with -lock=false.`);
+}
+
+async function load(): Promise<TryLock> {
+  const platform = PLATFORMS[process.platform] ?? cannotLock(`File locks are not built for ${process.platform}`);
+  const { default: koffi } = await import("koffi").catch((error: unknown) => cannotLock(messageOf(error)));
+  const fcntl = koffi.load(null).func("int fcntl(int, int, ...)");
+  const request = Buffer.alloc(FLOCK_SIZE);
+  request.writeInt16LE(platform.writeLock, platform.typeOffset);
+  return (descriptor) => {
+    if (fcntl(descriptor, platform.command, "void *", request) === 0) return true;
+    const errno = koffi.errno();
+    if (errno === constants.errno.EAGAIN || errno === constants.errno.EACCES) return false;
+    return cannotLock(`The file system refused the lock with error number ${errno}`);
+  };
+}
+
+/**
+ * The stock engines' lock is a POSIX write lock, which Node does not offer. This kind conflicts with theirs, but belongs
+ * to the descriptor: it keeps two runs in one process apart, and survives other reads of the file.
+ */
+export function loadFileLock(): Promise<TryLock> {
+  return (loaded ??= load());
+}

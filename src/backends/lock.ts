@@ -1,0 +1,106 @@
+import { randomUUID } from "node:crypto";
+import { hostname, userInfo } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fail } from "../diagnostics/diagnostic.js";
+import { COMPATIBLE_VERSION, VERSION } from "../diagnostics/version.js";
+import type { LockInfo, StateStore } from "./backend.js";
+
+const FIRST_WAIT_MS = 100;
+const LONGEST_WAIT_MS = 2000;
+
+const STOCK_OPERATIONS: Readonly<Record<string, string>> = {
+  plan: "OperationTypePlan",
+  apply: "OperationTypeApply",
+  destroy: "OperationTypeApply",
+  refresh: "OperationTypeRefresh",
+};
+
+function userName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // Containers often run as a user id that has no name.
+    return "";
+  }
+}
+
+export function newLockInfo(operation: string): LockInfo {
+  return {
+    ID: randomUUID(),
+    Operation: STOCK_OPERATIONS[operation] ?? operation,
+    Info: `rewild ${VERSION}`,
+    Who: `${userName()}@${hostname()}`,
+    Version: COMPATIBLE_VERSION,
+    Created: new Date().toISOString(),
+    Path: "",
+  };
+}
+
+/** Undefined when the text is not a lock record. Control characters are dropped, since the fields get printed. */
+export function parseLockInfo(text: string): LockInfo | undefined {
+  let record: Partial<Record<string, unknown>> | null;
+  try {
+    record = JSON.parse(text) as typeof record;
+  } catch {
+    return undefined;
+  }
+  const field = (name: keyof LockInfo): string => {
+    const value = record?.[name];
+    return typeof value === "string" ? value.replace(/\p{Cc}/gu, "") : "";
+  };
+  if (!field("ID")) return undefined;
+  return {
+    ID: field("ID"),
+    Operation: field("Operation"),
+    Info: field("Info"),
+    Who: field("Who"),
+    Version: field("Version"),
+    Created: field("Created"),
+    Path: field("Path"),
+  };
+}
+
+function describeHolder(holder: LockInfo | undefined): string {
+  if (!holder) return "Its holder left no readable record.";
+  const rows = Object.entries(holder).filter(([, value]) => value);
+  return `Lock Info:\n${rows.map(([name, value]) => `  ${`${name}:`.padEnd(11)}${value}`).join("\n")}`;
+}
+
+export type LockOptions = Readonly<{
+  operation: string;
+  /** The backend's type. */
+  backend: string;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+  notify?: (message: string) => void;
+}>;
+
+export async function acquireLock(store: StateStore, options: LockOptions): Promise<void> {
+  const { operation, backend, timeoutMs = 0, signal, notify } = options;
+  const info = newLockInfo(operation);
+  const deadline = performance.now() + timeoutMs;
+  for (let tries = 0; ; tries++) {
+    const attempt = await store.lock(info);
+    if (attempt.kind === "locked") return;
+    const { holder } = attempt;
+    const remainingMs = deadline - performance.now();
+    if (remainingMs <= 0 || signal?.aborted) {
+      const release =
+        backend === "local"
+          ? "The lock ends with the process that holds it."
+          : `If that run is dead, release its lock:\n\n  rewild force-unlock ${holder?.ID ?? "LOCK_ID"}`;
+      fail(
+        "Error acquiring the state lock",
+        `${store.location} is locked by another run.\n\n${describeHolder(holder)}\n\n` +
+          `To wait for it, use -lock-timeout. ${release}`,
+      );
+    }
+    if (tries === 0) notify?.(`Waiting for the state lock${holder ? `, held by ${holder.Who} (${holder.ID})` : ""}.`);
+    await pause(Math.min(FIRST_WAIT_MS * 2 ** tries, LONGEST_WAIT_MS, remainingMs), signal);
+  }
+}
+
+/** Waits, but no longer than until the signal aborts. */
+export async function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
+  await Promise.allSettled([sleep(ms, undefined, { signal })]);
+}

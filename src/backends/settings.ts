@@ -1,0 +1,86 @@
+import { fail } from "../diagnostics/diagnostic.js";
+import { ConversionError } from "../values/convert.js";
+import { formatNumber } from "../values/number.js";
+import { formatPath } from "../values/path.js";
+import { blockSchema, coerceToSchema } from "../values/schema-operations.js";
+import type { BlockSchema } from "../values/schema.js";
+import type { Type } from "../values/types.js";
+import { entryOf, isMapping, isSequence, objectValue, type Value } from "../values/value.js";
+import type { BackendContext } from "./backend.js";
+
+/** A schema of optional attributes. */
+export function settingsSchema(types: Readonly<Record<string, Type>>): BlockSchema {
+  const attributes = Object.entries(types).map(([name, type]) => [name, { type, optional: true }] as const);
+  return blockSchema({ attributes: Object.fromEntries(attributes) });
+}
+
+export function isUnset(value: Value): boolean {
+  return value.kind === "null" || (isSequence(value) && value.items.length === 0);
+}
+
+/** Leaves out what is not set, since the engine that recorded the settings may know more of them than rewild. */
+function withoutUnset(value: Value): Value {
+  if (value.kind !== "object") return value;
+  return objectValue([...value.entries].flatMap(([name, item]) => (isUnset(item) ? [] : [[name, withoutUnset(item)]])));
+}
+
+/** Gives settings that came as a plain object the shape of the backend's schema. */
+export function conformSettings(type: string, schema: BlockSchema, given: Value): Value {
+  const invalid = (detail: string): never => fail("Invalid backend settings", detail);
+  if (given.kind !== "null" && !isMapping(given)) invalid(`The settings of the ${type} backend must be an object.`);
+  const settings = withoutUnset(objectValue(isMapping(given) ? given.entries : []));
+  for (const name of isMapping(settings) ? settings.entries.keys() : []) {
+    if (!schema.type.attributes.has(name)) invalid(`The ${type} backend does not support the setting "${name}".`);
+  }
+  const result = coerceToSchema(settings, schema);
+  if (!(result instanceof ConversionError)) return result;
+  return invalid(`The setting "${formatPath(result.path)}" of the ${type} backend is not valid: ${result.message}.`);
+}
+
+/** Reads a backend's settings. Each falls back on the environment variables named after it, and empty means unset. */
+export class Settings {
+  constructor(
+    private readonly type: string,
+    readonly value: Value | undefined,
+    private readonly env: BackendContext["env"],
+  ) {}
+
+  invalid(name: string, cause: string): never {
+    return fail("Invalid backend settings", `The setting "${name}" of the ${this.type} backend ${cause}.`);
+  }
+
+  string(name: string, ...variables: string[]): string | undefined {
+    const value = entryOf(this.value, name);
+    if (value?.kind === "string") return value.value || undefined;
+    if (value?.kind === "number") return formatNumber(value.value);
+    if (value?.kind === "bool") return String(value.value);
+    return variables.map((variable) => this.env[variable]).find(Boolean);
+  }
+
+  required(name: string, ...variables: string[]): string {
+    const elsewhere = variables.map((variable) => `, or as ${variable}`).join("");
+    return (
+      this.string(name, ...variables) ??
+      this.invalid(name, `is required. Give it in the backend block, or to \`rewild init -backend-config\`${elsewhere}`)
+    );
+  }
+
+  boolean(name: string, ...variables: string[]): boolean | undefined {
+    const text = this.string(name, ...variables);
+    if (text === undefined) return undefined;
+    if (!/^(1|t|true|0|f|false)$/i.test(text)) this.invalid(name, "must be true or false");
+    return /^[1t]/i.test(text);
+  }
+
+  wholeNumber(name: string, ...variables: string[]): number | undefined {
+    const text = this.string(name, ...variables);
+    if (text === undefined) return undefined;
+    return /^\d{1,15}$/.test(text) ? Number(text) : this.invalid(name, "must be a whole number");
+  }
+
+  stringMap(name: string): Map<string, string> {
+    const value = entryOf(this.value, name);
+    const entries = value && isMapping(value) ? [...value.entries] : [];
+    return new Map(entries.flatMap(([key, item]) => (item.kind === "string" ? [[key, item.value]] : [])));
+  }
+}

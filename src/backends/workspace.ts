@@ -1,0 +1,31 @@
+import { readFileSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { codeOf, fail, messageOf } from "../diagnostics/diagnostic.js";
+import { DEFAULT_WORKSPACE } from "./backend.js";
+
+const selectionPath = (dataDir: string): string => join(dataDir, "environment");
+
+/** A name becomes part of paths and URLs, so it must need no escaping in either. */
+export function checkWorkspaceName(name: string): void {
+  if (/^[\w.~$&+=:@-]+$/.test(name) && name !== "." && name !== "..") return;
+  fail(
+    "Invalid workspace name",
+    `${JSON.stringify(name)} cannot name a workspace. Use letters, digits and any of - _ . ~ $ & + = : @.`,
+  );
+}
+
+/** The workspace that `workspace select` last chose. */
+export function selectedWorkspace(dataDir: string): string {
+  try {
+    return readFileSync(selectionPath(dataDir), "utf8").trim() || DEFAULT_WORKSPACE;
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return DEFAULT_WORKSPACE;
+    return fail("Failed to read the selected workspace", messageOf(error));
+  }
+}
+
+export async function saveSelectedWorkspace(dataDir: string, name: string): Promise<void> {
+  await mkdir(dataDir, { recursive: true });
+  await writeFile(selectionPath(dataDir), name);
+}

@@ -1,0 +1,17 @@
+import { DiagnosticError, Diagnostics, messageOf } from "../diagnostics/diagnostic.js";
+import type { Result } from "./options.js";
+
+/** The library's edge: failures of the user or of the system become diagnostics. Only a bug in rewild rejects. */
+export async function guarded<T>(work: (diagnostics: Diagnostics) => T | Promise<T>): Promise<Result<T>> {
+  const diagnostics = new Diagnostics();
+  let result: Partial<T> = {};
+  try {
+    result = (await work(diagnostics)) ?? {};
+  } catch (error) {
+    if (error instanceof DiagnosticError) diagnostics.addAll(error.diagnostics);
+    else if (error instanceof Error && "syscall" in error) diagnostics.error("System error", messageOf(error));
+    else throw error;
+  }
+  // A diagnostic can be both collected and thrown.
+  return { ...result, ok: !diagnostics.hasErrors, diagnostics: [...new Set(diagnostics.all)] };
+}

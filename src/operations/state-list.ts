@@ -1,0 +1,48 @@
+import { compareInstances, formatInstance, type InstanceAddress } from "../addresses/instance.js";
+import { targetContains, type Target } from "../addresses/target.js";
+import { fail } from "../diagnostics/diagnostic.js";
+import { parseTarget } from "../lang/parse-address.js";
+import type { State, StoredObject } from "../state/state.js";
+import { guarded } from "./guarded.js";
+import { noState, readState } from "./open-state.js";
+import type { Result, StackOptions } from "./options.js";
+import { openStack } from "./stack.js";
+
+export type ListStateOptions = StackOptions &
+  Readonly<{
+    /** Modules, resources or instances. Default: everything. */
+    addresses?: readonly string[];
+    /** Only objects whose `id` attribute is this. */
+    id?: string;
+  }>;
+
+/** The objects, deposed ones included, that an address takes in. */
+export function objectsAt(state: State, target: Target): StoredObject[] {
+  return [...state.objects.values()].filter(({ address }) => targetContains(target, address));
+}
+
+/** Each instance once, in the order of `state list`. */
+export function instanceNames(objects: readonly StoredObject[]): string[] {
+  const addresses: InstanceAddress[] = objects.map(({ address }) => address);
+  return [...new Set(addresses.sort(compareInstances).map(formatInstance))];
+}
+
+function idOf({ attributes, attributesFlat }: StoredObject): unknown {
+  return attributes ? (JSON.parse(attributes) as { id?: unknown } | null)?.id : attributesFlat?.id;
+}
+
+export function listState(options: ListStateOptions): Promise<Result<{ addresses: string[] }>> {
+  return guarded(async (diagnostics) => {
+    const { addresses = [], id } = options;
+    const targets = addresses.map((text) => ({ text, target: parseTarget(text) }));
+    const state = (await readState(openStack(options), { diagnostics })) ?? noState();
+    const chosen = targets.flatMap(({ text, target }) => {
+      const found = objectsAt(state, target);
+      if (found.length > 0) return found;
+      const kind = !target.resource ? "module" : target.key === undefined ? "resource" : "resource instance";
+      return fail(`Unknown ${kind}`, `State holds nothing at ${text}.`);
+    });
+    const objects = targets.length > 0 ? chosen : [...state.objects.values()];
+    return { addresses: instanceNames(id ? objects.filter((one) => !one.deposed && idOf(one) === id) : objects) };
+  });
+}

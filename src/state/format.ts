@@ -1,0 +1,92 @@
+import { constants, isUtf8 } from "node:buffer";
+import { fail } from "../diagnostics/diagnostic.js";
+import { COMPATIBLE_VERSION } from "../diagnostics/version.js";
+import { quoteJson } from "../values/json-text.js";
+import { StateReader } from "./reader.js";
+import { Scanner } from "./scanner.js";
+import { State, type Stamp } from "./state.js";
+import { checksJson, outputsJson, resourcesJson, unknownJson } from "./writer.js";
+
+const FORMAT_VERSION = 4;
+const BYTE_ORDER_MARK = "\ufeff";
+
+/** Usually the first field. It is found before the rest is read, whose shape depends on it. */
+function checkVersion(text: string, name: string): void {
+  const scanner = new Scanner(text, name);
+  const leading = /^\s*\{\s*"version"\s*:\s*(\d{1,9})\s*[,}]/.exec(text);
+  let version = leading ? Number(leading[1]) : undefined;
+  if (!leading) {
+    scanner.fields("the state", (field) => {
+      if (field === "version") version = scanner.wholeNumber('"version"');
+      else scanner.raw();
+    });
+  }
+  if (version === undefined) scanner.refuse('there is no "version" field, so this is not a state file', 0);
+  if (version === FORMAT_VERSION) return;
+  const advice =
+    Number(version) > FORMAT_VERSION
+      ? "A later engine wrote it, so use that engine."
+      : "Upgrade it by running `apply -refresh-only` once with OpenTofu or Terraform.";
+  fail(
+    "Unsupported state format",
+    `${name} has format version ${version}, and rewild reads only version ${FORMAT_VERSION}. ${advice}`,
+  );
+}
+
+/** `name` says where the text came from, for errors. */
+export function parseState(source: string, name: string): State {
+  const text = source.startsWith(BYTE_ORDER_MARK) ? source.slice(1) : source;
+  checkVersion(text, name);
+  const scanner = new Scanner(text, name);
+  const reader = new StateReader(scanner);
+  const state = new State();
+  scanner.fields("the state", (field) => {
+    if (field === "version" || field === "terraform_version") scanner.raw();
+    else if (field === "serial") state.serial = scanner.wholeNumber('"serial"');
+    else if (field === "lineage") state.lineage = scanner.optionalString('"lineage"');
+    else if (field === "outputs") state.outputs = reader.outputs();
+    else if (field === "resources") reader.resources(state);
+    else if (field === "check_results") state.checks = reader.checks();
+    else state.unknownFields = reader.unknown(state.unknownFields, field);
+  });
+  scanner.end();
+  return state;
+}
+
+export function decodeState(bytes: Buffer, name: string): State {
+  if (bytes.length > constants.MAX_STRING_LENGTH) {
+    fail("State too large", `${name} has ${bytes.length} bytes, and the limit is ${constants.MAX_STRING_LENGTH}.`);
+  }
+  const state = parseState(bytes.toString(), name);
+  if (!isUtf8(bytes)) fail("Unreadable state", `${name} is not valid UTF-8. Restore it from a backup.`);
+  return state;
+}
+
+function statePieces(state: State, { serial, lineage }: Stamp): string[] {
+  const head =
+    `{"version":${FORMAT_VERSION},"terraform_version":"${COMPATIBLE_VERSION}","serial":${serial},` +
+    `"lineage":${quoteJson(lineage)},"outputs":${outputsJson(state.outputs)},"resources":`;
+  const tail = `,"check_results":${checksJson(state.checks)}${unknownJson(state.unknownFields)}}\n`;
+  return [head].concat(resourcesJson(state.objects.values(), state.resourceFields), tail);
+}
+
+/** One line, in OpenTofu's layout and order. */
+export function serializeState(state: State): string {
+  return statePieces(state, state).join("");
+}
+
+const PIECES_PER_WRITE = 64;
+
+/** The bytes of `serializeState`, made without ever holding the whole text as well. */
+export function encodeState(state: State, stamp: Stamp = state): Buffer {
+  const pieces = statePieces(state, stamp);
+  let bytes = Buffer.allocUnsafe(pieces.reduce((length, piece) => length + piece.length, 0));
+  let used = 0;
+  for (let at = 0; at < pieces.length; at += PIECES_PER_WRITE) {
+    const text = pieces.slice(at, at + PIECES_PER_WRITE).join("");
+    const needed = used + Buffer.byteLength(text);
+    if (needed > bytes.length) bytes = Buffer.concat([bytes.subarray(0, used)], Math.ceil(needed * 1.25));
+    used += bytes.write(text, used);
+  }
+  return bytes.subarray(0, used);
+}

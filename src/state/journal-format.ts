@@ -1,0 +1,117 @@
+import { createHash } from "node:crypto";
+import { DiagnosticError } from "../diagnostics/diagnostic.js";
+import { NO_ENCRYPTION, type Cipher } from "./cipher.js";
+import type { Intent, StateEdit } from "./edit.js";
+import { StateReader } from "./reader.js";
+import { Scanner } from "./scanner.js";
+import { State } from "./state.js";
+import { checksJson, outputsJson, resourcesJson } from "./writer.js";
+
+export const JOURNAL_VERSION = 1;
+
+/** Which state a journal belongs to. */
+export type JournalOwner = Readonly<{ backend: string; location: string; workspace: string; lineage: string }>;
+
+/** The first line, which is never encrypted. */
+export type JournalHeader = JournalOwner & Readonly<{ rewild_journal: number; encrypted: boolean }>;
+
+export type JournalRecord =
+  /** A state that holds every edit so far is about to be written, or is the one that the run began with. */
+  | Readonly<{ kind: "checkpoint"; serial: number; hash: string }>
+  /** The backend has the last checkpoint. */
+  | Readonly<{ kind: "saved" }>
+  | Readonly<{ kind: "intent"; id: number; action: Intent["action"]; object: string }>
+  | Readonly<{ kind: "edit"; edit: StateEdit; settles?: number }>;
+
+const NEWLINE = 0x0a;
+
+/** Of a state's plain bytes; empty when there is no state. */
+export function hashOf(plain: Buffer | undefined): string {
+  return plain ? createHash("sha256").update(plain).digest("hex") : "";
+}
+
+export function encodeHeader(owner: JournalOwner, cipher: Cipher): Buffer {
+  const header: JournalHeader = { rewild_journal: JOURNAL_VERSION, ...owner, encrypted: cipher.encrypts };
+  return Buffer.from(`${JSON.stringify(header)}\n`);
+}
+
+function recordJson(record: JournalRecord): string {
+  if (record.kind !== "edit") return JSON.stringify(record);
+  const { remove, put, outputs, checks } = record.edit;
+  let text = '{"kind":"edit"';
+  if (record.settles !== undefined) text += `,"settles":${record.settles}`;
+  if (remove?.length) text += `,"remove":${JSON.stringify(remove)}`;
+  if (put?.length) text += `,"resources":${resourcesJson(put).join("")}`;
+  if (outputs) text += `,"outputs":${outputsJson(outputs)}`;
+  if (checks) text += `,"check_results":${checksJson(checks)}`;
+  // Raw attributes may have line breaks, but only between tokens, where they mean nothing.
+  return `${text.replaceAll("\n", "")}}`;
+}
+
+export function encodeRecord(record: JournalRecord, cipher: Cipher): Buffer {
+  const text = recordJson(record);
+  if (!cipher.encrypts) return Buffer.from(`${text}\n`);
+  return Buffer.concat([cipher.seal(Buffer.from(text)), Buffer.of(NEWLINE)]);
+}
+
+function decodeRecord(text: string): JournalRecord {
+  const scanner: Scanner = new Scanner(text, "journal");
+  const reader = new StateReader(scanner);
+  const words = { kind: "", hash: "", action: "", object: "" };
+  const numbers: { serial?: number; id?: number; settles?: number } = {};
+  const put = new State();
+  let edit: StateEdit = {};
+  scanner.fields("a record", (field) => {
+    if (field === "kind" || field === "hash" || field === "action" || field === "object") {
+      words[field] = scanner.string(field);
+    } else if (field === "serial" || field === "id" || field === "settles") numbers[field] = scanner.wholeNumber(field);
+    else if (field === "remove") edit = { ...edit, remove: scanner.items(field, () => scanner.string("a key")) };
+    else if (field === "resources") reader.resources(put);
+    else if (field === "outputs") edit = { ...edit, outputs: reader.outputs() };
+    else if (field === "check_results") edit = { ...edit, checks: reader.checks() ?? [] };
+    else scanner.refuse("unknown field");
+  });
+  scanner.end();
+  const { kind, hash, action, object } = words;
+  const { serial, id, settles } = numbers;
+  if (kind === "saved") return { kind };
+  if (kind === "edit") return { kind, edit: { ...edit, put: [...put.objects.values()] }, settles };
+  if (kind === "checkpoint" && serial !== undefined) return { kind, serial, hash };
+  if (kind === "intent" && id !== undefined && (action === "create" || action === "update" || action === "delete")) {
+    return { kind, id, action, object };
+  }
+  return scanner.refuse("unknown record");
+}
+
+/** `torn` when the run died before its first line was whole, so that it had done nothing. */
+export function decodeHeader(bytes: Buffer): JournalHeader | "torn" | "damaged" {
+  const end = bytes.indexOf(NEWLINE);
+  if (end < 0) return "torn";
+  try {
+    const header = JSON.parse(bytes.toString("utf8", 0, end)) as Partial<JournalHeader> | null;
+    return typeof header?.rewild_journal === "number" ? (header as JournalHeader) : "damaged";
+  } catch {
+    return "damaged";
+  }
+}
+
+/** The records up to the first whole line that cannot be read, if any. A last line with no end is left out. */
+export function decodeRecords(
+  bytes: Buffer,
+  header: JournalHeader,
+  stateCipher: Cipher,
+): { records: JournalRecord[]; unreadableLine?: number } {
+  const cipher = header.encrypted ? stateCipher : NO_ENCRYPTION;
+  const records: JournalRecord[] = [];
+  let start = bytes.indexOf(NEWLINE) + 1;
+  for (let end = bytes.indexOf(NEWLINE, start); end >= 0; end = bytes.indexOf(NEWLINE, start)) {
+    try {
+      records.push(decodeRecord(cipher.open(bytes.subarray(start, end), "journal").plain.toString()));
+    } catch (error) {
+      if (!(error instanceof DiagnosticError)) throw error;
+      return { records, unreadableLine: records.length + 2 };
+    }
+    start = end + 1;
+  }
+  return { records };
+}

@@ -1,0 +1,140 @@
+import { readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { fail, warning, type Diagnostic } from "../diagnostics/diagnostic.js";
+import type { Cipher } from "./cipher.js";
+import { applyEdit } from "./edit.js";
+import {
+  decodeHeader,
+  decodeRecords,
+  hashOf,
+  JOURNAL_VERSION,
+  type JournalOwner,
+  type JournalRecord,
+} from "./journal-format.js";
+import { JOURNAL_SUFFIX, journalFolder } from "./journal.js";
+import { ifPresent } from "./private-file.js";
+import { State, type StoredObject } from "./state.js";
+
+/** A journal that holds nothing beyond the recovered state, save creates of unknown outcome. */
+export type SpentJournal = Readonly<{ path: string; unknownCreates: readonly string[] }>;
+
+export type Recovery = Readonly<{
+  /** Whether edits were replayed, so that the state is now ahead of the backend. */
+  changed: boolean;
+  spent: readonly SpentJournal[];
+  warnings: readonly Diagnostic[];
+}>;
+
+export type RecoveryPlace = Omit<JournalOwner, "lineage"> & Readonly<{ dataDir: string; cipher: Cipher }>;
+
+const listed = (names: readonly string[]): string => names.map((name) => `  ${name}`).join("\n");
+
+function unknownCreatesIn(records: readonly JournalRecord[]): string[] {
+  const open = new Map<number, string>();
+  for (const record of records) {
+    if (record.kind === "intent" && record.action === "create") open.set(record.id, record.object);
+    else if (record.kind === "edit" && record.settles !== undefined) open.delete(record.settles);
+  }
+  return [...open.values()];
+}
+
+function replay(records: readonly JournalRecord[], from: number, state: State): boolean {
+  let changed = false;
+  for (const record of records.slice(from)) if (record.kind === "edit" && applyEdit(state, record.edit)) changed = true;
+  return changed;
+}
+
+/** What tells an object from another of its type, wherever it has moved to: its id, or else all its attributes. */
+function fingerprint({ address, attributes = "{}" }: StoredObject): string {
+  const id = (JSON.parse(attributes) as { id?: unknown } | null)?.id;
+  return `${address.type} ${typeof id === "string" ? id : attributes}`;
+}
+
+/** The objects that never reached the backend, as far as the journal knows, and that `state` does not hold. */
+function knownOnlyTo(records: readonly JournalRecord[], state: State): string[] {
+  const lastSaved = records.findLastIndex(({ kind }) => kind === "saved");
+  const checkpoint = records.findLastIndex(({ kind }, index) => kind === "checkpoint" && index < lastSaved);
+  const unsaved = new State();
+  replay(records, checkpoint + 1, unsaved);
+  if (unsaved.objects.size === 0) return [];
+  const held = new Set([...state.objects.values()].map(fingerprint));
+  return [...unsaved.objects]
+    .filter(([, object]) => object.address.mode === "managed" && !held.has(fingerprint(object)))
+    .map(([key]) => key);
+}
+
+function unreadable(path: string, line: number): Diagnostic {
+  return warning(
+    "A journal cannot be read",
+    `${path} is damaged at line ${line}, or was encrypted with another key. An interrupted run wrote it, and what ` +
+      "it did from there on may be missing from state. Check for objects that it left, then delete the file.",
+  );
+}
+
+function notReplayed(path: string, objects: readonly string[]): Diagnostic {
+  return warning(
+    "An interrupted run left objects that are not in state",
+    "The state has changed since that run, so its journal was not replayed. These objects may still exist:\n\n" +
+      `${listed(objects)}\n\nTheir attributes are in ${path}. Import or delete them, then delete that file.`,
+  );
+}
+
+function unknownOutcome(objects: readonly string[]): Diagnostic {
+  return warning(
+    "Creates of unknown outcome",
+    "An earlier run asked for these objects and never got the answer, so they may exist without being in state:\n\n" +
+      `${listed(objects)}\n\nLook for each one, and import or delete it if it exists.`,
+  );
+}
+
+/**
+ * Replays what interrupted runs journalled onto `state`, which was read from `plain`. Writes nothing.
+ * A replay moves the serial on, so that a plan saved before the interrupted run is seen to be stale.
+ */
+export async function recover(state: State, plain: Buffer | undefined, place: RecoveryPlace): Promise<Recovery> {
+  const folder = journalFolder(place.dataDir);
+  const names = ((await ifPresent(readdir(folder))) ?? []).filter((name) => name.endsWith(JOURNAL_SUFFIX));
+  const spent: SpentJournal[] = [];
+  const warnings: Diagnostic[] = [];
+  const unknown = new Set<string>();
+  let changed = false;
+  let hash: string | undefined;
+  for (const name of names.sort().reverse()) {
+    const path = join(folder, name);
+    const bytes = await ifPresent(readFile(path));
+    const header = bytes ? decodeHeader(bytes) : "torn";
+    if (header === "damaged") warnings.push(unreadable(path, 1));
+    if (!bytes || typeof header === "string") continue;
+    if (header.rewild_journal !== JOURNAL_VERSION) {
+      fail(
+        "Unsupported journal format",
+        `${path} has format version ${header.rewild_journal}, and this rewild reads version ${JOURNAL_VERSION}. ` +
+          "It may hold objects that are not in state, so run the rewild that wrote it.",
+      );
+    }
+    const isHere =
+      header.backend === place.backend && header.location === place.location && header.workspace === place.workspace;
+    // The same lineage in another place is this state before it was migrated.
+    if (!isHere && header.lineage !== state.lineage) continue;
+
+    const { records, unreadableLine } = decodeRecords(bytes, header, place.cipher);
+    if (unreadableLine !== undefined) warnings.push(unreadable(path, unreadableLine));
+    const unknownCreates = unknownCreatesIn(records);
+    for (const object of unknownCreates) unknown.add(object);
+    hash ??= hashOf(plain);
+    const checkpoint = records.findLastIndex((record) => record.kind === "checkpoint" && record.hash === hash);
+    let strays: string[] = [];
+    if (!isHere || changed || checkpoint < 0) {
+      strays = knownOnlyTo(records, state);
+    } else if (replay(records, checkpoint, state)) {
+      changed = true;
+      state.lineage = header.lineage;
+      state.serial++;
+      warnings.push(warning("Recovered an interrupted run", "The steps that it finished were read from its journal."));
+    }
+    if (strays.length > 0) warnings.push(notReplayed(path, strays));
+    else if (unreadableLine === undefined) spent.push({ path, unknownCreates });
+  }
+  if (unknown.size > 0) warnings.push(unknownOutcome([...unknown]));
+  return { changed, spent, warnings };
+}
