@@ -45,7 +45,7 @@ export type ProviderDiagnostic = Readonly<{
 }>;
 
 /** No call rejects. When the process died or did not answer, `lost` is set and the call's outcome is unknown. */
-export type Reply<T = unknown> = Readonly<T & { diagnostics: readonly ProviderDiagnostic[]; lost?: boolean }>;
+export type Reply<T = unknown> = T & Readonly<{ diagnostics: readonly ProviderDiagnostic[]; lost?: boolean }>;
 
 /** A resource identity, in the form that state keeps. */
 export type Identity = Readonly<{ json: string; schemaVersion: number }>;
@@ -101,7 +101,8 @@ export interface Provider {
     from: Readonly<{ source: ProviderSource; type: string; object: RawObject }>,
     type: string,
   ): Promise<Reply<RemoteObject>>;
-  readData(type: string, config: Value, meta?: Value): Promise<Reply<{ value: Value }>>;
+  /** `address` lets the built-in provider choose the key for an encrypted remote state. */
+  readData(type: string, config: Value, meta?: Value, address?: string): Promise<Reply<{ value: Value }>>;
   openEphemeral(type: string, config: Value): Promise<Reply<EphemeralLease & { value: Value }>>;
   renewEphemeral(type: string, lease: EphemeralLease): Promise<Reply<EphemeralLease>>;
   closeEphemeral(type: string, lease: EphemeralLease): Promise<Reply>;

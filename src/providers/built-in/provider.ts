@@ -140,9 +140,9 @@ export class BuiltInProvider implements Provider {
     });
   }
 
-  readData(type: string, config: Value): Promise<Reply<{ value: Value }>> {
+  readData(type: string, config: Value, _meta?: Value, address?: string): Promise<Reply<{ value: Value }>> {
     if (type !== REMOTE_STATE_TYPE) return reply(NO_OBJECT, unknownType(type));
-    return readRemoteOutputs(unmarkDeep(config), this.readRemoteState);
+    return readRemoteOutputs(unmarkDeep(config), this.readRemoteState, address);
   }
 
   openEphemeral(type: string): ReturnType<Provider["openEphemeral"]> {

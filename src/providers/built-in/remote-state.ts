@@ -12,6 +12,7 @@ export type RemoteStateReader = (
   type: string,
   settings: Value,
   workspace: string,
+  address?: string,
 ) => Promise<ReadonlyMap<string, StoredOutput>>;
 
 export const REMOTE_STATE_TYPE = "terraform_remote_state";
@@ -35,7 +36,11 @@ export function validateRemoteState(config: Value): ProviderDiagnostic[] {
     .map((name) => providerError("Invalid remote state argument", `"${name}" must be an object or a map.`, [name]));
 }
 
-export async function readRemoteOutputs(config: Value, read: RemoteStateReader): Promise<Reply<{ value: Value }>> {
+export async function readRemoteOutputs(
+  config: Value,
+  read: RemoteStateReader,
+  address?: string,
+): Promise<Reply<{ value: Value }>> {
   const failed = (diagnostics: ProviderDiagnostic[]): Reply<{ value: Value }> => ({ value: nullValue(), diagnostics });
   const problems = validateRemoteState(config);
   if (problems.length > 0) return failed(problems);
@@ -46,7 +51,12 @@ export async function readRemoteOutputs(config: Value, read: RemoteStateReader):
   const workspace = entryOf(config, "workspace");
   try {
     const settings = objectValue(entriesOf(entryOf(config, "config")));
-    const stored = await read(backend.value, settings, workspace?.kind === "string" ? workspace.value : "default");
+    const stored = await read(
+      backend.value,
+      settings,
+      workspace?.kind === "string" ? workspace.value : "default",
+      address,
+    );
     const outputs = new Map(entriesOf(entryOf(config, "defaults")));
     for (const [name, { value }] of stored) outputs.set(name, value);
     return { value: objectValue([...entriesOf(config), ["outputs", objectValue(outputs)]]), diagnostics: [] };

@@ -1,9 +1,8 @@
 import { identical } from "../../values/equality.js";
-import { compareNumbers } from "../../values/number.js";
+import { mayBecome } from "../../values/refinements.js";
 import type { BlockSchema } from "../../values/schema.js";
-import { hasDynamic, typesEqual } from "../../values/type-operations.js";
-import type { Type } from "../../values/types.js";
-import { isMapping, isSequence, type Bound, type Refinements, type Value } from "../../values/value.js";
+import { conformsTo } from "../../values/type-operations.js";
+import { isMapping, isSequence, type Value } from "../../values/value.js";
 import { Findings, eitherMarked } from "./findings.js";
 import { elementAt, elementsOf, holdsOne, partOf, partsOf, sizeOf, stepTo, type Nested } from "./parts.js";
 
@@ -48,9 +47,10 @@ const isContainer = (value: Value): boolean => isSequence(value) || isMapping(va
 
 function checkValue(planned: Value, actual: Value, findings: Findings): void {
   if (planned === actual || planned.type.kind === "dynamic") return;
-  if (!conforms(actual.type, planned.type)) return findings.add("has another type than was planned");
+  if (actual.type !== planned.type && !conformsTo(actual.type, planned.type))
+    return findings.add("has another type than was planned");
   if (planned.kind === "unknown") {
-    if (planned.refinements && !satisfies(actual, planned.refinements)) findings.add("is outside the planned range");
+    if (!mayBecome(planned, actual)) findings.add("is outside the planned range");
   } else if (checkPresence(planned, actual, findings)) {
     if (isContainer(planned)) checkElements(planned, actual, checkValue, findings);
     else if (!identical(planned, actual)) findings.add("has another value than was planned");
@@ -86,20 +86,4 @@ function checkSet(planned: readonly Value[], actual: readonly Value[], check: Ch
   else if (!actual.every((after) => planned.some((before) => fits(before, after)))) {
     findings.add("has an element that was not planned");
   }
-}
-
-/** Where the planned type is open inside, the comparison of the elements finds any difference. */
-function conforms(actual: Type, planned: Type): boolean {
-  return actual === planned || typesEqual(actual, planned) || (actual.kind === planned.kind && hasDynamic(planned));
-}
-
-function satisfies(value: Value, { notNull, prefix, min, max, minLength, maxLength }: Refinements): boolean {
-  if (value.kind === "null") return !notNull;
-  if (value.kind === "string") return value.value.startsWith(prefix ?? "");
-  if (value.kind === "number") {
-    const keeps = (bound: Bound | undefined, side: number): boolean =>
-      !bound || Math.sign(compareNumbers(value.value, bound.value)) * side >= (bound.inclusive ? 0 : 1);
-    return keeps(min, 1) && keeps(max, -1);
-  }
-  return !isContainer(value) || (sizeOf(value) >= (minLength ?? 0) && sizeOf(value) <= (maxLength ?? Infinity));
 }

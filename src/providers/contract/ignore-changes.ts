@@ -12,7 +12,7 @@ export function applyIgnoreChanges(
 ): Value {
   if (prior.kind === "null" || config.kind === "null") return config;
   if (ignore === "all") return withoutReadOnly(block, prior);
-  return ignore.reduce((result, path) => restore(prior, result, path), config);
+  return ignore.reduce<Value>((result, path) => restore(prior, result, path), config);
 }
 
 function withoutReadOnly(block: BlockSchema, object: Value): Value {

@@ -9,6 +9,8 @@ import { METHODS, type Method, type WireDiagnostic } from "./protocol.js";
 import type { RawSchema } from "./schema.js";
 import { diagnosticsFromWire } from "./wire.js";
 
+type Common = Readonly<{ diagnostics?: WireDiagnostic[]; deferred?: Uint8Array }>;
+
 const EMPTY = new Uint8Array();
 
 /** Makes calls on one plugin, and turns every way in which one can fail into a reply. */
@@ -23,11 +25,11 @@ export class Caller {
   ) {}
 
   /** `fallback` is the result when there is no usable answer. `request` and `result` may throw. */
-  call<Request, Response extends { diagnostics?: WireDiagnostic[]; deferred?: Uint8Array }, Result extends object>(
+  call<Request, Response extends object, Result extends object>(
     method: Method<Request, Response>,
     fallback: Result,
     request: () => Request,
-    result: (response: Response) => Result,
+    result: (response: Response) => NoInfer<Result>,
   ): Promise<Reply<Result>> {
     let encoded: Uint8Array;
     try {
@@ -51,7 +53,7 @@ export class Caller {
         }
         let diagnostics: readonly ProviderDiagnostic[] = [];
         try {
-          const response = method.response.decode(answer);
+          const response: Response & Common = method.response.decode(answer);
           diagnostics = diagnosticsFromWire(response.diagnostics);
           if (response.deferred) throw new Error("it puts the work off, which rewild did not allow");
           resolve(Object.assign(result(response), { diagnostics }));

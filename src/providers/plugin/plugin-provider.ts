@@ -5,7 +5,7 @@ import { fail } from "../../diagnostics/diagnostic.js";
 import { COMPATIBLE_VERSION } from "../../diagnostics/version.js";
 import type { BlockSchema } from "../../values/schema.js";
 import { DYNAMIC } from "../../values/types.js";
-import { entryOf, nullValue, type Value } from "../../values/value.js";
+import { entryOf, nullValue, type Path, type Value } from "../../values/value.js";
 import { normalizeLegacyObject } from "../contract/legacy.js";
 import type {
   ApplyRequest,
@@ -36,9 +36,14 @@ import {
   valueToWire,
 } from "./wire.js";
 
+type Planned = RemoteObject & { replacePaths: readonly Path[]; legacy: boolean };
+type Applied = RemoteObject & { legacy: boolean };
+
 const clientCapabilities = { writeOnlyAttributesAllowed: true };
 const NULL = nullValue();
 const NO_OBJECT: RemoteObject = { value: NULL };
+const NOT_OPENED: EphemeralLease & { value: Value } = { value: NULL };
+const NO_IMPORTS: { objects: (RemoteObject & { type: string })[] } = { objects: [] };
 const VALIDATE = { managed: METHODS.validateManaged, data: METHODS.validateData, ephemeral: METHODS.validateEphemeral };
 
 const nothing = (): object => ({});
@@ -104,9 +109,10 @@ export class PluginProvider implements Provider {
     if (!identity || !schema || schema.version === identity.schemaVersion) return upgraded;
     return upgraded.then(async (reply) => {
       if (hasFailed(reply)) return reply;
+      const stale: Pick<RemoteObject, "identity"> = { identity };
       const next = await this.caller.call(
         METHODS.upgradeIdentity,
-        {},
+        stale,
         () => {
           this.refuseNewer(typeName, identity.schemaVersion, schema.version);
           return { typeName, version: identity.schemaVersion, rawIdentity: { json: identity.json } };
@@ -140,10 +146,11 @@ export class PluginProvider implements Provider {
   }
 
   plan({ type: typeName, prior, proposed, config, meta }: PlanRequest): ReturnType<Provider["plan"]> {
+    const unplanned: Planned = { value: proposed, replacePaths: [], legacy: false };
     const identitySchema = this.schema.identity(typeName);
     return this.caller.call(
       METHODS.plan,
-      { value: proposed, replacePaths: [], legacy: false },
+      unplanned,
       () => ({
         typeName,
         priorState: this.encode("managed", typeName, prior.value),
@@ -166,7 +173,7 @@ export class PluginProvider implements Provider {
 
   apply({ type: typeName, prior, planned, config, meta, onLog }: ApplyRequest): ReturnType<Provider["apply"]> {
     const identitySchema = this.schema.identity(typeName);
-    const unchanged = { value: prior, private: planned.private, identity: planned.identity, legacy: false };
+    const unchanged: Applied = { value: prior, private: planned.private, identity: planned.identity, legacy: false };
     const reply = this.caller.call(
       METHODS.apply,
       unchanged,
@@ -201,7 +208,7 @@ export class PluginProvider implements Provider {
   import(typeName: string, by: Parameters<Provider["import"]>[1]): ReturnType<Provider["import"]> {
     return this.caller.call(
       METHODS.import,
-      { objects: [] },
+      NO_IMPORTS,
       () => {
         if ("id" in by) return { typeName, id: by.id, clientCapabilities };
         const schema = this.schema.identity(typeName);
@@ -265,7 +272,7 @@ export class PluginProvider implements Provider {
   openEphemeral(typeName: string, config: Value): Promise<Reply<EphemeralLease & { value: Value }>> {
     return this.caller.call(
       METHODS.openEphemeral,
-      NO_OBJECT,
+      NOT_OPENED,
       () => ({ typeName, config: this.encode("ephemeral", typeName, config), clientCapabilities }),
       (response) => ({
         value: this.decode("ephemeral", typeName, response.result),
@@ -276,9 +283,10 @@ export class PluginProvider implements Provider {
   }
 
   renewEphemeral(typeName: string, lease: EphemeralLease): Promise<Reply<EphemeralLease>> {
+    const expired: EphemeralLease = { private: lease.private };
     return this.caller.call(
       METHODS.renewEphemeral,
-      { private: lease.private },
+      expired,
       () => ({ typeName, private: privateToWire(lease.private) }),
       (response) => ({ private: privateFromWire(response.private), renewAt: dateFromWire(response.renewAt) }),
     );
