@@ -98,7 +98,7 @@ export function format(options: FormatOptions): Promise<Result<{ changed: readon
   });
 }
 
-/** As `format`, for text that is not in a file. */
+/** As `format`, for text that is not in a file. The result is ready to print: it ends with a line break. */
 export function formatText(
   options: Readonly<{ text: string; name?: string; diff?: boolean }>,
 ): Promise<Result<{ text: string; changed: boolean; diff?: string }>> {
@@ -106,6 +106,7 @@ export function formatText(
     const { name = "<stdin>" } = options;
     const text = formatFile({ name, text: options.text }, diagnostics) ?? options.text;
     const changed = text !== options.text;
-    return { text, changed, diff: changed && options.diff ? await unifiedDiff(name, options.text, text) : undefined };
+    const diff = changed && options.diff ? await unifiedDiff(name, options.text, text) : undefined;
+    return { text: text.endsWith("\n") ? text : `${text}\n`, changed, diff };
   });
 }
