@@ -62,7 +62,6 @@ function dispatch(fn: LanguageFunction, given: readonly Value[], context: Functi
   const missing = fn.parameters[given.length];
   if (missing) throw refusal(`there is no argument for "${missing.name}"`);
   let marks = 0;
-  let marksIfSkipped = 0;
   let untyped = false;
   let unknown = fn.impure === true && context.phase !== "apply";
   const args = given.map((argument, position) => {
@@ -73,14 +72,13 @@ function dispatch(fn: LanguageFunction, given: readonly Value[], context: Functi
     if (value.kind === "null" && !parameter.allowNull) throw refusal("argument must not be null", position);
     untyped ||= value.type.kind === "dynamic" && !parameter.allowDynamic;
     unknown ||= value.kind === "unknown" && !parameter.allowUnknown;
-    marksIfSkipped |= value.marks;
     const taken = parameter.allowMarked ? 0 : deepMarks(value);
     marks |= taken;
     return taken === 0 ? value : unmarkDeep(value);
   });
-  if (untyped) return withMarks(unknownValue(DYNAMIC), marks | marksIfSkipped);
+  if (untyped) return withMarks(unknownValue(DYNAMIC), marks);
   const returns = typeof fn.returns === "function" ? fn.returns(args) : fn.returns;
-  const result = unknown ? withMarks(unknownValue(returns), marksIfSkipped) : fn.call(args, context, returns);
+  const result = unknown ? unknownValue(returns) : fn.call(args, context, returns);
   return withMarks(fn.nullable ? result : refineNotNull(result), marks);
 }
 
@@ -90,6 +88,7 @@ export function callFunction(fn: LanguageFunction, args: readonly Value[], conte
     return dispatch(fn, args, context);
   } catch (error) {
     if (error instanceof ValueError) throw refusal(error.message);
+    if (error instanceof RangeError && error.message.includes("string length")) throw refusal("the result is too long");
     if (error instanceof FunctionError && args.some((argument) => deepMarks(argument) !== 0)) {
       throw refusal(error.discreetMessage, error.argument);
     }

@@ -1,0 +1,82 @@
+import type { Node, Scalar, YAMLMap } from "yaml";
+import { ConversionError, convert } from "../../values/convert.js";
+import { MAX_NESTING, tooDeep } from "../../values/error.js";
+import { isTooDeep } from "../../values/type-operations.js";
+import { STRING } from "../../values/types.js";
+import { isMapping, nullValue, objectValue, tupleValue, type Value } from "../../values/value.js";
+import { FunctionError, refusal } from "./function.js";
+import { yamlLibrary } from "./libraries.js";
+import { STANDARD_TAG, scalarValue } from "./yaml-scalars.js";
+
+/** A few lines of aliases to aliases can stand for billions of values. */
+const MAX_VALUES = 5_000_000;
+
+const lineOf = (source: string, offset: number): number => source.slice(0, offset).split("\n").length;
+
+class Decoder {
+  private readonly anchors = new Map<string, Readonly<{ value: Value; size: number }>>();
+  private size = 0;
+
+  constructor(private readonly source: string) {}
+
+  private refuse(node: Node, problem: string): FunctionError {
+    return refusal(`on line ${lineOf(this.source, node.range?.[0] ?? 0)}, ${problem}`, 0);
+  }
+
+  private scalar(node: Scalar): Value {
+    const style = node.type?.startsWith("QUOTE") ? "quoted" : node.type?.startsWith("BLOCK") ? "block" : "plain";
+    const value = scalarValue(node.source ?? "", node.tag, style);
+    if (!value) throw this.refuse(node, "a scalar has an unsupported tag or cannot be held in a value");
+    return value;
+  }
+
+  private mapping(node: YAMLMap, depth: number): Value {
+    const entries = new Map<string, Value>();
+    for (const pair of node.items) {
+      const key = convert(this.decode(pair.key, depth), STRING);
+      if (key instanceof ConversionError || key.kind !== "string") throw this.refuse(node, "a key is not a string");
+      const value = this.decode(pair.value, depth);
+      if (key.value !== "<<") entries.set(key.value, value);
+      else if (isMapping(value)) for (const [name, entry] of value.entries) entries.set(name, entry);
+      else throw this.refuse(node, "only a mapping can be merged with <<");
+    }
+    return objectValue(entries);
+  }
+
+  decode(node: unknown, depth: number): Value {
+    const { isAlias, isMap, isNode, isScalar } = yamlLibrary();
+    if (!isNode(node)) return nullValue();
+    if (depth > MAX_NESTING) throw tooDeep();
+    if (isAlias(node)) {
+      const target = this.anchors.get(node.source);
+      if (!target) throw this.refuse(node, "an alias names no anchor that is complete before it");
+      if ((this.size += target.size) > MAX_VALUES)
+        throw this.refuse(node, `aliases expand to more than ${MAX_VALUES} values`);
+      return target.value;
+    }
+    const before = this.size++;
+    if (node.anchor) this.anchors.delete(node.anchor);
+    let value: Value;
+    if (isScalar(node)) value = this.scalar(node);
+    else if (node.tag && node.tag !== STANDARD_TAG + (isMap(node) ? "map" : "seq"))
+      throw this.refuse(node, "the tag is not supported");
+    else if (isMap(node)) value = this.mapping(node, depth + 1);
+    else value = tupleValue(node.items.map((item) => this.decode(item, depth + 1)));
+    if (node.anchor) this.anchors.set(node.anchor, { value, size: this.size - before });
+    return value;
+  }
+}
+
+export function decodeYaml(source: string): Value {
+  const options = { schema: "failsafe", uniqueKeys: false, prettyErrors: false, logLevel: "silent" } as const;
+  const [document, another] = yamlLibrary().parseAllDocuments(source, options);
+  if (!document || another) throw refusal("exactly one YAML document is required", 0);
+  const [error] = document.errors;
+  if (error) {
+    const place = `the YAML is not valid on line ${lineOf(source, error.pos[0])}`;
+    throw new FunctionError(`${place}: ${error.message}`, 0, place);
+  }
+  const value = new Decoder(source).decode(document.contents, 0);
+  if (isTooDeep(value.type)) throw tooDeep();
+  return value;
+}
