@@ -1,0 +1,44 @@
+import type { Flag, Flags, Unsupported } from "./flags.js";
+import type { Environment, Terminal } from "./terminal.js";
+
+/** What the process gives to a command. */
+export type Host = Readonly<{
+  cwd: string;
+  env: Environment;
+  terminal: Terminal;
+  /** From this call on, the first interrupt aborts the signal in place of ending the process. */
+  trapSignals(): AbortSignal;
+}>;
+
+export type Invocation = Readonly<{
+  /** Such as `state mv`. */
+  name: string;
+  flags: Flags;
+  operands: readonly string[];
+  /** Absolute, after `-chdir`. */
+  dir: string;
+  /** As it was typed. */
+  chdir?: string;
+  env: Environment;
+  terminal: Terminal;
+  /** Never aborted unless the command is `interruptible`. */
+  signal: AbortSignal;
+}>;
+
+export type Command = Readonly<{
+  /** As help shows them, and as they are counted: `NAME` is required, `[NAME]` is not, and `...` repeats. */
+  operands?: string;
+  /** What help says after the summary. */
+  description?: string;
+  flags: readonly Flag[];
+  unsupported?: Unsupported;
+  /** Command lines without the program's name. */
+  examples: readonly string[];
+  /** It holds a lock or starts providers, so it must be given the time to stop cleanly. */
+  interruptible?: boolean;
+  /** Gives the exit code. It throws a `UsageError` for a mistake on the command line. */
+  run(invocation: Invocation): Promise<number>;
+}>;
+
+/** A row of the table of commands. The command's own file is loaded only when it runs or its help is shown. */
+export type CommandRow = Readonly<{ name: string; summary: string; load(): Promise<Command> }>;

@@ -1,0 +1,61 @@
+import { createInterface } from "node:readline";
+import { openConsole, renderValue } from "../../commands.js";
+import type { Command } from "../command.js";
+import { stackOptions } from "../options.js";
+import { conclude } from "../outcome.js";
+import { LOCK_FLAGS, STATE, VARIABLE_FLAGS, WARNING_FLAGS } from "../shared-flags.js";
+
+const HELP =
+  "Type an expression to see its value. It may span lines while a bracket is open. Leave with exit or Ctrl-D.\n";
+
+const TEXT_OR_COMMENT = /<<-?(\w+)\n(?:.*\n)*?\s*\1\n|"(?:[^"\\\n]|\\.)*"|(?:#|\/\/).*/g;
+
+/** Whether a bracket or a heredoc is still open, so that the expression goes on in the next line. */
+function isUnfinished(text: string): boolean {
+  const code = text.replace(TEXT_OR_COMMENT, "");
+  return code.includes("<<") || code.split(/[([{]/).length > code.split(/[)\]}]/).length;
+}
+
+export const console: Command = {
+  description: "Expressions see the root module and today's state. From a pipe, only the last value is printed.",
+  flags: [STATE, ...VARIABLE_FLAGS, ...LOCK_FLAGS, ...WARNING_FLAGS],
+  unsupported: { plan: "Expressions are evaluated against state." },
+  examples: ["console", "console -var-file=staging.tfvars"],
+  async run(invocation) {
+    const { terminal } = invocation;
+    const session = await openConsole({ ...stackOptions(invocation), ask: undefined });
+    const { evaluate, close } = session;
+    if (conclude(invocation, session) !== 0 || !evaluate || !close) return 1;
+
+    const typed = process.stdin.isTTY;
+    const input = createInterface({ input: process.stdin, output: typed ? process.stdout : undefined });
+    let pending = "";
+    let last = "";
+    const answer = async (): Promise<boolean> => {
+      const result = await evaluate(pending);
+      pending = "";
+      last = result.value ? renderValue(result.value) : "";
+      return conclude(invocation, result, typed ? last : "") === 0 || typed;
+    };
+    try {
+      if (typed) input.prompt();
+      for await (const line of input) {
+        pending += `${line}\n`;
+        const text = pending.trim();
+        if (text === "exit") break;
+        if (text === "help") terminal.print(HELP);
+        if (text === "help" || text === "") pending = "";
+        else if (!isUnfinished(pending) && !(await answer())) return 1;
+        terminal.flush();
+        input.setPrompt(pending ? "  " : "> ");
+        if (typed) input.prompt();
+      }
+      if (!typed && pending && pending.trim() !== "exit" && !(await answer())) return 1;
+      if (!typed) terminal.print(last);
+      return 0;
+    } finally {
+      input.close();
+      await close();
+    }
+  },
+};

@@ -1,0 +1,26 @@
+import * as commands from "../../commands.js";
+import type { Command } from "../command.js";
+import { stackOptions } from "../options.js";
+import { INPUT, LOCK_FLAGS, STATE_FILE_FLAGS, VARIABLE_FLAGS, WARNING_FLAGS } from "../shared-flags.js";
+import { openView } from "../views/open-view.js";
+
+export const importObject: Command = {
+  operands: "ADDRESS ID",
+  description: "The configuration must already declare the resource. The provider's documentation says what its ID is.",
+  flags: [INPUT, ...VARIABLE_FLAGS, ...LOCK_FLAGS, ...STATE_FILE_FLAGS, ...WARNING_FLAGS],
+  unsupported: { config: "Use -chdir.", parallelism: "An import reads one object." },
+  examples: ["import aws_vpc.main vpc-0a1b2c3d"],
+  interruptible: true,
+  async run(invocation) {
+    const [address = "", id = ""] = invocation.operands;
+    const view = openView(invocation);
+    const result = await commands.importObject({
+      ...stackOptions(invocation),
+      address,
+      id,
+      onEvent: (event) => view.event(event),
+    });
+    view.end(result.diagnostics, result.ok ? "Import successful!" : undefined);
+    return result.ok ? 0 : 1;
+  },
+};

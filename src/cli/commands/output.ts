@@ -1,0 +1,38 @@
+import { outputsJson, printable, rawText, readOutputs, renderOutputs, renderValue, valueJson } from "../../commands.js";
+import type { Command } from "../command.js";
+import { UsageError, booleanFlag } from "../flags.js";
+import { stackOptions } from "../options.js";
+import { conclude, diffStyle } from "../outcome.js";
+import { JSON_OUTPUT, SHOW_SENSITIVE, STATE, VARIABLE_FLAGS } from "../shared-flags.js";
+
+const RAW = booleanFlag("raw", "Print a string, number or boolean as it is, with no quotes and no line end.");
+
+export const output: Command = {
+  operands: "[NAME]",
+  description: "A sensitive value is printed only when it is asked for by name, or with -json or -show-sensitive.",
+  flags: [JSON_OUTPUT, RAW, SHOW_SENSITIVE, STATE, ...VARIABLE_FLAGS],
+  examples: ["output", "output -raw url", "output -json"],
+  async run(invocation) {
+    const { flags, operands, terminal } = invocation;
+    const [name] = operands;
+    const json = flags.get(JSON_OUTPUT);
+    const raw = flags.get(RAW);
+    if (raw && json) throw new UsageError("Incompatible flags", "Give -raw or -json, not both.");
+    if (raw && name === undefined) throw new UsageError("Too few arguments", "-raw needs the name of an output.");
+    const result = await readOutputs({ ...stackOptions(invocation), name });
+    const { outputs = new Map<string, never>() } = result;
+    if (name === undefined) {
+      if (json && result.ok) terminal.print(outputsJson(outputs));
+      return json && result.ok ? 0 : conclude(invocation, result, renderOutputs(outputs, diffStyle(invocation)));
+    }
+    const value = outputs.get(name)?.value;
+    if (!value) return conclude(invocation, result);
+    if (!raw) return conclude(invocation, result, json ? valueJson(value) : renderValue(value));
+    const text = rawText(value);
+    if (text === undefined) {
+      const detail = `-raw prints only strings, numbers and booleans, and "${name}" is none of those. Use -json.`;
+      throw new UsageError("Unsupported value for raw output", detail);
+    }
+    return conclude(invocation, result, process.stdout.isTTY ? printable(text) : text);
+  },
+};

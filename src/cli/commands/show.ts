@@ -1,0 +1,54 @@
+import * as commands from "../../commands.js";
+import type { Command } from "../command.js";
+import { UsageError, booleanFlag, textFlag } from "../flags.js";
+import { stackOptions } from "../options.js";
+import { conclude, diffStyle } from "../outcome.js";
+import { JSON_OUTPUT, SHOW_SENSITIVE, STATE, VARIABLE_FLAGS } from "../shared-flags.js";
+
+const PLAN = textFlag("plan", "FILE", "Show this saved plan.");
+const CURRENT_STATE = booleanFlag("state", "Show the current state, which is the default.");
+
+export const show: Command = {
+  operands: "[FILE]",
+  description: "FILE is a saved plan or a state file. The JSON forms hold sensitive values.",
+  flags: [JSON_OUTPUT, PLAN, CURRENT_STATE, SHOW_SENSITIVE, ...VARIABLE_FLAGS],
+  unsupported: {
+    config: "The JSON of a saved plan holds the configuration.",
+    module: "The JSON of a saved plan holds the configuration.",
+  },
+  examples: ["show", "show staging.plan", "show -json staging.plan"],
+  async run(invocation) {
+    const { flags, operands, terminal } = invocation;
+    const files = [...operands, ...flags.all(PLAN)];
+    if (files.length + Number(flags.get(CURRENT_STATE) ?? 0) > 1) {
+      throw new UsageError("Incompatible flags", "Give only one of -state, -plan and a file.");
+    }
+    const [file] = files;
+    const result = await commands.show({ ...stackOptions(invocation), statePath: undefined, file });
+    if (conclude(invocation, result) !== 0) return 1;
+    const json = flags.get(JSON_OUTPUT);
+    const style = diffStyle(invocation);
+    const { plan, state, values, schemas } = result;
+    const decoded = state && values && schemas && { state, values, schemas };
+    if (plan) terminal.printAll(json ? await commands.planJson(plan) : commands.renderPlan(plan, style));
+    else if (json) terminal.printAll(commands.stateJson(decoded));
+    else terminal.printAll(decoded ? commands.renderState(decoded, style) : ["No state.\n"]);
+    return 0;
+  },
+};
+
+export const showObject: Command = {
+  operands: "ADDRESS",
+  flags: [STATE, SHOW_SENSITIVE, ...VARIABLE_FLAGS],
+  examples: ["state show aws_vpc.main", "state show 'module.site[\"blue\"].aws_instance.web[0]'"],
+  async run(invocation) {
+    const [address = ""] = invocation.operands;
+    const result = await commands.showObject({ ...stackOptions(invocation), address });
+    const { object, decoded } = result;
+    return conclude(
+      invocation,
+      result,
+      object && decoded && commands.renderStoredObject(object, decoded, diffStyle(invocation)),
+    );
+  },
+};

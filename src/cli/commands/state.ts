@@ -1,0 +1,151 @@
+import * as commands from "../../commands.js";
+import type { Command } from "../command.js";
+import { booleanFlag, textFlag } from "../flags.js";
+import { readBytes, stackOptions } from "../options.js";
+import { conclude, lines } from "../outcome.js";
+import { confirm } from "../prompt.js";
+import { AUTO_APPROVE, BACKUP, LOCK_FLAGS, STATE, STATE_FILE_FLAGS, VARIABLE_FLAGS } from "../shared-flags.js";
+
+const ID = textFlag("id", "ID", "List only the objects whose id is this.");
+const DRY_RUN = booleanFlag("dry-run", "Say what would be done, and do nothing.");
+const FORCE = booleanFlag("force", "Write it even if its lineage differs or its serial is older.");
+const ALLOW_MISSING = booleanFlag("allow-missing", "Succeed even if state has no such object.");
+const NO_QUESTION = booleanFlag("force", "Do not ask.");
+
+const EDIT_FLAGS = [...LOCK_FLAGS, ...VARIABLE_FLAGS];
+
+export const list: Command = {
+  operands: "[ADDRESS...]",
+  flags: [ID, STATE, ...VARIABLE_FLAGS],
+  examples: ["state list", "state list module.network", "state list -id=vpc-0a1b2c3d"],
+  async run(invocation) {
+    const { operands, flags } = invocation;
+    const result = await commands.listState({ ...stackOptions(invocation), addresses: operands, id: flags.get(ID) });
+    return conclude(invocation, result, lines(result.addresses ?? []));
+  },
+};
+
+export const move: Command = {
+  operands: "FROM TO",
+  description: "No real object changes. With -state-out, the objects move to another state file.",
+  flags: [DRY_RUN, ...STATE_FILE_FLAGS, ...EDIT_FLAGS],
+  unsupported: { "backup-out": "The destination's backup is always kept beside it." },
+  examples: ["state mv aws_vpc.main module.network.aws_vpc.main", "state mv -dry-run module.old module.new"],
+  interruptible: true,
+  async run(invocation) {
+    const [from = "", to = ""] = invocation.operands;
+    const dryRun = invocation.flags.get(DRY_RUN);
+    const result = await commands.moveState({ ...stackOptions(invocation), from, to, dryRun });
+    const moves = result.moves?.map((one) => `${dryRun ? "Would move" : "Move"} "${one.from}" to "${one.to}"`) ?? [];
+    return conclude(invocation, result, lines([...moves, !dryRun && `Successfully moved ${moves.length} object(s).`]));
+  },
+};
+
+export const remove: Command = {
+  operands: "ADDRESS...",
+  description: "The real objects stay, and rewild no longer manages them.",
+  flags: [DRY_RUN, STATE, BACKUP, ...EDIT_FLAGS],
+  examples: ["state rm aws_s3_bucket.logs", "state rm -dry-run module.legacy"],
+  interruptible: true,
+  async run(invocation) {
+    const dryRun = invocation.flags.get(DRY_RUN);
+    const result = await commands.removeState({ ...stackOptions(invocation), addresses: invocation.operands, dryRun });
+    const removed = result.removed?.map((address) => `${dryRun ? "Would remove" : "Removed"} ${address}`) ?? [];
+    const total = !dryRun && `Successfully removed ${removed.length} resource instance(s).`;
+    return conclude(invocation, result, lines([...removed, total]));
+  },
+};
+
+export const pull: Command = {
+  description: "It holds sensitive values.",
+  flags: VARIABLE_FLAGS,
+  examples: ["state pull > copy.tfstate"],
+  async run(invocation) {
+    const result = await commands.pullState(stackOptions(invocation));
+    return conclude(invocation, result, result.text);
+  },
+};
+
+export const push: Command = {
+  operands: "FILE",
+  description: "Give - to read standard input.",
+  flags: [FORCE, ...EDIT_FLAGS],
+  examples: ["state push copy.tfstate"],
+  interruptible: true,
+  async run(invocation) {
+    const [file = ""] = invocation.operands;
+    const source = { content: await readBytes(invocation, file), name: file === "-" ? "standard input" : file };
+    const result = await commands.pushState({
+      ...stackOptions(invocation),
+      ...source,
+      force: invocation.flags.get(FORCE),
+    });
+    return conclude(invocation, result);
+  },
+};
+
+export const replaceProvider: Command = {
+  operands: "FROM TO",
+  flags: [AUTO_APPROVE, STATE, BACKUP, ...EDIT_FLAGS],
+  examples: ["state replace-provider hashicorp/oci oracle/oci"],
+  interruptible: true,
+  async run(invocation) {
+    const { operands, flags, terminal } = invocation;
+    const [from = "", to = ""] = operands;
+    const result = await commands.replaceProvider({
+      ...stackOptions(invocation),
+      from,
+      to,
+      approve: async (change) => {
+        const resources = change.resources.map((address) => `  ${address}`);
+        terminal.print(lines([`The provider changes from ${change.from} to ${change.to} for:`, ...resources]));
+        return flags.get(AUTO_APPROVE) || (await confirm(invocation, "Do you want to make these changes?"));
+      },
+    });
+    const count = result.resources?.length;
+    const done = count ? `Successfully replaced provider for ${count} resources.` : "No matching resources found.";
+    return conclude(invocation, result, lines([result.declined ? "Cancelled replacing providers." : done]));
+  },
+};
+
+function taintCommand(name: "taint" | "untaint", done: string): Command {
+  return {
+    operands: "ADDRESS",
+    flags: [ALLOW_MISSING, ...STATE_FILE_FLAGS, ...EDIT_FLAGS],
+    examples: [`${name} 'aws_instance.web[0]'`],
+    interruptible: true,
+    async run(invocation) {
+      const [address = ""] = invocation.operands;
+      const options = { ...stackOptions(invocation), address, allowMissing: invocation.flags.get(ALLOW_MISSING) };
+      const result = await (name === "taint" ? commands.taint(options) : commands.untaint(options));
+      return conclude(
+        invocation,
+        result,
+        lines([result.changed && `Resource instance ${result.address} has been ${done}.`]),
+      );
+    },
+  };
+}
+
+export const taint = taintCommand("taint", "marked as tainted");
+export const untaint = taintCommand("untaint", "successfully untainted");
+
+export const forceUnlock: Command = {
+  operands: "LOCK_ID",
+  description: "The error about a held lock gives its id. Be sure that the run that took it has ended.",
+  flags: [NO_QUESTION, ...VARIABLE_FLAGS],
+  examples: ["force-unlock 1f3a9c52-7d0e-4b8a-9c61-2f5e8d7a4b10"],
+  async run(invocation) {
+    const [id = ""] = invocation.operands;
+    const question =
+      "Do you really want to force-unlock? If the lock's owner still runs, two runs may write the state.";
+    const approve = invocation.flags.get(NO_QUESTION) ? undefined : () => confirm(invocation, question);
+    const result = await commands.forceUnlock({ ...stackOptions(invocation), id, approve });
+    const code = conclude(
+      invocation,
+      result,
+      result.declined ? "force-unlock cancelled.\n" : "The state is unlocked.\n",
+    );
+    return result.declined ? 1 : code;
+  },
+};

@@ -1,0 +1,26 @@
+import * as commands from "../../commands.js";
+import type { Command } from "../command.js";
+import { booleanFlag } from "../flags.js";
+import { stackOptions } from "../options.js";
+import { conclude } from "../outcome.js";
+import { JSON_OUTPUT, VARIABLE_FLAGS, WARNING_FLAGS } from "../shared-flags.js";
+
+const NO_TESTS = booleanFlag("no-tests", "Leave test files out, as rewild always does.");
+
+export const validate: Command = {
+  description: "It needs the providers and modules to be installed, but no state and no sign-in.",
+  flags: [JSON_OUTPUT, NO_TESTS, ...VARIABLE_FLAGS, ...WARNING_FLAGS],
+  unsupported: { "test-directory": "It does not read test files." },
+  examples: ["validate", "validate -json"],
+  async run(invocation) {
+    const { flags, terminal } = invocation;
+    const result = await commands.validate({ ...stackOptions(invocation), ask: undefined });
+    if (flags.get(JSON_OUTPUT)) {
+      terminal.print(commands.validationJson(result.diagnostics));
+      return result.ok ? 0 : 1;
+    }
+    const caveat = result.diagnostics.length > 0 ? ", but see the warnings above" : "";
+    const success = `${commands.paint(terminal.style, "green", "Success!")} The configuration is valid${caveat}.\n`;
+    return conclude(invocation, result, success);
+  },
+};

@@ -1,0 +1,74 @@
+import * as commands from "../../commands.js";
+import type { Command } from "../command.js";
+import { booleanFlag, textFlag } from "../flags.js";
+import { stackOptions } from "../options.js";
+import { conclude, lines } from "../outcome.js";
+import { LOCK_FLAGS, VARIABLE_FLAGS } from "../shared-flags.js";
+
+const FROM_STATE = textFlag("state", "FILE", "Start from a copy of this state file.");
+const OR_CREATE = booleanFlag("or-create", "Create the workspace if there is none of that name.");
+const FORCE = booleanFlag("force", "Delete it even if its state holds objects, which are then forgotten.");
+
+const created = (name: string): string => `Created and switched to workspace "${name}"!`;
+
+export const list: Command = {
+  flags: VARIABLE_FLAGS,
+  examples: ["workspace list"],
+  async run(invocation) {
+    const result = await commands.listWorkspaces(stackOptions(invocation));
+    const names = result.workspaces?.map((name) => `${name === result.current ? "*" : " "} ${name}`) ?? [];
+    if (result.overridden) invocation.terminal.printError("TF_WORKSPACE selects the workspace.\n");
+    return conclude(invocation, result, `${lines(names)}\n`);
+  },
+};
+
+export const show: Command = {
+  flags: VARIABLE_FLAGS,
+  examples: ["workspace show"],
+  async run(invocation) {
+    const result = await commands.showWorkspace(stackOptions(invocation));
+    return conclude(invocation, result, lines([result.current]));
+  },
+};
+
+export const create: Command = {
+  operands: "NAME",
+  flags: [FROM_STATE, ...LOCK_FLAGS, ...VARIABLE_FLAGS],
+  examples: ["workspace new preview-42"],
+  interruptible: true,
+  async run(invocation) {
+    const [name = ""] = invocation.operands;
+    const fromState = invocation.flags.get(FROM_STATE);
+    const result = await commands.newWorkspace({ ...stackOptions(invocation), statePath: undefined, name, fromState });
+    return conclude(invocation, result, lines([created(name)]));
+  },
+};
+
+export const select: Command = {
+  operands: "NAME",
+  flags: [OR_CREATE, ...VARIABLE_FLAGS],
+  examples: ["workspace select default", "workspace select -or-create preview-42"],
+  interruptible: true,
+  async run(invocation) {
+    const [name = ""] = invocation.operands;
+    const orCreate = invocation.flags.get(OR_CREATE);
+    const result = await commands.selectWorkspace({ ...stackOptions(invocation), name, orCreate });
+    return conclude(invocation, result, lines([result.created ? created(name) : `Switched to workspace "${name}".`]));
+  },
+};
+
+export const remove: Command = {
+  operands: "NAME",
+  flags: [FORCE, ...LOCK_FLAGS, ...VARIABLE_FLAGS],
+  examples: ["workspace delete preview-42"],
+  interruptible: true,
+  async run(invocation) {
+    const [name = ""] = invocation.operands;
+    const result = await commands.deleteWorkspace({
+      ...stackOptions(invocation),
+      name,
+      force: invocation.flags.get(FORCE),
+    });
+    return conclude(invocation, result, lines([`Deleted workspace "${name}"!`]));
+  },
+};

@@ -1,0 +1,126 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Command, CommandRow, Host } from "./command.js";
+import { UsageError, booleanFlag, parseArguments } from "./flags.js";
+import { commandHelp, overview } from "./help.js";
+import { splitWords } from "./shell-words.js";
+import { ALIASES, COMMANDS, MISSING_COMMANDS } from "./table.js";
+import type { Environment } from "./terminal.js";
+
+const NO_COLOR = booleanFlag("no-color", "Print without colour.");
+
+const isHelp = (word: string): boolean => /^--?h(elp)?$/.test(word);
+
+/** Runs one command line, and gives its exit code. */
+export async function dispatch(words: readonly string[], host: Host): Promise<number> {
+  try {
+    return await runCommand(words, host);
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    const { didYouMean, renderDiagnostics } = await import("../commands.js");
+    const guess = error.near && didYouMean(error.near.word, error.near.names);
+    const detail = guess ? `${error.message} Did you mean "${guess}"?` : error.message;
+    const { terminal } = host;
+    terminal.printError(
+      renderDiagnostics([{ severity: "error", summary: error.summary, detail }], terminal.errorStyle),
+    );
+    return 1;
+  }
+}
+
+async function runCommand(typed: readonly string[], host: Host): Promise<number> {
+  const { env, terminal } = host;
+  terminal.noColor = typed.includes("-no-color");
+  const { chdir, help, words } = readGlobalFlags(typed);
+  const { row, group, rest } = findCommand(words);
+  const wantsHelp = help || rest.some(isHelp);
+  if (!row) {
+    if (wantsHelp) terminal.print(overview(group));
+    else terminal.printError(overview(group));
+    return wantsHelp ? 0 : group ? 1 : 127;
+  }
+  const command = await row.load();
+  if (wantsHelp) {
+    terminal.print(commandHelp(row, command));
+    return 0;
+  }
+  const all = [...extraArguments(row.name, env), ...rest];
+  const { flags, operands } = parseArguments(all, [...command.flags, NO_COLOR], command.unsupported);
+  terminal.noColor ||= flags.get(NO_COLOR) === true;
+  checkOperands(row.name, command, operands);
+  const dir = workingDirectory(host.cwd, chdir);
+  const signal = command.interruptible ? host.trapSignals() : new AbortController().signal;
+  return command.run({ name: row.name, flags, operands, dir, chdir, env, terminal, signal });
+}
+
+function readGlobalFlags(typed: readonly string[]): { chdir?: string; help: boolean; words: string[] } {
+  const words = [...typed];
+  let chdir: string | undefined;
+  let help = false;
+  while (words[0]?.startsWith("-") || words[0] === "help") {
+    const word = words.shift() ?? "";
+    const directory = /^--?chdir(?:=(.*))?$/s.exec(word);
+    if (directory) {
+      chdir = directory[1] ?? words.shift();
+      if (!chdir) throw new UsageError("Missing flag value", "-chdir needs a directory, as in -chdir=DIR.");
+    } else if (word === "help" || isHelp(word)) help = true;
+    else if (/^--?v(ersion)?$/.test(word)) words.unshift("version");
+    else if (!/^--?no-color$/.test(word)) {
+      const [flag] = word.split("=");
+      throw new UsageError("Misplaced flag", `Put ${flag} after the command's name. Only -chdir goes before it.`);
+    }
+  }
+  return { chdir, help, words };
+}
+
+/** Gives no row when the words name nothing, or only a group such as `state`. */
+function findCommand(words: readonly string[]): { row?: CommandRow; group?: string; rest: readonly string[] } {
+  const [first, ...afterFirst] = words;
+  if (first === undefined) return { rest: [] };
+  // Wrappers put -no-color straight after the first word, even when a second one follows.
+  const at = afterFirst.findIndex((word) => !/^--?no-color$/.test(word));
+  const second = afterFirst[at]?.startsWith("-") ? undefined : afterFirst[at];
+  const pair = `${first} ${second}`;
+  for (const name of [pair, first]) {
+    const instead = MISSING_COMMANDS.get(name);
+    if (instead) throw new UsageError("Unsupported command", `rewild has no "${name}" command. ${instead}`);
+    const row = COMMANDS.find((candidate) => candidate.name === (ALIASES.get(name) ?? name));
+    if (row) return { row, rest: name === pair ? afterFirst.toSpliced(at, 1) : afterFirst };
+  }
+  const inGroup = COMMANDS.map(({ name }) => name).filter((name) => name.startsWith(`${first} `));
+  if (inGroup.length > 0 && second === undefined) return { group: first, rest: afterFirst };
+  const word = inGroup.length > 0 ? pair : first;
+  const names = inGroup.length > 0 ? inGroup : COMMANDS.map(({ name }) => name.replace(/ .*/, ""));
+  throw new UsageError("Unknown command", `rewild has no command "${word}".`, { word, names });
+}
+
+/** They go before what was typed, so that what was typed wins. */
+function extraArguments(command: string, env: Environment): string[] {
+  return [`TF_CLI_ARGS_${command.replace(/[ -]/g, "_")}`, "TF_CLI_ARGS"].flatMap((variable) => {
+    const words = splitWords(env[variable] ?? "");
+    if (!words) throw new UsageError(`Invalid ${variable}`, "A quote or backslash in it is not closed.");
+    return words;
+  });
+}
+
+/** The operands are not quoted back, since a stray one is often the value of a -var. */
+function checkOperands(name: string, command: Command, operands: readonly string[]): void {
+  const expected = command.operands?.split(" ") ?? [];
+  const least = expected.filter((operand) => !operand.startsWith("[")).length;
+  const most = command.operands?.includes("...") ? Infinity : expected.length;
+  if (operands.length >= least && operands.length <= most) return;
+  const summary = operands.length < least ? "Too few arguments" : "Too many arguments";
+  const usage = ["rewild", name, "[flags]", ...expected].join(" ");
+  throw new UsageError(summary, `Usage: ${usage}\nTo work in another directory, put -chdir=DIR before the command.`);
+}
+
+function workingDirectory(cwd: string, chdir: string | undefined): string {
+  if (chdir === undefined) return cwd;
+  const dir = resolve(cwd, chdir);
+  try {
+    if (statSync(dir).isDirectory()) return dir;
+  } catch (error) {
+    throw new UsageError("Invalid -chdir", error instanceof Error ? error.message : String(error));
+  }
+  throw new UsageError("Invalid -chdir", `${dir} is not a directory.`);
+}

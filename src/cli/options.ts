@@ -1,0 +1,117 @@
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { addAbortSignal } from "node:stream";
+import { buffer } from "node:stream/consumers";
+import { fail, messageOf, printable } from "../commands.js";
+import type { PlanMode, PlanOptions, StackOptions, VariableArgument } from "../index.js";
+import type { Invocation } from "./command.js";
+import { UsageError, type Flag } from "./flags.js";
+import { prompt } from "./prompt.js";
+import * as flag from "./shared-flags.js";
+
+export function allowsInput({ flags, env }: Invocation): boolean {
+  const byEnvironment = flag.INPUT.parse(env.TF_INPUT ?? "") ?? true;
+  return byEnvironment && flags.get(flag.INPUT) !== false && !flags.get(flag.JSON_OUTPUT);
+}
+
+function variableArguments({ flags }: Invocation): VariableArgument[] {
+  return flags.given.flatMap(({ name, text }): VariableArgument[] => {
+    if (name === flag.VAR_FILE.name) return [{ file: text }];
+    const equals = text.indexOf("=");
+    return name === flag.VAR.name ? [{ name: text.slice(0, equals), text: text.slice(equals + 1) }] : [];
+  });
+}
+
+function askFor(invocation: Invocation): StackOptions["ask"] {
+  return async ({ name, description, secret }) => {
+    const question = printable(description ? `var.${name}\n  ${description}` : `var.${name}`);
+    const answer = await prompt(invocation, question, secret);
+    const detail = `No answer was given for the variable "${name}". Set it with -var, -var-file or TF_VAR_${name}.`;
+    return answer ?? fail("No value for required variable", detail);
+  };
+}
+
+/** What every operation takes, from whichever of the shared flags the command has. */
+export function stackOptions(invocation: Invocation): StackOptions {
+  const { dir, env, flags, signal, terminal } = invocation;
+  return {
+    dir,
+    env,
+    signal,
+    variableArguments: variableArguments(invocation),
+    ask: allowsInput(invocation) ? askFor(invocation) : undefined,
+    lock: flags.get(flag.LOCK),
+    lockTimeoutMs: flags.get(flag.LOCK_TIMEOUT),
+    statePath: flags.get(flag.STATE) || undefined,
+    stateOutPath: flags.get(flag.STATE_OUT) || undefined,
+    backupPath: flags.get(flag.BACKUP) || undefined,
+    onEvent: (event) => {
+      if (event.type === "notice") terminal.printError(`${printable(event.message)}\n`);
+    },
+  };
+}
+
+function readFile({ dir }: Invocation, file: string): Buffer {
+  try {
+    return readFileSync(resolve(dir, file));
+  } catch (error) {
+    throw new UsageError(`Cannot read ${file}`, messageOf(error));
+  }
+}
+
+/** A file's content, or for `-` all of standard input. */
+export async function readBytes(invocation: Invocation, file: string): Promise<Buffer> {
+  return file === "-"
+    ? buffer(addAbortSignal(invocation.signal, process.stdin)).catch(refuseInput)
+    : readFile(invocation, file);
+}
+
+function refuseInput(error: unknown): never {
+  throw new UsageError("Cannot read standard input", messageOf(error));
+}
+
+function addresses(invocation: Invocation, single: Flag<string>, fromFile: Flag<string>): string[] {
+  const listed = invocation.flags.all(fromFile).flatMap((file) => {
+    const lines = new TextDecoder().decode(readFile(invocation, file)).split("\n");
+    return lines.map((line) => line.trim()).filter((line) => line && !line.startsWith("#"));
+  });
+  return [...invocation.flags.all(single), ...listed];
+}
+
+function planMode({ flags, name }: Invocation): PlanMode {
+  const destroy = name === "destroy" || flags.get(flag.DESTROY);
+  const refreshOnly = name === "refresh" || flags.get(flag.REFRESH_ONLY);
+  if (refreshOnly && destroy) throw new UsageError("Incompatible flags", "Give -destroy or -refresh-only, not both.");
+  if (refreshOnly && flags.get(flag.REFRESH) === false) {
+    throw new UsageError("Incompatible flags", "-refresh-only with -refresh=false would do nothing.");
+  }
+  if ((refreshOnly || destroy) && flags.has(flag.REPLACE)) {
+    throw new UsageError("Incompatible flags", "-replace does not go with -destroy or -refresh-only.");
+  }
+  return destroy ? "destroy" : refreshOnly ? "refresh-only" : "normal";
+}
+
+export function planOptions(invocation: Invocation): PlanOptions {
+  const { flags } = invocation;
+  const targets = addresses(invocation, flag.TARGET, flag.TARGET_FILE);
+  const excludes = addresses(invocation, flag.EXCLUDE, flag.EXCLUDE_FILE);
+  if (targets.length > 0 && excludes.length > 0) {
+    throw new UsageError("Incompatible flags", "Name either what to target or what to exclude, not both.");
+  }
+  if (targets.length === 0 && flags.has(flag.TARGET_FILE)) {
+    throw new UsageError("No targets", "The -target-file names no address, and a run without one acts on everything.");
+  }
+  return {
+    ...stackOptions(invocation),
+    mode: planMode(invocation),
+    refresh: flags.get(flag.REFRESH),
+    targets,
+    excludes,
+    replace: flags.all(flag.REPLACE),
+    unprotect: flags.all(flag.UNPROTECT),
+    keepProtected: flags.get(flag.KEEP_PROTECTED),
+    followState: flags.get(flag.FOLLOW_STATE),
+    parallelism: flags.get(flag.PARALLELISM),
+    retryForMs: flags.get(flag.RETRY_FOR),
+  };
+}

@@ -1,0 +1,31 @@
+import { printable, renderDiagnostics, type DiffStyle } from "../commands.js";
+import type { Diagnostic, Result } from "../index.js";
+import type { Invocation } from "./command.js";
+import { COMPACT_WARNINGS, CONSOLIDATE_ERRORS, CONSOLIDATE_WARNINGS, SHOW_SENSITIVE } from "./shared-flags.js";
+
+export function printDiagnostics({ terminal, flags }: Invocation, diagnostics: readonly Diagnostic[]): void {
+  terminal.printError(
+    renderDiagnostics(diagnostics, {
+      ...terminal.errorStyle,
+      compactWarnings: flags.get(COMPACT_WARNINGS),
+      consolidateWarnings: flags.get(CONSOLIDATE_WARNINGS),
+      consolidateErrors: flags.get(CONSOLIDATE_ERRORS),
+    }),
+  );
+}
+
+/** Prints a result's diagnostics and, if it succeeded, the text. Gives the exit code. */
+export function conclude(invocation: Invocation, result: Result, success = ""): number {
+  printDiagnostics(invocation, result.diagnostics);
+  if (result.ok) invocation.terminal.print(success);
+  return result.ok ? 0 : 1;
+}
+
+export function diffStyle({ terminal, flags }: Invocation): DiffStyle {
+  return { ...terminal.style, showSensitive: flags.get(SHOW_SENSITIVE) };
+}
+
+/** Leaves out what is false or missing. */
+export function lines(texts: readonly (string | false | undefined)[]): string {
+  return printable(texts.map((text) => (text ? `${text}\n` : "")).join(""));
+}

@@ -1,0 +1,51 @@
+import { createInterface, type Interface } from "node:readline";
+import type { Invocation } from "./command.js";
+
+/** Piped answers arrive together, so one reader serves all questions. */
+let pipedLines: AsyncIterator<string, unknown> | undefined;
+let lastQuestion: Promise<unknown> = Promise.resolve();
+
+function nextLine(lines: AsyncIterator<string, unknown>, signal: AbortSignal): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    const giveUp = (): void => resolve(undefined);
+    signal.addEventListener("abort", giveUp, { once: true });
+    lines.next().then((next) => {
+      signal.removeEventListener("abort", giveUp);
+      resolve(next.done ? undefined : next.value);
+    }, giveUp);
+  });
+}
+
+/** With `terminal` set and nowhere to echo to, readline turns echo off, and then has to pass Ctrl-C on itself. */
+function openKeyboard(secret: boolean): Interface {
+  const keyboard = createInterface({ input: process.stdin, terminal: secret });
+  return keyboard.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
+}
+
+/** Gives the line typed, or undefined at the end of input or on an interrupt. Questions are put one at a time. */
+export function prompt(
+  { terminal, signal }: Invocation,
+  question: string,
+  secret = false,
+): Promise<string | undefined> {
+  const answer = lastQuestion.then(async () => {
+    if (signal.aborted) return undefined;
+    const keyboard = process.stdin.isTTY ? openKeyboard(secret) : undefined;
+    const lines = keyboard
+      ? keyboard[Symbol.asyncIterator]()
+      : (pipedLines ??= createInterface({ input: process.stdin, crlfDelay: Infinity })[Symbol.asyncIterator]());
+    terminal.print(`${question}\n\n  Enter a value: `);
+    terminal.flush();
+    const line = await nextLine(lines, signal);
+    keyboard?.close();
+    terminal.print(keyboard && !secret && line !== undefined ? "\n" : "\n\n");
+    return line;
+  });
+  lastQuestion = answer;
+  return answer;
+}
+
+export async function confirm(invocation: Invocation, question: string): Promise<boolean> {
+  const answer = await prompt(invocation, `\n${question}\n  Only 'yes' will be accepted.`);
+  return answer?.trim() === "yes";
+}

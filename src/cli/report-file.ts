@@ -1,0 +1,36 @@
+import { accessSync, constants, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { messageOf, renderReport, type ReportInput } from "../commands.js";
+import type { Invocation } from "./command.js";
+import { UsageError, textFlag, type Flag } from "./flags.js";
+import { printDiagnostics } from "./outcome.js";
+
+/** The ending keeps a slip from writing over state or configuration. */
+export const REPORT: Flag<string> = {
+  ...textFlag("report", "FILE.html", "Write a page with the graph, the timeline and the survivors."),
+  expects: "the name of a file that ends in .html",
+  parse: (text) => (/\.html?$/i.test(text) ? text : undefined),
+};
+
+/** Checks the place for `-report` before the run. The function that it gives writes the page, and says whether it could. */
+export function openReport(invocation: Invocation): (input: ReportInput) => boolean {
+  const name = invocation.flags.get(REPORT);
+  if (name === undefined) return () => true;
+  const path = resolve(invocation.dir, name);
+  const summary = "Cannot write the report";
+  try {
+    accessSync(dirname(path), constants.W_OK);
+  } catch (error) {
+    throw new UsageError(summary, messageOf(error));
+  }
+  return (input) => {
+    const page = renderReport(input);
+    try {
+      writeFileSync(path, page, { mode: 0o600 });
+      return true;
+    } catch (error) {
+      printDiagnostics(invocation, [{ severity: "error", summary, detail: messageOf(error) }]);
+      return false;
+    }
+  };
+}

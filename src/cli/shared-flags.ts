@@ -1,0 +1,42 @@
+import { booleanFlag, countFlag, durationFlag, textFlag, type Flag } from "./flags.js";
+
+export const VAR: Flag<string> = {
+  ...textFlag("var", "NAME=VALUE", "Set a variable. Repeatable."),
+  expects: "a variable's name, an equals sign and a value, as in -var region=eu-west-1",
+  parse: (text) => (/^[^=]+=/.test(text) ? text : undefined),
+};
+export const VAR_FILE = textFlag("var-file", "FILE", "Read variables from a file. Repeatable.");
+export const INPUT = booleanFlag("input", "With =false, never ask for a missing variable.");
+export const LOCK = booleanFlag("lock", "With =false, do not lock the state.");
+export const LOCK_TIMEOUT = durationFlag("lock-timeout", "How long to wait for a held lock. Default: 0s.");
+export const STATE = textFlag("state", "FILE", "The state file of the local backend.");
+export const STATE_OUT = textFlag("state-out", "FILE", "Write the local backend's state here instead.");
+export const BACKUP = textFlag("backup", "FILE", "Where the local backend keeps the old state; - for nowhere.");
+export const JSON_OUTPUT = booleanFlag("json", "Print JSON.");
+export const SHOW_SENSITIVE = booleanFlag("show-sensitive", "Print sensitive values too.");
+export const AUTO_APPROVE = booleanFlag("auto-approve", "Do not ask before making changes.");
+export const COMPACT_WARNINGS = booleanFlag("compact-warnings", "Give each warning one line, unless there are errors.");
+export const CONSOLIDATE_WARNINGS = booleanFlag("consolidate-warnings", "With =false, print every similar warning.");
+export const CONSOLIDATE_ERRORS = booleanFlag("consolidate-errors", "Print only the first few of similar errors.");
+export const CONCISE = booleanFlag("concise", "Leave out progress lines.");
+
+export const TARGET = textFlag("target", "ADDRESS", "Work only on this, and what it needs. Repeatable.");
+export const TARGET_FILE = textFlag("target-file", "FILE", "Read -target addresses from a file, one a line.");
+export const EXCLUDE = textFlag("exclude", "ADDRESS", "Leave this out, and what depends on it. Repeatable.");
+export const EXCLUDE_FILE = textFlag("exclude-file", "FILE", "Read -exclude addresses from a file, one a line.");
+export const PARALLELISM = countFlag("parallelism", "A cap on calls in flight. Default: adapts to each provider.");
+export const RETRY_FOR = durationFlag("retry-for", "How long to retry once nothing makes progress. Default: 5m.");
+export const FOLLOW_STATE = booleanFlag("follow-state", "Use the subscription, project or region that state records.");
+export const KEEP_PROTECTED = booleanFlag("keep-protected", "Leave protected objects and what they need, and succeed.");
+export const UNPROTECT = textFlag("unprotect", "ADDRESS", "Lift this object's guards against deletion. Repeatable.");
+export const REFRESH = booleanFlag("refresh", "With =false, trust state without reading the objects.");
+export const DESTROY = booleanFlag("destroy", "Delete every object in state.");
+export const REFRESH_ONLY = booleanFlag("refresh-only", "Only bring state up to date with the real objects.");
+export const REPLACE = textFlag("replace", "ADDRESS", "Replace this object even if it has not changed. Repeatable.");
+
+export const VARIABLE_FLAGS = [VAR, VAR_FILE];
+export const LOCK_FLAGS = [LOCK, LOCK_TIMEOUT];
+export const STATE_FILE_FLAGS = [STATE, STATE_OUT, BACKUP];
+export const WARNING_FLAGS = [COMPACT_WARNINGS, CONSOLIDATE_WARNINGS, CONSOLIDATE_ERRORS];
+export const TARGET_FLAGS = [TARGET, TARGET_FILE, EXCLUDE, EXCLUDE_FILE];
+export const TEARDOWN_FLAGS = [RETRY_FOR, FOLLOW_STATE, KEEP_PROTECTED, UNPROTECT];

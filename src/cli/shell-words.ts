@@ -1,0 +1,22 @@
+const PIECE = /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^\s'"\\]+)|(\s+)/gsy;
+
+/** Splits as a shell would, with no expansion. Undefined when a quote is left open. */
+export function splitWords(text: string): string[] | undefined {
+  const words: string[] = [];
+  let word: string | undefined;
+  let read = 0;
+  for (const [piece, single, double, escaped, plain, space] of `${text} `.matchAll(PIECE)) {
+    read += piece.length;
+    if (space === undefined)
+      word = (word ?? "") + (single ?? double?.replace(/\\(["\\$`])/g, "$1") ?? escaped ?? plain);
+    else if (word !== undefined) {
+      words.push(word);
+      word = undefined;
+    }
+  }
+  return read > text.length && word === undefined ? words : undefined;
+}
+
+export function quoteWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,86 @@
+import type { CommandRow } from "./command.js";
+
+const row = (name: string, summary: string, load: CommandRow["load"]): CommandRow => ({ name, summary, load });
+
+/** In the order that help lists them. A name of two words is a subcommand. */
+export const COMMANDS: readonly CommandRow[] = [
+  row(
+    "init",
+    "Install modules and providers, and set up the backend",
+    async () => (await import("./commands/init.js")).init,
+  ),
+  row("output", "Print the root module's outputs", async () => (await import("./commands/output.js")).output),
+  row(
+    "fmt",
+    "Lay out configuration files in the standard style",
+    async () => (await import("./commands/format.js")).format,
+  ),
+  row("get", "Install modules", async () => (await import("./commands/init.js")).get),
+  row(
+    "providers",
+    "Show which providers are needed, and by what",
+    async () => (await import("./commands/providers.js")).providers,
+  ),
+  row("providers schema", "Print the providers' schemas", async () => (await import("./commands/providers.js")).schema),
+  row("state list", "List the objects in state", async () => (await import("./commands/state.js")).list),
+  row("state mv", "Give objects in state another address", async () => (await import("./commands/state.js")).move),
+  row("state rm", "Forget objects without deleting them", async () => (await import("./commands/state.js")).remove),
+  row("state pull", "Print the state file", async () => (await import("./commands/state.js")).pull),
+  row("state push", "Replace the state with a file", async () => (await import("./commands/state.js")).push),
+  row(
+    "state replace-provider",
+    "Change objects' provider in state",
+    async () => (await import("./commands/state.js")).replaceProvider,
+  ),
+  row("taint", "Mark an object to be replaced", async () => (await import("./commands/state.js")).taint),
+  row("untaint", "Take that mark off an object", async () => (await import("./commands/state.js")).untaint),
+  row(
+    "force-unlock",
+    "Release a lock that a dead run left",
+    async () => (await import("./commands/state.js")).forceUnlock,
+  ),
+  row("workspace list", "List the workspaces", async () => (await import("./commands/workspace.js")).list),
+  row(
+    "workspace show",
+    "Print the selected workspace's name",
+    async () => (await import("./commands/workspace.js")).show,
+  ),
+  row(
+    "workspace new",
+    "Create a workspace and select it",
+    async () => (await import("./commands/workspace.js")).create,
+  ),
+  row("workspace select", "Select a workspace", async () => (await import("./commands/workspace.js")).select),
+  row("workspace delete", "Delete a workspace", async () => (await import("./commands/workspace.js")).remove),
+  row(
+    "version",
+    "Print rewild's version and the selected providers'",
+    async () => (await import("./commands/version.js")).version,
+  ),
+  row(
+    "completion",
+    "Print a shell's completion script",
+    async () => (await import("./commands/completion.js")).completion,
+  ),
+];
+
+export const ALIASES: ReadonlyMap<string, string> = new Map([
+  ["state ls", "state list"],
+  ["state move", "state mv"],
+  ["state remove", "state rm"],
+]);
+
+const IN_STOCK_ENGINE = "Run it with tofu or terraform; rewild works with what they leave.";
+
+/** The stock engines' commands that rewild lacks, with what to do instead. */
+export const MISSING_COMMANDS: ReadonlyMap<string, string> = new Map([
+  ["test", "Run test files with tofu or terraform."],
+  ["login", "Set TF_TOKEN_<host>, or log in with tofu or terraform, whose credentials rewild reads."],
+  ["logout", IN_STOCK_ENGINE],
+  ["metadata", "Run it with tofu or terraform."],
+  ["modules", "Run it with terraform."],
+  ["query", "Run it with terraform."],
+  ["providers lock", IN_STOCK_ENGINE],
+  ["providers mirror", IN_STOCK_ENGINE],
+  ["state identities", "Run it with terraform."],
+]);

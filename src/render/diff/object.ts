@@ -1,0 +1,29 @@
+import type { InstanceAddress } from "../../addresses/instance.js";
+import { markPaths, markedPaths } from "../../values/marks.js";
+import type { BlockSchema } from "../../values/schema.js";
+import { SENSITIVE, entryOf, type Path, type Value } from "../../values/value.js";
+import { quoted } from "../text.js";
+import { compareBlock } from "./compare.js";
+import type { DiffStyle, Difference } from "./difference.js";
+
+/** `terraform_data` copies its input to its output, and state does not record that the copy is sensitive too. */
+function withCopiesMarked({ type }: InstanceAddress, value: Value): Value {
+  const input = type === "terraform_data" ? entryOf(value, "input") : undefined;
+  if (!input || entryOf(value, "output")?.kind === "unknown") return value;
+  const paths = markedPaths(input, SENSITIVE).map((path) => ["output", ...path]);
+  return markPaths(value, paths, SENSITIVE);
+}
+
+export function compareObject(
+  object: Readonly<{ address: InstanceAddress; before: Value; after: Value; replacePaths?: readonly Path[] }>,
+  block: BlockSchema,
+  { showSensitive = false }: DiffStyle,
+): Difference {
+  const [before, after] = [object.before, object.after].map((value) => withCopiesMarked(object.address, value));
+  return compareBlock({ before, after, forcing: object.replacePaths ?? [], showSensitive }, block);
+}
+
+/** `resource "aws_vpc" "main"` */
+export function blockHeader({ mode, type, name }: InstanceAddress): string {
+  return `${mode === "managed" ? "resource" : mode} ${quoted(type)} ${quoted(name)}`;
+}

@@ -1,0 +1,23 @@
+import type { Action, Change, Drift, OutputChange } from "../../plan/plan.js";
+import { identical } from "../../values/equality.js";
+import { knownJson, unlessEmpty, type JsonFields } from "./values.js";
+
+/** What only rewild plans. */
+export function teardownFields({ goesWith, newFirstBecause, lifts = [] }: Change): JsonFields {
+  const liftsJson = lifts.map(({ attribute, value, by, needsUpdate, takesContents }) => ({
+    attribute,
+    value: value.marks ? undefined : knownJson(value),
+    by,
+    needs_update: needsUpdate,
+    takes_contents: takesContents,
+  }));
+  return { goes_with: goesWith, new_first_because: newFirstBecause, lifts: unlessEmpty(liftsJson) };
+}
+
+export function driftAction({ before, after }: Drift): Action {
+  return after.kind === "null" ? "delete" : identical(before, after) ? "no-op" : "update";
+}
+
+export function isSensitive({ beforeSensitive, afterSensitive }: OutputChange): boolean {
+  return beforeSensitive || afterSensitive;
+}

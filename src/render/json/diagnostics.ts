@@ -1,0 +1,39 @@
+import { isError, type Diagnostic } from "../../diagnostics/diagnostic.js";
+import { positionAt, type SourceFile, type SourceRange } from "../../diagnostics/source.js";
+import { writeJson } from "../../values/json-text.js";
+import { distinctDiagnostics } from "../diagnostics.js";
+import { snippetOf } from "../snippet.js";
+import type { JsonFields } from "./values.js";
+
+function positionJson(file: SourceFile, offset: number): JsonFields {
+  const { line, column } = positionAt(file, offset);
+  return { line, column, byte: Buffer.byteLength(file.text.slice(0, offset)) };
+}
+
+export function rangeJson({ file, start, end }: SourceRange): JsonFields {
+  return { filename: file.name, start: positionJson(file, start), end: positionJson(file, end) };
+}
+
+function snippetJson(range: SourceRange): JsonFields {
+  const { context, code, line, from, to } = snippetOf(range);
+  return {
+    context: context ?? null,
+    code,
+    start_line: line,
+    highlight_start_offset: Buffer.byteLength(code.slice(0, from)),
+    highlight_end_offset: Buffer.byteLength(code.slice(0, to)),
+    values: [],
+  };
+}
+
+export function diagnosticJson({ severity, summary, detail, address, range }: Diagnostic): JsonFields {
+  return { severity, summary, detail, address, range: range && rangeJson(range), snippet: range && snippetJson(range) };
+}
+
+/** `validate -json` */
+export function validationJson(diagnostics: readonly Diagnostic[]): string {
+  const all = distinctDiagnostics(diagnostics);
+  const errors = all.filter(isError).length;
+  const counts = { valid: errors === 0, error_count: errors, warning_count: all.length - errors };
+  return `${writeJson({ format_version: "1.0", ...counts, diagnostics: all.map(diagnosticJson) }, "  ")}\n`;
+}

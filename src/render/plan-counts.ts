@@ -1,0 +1,36 @@
+import { creates, deletes, goneObjects, type Change, type Drift, type Plan } from "../plan/plan.js";
+
+export type PlanCounts = Readonly<Record<"add" | "change" | "import" | "remove" | "forget" | "gone" | "kept", number>>;
+
+/** Dropping a data source from state is no change to anything real. */
+export function isShown({ action, address, previousAddress, importing }: Change): boolean {
+  if (address.mode !== "managed") return action === "read";
+  return action !== "no-op" || previousAddress !== undefined || importing !== undefined;
+}
+
+export function goneResources(plan: Plan): Drift[] {
+  return goneObjects(plan).filter(({ address }) => address.mode === "managed");
+}
+
+export function countPlan(plan: Plan): PlanCounts {
+  const changes = plan.changes.filter(isShown);
+  const count = (matches: (change: Change) => boolean): number => changes.filter(matches).length;
+  return {
+    add: count(({ action }) => creates(action)),
+    change: count(({ action }) => action === "update"),
+    import: count(({ importing }) => importing !== undefined),
+    remove: count(({ action }) => deletes(action)),
+    forget: count(({ action }) => action === "forget"),
+    gone: goneResources(plan).length,
+    kept: plan.kept.length,
+  };
+}
+
+/** Tools match the stock sentence, so rewild's own counts follow it. */
+export function planSummary(counts: PlanCounts): string {
+  const imports = counts.import > 0 ? `${counts.import} to import, ` : "";
+  const forgets = counts.forget > 0 ? `, ${counts.forget} to forget` : "";
+  const gone = counts.gone > 0 ? ` ${counts.gone} already gone.` : "";
+  const kept = counts.kept > 0 ? ` ${counts.kept} kept.` : "";
+  return `Plan: ${imports}${counts.add} to add, ${counts.change} to change, ${counts.remove} to destroy${forgets}.${gone}${kept}`;
+}

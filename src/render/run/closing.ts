@@ -1,0 +1,87 @@
+import type { RootCause, RunReport } from "../../apply/report.js";
+import type { Step } from "../../order/graph.js";
+import type { Plan } from "../../plan/plan.js";
+import { renderDiagnostics } from "../diagnostics.js";
+import { groupBy, indented, oneLine, paint, printable, type Style } from "../text.js";
+import { priorId } from "./lines.js";
+import {
+  accounting,
+  adviceFor,
+  causeDiagnostics,
+  completionSummary,
+  describeBlocker,
+  incompleteSummary,
+  removes,
+  unfinishedSteps,
+  variablesNote,
+  type NextRun,
+  type Unfinished,
+} from "./survivors.js";
+
+function stepLine(step: Step): string {
+  const id = priorId(step);
+  return oneLine(removes(step) ? `${step.change.key}${id ? ` [id=${id}]` : ""}` : `${step.change.key} (${step.kind})`);
+}
+
+function list(heading: string, lines: readonly string[]): string {
+  return lines.length > 0 ? `  ${heading}\n${lines.map((line) => `    ${line}\n`).join("")}` : "";
+}
+
+/** Steps that failed with the very same words share one entry. */
+function sameness(cause: RootCause): string {
+  const said = cause.failure.diagnostics.map(({ summary, detail }) => [summary, detail]);
+  return JSON.stringify([cause.step.kind, said, cause.blockers, adviceFor(cause)]);
+}
+
+function renderCause(entries: readonly Unfinished[], tries: ReadonlyMap<number, number>, style: Style): string {
+  const cause = entries[0]?.cause;
+  const steps = (wanted: Unfinished["status"]): string[] =>
+    entries
+      .filter(({ status, step }) => status === wanted && step.id !== cause?.step.id)
+      .map(({ step }) => stepLine(step));
+  if (!cause)
+    return `\n${list(
+      "Not done, because the run was stopped:",
+      entries.map(({ step }) => stepLine(step)),
+    )}`;
+  const { step, blockers } = cause;
+  const count = tries.get(step.id) ?? 1;
+  const subject = removes(step) ? stepLine(step) : oneLine(step.change.key);
+  return [
+    renderDiagnostics(causeDiagnostics(cause), style),
+    `\n  ${paint(style, "bold", `Could not ${step.kind} ${subject}`)}${count > 1 ? ` in ${count} tries` : ""}.\n`,
+    ...blockers.map((blocker) => `  Blocked by ${oneLine(describeBlocker(blocker))}.\n`),
+    ...adviceFor(cause).map((advice) => `${indented(printable(advice).trimEnd(), "  ")}\n`),
+    list("Failed in the same way:", steps("failed")),
+    list("Held back by this:", steps("held")),
+  ].join("");
+}
+
+/** Each root cause once, with all that it left behind, and the command to run next. Empty after a clean run. */
+export function renderSurvivors(plan: Plan, report: RunReport, next: NextRun | undefined, style: Style): string {
+  const unfinished = unfinishedSteps(report);
+  const tries = new Map(
+    unfinished.length > 0 ? report.results.map((result) => [result.step.id, result.tries.length]) : [],
+  );
+  const names = new Map(report.causes.map((cause) => [cause, sameness(cause)]));
+  const groups = groupBy(unfinished, ({ cause }) => (cause && names.get(cause)) ?? "");
+  const parts = [...groups.values()].map((entries) => renderCause(entries, tries, style));
+  if (plan.kept.length > 0) {
+    parts.push(
+      `\nKept in state:\n${plan.kept.map(({ key, because }) => `  ${oneLine(`${key}: ${because}`)}\n`).join("")}`,
+    );
+  }
+  if (next && unfinished.length > 0) {
+    const note = variablesNote(next);
+    const lead = report.causes.length > 0 && !report.interrupted ? "When that is put right, run:" : "To go on, run:";
+    parts.push(printable(`\n${lead}\n    ${next.command}\n${note ? `${note}\n` : ""}`));
+  }
+  return parts.join("");
+}
+
+/** The last lines of a run. */
+export function renderClosing(plan: Plan, report: RunReport, ok: boolean, style: Style): string {
+  const summary = ok ? completionSummary(plan, report) : incompleteSummary(plan, report);
+  const objects = accounting(plan, report);
+  return `\n${paint(style, "bold", paint(style, ok ? "green" : "red", summary))}\n${objects ? `${objects}\n` : ""}`;
+}

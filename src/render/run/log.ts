@@ -1,0 +1,37 @@
+import type { RunEvent } from "../../apply/events.js";
+import { counted, duration } from "../text.js";
+import { eventMessage } from "./lines.js";
+
+const LEVELS = ["error", "warn", "info", "debug"];
+
+const LEVEL_OF: Readonly<Partial<Record<RunEvent["type"], string>>> = {
+  "step-failed": "error",
+  "step-refused": "warn",
+  "step-retry": "warn",
+  notice: "warn",
+  planned: "info",
+  "run-start": "info",
+  "step-start": "info",
+  "step-done": "info",
+};
+
+function describe(event: RunEvent): string | undefined {
+  if (event.type === "planned") {
+    return `${counted(event.graph.nodes.length, "node")}, ${counted(event.graph.edges.length, "edge")}`;
+  }
+  if (event.type === "run-start") return `${counted(event.steps.length, "step")}, about ${duration(event.estimateMs)}`;
+  const message = eventMessage(event);
+  const attempt = "attempt" in event ? ` attempt=${event.attempt}` : "";
+  const verdict = "failure" in event ? ` verdict=${event.failure.verdict}` : "";
+  return message && message.trim() + attempt + verdict;
+}
+
+/** A line for `TF_LOG`, if the level asks for it. An unknown level asks for everything, as `trace` does. */
+export function logLine(event: RunEvent, wanted: string, time: Date): string | undefined {
+  const level = LEVEL_OF[event.type] ?? "debug";
+  if (LEVELS.includes(wanted) && LEVELS.indexOf(level) > LEVELS.indexOf(wanted)) return undefined;
+  const message = describe(event);
+  if (message === undefined) return undefined;
+  if (wanted !== "json") return `${time.toISOString()} [${level.toUpperCase()}] ${event.type}: ${message}\n`;
+  return `${JSON.stringify({ "@level": level, "@message": message, "@timestamp": time, type: event.type })}\n`;
+}

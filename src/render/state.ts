@@ -1,0 +1,74 @@
+import { compareInstances, formatInstance } from "../addresses/instance.js";
+import type { ProviderSource } from "../addresses/provider.js";
+import { present } from "../diagnostics/diagnostic.js";
+import type { ProviderSchema } from "../providers/provider.js";
+import { keyOf, type State, type StoredObject, type StoredOutput } from "../state/state.js";
+import { compareText, sortedByKey } from "../values/key-order.js";
+import { formatValue } from "../values/literal.js";
+import { withMarks } from "../values/marks.js";
+import { formatNumber } from "../values/number.js";
+import { DYNAMIC } from "../values/types.js";
+import { SENSITIVE, type Value } from "../values/value.js";
+import { compareValues } from "./diff/compare.js";
+import type { DiffStyle } from "./diff/difference.js";
+import { blockHeader, compareObject } from "./diff/object.js";
+import { printBlock, printValue, type Layout } from "./diff/print.js";
+import { printable } from "./text.js";
+
+/** A state with its objects' attributes decoded and marked, by key. */
+export type DecodedState = Readonly<{
+  state: State;
+  values: ReadonlyMap<string, Value>;
+  schemas: ReadonlyMap<ProviderSource, ProviderSchema>;
+}>;
+
+const layoutFor = (style: DiffStyle): Layout => ({ style, indent: "", symbols: false, whole: true });
+
+export function objectsInOrder(state: State): StoredObject[] {
+  return [...state.objects.values()].sort(
+    (a, b) => compareInstances(a.address, b.address) || compareText(a.deposed ?? "", b.deposed ?? ""),
+  );
+}
+
+export function renderStoredObject(object: StoredObject, { values, schemas }: DecodedState, style: DiffStyle): string {
+  const { address, deposed, tainted, provider } = object;
+  const value = present(values.get(keyOf(object)), "an object's value");
+  const schema = present(schemas.get(provider.source)?.resource(address.mode, address.type), "an object's schema");
+  const difference = compareObject({ address, before: value, after: value }, schema.block, style);
+  const remark = deposed ? ` (deposed object ${deposed})` : tainted ? " (tainted)" : "";
+  const heading = printable(`# ${formatInstance(address)}:${remark}`);
+  return `${heading}\n${blockHeader(address)} ${printBlock(difference, layoutFor(style))}\n`;
+}
+
+export function* renderState(decoded: DecodedState, style: DiffStyle): Generator<string> {
+  const { objects, outputs } = decoded.state;
+  if (objects.size + outputs.size === 0) yield "The state is empty.\n";
+  for (const [index, object] of objectsInOrder(decoded.state).entries()) {
+    yield (index > 0 ? "\n" : "") + renderStoredObject(object, decoded, style);
+  }
+  if (outputs.size > 0) yield "\n\nOutputs:\n\n";
+  for (const [name, output] of sortedByKey(outputs)) {
+    const value = output.sensitive ? withMarks(output.value, SENSITIVE) : output.value;
+    const sides = { before: value, after: value, forcing: [], showSensitive: style.showSensitive ?? false };
+    yield `${printable(name)} = ${printValue(compareValues(sides, DYNAMIC), layoutFor(style), false)}\n`;
+  }
+}
+
+/** As an expression that would give the value. */
+export function renderValue(value: Value): string {
+  return `${printable(formatValue(value))}\n`;
+}
+
+export function renderOutputs(outputs: ReadonlyMap<string, StoredOutput>, { showSensitive }: DiffStyle): string {
+  const lines = [...sortedByKey(outputs)].map(
+    ([name, { value, sensitive }]) =>
+      `${printable(name)} = ${sensitive && !showSensitive ? "<sensitive>\n" : renderValue(value)}`,
+  );
+  return lines.join("");
+}
+
+/** The exact text, for scripts. Only a string, a number or a boolean has one. */
+export function rawText(value: Value): string | undefined {
+  if (value.kind === "number") return formatNumber(value.value);
+  return value.kind === "string" || value.kind === "bool" ? String(value.value) : undefined;
+}
