@@ -19,6 +19,7 @@ import { aValueOf, castTo, type Role } from "./operand.js";
 import { checkReferences } from "./references.js";
 import type { Scope } from "./scope.js";
 
+const UNMARKED = { argumentMarks: 0, blockMarks: 0 };
 const BAD_LABEL = "Invalid dynamic block label";
 const LABEL: Role = { type: STRING, name: "A label", summary: BAD_LABEL, nullSummary: BAD_LABEL };
 
@@ -28,7 +29,8 @@ type Occurrence = Readonly<{
   label: string | undefined;
   range: SourceRange;
   context: Context;
-  marks: Marks;
+  argumentMarks: Marks;
+  blockMarks: Marks;
   placeholder: boolean;
 }>;
 
@@ -56,20 +58,23 @@ function expand({ blocks }: BlocksField, parent: Occurrence): Occurrence[] {
   const occurrences: Occurrence[] = [];
   for (const { layout, label, range, dynamic } of blocks) {
     if (!dynamic) {
-      occurrences.push({ layout, label, range, context: parent.context, marks: 0, placeholder: parent.placeholder });
+      occurrences.push({ layout, label, range, context: parent.context, ...UNMARKED, placeholder: parent.placeholder });
       continue;
     }
     const collection = collectionOf(dynamic, parent.context);
     if (!collection) continue;
     const { marks } = collection;
+    const blockMarks = dynamic.marksBlock ? marks : 0;
     const unknown = collection.kind === "unknown";
     for (const [key, value] of unknown ? [[ANYTHING, ANYTHING] as const] : elementsOf(collection)) {
       const iterator = objectValue(Object.entries({ key, value }));
-      const context = bind(parent.context, dynamic.iterator, iterator, marks);
       const [labelled] = dynamic.labels;
-      const label = labelled && labelOf(labelled, context);
+      const label = labelled && labelOf(labelled, bind(parent.context, dynamic.iterator, iterator, marks));
       if (labelled && label === undefined) break;
-      occurrences.push({ layout, label, range, context, marks, placeholder: unknown || parent.placeholder });
+      // The iterator carries the marks itself, so that a secret stays one in the blocks nested in this.
+      const context = bind(parent.context, dynamic.iterator, withMarks(iterator, marks), 0);
+      const placeholder = unknown || parent.placeholder;
+      occurrences.push({ layout, label, range, context, argumentMarks: marks, blockMarks, placeholder });
     }
   }
   return occurrences;
@@ -92,7 +97,7 @@ function checkCount(field: BlocksField, occurrences: readonly Occurrence[], pare
   }
 }
 
-const decodeMarked = (occurrence: Occurrence): Value => withMarks(decodeObject(occurrence), occurrence.marks);
+const decodeMarked = (occurrence: Occurrence): Value => withMarks(decodeObject(occurrence), occurrence.blockMarks);
 
 function decodeLabelled(name: string, occurrences: readonly Occurrence[]): Map<string, Value> {
   const entries = new Map<string, Value>();
@@ -137,10 +142,10 @@ function decodeBlocks(field: BlocksField, parent: Occurrence): Value {
 }
 
 function decodeAttribute({ name, expression, type }: AttributeField, occurrence: Occurrence): Value {
-  const { context, marks, placeholder } = occurrence;
+  const { context, argumentMarks, placeholder } = occurrence;
   const given = placeholder ? ANYTHING : valueOf(expression, context);
   const value = convert(given, type);
-  if (!(value instanceof ConversionError)) return withMarks(value, marks);
+  if (!(value instanceof ConversionError)) return withMarks(value, argumentMarks);
   const why = context.covered ? `${aValueOf(type)} is required` : value.toString();
   const detail = `Inappropriate value for attribute "${name}": ${why}.`;
   context.diagnostics.error("Incorrect attribute value type", detail, expression.range);
@@ -164,7 +169,7 @@ export function decodeBody(body: Body, schema: BlockSchema, scope: Scope, diagno
   const layout = layoutOf(body, schema);
   // Evaluation would report each malformed reference again.
   const context = newContext(scope, checkReferences(layout, diagnostics) ? diagnostics : new Diagnostics());
-  return decodeObject({ layout, label: undefined, range: body.range, context, marks: 0, placeholder: false });
+  return decodeObject({ layout, label: undefined, range: body.range, context, ...UNMARKED, placeholder: false });
 }
 
 /** The place nearest to where a part of the decoded value was written. */

@@ -25,7 +25,7 @@ export function elementsOf(collection: Value): (readonly [Value, Value])[] {
 
 class Loop {
   private marks: Marks;
-  private known = true;
+  private known: boolean;
   /** After one unusable key or condition, the rest would only repeat the error. */
   private failed = false;
   private readonly items: Value[] = [];
@@ -37,6 +37,7 @@ class Loop {
     private readonly context: Context,
   ) {
     this.marks = collection.marks;
+    this.known = collection.kind !== "unknown";
   }
 
   run(): Value {
@@ -113,6 +114,6 @@ export function evaluateFor(node: For, context: Context): Value {
     const detail = `A for expression needs a collection, but this is ${aValueOf(collection.type)}.`;
     return reject(context, "Iteration over non-iterable value", detail, range);
   }
-  if (collection.kind === "unknown") return withMarks(ANYTHING, collection.marks);
+  if (collection.type.kind === "dynamic") return ANYTHING;
   return new Loop(node, collection, context).run();
 }

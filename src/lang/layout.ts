@@ -13,7 +13,13 @@ import type { Type } from "../values/types.js";
 import { nullValue, type Value } from "../values/value.js";
 import { allowsAttributesAsBlocks, blockFormOf } from "./attribute-blocks.js";
 
-export type Dynamic = Readonly<{ forEach: Expression; iterator: string; labels: readonly Expression[] }>;
+export type Dynamic = Readonly<{
+  forEach: Expression;
+  iterator: string;
+  labels: readonly Expression[];
+  /** The marks of `for_each` go on each argument. Outside legacy schemas, the stock engines mark the block too. */
+  marksBlock: boolean;
+}>;
 
 export type PlacedBlock = Readonly<{ layout: Layout; label?: string; dynamic?: Dynamic; range: SourceRange }>;
 
@@ -70,7 +76,7 @@ function placeDynamic(
   }
   if (!content || !forEach || iterator === undefined || diagnostics.errorCount > errors) return undefined;
   const layout = arrange(content.body, schema.block, legacy);
-  return { layout, dynamic: { forEach, iterator, labels }, range: block.range };
+  return { layout, dynamic: { forEach, iterator, labels, marksBlock: !legacy }, range: block.range };
 }
 
 function placeBlocks(
