@@ -1,14 +1,10 @@
 // State does not record a database's server, and its objects have no uid, so the scope cannot be checked.
 import type { Cloud } from "./cloud.js";
 
-/** Their ids are names that the user chose. */
-const NO_IDS = { shape: /^$/, attributes: [] };
-
 export const postgresql: Cloud = {
   providers: ["postgresql"],
   remote: true,
   endpoints: ["host"],
-  ids: NO_IDS,
   errors: [
     {
       text: /is being accessed by other users/,
@@ -36,7 +32,6 @@ export const mysql: Cloud = {
   providers: ["mysql"],
   remote: true,
   endpoints: ["endpoint"],
-  ids: NO_IDS,
   errorCode: /\bError (\d{4})\b/,
   errors: [
     { text: /Error (?:1217|1451|3730)\b/, verdict: "blocked" },

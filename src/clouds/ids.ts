@@ -3,14 +3,8 @@ import type { ProviderSource } from "../addresses/provider.js";
 import { deepMarks } from "../values/marks.js";
 import { entryOf, type Path, type Value } from "../values/value.js";
 import { isOneOf, pathsFor, textAt, valuesAt } from "./attributes.js";
-import type { AttributePath, Ids } from "./cloud.js";
+import type { AttributePath } from "./cloud.js";
 import { CLOUDS, cloudOf } from "./registry.js";
-
-/** For a provider that we know nothing of: a path, a URI, or text with a long generated part. Never a number. */
-const ANY_PROVIDER: Ids = {
-  shape: /^(?![\d.]+$)(?:\S+[/:]\S|\/\S|.*[0-9a-f]{8}|(?=\S*\d)\S{16})/i,
-  attributes: ["id", "arn", "self_link", "uri", "urn"],
-};
 
 const NORMALIZERS = CLOUDS.flatMap(({ ids }) => ids?.normalize ?? []);
 const NESTED = CLOUDS.flatMap(({ ids }) => ids?.nested ?? []);
@@ -35,10 +29,11 @@ export function enclosingIds(id: string): string[] {
   return parents;
 }
 
-/** The normalised ids by which other objects can hold this one. */
+/** The normalised ids by which other objects can hold this one; none where ids are mere names. */
 export function ownIds(source: ProviderSource, type: string, value: Value): string[] {
-  const { shape, attributes, borrowed } = cloudOf(source)?.ids ?? ANY_PROVIDER;
-  if (isOneOf(borrowed, type)) return [];
+  const known = cloudOf(source)?.ids;
+  if (!known || isOneOf(known.borrowed, type)) return [];
+  const { shape, attributes } = known;
   const ids: string[] = [];
   for (const attribute of attributes) {
     const held = entryOf(value, attribute);

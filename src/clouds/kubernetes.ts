@@ -70,7 +70,6 @@ export const helm: Cloud = {
   // A release has no uid. The second at which it was first installed serves as one.
   witnesses: { name: "cluster", uid: "metadata.first_deployed", settings: ["kubernetes"], environment: ENVIRONMENT },
   errors: ERRORS,
-  ids: { shape: /^$/, attributes: [] },
   seconds: { helm_release: [60, 20] },
   leavesOutside: [
     { types: ["helm_release"], what: LOAD_BALANCERS },

@@ -133,7 +133,7 @@ export const oci: Cloud = {
   ],
   blockersNamed: {
     after: /associated with|references|in use by|attached to/,
-    id: /ocid1\.[\w.-]*\w(?=[^\n]*(?:\n|$))/g,
+    id: /ocid1\.[\w.-]*\w/g,
   },
   ids: {
     shape: /^ocid1\./,

@@ -2,7 +2,6 @@ import type { InstanceAddress } from "../addresses/instance.js";
 import type { Provider, RawObject } from "../providers/provider.js";
 import type { Value } from "../values/value.js";
 import type { Environment } from "./cloud.js";
-import { classifyError } from "./errors.js";
 
 /** An object or a data source in state. `attributes` is JSON text. */
 export type ScopeObject = Partial<RawObject> &
@@ -43,10 +42,6 @@ export type ScopeVerdict =
   | Readonly<{ kind: "unproved"; why: string }>
   | Readonly<{ kind: "unreachable"; text: string }>
   | ScopeMismatch;
-
-export function isUnreachable(provider: Provider, error: string): boolean {
-  return classifyError(provider.source, error).verdict === "unreachable";
-}
 
 export function selectors(
   { settings, environment }: Readonly<{ settings: readonly string[]; environment: readonly string[] }>,

@@ -5,7 +5,7 @@ import { appendTo, textAt } from "./attributes.js";
 import type { Dimension, RecordedObject } from "./cloud.js";
 import { readDataSource, type Answer } from "./lookup.js";
 import { cloudOf } from "./registry.js";
-import { isUnreachable, selectors, type ScopeObject, type ScopeRequest, type ScopeVerdict } from "./scope-verdict.js";
+import { selectors, type ScopeObject, type ScopeRequest, type ScopeVerdict } from "./scope-verdict.js";
 import { checkWitnesses } from "./witnesses.js";
 
 export type { ScopeMismatch, ScopeObject, ScopeRequest, ScopeVerdict } from "./scope-verdict.js";
@@ -104,7 +104,6 @@ async function checkDimension(request: ScopeRequest, evidence: Evidence): Promis
   }
 
   const { found: signedIn, error } = await askSignIn(request, dimension);
-  if (error !== undefined && isUnreachable(request.provider, error)) return { kind: "unreachable", text: error };
   if (signedIn === undefined) {
     if (recorded.size + unrecorded.length === 0) return { kind: "ok" };
     return {
@@ -134,7 +133,7 @@ async function checkDimension(request: ScopeRequest, evidence: Evidence): Promis
   };
 }
 
-const GRAVEST_FIRST = ["mismatch", "unreachable", "unproved"] as const;
+const GRAVEST_FIRST = ["mismatch", "unproved"] as const;
 
 /** Makes one call for each dimension that state records, and none for the others. */
 export async function checkScope(request: ScopeRequest): Promise<ScopeVerdict> {

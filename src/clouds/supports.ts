@@ -98,7 +98,7 @@ export function findSupports(objects: Iterable<SupportCandidate>): Support[] {
   const byCloud = new Map<Cloud, SupportCandidate[]>();
   for (const object of objects) {
     const cloud = cloudOf(object.source);
-    if (cloud?.supports) appendTo(byCloud, cloud, object);
+    if (cloud?.supports || cloud?.ids?.nested) appendTo(byCloud, cloud, object);
   }
   return [...byCloud]
     .flatMap(([cloud, own]) => [

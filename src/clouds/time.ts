@@ -4,6 +4,4 @@ export const time: Cloud = {
   providers: ["time"],
   remote: false,
   statedDurations: { time_sleep: { create: "create_duration", delete: "destroy_duration" } },
-  // Its ids are timestamps, which many objects share.
-  ids: { shape: /^$/, attributes: [] },
 };

@@ -5,9 +5,9 @@ import { formatNumber } from "../values/number.js";
 import type { Value } from "../values/value.js";
 import { textAt, valuesAt } from "./attributes.js";
 import type { Witnesses } from "./cloud.js";
-import { errorText } from "./errors.js";
+import { classifyError, errorText } from "./errors.js";
 import { readDataSource, type Answer } from "./lookup.js";
-import { isUnreachable, selectors, type ScopeObject, type ScopeRequest, type ScopeVerdict } from "./scope-verdict.js";
+import { selectors, type ScopeObject, type ScopeRequest, type ScopeVerdict } from "./scope-verdict.js";
 
 /** The first witness usually settles it, so it is read alone, and the rest this many at a time. */
 const BATCH = 8;
@@ -79,7 +79,9 @@ export async function checkWitnesses(
       batch.map(async (witness) => [witness, await readBack(provider, witness, rules)] as const),
     );
     for (const [{ object, uid }, { found, error }] of answers) {
-      if (error !== undefined && isUnreachable(provider, error)) return { kind: "unreachable", text: error };
+      if (error !== undefined && classifyError(provider.source, error).verdict === "unreachable") {
+        return { kind: "unreachable", text: error };
+      }
       failure ??= error;
       const read = found && uidOf(found, rules);
       if (uid === undefined || read === undefined) continue;

@@ -14,6 +14,7 @@ import {
 export const ARN_IS_HELD: Types = [
   "aws_cloudwatch_event_target",
   "aws_lakeformation_resource",
+  "aws_notifications_channel_association",
   "aws_sns_topic_data_protection_policy",
   "aws_sns_topic_policy",
 ];

@@ -6,10 +6,12 @@ import {
   recordedIn,
   type Cloud,
   type Container,
+  type Dimension,
+  type Ids,
   type Placement,
   type RecordedObject,
 } from "../cloud.js";
-import { ERRORS } from "./errors.js";
+import { ERRORS, readLog } from "./errors.js";
 import { BACK_REFERENCES, SUPPORTS } from "./order.js";
 
 const RESOURCE_ID = /^\/(?:subscriptions|providers)\//i;
@@ -67,28 +69,49 @@ const CONTAINERS: readonly Container[] = [
   },
 ];
 
-const common = (clientConfig: string): Cloud => ({
-  providers: [],
-  remote: true,
-  dimensions: [
-    {
-      name: "subscription",
-      place: placeInSubscription,
-      signedIn: { dataSource: clientConfig, attributes: ["subscription_id"] },
-      settings: ["subscription_id"],
-      environment: ["ARM_SUBSCRIPTION_ID"],
-      followedBy: "subscription_id",
-    },
-  ],
+const subscription = (clientConfig: string): Dimension => ({
+  name: "subscription",
+  place: placeInSubscription,
+  signedIn: { dataSource: clientConfig, attributes: ["subscription_id"] },
+  settings: ["subscription_id"],
+  environment: ["ARM_SUBSCRIPTION_ID"],
+  followedBy: "subscription_id",
+});
+
+const IDS: Ids = {
+  shape: RESOURCE_ID,
+  attributes: ["id", "resource_manager_id"],
+  normalize: (text) => (text.startsWith("/") && RESOURCE_ID.test(text) ? text.toLowerCase() : undefined),
+  nested: /^\/subscriptions\/[^/]+\/[^/]+\/./,
+  unique: (_, value) =>
+    /^(?:\/subscriptions|\/providers|https:\/)\/.+/i.exec(textAt(value, "id") ?? "")?.[0].toLowerCase(),
+};
+
+const REFUSALS = {
   errors: ERRORS,
   errorCode: /(?:\bCode[=:] ?"|"code": ?"|with error: |ERROR CODE: )(\w+)/,
   blockersNamed: {
     after: /(?:used|in use|referenced) by|(?:allocated|attached) to|still exist within|nested resource/i,
     id: /\/subscriptions\/[^\s"'`,;\\]*[^\s"'`,;\\.)\]]/gi,
   },
+};
+
+export const azapi: Cloud = {
+  providers: ["azapi"],
+  remote: true,
+  dimensions: [subscription("azapi_client_config")],
+  ...REFUSALS,
+  ids: { ...IDS, borrowed: ["azapi_update_resource", "azapi_resource_action"] },
+};
+
+export const azure: Cloud = {
+  providers: ["azurerm"],
+  remote: true,
+  dimensions: [subscription("azurerm_client_config")],
+  ...REFUSALS,
+  readLog,
   ids: {
-    shape: RESOURCE_ID,
-    attributes: ["id", "resource_manager_id"],
+    ...IDS,
     borrowed: [
       "azurerm_subnet_*_association",
       "azurerm_*_customer_managed_key",
@@ -96,23 +119,9 @@ const common = (clientConfig: string): Cloud => ({
       "azurerm_storage_account_queue_properties",
       "azurerm_storage_account_static_website",
       "azurerm_app_service_source_control",
-      "azapi_update_resource",
-      "azapi_resource_action",
     ],
     backReferences: BACK_REFERENCES,
-    normalize: (text) => (text.startsWith("/") && RESOURCE_ID.test(text) ? text.toLowerCase() : undefined),
-    nested: /^\/subscriptions\/[^/]+\/[^/]+\/./,
-    unique: (_, value) =>
-      /^(?:\/subscriptions|\/providers|https:\/)\/.+/i.exec(textAt(value, "id") ?? "")?.[0].toLowerCase(),
   },
-  supportKey: (text) => text.toLowerCase(),
-});
-
-export const azapi: Cloud = { ...common("azapi_client_config"), providers: ["azapi"], supports: [] };
-
-export const azure: Cloud = {
-  ...common("azurerm_client_config"),
-  providers: ["azurerm"],
   naming: [
     { types: ["azurerm_public_ip"], by: ["name", "resource_group_name"], exclusive: ["domain_name_label"] },
     {
@@ -138,6 +147,7 @@ export const azure: Cloud = {
   ],
   containers: CONTAINERS,
   supports: SUPPORTS,
+  supportKey: (text) => text.toLowerCase(),
   locks: { azurerm_management_lock: ["scope"] },
   seconds: {
     azurerm_api_management: [2400, 900],

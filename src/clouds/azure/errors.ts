@@ -1,4 +1,6 @@
-import type { ErrorRule } from "../cloud.js";
+// Resource Manager's error codes, and the provider's own retries as its debug log shows them.
+import type { LogEntry } from "../../providers/provider.js";
+import type { ErrorRule, LogEvent } from "../cloud.js";
 
 export const ERRORS: readonly ErrorRule[] = [
   { codes: ["ExpiredAuthenticationToken", "AADSTS700024", "AADSTS700082", "AADSTS70043"], verdict: "expired" },
@@ -109,3 +111,12 @@ export const ERRORS: readonly ErrorRule[] = [
     verdict: "final",
   },
 ];
+
+/** The provider's HTTP client retries some statuses for many minutes, and logs a response only once it stops. */
+export function readLog(entry: LogEntry): LogEvent | undefined {
+  const message = entry["@message"];
+  if (typeof message !== "string") return undefined;
+  const [, method, status] = /\b(DELETE|PUT|PATCH) \S+ \(status: (\d+)\): retrying/.exec(message) ?? [];
+  if (method !== undefined) return { kind: "refused", text: `Azure keeps answering ${method} with status ${status}` };
+  return message.includes("AzureRM Response for ") ? { kind: "accepted" } : undefined;
+}

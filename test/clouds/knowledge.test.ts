@@ -1,0 +1,123 @@
+import { expect, test } from "vitest";
+import * as knowledge from "../../src/clouds/knowledge.js";
+import { withMarks } from "../../src/values/marks.js";
+import { fromPlain } from "../../src/values/plain.js";
+import { STRING } from "../../src/values/types.js";
+import { SENSITIVE, objectValue, stringValue, unknownValue } from "../../src/values/value.js";
+import { sourceOf } from "./support.js";
+
+const sourceFor = (type: string) => sourceOf(type.split("_")[0]!);
+const GROUP = "/subscriptions/S/resourceGroups/Web";
+const ROLE = "arn:aws:iam::111111111111:role/app";
+
+test.each([
+  ["aws_vpc", { id: "vpc-0123abcd", arn: "arn:aws:ec2:r:1:vpc/v" }, ["vpc-0123abcd", "arn:aws:ec2:r:1:vpc/v"]],
+  ["aws_iam_role", { id: "prod-app-01", arn: ROLE }, [ROLE]],
+  ["aws_cloudwatch_event_target", { id: "rule-target", arn: ROLE }, []],
+  ["azurerm_resource_group", { id: GROUP }, [GROUP.toLowerCase()]],
+  ["azurerm_subnet_route_table_association", { id: `${GROUP}/providers/N/virtualNetworks/v/subnets/s` }, []],
+  [
+    "google_compute_network",
+    {
+      id: "projects/p/global/networks/n",
+      self_link: "https://www.googleapis.com/compute/v1/projects/p/global/networks/n",
+    },
+    ["projects/p/global/networks/n"],
+  ],
+  ["kubernetes_secret_v1", { id: "default/login" }, []],
+])("own ids of %s", (type, attributes, ids) => {
+  expect(knowledge.ownIds(sourceFor(type), type, fromPlain(attributes))).toEqual(ids);
+});
+
+test("an Azure id lies inside its parents, and no other kind does", () => {
+  const nic = `${GROUP}/providers/N/networkInterfaces/a`;
+  const parents = knowledge.enclosingIds(`${nic}/ipConfigurations/b`);
+  expect([parents[0], parents.at(-2)]).toEqual([nic.toLowerCase(), GROUP.toLowerCase()]);
+  expect(knowledge.enclosingIds("/srv/a/b/c/d/e")).toEqual([]);
+});
+
+test.each([
+  ["azurerm_virtual_network", ["subnet", { key: stringValue("a") }, "id"], true],
+  ["azurerm_virtual_network", ["subnet", "security_group"], false],
+  ["aws_instance", ["tags"], true],
+  ["aws_instance", ["subnet_id"], false],
+])("back-reference in %s: %j", (type, path, expected) => {
+  expect(knowledge.isBackReference(sourceFor(type), type, path)).toBe(expected);
+});
+
+const plannedOf = (attributes: Record<string, string | undefined>) =>
+  objectValue(
+    Object.entries(attributes).map(([name, text]) => [
+      name,
+      text === undefined ? unknownValue(STRING) : stringValue(text),
+    ]),
+  );
+
+test.each([
+  ["aws_security_group", { name: "a" }, { name: "b" }, true],
+  ["aws_security_group", { name: "a" }, { name: "A" }, false],
+  ["aws_security_group", { name: "a" }, { name: undefined }, false],
+  ["aws_security_group", { name: "a-1" }, { name: undefined, name_prefix: "a-" }, true],
+  ["aws_sns_topic", { name: "a" }, { name: "a" }, false],
+  ["aws_subnet", { name: "a" }, { name: "b" }, false],
+  ["azurerm_public_ip", { name: "a" }, { name: "b" }, true],
+  ["azurerm_public_ip", { name: "a", domain_name_label: "www" }, { name: "b", domain_name_label: "www" }, false],
+  ["azurerm_public_ip", { name: "a", domain_name_label: "www" }, { name: "b", domain_name_label: undefined }, false],
+  ["other_thing", { name: "a" }, { name: "b" }, false],
+])("%s %j beside %j", (type, before, after, expected) => {
+  expect(knowledge.canCoexist(sourceFor(type), type, plannedOf(before), plannedOf(after)) !== undefined).toBe(expected);
+});
+
+test.each([
+  ["aws_iam_role", { id: "app", arn: ROLE }, { id: "app", arn: ROLE }, true],
+  ["aws_iam_role", { id: "app", arn: ROLE }, { id: "app", arn: ROLE.replace("1111", "2222") }, false],
+  ["aws_s3_bucket_policy", { id: "logs" }, { id: "logs" }, true],
+  ["azurerm_resource_group", { id: GROUP }, { id: GROUP.toLowerCase() }, true],
+  ["other_thing", { id: "a" }, { id: "a" }, false],
+])("one %s? %j %j", (type, a, b, expected) => {
+  const [first, second] = [a, b].map((plain) => knowledge.uniqueIdentity(sourceFor(type), type, fromPlain(plain)));
+  expect(first !== undefined && first === second).toBe(expected);
+});
+
+test.each([
+  ["aws_iam_user", { arn: ROLE }, { arn: ROLE.replace("1111", "2222") }, true],
+  ["aws_iam_user", { arn: ROLE }, { arn: ROLE.replace("app", "team/app") }, false],
+  ["aws_iam_user", { arn: ROLE }, { arn: "arn:aws:iam:::role/app" }, false],
+  ["aws_iam_role", { arn: ROLE, unique_id: "AROA1" }, { arn: ROLE, unique_id: "AROA2" }, true],
+  ["aws_cloudwatch_event_target", { arn: ROLE }, { arn: ROLE.replace("1111", "2222") }, false],
+  ["kubernetes_secret_v1", { metadata: [{ uid: "a" }] }, { metadata: [{ uid: "b" }] }, true],
+  ["kubernetes_secret_v1", { metadata: [{ uid: "" }] }, { metadata: [{ uid: "b" }] }, false],
+])("conflict in %s: %j %j", (type, stored, read, expected) => {
+  expect(knowledge.identityConflict(sourceFor(type), type, fromPlain(stored), fromPlain(read)) !== undefined).toBe(
+    expected,
+  );
+});
+
+test("a conflict does not quote a sensitive identity", () => {
+  const role = (id: string) => objectValue([["unique_id", withMarks(stringValue(id), SENSITIVE)]]);
+  expect(knowledge.identityConflict(sourceOf("aws"), "aws_iam_role", role("AROA1"), role("AROA2"))).toBe(
+    "its unique_id is not the one in state",
+  );
+});
+
+test("time_sleep states its durations, and is no cloud", () => {
+  const sleep = fromPlain({ create_duration: "1.5m", destroy_duration: null });
+  expect(knowledge.hintedMs(sourceOf("time"), "time_sleep", "create", sleep)).toBe(90_000);
+  expect(knowledge.hintedMs(sourceOf("time"), "time_sleep", "delete", sleep)).toBeUndefined();
+  expect(knowledge.isKnownCloud(sourceOf("time"))).toBe(false);
+});
+
+test.each([
+  ["helm", [["kubernetes", "host"]]],
+  ["mysql", [["endpoint"]]],
+  ["aws", []],
+  ["other", [["host"], ["endpoint"]]],
+])("endpoint settings of %s", (provider, paths) => {
+  expect(knowledge.endpointSettings(sourceOf(provider))).toEqual(paths);
+});
+
+test("the warning about a cluster's leavings fits what was inside", () => {
+  const warning = knowledge.leftOutside(sourceOf("kubernetes"), ["kubernetes_persistent_volume_claim_v1"]);
+  expect(warning).toMatch(/Look for volumes\.$/);
+  expect(knowledge.leftOutside(sourceOf("postgresql"), ["postgresql_role"])).toBeUndefined();
+});

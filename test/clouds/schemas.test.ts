@@ -1,0 +1,122 @@
+// Every type, attribute, setting and data source that a cloud's tables name exists in the real provider.
+import { afterAll, expect, test } from "vitest";
+import { isOneOf } from "../../src/clouds/attributes.js";
+import { ARN_IS_HELD } from "../../src/clouds/aws/scope.js";
+import type { Cloud, Lookup, PathsByType, Types } from "../../src/clouds/cloud.js";
+import { cloudOf } from "../../src/clouds/registry.js";
+import type { ProviderSchema } from "../../src/providers/provider.js";
+import type { Type } from "../../src/values/types.js";
+import { isInstalled, openProviders, sourceOf } from "./support.js";
+
+const providers = openProviders();
+afterAll(() => providers.close());
+
+function typeAt(type: Type | undefined, path: string): Type | undefined {
+  for (const name of path.split(".")) {
+    while (type?.kind === "list" || type?.kind === "set") type = type.element;
+    if (type?.kind === "dynamic") return type;
+    type = type?.kind === "object" ? type.attributes.get(name) : undefined;
+  }
+  return type;
+}
+
+function mistakesIn(cloud: Cloud, schema: ProviderSchema): string[] {
+  const mistakes: string[] = [];
+  const names = schema.typeNames("managed");
+
+  /** Each pattern matches a type that has every path. */
+  const check = (types: Types, paths: readonly (string | undefined)[] = [], kind?: string) => {
+    for (const pattern of types.map((type) => [type])) {
+      const matching = names.filter((name) => isOneOf(pattern, name));
+      if (matching.length === 0) mistakes.push(`no type ${pattern}`);
+      for (const path of matching.length > 0 ? paths : []) {
+        const fits = (name: string) => {
+          const found = typeAt(schema.resource("managed", name)!.block.type, path!);
+          return found && (kind === undefined || found.kind === kind);
+        };
+        if (path !== undefined && !matching.some(fits)) mistakes.push(`${pattern} has no ${kind ?? ""} ${path}`);
+      }
+    }
+  };
+  const checkTable = (table: PathsByType = {}) =>
+    Object.entries(table).forEach(([type, paths]) => check([type], paths));
+  const checkData = (dataSource: string, paths: readonly string[]) => {
+    const type = schema.resource("data", dataSource)?.block.type;
+    for (const path of paths) if (!typeAt(type, path)) mistakes.push(`data.${dataSource} has no ${path}`);
+  };
+  const checkLookup = (types: Types, lookup: Lookup) => {
+    checkData(lookup.dataSource, [...Object.keys(lookup.arguments), lookup.results]);
+    check(
+      types,
+      [...JSON.stringify(lookup.arguments).matchAll(/"\{([\w.]+)\}"/g)].map((match) => match[1]),
+    );
+  };
+  const checkSettings = (paths: readonly string[] = []) => {
+    for (const path of paths) if (!typeAt(schema.settings.type, path)) mistakes.push(`no setting ${path}`);
+  };
+
+  checkSettings(cloud.endpoints);
+  checkSettings(cloud.witnesses?.settings);
+  if (cloud.witnesses) check(["*"], [cloud.witnesses.uid]);
+  for (const { settings, signedIn, followedBy } of cloud.dimensions ?? []) {
+    checkSettings([...settings, ...(followedBy ? [followedBy] : [])]);
+    if (typeof signedIn !== "function") checkData(signedIn.dataSource, signedIn.attributes);
+  }
+  check(cloud.ids?.borrowed ?? []);
+  checkTable(cloud.ids?.backReferences);
+  checkTable(cloud.locks);
+  check(Object.keys(cloud.seconds ?? {}));
+  for (const [type, stated] of Object.entries(cloud.statedDurations ?? {})) check([type], Object.values(stated));
+  for (const { types } of cloud.leavesOutside ?? []) check(types);
+  for (const { types, by, exclusive = [], generatedBy } of cloud.naming ?? []) {
+    check(types, [...by, ...exclusive, generatedBy], "string");
+  }
+  for (const { types, path } of cloud.fingerprints ?? []) check(types, [path], "string");
+  for (const { types, lookup, inline } of cloud.containers ?? []) {
+    checkLookup(types, lookup);
+    check(types, [inline?.argument, inline?.ids]);
+  }
+  for (const search of cloud.blockers ?? []) {
+    checkLookup(search.types, search);
+    check(search.types, search.except);
+    if (search.describedBy) checkLookup([], search.describedBy);
+  }
+  for (const { supporters, users, hosts, links = [] } of cloud.supports ?? []) {
+    [supporters, users, hosts].forEach((table) => checkTable(table));
+    for (const { type, from, to } of links) check([type], [from, to]);
+  }
+  for (const guard of cloud.guards ?? []) {
+    const { types, attribute } = guard;
+    check(types, [attribute], guard.kind === "switch" && typeof guard.on === "string" ? "string" : "bool");
+    if (guard.kind === "switch") check(types, [guard.forcedBy], "bool");
+    else if (guard.kind === "final-snapshot") check(types, [guard.name], "string");
+    else if (typeof guard.revealedBy === "string") check(types, [guard.revealedBy], "number");
+    else if (guard.revealedBy) {
+      const { dataSource, limit, members } = guard.revealedBy;
+      checkLookup(types, guard.revealedBy);
+      checkData(dataSource, limit ? [limit] : []);
+      check(types, [members?.of]);
+      check(members?.types ?? [], [members?.container]);
+    }
+  }
+  return mistakes;
+}
+
+for (const name of ["aws", "azurerm", "google", "oci", "kubernetes", "helm", "postgresql", "time"]) {
+  test.skipIf(!isInstalled(name))(`the tables for ${name} fit its schema`, async () => {
+    expect(mistakesIn(cloudOf(sourceOf(name))!, await providers.schema(name))).toEqual([]);
+  });
+}
+
+test("a wrong name is found", async () => {
+  const cloud: Cloud = { providers: [], remote: false, locks: { time_nap: [], time_sleep: ["snooze"] } };
+  expect(mistakesIn(cloud, await providers.schema("time"))).toHaveLength(2);
+});
+
+test("every AWS type that takes an ARN as its `arn` is listed", async () => {
+  const schema = await providers.schema("aws");
+  const held = schema
+    .typeNames("managed")
+    .filter((type) => schema.resource("managed", type)!.block.attributes.get("arn")?.required);
+  expect(held.toSorted()).toEqual(ARN_IS_HELD.toSorted());
+});
