@@ -1,5 +1,6 @@
 // Bundles the command line into dist/, or into the folder given as the first argument.
 import { build } from "esbuild";
+import { reportPageDefine } from "./report-page.js";
 
 const [outdir = "dist"] = process.argv.slice(2);
 
@@ -11,5 +12,6 @@ await build({
   target: "node20",
   format: "cjs",
   packages: "external",
+  define: await reportPageDefine(),
   logLevel: "warning",
 });

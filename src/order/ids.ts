@@ -73,10 +73,10 @@ export class IdIndex<T extends Existing> {
     }
   }
 
-  /** The object with this id, or else the one that it is a part of. */
+  /** The object with this id, or the one that it is directly a part of. A stranger in our resource group is not ours. */
   find(text: string): T | undefined {
     const id = normalizeId(text);
-    return [id, ...enclosingIds(id)].map((candidate) => this.owners.get(candidate)).find(Boolean);
+    return this.owners.get(id) ?? this.owners.get(enclosingIds(id)[0] ?? id);
   }
 
   /** The other objects whose whole ids are among the holder's arguments, each once. */

@@ -78,7 +78,8 @@ export function describeDropped({ nodes, dropped }: StepGraph): Diagnostic[] {
     warning(
       "Recorded dependencies form a loop",
       `Not every recorded order can be kept, so these are dropped and all others hold:\n\n${lines.join("\n")}\n\n` +
-        "A delete that the cloud refuses is tried again. To see a loop, run:\n\n  rewild graph -cycle=1",
+        "A delete that the cloud refuses is tried again. To see a loop, save the plan with -out=FILE and run:\n\n" +
+        "  rewild graph -cycle=1 FILE",
     ),
   ];
 }

@@ -1,0 +1,81 @@
+import * as commands from "../../commands.js";
+import type { Command, Invocation } from "../command.js";
+import { UsageError, booleanFlag, choiceFlag, countFlag, textFlag } from "../flags.js";
+import { planOptions } from "../options.js";
+import { conclude } from "../outcome.js";
+import * as flag from "../shared-flags.js";
+
+const PLAN = textFlag("plan", "FILE", "Explain this saved plan; the same as giving PLAN.");
+const LOCK = booleanFlag(
+  flag.LOCK.name,
+  "Lock the state. Default: false, so that a running teardown can be explained.",
+);
+const FORMAT = choiceFlag("format", ["dot", "mermaid", "json"], "Default: dot.");
+const ADDRESS = textFlag("address", "ADDRESS", "Draw only this, what it waits for, and what waits for it.");
+const CYCLE = countFlag("cycle", "Draw only the Nth cycle: of references, or one that lost a recorded edge.");
+
+/** They shape the destroy plan, so they mean nothing with a saved one. */
+const PLANNING_FLAGS = [...flag.TARGET_FLAGS, flag.FOLLOW_STATE, flag.KEEP_PROTECTED, flag.UNPROTECT, flag.REFRESH];
+
+const SHARED_FLAGS = [
+  PLAN,
+  ...flag.VARIABLE_FLAGS,
+  ...PLANNING_FLAGS,
+  flag.RETRY_FOR,
+  flag.INPUT,
+  LOCK,
+  flag.LOCK_TIMEOUT,
+  flag.STATE,
+];
+
+const SUBJECT = "It explains the plan that destroy would make, unless it is given a saved plan. Nothing is changed.";
+
+function explainOptions(invocation: Invocation, operand: string | undefined): commands.ExplainOptions {
+  const { flags } = invocation;
+  if (operand !== undefined && flags.has(PLAN))
+    throw new UsageError("Incompatible flags", "Give one saved plan, not two.");
+  const planFile = operand ?? flags.get(PLAN);
+  const fixed = planFile === undefined ? undefined : PLANNING_FLAGS.find((candidate) => flags.has(candidate));
+  if (fixed)
+    throw new UsageError("Incompatible flags", `A saved plan is explained as it is. Give -${fixed.name} to plan.`);
+  // Standard output is for the answer alone.
+  return { ...planOptions(invocation), planFile, onEvent: undefined };
+}
+
+export const why: Command = {
+  operands: "ADDRESS [PLAN]",
+  description: SUBJECT,
+  flags: [flag.JSON_OUTPUT, ...SHARED_FLAGS],
+  examples: ["why aws_subnet.app", "why -json module.network", "why aws_security_group.web staging.plan"],
+  interruptible: true,
+  async run(invocation) {
+    const { flags, operands, terminal } = invocation;
+    const [address = "", planFile] = operands;
+    const result = await commands.why({ ...explainOptions(invocation, planFile), address });
+    const { explanations = [] } = result;
+    const text = flags.get(flag.JSON_OUTPUT)
+      ? commands.renderWhyJson(explanations)
+      : commands.renderWhy(explanations, terminal.style);
+    return conclude(invocation, result, text);
+  },
+};
+
+export const graph: Command = {
+  operands: "[PLAN]",
+  description: `${SUBJECT} An arrow leads from the step that goes first, and is labelled with the reason.`,
+  flags: [FORMAT, flag.JSON_OUTPUT, ADDRESS, CYCLE, ...SHARED_FLAGS],
+  unsupported: {
+    type: "It draws the destroy. For any other plan, save it with plan -out and give that file.",
+    "draw-cycles": "Dropped edges are always drawn, and -cycle=1 draws one cycle alone.",
+    "module-depth": "Use -address to draw a part.",
+  },
+  examples: ["graph", "graph -format=mermaid -address=module.network", "graph -cycle=1 staging.plan"],
+  interruptible: true,
+  async run(invocation) {
+    const { flags, operands } = invocation;
+    const format = flags.get(FORMAT) ?? (flags.get(flag.JSON_OUTPUT) ? "json" : "dot");
+    const options = explainOptions(invocation, operands[0]);
+    const result = await commands.graph({ ...options, address: flags.get(ADDRESS), cycle: flags.get(CYCLE) });
+    return conclude(invocation, result, result.picture && commands.renderGraph(result.picture, format));
+  },
+};

@@ -1,0 +1,88 @@
+import type { Picture, PictureEdge, PictureNode } from "../../order/picture.js";
+import { groupBy, oneLine } from "../text.js";
+
+export const GRAPH_FORMATS = ["dot", "mermaid", "json"] as const;
+
+export type GraphFormat = (typeof GRAPH_FORMATS)[number];
+
+/** An arrow leads from the step that goes first. */
+export function renderGraph(picture: Picture, format: GraphFormat): string {
+  switch (format) {
+    case "dot":
+      return renderDot(picture);
+    case "mermaid":
+      return renderMermaid(picture);
+    case "json":
+      return `${JSON.stringify({ format_version: "1.0", ...picture }, null, 2)}\n`;
+  }
+}
+
+function edgeLines({ reasons, dropped }: PictureEdge): string[] {
+  return reasons.map(({ text, place }) => `${dropped ? "dropped: " : ""}${text}${place ? ` (${place})` : ""}`);
+}
+
+/** The nodes' lines, with those of each module wrapped as the format groups them. */
+function byModule(
+  { nodes }: Picture,
+  line: (node: PictureNode) => string,
+  wrap: (module: string, index: number) => [open: string, close: string],
+): string[] {
+  return [...groupBy(nodes, ({ module }) => module ?? "")].flatMap(([module, members], index) => {
+    if (!module) return members.map(line);
+    const [open, close] = wrap(module, index);
+    return [open, ...members.map((node) => `  ${line(node)}`), close];
+  });
+}
+
+const body = (lines: readonly string[]): string => lines.map((line) => `  ${line}\n`).join("");
+
+const DOT_STYLES: Readonly<Record<PictureNode["kind"], string>> = {
+  create: 'fillcolor="#d9f2de"',
+  update: 'fillcolor="#fdf0c8"',
+  delete: 'fillcolor="#fbdcda"',
+  forget: 'fillcolor="#e8e8e8"',
+  read: 'fillcolor="#d9e9fb"',
+  declaration: 'fillcolor="#e8e8e8"',
+  group: "shape=ellipse, style=dashed",
+  stays: "style=dashed",
+};
+
+/** Graphviz reads backslash escapes and HTML entities inside a label. */
+function dotText(...lines: string[]): string {
+  return `"${lines.map((line) => oneLine(line).replace(/["\\]/g, "\\$&").replaceAll("&", "&amp;")).join("\\n")}"`;
+}
+
+function renderDot(picture: Picture): string {
+  const nodes = byModule(
+    picture,
+    ({ id, kind, label }) => `n${id} [label=${dotText(label)}, ${DOT_STYLES[kind]}];`,
+    (module, index) => [`subgraph cluster_${index} { label=${dotText(module)};`, "}"],
+  );
+  const edges = picture.edges.map(
+    (edge) =>
+      `n${edge.first} -> n${edge.next} [label=${dotText(...edgeLines(edge))}${edge.dropped ? ", style=dashed, color=red, constraint=false" : ""}];`,
+  );
+  const defaults = ["rankdir=LR;", 'node [shape=box, style="rounded,filled"];', "edge [fontsize=10];"];
+  return `digraph steps {\n${body([...defaults, ...nodes, ...edges])}}\n`;
+}
+
+/** Mermaid reads HTML, Markdown and its own directives inside a label, so most punctuation goes as entity codes. */
+function mermaidText(...lines: string[]): string {
+  const escape = (line: string): string =>
+    oneLine(line).replace(/["#%&*;<>\\`$:]/g, (mark) => `#${mark.charCodeAt(0)};`);
+  return `"${lines.map(escape).join("<br>")}"`;
+}
+
+function renderMermaid(picture: Picture): string {
+  const nodes = byModule(
+    picture,
+    ({ id, kind, label }) =>
+      kind === "group" || kind === "stays" ? `n${id}([${mermaidText(label)}])` : `n${id}[${mermaidText(label)}]`,
+    (module, index) => [`subgraph m${index} [${mermaidText(module)}]`, "end"],
+  );
+  const edges = picture.edges.map((edge) => {
+    const label = edge.reasons.length > 0 ? `|${mermaidText(...edgeLines(edge))}|` : "";
+    return `n${edge.first} ${edge.dropped ? "-.->" : "-->"}${label} n${edge.next}`;
+  });
+  return `flowchart LR\n${body([...nodes, ...edges])}`;
+}

@@ -1,0 +1,116 @@
+import { formatKey, formatResourceName } from "../../addresses/instance.js";
+import type { RunReport } from "../../apply/report.js";
+import type { StepResult } from "../../apply/runner.js";
+import type { Diagnostic } from "../../diagnostics/diagnostic.js";
+import { describePlace } from "../../diagnostics/source.js";
+import { entry } from "../../order/collections.js";
+import { describeReason, isStep, type Edge, type Step, type StepGraph } from "../../order/graph.js";
+import type { Change, Plan } from "../../plan/plan.js";
+import { motive } from "../graph/motive.js";
+import { adviceFor, describeBlocker } from "../run/survivors.js";
+import { duration, groupBy } from "../text.js";
+import { criticalPath } from "./critical-path.js";
+import type { PageData, PageEdge, PageMessage, PageReason, PageStep } from "./data.js";
+
+/** A plan's result or an apply's. `plan` is missing when planning failed, and `report` when nothing was run. */
+export type ReportInput = Readonly<{
+  ok: boolean;
+  diagnostics: readonly Diagnostic[];
+  plan?: Plan;
+  graph?: StepGraph;
+  report?: RunReport;
+  nextCommand?: string;
+}>;
+
+const NO_GRAPH: StepGraph = { nodes: [], edges: [], dropped: [] };
+
+export function gather(input: ReportInput): PageData {
+  const { ok, plan, report } = input;
+  const graph = report?.graph ?? input.graph ?? NO_GRAPH;
+  const steps = graph.nodes.filter(isStep);
+  const results = new Map(report?.results.map((result) => [result.step.id, result]));
+  return {
+    title: title(input),
+    outcome: !ok ? "failed" : report ? "complete" : "planned",
+    subtitle: plan ? `Planned at ${plan.timestamp}` : "",
+    figures: report
+      ? runFigures(report)
+      : [...groupBy(steps, ({ kind }) => kind)].map(([kind, all]) => [`to ${kind}`, `${all.length}`]),
+    messages: input.diagnostics.map(message),
+    steps: steps.map((step) => pageStep(step, plan, results.get(step.id))),
+    barriers: graph.nodes.flatMap((node) =>
+      isStep(node) ? [] : [{ label: node.label, passes: node.passes ?? false }],
+    ),
+    ...pageEdges(graph),
+    criticalPath: report ? criticalPath(report) : [],
+    causes: (report?.causes ?? []).map((cause) => ({
+      step: cause.step.id,
+      messages: cause.failure.diagnostics.map(message),
+      blockers: cause.blockers.map(describeBlocker),
+      advice: adviceFor(cause),
+      heldBack: cause.heldBack.map(({ id }) => id),
+    })),
+    stopped: [...results.values()].filter(({ status }) => status === "stopped").map(({ step }) => step.id),
+    kept: (plan?.kept ?? []).map(({ key, because }) => `${key}: ${because}`),
+    nextCommand: input.nextCommand,
+  };
+}
+
+function title({ ok, plan, report }: ReportInput): string {
+  const destroy = plan?.mode === "destroy";
+  if (!report) return ok ? (destroy ? "Plan to destroy" : "Plan") : "Nothing was changed";
+  return `${destroy ? "Destroy" : "Apply"} ${ok ? "complete" : report.interrupted ? "interrupted" : "incomplete"}`;
+}
+
+function runFigures({ counts, results, elapsedMs }: RunReport): PageData["figures"] {
+  const { alreadyGone, ...others } = counts;
+  const retries = results.reduce((sum, { tries }) => sum + Math.max(0, tries.length - 1), 0);
+  const figures = Object.entries({ ...others, "already gone": alreadyGone, retries }).filter(([, count]) => count > 0);
+  return [...figures.map(([label, count]) => [label, `${count}`] as const), ["elapsed", duration(elapsedMs)]];
+}
+
+/** Without the source line, which may hold a literal secret. */
+function message({ severity, summary, detail, range }: Diagnostic): PageMessage {
+  return { severity, summary: range ? `${summary} (${describePlace(range)})` : summary, detail };
+}
+
+function pathOf({ address, deposed }: Change): string[] {
+  const levels = (name: string, key: Change["address"]["key"]): string[] =>
+    key === undefined ? [name] : [name, name + formatKey(key)];
+  const path = [
+    ...address.module.flatMap(({ name, key }) => levels(`module.${name}`, key)),
+    ...levels(formatResourceName(address), address.key),
+  ];
+  return deposed ? path.with(-1, `${path.at(-1)} (deposed ${deposed})`) : path;
+}
+
+function pageStep({ kind, change }: Step, plan: Plan | undefined, result: StepResult | undefined): PageStep {
+  return {
+    kind,
+    address: change.key,
+    path: pathOf(change),
+    remarks: plan ? motive(change, plan.mode).remarks : [],
+    place: change.range && describePlace(change.range),
+    status: result?.status ?? "planned",
+    tries: (result?.tries ?? []).map(({ start, end, failure }) => ({
+      start: Math.round(start),
+      end: Math.round(end),
+      failure: failure && (failure.code ? `${failure.verdict}: ${failure.code}` : failure.verdict),
+    })),
+  };
+}
+
+function pageEdges(graph: StepGraph): Pick<PageData, "reasons" | "edges" | "dropped"> {
+  const reasons: PageReason[] = [];
+  const numbers = new Map<string, number>();
+  const pageEdge = ({ first, next, reason }: Edge): PageEdge => {
+    const place = "range" in reason && reason.range ? describePlace(reason.range) : undefined;
+    const text = describeReason(reason);
+    return [
+      first,
+      next,
+      entry(numbers, `${place} ${text}`, () => reasons.push({ kind: reason.kind, text, place }) - 1),
+    ];
+  };
+  return { edges: graph.edges.map(pageEdge), dropped: graph.dropped.map(pageEdge), reasons };
+}
