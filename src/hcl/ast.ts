@@ -9,8 +9,10 @@ type Node<Kind, Rest = unknown> = Readonly<{ kind: Kind; range: SourceRange } & 
 /** `.name`, or `[0]`, `["name"]` and the older `.0`. */
 export type StaticStep = Node<"attribute", { name: string }> | Node<"key", { key: Value }>;
 
-/** A splat's `each` is what it applies to every element. */
-export type Step = StaticStep | Node<"index", { key: Expression }> | Node<"splat", { each: readonly Step[] }>;
+/** `each` is what it applies to every element. */
+export type Splat = Node<"splat", { each: readonly Step[] }>;
+
+export type Step = StaticStep | Node<"index", { key: Expression }> | Splat;
 
 export type BinaryOperator = "||" | "&&" | "==" | "!=" | "<" | "<=" | ">" | ">=" | "+" | "-" | "*" | "/" | "%";
 

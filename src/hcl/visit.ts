@@ -7,6 +7,11 @@ export type Visitor = Readonly<{
   call?(call: Call): void;
 }>;
 
+/** The second argument of `convert` is a type, whose words are not references. */
+export function takesType({ name }: Call): boolean {
+  return name === "convert" || name === "core::convert";
+}
+
 function visitSteps(steps: readonly Step[], visitor: Visitor, bound: readonly string[]): void {
   for (const step of steps) {
     if (step.kind === "index") visitExpression(step.key, visitor, bound);
@@ -35,7 +40,8 @@ export function visitExpression(node: Expression, visitor: Visitor, bound: reado
       return;
     case "call":
       visitor.call?.(node);
-      for (const argument of node.args) visitExpression(argument, visitor, bound);
+      for (const argument of takesType(node) ? node.args.slice(0, 1) : node.args)
+        visitExpression(argument, visitor, bound);
       return;
     case "for": {
       visitExpression(node.collection, visitor, bound);

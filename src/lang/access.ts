@@ -1,7 +1,7 @@
 // Attribute access, indexing and splats.
 import type { SourceRange } from "../diagnostics/source.js";
 import { suggestion } from "../diagnostics/suggest.js";
-import type { Step } from "../hcl/ast.js";
+import type { Access, Splat, Step } from "../hcl/ast.js";
 import { withMarks } from "../values/marks.js";
 import { isInteger } from "../values/number.js";
 import { refinedUnknown } from "../values/refinements.js";
@@ -133,13 +133,39 @@ function splat(source: Value, each: readonly Step[], range: SourceRange, context
   return mightBeNull ? ANYTHING : wrapped;
 }
 
-export function followSteps(start: Value, steps: readonly Step[], from: number, context: Context): Value {
+const isFixed = (step: Step): boolean => step.kind !== "index" && (step.kind !== "splat" || step.each.every(isFixed));
+
+/** Without this, `element(a.b[*].id, count.index)` would redo the whole splat for every instance. */
+const lastSplats = new WeakMap<Splat, Readonly<{ source: Value; result: Value }>>();
+
+function rememberedSplat(source: Value, step: Splat, context: Context): Value {
+  const last = lastSplats.get(step);
+  if (last?.source === source) return last.result;
+  const errors = context.diagnostics.errorCount;
+  const result = withMarks(splat(source, step.each, step.range, context), source.marks);
+  if (context.diagnostics.errorCount === errors && isFixed(step)) lastSplats.set(step, { source, result });
+  return result;
+}
+
+/** `errors` is the count from before `start` was evaluated. */
+export function followSteps(
+  start: Value,
+  steps: readonly Step[],
+  from: number,
+  context: Context,
+  errors = context.diagnostics.errorCount,
+): Value {
   let value = start;
   for (let at = from, step = steps[at]; step; step = steps[++at]) {
     if (step.kind === "attribute") value = attributeOf(value, step.name, step.range, context);
     else if (step.kind === "key") value = elementOf(value, step.key, step.range, context);
     else if (step.kind === "index") value = elementOf(value, valueOf(step.key, context), step.range, context);
-    else value = withMarks(splat(value, step.each, step.range, context), value.marks);
+    else value = context.diagnostics.errorCount > errors ? ANYTHING : rememberedSplat(value, step, context);
   }
   return value;
+}
+
+export function evaluateAccess({ source, steps }: Access, context: Context): Value {
+  const errors = context.diagnostics.errorCount;
+  return followSteps(valueOf(source, context), steps, 0, context, errors);
 }

@@ -1,6 +1,8 @@
 import type { SourceRange } from "../diagnostics/source.js";
 import { suggestion } from "../diagnostics/suggest.js";
 import type { Call, Expression } from "../hcl/ast.js";
+import { takesType } from "../hcl/visit.js";
+import { ConversionError } from "../values/convert.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { withMarks } from "../values/marks.js";
 import { BOOL } from "../values/types.js";
@@ -12,9 +14,10 @@ import { builtInFunction, functionNames } from "./functions/table.js";
 import { aValueOf } from "./operand.js";
 import type { Scope } from "./scope.js";
 import { templateFunction } from "./template-functions.js";
+import { conform, parseTypeConstraint } from "./type-constraint.js";
 
 const CALL_FAILED = "Error in function call";
-const EVALUATOR_FUNCTIONS = ["try", "can", "templatefile", "templatestring"];
+const EVALUATOR_FUNCTIONS = ["try", "can", "convert", "templatefile", "templatestring"];
 
 /** The arguments with a final `...` spread out, or the call's result when that cannot be done. */
 function argumentsOf({ args, expandsLast }: Call, context: Context): readonly Expression[] | Value {
@@ -66,6 +69,16 @@ function evaluateCan(argument: Expression, context: Context): Value {
   return isWhollyKnown(value) ? TRUE : unknownValue(BOOL);
 }
 
+function evaluateConvert(node: Call, context: Context): Value {
+  const [argument, typeExpression] = node.args;
+  if (!checkCount(node, node.args.length, 2, 2, context) || !argument || !typeExpression) return ANYTHING;
+  const constraint = parseTypeConstraint(typeExpression, context.diagnostics);
+  const result = conform(valueOf(argument, context), constraint);
+  if (!(result instanceof ConversionError)) return result;
+  const why = context.covered ? `${aValueOf(constraint.type)} is required` : result.toString();
+  return reject(context, "Invalid function argument", `Invalid value for "value" parameter: ${why}.`, argument.range);
+}
+
 function reportUnknown({ name, nameRange }: Call, context: Context): Value {
   const hint = name.startsWith("provider::")
     ? " Check that the provider is in required_providers, and that its version has this function."
@@ -98,6 +111,7 @@ function invoke(node: Call, fn: LanguageFunction, args: readonly Expression[], s
 export function evaluateCall(node: Call, context: Context): Value {
   const { scope } = context;
   if (!scope) return reject(context, "Function calls not allowed", "Only a constant may be written here.", node.range);
+  if (takesType(node)) return evaluateConvert(node, context);
   const name = node.name.startsWith("core::") ? node.name.slice("core::".length) : node.name;
   const catches = name === "try" || name === "can";
   const fn = catches

@@ -11,7 +11,7 @@ import type { Scope } from "./scope.js";
 function evaluateIn(scope: Scope | undefined, expression: Expression, diagnostics: Diagnostics): Value {
   const errors = diagnostics.errorCount;
   const value = valueOf(expression, newContext(scope, diagnostics));
-  if (isTooDeep(value.type)) {
+  if (expression.kind !== "traversal" && isTooDeep(value.type)) {
     diagnostics.error("Nesting is too deep", `A value may nest ${MAX_NESTING} levels deep.`, expression.range);
   }
   return diagnostics.errorCount > errors ? ANYTHING : value;

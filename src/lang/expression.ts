@@ -3,7 +3,7 @@ import { templateOf } from "../hcl/parse.js";
 import { withMarks } from "../values/marks.js";
 import { STRING } from "../values/types.js";
 import { objectValue, stringValue, tupleValue, unknownValue, type Value } from "../values/value.js";
-import { followSteps } from "./access.js";
+import { evaluateAccess, followSteps } from "./access.js";
 import { evaluateCall } from "./call.js";
 import { evaluateConditional } from "./conditional.js";
 import { ANYTHING, boundValue, reject, type Context } from "./context.js";
@@ -25,7 +25,7 @@ export function valueOf(node: Expression, context: Context): Value {
     case "traversal":
       return evaluateTraversal(node, context);
     case "access":
-      return followSteps(valueOf(node.source, context), node.steps, 0, context);
+      return evaluateAccess(node, context);
     case "binary":
       return evaluateBinary(node, context);
     case "unary":
@@ -99,7 +99,7 @@ function evaluateTemplate({ parts }: Template, context: Context): Value {
   let known = true;
   for (const part of parts) {
     const given = valueOf(part, context);
-    marks |= given.marks;
+    if (given.kind !== "null") marks |= given.marks;
     known &&= given.kind !== "unknown";
     const value = given.kind === "unknown" ? undefined : castTo(PART, given, part.range, context);
     if (known && value?.kind === "string") text += value.value;
@@ -111,7 +111,7 @@ function evaluateTemplate({ parts }: Template, context: Context): Value {
 
 function evaluateJoin(loop: For, context: Context): Value {
   const rounds = evaluateFor(loop, context);
-  if (rounds.kind !== "tuple") return withMarks(unknownValue(STRING), rounds.marks);
+  if (rounds.kind !== "tuple") return unknownValue(STRING);
   let text = "";
   let { marks } = rounds;
   for (const round of rounds.items) {

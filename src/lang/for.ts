@@ -47,7 +47,7 @@ class Loop {
       const errors = context.diagnostics.errorCount;
       const trial = this.enter(ANYTHING, ANYTHING);
       castTo(FILTER, valueOf(node.condition, trial), node.condition.range, trial);
-      if (context.diagnostics.errorCount > errors) return withMarks(ANYTHING, this.marks);
+      if (context.diagnostics.errorCount > errors) return ANYTHING;
     }
     for (const [key, value] of elementsOf(this.collection)) {
       this.visit(this.enter(key, value));

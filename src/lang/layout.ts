@@ -5,10 +5,9 @@ import { suggestion } from "../diagnostics/suggest.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Block, Body, BodySchema } from "../hcl/body.js";
 import { asKeyword, asList } from "../hcl/static.js";
-import { compareText } from "../values/key-order.js";
 import { attributeConstraint, emptyBlocks } from "../values/schema-operations.js";
 import type { BlockSchema, NestedBlockSchema } from "../values/schema.js";
-import { hasDynamic, withoutOptional } from "../values/type-operations.js";
+import { hasDynamic } from "../values/type-operations.js";
 import type { Type } from "../values/types.js";
 import { nullValue, type Value } from "../values/value.js";
 import { allowsAttributesAsBlocks, blockFormOf } from "./attribute-blocks.js";
@@ -129,6 +128,21 @@ function shapeOf(schema: BlockSchema, blockSchemas: ReadonlyMap<string, NestedBl
   };
 }
 
+const unsetBySchema = new WeakMap<BlockSchema, readonly Field[]>();
+
+/** Most of a schema goes unset in most bodies, so they share these. */
+function unsetFields(schema: BlockSchema): readonly Field[] {
+  let fields = unsetBySchema.get(schema);
+  if (!fields) {
+    fields = Array.from(schema.type.attributes, ([name, type]): Field => {
+      const nested = schema.blocks.get(name);
+      return { kind: "unset", name, value: nested ? emptyBlocks(nested) : nullValue(type) };
+    });
+    unsetBySchema.set(schema, fields);
+  }
+  return fields;
+}
+
 function arrange(body: Body, schema: BlockSchema, withinLegacy: boolean): Layout {
   const diagnostics = new Diagnostics();
   const legacy = withinLegacy && allowsAttributesAsBlocks(schema);
@@ -136,23 +150,15 @@ function arrange(body: Body, schema: BlockSchema, withinLegacy: boolean): Layout
   const content = body.content(shapeOf(schema, blockSchemas), diagnostics);
   const placed = placeBlocks(content.blocks, blockSchemas, legacy, diagnostics);
 
-  const fields: Field[] = [];
-  for (const [name, attribute] of schema.attributes) {
-    if (blockSchemas.has(name)) continue;
+  const fields = unsetFields(schema).map((unset): Field => {
+    const { name } = unset;
+    const attribute = schema.attributes.get(name);
     const expression = content.attributes.get(name)?.expression;
-    if (expression) fields.push({ kind: "attribute", name, expression, type: attributeConstraint(attribute) });
-    else fields.push({ kind: "unset", name, value: nullValue(withoutOptional(attribute.type)) });
-  }
-  for (const [name, nested] of blockSchemas) {
-    const attributeType = schema.attributes.get(name)?.type;
-    const blocks = placed.get(name) ?? [];
-    if (blocks.length > 0 || nested.minItems > 0 || attributeType) {
-      fields.push({ kind: "blocks", name, schema: nested, blocks, attributeType });
-    } else {
-      fields.push({ kind: "unset", name, value: emptyBlocks(nested) });
-    }
-  }
-  fields.sort((a, b) => compareText(a.name, b.name));
+    if (attribute && expression) return { kind: "attribute", name, expression, type: attributeConstraint(attribute) };
+    const nested = blockSchemas.get(name);
+    if (!nested || (!placed.has(name) && nested.minItems === 0)) return unset;
+    return { kind: "blocks", name, schema: nested, blocks: placed.get(name) ?? [], attributeType: attribute?.type };
+  });
   const type = hasDynamic(schema.type) ? undefined : schema.type;
   return { fields, type, range: body.range, problems: diagnostics.all };
 }

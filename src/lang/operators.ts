@@ -46,12 +46,11 @@ function compare(operator: BinaryOperator, left: Value, right: Value): Value {
 
 function applyNumeric(first: Value, firstRange: SourceRange, operation: Operation, context: Context): Value {
   const { operator, operand } = operation;
-  const errors = context.diagnostics.errorCount;
   const second = valueOf(operand, context);
   const left = castTo(NUMERIC, first, firstRange, context);
   const right = castTo(NUMERIC, second, operand.range, context);
   const computes = isArithmetic(operator);
-  if (!left || !right || context.diagnostics.errorCount > errors) return unknownValue(computes ? NUMBER : BOOL);
+  if (!left || !right) return unknownValue(computes ? NUMBER : BOOL);
   const marks = left.marks | right.marks;
   if (!computes) return withMarks(compare(operator, left, right), marks);
   if (left.kind !== "number" || right.kind !== "number") return withMarks(SOME_NUMBER, marks);
@@ -62,7 +61,9 @@ function applyNumeric(first: Value, firstRange: SourceRange, operation: Operatio
 }
 
 function applyEquality(left: Value, { operator, operand }: Operation, context: Context): Value {
+  const errors = context.diagnostics.errorCount;
   const right = valueOf(operand, context);
+  if (context.diagnostics.errorCount > errors) return withMarks(SOME_BOOL, left.marks | right.marks);
   const equal = isEqual(left, right);
   return withMarks(operator === "==" ? equal : not(equal), deepMarks(left) | deepMarks(right));
 }
@@ -98,10 +99,12 @@ function applyLogical(first: Outcome, firstRange: SourceRange, { operator, opera
 
   const { diagnostics } = first.context;
   diagnostics.addAll(second.diagnostics.all);
+  if (diagnostics.hasErrors) return outcome(unknownValue(BOOL), first.context);
   if (left.kind === "null" || right.kind === "null") {
     diagnostics.error(FAILED, "This operand must not be null.", left.kind === "null" ? firstRange : operand.range);
+    return { value: unknownValue(BOOL), context: first.context };
   }
-  return outcome(diagnostics.hasErrors ? unknownValue(BOOL) : boolValue(!settling), first.context);
+  return outcome(boolValue(!settling), first.context);
 }
 
 const isLogical = (operation: Operation | undefined): boolean =>
@@ -119,7 +122,7 @@ export function evaluateBinary({ first, rest }: Binary, outer: Context): Value {
     } else {
       const tests = operation.operator === "==" || operation.operator === "!=";
       value = tests ? applyEquality(value, operation, context) : applyNumeric(value, range, operation, context);
-      if (context.diagnostics.errorCount > errors) value = unknownValue(value.type);
+      if (context.diagnostics.errorCount > errors) value = withMarks(unknownValue(value.type), value.marks);
     }
     range = { file: range.file, start: range.start, end: operation.operand.range.end };
   }
@@ -132,6 +135,7 @@ export function evaluateUnary({ operator, operand }: Unary, context: Context): V
   const errors = context.diagnostics.errorCount;
   const value = castTo(role, valueOf(operand, context), operand.range, context);
   if (!value || context.diagnostics.errorCount > errors) return unknownValue(role.type);
-  if (operator === "!") return withMarks(not(value), value.marks);
-  return withMarks(value.kind === "number" ? negateValue(value) : SOME_NUMBER, value.marks);
+  if (value.kind === "number") return negateValue(value);
+  if (value.kind === "bool") return withMarks(not(value), value.marks);
+  return operator === "-" ? SOME_NUMBER : SOME_BOOL;
 }

@@ -65,7 +65,20 @@ describe("limits", () => {
   });
 });
 
+test("convert takes a type, as in Terraform", () => {
+  const { value, errors } = run("convert([{}], list(object({ a = optional(string, 1) })))");
+  expect([oneLine(value), errors]).toEqual(['tolist([ { "a" = "1" }, ])', []]);
+});
+
+test("a splat of the same collection is worked out once, unless its steps vary", () => {
+  const [first, second] = run("[for i in [0, 1] : local.a[*].b]", scopeOf({ a: run("[{ b = 1 }]").value })).value.items;
+  expect(second).toBe(first);
+  const varied = run("[for i in [0, 1] : local.a[*][i]]", scopeOf({ a: run("[[5, 6]]").value }));
+  expect(oneLine(varied.value)).toBe("[ [ 5, ], [ 6, ], ]");
+});
+
 test.each([
+  ['convert("a", number)', /^Invalid function argument at "a"/],
   ["uper(1)", /^Call to unknown function at uper: .*Did you mean "upper"/],
   ["tempaltefile(1)", /Did you mean "templatefile"/],
   ["{ name = 1 }.nmae", /^Unsupported attribute at .nmae: .*Did you mean "name"/],

@@ -70,7 +70,8 @@ function askTofu(expressions: readonly string[], dir: string): string[] {
 
   const ask = (wrap: string, each: (name: string) => string, heading: RegExp) => {
     const items = [...valid].map((index) => `e${index} = ${each(`local.e${index}`)}`);
-    const { stdout, stderr, status } = call(["console", "-no-color"], `${wrap}({ ${items.join(", ")} })\n`);
+    writeFileSync(join(dir, "all.tf"), `locals {\n  all = { ${items.join(", ")} }\n}\n`);
+    const { stdout, stderr, status } = call(["console", "-no-color"], `${wrap}(local.all)\n`);
     if (status !== 0) throw new Error(stderr);
     const parts = stdout.replace(/\n\}\)?\n$/, "").split(heading);
     return new Map(parts.flatMap((part, at) => (at % 2 ? [[Number(part), parts[at + 1]]] : [])));
