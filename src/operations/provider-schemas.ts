@@ -14,7 +14,7 @@ export function providerSchemas(
   return guarded(async (diagnostics) => {
     const stack = openStack(options);
     const schemas = new Map<ProviderSource, ProviderSchema>();
-    diagnostics.addAll(stack.config.problems);
+    diagnostics.addAll(stack.config.problems.filter((problem) => !stack.config.deferred.has(problem)));
     if (diagnostics.hasErrors) return { schemas };
     const sources = new Set(requiredSources(stack.config));
     for (const { provider } of (await readState(stack))?.objects.values() ?? []) sources.add(provider.source);

@@ -30,7 +30,11 @@ export function objectsInOrder(state: State): StoredObject[] {
   );
 }
 
-export function renderStoredObject(object: StoredObject, { values, schemas }: DecodedState, style: DiffStyle): string {
+export function renderStoredObject(
+  object: StoredObject,
+  { values, schemas }: Omit<DecodedState, "state">,
+  style: DiffStyle,
+): string {
   const { address, deposed, tainted, provider } = object;
   const value = present(values.get(keyOf(object)), "an object's value");
   const schema = present(schemas.get(provider.source)?.resource(address.mode, address.type), "an object's schema");

@@ -43,12 +43,11 @@ export const showObject: Command = {
   examples: ["state show aws_vpc.main", "state show 'module.site[\"blue\"].aws_instance.web[0]'"],
   async run(invocation) {
     const [address = ""] = invocation.operands;
-    const result = await commands.showObject({ ...stackOptions(invocation), address });
-    const { object, decoded } = result;
-    return conclude(
-      invocation,
-      result,
-      object && decoded && commands.renderStoredObject(object, decoded, diffStyle(invocation)),
-    );
+    const result = await commands.show({ ...stackOptions(invocation), address });
+    const { state, values, schemas } = result;
+    const [object] = state?.objects.values() ?? [];
+    const text =
+      object && values && schemas && commands.renderStoredObject(object, { values, schemas }, diffStyle(invocation));
+    return conclude(invocation, result, text);
   },
 };
