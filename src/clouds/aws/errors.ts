@@ -176,7 +176,8 @@ const asText = (field: unknown): string => (typeof field === "string" ? field : 
 
 /** The provider logs each response with the operation that it answers. Errors come as XML or as JSON. */
 export function readLog(entry: LogEntry): LogEvent | undefined {
-  const operation = asText(entry["rpc.method"]);
+  // Newer providers put the service first: EC2/DeleteVpc.
+  const operation = asText(entry["rpc.method"]).replace(/^.*\//, "");
   const status = entry["http.status_code"];
   if (typeof status !== "number" || !REMOVAL.test(operation)) return undefined;
   if (status < 300) return { kind: "accepted" };
