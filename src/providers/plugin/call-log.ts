@@ -1,5 +1,8 @@
 import type { LogEntry } from "../provider.js";
 
+/** How an entry in plain text begins. */
+export const PLAIN_LEVEL = /^[\d/:.TZ+ -]*\[(TRACE|DEBUG|INFO|WARN|ERROR|FATAL)\] ?/;
+
 export function parseEntry(line: string): LogEntry | undefined {
   if (!line.startsWith("{")) return undefined;
   try {
@@ -38,6 +41,8 @@ const only = <T>(items: readonly T[]): T | undefined => (items.length === 1 ? it
  */
 export class CallLog {
   private readonly calls = new Set<WatchedCall>();
+  /** An entry in plain text, which may have more lines to come. */
+  private plain: { "@level": string; "@message": string } | undefined;
 
   /** Every apply call must be listed, so that one without `onLog` is not mistaken for another. */
   begin(call: WatchedCall): void {
@@ -49,8 +54,25 @@ export class CallLog {
   }
 
   add(line: string): void {
-    const entry = this.calls.size > 0 ? parseEntry(line) : undefined;
-    if (!entry) return;
+    if (this.calls.size === 0) return;
+    const entry = line.startsWith('{"@') ? parseEntry(line) : undefined;
+    const [prefix, level] = (entry ? undefined : PLAIN_LEVEL.exec(line)) ?? [];
+    if (entry || level) this.endPlainEntry();
+    if (entry) this.deliver(entry);
+    else if (prefix && level) {
+      this.plain = { "@level": level.toLowerCase(), "@message": line.slice(prefix.length) };
+      // An entry is written in one piece, so it ends with what has been read.
+      queueMicrotask(() => this.endPlainEntry());
+    } else if (this.plain) this.plain["@message"] += `\n${line}`;
+  }
+
+  private endPlainEntry(): void {
+    const { plain } = this;
+    this.plain = undefined;
+    if (plain) this.deliver(plain);
+  }
+
+  private deliver(entry: LogEntry): void {
     const requestId = entry.tf_req_id;
     const call = typeof requestId === "string" ? this.byRequest(entry, requestId) : this.byHeading(entry);
     call?.onLog?.(entry);

@@ -1,9 +1,8 @@
-import { parseEntry } from "./call-log.js";
+import { PLAIN_LEVEL, parseEntry } from "./call-log.js";
 
 const MAX_LINES = 40;
 const MAX_LINE_LENGTH = 500;
 const CRASH = /^(panic: |fatal error: |SIG[A-Z]+: )/;
-const LEVEL = /^[\d/:.TZ+ -]*\[(TRACE|DEBUG|INFO|WARN|ERROR|FATAL)\]/;
 
 /** Keeps what explains a provider's death. Entries below error level are left out: they hold whole requests. */
 export class CrashLog {
@@ -23,7 +22,7 @@ export class CrashLog {
       const message = line.includes('"@level":"error"') ? parseEntry(line)?.["@message"] : undefined;
       return typeof message === "string" ? this.keep(message) : undefined;
     }
-    const level = LEVEL.exec(line)?.[1];
+    const level = PLAIN_LEVEL.exec(line)?.[1];
     if (level) this.inQuietEntry = level !== "ERROR" && level !== "FATAL";
     if (!this.inQuietEntry) this.keep(line);
   }

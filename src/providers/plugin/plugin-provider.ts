@@ -186,15 +186,17 @@ export class PluginProvider implements Provider {
         providerMeta: this.encodeMeta(meta),
         plannedIdentity: identityToWire(planned.identity, identitySchema),
       }),
-      (response) =>
-        !response.newState && hasFailed({ diagnostics: diagnosticsFromWire(response.diagnostics) })
-          ? unchanged
-          : {
-              value: this.decode("managed", typeName, response.newState),
-              private: privateFromWire(response.private),
-              identity: identityFromWire(response.newIdentity, identitySchema) ?? planned.identity,
-              legacy: response.legacyTypeSystem ?? false,
-            },
+      (response) => {
+        const value = this.decode("managed", typeName, response.newState);
+        // The old SDK answers null to a delete that failed.
+        const survives = value.kind === "null" && hasFailed({ diagnostics: diagnosticsFromWire(response.diagnostics) });
+        return {
+          value: survives ? prior : value,
+          private: privateFromWire(response.private) ?? (survives ? planned.private : undefined),
+          identity: identityFromWire(response.newIdentity, identitySchema) ?? planned.identity,
+          legacy: response.legacyTypeSystem ?? false,
+        };
+      },
     );
     const { callLog } = this.plugin;
     if (!callLog) return reply;

@@ -20,7 +20,7 @@ import { within } from "./within.js";
 /** A process is replaced after `minCalls` once it holds too much memory, and after `maxCalls` in any case. */
 export type SheddingLimits = Readonly<{ minCalls: number; maxCalls: number }>;
 
-const DEFAULT_LIMITS: SheddingLimits = { minCalls: 2000, maxCalls: 12_000 };
+const DEFAULT_LIMITS: SheddingLimits = { minCalls: 6000, maxCalls: 20_000 };
 const CALLS_BETWEEN_LOOKS = 250;
 const SMALL_ENOUGH_KIB = 256 * 1024;
 const ALLOWED_GROWTH = 4;
