@@ -27,7 +27,9 @@ export const planJson = deferred(async () => (await import("./render/json/plan.j
 export const init = deferred(async () => (await import("./operations/init.js")).init);
 export const getModules = deferred(async () => (await import("./operations/init.js")).getModules);
 export const listProviders = deferred(async () => (await import("./operations/providers.js")).listProviders);
-export const providerSelections = deferred(async () => (await import("./operations/providers.js")).providerSelections);
+export const providerSelections = deferred(
+  async () => (await import("./operations/provider-selections.js")).providerSelections,
+);
 export const readOutputs = deferred(async () => (await import("./operations/outputs.js")).readOutputs);
 export const format = deferred(async () => (await import("./operations/format.js")).format);
 export const formatText = deferred(async () => (await import("./operations/format.js")).formatText);

@@ -2,12 +2,11 @@ import type { ProviderSource } from "../addresses/provider.js";
 import type { ModuleNode } from "../config/model.js";
 import { providerConstraints } from "../config/tree.js";
 import { formatConstraints } from "../config/version.js";
-import { readLocks } from "../install/lock-file.js";
 import type { State } from "../state/state.js";
 import { guarded } from "./guarded.js";
 import { readState } from "./open-state.js";
 import type { Result, StackOptions } from "./options.js";
-import { locateStack, openStack } from "./stack.js";
+import { openStack } from "./stack.js";
 
 /** `name` is that of the call, and empty for the root module. */
 export type ModuleRequirements = Readonly<{
@@ -41,15 +40,5 @@ export function listProviders(
     diagnostics.addAll(config.problems.filter((problem) => !config.deferred.has(problem)));
     const inState = diagnostics.hasErrors ? [] : sourcesInState(await readState(stack));
     return { root: requirementsOf(config.root), inState };
-  });
-}
-
-/** The version of each provider that the lock file selects. */
-export function providerSelections(
-  options: StackOptions,
-): Promise<Result<{ selections: ReadonlyMap<ProviderSource, string> }>> {
-  return guarded(() => {
-    const locks = readLocks(locateStack(options).dir);
-    return { selections: new Map([...locks].map(([source, { version }]) => [source, version])) };
   });
 }
