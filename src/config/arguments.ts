@@ -1,10 +1,11 @@
 // Reads the arguments that several kinds of block share.
 import { Diagnostics } from "../diagnostics/diagnostic.js";
 import { describePlace } from "../diagnostics/source.js";
-import type { Expression } from "../hcl/ast.js";
+import type { Expression, Step } from "../hcl/ast.js";
 import type { Attribute, Block, Body, Content, PartialContent } from "../hcl/body.js";
 import { mergeBodies } from "../hcl/merge.js";
-import { asList, asPlainString, nativeForm } from "../hcl/static.js";
+import { isIdentifier } from "../hcl/scanner.js";
+import { asList, asPlainString, asTraversal, nativeForm } from "../hcl/static.js";
 import { evaluateConstant } from "../lang/evaluate.js";
 import { asReference, referencesIn, type Reference } from "../lang/references.js";
 import { ConversionError, convert } from "../values/convert.js";
@@ -19,10 +20,6 @@ export type Parts = readonly [Block, ...Block[]];
 
 export function bodyOf(parts: Parts): Body {
   return parts.slice(1).reduce((body, override) => mergeBodies(body, override.body), parts[0].body);
-}
-
-export function isIdentifier(name: string): boolean {
-  return /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u.test(name);
 }
 
 /** `what` names the label, as in "resource name". */
@@ -170,13 +167,20 @@ export function checkProviderName(name: string, at: Pick<Block, "range">, diagno
   diagnostics.error("Invalid provider local name", detail, at.range);
 }
 
+/** A name and the steps after it, whose keys may be expressions. The name may be `null`, as that provider's is. */
+export function asDottedName(written: Expression): Readonly<{ root: string; steps: readonly Step[] }> | undefined {
+  const expression = nativeForm(written);
+  if (expression.kind !== "access") return asTraversal(expression);
+  const start = asTraversal(expression.source);
+  return start && { root: start.root, steps: [...start.steps, ...expression.steps] };
+}
+
 export function readProviderReference(written: Expression, diagnostics: Diagnostics): ProviderReference | undefined {
-  const expression = unquoted(written, "references", diagnostics);
-  const [source, after] = expression.kind === "access" ? [expression.source, expression.steps] : [expression, []];
+  const dotted = asDottedName(unquoted(written, "references", diagnostics));
   const { range } = written;
-  if (source.kind === "traversal") {
-    const name = source.root;
-    const [alias, key, extra] = [...source.steps, ...after];
+  if (dotted) {
+    const name = dotted.root;
+    const [alias, key, extra] = dotted.steps;
     checkProviderName(name, written, diagnostics);
     if (!alias) return { name, range };
     if (alias.kind === "attribute" && !extra) {

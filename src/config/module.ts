@@ -3,7 +3,8 @@ import { formatResourceName, type ResourceMode } from "../addresses/instance.js"
 import { Diagnostics, problem } from "../diagnostics/diagnostic.js";
 import { describePlace, type SourceFile } from "../diagnostics/source.js";
 import type { Block, BodySchema } from "../hcl/body.js";
-import { blocksOf, isIdentifier, providerKey, readConditions, readLabel, soleBlock, type Parts } from "./arguments.js";
+import { isIdentifier } from "../hcl/scanner.js";
+import { blocksOf, providerKey, readConditions, readLabel, soleBlock, type Parts } from "./arguments.js";
 import { readCall, type WrittenCall } from "./calls.js";
 import { Findings } from "./hazards.js";
 import type { Check, Local, Module, ProviderBlock, ProviderReference, Resource } from "./model.js";

@@ -1,11 +1,12 @@
 import { Diagnostics } from "../diagnostics/diagnostic.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Attribute, Block, BodySchema } from "../hcl/body.js";
-import { asKeyword, asList, asPlainString, asTraversal } from "../hcl/static.js";
+import { isIdentifier } from "../hcl/scanner.js";
+import { asKeyword, asList, asPlainString } from "../hcl/static.js";
 import {
+  asDottedName,
   bodyOf,
   checkProviderName,
-  isIdentifier,
   ownBody,
   providerKey,
   readConstraints,
@@ -65,9 +66,9 @@ export function readProviderBlock(parts: Parts, findings: Findings): { block: Pr
 
 function readAliases(name: string, list: Expression, diagnostics: Diagnostics): string[] {
   return asList(list, diagnostics).flatMap((item) => {
-    const traversal = asTraversal(item);
+    const traversal = asDottedName(item);
     const [step, extra] = traversal?.steps ?? [];
-    if (traversal?.root === name && !extra && step?.kind !== "key") return step?.name ?? [];
+    if (traversal?.root === name && !extra && (!step || step.kind === "attribute")) return step?.name ?? [];
     diagnostics.error("Invalid configuration_aliases value", `Each item is written as ${name}.ALIAS.`, item.range);
     return [];
   });

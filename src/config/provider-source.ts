@@ -28,12 +28,18 @@ export function impliedSource(localName: string, defaultHost: string): ProviderS
   return localName === "terraform" ? BUILT_IN_PROVIDER : `${defaultHost}/hashicorp/${localName.toLowerCase()}`;
 }
 
+/** A state from before 0.13 has "-" for the namespace, which means the provider that its name implies today. */
+function modernSource(source: ProviderSource): ProviderSource {
+  return source.replace("/-/", "/hashicorp/");
+}
+
 export function sameProvider(a: ProviderSource, b: ProviderSource): boolean {
-  return a === b || shortSource(a) === shortSource(b);
+  return a === b || shortSource(modernSource(a)) === shortSource(modernSource(b));
 }
 
 /** The source itself, then its spelling on the other public registry if it has one. */
-export function spellingsOf(source: ProviderSource): ProviderSource[] {
+export function spellingsOf(written: ProviderSource): ProviderSource[] {
+  const source = modernSource(written);
   const short = shortSource(source);
   if (short === source) return [source];
   return [...new Set([source, `${OPENTOFU_REGISTRY}/${short}`, `${TERRAFORM_REGISTRY}/${short}`])];

@@ -1,11 +1,10 @@
 // The blocks that say what became of an address: moved, removed and import.
 import type { Target } from "../addresses/target.js";
 import type { Diagnostics } from "../diagnostics/diagnostic.js";
-import type { Expression, Step } from "../hcl/ast.js";
+import type { Expression } from "../hcl/ast.js";
 import type { Block, BodySchema, Content } from "../hcl/body.js";
-import { nativeForm } from "../hcl/static.js";
 import { targetFromExpression } from "../lang/parse-address.js";
-import { readBool, readProviderReference, soleBlock } from "./arguments.js";
+import { asDottedName, readBool, readProviderReference, soleBlock } from "./arguments.js";
 import type { Findings } from "./hazards.js";
 import type { Import, ImportTarget, Moved, Removed } from "./model.js";
 import { readProvisioners } from "./provisioners.js";
@@ -66,12 +65,11 @@ type NamedStep = { name: string; key?: Expression };
 
 /** `a.b[x].c` as names, each with the key after it. */
 function namedSteps(expression: Expression): NamedStep[] | undefined {
-  const [source, after]: [Expression, readonly Step[]] =
-    expression.kind === "access" ? [expression.source, expression.steps] : [expression, []];
-  if (source.kind !== "traversal") return undefined;
-  let last: NamedStep = { name: source.root };
+  const dotted = asDottedName(expression);
+  if (!dotted) return undefined;
+  let last: NamedStep = { name: dotted.root };
   const names = [last];
-  for (const step of [...source.steps, ...after]) {
+  for (const step of dotted.steps) {
     if (step.kind === "attribute") names.push((last = { name: step.name }));
     else if (step.kind === "splat" || last.key) return undefined;
     else last.key = step.kind === "index" ? step.key : { kind: "literal", value: step.key, range: step.range };
@@ -80,7 +78,7 @@ function namedSteps(expression: Expression): NamedStep[] | undefined {
 }
 
 function readImportTarget(expression: Expression, diagnostics: Diagnostics): ImportTarget | undefined {
-  const steps = namedSteps(nativeForm(expression)) ?? [];
+  const steps = namedSteps(expression) ?? [];
   const module: NamedStep[] = [];
   while (steps[0]?.name === "module" && !steps[0].key) module.push(...steps.splice(0, 2).slice(1));
   if (steps.length === 3 && steps[0]?.name === "resource") steps.shift();

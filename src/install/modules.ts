@@ -2,7 +2,6 @@
 import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { formatModulePath } from "../addresses/instance.js";
-import { isIdentifier } from "../config/arguments.js";
 import { relativeDir } from "../config/directories.js";
 import { namesIn } from "../config/files.js";
 import { formatManifest, manifestPath, readManifest, type InstalledModule, type Manifest } from "../config/manifest.js";
@@ -11,6 +10,7 @@ import { formatModuleSource, joinSubdirs, parseModuleSource, withoutCredentials 
 import type { RegistrySource, RemoteSource } from "../config/module-source.js";
 import { allModules, moduleAt } from "../config/tree.js";
 import { DiagnosticError, fail, present } from "../diagnostics/diagnostic.js";
+import { isIdentifier } from "../hcl/scanner.js";
 import { forEachAtOnce, type Installation } from "./installation.js";
 import { fetchPackage } from "./module-fetch.js";
 import { findRelease, type ModuleRelease } from "./module-registry.js";

@@ -76,7 +76,7 @@ function wantedProviders(
   );
   for (const source of inState) {
     if ([...wanted.keys()].some((other) => sameProvider(other, source))) continue;
-    wanted.set(fresh ? source : spellingFor(stack, source), []);
+    wanted.set(spellingFor(stack, source), []);
   }
   return wanted;
 }

@@ -52,7 +52,12 @@ export function spellingFor({ dir, dataDir }: Stack, source: ProviderSource): Pr
   const spellings = spellingsOf(source);
   const locks = readLocks(dir);
   const host = registryInUse(dir, dataDir);
-  return spellings.find((name) => locks.has(name)) ?? spellings.find((name) => name.startsWith(`${host}/`)) ?? source;
+  return (
+    spellings.find((name) => locks.has(name)) ??
+    spellings.find((name) => name.startsWith(`${host}/`)) ??
+    spellings[0] ??
+    source
+  );
 }
 
 /** `sources` may include providers that only the state names. */

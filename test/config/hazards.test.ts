@@ -1,0 +1,120 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Findings } from "../../src/config/hazards.js";
+import { readModule } from "../../src/config/module.js";
+import { errorsIn, hcl, load, type Files } from "./support.js";
+
+const resource = (body: string) => `resource "a_b" "c" { ${body} }`;
+const PROTECTED = resource("lifecycle { prevent_destroy = true }");
+const child = (text: string) => ({ "m/main.tf": hcl(text) });
+
+test.each<[string, Files?]>([
+  ['output "a" { value = [1, }'],
+  ['output "a" { description = "the provider"; value = provider::a::b( }'],
+  ['# provider "a" {}; locals { # prevent_destroy; a = = 1 }'],
+  [`${resource("provider = a.west; x = = 1")}; provider "a" { alias = "west" }`],
+  [`locals { a = = 1 }; ${PROTECTED}`],
+  [resource('provisioner "remote-exec" { inline = [] }')],
+  [resource('provisioner "local-exec" { command = = 1 }')],
+  [resource('tags { "a.b" = 1 }; lifecycle { ignore_changes = ["*"] }')],
+  ['terraform { required_version = "~> 0.11" }; variable "a" { type = "map" }'],
+  ['module "m" { source = "./m" }'],
+  ['module "m" { source = "./m"; a = = 1 }'],
+  ['module "m" { source = "./m"; a = = 1 }', child(resource("x = 1"))],
+  ['module "m { source = "./m" }', child(resource("x = 1"))],
+  ['module "m" { source = "./m" }', child('terraform { backend "s3" { a = = 1 } }')],
+  ["", { "a.tf.json": '{"output": {"a": {"value": 1}' }],
+])("no hazard: %s", (text, more) => {
+  const { problems, hazards } = load({ "main.tf": hcl(text), ...more });
+  expect(errorsIn(problems)).not.toEqual([]);
+  expect(hazards).toEqual([]);
+});
+
+test.each<[string, string, Files?]>([
+  [PROTECTED.replace('"c"', '"c'), "prevent_destroy"],
+  [PROTECTED.replace("resource", "resouce"), "prevent_destroy"],
+  [PROTECTED.replace(' "c"', ""), "prevent_destroy"],
+  [PROTECTED.replace("lifecycle", "lifecycle ="), "prevent_destroy"],
+  [PROTECTED.replace("lifecycle", "lifecyle"), "prevent_destroy"],
+  [PROTECTED.replace("lifecycle", 'lifecycle "x"'), "prevent_destroy"],
+  [PROTECTED.replace("true", '"yes"'), "prevent_destroy"],
+  [PROTECTED.replace("destroy", "destory"), "prevent_destroy"],
+  [`/* never closed; ${PROTECTED}`, "prevent_destroy"],
+  [resource("a = <<EOT; lifecycle { prevent_destroy = true }"), "prevent_destroy"],
+  [`${resource("x = 1")}; ${PROTECTED}`, "prevent_destroy"],
+  [resource("lifecycle {}; lifecycle { prevent_destroy = true }"), "prevent_destroy"],
+  [resource("lifecycle { destroy = false }"), "a protection"],
+  [resource("force_destroy = = false"), "a guard against deletion"],
+  [resource('provisioner "remote-exec" { when = destroy }'), "a destroy-time provisioner"],
+  [resource('provisioner "local-exec" { when = destory }'), "a destroy-time provisioner"],
+  [resource('provisioner "local-exec" { when = destroy; command = "x }'), "a destroy-time provisioner"],
+  ['provider "a" { region = }', "a provider's settings"],
+  ['provder "a" {}', "a provider's settings"],
+  ['+provider "a" {}', "a provider's settings"],
+  ['provider "a" { region = "x" }; provider "a" {}', "a provider's settings"],
+  ['terraform { backend "s3" { key = } }', "the backend"],
+  ['terraform { backnd "s3" {} }', "the backend"],
+  ["terraform { cloud { a = } }", "the backend"],
+  ["terraform { encryption { a = } }", "the state's encryption"],
+  ["terraform { required_providers { a = { source = 1 + } } }", "required_providers"],
+  ["moved { from = a_b.c }", "a moved block"],
+  ["removed { from = a_b.c; lifecycle { destroy = maybe } }", "a removed block"],
+  ['module "m" { source = "./m"; providers = { a = } }', "the providers passed to a module"],
+  ['module "m { source = "./m" }', "a module with prevent_destroy", child(PROTECTED)],
+  [
+    'module "m" { source = "./m"; a = = 1 }',
+    "a module with a guard against deletion",
+    child(resource("force_destroy = var.a")),
+  ],
+  ['module "m" { source = }', "a module with a protection or a provider's settings"],
+  ['variable "v" {}; module "m" { source = var.v }', "a protection or a provider's settings"],
+  ["", "an override", { "override.tf": "locals {" }],
+  ["", "prevent_destroy", { "a.tf": Buffer.from(`\uFEFF${hcl(PROTECTED)}`, "utf16le") }],
+  ["", "a provider's settings", { "a.tf.json": '{"provider": {"a": {}}' }],
+  ["", "prevent_destroy", { "a.tf.json": '{"resource": {"a_b": {"c": {"lifecycle": "prevent_destroy"}}}}' }],
+])("hazard: %s", (text, mightHold, more) => {
+  const { problems, hazards } = load({ "main.tf": hcl(text), ...more });
+  expect(errorsIn(problems)).not.toEqual([]);
+  expect(hazards.map((hazard) => hazard.mightHold)).toContain(mightHold);
+});
+
+test("a hazard inside one readable resource is confined to it", () => {
+  const broken = resource("x = = 1; lifecycle { prevent_destroy = true }");
+  const { hazards } = load({ "main.tf": hcl('module "m" { source = "./m" }'), ...child(broken) });
+  expect(hazards).toMatchObject([{ modulePath: ["m"], resource: "a_b.c" }]);
+});
+
+test("a value that is in doubt is left out", () => {
+  const { module } = load(
+    hcl(
+      'locals { a = 1; b = 1 }; locals { a = 2; b = 1 }; data "a_b" "c" { x = = 1 }; variable "v" { sensitive = = true }',
+    ),
+  ).root;
+  expect([[...module.locals.keys()], module.resources.size, module.variables.get("v")?.sensitive]).toEqual([
+    ["b"],
+    0,
+    true,
+  ]);
+});
+
+test("whatever one slip does to a file, its protection is either read or a hazard", () => {
+  const text = hcl(
+    `output "o" { value = "\${a_b.c.id}" }; ${resource("tags = { a = [1] }; lifecycle { prevent_destroy = true }")}`,
+  );
+  const keyword = text.indexOf("prevent_destroy");
+  const slip = fc.tuple(
+    fc.nat(text.length - 1),
+    fc.constantFrom("", '"', "{", "}", "[", "(", "=", "\n", "${", "/*", "<<E\n"),
+  );
+  fc.assert(
+    fc.property(slip, ([at, insert]) => {
+      fc.pre(at < keyword - 1 || at > keyword + "prevent_destroy".length);
+      const findings = new Findings();
+      const damaged = text.slice(0, at) + insert + text.slice(insert ? at : at + 1);
+      const { declarations } = readModule([{ name: "main.tf", text: damaged }], "example.com", findings);
+      const read = [...declarations.resources.values()].some(({ preventDestroy }) => preventDestroy);
+      expect(read || findings.hazards.length > 0, damaged).toBe(true);
+    }),
+    { seed: 1, numRuns: 1500 },
+  );
+});
