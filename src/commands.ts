@@ -50,3 +50,7 @@ export const newWorkspace = deferred(async () => (await import("./operations/wor
 export const selectWorkspace = deferred(async () => (await import("./operations/workspaces.js")).selectWorkspace);
 export const deleteWorkspace = deferred(async () => (await import("./operations/workspaces.js")).deleteWorkspace);
 export const providerSchemas = deferred(async () => (await import("./operations/provider-schemas.js")).providerSchemas);
+export const validate = deferred(async () => (await import("./operations/validate.js")).validate);
+export const importObject = deferred(async () => (await import("./operations/import.js")).importObject);
+export const openConsole = deferred(async () => (await import("./operations/console.js")).openConsole);
+export const show = deferred(async () => (await import("./operations/show.js")).show);

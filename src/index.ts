@@ -21,3 +21,12 @@ export type { Value } from "./values/value.js";
 export { VERSION } from "./diagnostics/version.js";
 export { hasChanges } from "./plan/plan.js";
 export { toPlain } from "./values/plain.js";
+
+/** Works out what an apply or a destroy would do, and changes nothing. */
+export const plan = deferred(async () => (await import("./operations/plan.js")).plan);
+
+/** Plans and applies, or applies a saved plan. */
+export const apply = deferred(async () => (await import("./operations/apply.js")).apply);
+
+/** Deletes every object in state, and reports whatever is left and why. */
+export const destroy = deferred(async () => (await import("./operations/apply.js")).destroy);

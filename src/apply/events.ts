@@ -1,4 +1,5 @@
 import type { InstallEvent } from "../install/events.js";
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Step, StepGraph } from "../order/graph.js";
 import type { PlanEvent } from "../plan/events.js";
 import type { Plan } from "../plan/plan.js";
@@ -26,7 +27,7 @@ export type ProvisionEvent =
 export type RunEvent =
   | InstallEvent
   | PlanEvent
-  /** Once, before approval is asked for. `saved` is set when the plan came from a file. */
-  | Readonly<{ type: "planned"; plan: Plan; graph: StepGraph; saved: boolean }>
+  /** Once, before approval is asked for. `saved` is set when the plan came from a file. The result repeats `warnings`. */
+  | Readonly<{ type: "planned"; plan: Plan; graph: StepGraph; saved: boolean; warnings: readonly Diagnostic[] }>
   | SchedulerEvent
   | ProvisionEvent;

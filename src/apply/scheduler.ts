@@ -31,7 +31,8 @@ const CROWDING_MS = 5000;
 type Call = {
   readonly slot: Slot;
   readonly start: number;
-  readonly progressAtStart: number;
+  /** How many steps had finished when the cloud was last asked. */
+  progressSeen: number;
   /** What the provider is retrying inside the call, and since when. */
   refusal?: Readonly<{ failure: Failure; since: number }>;
   /** It was stopped while it was being refused, with this. */
@@ -131,7 +132,7 @@ class Run {
 
   private start(slot: Slot, now: number): void {
     const { task } = slot;
-    const call: Call = { slot, start: now, progressAtStart: this.patience.progress };
+    const call: Call = { slot, start: now, progressSeen: this.patience.progress };
     task.status = "running";
     this.calls.add(call);
     this.patience.work(1, now);
@@ -149,10 +150,12 @@ class Run {
     const { node: step, tries, remainingMs } = call.slot.task;
     const number = tries.length + 1;
     this.options.emit({ type: "step-start", step, attempt: number, remainingMs });
+    // Reacting may stop the lane, which must not happen inside the runner's own code.
+    const soon = (change: () => void): void => queueMicrotask(() => this.react(change));
     return this.runner.attempt(step, {
       number,
-      refused: (failure) => this.react(() => this.refuse(call, failure)),
-      accepted: () => this.react(() => this.accept(call)),
+      refused: (failure) => soon(() => this.refuse(call, failure)),
+      accepted: () => soon(() => this.accept(call)),
     });
   }
 
@@ -167,6 +170,7 @@ class Run {
     if (isRetryable(step)) {
       if (!refusal) this.patience.work(-1, now);
       call.refusal = { failure, since: refusal?.since ?? now };
+      call.progressSeen = this.patience.progress;
       this.refused.add(call);
       this.slots.count(slot, throttled, now);
     }
@@ -247,7 +251,7 @@ class Run {
     this.options.emit({ type: "step-done", step, elapsedMs: elapsedMs(task), gone: task.gone, id: outcome.id });
   }
 
-  private retryOrFail({ slot: { task, lane }, cutOff, progressAtStart }: Call, failure: Failure, now: number): void {
+  private retryOrFail({ slot: { task, lane }, cutOff, progressSeen }: Call, failure: Failure, now: number): void {
     // The provider meant to go on trying what was cut off, whatever we make of the error.
     const verdict = cutOff && failure.verdict === "unknown" ? "blocked" : failure.verdict;
     if (verdict === "throttled") lane.limit.throttled(now);
@@ -255,7 +259,7 @@ class Run {
 
     const blockers = verdict === "blocked" ? failure.blockerIds.map((id) => this.options.keyOfId(id)) : [];
     if (this.tasks.learn(task, blockers, failure)) task.status = "blocked";
-    else this.retries.add(task, verdict, this.patience.progress > progressAtStart, now);
+    else this.retries.add(task, verdict, this.patience.progress > progressSeen, now);
     this.options.emit({ type: "step-retry", step: task.node, failure, attempt: task.tries.length });
   }
 

@@ -15,6 +15,8 @@ export type Invocation = Readonly<{
   name: string;
   flags: Flags;
   operands: readonly string[];
+  /** The directory before `-chdir`. */
+  startedIn: string;
   /** Absolute, after `-chdir`. */
   dir: string;
   /** As it was typed. */

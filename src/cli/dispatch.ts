@@ -50,7 +50,7 @@ async function runCommand(typed: readonly string[], host: Host): Promise<number>
   checkOperands(row.name, command, operands);
   const dir = workingDirectory(host.cwd, chdir);
   const signal = command.interruptible ? host.trapSignals() : new AbortController().signal;
-  return command.run({ name: row.name, flags, operands, dir, chdir, env, terminal, signal });
+  return command.run({ name: row.name, flags, operands, dir, startedIn: host.cwd, chdir, env, terminal, signal });
 }
 
 function readGlobalFlags(typed: readonly string[]): { chdir?: string; help: boolean; words: string[] } {

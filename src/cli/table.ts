@@ -4,12 +4,28 @@ const row = (name: string, summary: string, load: CommandRow["load"]): CommandRo
 
 /** In the order that help lists them. A name of two words is a subcommand. */
 export const COMMANDS: readonly CommandRow[] = [
+  row("destroy", "Delete every object that state holds", async () => (await import("./commands/run.js")).destroy),
+  row("plan", "Show what an apply or a destroy would do", async () => (await import("./commands/run.js")).plan),
+  row(
+    "apply",
+    "Create, update and delete objects to match the configuration",
+    async () => (await import("./commands/run.js")).apply,
+  ),
   row(
     "init",
     "Install modules and providers, and set up the backend",
     async () => (await import("./commands/init.js")).init,
   ),
+  row("validate", "Check the configuration", async () => (await import("./commands/validate.js")).validate),
   row("output", "Print the root module's outputs", async () => (await import("./commands/output.js")).output),
+  row("show", "Print the state or a saved plan", async () => (await import("./commands/show.js")).show),
+  row(
+    "refresh",
+    "Bring state up to date with the real objects",
+    async () => (await import("./commands/run.js")).refresh,
+  ),
+  row("import", "Put an existing object into state", async () => (await import("./commands/import.js")).importObject),
+  row("console", "Try out expressions", async () => (await import("./commands/console.js")).console),
   row(
     "fmt",
     "Lay out configuration files in the standard style",
@@ -23,6 +39,7 @@ export const COMMANDS: readonly CommandRow[] = [
   ),
   row("providers schema", "Print the providers' schemas", async () => (await import("./commands/providers.js")).schema),
   row("state list", "List the objects in state", async () => (await import("./commands/state.js")).list),
+  row("state show", "Print one object in state", async () => (await import("./commands/show.js")).showObject),
   row("state mv", "Give objects in state another address", async () => (await import("./commands/state.js")).move),
   row("state rm", "Forget objects without deleting them", async () => (await import("./commands/state.js")).remove),
   row("state pull", "Print the state file", async () => (await import("./commands/state.js")).pull),

@@ -12,6 +12,8 @@ export type VariableArgument = Readonly<{ name: string; text: string } | { file:
 export type StackOptions = Readonly<{
   /** The root module's directory. Relative paths in other options start there. */
   dir: string;
+  /** What `path.cwd` gives. Default: `dir`. */
+  startedIn?: string;
   /** The environment of the run and of its providers. Default: `process.env`. */
   env?: Readonly<Record<string, string | undefined>>;
   /** Default: `TF_WORKSPACE`, or the selected one. */

@@ -83,6 +83,8 @@ export type Change = Readonly<{
   /** The provider cannot be reached: the object is dropped once these changes, by key, have deleted what holds it. */
   goesWith?: readonly string[];
   lifts?: readonly GuardLift[];
+  /** The provider has validated the whole configuration, so apply need not ask again. */
+  validated?: boolean;
   /** Whether a provisioner runs when the object is made, and when it is deleted. */
   provisioned?: Readonly<{ create: boolean; destroy: boolean }>;
   /** The resource block's header; none when the block is gone. */
@@ -125,6 +127,10 @@ export type Plan = Readonly<{
   outputs: readonly OutputChange[];
   checks: readonly CheckResult[];
   kept: readonly Kept[];
+  /** The ephemeral resources that apply may open. */
+  ephemerals: readonly Readonly<{ address: InstanceAddress; provider: ProviderAddress }>[];
+  /** The data sources, by key, that leave state once a destroy has finished. */
+  obsolete: readonly string[];
   /** The attributes, by resource instance, that the changes were worked out from. */
   relevant: readonly Readonly<{ resource: string; path: Path }>[];
   targets: readonly string[];

@@ -1,0 +1,96 @@
+// After the steps: the outputs, the checks, and the data sources that a destroy has made obsolete.
+import { formatConfigResource } from "../addresses/instance.js";
+import type { ConfigNode } from "../plan/dependencies/graph.js";
+import { sweep } from "../plan/evaluation/sweep.js";
+import { gatherFaults, type Faults } from "../plan/faults.js";
+import type { OutputChange } from "../plan/plan.js";
+import { checkPostconditions, checkPreconditions } from "../plan/resource-conditions.js";
+import { declarationOf } from "../plan/state-index.js";
+import type { State } from "../state/state.js";
+import { unknownAsNull } from "../values/inspect.js";
+import { unmarkDeep } from "../values/marks.js";
+import type { Value } from "../values/value.js";
+import { UNFINISHED } from "./applied-world.js";
+import type { Site } from "./site.js";
+
+function setOutput(state: State, { name, afterSensitive: sensitive }: OutputChange, value: Value): void {
+  if (value.kind === "null") state.outputs.delete(name);
+  else state.outputs.set(name, { ...state.outputs.get(name), value: unknownAsNull(unmarkDeep(value)), sensitive });
+}
+
+/** An output stays as long as all that it tells of does, since other stacks may need it for their own teardown. */
+function concludeDestroy({ context, plan }: Site, state: State, isComplete: boolean): void {
+  const isWhole = isComplete && plan.kept.length === 0;
+  const left = new Set([...state.objects.values()].map(({ address }) => formatConfigResource(address)));
+  for (const { name } of plan.outputs) {
+    const node = context.graph.nodesIn(context.config.root).get(`output.${name}`);
+    const stands = node && !isWhole && context.needs.of(node).every(({ resource }) => left.has(resource));
+    if (!stands) state.outputs.delete(name);
+  }
+  if (!isWhole) return;
+  for (const key of plan.obsolete) state.objects.delete(key);
+  state.checks = plan.checks.length > 0 ? plan.checks : undefined;
+}
+
+/** The conditions of objects that no step touched may still depend on what the steps made. */
+async function recheckUntouched(site: Site): Promise<Faults> {
+  const { context, plan } = site;
+  const checks = plan.changes.flatMap((change) => {
+    const resource = change.action === "no-op" ? declarationOf(context, change.address)?.resource : undefined;
+    if (!resource || resource.preconditions.length + resource.postconditions.length === 0) return [];
+    return site.placeOf(change).then(async (place) => {
+      await checkPreconditions(place);
+      await checkPostconditions(place, change.after);
+    });
+  });
+  return gatherFaults(checks);
+}
+
+async function concludeApply(
+  site: Site,
+  isComplete: boolean,
+): Promise<Readonly<{ values: Map<string, Value>; faults: Faults }>> {
+  const { context, plan, root } = site;
+  const values = new Map<string, Value>();
+  const planned = new Set(plan.outputs.map(({ name }) => name));
+  const isWhole = plan.targets.length + plan.excludes.length === 0;
+  const hasChecks = plan.checks.length > 0 && isWhole && isComplete;
+  const wanted = (node: ConfigNode): boolean => {
+    if (node.kind === "output")
+      return node.module.parent ? hasChecks && node.output.preconditions.length > 0 : planned.has(node.output.name);
+    if (node.kind === "variable") return hasChecks && node.variable.validations.length > 0;
+    return hasChecks && (node.kind === "check" || node.kind === "call");
+  };
+  const faults = [...(await gatherFaults([sweep(root, wanted)])), ...(isComplete ? await recheckUntouched(site) : [])];
+  for (const node of context.graph.nodesIn(root.node).values()) {
+    if (node.kind !== "output" || !wanted(node)) continue;
+    const settled = await root.cell(node);
+    if (settled.faults.length === 0) values.set(node.output.name, settled.value);
+  }
+  return { values, faults: faults.filter((fault) => fault !== UNFINISHED) };
+}
+
+/** Gives the errors in outputs and conditions. */
+export async function conclude(site: Site, isComplete: boolean): Promise<Faults> {
+  const { plan, session, context } = site;
+  const evaluates = plan.mode === "normal" && !context.signal.aborted;
+  const { values, faults = [] } = evaluates ? await concludeApply(site, isComplete) : {};
+  const state = session.state.clone();
+  if (plan.mode === "destroy") concludeDestroy(site, state, isComplete);
+  else {
+    for (const output of plan.outputs) {
+      const value =
+        plan.mode === "refresh-only" || output.action === "delete" ? output.after : values?.get(output.name);
+      if (value) setOutput(state, output, value);
+    }
+    // What apply did not come to keeps the result that the plan had.
+    const fresh = new Map(evaluates ? site.checks.results().map((result) => [result.configAddress, result]) : []);
+    const checks = plan.checks.map((planned) => {
+      const result = fresh.get(planned.configAddress);
+      return result && result.objects.length > 0 ? result : planned;
+    });
+    state.checks = checks.length > 0 ? checks : undefined;
+  }
+  session.replace(state);
+  return faults;
+}

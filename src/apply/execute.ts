@@ -1,0 +1,58 @@
+// Carries out a plan. A direct run and a saved plan both come through here.
+import { leftOutside } from "../clouds/knowledge.js";
+import { warning } from "../diagnostics/diagnostic.js";
+import { isStep, type StepGraph } from "../order/graph.js";
+import { keyOfId } from "../order/holders.js";
+import { listSome } from "../plan/access/scope-messages.js";
+import { remember } from "../plan/faults.js";
+import type { Change } from "../plan/plan.js";
+import { countResults, rootCauses } from "./causes.js";
+import { conclude } from "./conclusion.js";
+import { preflight } from "./preflight.js";
+import type { RunReport } from "./report.js";
+import type { StepResult } from "./runner.js";
+import { runSteps } from "./scheduler.js";
+import type { Site } from "./site.js";
+import { ProviderStepRunner } from "./step-runner.js";
+
+function warnOfLeftovers({ context }: Site, results: readonly StepResult[]): void {
+  const bySource = new Map<string, Change[]>();
+  for (const { status, step } of results) {
+    if (status === "done" && step.kind === "forget" && step.change.goesWith) {
+      remember(bySource, step.change.provider.source, () => []).push(step.change);
+    }
+  }
+  for (const [source, changes] of bySource) {
+    const types = changes.map(({ address }) => address.type);
+    const outside = leftOutside(source, types) ?? "Whatever they had made outside it is still there.";
+    const detail = `These could not be reached, and went with what held them:\n${listSome(changes.map(({ key }) => key))}`;
+    context.warn(warning("Objects were not deleted one by one", `${detail}\n\n${outside}`));
+  }
+}
+
+export async function execute(site: Site, order: StepGraph): Promise<RunReport> {
+  const { context, plan, session, emit } = site;
+  const began = performance.now();
+  await preflight(site, order.nodes.filter(isStep));
+  context.throwIfInterrupted();
+  session.replace(plan.priorState.clone());
+
+  const { parallelism, retryForMs } = context;
+  const signal = AbortSignal.any([context.signal, session.broken]);
+  const options = { parallelism, retryForMs, signal, emit, keyOfId: keyOfId(plan) };
+  const { results, graph } = await runSteps(order, new ProviderStepRunner(site), options);
+
+  const isComplete = results.every(({ status }) => status === "done");
+  context.diagnostics.addAll(await conclude(site, isComplete));
+  warnOfLeftovers(site, results);
+  const causes = await rootCauses(site, results);
+  const interrupted = context.signal.aborted;
+  return {
+    graph,
+    results,
+    causes,
+    counts: countResults(plan, results),
+    interrupted,
+    elapsedMs: performance.now() - began,
+  };
+}

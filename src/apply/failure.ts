@@ -1,0 +1,37 @@
+import { classifyError } from "../clouds/knowledge.js";
+import type { Classification, Verdict } from "../clouds/verdict.js";
+import { DiagnosticError, type Diagnostic } from "../diagnostics/diagnostic.js";
+import type { RunContext } from "../plan/context.js";
+import type { Change } from "../plan/plan.js";
+import { errorText } from "../plan/access/replies.js";
+import type { Reply } from "../providers/provider.js";
+import type { Failure } from "./runner.js";
+
+/** A provider's refusal of a call, as opposed to a mistake that no retry can mend. */
+export class Refusal extends DiagnosticError {
+  constructor(
+    diagnostics: readonly Diagnostic[],
+    readonly classification: Classification,
+  ) {
+    super(diagnostics);
+  }
+}
+
+export function classify({ provider }: Change, reply: Reply): Classification {
+  return classifyError(provider.source, errorText(reply));
+}
+
+export const verdictOnly = (verdict: Verdict): Classification => ({ verdict, blockerIds: [] });
+
+export function failureOf(
+  { secrets }: RunContext,
+  { key, range }: Change,
+  diagnostics: readonly Diagnostic[],
+  kind: Classification,
+): Failure {
+  return {
+    ...kind,
+    blockerIds: kind.blockerIds.map((id) => secrets.text(id)),
+    diagnostics: diagnostics.map((one) => ({ ...one, address: one.address ?? key, range: one.range ?? range })),
+  };
+}

@@ -1,0 +1,32 @@
+// Signs in before the first change, so that a wrong scope stops a saved plan as early as it stops a fresh one.
+import { formatConfigResource } from "../addresses/instance.js";
+import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
+import type { Step } from "../order/graph.js";
+import { providerNeeds } from "../plan/deletes.js";
+import { everyOne } from "../plan/faults.js";
+import type { Site } from "./site.js";
+import { providerOfStep } from "./step-runner.js";
+
+export async function preflight(site: Site, steps: readonly Step[]): Promise<void> {
+  const [deleting, writing] = [new Set<ProviderAddress>(), new Set<ProviderAddress>()];
+  const changing = new Set<string>();
+  for (const step of steps) {
+    if (step.kind === "delete") deleting.add(providerOfStep(step));
+    if (step.kind === "delete" || step.kind === "forget") continue;
+    writing.add(providerOfStep(step));
+    changing.add(formatConfigResource(step.change.address));
+  }
+  const distinct = (all: Set<ProviderAddress>): ProviderAddress[] => [
+    ...new Map([...all].map((one) => [formatProvider(one), one])).values(),
+  ];
+  // Settings that wait for a step can be checked only when that step is done.
+  const isSettled = (provider: ProviderAddress): boolean =>
+    providerNeeds(site.context, provider).every(({ resource }) => !changing.has(resource));
+  const connections = [
+    ...distinct(deleting).map((provider) => site.before(provider)),
+    ...distinct(writing)
+      .filter(isSettled)
+      .map((provider) => site.after(provider)),
+  ];
+  await everyOne(connections.map(async (connection) => (await connection).process()));
+}

@@ -1,0 +1,131 @@
+// All that the steps of one apply work with.
+import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
+import type { StateSession } from "../backends/session.js";
+import { fail } from "../diagnostics/diagnostic.js";
+import { ProviderAccess } from "../plan/access/access.js";
+import type { Connection } from "../plan/access/connection.js";
+import type { RunContext } from "../plan/context.js";
+import { CheckLog } from "../plan/evaluation/check-log.js";
+import { ModuleInstance } from "../plan/evaluation/module-instance.js";
+import { remember } from "../plan/faults.js";
+import { priorSide, type Providers } from "../plan/groundwork.js";
+import { Lookups } from "../plan/lookups.js";
+import { deletes, goneObjects, type Change, type Plan } from "../plan/plan.js";
+import { placeOf, type Place } from "../plan/resource-conditions.js";
+import { declarationOf, StateIndex } from "../plan/state-index.js";
+import { keyOf, type StoredObject } from "../state/state.js";
+import { unknownValue, type Value } from "../values/value.js";
+import { AppliedWorld } from "./applied-world.js";
+import type { RunEvent } from "./events.js";
+import { Ledger } from "./ledger.js";
+
+export class Site {
+  readonly checks: CheckLog;
+  readonly lookups: Lookups;
+  readonly access: ProviderAccess;
+  /** The connections in use, by lane. */
+  readonly connections = new Map<string, Set<Connection>>();
+  /** The keys under which replaced objects wait for their delete, by the key of their change. */
+  readonly deposed = new Map<string, string>();
+  /** What identifies each object that this run created, where that is known to be unique. */
+  readonly created = new Set<string>();
+  readonly #after = new Map<string, Promise<Connection>>();
+  readonly #renewed = new WeakSet<Connection>();
+  readonly #index: StateIndex;
+  #ledger: Ledger | undefined;
+  #changes: Map<string, Change> | undefined;
+  #root: ModuleInstance | undefined;
+  #settingsRoot: ModuleInstance | undefined;
+
+  /** A direct run passes the providers that made the plan. */
+  constructor(
+    readonly context: RunContext,
+    readonly plan: Plan,
+    readonly session: StateSession,
+    readonly emit: (event: RunEvent) => void,
+    providers?: Providers,
+  ) {
+    this.checks = new CheckLog(context.graph);
+    // An object that is gone still says where its provider used to point.
+    const gone = new Map(goneObjects(plan).map((drift) => [drift.key, drift]));
+    const ghosts = [...gone.keys()].flatMap((key) => session.state.objects.get(key) ?? []);
+    const index = (this.#index = new StateIndex(context, [...plan.priorState.objects.values(), ...ghosts]));
+    const valueOf = (object: StoredObject): Promise<Value> => {
+      const key = keyOf(object);
+      return Promise.resolve(plan.priorValues.get(key) ?? gone.get(key)?.before ?? unknownValue());
+    };
+    const prior = priorSide(
+      () => ({ context, index, access: this.access, lookups: this.lookups, valueOf }),
+      (provider) => this.#recorded(provider),
+    );
+    this.lookups = providers?.lookups ?? new Lookups(context);
+    this.access = providers?.access ?? new ProviderAccess(context, prior);
+    this.access.prior = prior;
+  }
+
+  get ledger(): Ledger {
+    return (this.#ledger ??= new Ledger(this.plan));
+  }
+
+  get root(): ModuleInstance {
+    return (this.#root ??= new ModuleInstance(new AppliedWorld(this, this.checks)));
+  }
+
+  changeOf(key: string): Change | undefined {
+    return (this.#changes ??= new Map(this.plan.changes.map((change) => [change.key, change]))).get(key);
+  }
+
+  async before(provider: ProviderAddress): Promise<Connection> {
+    return this.#track(await this.access.before(provider));
+  }
+
+  after(provider: ProviderAddress): Promise<Connection> {
+    return remember(this.#after, formatProvider(provider), async () => {
+      const managed = this.#index.usersOf(provider).filter(({ address }) => address.mode === "managed");
+      const changes = managed.map((object) => this.changeOf(keyOf(object)));
+      const newEndpoint = changes.some(
+        (change) => change?.goesWith ?? change?.reason === "replace_because_endpoint_replaced",
+      );
+      const staying = managed.filter(
+        (_, at) => changes[at] && changes[at].action !== "create" && !deletes(changes[at].action),
+      );
+      const root = (this.#settingsRoot ??= new ModuleInstance(new AppliedWorld(this)));
+      return this.#track(await this.access.after(root, provider, { newEndpoint, objects: () => staying }));
+    });
+  }
+
+  /** Has the next use of the provider read its credentials again. Many calls fail together; the first one does it. */
+  renew(expired: Connection): void {
+    if (this.#renewed.has(expired)) return;
+    this.#renewed.add(expired);
+    this.access.renew(expired.address);
+    this.#after.delete(expired.lane);
+    this.#settingsRoot = undefined;
+  }
+
+  /** Where a change's instance stands in the configuration. */
+  async placeOf({ address, key }: Change): Promise<Place> {
+    const resource = declarationOf(this.context, address)?.resource;
+    const module = await this.root.descend(address.module);
+    const instance = resource && (await module?.instancesByKey(resource.repetition))?.get(address.key);
+    if (module && resource && instance) return placeOf(module, resource, instance);
+    const detail = `${key} is in the plan, but its count or for_each now gives other instances. Make the plan again.`;
+    return fail("Configuration changed since the plan", detail, resource?.range);
+  }
+
+  /** The prior records that have not been deleted or replaced yet. */
+  #recorded(provider: ProviderAddress): StoredObject[] {
+    return this.#index.usersOf(provider).filter((object) => {
+      const key = keyOf(object);
+      return (
+        this.changeOf(key)?.action !== "forget" &&
+        (this.session.state.objects.has(key) || !this.plan.priorValues.has(key))
+      );
+    });
+  }
+
+  #track(connection: Connection): Connection {
+    remember(this.connections, connection.lane, () => new Set<Connection>()).add(connection);
+    return connection;
+  }
+}

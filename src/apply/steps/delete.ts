@@ -1,0 +1,215 @@
+// Deletes one object. Its record leaves state only when the provider says that it is gone.
+import { objectKey } from "../../addresses/instance.js";
+import { identityConflict, uniqueIdentity } from "../../clouds/knowledge.js";
+import { findContents } from "../../clouds/protections.js";
+import { DiagnosticError, fail, present, problem } from "../../diagnostics/diagnostic.js";
+import type { Step } from "../../order/graph.js";
+import type { Connection } from "../../plan/access/connection.js";
+import { errorsIn, failed } from "../../plan/access/replies.js";
+import { describeUnproved } from "../../plan/access/scope-messages.js";
+import { instanceForKey } from "../../plan/evaluation/expansion.js";
+import { ModuleInstance } from "../../plan/evaluation/module-instance.js";
+import type { Change, GuardLift } from "../../plan/plan.js";
+import { describeConflict } from "../../plan/refresh.js";
+import { destroyProvisioners } from "../../plan/removals.js";
+import { givesArgument } from "../../plan/state-index.js";
+import { recordOf, storedValue, withSensitivity } from "../../plan/stored-values.js";
+import { applyIgnoreChanges } from "../../providers/contract/rules.js";
+import type { Provider, RemoteObject, Reply } from "../../providers/provider.js";
+import { keyOf, type StoredObject } from "../../state/state.js";
+import { unknownAsNull } from "../../values/inspect.js";
+import { entryOf, isMapping, nullValue, type Value } from "../../values/value.js";
+import { classify, Refusal, verdictOnly } from "../failure.js";
+import type { Attempt } from "../runner.js";
+import type { Site } from "../site.js";
+import { runProvisioners } from "./provisioners.js";
+import { watchCall } from "./watch.js";
+
+/** A provider that dies this often over one object will do so again. */
+const MOST_CRASHES = 3;
+
+function withAttributes(value: Value, changes: readonly Readonly<{ attribute: string; value?: Value }>[]): Value {
+  if (!isMapping(value) || changes.length === 0) return value;
+  const entries = new Map(value.entries);
+  for (const change of changes) if (change.value) entries.set(change.attribute, change.value);
+  return { ...value, entries };
+}
+
+/** The record that a change deletes, which a replacement that made the new one first has deposed. */
+export function doomedRecord({ session, deposed }: Site, { key, address }: Change): StoredObject {
+  const moved = deposed.get(key);
+  return present(session.state.objects.get(moved ? objectKey(address, moved) : key), `the record of ${key}`);
+}
+
+/** One object's delete, over all its tries. */
+export class Deletion {
+  readonly #change: Change;
+  #record: StoredObject;
+  #value: Value;
+  #isProvisioned = false;
+  #isTried = false;
+  #crashes = 0;
+  #toLift: readonly GuardLift[];
+
+  constructor(
+    private readonly site: Site,
+    private readonly step: Step,
+  ) {
+    this.#change = step.change;
+    this.#record = doomedRecord(site, step.change);
+    this.#value = step.change.before;
+    this.#toLift = step.change.lifts?.filter(({ needsUpdate }) => needsUpdate) ?? [];
+  }
+
+  /** Whether the object was gone already. Throws when it is still there. */
+  async attempt(connection: Connection, attempt: Attempt): Promise<boolean> {
+    const { site } = this;
+    if (this.#hasLiveTwin()) {
+      site.session.record({ remove: [keyOf(this.#record)] });
+      return false;
+    }
+    const provider = await connection.process();
+    if ((this.#isTried || connection.unproved !== undefined) && !(await this.#isAlive(connection, provider))) {
+      site.session.record({ remove: [keyOf(this.#record)] });
+      return !this.#isTried;
+    }
+    await this.#refuseForeignContents(provider);
+    await this.#provision();
+    if (this.#toLift.length > 0) await this.#liftGuards(provider);
+    await this.#delete(provider, attempt);
+    return false;
+  }
+
+  /** Many creates overwrite. Deleting the old record's object would then delete the new one's. */
+  #hasLiveTwin(): boolean {
+    const { provider, address, schema, deposed } = this.#change;
+    const identity = uniqueIdentity(provider.source, address.type, this.#value);
+    if (identity === undefined) return false;
+    if (this.site.created.has(identity)) return true;
+    const currentKey = objectKey(address);
+    const current = deposed ? this.site.session.state.objects.get(currentKey) : undefined;
+    const action = this.site.changeOf(currentKey)?.action;
+    if (!current || (action !== "no-op" && action !== "update")) return false;
+    return uniqueIdentity(provider.source, address.type, storedValue(current, schema)) === identity;
+  }
+
+  #remote(value = this.#value): RemoteObject {
+    return { value, private: this.#record.private, identity: this.#record.identity };
+  }
+
+  #refusal(reply: Reply): Refusal {
+    const errors = errorsIn(this.site.context, reply, { address: this.#change.key, range: this.#change.range });
+    if (!reply.lost) return new Refusal(errors, classify(this.#change, reply));
+    return new Refusal(errors, verdictOnly(++this.#crashes < MOST_CRASHES ? "transient" : "final"));
+  }
+
+  /** Keeps what the provider last said of the object, but no guard that was lifted for this run alone. */
+  #keep({ value, private: privateData, identity }: RemoteObject, intent?: number): void {
+    const { schema, lifts = [] } = this.#change;
+    const passing = lifts.flatMap(({ attribute, needsUpdate }) =>
+      needsUpdate ? [] : { attribute, value: entryOf(this.#value, attribute) },
+    );
+    this.#value = withSensitivity(withAttributes(unknownAsNull(value), passing), this.#record.sensitivePaths, schema);
+    this.site.context.secrets.learn(this.#value);
+    const object = {
+      value: this.#value,
+      private: privateData ?? this.#record.private,
+      identity: identity ?? this.#record.identity,
+    };
+    this.#record = { ...this.#record, ...recordOf(object, schema) };
+    this.site.session.record({ put: [this.#record] }, intent);
+  }
+
+  /** A delete that failed may have worked in part, or after all. */
+  async #isAlive(connection: Connection, provider: Provider): Promise<boolean> {
+    const { key, address } = this.#change;
+    const reply = await provider.read(address.type, this.#remote());
+    if (failed(reply)) throw this.#refusal(reply);
+    if (reply.value.kind === "null") {
+      if (connection.unproved === undefined) return false;
+      throw new DiagnosticError([describeUnproved(connection.address, key, connection.unproved)]);
+    }
+    const conflict = identityConflict(provider.source, address.type, this.#value, reply.value);
+    if (conflict !== undefined) throw new DiagnosticError([describeConflict(this.site.context, key, conflict)]);
+    this.#keep(reply);
+    return true;
+  }
+
+  async #refuseForeignContents(provider: Provider): Promise<void> {
+    const { address } = this.#change;
+    const isGiven = (name: string): boolean | undefined => givesArgument(this.site.context, address, name);
+    const contents = await findContents({ provider, type: address.type, value: this.#value, isGiven });
+    if (!contents) return;
+    const { text, ...classification } = contents;
+    throw new Refusal(
+      [problem("Deleting it would take other objects along", this.site.context.secrets.text(text))],
+      classification,
+    );
+  }
+
+  /** As in the stock engines, none runs for an object that is tainted, or deposed by `create_before_destroy`. */
+  async #provision(): Promise<void> {
+    const { address, provisioned, deposed, action, newFirstBecause } = this.#change;
+    const isDeposed = deposed !== undefined || (action === "create-then-delete" && newFirstBecause === undefined);
+    if (this.#isProvisioned || !provisioned?.destroy || this.#record.tainted || isDeposed) return;
+    this.#isProvisioned = true;
+    const { provisioners, module } = destroyProvisioners(this.site.context, address);
+    // They can refer only to their own object and to paths, so no other part of the module is evaluated.
+    const scope = new ModuleInstance(this.site.access.prior.root().world, module);
+    await runProvisioners(this.site, this.step, provisioners, scope, {
+      ...instanceForKey(address.key),
+      self: this.#value,
+    });
+  }
+
+  async #liftGuards(provider: Provider): Promise<void> {
+    const { address, schema } = this.#change;
+    const lifted = withAttributes(this.#value, this.#toLift);
+    const intent = await this.site.session.intend({ action: "update", address, deposed: this.#record.deposed });
+    // Ignoring every change turns an object into the configuration that would give it.
+    const config = applyIgnoreChanges(schema.block, lifted, lifted, "all");
+    const reply = await provider.apply({
+      type: address.type,
+      prior: this.#value,
+      planned: this.#remote(lifted),
+      config,
+    });
+    if (failed(reply) || reply.value.kind === "null") {
+      this.site.session.record({}, intent);
+      if (failed(reply)) throw this.#refusal(reply);
+      fail("Provider produced null object", "It gave no object after the update that lifts the guard.");
+    }
+    this.#keep(reply, intent);
+    this.#toLift = [];
+  }
+
+  async #delete(provider: Provider, attempt: Attempt): Promise<void> {
+    const { context, session } = this.site;
+    const change = this.#change;
+    const { address, schema, lifts = [], plannedPrivate } = change;
+    context.throwIfInterrupted();
+    const intent = await session.intend({ action: "delete", address, deposed: this.#record.deposed });
+    const nothing = nullValue(schema.block.type);
+    const privateData = this.#isTried ? this.#record.private : (plannedPrivate ?? this.#record.private);
+    this.#isTried = true;
+    const reply = await provider.apply({
+      type: address.type,
+      prior: withAttributes(this.#value, lifts),
+      planned: { value: nothing, private: privateData, identity: this.#record.identity },
+      config: nothing,
+      onLog: watchCall(context, change, attempt),
+    });
+    if (!failed(reply) && reply.value.kind === "null") {
+      errorsIn(context, reply, { address: change.key, range: change.range });
+      session.record({ remove: [keyOf(this.#record)] }, intent);
+      return;
+    }
+    if (reply.lost || reply.value.kind === "null") session.record({}, intent);
+    else this.#keep(reply, intent);
+    if (failed(reply)) throw this.#refusal(reply);
+    fail(
+      "Provider did not delete the object",
+      "It reported no error, yet gave the object back. This is a bug in the provider.",
+    );
+  }
+}

@@ -1,0 +1,42 @@
+import type { Provisioner } from "../../config/model.js";
+import { fail, warning } from "../../diagnostics/diagnostic.js";
+import type { Step } from "../../order/graph.js";
+import { valueOf, type ModuleInstance } from "../../plan/evaluation/module-instance.js";
+import type { Bindings } from "../../plan/evaluation/scope.js";
+import { LOCAL_EXEC_SCHEMA, runLocalExec } from "../../providers/local-exec.js";
+import { deepMarks } from "../../values/marks.js";
+import type { Site } from "../site.js";
+
+/** Throws at the first that fails, unless it says to continue. */
+export async function runProvisioners(
+  { context, emit }: Site,
+  step: Step,
+  provisioners: readonly Provisioner[],
+  module: ModuleInstance,
+  bindings: Bindings,
+): Promise<void> {
+  const { dir, env, signal, secrets } = context;
+  for (const { type: provisioner, body, onFailure, range } of provisioners) {
+    context.throwIfInterrupted();
+    const config = valueOf(await module.decode(body, LOCAL_EXEC_SCHEMA, bindings));
+    secrets.learn(config);
+    const say = (line: string): void => emit({ type: "provision-output", step, provisioner, line });
+    const isSecret = deepMarks(config) !== 0;
+    emit({ type: "provision-start", step, provisioner });
+    if (isSecret) say("(output suppressed due to sensitive value in config)");
+    const { error } = await runLocalExec(config, {
+      dir,
+      env,
+      signal,
+      onLine: (line) => isSecret || say(secrets.text(line)),
+    });
+    emit({ type: "provision-done", step, provisioner, failed: error !== undefined });
+    if (error === undefined) continue;
+    context.throwIfInterrupted();
+    if (onFailure === "fail") fail(`${provisioner} provisioner error`, error, range);
+    context.warn({
+      ...warning("Provisioner failed, and on_failure says to continue", error, range),
+      address: step.change.key,
+    });
+  }
+}

@@ -1,0 +1,50 @@
+import type { StateSession } from "../backends/session.js";
+import type { Diagnostics } from "../diagnostics/diagnostic.js";
+import { Groundwork } from "../plan/groundwork.js";
+import { openSession } from "./open-state.js";
+import type { PlanOptions } from "./options.js";
+import {
+  loadForPlan,
+  makePlan,
+  parseAddresses,
+  prepareForDestroy,
+  prepareProviders,
+  type Planned,
+} from "./planning.js";
+import { openContext, withContext } from "./run.js";
+import type { Stack } from "./stack.js";
+
+export type FreshPlan = Planned & Readonly<{ stack: Stack; session: StateSession; ground: Groundwork }>;
+
+/** Makes a plan, and runs `then` while the state is still locked and the providers still run. */
+export async function withFreshPlan<T>(
+  options: PlanOptions,
+  { applies, diagnostics }: Readonly<{ applies: boolean; diagnostics: Diagnostics }>,
+  then: (fresh: FreshPlan) => Promise<T>,
+): Promise<T> {
+  const addresses = parseAddresses(options);
+  const destroys = options.mode === "destroy";
+  const stack = await loadForPlan(options, diagnostics);
+  const context = openContext(stack, options, diagnostics, { mayDelete: applies });
+  return withContext(context, async () => {
+    if (!destroys) prepareProviders(stack, context);
+    const { retryForMs } = context;
+    const operation = applies ? "apply" : "plan";
+    const session = await openSession(stack, {
+      operation,
+      retryForMs,
+      diagnostics,
+      tolerant: destroys,
+      selfInit: destroys,
+    });
+    let ground: Groundwork | undefined;
+    try {
+      if (destroys) await prepareForDestroy(stack, context, session.state);
+      ground = new Groundwork(context, session.state, options.refresh ?? true);
+      return await then({ ...(await makePlan(ground, options, addresses)), stack, session, ground });
+    } finally {
+      diagnostics.addAll(await session.close());
+      await ground?.lookups.close();
+    }
+  });
+}

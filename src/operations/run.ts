@@ -1,0 +1,78 @@
+// One run over a stack: its providers, its context, and cleaning up after both.
+import { setMaxListeners } from "node:events";
+import { DiagnosticError, fail, isError, type Diagnostics } from "../diagnostics/diagnostic.js";
+import { undeclaredInputs } from "../config/inputs.js";
+import { requiredSources } from "../config/tree.js";
+import { openCatalog, overrideWarnings, selectionProblems } from "../install/catalog.js";
+import { createContext, DEFAULT_RETRY_FOR_MS, type RunContext } from "../plan/context.js";
+import { RootVariables } from "../plan/evaluation/root-variables.js";
+import { faultsOf, throwFaults } from "../plan/faults.js";
+import type { Value } from "../values/value.js";
+import { remoteStateReader } from "./open-state.js";
+import type { PlanOptions } from "./options.js";
+import type { Stack } from "./stack.js";
+
+/** What a saved plan fixes, and whether deletes may follow. */
+export type RunTerms = Readonly<{
+  mayDelete?: boolean;
+  timestamp?: string;
+  followState?: boolean;
+  variables?: ReadonlyMap<string, Value>;
+}>;
+
+export function openContext(
+  stack: Stack,
+  options: PlanOptions,
+  diagnostics: Diagnostics,
+  terms: RunTerms = {},
+): RunContext {
+  const { dir, dataDir, env, workspace, config, inputs } = stack;
+  const { parallelism, retryForMs = DEFAULT_RETRY_FOR_MS, onEvent } = options;
+  if (parallelism !== undefined && !(Number.isInteger(parallelism) && parallelism > 0)) {
+    fail("Invalid parallelism", "It must be a whole number, one or more.");
+  }
+  const signal = AbortSignal.any(options.signal ? [options.signal] : []);
+  setMaxListeners(0, signal);
+  return createContext({
+    ...{ dir, env, workspace, config, parallelism, retryForMs, signal, diagnostics },
+    startedIn: options.startedIn ?? dir,
+    catalog: openCatalog({ dir, dataDir, env, readRemoteState: remoteStateReader(stack) }),
+    variables: new RootVariables(inputs, options.ask, terms.variables),
+    timestamp: terms.timestamp ?? new Date().toISOString().replace(/\.\d+Z$/, "Z"),
+    followState: Boolean(terms.followState) || Boolean(options.followState),
+    mayDelete: terms.mayDelete ?? false,
+    emit: (event) => onEvent?.(event),
+  });
+}
+
+/** No provider outlives the work. */
+export async function withContext<T>(context: RunContext, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } finally {
+    await context.catalog.close();
+  }
+}
+
+/** Everything but a destroy needs the whole configuration, and all the providers that it names. */
+export function requireSoundConfig(stack: Stack, { catalog, diagnostics }: RunContext): void {
+  const { config } = stack;
+  if (config.problems.some(isError)) throw new DiagnosticError(config.problems);
+  diagnostics.addAll(overrideWarnings(stack));
+  const missing = requiredSources(config).flatMap((source) => {
+    try {
+      catalog.version(source);
+      return [];
+    } catch (error) {
+      return faultsOf(error);
+    }
+  });
+  throwFaults(missing);
+  throwFaults(selectionProblems(config, catalog));
+}
+
+export function requireSoundInputs({ inputs, config }: Stack, diagnostics: Diagnostics): void {
+  const found = [...inputs.problems, ...undeclaredInputs(inputs, config.root.module)];
+  diagnostics.addAll(found.filter((one) => !isError(one)));
+  throwFaults(found.filter(isError));
+}

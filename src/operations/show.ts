@@ -1,0 +1,88 @@
+import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { formatInstance } from "../addresses/instance.js";
+import type { ProviderSource } from "../addresses/provider.js";
+import { fail, messageOf, type Diagnostics } from "../diagnostics/diagnostic.js";
+import { parseInstanceAddress } from "../lang/parse-address.js";
+import type { StepGraph } from "../order/graph.js";
+import { orderSteps } from "../order/steps.js";
+import type { Plan } from "../plan/plan.js";
+import { fromSaved } from "../plan/saved/convert.js";
+import { providerSchema, storedValue } from "../plan/stored-values.js";
+import type { ProviderSchema } from "../providers/provider.js";
+import { parseState } from "../state/format.js";
+import type { State } from "../state/state.js";
+import type { Value } from "../values/value.js";
+import { guarded } from "./guarded.js";
+import { readState } from "./open-state.js";
+import type { Result, StackOptions } from "./options.js";
+import { openContext, withContext } from "./run.js";
+import { openSavedPlan } from "./saved-plan.js";
+import { encryptionOf } from "./stack-backend.js";
+import { openStack, type Stack } from "./stack.js";
+
+/** `file` is a saved plan or a state file. `address` cuts the state down to one instance. */
+export type ShowOptions = StackOptions & Readonly<{ file?: string; address?: string }>;
+
+/** Either a plan with its order, or a state with its values; neither when there is no state. */
+export type Shown = Readonly<{
+  plan: Plan;
+  graph: StepGraph;
+  state: State;
+  values: ReadonlyMap<string, Value>;
+  schemas: ReadonlyMap<ProviderSource, ProviderSchema>;
+}>;
+
+function only(state: State | undefined, address: string): State {
+  const key = formatInstance(parseInstanceAddress(address));
+  const object = state?.objects.get(key);
+  if (!state || !object)
+    return fail("No instance found", `State holds no ${key}. \`rewild state list\` shows what it holds.`);
+  return Object.assign(state.clone(), { objects: new Map([[key, object]]) });
+}
+
+function showState(stack: Stack, state: State, diagnostics: Diagnostics): Promise<Partial<Shown>> {
+  const context = openContext(stack, stack.options, diagnostics);
+  return withContext(context, async () => {
+    const values = new Map<string, Value>();
+    for (const [key, object] of state.objects) {
+      const { mode, type } = object.address;
+      values.set(
+        key,
+        storedValue(object, (await providerSchema(context, object.provider.source)).resource(mode, type)),
+      );
+    }
+    return { state, values, schemas: context.schemas };
+  });
+}
+
+function showPlan(stack: Stack, name: string, content: Buffer, diagnostics: Diagnostics): Promise<Partial<Shown>> {
+  const { saved, context } = openSavedPlan(stack, stack.options, { name, content, mayDelete: false }, diagnostics);
+  return withContext(context, async () => {
+    const plan = await fromSaved(context, saved);
+    return { plan, graph: orderSteps(plan) };
+  });
+}
+
+/** A state file is JSON with a lineage, encrypted or not. An encrypted plan is JSON without one. */
+function isStateFile(content: Buffer): boolean {
+  return /^\uFEFF?\s*\{/.test(content.toString("utf8", 0, 64)) && content.includes('"lineage"');
+}
+
+export function show(options: ShowOptions): Promise<Result<Shown>> {
+  return guarded<Partial<Shown>>(async (diagnostics) => {
+    const { file, address } = options;
+    const stack = openStack(options);
+    let state: State | undefined;
+    if (file === undefined) state = await readState(stack, { diagnostics });
+    else {
+      const content = await readFile(resolve(stack.dir, file)).catch((error: unknown) =>
+        fail("Cannot read the file", messageOf(error)),
+      );
+      if (!isStateFile(content)) return showPlan(stack, file, content, diagnostics);
+      state = parseState(encryptionOf(stack).state().open(content, file).plain.toString(), file);
+    }
+    if (address !== undefined) state = only(state, address);
+    return state ? showState(stack, state, diagnostics) : {};
+  });
+}

@@ -1,0 +1,124 @@
+// A provider has a before and an after: the same block over prior values, and over new ones.
+import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
+import { endpointSettings } from "../../clouds/knowledge.js";
+import { DiagnosticError, problem } from "../../diagnostics/diagnostic.js";
+import type { StoredObject } from "../../state/state.js";
+import { identical } from "../../values/equality.js";
+import { isWhollyKnown } from "../../values/inspect.js";
+import type { Value } from "../../values/value.js";
+import type { RunContext } from "../context.js";
+import type { ModuleInstance } from "../evaluation/module-instance.js";
+import type { Settled } from "../evaluation/world.js";
+import { faultsOf, remember, throwFaults, type Faults } from "../faults.js";
+import { Connection } from "./connection.js";
+import { endpointsIn, evaluateSettings, fillUnknown, providerDeclaration, signInIsKnown } from "./settings.js";
+
+/** What the connections are made from. Apply puts its own in the place of the plan's. */
+export interface PriorSide {
+  /** The root of an evaluation over prior values. After `renew`, short-lived values are read afresh. */
+  root(): ModuleInstance;
+  renew(): void;
+  /** The records that the provider's prior sign-in must fit. */
+  objects(provider: ProviderAddress): readonly StoredObject[];
+}
+
+/** How the new settings of a provider stand to its prior ones. */
+export type Succession = Readonly<{
+  /** The endpoint is another from now on, so nothing in state is expected there. */
+  newEndpoint: boolean;
+  /** The records that the new sign-in must fit. */
+  objects: () => readonly StoredObject[];
+}>;
+
+export class ProviderAccess {
+  readonly #priorSettings = new Map<string, Promise<Settled>>();
+  readonly #before = new Map<string, Promise<Connection>>();
+  readonly #connections = new Map<string, Connection[]>();
+
+  constructor(
+    private readonly context: RunContext,
+    public prior: PriorSide,
+  ) {}
+
+  priorSettings(address: ProviderAddress): Promise<Settled> {
+    return remember(this.#priorSettings, formatProvider(address), () => evaluateSettings(this.prior.root(), address));
+  }
+
+  /** For reads and deletes. */
+  before(address: ProviderAddress): Promise<Connection> {
+    return remember(this.#before, formatProvider(address), async () => {
+      const { value, faults } = await this.priorSettings(address);
+      if (faults.length > 0 || !isWhollyKnown(value)) throw this.#unusable(address, faults);
+      if (this.#hasLostItsEndpoint(address, value)) throw this.#unusable(address, []);
+      return this.#connect(address, value, () => this.prior.objects(address));
+    });
+  }
+
+  /** For creates and updates. The caller remembers the result for its world. */
+  async after(root: ModuleInstance, address: ProviderAddress, succession: Succession): Promise<Connection> {
+    const { value, faults } = await evaluateSettings(root, address);
+    throwFaults(faults);
+    if (succession.newEndpoint) return new Connection(this.context, address, value, () => []);
+    const hasObjects = this.prior.objects(address).some((object) => object.address.mode === "managed");
+    if (!hasObjects && signInIsKnown(value)) return this.#connect(address, value, () => []);
+
+    const prior = await this.#usablePriorSettings(address);
+    const settings = fillUnknown(value, prior);
+    if (prior && identical(settings, prior)) return this.before(address);
+    return this.#connect(address, settings, signInIsKnown(settings) ? succession.objects : () => []);
+  }
+
+  /** Drops what was worked out from credentials that have expired. */
+  renew(address: ProviderAddress): void {
+    const lane = formatProvider(address);
+    this.prior.renew();
+    for (const known of [this.#priorSettings, this.#before, this.#connections]) known.delete(lane);
+  }
+
+  async #usablePriorSettings(address: ProviderAddress): Promise<Value | undefined> {
+    try {
+      const { value, faults } = await this.priorSettings(address);
+      return faults.length > 0 || this.#hasLostItsEndpoint(address, value) ? undefined : value;
+    } catch (error) {
+      faultsOf(error);
+      return undefined;
+    }
+  }
+
+  #connect(address: ProviderAddress, settings: Value, objects: () => readonly StoredObject[]): Connection {
+    const existing = remember(this.#connections, formatProvider(address), () => []);
+    const same = existing.find((connection) => identical(connection.settings, settings));
+    if (same) return same;
+    const connection = new Connection(this.context, address, settings, objects);
+    existing.push(connection);
+    return connection;
+  }
+
+  /** An endpoint that is taken from a resource and comes out empty would send the provider to its default one. */
+  #hasLostItsEndpoint(address: ProviderAddress, settings: Value): boolean {
+    const declared = providerDeclaration(this.context, address);
+    if (!declared || endpointsIn(address, settings).length > 0) return false;
+    const { graph, needs } = this.context;
+    const { attributes, blocks } = declared.block.body.survey();
+    const ranges = endpointSettings(address.source).flatMap(([name = "", inner]) => {
+      const nested = blocks.filter(({ type }) => type === name).map(({ body }) => body.survey().attributes);
+      const written = [attributes.get(name), ...nested.map((block) => block.get(inner ?? ""))];
+      return written.flatMap((attribute) => attribute?.range ?? []);
+    });
+    return graph.hops(declared.node).some(({ to, range }) => {
+      const inEndpoint = ranges.some(
+        ({ file, start, end }) => range?.file === file && range.start >= start && range.end <= end,
+      );
+      return inEndpoint && (to.kind === "resource" || needs.of(to).length > 0);
+    });
+  }
+
+  #unusable(address: ProviderAddress, faults: Faults): DiagnosticError {
+    const cause = faults.length > 0 ? "the errors shown with this one" : "a resource that state does not hold";
+    const detail =
+      `The settings of ${formatProvider(address)} cannot be worked out, because of ${cause}. Without them the ` +
+      "provider would fall back on a default endpoint or sign-in, where it could find the wrong objects.";
+    const range = providerDeclaration(this.context, address)?.block.range;
+    return new DiagnosticError([...faults, problem("Provider settings are not known", detail, range)]);
+  }
+}

@@ -1,0 +1,184 @@
+// One provider with one set of settings. Every process that it starts is checked against state before it is used.
+import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
+import { classifyError, isKnownCloud, watchesLog } from "../../clouds/knowledge.js";
+import { checkScope, type ScopeVerdict } from "../../clouds/scope.js";
+import { DiagnosticError, problem } from "../../diagnostics/diagnostic.js";
+import type { Provider, Reply, StartOptions } from "../../providers/provider.js";
+import { keyOf, type StoredObject } from "../../state/state.js";
+import { markBySchema } from "../../values/schema-operations.js";
+import { isMapping, stringValue, type Value } from "../../values/value.js";
+import type { RunContext } from "../context.js";
+import { givesArgument } from "../state-index.js";
+import { Patience } from "./patience.js";
+import { accepted, errorsIn, errorText, failed, Unreachable, type Subject } from "./replies.js";
+import { describeMismatch, describeMissingBlock } from "./scope-messages.js";
+import { providerDeclaration } from "./settings.js";
+
+export function startOptions({ mayDelete }: RunContext, source: string): StartOptions {
+  return { watchLog: mayDelete && watchesLog(source) };
+}
+
+function withSettings(settings: Value, changes: Readonly<Record<string, string>>): Value {
+  if (!isMapping(settings)) return settings;
+  const changed = Object.entries(changes).map(([name, text]) => [name, stringValue(text)] as const);
+  return { ...settings, entries: new Map([...settings.entries, ...changed]) };
+}
+
+export class Connection {
+  readonly lane: string;
+  /** Whether calls that cannot be retried may run more than ten at once. */
+  readonly known: boolean;
+  /** Why "not found" from the current process cannot be believed, if it cannot. */
+  unproved: string | undefined;
+  #ready: Provider | undefined;
+  #starting: Promise<Provider> | undefined;
+  #unreachable: Unreachable | undefined;
+  #hasAnswered = false;
+
+  /** `objects` gives the records that the provider's scope must fit. */
+  constructor(
+    private readonly context: RunContext,
+    readonly address: ProviderAddress,
+    readonly settings: Value,
+    private readonly objects: () => readonly StoredObject[],
+  ) {
+    this.lane = formatProvider(address);
+    this.known = isKnownCloud(address.source);
+  }
+
+  /** A process that is configured and checked; a new one when the last has ended. */
+  process(): Promise<Provider> {
+    // A stopped process may still be answering its last calls, so it is left for the end of the run to close.
+    if (this.#ready && !this.#ready.usable) this.#ready = this.#starting = undefined;
+    return (this.#starting ??= this.#start(this.settings).then((provider) => (this.#ready = provider)));
+  }
+
+  /** Lets the next call try again after a start that failed. */
+  forgetFailure(): void {
+    if (!this.#ready) this.#starting = undefined;
+    this.#unreachable = undefined;
+  }
+
+  async stop(): Promise<void> {
+    await this.#ready?.stop();
+  }
+
+  /** Makes a call that changes nothing, again while it fails in a way that passes. Throws its errors. */
+  async ask<T extends Reply>(subject: Subject, call: (provider: Provider) => Promise<T>): Promise<T> {
+    const { context } = this;
+    let patience: Patience | undefined;
+    for (;;) {
+      context.throwIfInterrupted();
+      if (this.#unreachable) throw this.#unreachable;
+      const reply = await call(this.#ready?.usable ? this.#ready : await this.process());
+      if (!failed(reply)) return accepted(context, reply, subject);
+
+      const text = errorText(reply);
+      const { verdict } = classifyError(this.address.source, text);
+      if (verdict === "throttled") context.concurrency.throttled(this.lane);
+      // A crash is retried once: most come back every time.
+      const passes = reply.lost ? !patience : ["transient", "throttled", "unreachable"].includes(verdict);
+      if (passes && (await (patience ??= new Patience(context)).wait(subject.address ?? this.lane, text))) continue;
+      if (verdict !== "unreachable" || reply.lost || this.#hasAnswered) return accepted(context, reply, subject);
+      throw (this.#unreachable ??= new Unreachable(errorsIn(context, reply, subject)));
+    }
+  }
+
+  /** Notes that the endpoint has answered, so that one object's network error is not taken for all of them. */
+  answered(): void {
+    this.#hasAnswered = true;
+  }
+
+  /** Checks the scope for objects that `objects` did not give. */
+  async confirm(objects: readonly StoredObject[]): Promise<void> {
+    const verdict = await this.#check(await this.process(), this.settings, objects);
+    if (verdict.kind === "mismatch") throw new DiagnosticError([describeMismatch(this.context, this.address, verdict)]);
+  }
+
+  async #start(settings: Value, followed: readonly string[] = []): Promise<Provider> {
+    const { context, address } = this;
+    context.throwIfInterrupted();
+    const provider = await context.catalog.start(address.source, startOptions(context, address.source));
+    context.signal.addEventListener("abort", () => void provider.stop(), { once: true });
+    try {
+      await this.#configure(provider, settings);
+      const verdict = await this.#checkPatiently(provider, settings);
+      if (verdict.kind !== "mismatch") {
+        this.#admit(provider, verdict);
+        provider.onRestart(async (fresh) => (await this.#check(fresh, settings)).kind === verdict.kind);
+        return provider;
+      }
+      const { follow, dimension, recorded } = verdict;
+      if (!context.followState || !follow || followed.includes(dimension)) {
+        throw new DiagnosticError([describeMismatch(context, address, verdict)]);
+      }
+      context.emit({ type: "notice", message: `${this.lane} follows state to the ${dimension} ${recorded}.` });
+      void provider.close();
+      return await this.#start(withSettings(settings, follow), [...followed, dimension]);
+    } catch (error) {
+      void provider.close();
+      throw error;
+    }
+  }
+
+  async #configure(provider: Provider, settings: Value): Promise<void> {
+    const { context, address } = this;
+    const { body, range } = providerDeclaration(context, address)?.block ?? {};
+    const subject = { address: this.lane, body, range };
+    context.secrets.learn(markBySchema(settings, provider.schema.settings));
+    accepted(context, await provider.validateSettings(settings), subject);
+    const patience = new Patience(context);
+    for (;;) {
+      const reply = await provider.configure(settings);
+      const text = errorText(reply);
+      if (!failed(reply) || reply.lost || classifyError(address.source, text).verdict !== "unreachable") {
+        accepted(context, reply, subject);
+        return;
+      }
+      if (!(await patience.wait(this.lane, text))) throw new Unreachable(errorsIn(context, reply, subject));
+    }
+  }
+
+  async #checkPatiently(provider: Provider, settings: Value): Promise<ScopeVerdict> {
+    const patience = new Patience(this.context);
+    for (;;) {
+      const verdict = await this.#check(provider, settings);
+      this.context.throwIfInterrupted();
+      if (verdict.kind !== "unreachable") return verdict;
+      if (await patience.wait(this.lane, verdict.text)) continue;
+      const range = providerDeclaration(this.context, this.address)?.block.range;
+      throw new Unreachable([
+        problem(
+          "Provider cannot reach its endpoint",
+          `${this.lane}: ${this.context.secrets.text(verdict.text)}`,
+          range,
+        ),
+      ]);
+    }
+  }
+
+  async #check(provider: Provider, settings: Value, objects = this.objects()): Promise<ScopeVerdict> {
+    if (!objects.some(({ address }) => address.mode === "managed")) return { kind: "ok" };
+    const { context } = this;
+    return checkScope({
+      provider,
+      settings,
+      env: context.env,
+      objects: objects.map((object) => ({
+        ...object,
+        key: keyOf(object),
+        attributes: object.attributes ?? JSON.stringify(object.attributesFlat ?? {}),
+        configured: (name: string) => givesArgument(context, object.address, name),
+      })),
+    });
+  }
+
+  #admit(provider: Provider, verdict: ScopeVerdict): void {
+    const { context, address } = this;
+    this.unproved = verdict.kind === "unproved" ? context.secrets.text(verdict.why) : undefined;
+    const isDefault = address.alias === undefined && address.module.length === 0;
+    const takesNoScope = verdict.kind === "no-scope" && provider.schema.settings.attributes.size === 0;
+    if (isDefault || verdict.kind === "ok" || takesNoScope || providerDeclaration(context, address)) return;
+    throw new DiagnosticError([describeMissingBlock(address, this.objects().map(keyOf))]);
+  }
+}

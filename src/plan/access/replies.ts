@@ -1,0 +1,42 @@
+// A provider's diagnostics, placed in the configuration.
+import { DiagnosticError, type Diagnostic } from "../../diagnostics/diagnostic.js";
+import type { SourceRange } from "../../diagnostics/source.js";
+import type { Body } from "../../hcl/body.js";
+import { rangeOfPath } from "../../lang/decode.js";
+import type { Reply } from "../../providers/provider.js";
+import type { RunContext } from "../context.js";
+
+/** What a call was about. */
+export type Subject = Readonly<{ address?: string; body?: Body; range?: SourceRange }>;
+
+/** Nothing answers at a provider's endpoint. */
+export class Unreachable extends DiagnosticError {}
+
+export function failed(reply: Reply): boolean {
+  return reply.diagnostics.some(({ severity }) => severity === "error");
+}
+
+export function errorText(reply: Reply): string {
+  const errors = reply.diagnostics.filter(({ severity }) => severity === "error");
+  return errors.map(({ summary, detail }) => `${summary}\n${detail}`.trim()).join("\n");
+}
+
+/** Gives the errors, with known secrets taken out, and hands the warnings to the run. */
+export function errorsIn(context: RunContext, reply: Reply, { address, body, range }: Subject): Diagnostic[] {
+  const errors: Diagnostic[] = [];
+  for (const { severity, summary, detail, path } of reply.diagnostics) {
+    const place = (body && path && rangeOfPath(body, path)) ?? range;
+    const diagnostic = context.secrets.diagnostic({ severity, summary, detail, address, range: place });
+    if (severity === "error") errors.push(diagnostic);
+    else context.warn(diagnostic);
+  }
+  return errors;
+}
+
+export function accepted<T extends Reply>(context: RunContext, reply: T, subject: Subject): T {
+  if (reply.diagnostics.length === 0) return reply;
+  const errors = errorsIn(context, reply, subject);
+  if (errors.length === 0) return reply;
+  context.throwIfInterrupted();
+  throw new DiagnosticError(errors);
+}

@@ -1,0 +1,77 @@
+// What the user is told when a provider's sign-in does not fit state, or cannot be shown to.
+import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
+import type { ScopeVerdict } from "../../clouds/scope.js";
+import { problem, type Diagnostic } from "../../diagnostics/diagnostic.js";
+import { describePlace, type SourceRange } from "../../diagnostics/source.js";
+import type { RunContext } from "../context.js";
+import type { ConfigNode } from "../dependencies/graph.js";
+import { providerDeclaration, type ProviderDeclaration } from "./settings.js";
+
+type Mismatch = Extract<ScopeVerdict, { kind: "mismatch" }>;
+
+const MOST_LISTED = 10;
+
+export function listSome(names: readonly string[]): string {
+  const more = names.length > MOST_LISTED ? [`and ${names.length - MOST_LISTED} more`] : [];
+  return [...names.slice(0, MOST_LISTED), ...more].map((name) => `  ${name}`).join("\n");
+}
+
+export function shellWord(text: string): string {
+  return /^[\w./:=@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/** The root variables that the text in a range of a provider block is made from. */
+function variablesBehind(context: RunContext, provider: ConfigNode, { file, start, end }: SourceRange): string[] {
+  const { graph, variables } = context;
+  const inside = graph
+    .hops(provider)
+    .filter(({ range }) => range?.file === file && range.start >= start && range.end <= end);
+  const reached = new Set(inside.map(({ to }) => to));
+  for (const node of reached) for (const { to, role } of graph.hops(node)) if (role === "value") reached.add(to);
+  return [...reached].flatMap((node) => {
+    if (node.kind !== "variable" || node.module.parent) return [];
+    return `${node.address} (${variables.origin(node.variable) ?? "not set, so it has its default"})`;
+  });
+}
+
+function origins(context: RunContext, declared: ProviderDeclaration | undefined, verdict: Mismatch): string[] {
+  const { attributes, blocks = [] } = declared?.block.body.survey() ?? {};
+  const written = [...new Set(verdict.settings.map((path) => path.split(".")[0] ?? path))].flatMap((name) => {
+    const block = blocks.find(({ type, labels }) => type === name || (type === "dynamic" && labels[0] === name));
+    const range = attributes?.get(name)?.range ?? block?.extent;
+    if (!range || !declared) return [];
+    const variables = variablesBehind(context, declared.node, range);
+    return `the setting ${name} at ${describePlace(range)}${variables.length > 0 ? `, from ${variables.join(", ")}` : ""}`;
+  });
+  const all = [...written, ...verdict.environment.map((name) => `the environment variable ${name}`)];
+  return all.length > 0 ? all : [`the default sign-in, since none of these is set: ${verdict.settings.join(", ")}`];
+}
+
+export function describeMismatch(context: RunContext, address: ProviderAddress, verdict: Mismatch): Diagnostic {
+  const { dimension, recorded, signedIn, keys, follow } = verdict;
+  const declared = providerDeclaration(context, address);
+  const following = follow && !context.followState ? `, or add -follow-state to work in the recorded ${dimension}` : "";
+  const detail = [
+    `${formatProvider(address)} is not signed in to the ${dimension} that state records.`,
+    `  In state:     ${context.secrets.text(recorded)}\n  Signed in to: ${context.secrets.text(signedIn)}`,
+    `The sign-in comes from:\n${listSome(origins(context, declared, verdict))}`,
+    `Going on could forget these objects while they are alive, or delete others of the same name:\n${listSome(keys)}`,
+    `Correct the sign-in and run again${following}.`,
+  ];
+  return problem("Provider is signed in to the wrong scope", detail.join("\n\n"), declared?.block.range);
+}
+
+export function describeUnproved(address: ProviderAddress, key: string, why: string): Diagnostic {
+  const detail =
+    `${formatProvider(address)} does not find ${key}, but it cannot be shown to be looking in the right place: ` +
+    `${why}\n\nCheck the sign-in. If the object is really gone, remove it from state and run again:\n` +
+    `  rewild state rm ${shellWord(key)}`;
+  return { ...problem("Cannot prove that an object is gone", detail), address: key };
+}
+
+export function describeMissingBlock(address: ProviderAddress, keys: readonly string[]): Diagnostic {
+  const detail =
+    `The block of ${formatProvider(address)} is gone, and nothing shows that the environment signs in ` +
+    `where it did. Put the block back until these objects are deleted:\n${listSome(keys)}`;
+  return problem("Provider configuration not present", detail);
+}

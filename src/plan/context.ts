@@ -1,0 +1,93 @@
+import type { ProviderSource } from "../addresses/provider.js";
+import type { Config, ModuleCall } from "../config/model.js";
+import { DiagnosticError, fail, problem, type Diagnostic, type Diagnostics } from "../diagnostics/diagnostic.js";
+import type { FunctionContext } from "../lang/functions/function.js";
+import { Concurrency } from "../providers/concurrency.js";
+import type { ProviderCatalog, ProviderSchema } from "../providers/provider.js";
+import { findCycles, type CycleCheck } from "./dependencies/cycles.js";
+import { ConfigGraph } from "./dependencies/graph.js";
+import { Needs } from "./dependencies/needs.js";
+import { ProviderFunctions } from "./evaluation/provider-functions.js";
+import type { RootVariables } from "./evaluation/root-variables.js";
+import type { PlanEvent } from "./events.js";
+import { Secrets } from "./secrets.js";
+
+/** Counted over all the evaluations of one run. */
+export const MAX_MODULE_INSTANCES = 1_000_000;
+
+export const DEFAULT_RETRY_FOR_MS = 5 * 60_000;
+
+export type RunSettings = Readonly<{
+  dir: string;
+  /** `path.cwd` */
+  startedIn: string;
+  env: Readonly<Record<string, string | undefined>>;
+  workspace: string;
+  config: Config;
+  catalog: ProviderCatalog;
+  variables: RootVariables;
+  timestamp: string;
+  followState: boolean;
+  retryForMs: number;
+  parallelism?: number;
+  /** Whether deletes may follow, for which some providers are started so that their log can be watched. */
+  mayDelete: boolean;
+  signal: AbortSignal;
+  diagnostics: Diagnostics;
+  emit: (event: PlanEvent) => void;
+}>;
+
+/** All that planning and applying share within one run. */
+export type RunContext = RunSettings &
+  Readonly<{
+    graph: ConfigGraph;
+    needs: Needs;
+    cycles: CycleCheck;
+    secrets: Secrets;
+    concurrency: Concurrency;
+    providerFunctions: ProviderFunctions;
+    /** The schemas that have been loaded so far. */
+    schemas: Map<ProviderSource, ProviderSchema>;
+    functions(phase: FunctionContext["phase"]): FunctionContext;
+    /** Each warning is kept once for its place, however many instances repeat it. */
+    warn(diagnostic: Diagnostic): void;
+    countModules(count: number, call: ModuleCall): void;
+    throwIfInterrupted(): void;
+  }>;
+
+export const INTERRUPTED = problem("Interrupted", "The run was asked to stop.");
+
+export function createContext(settings: RunSettings): RunContext {
+  const { dir, env, config, catalog, timestamp, parallelism, signal, diagnostics } = settings;
+  const graph = new ConfigGraph(config.root);
+  const warned = new Set<string>();
+  let cycles: CycleCheck | undefined;
+  let modules = 0;
+  return {
+    ...settings,
+    graph,
+    needs: new Needs(graph),
+    get cycles(): CycleCheck {
+      return (cycles ??= findCycles(graph));
+    },
+    secrets: new Secrets(),
+    concurrency: new Concurrency({ parallelism }),
+    providerFunctions: new ProviderFunctions(catalog),
+    schemas: new Map(),
+    functions: (phase) => ({ dir, env, phase, planTimestamp: timestamp }),
+    warn(diagnostic) {
+      const { summary, detail, range } = diagnostic;
+      const key = `${summary}\n${detail}\n${range?.file.name}:${range?.start}`;
+      if (!warned.has(key)) diagnostics.add(diagnostic);
+      warned.add(key);
+    },
+    countModules(count, call) {
+      modules += count;
+      if (modules <= MAX_MODULE_INSTANCES) return;
+      fail("Too many module instances", `A run can have at most ${MAX_MODULE_INSTANCES} of them.`, call.range);
+    },
+    throwIfInterrupted() {
+      if (signal.aborted) throw new DiagnosticError([INTERRUPTED]);
+    },
+  };
+}

@@ -1,0 +1,73 @@
+// Variable validations, preconditions, postconditions and the assertions of check blocks.
+import { within } from "../../addresses/instance.js";
+import type { Check, Condition } from "../../config/model.js";
+import { fail, problem, type Diagnostic } from "../../diagnostics/diagnostic.js";
+import type { Expression } from "../../hcl/ast.js";
+import { ConversionError, convert } from "../../values/convert.js";
+import { deepMarks } from "../../values/marks.js";
+import { BOOL, STRING, type Type } from "../../values/types.js";
+import type { Value } from "../../values/value.js";
+import type { ConfigNode } from "../dependencies/graph.js";
+import { faultsOf, throwFaults } from "../faults.js";
+import type { ModuleInstance } from "./module-instance.js";
+import type { Bindings } from "./scope.js";
+
+/** `address` is the instance that is checked, and `summary` heads each failure. */
+export type Checked = Readonly<{ node: ConfigNode; address: string; summary: string; bindings?: Bindings }>;
+
+async function evaluateAs(module: ModuleInstance, part: Expression, type: Type, bindings?: Bindings): Promise<Value> {
+  const value = convert(await module.value(part, bindings), type);
+  if (!(value instanceof ConversionError) && value.kind !== "null") return value;
+  const summary = type === BOOL ? "Invalid condition result" : "Invalid error message";
+  return fail(summary, `This must be a ${type.kind}, and not null.`, part.range);
+}
+
+function messageText(message: Value): string {
+  if (deepMarks(message)) return "The error message is not shown, because it holds a sensitive or ephemeral value.";
+  return message.kind === "string" ? message.value.trim() : "The error message is not known until apply.";
+}
+
+/** Throws for each condition that is false. One that is not known yet waits for apply. */
+export async function enforce(module: ModuleInstance, conditions: readonly Condition[], about: Checked): Promise<void> {
+  const { checks } = module.world;
+  if (!checks) return;
+  const { node, address, summary, bindings } = about;
+  const faults: Diagnostic[] = [];
+  for (const { condition, message } of conditions) {
+    try {
+      const result = await evaluateAs(module, condition, BOOL, bindings);
+      const text = messageText(await evaluateAs(module, message, STRING, bindings));
+      if (result.kind !== "bool" || result.value) {
+        checks.record(node, address, result.kind === "bool" ? "pass" : "unknown");
+        continue;
+      }
+      checks.record(node, address, "fail", text);
+      faults.push({ ...problem(summary, text, condition.range), address });
+    } catch (error) {
+      checks.record(node, address, "error");
+      faults.push(...faultsOf(error));
+    }
+  }
+  throwFaults(faults);
+}
+
+/** A check block stops nothing, so all that goes wrong in it is a warning. */
+export async function runCheck(module: ModuleInstance, { name, assertions }: Check): Promise<void> {
+  const { context, abstract } = module.world;
+  const node = context.graph.node(module.node, `check.${name}`);
+  try {
+    for (const resource of module.node.module.resources.values()) {
+      if (resource.check === name)
+        throwFaults((await module.cell(context.graph.resource(module.node, resource))).faults);
+    }
+    await enforce(module, assertions, {
+      node,
+      address: within(module.text, node.name),
+      summary: "Check block assertion failed",
+    });
+  } catch (error) {
+    const faults = faultsOf(error);
+    if (abstract) throwFaults(faults.filter(({ address }) => address === undefined));
+    else for (const fault of faults) context.warn({ ...fault, severity: "warning" });
+  }
+}

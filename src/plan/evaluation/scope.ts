@@ -1,0 +1,90 @@
+// What the names in an expression mean inside one module instance.
+import type { Diagnostics } from "../../diagnostics/diagnostic.js";
+import type { LanguageFunction, FunctionContext } from "../../lang/functions/function.js";
+import type { Reference } from "../../lang/references.js";
+import type { Scope } from "../../lang/scope.js";
+import { stringValue, unknownValue, type Value } from "../../values/value.js";
+import { boolValue, EPHEMERAL } from "../../values/value.js";
+import { withMarks } from "../../values/marks.js";
+import type { ConfigNode } from "../dependencies/graph.js";
+import { undeclared } from "../dependencies/undeclared.js";
+import type { Instance } from "./expansion.js";
+import type { ModuleInstance } from "./module-instance.js";
+
+/** `own` answers a declaration's references to itself, as in a variable's validation. */
+export type Bindings = Instance & Readonly<{ self?: Value; own?: Readonly<{ node: ConfigNode; value: Value }> }>;
+
+const ONLY_IN = {
+  count: 'count.index can be used only in a resource, data or module block that sets "count".',
+  each: 'each.key and each.value can be used only in a block that sets "for_each".',
+  self: '"self" can be used only in a postcondition or a provisioner.',
+  path: '"path" has the attributes module, root and cwd.',
+  terraform: "This object has the attributes workspace and applying.",
+};
+
+export class ModuleScope implements Scope {
+  /** Provider calls that evaluation started. It must be run again when they have answered. */
+  readonly pending: Promise<unknown>[] = [];
+  readonly functions: FunctionContext;
+
+  constructor(
+    private readonly module: ModuleInstance,
+    private readonly bindings: Bindings,
+  ) {
+    this.functions = module.world.functions;
+  }
+
+  lookupFunction(name: string): LanguageFunction | undefined {
+    return this.module.world.context.providerFunctions.lookup(this.module.node, name, this.pending);
+  }
+
+  resolve(reference: Reference, diagnostics: Diagnostics): Value {
+    const { module, bindings } = this;
+    switch (reference.kind) {
+      case "variable":
+      case "local":
+      case "resource":
+      case "module": {
+        const node = module.target(reference);
+        if (node) return node === bindings.own?.node ? bindings.own.value : module.settledValue(node);
+        const fault = undeclared(module.node, reference);
+        if (fault) diagnostics.add(fault);
+        return unknownValue();
+      }
+      case "self":
+      case "count":
+      case "each":
+      case "path":
+      case "terraform": {
+        const value = reference.kind === "self" ? bindings.self : this.#builtIn(`${reference.kind}.${reference.name}`);
+        if (!value)
+          diagnostics.error(`Invalid "${reference.kind}" reference`, ONLY_IN[reference.kind], reference.range);
+        return value ?? unknownValue();
+      }
+    }
+  }
+
+  #builtIn(name: string): Value | undefined {
+    const { context, functions } = this.module.world;
+    switch (name) {
+      case "count.index":
+        return this.bindings.index;
+      case "each.key":
+        return this.bindings.each?.key;
+      case "each.value":
+        return this.bindings.each?.value;
+      case "path.module":
+        return stringValue(this.module.node.dir);
+      case "path.root":
+        return stringValue(".");
+      case "path.cwd":
+        return stringValue(context.startedIn);
+      case "terraform.workspace":
+        return stringValue(context.workspace);
+      case "terraform.applying":
+        return withMarks(boolValue(functions.phase === "apply"), EPHEMERAL);
+      default:
+        return undefined;
+    }
+  }
+}

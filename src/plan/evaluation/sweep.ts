@@ -1,0 +1,24 @@
+import type { ConfigNode } from "../dependencies/graph.js";
+import { everyOne } from "../faults.js";
+import { runCheck } from "./conditions.js";
+import { valueOf, type ModuleInstance } from "./module-instance.js";
+import { validateVariable } from "./named-values.js";
+
+/** Asks for every wanted declaration in a module and below it, and throws the faults of all. */
+export async function sweep(module: ModuleInstance, wanted: (node: ConfigNode) => boolean): Promise<void> {
+  const { graph, cycles } = module.world.context;
+
+  const visit = async (node: ConfigNode): Promise<void> => {
+    if (node.kind === "provider" || node.kind === "module") return;
+    if (node.kind === "check") return runCheck(module, node.check);
+    if (node.kind === "resource" && node.resource.check !== undefined) return;
+    if (node.kind === "call") {
+      await everyOne([...(await module.children(node.call)).values()].map((child) => sweep(child, wanted)));
+      return;
+    }
+    const value = valueOf(await module.cell(node));
+    if (cycles.validatedLast.has(node)) await validateVariable(module, node, value);
+  };
+
+  await everyOne([...graph.nodesIn(module.node).values()].filter(wanted).map(visit));
+}

@@ -1,0 +1,92 @@
+// What every kind of plan starts from: state with its moves applied, and the means to refresh it.
+import { objectKey, type InstanceAddress } from "../addresses/instance.js";
+import { Diagnostics } from "../diagnostics/diagnostic.js";
+import { keyOf, type State, type StoredObject } from "../state/state.js";
+import type { Value } from "../values/value.js";
+import { ProviderAccess, type PriorSide } from "./access/access.js";
+import type { RunContext } from "./context.js";
+import { ModuleInstance } from "./evaluation/module-instance.js";
+import { throwErrors } from "./faults.js";
+import { Lookups } from "./lookups.js";
+import { applyMoves } from "./moves.js";
+import { PriorWorld, type PriorParts } from "./prior-world.js";
+import { Refresher } from "./refresh.js";
+import { removalOf } from "./removals.js";
+import { StateIndex } from "./state-index.js";
+
+/** The providers of one run, which a direct apply takes over from its plan. */
+export type Providers = Readonly<{ access: ProviderAccess; lookups: Lookups }>;
+
+export function priorSide(parts: () => PriorParts, objects: PriorSide["objects"]): PriorSide {
+  let root: ModuleInstance | undefined;
+  return {
+    root: () => (root ??= new ModuleInstance(new PriorWorld(parts()))),
+    renew() {
+      root = undefined;
+      parts().lookups.forget();
+    },
+    objects,
+  };
+}
+
+export class Groundwork implements PriorParts {
+  readonly state: State;
+  /** Where each moved object was, by its new key. */
+  readonly previous: ReadonlyMap<string, InstanceAddress>;
+  readonly index: StateIndex;
+  readonly lookups: Lookups;
+  readonly access: ProviderAccess;
+  readonly refresher: Refresher;
+  /** Whether the plan covers an object. The others are left as state has them. */
+  covers: (object: StoredObject) => boolean = () => true;
+
+  constructor(
+    readonly context: RunContext,
+    stored: State,
+    refresh: boolean,
+  ) {
+    const found = new Diagnostics();
+    ({ state: this.state, previous: this.previous } = applyMoves(context.config.root, stored, found));
+    throwErrors(found);
+    context.diagnostics.addAll(found.all);
+    this.index = new StateIndex(context, this.state.objects.values());
+    this.lookups = new Lookups(context);
+    const reached = (object: StoredObject): boolean => !this.forgets(object);
+    this.access = new ProviderAccess(
+      context,
+      priorSide(
+        () => this,
+        (provider) => this.index.usersOf(provider).filter(reached),
+      ),
+    );
+    this.refresher = new Refresher(context, this.index, this.access, refresh, (key) => this.previous.get(key)?.type);
+  }
+
+  get managed(): StoredObject[] {
+    return [...this.state.objects.values()].filter(({ address }) => address.mode === "managed");
+  }
+
+  /** Whether a `removed` block says to let go of the object without deleting it. */
+  forgets(object: StoredObject): boolean {
+    return removalOf(this.context, object.address)?.removed.destroy === false;
+  }
+
+  /** An object that is gone still says where its provider used to point. */
+  readonly valueOf = async (object: StoredObject): Promise<Value> => {
+    const refreshes = this.covers(object) && !this.forgets(object);
+    const { value, recorded } = await (refreshes ? this.refresher.refresh(object) : this.refresher.recorded(object));
+    return value.kind === "null" ? recorded : value;
+  };
+
+  /** A record that changed type cannot be kept as it is, even when the plan does not cover it. */
+  retyped(): StoredObject[] {
+    if (this.previous.size === 0) return [];
+    return this.managed.filter(
+      (object) => (this.previous.get(keyOf(object)) ?? object.address).type !== object.address.type,
+    );
+  }
+
+  current(address: InstanceAddress): StoredObject | undefined {
+    return this.state.objects.get(objectKey(address));
+  }
+}

@@ -1,0 +1,124 @@
+// Reads data sources and opens ephemeral resources. The prior and the new world share an answer when they ask alike.
+import { formatInstance, type InstanceAddress } from "../addresses/instance.js";
+import type { Resource } from "../config/model.js";
+import { DiagnosticError, problem } from "../diagnostics/diagnostic.js";
+import type { EphemeralLease, Provider, ResourceSchema } from "../providers/provider.js";
+import { identical } from "../values/equality.js";
+import { isWhollyKnown } from "../values/inspect.js";
+import { markedPaths, withMarks } from "../values/marks.js";
+import { EPHEMERAL, SENSITIVE, type Value } from "../values/value.js";
+import type { Connection } from "./access/connection.js";
+import { errorsIn, failed, type Subject } from "./access/replies.js";
+import { announce } from "./activity.js";
+import type { RunContext } from "./context.js";
+import { remember } from "./faults.js";
+import { withSensitivity } from "./stored-values.js";
+
+export type Lookup = Readonly<{
+  address: InstanceAddress;
+  resource: Resource;
+  schema: ResourceSchema;
+  connection: Connection;
+  config: Value;
+  meta?: Value;
+  /** The scheduler runs it, and tells of it. No earlier answer serves. */
+  isStep?: boolean;
+}>;
+
+type Answer = Readonly<{ connection: Connection; config: Value; value: Promise<Value> }>;
+
+type Open = {
+  address: InstanceAddress;
+  provider: Provider;
+  subject: Subject;
+  lease: EphemeralLease;
+  timer?: NodeJS.Timeout;
+};
+
+/** A timer cannot wait longer than this. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export class Lookups {
+  #answers = new Map<string, Answer[]>();
+  readonly #open: Open[] = [];
+
+  constructor(private readonly context: RunContext) {}
+
+  value(lookup: Lookup): Promise<Value> {
+    const { address, connection, config, isStep } = lookup;
+    if (isStep) return this.#ask(lookup);
+    const answers = remember(this.#answers, formatInstance(address), () => []);
+    const same = answers.find((answer) => answer.connection === connection && identical(answer.config, config));
+    if (same) return same.value;
+    const options = { growable: true, sort: address.type };
+    const value = this.context.concurrency.run(connection.lane, options, () => this.#ask(lookup));
+    answers.push({ connection, config, value });
+    return value;
+  }
+
+  /** Later lookups are made afresh. */
+  forget(): void {
+    this.#answers = new Map();
+  }
+
+  /** Closes the ephemeral resources, last opened first. */
+  async close(): Promise<void> {
+    const { context } = this;
+    this.forget();
+    for (const open of this.#open.splice(0).reverse()) {
+      clearTimeout(open.timer);
+      open.lease = { private: open.lease.private };
+      const done = announce(context, "close", open);
+      const reply = await open.provider.closeEphemeral(open.address.type, open.lease);
+      for (const error of errorsIn(context, reply, open.subject)) context.warn({ ...error, severity: "warning" });
+      done();
+    }
+  }
+
+  async #ask({ address, resource, schema, connection, config, meta, isStep }: Lookup): Promise<Value> {
+    const { context } = this;
+    const { mode, type } = address;
+    const subject = { address: formatInstance(address), body: resource.body, range: resource.range };
+    context.secrets.learn(config);
+    await connection.ask(subject, (provider) => provider.validate(mode, type, config));
+    const done = isStep ? undefined : announce(context, mode === "data" ? "read" : "open", { address });
+    const reply = await connection.ask(subject, async (provider) => {
+      if (mode === "data") return provider.readData(type, config, meta, subject.address);
+      const opened = await provider.openEphemeral(type, config);
+      if (!failed(opened)) this.#keepOpen({ address, provider, subject, lease: opened });
+      return opened;
+    });
+    if (reply.value.kind === "null" || !isWhollyKnown(reply.value)) {
+      const detail = `${connection.lane} gave a null or unknown result. This is a bug in the provider.`;
+      throw new DiagnosticError([{ ...problem("Provider produced invalid object", detail), ...subject }]);
+    }
+    const marked = withSensitivity(reply.value, markedPaths(config, SENSITIVE), schema);
+    const value = mode === "data" ? marked : withMarks(marked, EPHEMERAL);
+    context.secrets.learn(value);
+    done?.(value);
+    return value;
+  }
+
+  #keepOpen(open: Open): void {
+    this.#open.push(open);
+    this.#renewWhenDue(open);
+  }
+
+  #renewWhenDue(open: Open): void {
+    const { renewAt } = open.lease;
+    if (!renewAt) return;
+    const delay = Math.min(Math.max(renewAt.getTime() - Date.now(), 1000), LONGEST_TIMER_MS);
+    open.timer = setTimeout(() => void this.#renew(open), delay).unref();
+  }
+
+  async #renew(open: Open): Promise<void> {
+    const { context } = this;
+    const done = announce(context, "renew", open);
+    const reply = await open.provider.renewEphemeral(open.address.type, open.lease);
+    for (const error of errorsIn(context, reply, open.subject)) context.warn({ ...error, severity: "warning" });
+    done();
+    if (failed(reply) || !this.#open.includes(open)) return;
+    open.lease = reply;
+    this.#renewWhenDue(open);
+  }
+}

@@ -1,0 +1,47 @@
+import { formatInstance, type InstanceAddress } from "../addresses/instance.js";
+import type { Resource } from "../config/model.js";
+import type { Value } from "../values/value.js";
+import { enforce } from "./evaluation/conditions.js";
+import { collect, type Instance } from "./evaluation/expansion.js";
+import type { ModuleInstance } from "./evaluation/module-instance.js";
+import type { Bindings } from "./evaluation/scope.js";
+
+/** One instance of a resource, in the module instance that holds it. */
+export type Place = Readonly<{
+  module: ModuleInstance;
+  resource: Resource;
+  instance: Instance;
+  address: InstanceAddress;
+}>;
+
+export function placeOf(module: ModuleInstance, resource: Resource, instance: Instance): Place {
+  const { mode, type, name } = resource;
+  return { module, resource, instance, address: { module: module.address, mode, type, name, key: instance.key } };
+}
+
+/** For postconditions and provisioners, where the resource's own name may stand for `self`. */
+export function withSelf({ module, resource, instance }: Place, self: Value): Bindings {
+  const node = module.world.context.graph.resource(module.node, resource);
+  return { ...instance, self, own: { node, value: collect(resource.repetition, new Map([[instance.key, self]])) } };
+}
+
+export async function checkPreconditions({ module, resource, instance, address }: Place): Promise<void> {
+  if (resource.preconditions.length === 0) return;
+  await enforce(module, resource.preconditions, {
+    node: module.world.context.graph.resource(module.node, resource),
+    address: formatInstance(address),
+    summary: "Resource precondition failed",
+    bindings: instance,
+  });
+}
+
+export async function checkPostconditions(place: Place, self: Value): Promise<void> {
+  const { module, resource, address } = place;
+  if (resource.postconditions.length === 0) return;
+  await enforce(module, resource.postconditions, {
+    node: module.world.context.graph.resource(module.node, resource),
+    address: formatInstance(address),
+    summary: "Resource postcondition failed",
+    bindings: withSelf(place, self),
+  });
+}

@@ -1,0 +1,135 @@
+// Between a plan and its saved form.
+import { objectKey } from "../../addresses/instance.js";
+import { fail } from "../../diagnostics/diagnostic.js";
+import { parseState, serializeState } from "../../state/format.js";
+import { deepMarks } from "../../values/marks.js";
+import { EPHEMERAL, nullValue, type Value } from "../../values/value.js";
+import type { RunContext } from "../context.js";
+import { providerNeeds } from "../deletes.js";
+import type { Change, Drift, Plan } from "../plan.js";
+import { declarationOf, installedName } from "../state-index.js";
+import { providerSchema, resourceSchema, storedValue } from "../stored-values.js";
+import { loadPath, loadValue, savePath, saveValue, type SavedChange, type SavedPlan } from "./format.js";
+
+function saveChange(change: Change): SavedChange {
+  const { key, schema, before, prior, needs, dependsOn, providerNeeds: behindProvider, range, ...own } = change;
+  return {
+    ...own,
+    after: own.after === before ? undefined : saveValue(own.after, schema.block.type),
+    replacePaths: own.replacePaths.map(savePath),
+    lifts: own.lifts?.map((lift) => ({ ...lift, value: saveValue(lift.value) })),
+  };
+}
+
+export function toSaved({ catalog, workspace }: RunContext, plan: Plan): SavedPlan {
+  const { mode, timestamp, checks, kept, ephemerals, obsolete, targets, excludes, followState, priorState } = plan;
+  return {
+    ...{ mode, timestamp, checks, kept, ephemerals, obsolete, targets, excludes, followState, workspace },
+    basis: { lineage: priorState.lineage, serial: priorState.serial },
+    config: plan.config.snapshot,
+    providers: [...plan.schemas.keys()].map((source) => ({ source, version: catalog.version(source) })),
+    variables: [...plan.variables].flatMap(([name, value]) =>
+      deepMarks(value) & EPHEMERAL ? [] : [[name, saveValue(value)] as const],
+    ),
+    priorState: serializeState(priorState),
+    changes: plan.changes.map(saveChange),
+    drift: plan.drift.map(({ schema: { block }, before, after, ...rest }) => ({
+      ...rest,
+      before: saveValue(before, block.type),
+      after: saveValue(after, block.type),
+    })),
+    outputs: plan.outputs.map((output) => ({
+      ...output,
+      before: saveValue(output.before),
+      after: saveValue(output.after),
+    })),
+    relevant: plan.relevant.map(({ resource, path }) => ({ resource, path: savePath(path) })),
+  };
+}
+
+export function savedVariables(saved: SavedPlan): Map<string, Value> {
+  return new Map(saved.variables.map(([name, value]) => [name, loadValue(value)]));
+}
+
+async function loadSchemas(context: RunContext, saved: SavedPlan): Promise<void> {
+  for (const { source, version } of saved.providers) {
+    await providerSchema(context, source);
+    const installed = context.catalog.version(source);
+    if (installed === version) continue;
+    const detail = `The plan was made with ${source} ${version ?? "unversioned"}, but ${installed ?? "another"} is selected now.`;
+    fail("Saved plan does not fit the providers", `${detail} Make the plan again.`);
+  }
+}
+
+async function loadChange(
+  context: RunContext,
+  saved: SavedChange,
+  prior: Pick<Plan, "priorState" | "priorValues">,
+): Promise<Change> {
+  const { address, deposed, provider, action } = saved;
+  const key = objectKey(address, deposed);
+  const schema = await resourceSchema(context, provider.source, address);
+  const object = action === "create" || action === "read" ? undefined : prior.priorState.objects.get(key);
+  const before = (object && prior.priorValues.get(key)) ?? nullValue(schema.block.type);
+  const declared = declarationOf(context, address);
+  return {
+    ...saved,
+    key,
+    schema,
+    before,
+    after: saved.after ? loadValue(saved.after, schema.block.type) : before,
+    prior: object,
+    replacePaths: saved.replacePaths.map(loadPath),
+    lifts: saved.lifts?.map((lift) => ({ ...lift, value: loadValue(lift.value) })),
+    needs: declared ? context.needs.of(declared.node) : [],
+    dependsOn: declared && action !== "read" ? context.needs.stated(declared.node) : [],
+    providerNeeds: action === "read" ? [] : providerNeeds(context, object?.provider ?? provider),
+    range: declared?.resource.range,
+  };
+}
+
+/** The context must hold the configuration that the plan was saved with. */
+export async function fromSaved(context: RunContext, saved: SavedPlan): Promise<Plan> {
+  await loadSchemas(context, saved);
+  const priorState = Object.assign(parseState(saved.priorState, "the saved plan's state"), saved.basis);
+  const priorValues = new Map<string, Value>();
+  for (const [key, object] of priorState.objects) {
+    const { mode, type } = object.address;
+    const value = storedValue(
+      object,
+      context.schemas.get(installedName(context.catalog, object.provider.source))?.resource(mode, type),
+    );
+    context.secrets.learn(value);
+    priorValues.set(key, value);
+  }
+  const changes: Change[] = [];
+  for (const change of saved.changes) changes.push(await loadChange(context, change, { priorState, priorValues }));
+  const drift: Drift[] = [];
+  for (const one of saved.drift) {
+    const schema = await resourceSchema(context, one.provider.source, one.address);
+    drift.push({
+      ...one,
+      schema,
+      before: loadValue(one.before, schema.block.type),
+      after: loadValue(one.after, schema.block.type),
+    });
+  }
+  const { workspace, basis, providers, ...common } = saved;
+  return {
+    ...common,
+    config: context.config,
+    variables: savedVariables(saved),
+    priorState,
+    priorValues,
+    schemas: context.schemas,
+    changes,
+    drift,
+    outputs: saved.outputs.map((output) => ({
+      ...output,
+      before: loadValue(output.before),
+      after: loadValue(output.after),
+    })),
+    relevant: saved.relevant.map(({ resource, path }) => ({ resource, path: loadPath(path) })),
+    errored: false,
+  };
+}

@@ -1,0 +1,99 @@
+// The saved plan: a line that names the format and its version, then gzipped JSON.
+// What follows from the configuration or from state, such as dependencies and prior values, is not stored twice.
+import { gunzipSync, gzipSync } from "node:zlib";
+import type { ConfigSnapshot } from "../../config/model.js";
+import { fail } from "../../diagnostics/diagnostic.js";
+import { markedPaths, markPaths, unmarkDeep } from "../../values/marks.js";
+import { decodeMsgpack, encodeMsgpack } from "../../values/msgpack.js";
+import { DYNAMIC, type Type } from "../../values/types.js";
+import { SENSITIVE, type Path, type Value } from "../../values/value.js";
+import type { Change, Drift, GuardLift, OutputChange, Plan } from "../plan.js";
+
+const SIGNATURE = "rewild plan ";
+const FORMAT_VERSION = 1;
+
+/** An attribute's name, or an element's key as msgpack in base64. */
+export type SavedPath = readonly (string | Readonly<{ key: string }>)[];
+
+/** Msgpack in base64. */
+export type SavedValue = Readonly<{ data: string; sensitive: readonly SavedPath[] }>;
+
+type Derived = "key" | "schema" | "before" | "prior" | "needs" | "dependsOn" | "providerNeeds" | "range";
+
+export type SavedChange = Omit<Change, Derived | "after" | "replacePaths" | "lifts"> &
+  Readonly<{
+    /** Left out when it is the prior value. */
+    after?: SavedValue;
+    replacePaths: readonly SavedPath[];
+    lifts?: readonly (Omit<GuardLift, "value"> & Readonly<{ value: SavedValue }>)[];
+  }>;
+
+type Sides = Readonly<{ before: SavedValue; after: SavedValue }>;
+
+export type SavedPlan = Pick<
+  Plan,
+  "mode" | "timestamp" | "checks" | "kept" | "ephemerals" | "obsolete" | "targets" | "excludes" | "followState"
+> &
+  Readonly<{
+    workspace: string;
+    /** The state that the plan was made from. */
+    basis: Readonly<{ lineage: string; serial: number }>;
+    config: ConfigSnapshot;
+    /** The providers whose schemas the values are written in, each with its version where it has one. */
+    providers: readonly Readonly<{ source: string; version?: string }>[];
+    /** Without the ephemeral ones. */
+    variables: readonly (readonly [string, SavedValue])[];
+    /** In the state file's format. */
+    priorState: string;
+    changes: readonly SavedChange[];
+    drift: readonly (Omit<Drift, "schema" | "before" | "after"> & Sides)[];
+    outputs: readonly (Omit<OutputChange, "before" | "after"> & Sides)[];
+    relevant: readonly Readonly<{ resource: string; path: SavedPath }>[];
+  }>;
+
+const pack = (value: Value, type: Type): string =>
+  Buffer.from(encodeMsgpack(unmarkDeep(value), type)).toString("base64");
+const unpack = (data: string, type: Type): Value => decodeMsgpack(Buffer.from(data, "base64"), type);
+
+export function savePath(path: Path): SavedPath {
+  return path.map((step) => (typeof step === "string" ? step : { key: pack(step.key, DYNAMIC) }));
+}
+
+export function loadPath(path: SavedPath): Path {
+  return path.map((step) => (typeof step === "string" ? step : { key: unpack(step.key, DYNAMIC) }));
+}
+
+export function saveValue(value: Value, type: Type = DYNAMIC): SavedValue {
+  return { data: pack(value, type), sensitive: markedPaths(value, SENSITIVE).map(savePath) };
+}
+
+export function loadValue({ data, sensitive }: SavedValue, type: Type = DYNAMIC): Value {
+  return markPaths(unpack(data, type), sensitive.map(loadPath), SENSITIVE);
+}
+
+export function encodePlan(plan: SavedPlan): Buffer {
+  return Buffer.concat([Buffer.from(`${SIGNATURE}${FORMAT_VERSION}\n`), gzipSync(JSON.stringify(plan), { level: 1 })]);
+}
+
+export function isSavedPlan(content: Buffer): boolean {
+  return content.toString("latin1", 0, SIGNATURE.length) === SIGNATURE;
+}
+
+export function decodePlan(content: Buffer, name: string): SavedPlan {
+  const refuse = (why: string): never => fail("Cannot read the saved plan", `${name} ${why}`);
+  if (!isSavedPlan(content)) {
+    const isStock = content.toString("latin1", 0, 2) === "PK";
+    refuse(
+      isStock ? "was saved by Terraform or OpenTofu. Make it again with `rewild plan -out`." : "is not a saved plan.",
+    );
+  }
+  const end = content.indexOf("\n");
+  if (Number(content.toString("latin1", SIGNATURE.length, end)) > FORMAT_VERSION)
+    refuse("was saved by a newer rewild.");
+  try {
+    // The checksum in the gzip stream vouches for the shape.
+    return JSON.parse(gunzipSync(content.subarray(end + 1)).toString()) as SavedPlan;
+  } catch {
+    return refuse("is damaged or incomplete.");
+  }
+}
