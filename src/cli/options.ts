@@ -36,6 +36,7 @@ export function stackOptions(invocation: Invocation): StackOptions {
   const { dir, env, flags, signal, terminal } = invocation;
   return {
     dir,
+    startedIn: invocation.startedIn,
     env,
     signal,
     variableArguments: variableArguments(invocation),
