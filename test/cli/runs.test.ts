@@ -59,9 +59,7 @@ test("a teardown that is blocked names each survivor, and the command that finis
   const summary = readFileSync(env.GITHUB_STEP_SUMMARY, "utf8");
   const log = readFileSync(join(stack.dir, "run.log"), "utf8");
   expect(code).toBe(1);
-  expect(err).toMatch(
-    /Could not delete terraform_data\.stuck.*\n(.*\n)*  Held back by this:\n    terraform_data\.base/,
-  );
+  expect(err).toMatch(/Could not delete terraform_data\.stuck.*\n(.*\n)* +Held back by this:\n +terraform_data\.base/);
   expect(err).toContain(
     "\n    rewild destroy -auto-approve '-backup=my copy'\nAdd the same -var flags as before, for token.",
   );

@@ -23,6 +23,7 @@ export class TextView implements RunView {
   private readonly concise: boolean;
   private readonly style;
   private readonly timer: NodeJS.Timeout;
+  private alreadyShown = new Set<Diagnostic>();
   private live: LiveView | undefined;
 
   constructor(private readonly invocation: Invocation) {
@@ -36,6 +37,8 @@ export class TextView implements RunView {
     const isNews = this.progress.record(event, Date.now());
     if (event.type === "planned") {
       if (!event.saved && name !== "refresh") terminal.printAll(renderPlan(event.plan, this.style));
+      printDiagnostics(this.invocation, event.warnings);
+      this.alreadyShown = new Set(event.warnings);
     } else if (event.type === "run-start") {
       if (terminal.interactive && !this.concise && event.steps.length > 0) {
         this.live = new LiveView(terminal, this.progress);
@@ -50,7 +53,10 @@ export class TextView implements RunView {
   end(diagnostics: readonly Diagnostic[], farewell?: string): void {
     clearInterval(this.timer);
     this.live?.stop();
-    printDiagnostics(this.invocation, diagnostics);
+    printDiagnostics(
+      this.invocation,
+      diagnostics.filter((diagnostic) => !this.alreadyShown.has(diagnostic)),
+    );
     if (farewell) this.invocation.terminal.print(`\n${paint(this.style, "green", farewell)}\n`);
   }
 
