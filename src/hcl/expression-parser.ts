@@ -1,3 +1,4 @@
+import type { SourceRange } from "../diagnostics/source.js";
 import { parseNumber } from "../values/number.js";
 import { FALSE, TRUE, nullValue, numberValue, type Value } from "../values/value.js";
 import type { BinaryOperator, Expression, For, ObjectItem, Operation, StaticStep, Step } from "./ast.js";
@@ -73,10 +74,8 @@ function readTerm(scanner: Scanner): Expression {
 }
 
 function attachSteps(source: Expression, steps: readonly Step[]): Expression {
-  const through = (last: Step | undefined): Expression["range"] => ({
-    ...source.range,
-    end: (last ?? source).range.end,
-  });
+  const { file, start } = source.range;
+  const through = (last: Step | undefined): SourceRange => ({ file, start, end: (last ?? source).range.end });
   if (source.kind !== "traversal") return { kind: "access", source, steps, range: through(steps.at(-1)) };
   const fixed: StaticStep[] = [];
   for (const step of steps) {

@@ -11,7 +11,7 @@ const TOP_LEVEL_HEADER = new RegExp(
 );
 const ITEM_START = /[\w-]+[ \t]*(?:=(?![=>])|[{"])/y;
 const COMMENT = /(?:#|\/\/)[^\n]*|\/\*[^]*?\*\//y;
-const STRING = /"(?:[^"\\\n]|\\.)*"?/y;
+const STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?/y;
 
 function matchEnd(pattern: RegExp, text: string, at: number): number | undefined {
   pattern.lastIndex = at;

@@ -42,7 +42,7 @@ function readSequence(scanner: Scanner, start: number): Piece {
   }
   scanner.listener?.("}$", scanner.start, scanner.end);
   scanner.skipsNewlines = outer;
-  return { ...sequence, start, end: scanner.end };
+  return { start, end: scanner.end, ...sequence };
 }
 
 /** Leaves the scanner's end after the closing mark. */
