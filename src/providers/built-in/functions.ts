@@ -81,9 +81,9 @@ function decodeTfvars(content: Value): Value {
   ]);
   const problem = diagnostics.all.find(isError);
   if (!problem) return objectValue(entries);
-  // The detail could quote the text, which may be a secret.
-  const place = problem.range ? ` on line ${positionAt(problem.range.file, problem.range.start).line}` : "";
-  return refuse(`The text is not a valid variables file: ${problem.summary}${place}.`);
+  // The problem's own words could quote the text, which may be a secret.
+  const place = problem.range ? ` (line ${positionAt(problem.range.file, problem.range.start).line})` : "";
+  return refuse(`The text is not a valid variables file${place}. It may only give names to constant values.`);
 }
 
 function unary(

@@ -16,15 +16,14 @@ export function normalizeLegacyObject(block: BlockSchema, value: Value): Value {
     if (blocks.kind !== "null" && blocks.kind !== "unknown") {
       return mapObjects(nested, blocks, (object) => normalizeLegacyObject(nested.block, object));
     }
-    if (hasDynamic(nested.block.type)) return blocks;
-    return { ...(blocks.kind === "null" ? noBlocks(nested, blocks) : someBlocks(nested)), marks: blocks.marks };
+    if (hasDynamic(nested.block.type) || (blocks.kind === "null" && nested.nesting === "single")) return blocks;
+    return { ...(blocks.kind === "null" ? noBlocks(nested) : someBlocks(nested)), marks: blocks.marks };
   });
 }
 
-function noBlocks({ nesting, block }: Nested, absent: Value): Value {
+function noBlocks({ nesting, block }: Nested): Value {
   if (nesting === "list") return listValue(block.type, []);
-  if (nesting === "set") return setValue(block.type, []);
-  return nesting === "group" ? emptyValue(block) : absent;
+  return nesting === "set" ? setValue(block.type, []) : emptyValue(block);
 }
 
 function someBlocks({ nesting, block }: Nested): Value {

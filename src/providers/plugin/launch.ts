@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { mkdtempSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isatty } from "node:tty";
@@ -113,6 +113,8 @@ export async function launch(binary: ProviderBinary, { dir, env, watchLog, signa
     void exited.then(() => channel.close("the provider ended"));
     await channel.ready;
     if (channel.failure) return await refuse(withLog(`Connecting to it failed: ${channel.failure.message}.`));
+    // An old provider chooses its own place for the socket.
+    if (network === "unix") rmSync(address, { force: true });
     channel.drain("/plugin.GRPCStdio/StreamStdio");
 
     let explanation: Promise<string> | undefined;

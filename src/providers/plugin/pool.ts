@@ -1,4 +1,4 @@
-import { setMaxListeners } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import { join } from "node:path";
 import { fail, messageOf } from "../../diagnostics/diagnostic.js";
 import type { ProviderLocation } from "../locator.js";
@@ -33,7 +33,7 @@ export class PluginPool {
   private readonly plugins = new Set<Promise<Plugin>>();
   private readonly askedForSchema = new WeakSet<Plugin>();
   private spares: Spare[] = [];
-  private verified: Promise<void> | undefined;
+  private verified: Promise<unknown> | undefined;
   private loaded: Promise<PluginSchema> | undefined;
 
   constructor(
@@ -95,7 +95,10 @@ export class PluginPool {
   private async connect({ env, watchLog = false }: StartOptions): Promise<Plugin> {
     const { location, options } = this;
     const { signal } = this.closing;
-    if (location.kind === "executable") await (this.verified ??= location.verify());
+    // Hashing a large binary takes seconds, which `close` does not wait for.
+    if (location.kind === "executable" && !signal.aborted) {
+      await (this.verified ??= Promise.race([location.verify(), once(signal, "abort")]));
+    }
     if (signal.aborted) fail("Cannot start the provider", `The run ended before ${location.source} was started.`);
     if (location.kind === "attached") return attach(location);
     return launch(location, { dir: options.dir, env: { ...options.env, ...env }, watchLog, signal });
