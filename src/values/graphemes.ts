@@ -1,6 +1,8 @@
 const ONE_UNIT_EACH = /^[\t\n -~]*$/;
 /** The segmenter takes quadratic time, so long text goes in by pieces. */
 const PIECE = 256;
+/** The stock engines follow Unicode 15.0, in which the letters of an Indic conjunct count separately. */
+const CONJUNCT_JOINT = /(?<=\p{M}|\u200d)(?![\u0e33\u0eb3])(?=\p{Lo})/u;
 
 let segmenter: Intl.Segmenter | undefined;
 
@@ -18,7 +20,8 @@ export function graphemes(text: string): string | string[] {
     if (end < text.length) piece.pop();
     size = piece.length === 0 ? size * 2 : PIECE;
     for (const grapheme of piece) {
-      found.push(grapheme);
+      if (grapheme.length < 3) found.push(grapheme);
+      else for (const part of grapheme.split(CONJUNCT_JOINT)) found.push(part);
       start += grapheme.length;
     }
   }

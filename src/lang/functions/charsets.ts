@@ -22,7 +22,7 @@ function libraryName(given: string): string {
 
 export function encodeText(text: string, encoding: string): Buffer {
   const name = libraryName(encoding);
-  if (name === "utf-16") return encodeText(text && `\ufeff${text}`, "utf-16be");
+  if (name === "utf-16") return encodeText(`\ufeff${text}`, "utf-16be");
   const bytes = charsetLibrary().encode(text, name);
   if (charsetLibrary().decode(bytes, name, { stripBOM: false }) === text) return bytes;
   throw refusal("the string has characters that this encoding lacks", 0);

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, normalize, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, normalize, posix, relative, resolve, sep } from "node:path";
 import { codeOf } from "../../diagnostics/diagnostic.js";
 import { quoteText } from "../../values/quote.js";
 import { setValue } from "../../values/set.js";
@@ -71,7 +71,8 @@ export const FILE_FUNCTIONS: FunctionTable = {
     returns: setType(STRING),
     call(args, { dir }) {
       const root = resolve(dir, textAt(args, 0));
-      const files = matchingFiles(root, textAt(args, 1));
+      // The path is part of the pattern too, but the stack's own folder is not.
+      const files = matchingFiles(dir, posix.join(withSlashes(relative(dir, root)), textAt(args, 1)));
       return setValue(
         STRING,
         Array.from(files, (file) => stringValue(withSlashes(relative(root, file)) || ".")),

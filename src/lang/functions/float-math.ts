@@ -39,7 +39,8 @@ function fused(a: number, b: number, c: number): number {
 }
 
 function exponential(x: number): number {
-  const k = Math.round(x * Math.LOG2E);
+  // Adding a large number rounds half to even.
+  const k = x * Math.LOG2E + 1.5 * 2 ** 52 - 1.5 * 2 ** 52;
   const reduced = fused(-k, 2.8235290563031577e-13, fused(-k, 0.693147180559663, x)) / 16;
   const taylor = [5040, 720, 120, 24, 6, 2, 1].reduce(
     (sum, factorial) => fused(sum, reduced, 1 / factorial),

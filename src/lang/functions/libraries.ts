@@ -8,7 +8,7 @@ function onDemand<Library>(name: string): () => Library {
 }
 
 export const bcryptLibrary = onDemand<typeof import("bcryptjs")>("bcryptjs");
-export const charsetLibrary = onDemand<typeof import("iconv-lite").default>("iconv-lite");
+export const charsetLibrary = onDemand<typeof import("iconv-lite")>("iconv-lite");
 export const regexLibrary = onDemand<typeof import("re2js")>("re2js");
 export const yamlLibrary = onDemand<typeof import("yaml")>("yaml");
 export const zlibLibrary = onDemand<typeof import("node:zlib")>("node:zlib");

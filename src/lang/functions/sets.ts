@@ -21,6 +21,7 @@ import { refusal, type LanguageFunction, type Parameter } from "./function.js";
 import { isSequenceType } from "./sequences.js";
 
 const MAX_PRODUCT_SIZE = 2_000_000;
+const MIXED_SETS = "the elements of all the sets must convert to one type";
 
 const set = (name: string): Parameter => ({ name, type: setType(DYNAMIC), allowDynamic: true });
 
@@ -29,7 +30,7 @@ function sharedSetType(args: readonly Value[]): Type {
     (value) => !(isSequence(value) && value.items.length === 0 && elementOf(value.type).kind === "dynamic"),
   );
   const element = typed.length === 0 ? DYNAMIC : unify(typed.map((value) => elementOf(value.type)));
-  if (!element) throw refusal("the elements of all the sets must convert to one type");
+  if (!element) throw refusal(MIXED_SETS);
   return setType(element);
 }
 
@@ -44,7 +45,9 @@ function setOperation(
       const sets = args.map((value, at) => converted(value, type, at));
       if (keep && !sets.every(isWhollyKnown)) return unknownValue(type);
       const [first = [], ...rest] = sets.map((_value, at) => itemsAt(sets, at));
-      if (!keep) return setValue(elementOf(type), [first, ...rest].flat());
+      const items = [first, ...rest].flat();
+      if (!items.every((item) => typesEqual(item.type, elementOf(type)))) throw refusal(MIXED_SETS);
+      if (!keep) return setValue(elementOf(type), items);
       const others = rest.map((items) => new ValueIndex(items));
       return setValue(
         elementOf(type),

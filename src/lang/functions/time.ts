@@ -65,6 +65,14 @@ function formatDate(template: string, timestamp: Timestamp): string {
   });
 }
 
+function addDuration(time: string, duration: string): string {
+  const { nanoseconds, offset } = parseTimestamp(time, 0);
+  const added = parseDuration(duration);
+  if (added === undefined)
+    throw refusal('this is not a duration such as "1h30m"; the units are ns, us, ms, s, m and h', 1);
+  return formatTimestamp({ nanoseconds: nanoseconds + added, offset });
+}
+
 function compare(args: readonly Value[]): Value {
   const [a = 0n, b = 0n] = [0, 1].map((at) => parseTimestamp(textAt(args, at), at, LOOSE_RFC_3339).nanoseconds);
   return integerValue(Math.sign(Number(a - b)));
@@ -85,12 +93,6 @@ export const TIME_FUNCTIONS: FunctionTable = {
       planTimestamp ? stringValue(formatTimestamp(parseTimestamp(planTimestamp, 0))) : unknownValue(STRING),
   },
   formatdate: textFunction(["format", "time"], (template, time) => formatDate(template, parseTimestamp(time, 1))),
-  timeadd: textFunction(["timestamp", "duration"], (time, duration) => {
-    const { nanoseconds, offset } = parseTimestamp(time, 0);
-    const added = parseDuration(duration);
-    if (added === undefined)
-      throw refusal('this is not a duration such as "1h30m"; the units are ns, us, ms, s, m and h', 1);
-    return formatTimestamp({ nanoseconds: nanoseconds + added, offset });
-  }),
+  timeadd: { ...textFunction(["timestamp", "duration"], addDuration), nullable: true },
   timecmp: { parameters: [text("timestamp_a"), text("timestamp_b")], returns: NUMBER, call: compare },
 };

@@ -4,14 +4,13 @@ import { MAX_NESTING, tooDeep } from "../../values/error.js";
 import { isTooDeep } from "../../values/type-operations.js";
 import { STRING } from "../../values/types.js";
 import { isMapping, nullValue, objectValue, tupleValue, type Value } from "../../values/value.js";
-import { FunctionError, refusal } from "./function.js";
+import { refusal, type FunctionError } from "./function.js";
 import { yamlLibrary } from "./libraries.js";
+import { lineOf, parseYaml } from "./yaml-document.js";
 import { STANDARD_TAG, scalarValue } from "./yaml-scalars.js";
 
 /** A few lines of aliases to aliases can stand for billions of values. */
 const MAX_VALUES = 5_000_000;
-
-const lineOf = (source: string, offset: number): number => source.slice(0, offset).split("\n").length;
 
 class Decoder {
   private readonly anchors = new Map<string, Readonly<{ value: Value; size: number }>>();
@@ -25,7 +24,10 @@ class Decoder {
 
   private scalar(node: Scalar): Value {
     const style = node.type?.startsWith("QUOTE") ? "quoted" : node.type?.startsWith("BLOCK") ? "block" : "plain";
-    const value = scalarValue(node.source ?? "", node.tag, style);
+    // The library ends a block scalar with a line break even where the text stops without one.
+    const isCutOff = style === "block" && node.range?.[1] === this.source.length && !/\n *$/.test(this.source);
+    const text = node.source ?? "";
+    const value = scalarValue(isCutOff ? text.replace(/\n$/, "") : text, node.tag, style);
     if (!value) throw this.refuse(node, "a scalar has an unsupported tag or cannot be held in a value");
     return value;
   }
@@ -67,15 +69,8 @@ class Decoder {
   }
 }
 
-export function decodeYaml(source: string): Value {
-  const options = { schema: "failsafe", uniqueKeys: false, prettyErrors: false, logLevel: "silent" } as const;
-  const [document, another] = yamlLibrary().parseAllDocuments(source, options);
-  if (!document || another) throw refusal("exactly one YAML document is required", 0);
-  const [error] = document.errors;
-  if (error) {
-    const place = `the YAML is not valid on line ${lineOf(source, error.pos[0])}`;
-    throw new FunctionError(`${place}: ${error.message}`, 0, place);
-  }
+export function decodeYaml(text: string): Value {
+  const { document, source } = parseYaml(text);
   const value = new Decoder(source).decode(document.contents, 0);
   if (isTooDeep(value.type)) throw tooDeep();
   return value;
