@@ -54,3 +54,12 @@ export const validate = deferred(async () => (await import("./operations/validat
 export const importObject = deferred(async () => (await import("./operations/import.js")).importObject);
 export const openConsole = deferred(async () => (await import("./operations/console.js")).openConsole);
 export const show = deferred(async () => (await import("./operations/show.js")).show);
+
+export type { ExplainOptions } from "./operations/explained-plan.js";
+export type { ReportInput } from "./render/report/gather.js";
+export const why = deferred(async () => (await import("./operations/why.js")).why);
+export const graph = deferred(async () => (await import("./operations/graph.js")).graph);
+export const renderWhy = deferred(async () => (await import("./render/graph/why.js")).renderWhy);
+export const renderWhyJson = deferred(async () => (await import("./render/graph/why.js")).renderWhyJson);
+export const renderGraph = deferred(async () => (await import("./render/graph/formats.js")).renderGraph);
+export const renderReport = deferred(async () => (await import("./render/report/html.js")).renderReport);

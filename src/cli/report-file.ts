@@ -13,9 +13,9 @@ export const REPORT: Flag<string> = {
 };
 
 /** Checks the place for `-report` before the run. The function that it gives writes the page, and says whether it could. */
-export function openReport(invocation: Invocation): (input: ReportInput) => boolean {
+export function openReport(invocation: Invocation): (input: ReportInput) => Promise<boolean> {
   const name = invocation.flags.get(REPORT);
-  if (name === undefined) return () => true;
+  if (name === undefined) return () => Promise.resolve(true);
   const path = resolve(invocation.dir, name);
   const summary = "Cannot write the report";
   try {
@@ -23,8 +23,8 @@ export function openReport(invocation: Invocation): (input: ReportInput) => bool
   } catch (error) {
     throw new UsageError(summary, messageOf(error));
   }
-  return (input) => {
-    const page = renderReport(input);
+  return async (input) => {
+    const page = await renderReport(input);
     try {
       writeFileSync(path, page, { mode: 0o600 });
       return true;

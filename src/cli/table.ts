@@ -25,6 +25,16 @@ export const COMMANDS: readonly CommandRow[] = [
     async () => (await import("./commands/run.js")).refresh,
   ),
   row("import", "Put an existing object into state", async () => (await import("./commands/import.js")).importObject),
+  row(
+    "why",
+    "Explain one object's fate and place in the order",
+    async () => (await import("./commands/explain.js")).why,
+  ),
+  row(
+    "graph",
+    "Draw the steps and the reasons for their order",
+    async () => (await import("./commands/explain.js")).graph,
+  ),
   row("console", "Try out expressions", async () => (await import("./commands/console.js")).console),
   row(
     "fmt",

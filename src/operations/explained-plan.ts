@@ -20,10 +20,10 @@ export async function explainedPlan(options: ExplainOptions, diagnostics: Diagno
   const result =
     planFile === undefined
       ? await makePlan({ ...options, mode: "destroy", lock: options.lock ?? false })
-      : await show({ ...options, file: planFile });
+      : await show({ ...options, file: planFile, address: undefined });
   if (result.diagnostics.some(isError)) throw new DiagnosticError(result.diagnostics);
   diagnostics.addAll(result.diagnostics);
-  if ("plan" in result && result.plan && result.graph) return { plan: result.plan, graph: result.graph };
+  if (result.plan && result.graph) return { plan: result.plan, graph: result.graph };
   return fail("Not a saved plan", `${planFile} holds no plan. Save one with:\n\n  rewild plan -out=FILE`);
 }
 

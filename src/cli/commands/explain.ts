@@ -56,7 +56,7 @@ export const why: Command = {
     const text = flags.get(flag.JSON_OUTPUT)
       ? commands.renderWhyJson(explanations)
       : commands.renderWhy(explanations, terminal.style);
-    return conclude(invocation, result, text);
+    return conclude(invocation, result, await text);
   },
 };
 
@@ -76,6 +76,6 @@ export const graph: Command = {
     const format = flags.get(FORMAT) ?? (flags.get(flag.JSON_OUTPUT) ? "json" : "dot");
     const options = explainOptions(invocation, operands[0]);
     const result = await commands.graph({ ...options, address: flags.get(ADDRESS), cycle: flags.get(CYCLE) });
-    return conclude(invocation, result, result.picture && commands.renderGraph(result.picture, format));
+    return conclude(invocation, result, result.picture && (await commands.renderGraph(result.picture, format)));
   },
 };

@@ -5,6 +5,7 @@ import { UsageError, booleanFlag, textFlag } from "../flags.js";
 import { commandLine, nextRun } from "../next-command.js";
 import { planOptions, stackOptions } from "../options.js";
 import { confirm } from "../prompt.js";
+import { REPORT, openReport } from "../report-file.js";
 import * as flag from "../shared-flags.js";
 import { openView } from "../views/open-view.js";
 
@@ -23,6 +24,7 @@ const RUN_FLAGS = [
   flag.INPUT,
   ...flag.LOCK_FLAGS,
   ...flag.STATE_FILE_FLAGS,
+  REPORT,
   EVENTS,
   flag.CONCISE,
   flag.SHOW_SENSITIVE,
@@ -49,10 +51,11 @@ export const plan: Command = {
     const { flags, terminal } = invocation;
     const out = flags.get(OUT) || undefined;
     const options = planOptions(invocation);
+    const writeReport = openReport(invocation);
     const view = openView(invocation);
     const result = await library.plan({ ...options, out, onEvent: (event) => view.event(event) });
     view.endPlan(result);
-    if (!result.ok || !result.plan) return 1;
+    if (!(await writeReport(result)) || !result.ok || !result.plan) return 1;
     const changes = library.hasChanges(result.plan);
     if (out && changes && !flags.get(EVENTS)) {
       const next = commandLine(invocation, ["apply", out]);
@@ -108,6 +111,7 @@ async function runApply(invocation: Invocation): Promise<number> {
   if (fixed) throw new UsageError("Incompatible flags", `A saved plan is applied whole. Give -${fixed.name} to plan.`);
 
   const options = planOptions(invocation);
+  const writeReport = openReport(invocation);
   const view = openView(invocation);
   const result = await library.apply({
     ...options,
@@ -116,8 +120,10 @@ async function runApply(invocation: Invocation): Promise<number> {
     onEvent: (event) => view.event(event),
   });
   const { plan: planned, report } = result;
-  view.endApply(result, !result.ok && planned && report ? nextRun(invocation, planned, report) : undefined);
-  return result.ok && !result.declined ? 0 : 1;
+  const next = !result.ok && planned && report ? nextRun(invocation, planned, report) : undefined;
+  view.endApply(result, next);
+  const written = await writeReport({ ...result, nextCommand: next?.command });
+  return written && result.ok && !result.declined ? 0 : 1;
 }
 
 const QUESTIONS: Readonly<Record<library.PlanMode, string>> = {

@@ -5,6 +5,7 @@ import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { describePlace } from "../../diagnostics/source.js";
 import { entry } from "../../order/collections.js";
 import { describeReason, isStep, type Edge, type Step, type StepGraph } from "../../order/graph.js";
+import { orderSteps } from "../../order/steps.js";
 import type { Change, Plan } from "../../plan/plan.js";
 import { motive } from "../graph/motive.js";
 import { adviceFor, describeBlocker } from "../run/survivors.js";
@@ -26,7 +27,7 @@ const NO_GRAPH: StepGraph = { nodes: [], edges: [], dropped: [] };
 
 export function gather(input: ReportInput): PageData {
   const { ok, plan, report } = input;
-  const graph = report?.graph ?? input.graph ?? NO_GRAPH;
+  const graph = report?.graph ?? input.graph ?? (plan && ok ? orderSteps(plan) : NO_GRAPH);
   const steps = graph.nodes.filter(isStep);
   const results = new Map(report?.results.map((result) => [result.step.id, result]));
   return {
