@@ -1,6 +1,6 @@
 /** Stands in for an operation, and loads it when it is first called, so that a command pays only for what it uses. */
-export function deferred<Options, Outcome>(
-  load: () => Promise<(options: Options) => Outcome | Promise<Outcome>>,
-): (options: Options) => Promise<Outcome> {
-  return async (options) => (await load())(options);
+export function deferred<Arguments extends unknown[], Outcome>(
+  load: () => Promise<(...given: Arguments) => Outcome | Promise<Outcome>>,
+): (...given: Arguments) => Promise<Outcome> {
+  return async (...given) => (await load())(...given);
 }
