@@ -72,7 +72,7 @@ test("an ephemeral resource", async () => {
   await ok(provider.closeEphemeral("tls_private_key", key));
 });
 
-test("protocol 6: write-only attributes and identities", async () => {
+test("protocol 6: nested attributes, write-only attributes and identities", async () => {
   const { provider } = await configured("kubernetes");
   const type = "kubernetes_secret_v1";
   expect(blockOf(provider, type).attributes.get("data_wo")?.writeOnly).toBe(true);
@@ -82,11 +82,22 @@ test("protocol 6: write-only attributes and identities", async () => {
   expect([planned.legacy, entryOf(planned.value, "data_wo")?.kind]).toEqual([true, "null"]);
   expect(planned.private).toBeDefined();
   expect(blockOf(provider, "kubernetes_manifest").attributes.get("manifest")?.type.kind).toBe("dynamic");
+  const { nested, type: implied } = blockOf(provider, "kubernetes_validating_admission_policy_v1").attributes.get(
+    "metadata",
+  )!;
+  expect([nested?.nesting, nested?.block.attributes.has("name"), implied]).toEqual([
+    "single",
+    true,
+    nested?.block.type,
+  ]);
 
   const identity = provider.schema.identity(type)!;
   expect(identity.block.attributes.get("name")?.required).toBe(true);
   const ahead = { json: "{}", schemaVersion: identity.version + 1 };
   const stored = { schemaVersion: 0, attributes: '{"id":"default/a"}' };
+  const json = '{"api_version":"v1","kind":"Secret","name":"a","namespace":"default"}';
+  const upgraded = await ok(provider.upgrade(type, { ...stored, identity: { json, schemaVersion: 0 } }));
+  expect(upgraded.identity).toEqual({ json, schemaVersion: 1 });
   const refused = await provider.upgrade(type, { ...stored, identity: ahead });
   expect([refused.diagnostics[0].summary, refused.identity]).toEqual([expect.stringMatching(/newer/), ahead]);
 });

@@ -11,8 +11,7 @@ import { CallLog } from "./call-log.js";
 import { certificatePem, makeCredentials, type Credentials } from "./certificate.js";
 import { CrashLog } from "./crash-log.js";
 import { debugLog, tunedEnvironment, type Environment } from "./environment.js";
-import { socketAddress, type Plugin } from "./plugin.js";
-import { isProtocol } from "./protocol.js";
+import { isProtocol, socketAddress, type Plugin } from "./plugin.js";
 import { reapOnExit, removeSocketDir } from "./reaper.js";
 import { within } from "./within.js";
 
@@ -28,6 +27,11 @@ const LAST_WORDS_LIMIT_MS = 1000;
 const MAX_TEMP_DIR_BYTES = 64;
 
 let credentials: Credentials | undefined;
+
+/** Accepts the certificate of the handshake and no other, whatever names it holds. */
+function pinned(base64: string): (host: string, certificate: { raw: Buffer }) => Error | undefined {
+  return (_host, { raw }) => (raw.equals(Buffer.from(base64, "base64")) ? undefined : new Error("wrong certificate"));
+}
 
 function makeSocketDir(): string {
   const fits = process.platform === "win32" || Buffer.byteLength(tmpdir()) <= MAX_TEMP_DIR_BYTES;
@@ -106,7 +110,12 @@ export async function launch(binary: ProviderBinary, { dir, env, watchLog, signa
     if (!isProtocol(protocol)) {
       return await refuse(withLog(`It does not offer plugin protocol 5 or 6. It said: ${line.slice(0, 200)}`));
     }
-    const trust = { ...client, ca: certificatePem(serverCertificate), servername: "localhost", ALPNProtocols: ["h2"] };
+    const trust = {
+      ...client,
+      ca: certificatePem(serverCertificate),
+      checkServerIdentity: pinned(serverCertificate),
+      ALPNProtocols: ["h2"],
+    };
     const channel = new Channel((onread) =>
       tls.connect({ ...socketAddress(network, address), ...trust, ...{ onread } }),
     );

@@ -3,7 +3,10 @@ import { fail } from "../../diagnostics/diagnostic.js";
 import { Channel } from "../grpc/channel.js";
 import type { AttachedProvider } from "../locator.js";
 import type { CallLog } from "./call-log.js";
-import { isProtocol, type Protocol } from "./protocol.js";
+
+export type Protocol = 5 | 6;
+
+export const isProtocol = (version: number | undefined): version is Protocol => version === 5 || version === 6;
 
 /** A connection to a provider, and the process behind it when that is ours. */
 export interface Plugin {

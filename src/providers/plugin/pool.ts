@@ -1,17 +1,16 @@
 import { once, setMaxListeners } from "node:events";
 import { join } from "node:path";
-import { fail, messageOf } from "../../diagnostics/diagnostic.js";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { fail } from "../../diagnostics/diagnostic.js";
 import type { ProviderLocation } from "../locator.js";
 import type { Provider, StartOptions } from "../provider.js";
-import { fetchSchema } from "./caller.js";
 import type { Environment } from "./environment.js";
 import { launch } from "./launch.js";
-import { PluginProvider } from "./plugin-provider.js";
+import type { PluginProvider } from "./plugin-provider.js";
 import { attach, type Plugin } from "./plugin.js";
 import { readCachedSchema, writeCachedSchema } from "./schema-cache.js";
-import { PluginSchema, type RawSchema } from "./schema.js";
+import type { PluginSchema } from "./schema.js";
 import { SheddingProvider, type SheddingLimits } from "./shedding.js";
-import { diagnosticsFromWire } from "./wire.js";
 
 export type PoolOptions = Readonly<{
   dir: string;
@@ -23,6 +22,9 @@ export type PoolOptions = Readonly<{
 
 /** A process that nobody has taken yet. `key` stands for its options. */
 type Spare = Readonly<{ key: string; plugin: Promise<Plugin>; forSchemaOnly: boolean }>;
+
+/** Loads while the first process starts, and not at all for a stack that needs none. */
+const loadCalls = (): Promise<typeof import("./calls.js")> => nextTurn().then(() => import("./calls.js"));
 
 const keyOf = ({ env = {}, watchLog = false }: StartOptions): string =>
   JSON.stringify([watchLog, Object.entries(env).sort()]);
@@ -77,6 +79,7 @@ export class PluginPool {
     const starting = spare?.plugin ?? this.open(options);
     const schema = await this.loadSchema(() => starting);
     if (unwanted) void closePlugin(unwanted.plugin);
+    const { PluginProvider, fetchSchema } = await loadCalls();
     const plugin = await starting;
     // A spare may have died while it waited.
     if (spare && plugin.channel.failure) return this.startProcess(options);
@@ -113,27 +116,14 @@ export class PluginPool {
     const key = location.kind === "executable" ? location.cacheKey : undefined;
     const dir = options.cacheDir && join(options.cacheDir, "schemas");
     const cached = dir && key && readCachedSchema(dir, key);
-    if (cached) return new PluginSchema(cached);
+    if (cached) return (await loadCalls()).decodeSchema(location.source, cached);
 
-    const plugin = await startPlugin();
+    const [plugin, { decodeSchema, fetchSchema }] = await Promise.all([startPlugin(), loadCalls()]);
     this.askedForSchema.add(plugin);
     const raw = await fetchSchema(location.source, plugin);
-    const schema = this.decodeSchema(raw);
+    const schema = decodeSchema(location.source, raw);
     if (dir && key) writeCachedSchema(dir, key, raw);
     return schema;
-  }
-
-  private decodeSchema(raw: RawSchema): PluginSchema {
-    let problems: string[];
-    try {
-      const schema = new PluginSchema(raw);
-      const errors = diagnosticsFromWire(schema.diagnostics).filter(({ severity }) => severity === "error");
-      if (errors.length === 0) return schema;
-      problems = errors.map(({ summary, detail }) => `${summary}: ${detail}`);
-    } catch (error) {
-      problems = [messageOf(error)];
-    }
-    return fail("Cannot read the provider's schema", `${this.location.source} gave none.\n${problems.join("\n")}`);
   }
 }
 

@@ -12,10 +12,7 @@ import {
   type Message,
   type Shape,
 } from "../grpc/protobuf.js";
-
-export type Protocol = 5 | 6;
-
-export const isProtocol = (version: number | undefined): version is Protocol => version === 5 || version === 6;
+import type { Protocol } from "./plugin.js";
 
 export type Method<Request, Response> = Readonly<{
   name: string;

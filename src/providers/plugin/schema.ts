@@ -1,4 +1,6 @@
 import type { ResourceMode } from "../../addresses/instance.js";
+import type { ProviderSource } from "../../addresses/provider.js";
+import { fail, messageOf } from "../../diagnostics/diagnostic.js";
 import { typeFromJson } from "../../values/json.js";
 import { compareText } from "../../values/key-order.js";
 import { blockSchema } from "../../values/schema-operations.js";
@@ -6,7 +8,9 @@ import type { AttributeSchema, BlockSchema, NestedBlockSchema, Nesting } from ".
 import { listType, mapType, setType, type Type } from "../../values/types.js";
 import type { Shape } from "../grpc/protobuf.js";
 import type { FunctionParameter, FunctionSignature, ProviderSchema, ResourceSchema } from "../provider.js";
-import { METHODS, SCHEMA_MESSAGES, type Protocol, type WireDiagnostic, type WireParameter } from "./protocol.js";
+import type { Protocol } from "./plugin.js";
+import { METHODS, SCHEMA_MESSAGES, type WireDiagnostic, type WireParameter } from "./protocol.js";
+import { diagnosticsFromWire } from "./wire.js";
 
 /** A provider's answers to the two schema calls, still encoded. */
 export type RawSchema = Readonly<{ protocol: Protocol; schema: Uint8Array; identities: Uint8Array }>;
@@ -135,6 +139,19 @@ export class PluginSchema implements ProviderSchema {
     });
     return Object.fromEntries(attributes);
   }
+}
+
+export function decodeSchema(source: ProviderSource, raw: RawSchema): PluginSchema {
+  let problems: string[];
+  try {
+    const schema = new PluginSchema(raw);
+    const errors = diagnosticsFromWire(schema.diagnostics).filter(({ severity }) => severity === "error");
+    if (errors.length === 0) return schema;
+    problems = errors.map(({ summary, detail }) => `${summary}: ${detail}`);
+  } catch (error) {
+    problems = [messageOf(error)];
+  }
+  return fail("Cannot read the provider's schema", `${source} gave none.\n${problems.join("\n")}`);
 }
 
 function typeOf(json = '"dynamic"'): Type {
