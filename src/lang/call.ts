@@ -4,7 +4,7 @@ import type { Call, Expression } from "../hcl/ast.js";
 import { takesType } from "../hcl/visit.js";
 import { ConversionError } from "../values/convert.js";
 import { isWhollyKnown } from "../values/inspect.js";
-import { withMarks } from "../values/marks.js";
+import { deepMarks, unmarkDeep, withMarks } from "../values/marks.js";
 import { BOOL } from "../values/types.js";
 import { FALSE, TRUE, isSequence, unknownValue, type Value } from "../values/value.js";
 import { ANYTHING, reject, tentative, type Context } from "./context.js";
@@ -74,7 +74,7 @@ function evaluateConvert(node: Call, context: Context): Value {
   if (!checkCount(node, node.args.length, 2, 2, context) || !argument || !typeExpression) return ANYTHING;
   const constraint = parseTypeConstraint(typeExpression, context.diagnostics);
   const result = conform(valueOf(argument, context), constraint);
-  if (!(result instanceof ConversionError)) return result;
+  if (!(result instanceof ConversionError)) return withMarks(unmarkDeep(result), deepMarks(result));
   const why = context.covered ? `${aValueOf(constraint.type)} is required` : result.toString();
   return reject(context, "Invalid function argument", `Invalid value for "value" parameter: ${why}.`, argument.range);
 }
