@@ -1,4 +1,6 @@
+import { createRequire } from "node:module";
 import { constants } from "node:os";
+import type Koffi from "koffi";
 import { fail, messageOf } from "../diagnostics/diagnostic.js";
 
 /** `F_OFD_SETLK`, `F_WRLCK`, and where `l_type` is in a `struct flock`. Its other fields are zero: the whole file. */
@@ -9,18 +11,26 @@ const PLATFORMS: Partial<Record<NodeJS.Platform, { command: number; writeLock: n
 
 const FLOCK_SIZE = 32;
 
-/** Gives false when another holds the lock. The lock lasts until the descriptor is closed. */
-export type TryLock = (descriptor: number) => boolean;
+type TryLock = (descriptor: number) => boolean;
 
-let loaded: Promise<TryLock> | undefined;
+let loaded: TryLock | undefined;
 
 function cannotLock(cause: string): never {
   return fail("Local state cannot be locked", `${cause}. If nothing else uses this state, run with -lock=false.`);
 }
 
-async function load(): Promise<TryLock> {
+function loadKoffi(): typeof Koffi {
+  try {
+    // `import()` would start the ES module loader, which costs half as much again.
+    return createRequire(__filename)("koffi") as typeof Koffi;
+  } catch (error) {
+    return cannotLock(`The koffi package did not load: ${messageOf(error)}`);
+  }
+}
+
+function load(): TryLock {
   const platform = PLATFORMS[process.platform] ?? cannotLock(`File locks are not built for ${process.platform}`);
-  const { default: koffi } = await import("koffi").catch((error: unknown) => cannotLock(messageOf(error)));
+  const koffi = loadKoffi();
   const fcntl = koffi.load(null).func("int fcntl(int, int, ...)");
   const request = Buffer.alloc(FLOCK_SIZE);
   request.writeInt16LE(platform.writeLock, platform.typeOffset);
@@ -33,9 +43,10 @@ async function load(): Promise<TryLock> {
 }
 
 /**
+ * Gives false when another holds the lock, which lasts until the descriptor is closed.
  * The stock engines' lock is a POSIX write lock, which Node does not offer. This kind conflicts with theirs, but belongs
  * to the descriptor: it keeps two runs in one process apart, and survives other reads of the file.
  */
-export function loadFileLock(): Promise<TryLock> {
-  return (loaded ??= load());
+export function tryLock(descriptor: number): boolean {
+  return (loaded ??= load())(descriptor);
 }

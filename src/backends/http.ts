@@ -109,7 +109,7 @@ class HttpStore implements StateStore {
     const { unlock } = this.server;
     if (!unlock) return;
     const response = await this.send(unlock, toJson(info));
-    if (response.status !== 200) refuse(`Error releasing the state lock`, unlock, response);
+    if (response.status !== 200) refuse("Error releasing the state lock", unlock, response);
   }
 
   private send(endpoint: Endpoint, body?: Buffer): Promise<HttpResponse> {

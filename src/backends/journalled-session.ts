@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { objectKey } from "../addresses/instance.js";
-import { DiagnosticError, messageOf, problem, warning, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { DiagnosticError, messageOf, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Cipher } from "../state/cipher.js";
 import { applyEdit, editBetween } from "../state/edit.js";
 import { encodeState } from "../state/format.js";
@@ -10,7 +10,7 @@ import { recover, type SpentJournal } from "../state/recovery.js";
 import { State } from "../state/state.js";
 import type { StateStore } from "./backend.js";
 import { Checkpoints, StateTakenError } from "./checkpoints.js";
-import { acquireLock, pause } from "./lock.js";
+import { acquireLock, pause, releaseLock } from "./lock.js";
 import { rescueState } from "./rescue.js";
 import type { Intent, StateEdit, StateSession } from "./session.js";
 import { readSnapshot, type Snapshot } from "./snapshot.js";
@@ -80,23 +80,24 @@ export class JournalledSession implements StateSession {
   /** Locks, reads and recovers. A run that may write saves what it recovered at once, so that journals never nest. */
   static async open(options: SessionOptions): Promise<JournalledSession> {
     const { store, cipher, lock = true } = options;
-    if (lock) await acquireLock(store, { ...options, timeoutMs: options.lockTimeoutMs });
+    const lockId = lock ? await acquireLock(store, { ...options, timeoutMs: options.lockTimeoutMs }) : undefined;
     try {
       const snapshot = await readSnapshot(store, cipher);
       const state = snapshot?.state.clone() ?? new State();
       const recovery = await recover(state, snapshot?.plain, { ...options, location: store.location });
       recovery.warnings.forEach(options.warn);
-      const session = new JournalledSession(options, state, snapshot, recovery.changed);
+      const session = new JournalledSession(options, lockId, state, snapshot, recovery.changed);
       if (!options.readOnly) await session.adopt(recovery.changed, recovery.spent);
       return session;
     } catch (error) {
-      if (lock) await store.unlock().catch((other: unknown) => options.warn(warning("Still locked", messageOf(other))));
+      if (lockId) (await releaseLock(store, lockId)).forEach(options.warn);
       throw error;
     }
   }
 
   private constructor(
     private readonly options: SessionOptions,
+    private readonly lockId: string | undefined,
     state: State,
     snapshot: Snapshot | undefined,
     recovered: boolean,
@@ -105,7 +106,7 @@ export class JournalledSession implements StateSession {
     this.exists = snapshot !== undefined || recovered;
     this.location = options.store.location;
     this.rewrite = !snapshot || snapshot.outdated || options.alwaysWrite === true;
-    const locked = options.lock ?? true;
+    const locked = lockId !== undefined;
     this.checkpoints = new Checkpoints({ ...options, locked }, options.readOnly ? undefined : snapshot);
   }
 
@@ -267,7 +268,7 @@ export class JournalledSession implements StateSession {
   }
 
   private async finish(): Promise<readonly Diagnostic[]> {
-    const { store, lock = true, release } = this.options;
+    const { store, release } = this.options;
     const attempt = async (summary: string, work: () => Promise<void> | undefined): Promise<void> => {
       try {
         await work();
@@ -280,7 +281,7 @@ export class JournalledSession implements StateSession {
     if (this.unsaved && this.failure !== "taken") await this.save();
     await attempt("Failed to close the journal", () => this.journal?.close());
     await attempt("Failed to tidy the journal", () => (this.unsaved ? this.rescue() : this.retireJournals()));
-    if (lock && !this.checkpoints.lockLost) await attempt("Error releasing the state lock", () => store.unlock());
+    if (this.lockId && !this.checkpoints.lockLost) this.problems.push(...(await releaseLock(store, this.lockId)));
     await attempt("Failed to close the backend", () => release?.());
     return [...this.checkpoints.warnings, ...this.problems];
   }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { hostname, userInfo } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fail } from "../diagnostics/diagnostic.js";
+import { DiagnosticError, fail, messageOf, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { COMPATIBLE_VERSION, VERSION } from "../diagnostics/version.js";
 import type { LockInfo, StateStore } from "./backend.js";
 
@@ -75,13 +75,14 @@ export type LockOptions = Readonly<{
   notify?: (message: string) => void;
 }>;
 
-export async function acquireLock(store: StateStore, options: LockOptions): Promise<void> {
+/** Gives the lock's id. */
+export async function acquireLock(store: StateStore, options: LockOptions): Promise<string> {
   const { operation, backend, timeoutMs = 0, signal, notify } = options;
   const info = newLockInfo(operation);
   const deadline = performance.now() + timeoutMs;
   for (let tries = 0; ; tries++) {
     const attempt = await store.lock(info);
-    if (attempt.kind === "locked") return;
+    if (attempt.kind === "locked") return info.ID;
     const { holder } = attempt;
     const remainingMs = deadline - performance.now();
     if (remainingMs <= 0 || signal?.aborted) {
@@ -103,4 +104,16 @@ export async function acquireLock(store: StateStore, options: LockOptions): Prom
 /** Waits, but no longer than until the signal aborts. */
 export async function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
   await Promise.allSettled([sleep(ms, undefined, { signal })]);
+}
+
+/** Gives what went wrong, if anything. */
+export async function releaseLock(store: StateStore, id: string): Promise<Diagnostic[]> {
+  try {
+    await store.unlock();
+    return [];
+  } catch (error) {
+    const cause = error instanceof DiagnosticError ? error.diagnostics[0]?.detail : messageOf(error);
+    const advice = `If ${store.location} is still locked, release it:\n\n  rewild force-unlock ${id}`;
+    return [problem("Error releasing the state lock", `${cause}\n\n${advice}`)];
+  }
 }

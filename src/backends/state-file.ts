@@ -3,7 +3,7 @@ import { constants, link, mkdir, open, readlink, realpath, rename, rm, stat, typ
 import { basename, dirname, join, resolve } from "node:path";
 import { codeOf } from "../diagnostics/diagnostic.js";
 import { ifPresent, PRIVATE_FILE, syncFolder, writePrivateFile } from "../state/private-file.js";
-import { loadFileLock } from "./file-lock.js";
+import { tryLock } from "./file-lock.js";
 
 const SUPERSEDED = "This copy of the state was superseded while you waited for the lock. Run the command again.\n";
 
@@ -37,7 +37,6 @@ export class StateFile {
   constructor(private readonly path: string) {}
 
   async lock(): Promise<boolean> {
-    const tryLock = await loadFileLock();
     await mkdir(dirname(this.path), { recursive: true });
     for (;;) {
       const existing = await ifPresent(open(this.path, "r+"));
@@ -85,7 +84,7 @@ export class StateFile {
     const draft = await open(draftPath, "wx+", PRIVATE_FILE);
     let spare = draft;
     try {
-      (await loadFileLock())(draft.fd);
+      tryLock(draft.fd);
       await fill(draft, content);
       const [linked] = await Promise.allSettled([link(path, asidePath)]);
       await rename(draftPath, path);

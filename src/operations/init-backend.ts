@@ -13,7 +13,7 @@ import { DiagnosticError, Diagnostics, fail, messageOf } from "../diagnostics/di
 import { parseExpression, parseFile } from "../hcl/parse.js";
 import { evaluateConstant } from "../lang/evaluate.js";
 import { editBetween } from "../state/edit.js";
-import type { State } from "../state/state.js";
+import { State } from "../state/state.js";
 import type { BlockSchema } from "../values/schema.js";
 import { isMapping, objectValue, stringValue, type Value } from "../values/value.js";
 import { closing, COMMAND_RETRY_MS, openWorkspace } from "./open-state.js";
@@ -40,7 +40,8 @@ export type InitBackendOptions = Readonly<{
 /** `type` is undefined for the default local state. `migrated` names the workspaces that were copied. */
 export type BackendOutcome = Readonly<{ type: string | undefined; changed: boolean; migrated: readonly string[] }>;
 
-type Side = Readonly<{ type: string; backend: Backend }>;
+/** `implicit` marks the local backend of a stack that has no backend block. */
+type Side = Readonly<{ type: string; backend: Backend; implicit?: boolean }>;
 
 const isEmpty = (state: State): boolean => state.objects.size === 0 && state.outputs.size === 0;
 
@@ -102,7 +103,7 @@ class Migration {
     private readonly options: InitBackendOptions & Readonly<{ diagnostics: Diagnostics }>,
   ) {}
 
-  /** Gives the workspaces that were copied. The old backend keeps its states. */
+  /** Gives the workspaces that were copied. */
   async run(): Promise<string[]> {
     const { stack, from, to } = this;
     let workspaces = await from.backend.workspaces();
@@ -146,9 +147,10 @@ class Migration {
     const { from, to } = this;
     const [fromStore, toStore] = [await from.backend.store(source), await to.backend.store(destination)];
     if (from.type === to.type && fromStore.location === toStore.location) return false;
-    return this.within(from, source, async ({ state, location }) => {
+    return this.within(from, source, async (session) => {
+      const { state, location } = session;
       if (isEmpty(state)) return false;
-      return this.within(to, destination, async (target) => {
+      const copied = await this.within(to, destination, async (target) => {
         const there = target.state;
         if (there.lineage === state.lineage && !editBetween(there, state)) return false;
         const overwrites = isEmpty(there) ? "" : ", and overwrite the state that is there";
@@ -156,6 +158,9 @@ class Migration {
         target.overwrite(state, state.serial);
         return true;
       });
+      // Left full, the default local state would be offered again by the next fresh init, over a newer one.
+      if (copied && from.implicit && source === DEFAULT_WORKSPACE) session.replace(new State());
+      return copied;
     });
   }
 }
@@ -186,7 +191,7 @@ export async function initBackend(stack: Stack, options: InitBackendOptions): Pr
     const earlier = record ?? DEFAULT_BACKEND;
     return withBackend(stack, earlier, (old) => {
       const [from, to] = [
-        { type: earlier.type, backend: old },
+        { type: earlier.type, backend: old, implicit: !record },
         { type: choice.type, backend },
       ];
       return new Migration(stack, from, to, { ...options, diagnostics }).run();

@@ -22,6 +22,8 @@ export type OpenOptions = BackendRules &
     /** Default: whether the operation is `plan`. */
     readOnly?: boolean;
     retryForMs?: number;
+    /** The least time from a change to its checkpoint. Default: two seconds. */
+    checkpointDelayMs?: number;
     diagnostics: Diagnostics;
   }>;
 

@@ -36,13 +36,14 @@ export function listState(options: ListStateOptions): Promise<Result<{ addresses
     const { addresses = [], id } = options;
     const targets = addresses.map((text) => ({ text, target: parseTarget(text) }));
     const state = (await readState(openStack(options), { diagnostics })) ?? noState();
-    const chosen = targets.flatMap(({ text, target }) => {
+    const chosen = targets.map(({ text, target }) => {
       const found = objectsAt(state, target);
       if (found.length > 0) return found;
       const kind = !target.resource ? "module" : target.key === undefined ? "resource" : "resource instance";
       return fail(`Unknown ${kind}`, `State holds nothing at ${text}.`);
     });
-    const objects = targets.length > 0 ? chosen : [...state.objects.values()];
-    return { addresses: instanceNames(id ? objects.filter((one) => !one.deposed && idOf(one) === id) : objects) };
+    const groups = targets.length > 0 ? chosen : [[...state.objects.values()]];
+    const hasId = (object: StoredObject): boolean => !id || (!object.deposed && idOf(object) === id);
+    return { addresses: groups.flatMap((objects) => instanceNames(objects.filter(hasId))) };
   });
 }

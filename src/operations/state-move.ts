@@ -26,6 +26,8 @@ type Relocation = Readonly<{
   moves: Rename[];
   objects: readonly StoredObject[];
   readdress: (address: InstanceAddress) => InstanceAddress;
+  /** Set for one instance of a module, which no recorded dependency can name. */
+  keepsDependencies?: boolean;
 }>;
 
 const invalidTarget = (detail: string): never => fail("Invalid target address", detail);
@@ -43,6 +45,7 @@ function relocateModule(source: State, destination: State, from: ModuleAddress, 
     moves: [...names].map(([before, after]) => ({ from: before, to: after })),
     objects,
     readdress: (address) => ({ ...address, module: rebase(address.module) }),
+    keepsDependencies: from.some(({ key }) => key !== undefined),
   };
 }
 
@@ -105,11 +108,11 @@ export function moveState(options: MoveStateOptions): Promise<Result<{ moves: Re
     const rules = { operation: "state-mv", readOnly: dryRun, datedBackup: true, diagnostics };
     return editState(stack, rules, async (session) => {
       const source = requireState(session);
-      const arrive = (base: State, { objects, readdress }: Relocation): State => {
+      const arrive = (base: State, { objects, readdress, keepsDependencies }: Relocation): State => {
         const state = base.clone();
         if (base === source) for (const object of objects) state.objects.delete(keyOf(object));
         for (const object of objects) state.put({ ...object, address: readdress(object.address) });
-        for (const object of withoutStaleDependencies(state, objects)) state.put(object);
+        for (const object of withoutStaleDependencies(state, keepsDependencies ? [] : objects)) state.put(object);
         return state;
       };
       if (stateOutPath === undefined || stateOutPath === statePath) {

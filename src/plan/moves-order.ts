@@ -1,33 +1,39 @@
 import type { Diagnostics } from "../diagnostics/diagnostic.js";
 import { describePlace } from "../diagnostics/source.js";
-import { ANY, PatternIndex, type Pattern } from "./moves-index.js";
+import { ANY, PatternIndex, type Pattern, type Step } from "./moves-index.js";
 import { formatPattern, type Move } from "./moves-statements.js";
 
 const isWhole = (move: Move): boolean => move.from.at(-1)?.key === ANY;
-const identity = (move: Move, end: Pattern): string => `${formatPattern(end)}${isWhole(move) ? "[*]" : ""}`;
 const namesOf = (pattern: Pattern): string => pattern.map(({ name }) => name).join(".");
 const placeOf = ({ range }: Move): string => (range ? describePlace(range) : "an implied move");
 
+function overlap(a: Pattern, b: Pattern): boolean {
+  const agrees = ({ key }: Step, index: number): boolean =>
+    key === ANY || b[index]?.key === ANY || b[index]?.key === key;
+  return namesOf(a) === namesOf(b) && a.every(agrees);
+}
+
 /** Reports moves that go nowhere, and pairs that share a source or a destination. */
 export function checkMoves(moves: readonly Move[], diagnostics: Diagnostics): void {
-  const bySource = new Map<string, Move>();
-  const byDestination = new Map<string, Move>();
+  const earlier = { from: new PatternIndex<Move>(), to: new PatternIndex<Move>() };
   for (const move of moves) {
-    const [from, to] = [identity(move, move.from), identity(move, move.to)];
-    const [fromText, toText] = [formatPattern(move.from), formatPattern(move.to)];
+    const rival = (shared: "from" | "to", differing: "from" | "to"): Move | undefined =>
+      earlier[shared]
+        .find(move[shared])
+        .same.find((other) => isWhole(other) === isWhole(move) && !overlap(other[differing], move[differing]));
+    const [from, to] = [formatPattern(move.from), formatPattern(move.to)];
     const ambiguous = (detail: string): void => diagnostics.error("Ambiguous move statements", detail, move.range);
-    const [sameSource, sameDestination] = [bySource.get(from), byDestination.get(to)];
+    const [sameSource, sameDestination] = [rival("from", "to"), rival("to", "from")];
     if (from === to) {
-      diagnostics.error("Redundant move statement", `This moves ${fromText} to where it already is.`, move.range);
-    } else if (sameSource && identity(sameSource, sameSource.to) !== to) {
-      const other = `${formatPattern(sameSource.to)} (${placeOf(sameSource)})`;
-      ambiguous(`${fromText} cannot move both to ${toText} and to ${other}.`);
-    } else if (sameDestination && identity(sameDestination, sameDestination.from) !== from) {
+      diagnostics.error("Redundant move statement", `This moves ${from} to where it already is.`, move.range);
+    } else if (sameSource) {
+      ambiguous(`${from} cannot move both to ${to} and to ${formatPattern(sameSource.to)} (${placeOf(sameSource)}).`);
+    } else if (sameDestination) {
       const other = `${formatPattern(sameDestination.from)} (${placeOf(sameDestination)})`;
-      ambiguous(`${fromText} and ${other} cannot both move to ${toText}.`);
+      ambiguous(`${from} and ${other} cannot both move to ${to}.`);
     }
-    bySource.set(from, move);
-    byDestination.set(to, move);
+    earlier.from.add(move.from, move);
+    earlier.to.add(move.to, move);
   }
 }
 

@@ -114,7 +114,7 @@ export async function recover(state: State, plain: Buffer | undefined, place: Re
     }
     const isHere =
       header.backend === place.backend && header.location === place.location && header.workspace === place.workspace;
-    // The same lineage in another place is this state before it was migrated.
+    // The same lineage in another place is a copy of this state, or this state before it was migrated.
     if (!isHere && header.lineage !== state.lineage) continue;
 
     const { records, unreadableLine } = decodeRecords(bytes, header, place.cipher);
@@ -132,8 +132,9 @@ export async function recover(state: State, plain: Buffer | undefined, place: Re
       state.serial++;
       warnings.push(warning("Recovered an interrupted run", "The steps that it finished were read from its journal."));
     }
+    const isNeededElsewhere = !isHere && records.some(({ kind }) => kind === "checkpoint");
     if (strays.length > 0) warnings.push(notReplayed(path, strays));
-    else if (unreadableLine === undefined) spent.push({ path, unknownCreates });
+    else if (unreadableLine === undefined && !isNeededElsewhere) spent.push({ path, unknownCreates });
   }
   if (unknown.size > 0) warnings.push(unknownOutcome([...unknown]));
   return { changed, spent, warnings };

@@ -1,0 +1,83 @@
+import { existsSync } from "node:fs";
+import { expect, test } from "vitest";
+import { initBackend } from "../../src/operations/init-backend.js";
+import { keysOf, scratch, stateText } from "../state/support.js";
+import { terraform } from "../support/tools.js";
+import { startStateServer } from "./state-server.js";
+
+const local = (settings: string) => `terraform {\n backend "local" {\n${settings}\n}\n}\n`;
+const HTTP = 'terraform {\n backend "http" {\n retry_max = 0\n}\n}\n';
+const yes = async () => true;
+
+test("a backend that is new, changed or removed asks for init, save where a destroy can do without", async () => {
+  const stack = scratch({ "main.tf": local('path = "one"'), one: stateText("a.one") });
+  await expect(stack.session()).rejects.toThrow("has not been initialized");
+  await (await stack.session({ selfInit: true })).close();
+  expect(await stack.tofu("state", "list")).toBe("a.one\n");
+  for (const config of [local('path = "two"'), local("")]) {
+    stack.write("main.tf", config);
+    await expect(stack.session({ selfInit: true, tolerant: true })).rejects.toThrow("has changed");
+  }
+  stack.write("main.tf", "");
+  await expect(stack.session()).rejects.toThrow("no longer in the configuration");
+  expect(keysOf((await stack.session({ tolerant: true })).state)).toEqual(["a.one"]);
+});
+
+test.each([
+  [
+    { "main.tf": local('path = "one"'), "terraform.tfstate": stateText("a.one") },
+    "local state that has not been moved",
+  ],
+  [{ "main.tf": 'terraform {\n backend "etcd" {}\n}' }, 'no backend "etcd"'],
+  [{ "main.tf": local('path = "one') }, "cannot be read"],
+  [{ "main.tf": local('path = sensitive("one")') }, "sensitive"],
+  [{ "main.tf": HTTP }, "TF_HTTP_ADDRESS"],
+  [{ ".terraform/terraform.tfstate": "{" }, "init -reconfigure"],
+])("a destroy does not guess its backend: %#", async (files, message) => {
+  await expect(scratch(files).session({ selfInit: true, tolerant: true })).rejects.toThrow(message);
+});
+
+test("partial settings work in both directions, and from Terraform, whose schema differs", async () => {
+  const server = await startStateServer();
+  server.state = stateText("a.remote");
+  const stack = scratch({ "main.tf": HTTP, "settings.hcl": `address = "${server.url}"\nusername = "early"` });
+  await initBackend(stack.stack(), { backendConfig: ["settings.hcl", "username=late", 'headers={a="b"}'] });
+  expect(await stack.tofu("state", "list")).toBe("a.remote\n");
+  expect(server.requests.at(-1)?.headers).toMatchObject({ authorization: `Basic ${btoa("late:")}`, a: "b" });
+  expect(await initBackend(stack.stack(), {})).toMatchObject({ changed: false });
+  await expect(initBackend(stack.stack(), { backendConfig: ["adress=x"] })).rejects.toThrow('"adress"');
+
+  expect((await stack.run(terraform, "init", "-reconfigure", "-backend-config=settings.hcl")).code).toBe(0);
+  expect(await stack.keys()).toEqual(["a.remote"]);
+});
+
+test("migration copies every workspace, after asking", async () => {
+  const stack = scratch({
+    "main.tf": local('path = "one"\n workspace_dir = "spaces"'),
+    "terraform.tfstate": stateText("a.main"),
+    "terraform.tfstate.d/dev/terraform.tfstate": stateText("a.dev"),
+  });
+  await expect(initBackend(stack.stack(), {})).rejects.toThrow("-force-copy");
+  expect(existsSync(stack.path(".terraform/terraform.tfstate"))).toBe(false);
+  expect((await initBackend(stack.stack(), { confirm: yes })).migrated).toEqual(["default", "dev"]);
+  expect([await stack.keys(), await stack.keys({ workspace: "dev" })]).toEqual([["a.main"], ["a.dev"]]);
+  expect(JSON.parse(stack.read("one")).lineage).toBe("test-lineage");
+});
+
+test("a change of backend needs -migrate-state or -reconfigure, and state can come back", async () => {
+  const server = await startStateServer();
+  const stack = scratch({ "main.tf": `terraform {\n${server.block()}\n}`, "terraform.tfstate": stateText("a.main") });
+  await initBackend(stack.stack(), { confirm: yes });
+  expect(await stack.tofu("state", "list")).toBe("a.main\n");
+  expect(stack.read("terraform.tfstate.backup")).toBe(stateText("a.main"));
+  expect(await stack.keys({ statePath: "terraform.tfstate" })).toEqual([]);
+
+  stack.write("main.tf", "");
+  await expect(initBackend(stack.stack(), { confirm: yes })).rejects.toThrow("-migrate-state");
+  await initBackend(stack.stack(), { migrateState: true, confirm: yes });
+  expect([await stack.keys(), server.lock]).toEqual([["a.main"], undefined]);
+
+  stack.write("main.tf", local('path = "fresh"'));
+  await initBackend(stack.stack(), { reconfigure: true });
+  expect(await stack.keys()).toEqual([]);
+});

@@ -1,0 +1,202 @@
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { expect, test } from "vitest";
+import { NO_ENCRYPTION } from "../../src/state/cipher.js";
+import { parseState } from "../../src/state/format.js";
+import { listHistory, MAX_HISTORY_ENTRIES, readEarlierState } from "../../src/state/history.js";
+import { recover } from "../../src/state/recovery.js";
+import { stringValue } from "../../src/values/value.js";
+import { keysOf, object, PATIENT, scratch, stateText, textOf, type Scratch } from "./support.js";
+
+const JOURNALS = ".terraform/rewild/journal";
+const journalsIn = (stack: Scratch) =>
+  existsSync(stack.path(JOURNALS)) ? readdirSync(stack.path(JOURNALS)).map((name) => `${JOURNALS}/${name}`) : [];
+
+type Session = Awaited<ReturnType<Scratch["session"]>>;
+
+const begin = (session: Session, name: string) => session.intend({ action: "create", address: object(name).address });
+const create = async (session: Session, name: string) =>
+  session.record({ put: [object(name)] }, await begin(session, name));
+
+/** The disk as a kill at this instant would leave it. */
+function killed(stack: Scratch): Scratch {
+  const copy = scratch();
+  cpSync(stack.dir, copy.dir, { recursive: true });
+  return copy;
+}
+
+/** Killed with `a.made` finished but not in the state file, and `a.pending` under way. */
+async function interrupted(files: Record<string, string> = { "terraform.tfstate": stateText("a.old") }) {
+  const stack = scratch(files);
+  const session = await stack.session({ checkpointDelayMs: 600_000 });
+  await create(session, "a.made");
+  await begin(session, "a.pending");
+  return killed(stack);
+}
+
+test("every prefix of a journal recovers all that had finished, and names all that had begun", async () => {
+  const base = Buffer.from(stateText("a.old", "a.doomed"));
+  const stack = scratch({ "terraform.tfstate": base.toString() });
+  const session = await stack.session({ checkpointDelayMs: 600_000 });
+  const moments = [{ size: 0, keys: keysOf(session.state), unknown: [] as string[] }];
+  const mark = (...unknown: string[]) =>
+    moments.push({ size: statSync(stack.path(journalsIn(stack)[0])).size, keys: keysOf(session.state), unknown });
+  const first = await begin(session, "a.first");
+  mark("a.first");
+  const second = await begin(session, 'a.second["é"]');
+  mark("a.first", 'a.second["é"]');
+  session.record({ put: [object('a.second["é"]')] }, second);
+  mark("a.first");
+  session.record(
+    { remove: ["a.doomed"] },
+    await session.intend({ action: "delete", address: object("a.doomed").address }),
+  );
+  mark("a.first");
+  session.record({ remove: ["a.old"], put: [object("a.old", { deposed: "00000001" }), object("a.first")] }, first);
+  mark();
+
+  const copy = killed(stack);
+  const [name] = journalsIn(copy);
+  const journal = readFileSync(copy.path(name));
+  const place = { dataDir: copy.path(".terraform"), cipher: NO_ENCRYPTION, backend: "local", workspace: "default" };
+  for (let size = 0; size <= journal.length; size++) {
+    copy.write(name, journal.subarray(0, size));
+    const state = parseState(base.toString(), "s");
+    const { spent } = await recover(state, base, { ...place, location: "terraform.tfstate" });
+    const { keys, unknown } = moments.findLast((moment) => moment.size <= size)!;
+    expect([keysOf(state), spent.flatMap((one) => one.unknownCreates)]).toEqual([keys, unknown]);
+  }
+});
+
+test("a journal of format version 1 is still read", async () => {
+  const stack = scratch();
+  cpSync("test/state/fixtures/journal-1/terraform.tfstate", stack.path("terraform.tfstate"));
+  stack.write(`${JOURNALS}/1-a.journal`, readFileSync("test/state/fixtures/journal-1/run.journal"));
+  const { state, warnings } = await stack.session({ operation: "plan" });
+  expect(keysOf(state)).toEqual(["terraform_data.made", "terraform_data.saved"]);
+  expect([state.serial, state.outputs.get("name")?.value]).toEqual([5, stringValue("x")]);
+  expect(textOf(warnings)).toMatch(/unknown outcome[^]*terraform_data.pending/);
+});
+
+test("a plan sees the recovered state under a later serial, and writes nothing", async () => {
+  const stack = await interrupted();
+  const before = [stack.read("terraform.tfstate"), stack.read(journalsIn(stack)[0])];
+  const session = await stack.session({ operation: "plan" });
+  expect([keysOf(session.state), session.state.serial]).toEqual([["a.made", "a.old"], 4]);
+  expect(await session.close()).toEqual([]);
+  expect([stack.read("terraform.tfstate"), stack.read(journalsIn(stack)[0])]).toEqual(before);
+});
+
+test("the very first run is recovered too, and outlives a stock init", async () => {
+  const stack = await interrupted({ "main.tf": "" });
+  await stack.tofu("init", "-upgrade");
+  await (await stack.session()).close();
+  expect(await stack.tofu("state", "list")).toBe("a.made\n");
+});
+
+test("an unknown create is named until a run that changes state has named it", async () => {
+  const stack = await interrupted();
+  const named = async (operation: string, change?: string) => {
+    const session = await stack.session({ operation });
+    if (change) await create(session, change);
+    await session.close();
+    return textOf(session.warnings).includes("a.pending");
+  };
+  const runs = [await named("plan"), await named("apply"), await named("apply", "a.next"), await named("apply")];
+  expect(runs).toEqual([true, true, true, false]);
+  expect(journalsIn(stack)).toEqual([]);
+});
+
+test("a create that a finished run never settled is named by the next", async () => {
+  const stack = scratch();
+  const session = await stack.session();
+  await begin(session, "a.lost");
+  await session.close();
+  expect(textOf((await stack.session()).warnings)).toContain("a.lost");
+});
+
+test("onto a state that has moved on, a journal is not replayed but kept, and its objects are named", async () => {
+  const stack = await interrupted();
+  stack.write("terraform.tfstate", stateText("a.theirs"));
+  for (const name of ["a.one", "a.two"]) {
+    const session = await stack.session();
+    expect(session.state.objects.has("a.made")).toBe(false);
+    expect(textOf(session.warnings)).toMatch(/not replayed[^]*a\.made[^]*a\.pending/);
+    await create(session, name);
+    await session.close();
+  }
+  expect(journalsIn(stack)).toHaveLength(1);
+});
+
+test("another workspace's journal is left alone", async () => {
+  const stack = await interrupted();
+  const session = await stack.session({ workspace: "other" });
+  await create(session, "a.there");
+  await session.close();
+  expect([session.warnings, await stack.keys()]).toEqual([[], ["a.made", "a.old"]]);
+});
+
+test("a run on a copy of the state leaves the original's journal alone", async () => {
+  const stack = scratch({ "terraform.tfstate": stateText("a.old"), copy: stateText("a.old") });
+  (await stack.session({ checkpointDelayMs: 600_000 })).record({ remove: ["a.old"] });
+  const after = killed(stack);
+  await (await after.session({ statePath: "copy" })).close();
+  expect([await after.keys(), await after.keys({ statePath: "copy" })]).toEqual([[], ["a.old"]]);
+});
+
+test("a checkpoint comes while the run goes on, and later edits replay onto it", async () => {
+  const stack = scratch({ "terraform.tfstate": stateText("a.old") });
+  const session = await stack.session();
+  await create(session, "a.early");
+  await expect.poll(() => session.state.serial, PATIENT).toBe(4);
+  expect(keysOf(parseState(stack.read("terraform.tfstate"), "s"))).toEqual(["a.early", "a.old"]);
+  session.record({ remove: ["a.early"], put: [object("a.late")] });
+  expect(await killed(stack).keys()).toEqual(["a.late", "a.old"]);
+});
+
+test("a damaged journal gives what it can, and is kept and named", async () => {
+  const stack = await interrupted();
+  const [name] = journalsIn(stack);
+  stack.write(name, stack.read(name).replace(/.*a\.pending.*/, "\0\0\0"));
+  const session = await stack.session();
+  expect(keysOf(session.state)).toEqual(["a.made", "a.old"]);
+  expect(textOf(session.warnings)).toContain("damaged at line 5");
+  await session.close();
+  expect(journalsIn(stack)).toEqual([name]);
+});
+
+test("a journal of a later format stops the run, and leaves no lock", async () => {
+  const stack = scratch({ [`${JOURNALS}/1-a.journal`]: '{"rewild_journal":2}\n' });
+  await expect(stack.session()).rejects.toThrow("format version 2");
+  rmSync(stack.path(JOURNALS), { recursive: true });
+  expect((await stack.session()).exists).toBe(false);
+});
+
+test("when the journal cannot be written, no change starts, and what is known is still saved", async () => {
+  const stack = scratch({ "terraform.tfstate": stateText("a.old") });
+  const session = await stack.session();
+  stack.write(JOURNALS, "a file where the folder should be");
+  await expect(begin(session, "a.new")).rejects.toThrow("Failed to write the journal");
+  expect(session.broken.aborted).toBe(true);
+  session.record({ remove: ["a.old"] });
+  expect(textOf(await session.close())).toContain("Failed to write the journal");
+  expect(keysOf(parseState(stack.read("terraform.tfstate"), "s"))).toEqual([]);
+});
+
+test("the journal is private", async () => {
+  const stack = await interrupted();
+  expect(statSync(stack.path(journalsIn(stack)[0])).mode & 0o777).toBe(0o600);
+});
+
+test("the history holds the state before each run that changed it, up to its limit", async () => {
+  const stack = scratch({ "terraform.tfstate": stateText() });
+  for (let run = 0; run < MAX_HISTORY_ENTRIES + 2; run++) {
+    const session = await stack.session();
+    session.record({ remove: keysOf(session.state), put: [object(`a.run[${run}]`)] });
+    await session.close();
+  }
+  await (await stack.session()).close();
+  const history = await listHistory(stack.path(".terraform"), "default");
+  expect(history).toHaveLength(MAX_HISTORY_ENTRIES);
+  expect(keysOf(await readEarlierState(history[0].path, NO_ENCRYPTION))).toEqual([`a.run[${MAX_HISTORY_ENTRIES}]`]);
+  expect(statSync(history[0].path).mode & 0o777).toBe(0o600);
+});
