@@ -4,16 +4,13 @@ import type { ProviderSource } from "../../addresses/provider.js";
 import { fail } from "../../diagnostics/diagnostic.js";
 import { COMPATIBLE_VERSION } from "../../diagnostics/version.js";
 import type { BlockSchema } from "../../values/schema.js";
-import { DYNAMIC } from "../../values/types.js";
 import { entryOf, nullValue, type Path, type Value } from "../../values/value.js";
 import { normalizeLegacyObject } from "../contract/legacy.js";
 import type {
   ApplyRequest,
   EphemeralLease,
-  FunctionParameter,
   PlanRequest,
   Provider,
-  ProviderDiagnostic,
   ProviderSchema,
   RawObject,
   RemoteObject,
@@ -21,6 +18,7 @@ import type {
 } from "../provider.js";
 import { hasFailed, providerError } from "../reply.js";
 import { Caller } from "./caller.js";
+import { callFunction } from "./function-call.js";
 import type { Plugin } from "./plugin.js";
 import { METHODS, type WireValue } from "./protocol.js";
 import {
@@ -303,32 +301,11 @@ export class PluginProvider implements Provider {
     );
   }
 
-  async callFunction(name: string, args: readonly Value[]): Promise<Reply<{ value: Value }>> {
+  callFunction(name: string, args: readonly Value[]): Promise<Reply<{ value: Value }>> {
     const signature = this.schema.function(name);
-    if (!signature) {
-      return {
-        value: NULL,
-        diagnostics: [providerError("Unknown function", `${this.source} has no function ${name}.`)],
-      };
-    }
-    const parameterAt = (index: number): FunctionParameter | undefined =>
-      signature.parameters[index] ?? signature.variadic;
-    let problem: ProviderDiagnostic | undefined;
-    const reply = await this.caller.call(
-      METHODS.callFunction,
-      NO_OBJECT,
-      () => ({ name, arguments: args.map((value, index) => valueToWire(value, parameterAt(index)?.type ?? DYNAMIC)) }),
-      ({ result, error }) => {
-        if (!error) return { value: valueFromWire(result, signature.returns) };
-        const { text = "", functionArgument } = error;
-        const parameter = functionArgument === undefined ? undefined : parameterAt(functionArgument);
-        problem = parameter
-          ? providerError("Invalid function argument", `Invalid value for "${parameter.name}" parameter: ${text}`)
-          : providerError("Error in function call", text);
-        return { value: NULL };
-      },
-    );
-    return problem ? { ...reply, diagnostics: [problem] } : reply;
+    if (signature) return callFunction(this.caller, name, signature, args);
+    const diagnostics = [providerError("Unknown function", `${this.source} has no function ${name}.`)];
+    return Promise.resolve({ value: NULL, diagnostics });
   }
 
   onRestart(): void {
