@@ -1,7 +1,7 @@
 // Reads the arguments that several kinds of block share.
 import { Diagnostics } from "../diagnostics/diagnostic.js";
 import { describePlace } from "../diagnostics/source.js";
-import type { Expression, Step } from "../hcl/ast.js";
+import type { Expression, ObjectItem, Step } from "../hcl/ast.js";
 import type { Attribute, Block, Body, Content, PartialContent } from "../hcl/body.js";
 import { mergeBodies } from "../hcl/merge.js";
 import { isIdentifier } from "../hcl/scanner.js";
@@ -201,3 +201,19 @@ export function providerKey({ name, alias }: Readonly<{ name: string; alias?: st
 }
 
 export const NO_CONTENT: Content = { attributes: new Map(), blocks: [] };
+
+/**
+ * Before 0.12 a map could be written as a block, as in `tags { ... }`. That is an error now, but a destroy may need
+ * the value. Gives each such block of a body that can be read as a map.
+ */
+export function blocksAsArguments(body: Body): Attribute[] {
+  return body.survey().blocks.flatMap((block) => {
+    const { attributes, blocks } = block.body.survey();
+    if (block.damaged || block.labels.length > 0 || blocks.length > 0) return [];
+    const items = [...attributes.values()].map(({ name, nameRange: range, expression }): ObjectItem => {
+      return { key: { kind: "traversal", root: name, steps: [], range }, value: expression };
+    });
+    const range = block.extent;
+    return { name: block.type, nameRange: block.typeRange, range, expression: { kind: "object", items, range } };
+  });
+}

@@ -4,6 +4,7 @@ import type { Attribute, BodySchema } from "../hcl/body.js";
 import { asMap } from "../hcl/static.js";
 import {
   NO_CONTENT,
+  blocksAsArguments,
   bodyOf,
   lifecycleOf,
   ownBody,
@@ -48,12 +49,14 @@ function readPassedProviders({ expression }: Attribute, diagnostics: Diagnostics
 export function readCall(parts: Parts, findings: Findings): WrittenCall {
   const [block] = parts;
   const name = readLabel(block, 0, "module instance name", findings);
-  const [{ content, attributes }, cause] = findings.attempt(() => {
-    const content = bodyOf(parts).partialContent(CALL, findings);
-    refuseReserved(content, ["locals", "provider"], "module", findings);
-    return { content, attributes: ownBody(content, findings).justAttributes(findings) };
-  });
+  const [content, mislabelled] = findings.attempt(() => bodyOf(parts).partialContent(CALL, findings));
+  const [, reserved] = findings.attempt(() => refuseReserved(content, ["locals", "provider"], "module", findings));
+  const body = ownBody(content, findings);
+  const [attributes, notArgument] = findings.attempt(() => body.justAttributes(findings));
+  const recovered = blocksAsArguments(body);
+  const cause = mislabelled ?? reserved ?? (recovered.length < body.survey().blocks.length ? notArgument : undefined);
   if (cause) findings.doubtfulCalls.push({ name, cause });
+  const misplaced = recovered.find((argument) => argument.name === "providers");
   const lifecycle = lifecycleOf(parts, content, findings);
   const [lifecycleContent = NO_CONTENT, invalid] = findings.attempt(() =>
     lifecycle?.content({ attributes: ["enabled"] }, findings),
@@ -61,13 +64,13 @@ export function readCall(parts: Parts, findings: Findings): WrittenCall {
   if (invalid && lifecycle?.survey().attributes.has("prevent_destroy")) {
     findings.hazards.push({ mightHold: "prevent_destroy", cause: invalid });
   }
-  const providers = content.attributes.get("providers");
+  const providers = content.attributes.get("providers") ?? misplaced;
   return {
     name,
     range: block.range,
     source: content.attributes.get("source")?.expression,
     version: content.attributes.get("version")?.expression,
-    arguments: new Map([...attributes].map(([argument, { expression }]) => [argument, expression])),
+    arguments: new Map([...recovered, ...attributes.values()].map((argument) => [argument.name, argument.expression])),
     repetition: readRepetition(content, lifecycleContent, findings),
     dependsOn: readDependsOn(content, findings),
     providers:

@@ -4,7 +4,15 @@ import { Diagnostics, problem } from "../diagnostics/diagnostic.js";
 import { describePlace, type SourceFile } from "../diagnostics/source.js";
 import type { Block, BodySchema } from "../hcl/body.js";
 import { isIdentifier } from "../hcl/scanner.js";
-import { blocksOf, providerKey, readConditions, readLabel, soleBlock, type Parts } from "./arguments.js";
+import {
+  blocksAsArguments,
+  blocksOf,
+  providerKey,
+  readConditions,
+  readLabel,
+  soleBlock,
+  type Parts,
+} from "./arguments.js";
 import { readCall, type WrittenCall } from "./calls.js";
 import { Findings } from "./hazards.js";
 import type { Check, Local, Module, ProviderBlock, ProviderReference, Resource } from "./model.js";
@@ -122,7 +130,7 @@ function readLocals({ primary, overrides }: Blocks, findings: Findings): Map<str
   const localsIn = (blocks: readonly Block[]): Local[] =>
     blocks
       .filter(({ type }) => type === "locals")
-      .flatMap(({ body }) => [...body.justAttributes(findings).values()])
+      .flatMap(({ body }) => [...body.justAttributes(findings).values(), ...blocksAsArguments(body)])
       .map(({ name, expression, range }) => ({ name, value: expression, range }));
   const locals = new Map<string, Local>();
   const ambiguous: string[] = [];

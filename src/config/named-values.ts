@@ -1,7 +1,7 @@
-import { Diagnostics } from "../diagnostics/diagnostic.js";
+import type { Diagnostics } from "../diagnostics/diagnostic.js";
 import { textOf } from "../diagnostics/source.js";
 import type { Expression } from "../hcl/ast.js";
-import type { Body, BodySchema, Content } from "../hcl/body.js";
+import type { BodySchema, Content } from "../hcl/body.js";
 import { asKeyword, asPlainString } from "../hcl/static.js";
 import { evaluateConstant } from "../lang/evaluate.js";
 import { referencesIn } from "../lang/references.js";
@@ -9,8 +9,17 @@ import { conform, parseTypeConstraint, type TypeConstraint } from "../lang/type-
 import { ConversionError } from "../values/convert.js";
 import { formatPath } from "../values/path.js";
 import { DYNAMIC, STRING, listType, mapType } from "../values/types.js";
-import { objectValue, type Value } from "../values/value.js";
-import { blocksOf, bodyOf, readBool, readConditions, readDependsOn, readLabel, readString } from "./arguments.js";
+import type { Value } from "../values/value.js";
+import {
+  blocksAsArguments,
+  blocksOf,
+  bodyOf,
+  readBool,
+  readConditions,
+  readDependsOn,
+  readLabel,
+  readString,
+} from "./arguments.js";
 import type { Parts } from "./arguments.js";
 import type { Output, Variable } from "./model.js";
 
@@ -52,16 +61,6 @@ function readDeprecation({ attributes }: Content, diagnostics: Diagnostics): str
   if (message?.trim() !== "") return message;
   diagnostics.error("Invalid `deprecated` value", "The message is empty. Say what to use instead.", attribute?.range);
   return undefined;
-}
-
-/** Before 0.12 a map could be written as `default { ... }`. That is an error now, but a destroy may need the value. */
-function defaultWrittenAsBlock(body: Body): Value | undefined {
-  const [block] = blocksOf(body.survey(), "default");
-  if (!block || block.damaged) return undefined;
-  const errors = new Diagnostics();
-  const attributes = [...block.body.justAttributes(errors).values()];
-  const value = objectValue(attributes.map(({ name, expression }) => [name, evaluateConstant(expression, errors)]));
-  return errors.hasErrors ? undefined : value;
 }
 
 function readDefault(expression: Expression, variable: Variable, diagnostics: Diagnostics): Value | undefined {
@@ -120,8 +119,8 @@ export function readVariable(parts: Parts, diagnostics: Diagnostics): Variable {
     const detail = `The condition must test the variable that it belongs to, so it has to refer to var.${name}.`;
     diagnostics.error("Invalid variable validation condition", detail, condition.range);
   }
-  const written = attributes.get("default")?.expression;
-  return { ...variable, default: written ? readDefault(written, variable, diagnostics) : defaultWrittenAsBlock(body) };
+  const written = attributes.get("default") ?? blocksAsArguments(body).find((block) => block.name === "default");
+  return { ...variable, default: written && readDefault(written.expression, variable, diagnostics) };
 }
 
 /** Undefined when it has no value that can be read. */

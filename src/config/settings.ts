@@ -108,8 +108,11 @@ export function readSettings(
 ): Settings {
   const settings: Settings = { requirements: new Map(), providerMeta: new Map() };
   let versions: Attribute[] = [];
-  // The ordinary files count as one; each block of an override file then replaces what it sets.
-  for (const layer of [primary, ...overrides.map((block) => [block])]) {
+  const overrideFiles = [...new Set(overrides.map(({ range }) => range.file))].map((file) =>
+    overrides.filter(({ range }) => range.file === file),
+  );
+  // The ordinary files count as one; each override file then replaces what it sets.
+  for (const layer of [primary, ...overrideFiles]) {
     const contents = layer.map((block) => readContent(block, findings));
     const blocks = contents.flatMap((content) => content.blocks);
     refuseDuplicates(blocks, findings);

@@ -1,12 +1,13 @@
 import { createWriteStream } from "node:fs";
+import { get as getPlain, type IncomingMessage } from "node:http";
+import { get as getSecure } from "node:https";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { rootCertificates } from "node:tls";
-import type { Dispatcher } from "undici";
+import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
+import { proxyAgent } from "../backends/proxy.js";
 import { readIfPresent, type Environment } from "../config/files.js";
 import { DiagnosticError, codeOf, fail, messageOf } from "../diagnostics/diagnostic.js";
 import { COMPATIBLE_VERSION, VERSION } from "../diagnostics/version.js";
-import { proxyFor } from "./proxy.js";
 
 const DEFAULT_RETRIES = 3;
 const MAX_REDIRECTS = 10;
@@ -21,7 +22,7 @@ export type Document = Readonly<{ url: URL; status: number; body: Buffer; header
 
 export type HttpOptions = Readonly<{ env: Environment; signal?: AbortSignal; timeoutSeconds?: number }>;
 
-type Response = Dispatcher.ResponseData & Readonly<{ url: URL }>;
+type Response = Readonly<{ url: URL; status: number; body: IncomingMessage }>;
 
 /** Without the user's name and the query, which may hold credentials. */
 export function displayUrl(url: URL): string {
@@ -32,8 +33,8 @@ export function parseUrl(text: string, base?: URL): URL | undefined {
   return URL.canParse(text, base?.href) ? new URL(text, base) : undefined;
 }
 
-function headerOf({ headers }: Dispatcher.ResponseData, name: string): string | undefined {
-  return [headers[name]].flat()[0];
+function headerOf({ body }: Response, name: string): string | undefined {
+  return [body.headers[name]].flat()[0];
 }
 
 export function refuseStatus(url: URL, status: number): never {
@@ -41,72 +42,71 @@ export function refuseStatus(url: URL, status: number): never {
   return fail(FAILED, `${displayUrl(url)} answered with status ${status}.${advice}`);
 }
 
-/** A passing fault, with how long the server asked us to wait. */
-class BusyServer extends Error {
+/** A fault that may pass, with how long the server asked us to wait. */
+class PassingFault extends Error {
   constructor(
-    status: number,
-    readonly waitMs: number,
+    message: string,
+    readonly waitMs = 0,
   ) {
-    super(`it answered with status ${status}`);
+    super(message);
   }
 }
 
 function mayPass(error: unknown): boolean {
-  return (
-    error instanceof BusyServer ||
-    /^(?:ECONN|ETIMEDOUT|EPIPE|EAI_AGAIN|UND_ERR_(?!INVALID|ABORTED))/.test(codeOf(error) ?? "")
-  );
+  return error instanceof PassingFault || /^(?:ECONN|ETIMEDOUT|EPIPE|EAI_AGAIN)/.test(codeOf(error) ?? "");
+}
+
+function trustedAuthorities(env: Environment): SecureContext | undefined {
+  const extra = [env.SSL_CERT_FILE, env.NODE_EXTRA_CA_CERTS].flatMap((path) => (path && readIfPresent(path)) || []);
+  return extra.length > 0 ? createSecureContext({ ca: [...rootCertificates, ...extra] }) : undefined;
 }
 
 export class HttpClient {
-  /** By proxy; "" is none. */
-  private readonly dispatchers = new Map<string, Dispatcher>();
+  private trust?: Readonly<{ secureContext?: SecureContext }>;
 
   constructor(private readonly options: HttpOptions) {}
 
-  private async dispatcherFor(url: URL): Promise<Dispatcher> {
-    const { Agent, ProxyAgent } = await import("undici");
-    const { env } = this.options;
-    const proxy = proxyFor(url, env) ?? "";
-    let dispatcher = this.dispatchers.get(proxy);
-    if (!dispatcher) {
-      const extra = [env.SSL_CERT_FILE, env.NODE_EXTRA_CA_CERTS].flatMap((path) => (path && readIfPresent(path)) || []);
-      const tls = extra.length > 0 ? { ca: [...rootCertificates, ...extra] } : {};
-      if (proxy && !parseUrl(proxy)) fail(FAILED, "HTTPS_PROXY or HTTP_PROXY does not hold a URL.");
-      dispatcher = proxy
-        ? new ProxyAgent({ uri: proxy, requestTls: tls, proxyTls: tls, proxyTunnel: false })
-        : new Agent({ connect: tls, autoSelectFamily: true });
-      this.dispatchers.set(proxy, dispatcher);
-    }
-    return dispatcher;
+  private async request(url: URL, authorization: string | undefined): Promise<Response> {
+    const { env, signal, timeoutSeconds = 30 } = this.options;
+    if (url.protocol !== "https:" && url.protocol !== "http:")
+      fail(FAILED, `${displayUrl(url)} is not an HTTP address.`);
+    const headers = {
+      "user-agent": `rewild/${VERSION}`,
+      "x-terraform-version": COMPATIBLE_VERSION,
+      ...(authorization && { authorization }),
+    };
+    this.trust ??= { secureContext: trustedAuthorities(env) };
+    const settings = { ...this.trust, agent: (await proxyAgent(url, env)) ?? false, headers, signal };
+    return new Promise((resolve, reject) => {
+      const silence = new PassingFault(`it was silent for ${timeoutSeconds} seconds`);
+      // A socket's own timeout would not cover the wait for a proxy.
+      const timer = setTimeout(() => {
+        reject(silence);
+        request.destroy();
+      }, timeoutSeconds * 1000).unref();
+      const request = (url.protocol === "https:" ? getSecure : getPlain)(url, settings, (body) => {
+        clearTimeout(timer);
+        body.socket.setTimeout(timeoutSeconds * 1000, () => body.destroy(silence));
+        resolve({ url, status: body.statusCode ?? 0, body });
+      }).on("error", reject);
+    });
   }
 
   private async send(first: URL, authorization: string | undefined): Promise<Response> {
-    const timeout = (this.options.timeoutSeconds ?? 30) * 1000;
     let url = first;
     for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
-      if (url.protocol !== "https:" && url.protocol !== "http:")
-        fail(FAILED, `${displayUrl(url)} is not an HTTP address.`);
-      const dispatcher = await this.dispatcherFor(url);
-      const response = await dispatcher.request({
-        origin: url.origin,
-        path: url.pathname + url.search,
-        method: "GET",
-        headers: {
-          "user-agent": `rewild/${VERSION}`,
-          "x-terraform-version": COMPATIBLE_VERSION,
-          ...(authorization && url.origin === first.origin && { authorization }),
-        },
-        signal: this.options.signal,
-        headersTimeout: timeout,
-        bodyTimeout: timeout,
-      });
-      const status = response.statusCode;
+      const response = await this.request(url, url.origin === first.origin ? authorization : undefined);
+      const { status } = response;
       const location = [301, 302, 303, 307, 308].includes(status) ? headerOf(response, "location") : undefined;
       const busy = status === 429 || (status >= 500 && status !== 501);
-      if (!location && !busy) return { ...response, url };
-      await response.body.dump();
-      if (!location) throw new BusyServer(status, Number(headerOf(response, "retry-after")) * 1000 || 0);
+      if (!location && !busy) return response;
+      response.body.destroy();
+      if (!location) {
+        throw new PassingFault(
+          `it answered with status ${status}`,
+          Number(headerOf(response, "retry-after")) * 1000 || 0,
+        );
+      }
       const next = parseUrl(location, url);
       if (!next || (url.protocol === "https:" && next.protocol !== "https:")) {
         fail(FAILED, `${displayUrl(url)} redirects to an address that is not HTTPS.`);
@@ -129,7 +129,7 @@ export class HttpClient {
           const tries = attempt > 0 ? ` in ${attempt + 1} tries` : "";
           fail(FAILED, `${displayUrl(url)} could not be fetched${tries}: ${messageOf(error) || codeOf(error)}.`);
         }
-        const waitMs = Math.max(250 * 2 ** attempt, error instanceof BusyServer ? error.waitMs : 0);
+        const waitMs = Math.max(250 * 2 ** attempt, error instanceof PassingFault ? error.waitMs : 0);
         // An interrupt ends the wait early, and the next try reports it.
         await sleep(Math.min(waitMs, MAX_WAIT_MS), undefined, { signal }).catch(() => undefined);
       }
@@ -148,7 +148,7 @@ export class HttpClient {
         chunks.push(chunk);
       }
       const header = (name: string): string | undefined => headerOf(response, name);
-      return { url: response.url, status: response.statusCode, body: Buffer.concat(chunks), header };
+      return { url: response.url, status: response.status, body: Buffer.concat(chunks), header };
     });
   }
 
@@ -158,9 +158,9 @@ export class HttpClient {
     options: RequestOptions & Readonly<{ onProgress?: (received: number, total?: number) => void }>,
   ): Promise<void> {
     return this.fetch(url, options, async (response) => {
-      if (response.statusCode !== 200) {
-        await response.body.dump();
-        refuseStatus(url, response.statusCode);
+      if (response.status !== 200) {
+        response.body.destroy();
+        refuseStatus(url, response.status);
       }
       const total = Number(headerOf(response, "content-length")) || undefined;
       async function* counted(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
@@ -176,9 +176,5 @@ export class HttpClient {
       }
       await pipeline(response.body, counted, createWriteStream(path));
     });
-  }
-
-  async close(): Promise<void> {
-    await Promise.all([...this.dispatchers.values()].map((dispatcher) => dispatcher.destroy()));
   }
 }

@@ -11,20 +11,13 @@ export type InstallOptions = Workplace & Readonly<{ emit: (event: InstallEvent) 
 export type Installation = InstallOptions &
   Readonly<{ cliConfig: CliConfig; services: Services; downloadRetries?: number }>;
 
-export async function withInstallation<T>(
-  options: InstallOptions,
-  work: (installation: Installation) => Promise<T>,
-): Promise<T> {
+export function openInstallation(options: InstallOptions): Installation {
   const { env, signal } = options;
   const cliConfig = loadCliConfig(options);
   const http = new HttpClient({ env, signal, timeoutSeconds: cliConfig.registryTimeoutSeconds });
   const retries = env.TF_PROVIDER_DOWNLOAD_RETRY ?? "";
   const downloadRetries = /^\d+$/.test(retries) ? Number(retries) : undefined;
-  try {
-    return await work({ ...options, cliConfig, services: new Services(http, cliConfig, env), downloadRetries });
-  } finally {
-    await http.close();
-  }
+  return { ...options, cliConfig, services: new Services(http, cliConfig, env), downloadRetries };
 }
 
 const PARALLEL_DOWNLOADS = 8;

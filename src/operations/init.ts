@@ -13,7 +13,7 @@ import { initBackend } from "./init-backend.js";
 import { readState } from "./open-state.js";
 import type { Result, StackOptions } from "./options.js";
 import { sourcesInState } from "./providers.js";
-import { installingFor, spellingFor, withModules } from "./self-init.js";
+import { installationFor, spellingFor, withModules } from "./self-init.js";
 import { openStack, type Stack } from "./stack.js";
 
 export type InitOptions = StackOptions &
@@ -42,23 +42,24 @@ function reportProblems({ problems, deferred }: Config, diagnostics: Diagnostics
   for (const found of problems) diagnostics.add(deferred.has(found) ? { ...found, severity: "warning" } : found);
 }
 
-async function initState(stack: Stack, options: InitOptions): Promise<ProviderSource[]> {
+async function initState(stack: Stack, options: InitOptions, diagnostics: Diagnostics): Promise<ProviderSource[]> {
   const { backendConfig = [], reconfigure = false, migrateState = false, forceCopy = false } = options;
   if (options.backend === false) {
     // No backend may be reached, but a local state still tells which providers are needed.
-    return stack.config.root.module.backend || stack.config.root.module.encryption ? [] : localSources(stack);
+    return stack.config.root.module.backend || stack.config.root.module.encryption ? [] : readableSources(stack);
   }
   options.onEvent?.({ type: "install-phase", phase: "backend" });
   await initBackend(stack, {
     backendConfig: [...backendConfig],
     reconfigure,
+    diagnostics,
     migrateState: migrateState || forceCopy,
     confirm: forceCopy ? () => Promise.resolve(true) : options.confirm,
   });
   return sourcesInState(await readState(stack));
 }
 
-async function localSources(stack: Stack): Promise<ProviderSource[]> {
+async function readableSources(stack: Stack): Promise<ProviderSource[]> {
   const { ok, sources = [] } = await guarded(async () => ({ sources: sourcesInState(await readState(stack)) }));
   return ok ? sources : [];
 }
@@ -92,21 +93,22 @@ export function init(options: InitOptions): Promise<Result<{ empty: boolean }>> 
     }
     const opened = openStack(options);
     const fresh = registryInUse(opened.dir, opened.dataDir) === undefined;
-    await installingFor(opened, async (installation) => {
-      const hasCalls = options.get !== false && opened.config.root.module.calls.size > 0;
-      if (hasCalls) installation.emit({ type: "install-phase", phase: "modules" });
-      const stack = hasCalls ? await withModules(opened, installation, upgrade) : opened;
-      reportProblems(stack.config, diagnostics);
-      if (diagnostics.hasErrors) return;
-      // Without a configuration, a backend that is recorded stays, and the state still needs its providers.
-      const inState = stack.config.exists ? await initState(stack, options) : await localSources(stack);
-      if (!stack.config.exists && inState.length === 0) return;
-      installation.emit({ type: "install-phase", phase: "providers" });
-      diagnostics.addAll(overrideWarnings(stack));
-      const wanted = wantedProviders(stack, inState, fresh);
-      await installProviders({ wanted, upgrade, lockfileReadonly, pluginDirs }, installation, diagnostics);
-    });
-    return { empty: !opened.config.exists };
+    const outcome = { empty: !opened.config.exists };
+    const installation = await installationFor(opened);
+    const get = options.get !== false;
+    if (get && opened.config.root.module.calls.size > 0) installation.emit({ type: "install-phase", phase: "modules" });
+    const stack = get ? await withModules(opened, installation, upgrade) : opened;
+    reportProblems(stack.config, diagnostics);
+    if (diagnostics.hasErrors) return outcome;
+
+    // Without a configuration, a backend that is recorded stays, and the state still needs its providers.
+    const inState = outcome.empty ? await readableSources(stack) : await initState(stack, options, diagnostics);
+    if (outcome.empty && inState.length === 0) return outcome;
+    installation.emit({ type: "install-phase", phase: "providers" });
+    diagnostics.addAll(overrideWarnings(stack));
+    const wanted = wantedProviders(stack, inState, fresh);
+    await installProviders({ wanted, upgrade, lockfileReadonly, pluginDirs }, installation, diagnostics);
+    return outcome;
   });
 }
 
@@ -114,9 +116,7 @@ export function init(options: InitOptions): Promise<Result<{ empty: boolean }>> 
 export function getModules(options: StackOptions & Readonly<{ update?: boolean }>): Promise<Result> {
   return guarded(async (diagnostics) => {
     const opened = openStack(options);
-    const stack = await installingFor(opened, (installation) =>
-      withModules(opened, installation, options.update === true),
-    );
+    const stack = await withModules(opened, await installationFor(opened), options.update === true);
     reportProblems(stack.config, diagnostics);
   });
 }

@@ -11,13 +11,9 @@ import type { Installation } from "../install/installation.js";
 import { readLocks } from "../install/lock-file.js";
 import type { Stack } from "./stack.js";
 
-export async function installingFor<T>(stack: Stack, work: (installation: Installation) => Promise<T>): Promise<T> {
-  const { withInstallation } = await import("../install/installation.js");
-  const { dir, dataDir, env, options } = stack;
-  return withInstallation(
-    { dir, dataDir, env, signal: options.signal, emit: (event) => options.onEvent?.(event) },
-    work,
-  );
+export async function installationFor({ dir, dataDir, env, options }: Stack): Promise<Installation> {
+  const { openInstallation } = await import("../install/installation.js");
+  return openInstallation({ dir, dataDir, env, signal: options.signal, emit: (event) => options.onEvent?.(event) });
 }
 
 export async function withModules(stack: Stack, installation: Installation, upgrade: boolean): Promise<Stack> {
@@ -34,7 +30,7 @@ export async function withModules(stack: Stack, installation: Installation, upgr
 /** A module that cannot be fetched is an error, not missing configuration: it may hold a protection. */
 export async function ensureModules(stack: Stack): Promise<Stack> {
   if (stack.config.uninstalled.length === 0) return stack;
-  return installingFor(stack, (installation) => withModules(stack, installation, false));
+  return withModules(stack, await installationFor(stack), false);
 }
 
 function isInstalled(stack: Stack, source: ProviderSource): boolean {
@@ -72,7 +68,5 @@ export async function ensureProviders(stack: Stack, sources: Iterable<ProviderSo
     wanted.set(spellingFor(stack, source), constraints);
   }
   const { installProviders } = await import("../install/providers.js");
-  await installingFor(stack, (installation) =>
-    installProviders({ wanted, partial: true }, installation, new Diagnostics()),
-  );
+  await installProviders({ wanted, partial: true }, await installationFor(stack), new Diagnostics());
 }

@@ -118,6 +118,11 @@ const SAME_AS_TOFU: Row[] = [
     "Unsupported override",
     { "a_override.tf": data("depends_on = [terraform_data.b]") },
   ],
+  [
+    "",
+    "Duplicate backend configuration",
+    { "override.tf": 'terraform { backend "local" {} }; terraform { backend "local" {} }' },
+  ],
   ["not hcl", undefined, { "main.tofu": other, ".hidden.tf": "not hcl" }],
 ];
 

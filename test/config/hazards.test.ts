@@ -22,6 +22,7 @@ test.each<[string, Files?]>([
   ['module "m" { source = "./m"; a = = 1 }'],
   ['module "m" { source = "./m"; a = = 1 }', child(resource("x = 1"))],
   ['module "m { source = "./m" }', child(resource("x = 1"))],
+  ['module "m" { source = "./m"; tags { a = 1 } }', child(`variable "tags" {}; ${PROTECTED}`)],
   ['module "m" { source = "./m" }', child('terraform { backend "s3" { a = = 1 } }')],
   ["", { "a.tf.json": '{"output": {"a": {"value": 1}' }],
 ])("no hazard: %s", (text, more) => {

@@ -1,0 +1,141 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync, readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { getModules, init } from "../../src/operations/init.js";
+import { ensureModules } from "../../src/operations/self-init.js";
+import { openStack } from "../../src/operations/stack.js";
+import { errorsIn, hcl, scratch, write } from "../config/support.js";
+import { HOST, runTofu, sha256, startRegistry, zip } from "./registry.js";
+
+let registry: Awaited<ReturnType<typeof startRegistry>>;
+const PLAIN = zip({ "main.tf": "", "inner/main.tf": "" });
+
+beforeAll(async () => {
+  registry = await startRegistry();
+  registry.publishModule("leaf", { "1.0.0": { "main.tf": "" } });
+  const release = {
+    "main.tf": hcl(`module "near" { source = "./near" }; module "far" { source = "${HOST}/acme/leaf/any" }`),
+    "near/main.tf": "",
+  };
+  registry.publishModule("net", { "1.0.0": release, "1.2.0": release, "2.0.0": release });
+  registry.routes.set("/plain.zip", PLAIN).set("/wrapped", zip({ "v1/main.tf": "" }));
+  registry.routes.set(
+    "/page",
+    `<html><head><meta name="terraform-get" content="https://${HOST}/plain.zip"></head></html>`,
+  );
+});
+afterAll(() => registry.close());
+
+const calling = (source: string, more = "") => hcl(`module "m" { source = "${source}"; ${more} }`);
+const manifestOf = (dir: string) =>
+  (JSON.parse(readFileSync(join(dir, ".terraform/modules/modules.json"), "utf8")).Modules as { Key: string }[]).sort(
+    (a, b) => a.Key.localeCompare(b.Key),
+  );
+const get = (dir: string, update = false) => getModules({ dir, env: registry.env(dir), update });
+
+function repository() {
+  const dir = scratch({ "sub/main.tf": "# first" });
+  const git = (...args: string[]) =>
+    execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@site.example", ...args], { cwd: dir, stdio: "pipe" });
+  const commit = (text: string) => {
+    write(dir, { "sub/main.tf": text });
+    git("add", ".");
+    git("commit", "-m", text);
+  };
+  git("init");
+  commit("# first");
+  git("tag", "v1");
+  commit("# second");
+  return { dir, commit };
+}
+
+function tarball(files: Record<string, string>, flags: string[], prepare?: (dir: string) => void) {
+  const dir = scratch(files);
+  prepare?.(dir);
+  return execFileSync("tar", ["-czf", "-", ...flags], { cwd: dir, stdio: "pipe" });
+}
+
+test("modules.json is the one that tofu writes, and tofu works from it", async () => {
+  const local = scratch({ "main.tf": "" });
+  registry.routes.set("/plain.tar.gz", tarball({ "main.tf": "" }, ["main.tf"]));
+  const sources = [
+    `${HOST}/acme/net/any`,
+    `${HOST}/acme/net/any//near`,
+    `https://${HOST}/plain.zip//inner?checksum=sha256:${sha256(PLAIN)}`,
+    `https://${HOST}/plain.tar.gz`,
+    `https://${HOST}/wrapped//*?archive=zip`,
+    `https://${HOST}/page`,
+    `git::file://${repository().dir}//sub?ref=v1&depth=1`,
+    local,
+    "./here/../here",
+  ];
+  const version = (source: string) => (source.startsWith(HOST) ? 'version = "~> 1.0"' : "");
+  const main = sources.map((source, index) => hcl(`module "m${index}" { source = "${source}"; ${version(source)} }`));
+  const [ours, theirs] = [0, 1].map(() => scratch({ "main.tf": main.join(""), "here/main.tf": "" })) as [
+    string,
+    string,
+  ];
+  expect((await init({ dir: ours, env: registry.env(ours) })).diagnostics).toEqual([]);
+  await runTofu(theirs, registry.env(theirs), "init");
+  expect(manifestOf(ours)).toEqual(manifestOf(theirs));
+  expect(await runTofu(ours, registry.env(ours), "validate")).toContain("Success");
+  expect(openStack({ dir: theirs, env: {} }).config.problems).toEqual([]);
+});
+
+test("a branch is fetched again only on request, and a tag stays", async () => {
+  const repo = repository();
+  const source = `git::file://${repo.dir}//sub`;
+  const dir = scratch(hcl(`module "head" { source = "${source}" }; module "tag" { source = "${source}?ref=v1" }`));
+  const texts = () =>
+    ["head", "tag"].map((key) => readFileSync(join(dir, ".terraform/modules", key, "sub/main.tf"), "utf8"));
+  expect((await ensureModules(openStack({ dir, env: registry.env(dir) }))).config.problems).toEqual([]);
+  repo.commit("# third");
+  await get(dir);
+  expect(texts()).toEqual(["# second", "# first"]);
+  await get(dir, true);
+  expect(texts()).toEqual(["# third", "# first"]);
+});
+
+test.each<[string, () => Buffer]>([
+  ["up.zip", () => zip({ "../../../../escaped": "x" })],
+  ["up.tgz", () => tarball({ a: "x" }, ["-P", "--transform=s,^a,../../../../escaped,", "a"])],
+  [
+    "link.tgz",
+    () =>
+      tarball({ a: "x" }, ["--transform=s,^a,up/escaped,", "up", "a"], (dir) =>
+        symlinkSync("../../../..", join(dir, "up")),
+      ),
+  ],
+  ["garbage.zip", () => Buffer.from("not an archive")],
+  ["garbage.tgz", () => Buffer.from("not an archive")],
+])("the archive %s is refused and writes nothing", async (name, make) => {
+  registry.routes.set(`/${name}`, make());
+  const dir = scratch(calling(`https://${HOST}/${name}`));
+  expect(errorsIn((await get(dir)).diagnostics)).toEqual(["Invalid archive"]);
+  expect([existsSync(join(dir, "escaped")), readdirSync(join(dir, ".terraform/modules"))]).toEqual([
+    false,
+    ["modules.json"],
+  ]);
+});
+
+test.each([
+  [calling(`${HOST}/acme/none/any`), "Module not found"],
+  [calling(`${HOST}/acme/net/any`, 'version = "> 9"'), "Unresolvable module version constraint"],
+  [calling(`https://${HOST}/plain.zip//absent`), "Module subdirectory not found"],
+  [calling(`https://${HOST}/plain.zip?checksum=md5:${"0".repeat(32)}`), "Wrong checksum"],
+  [calling(`https://user:hunter2@${HOST}/absent.zip?key=hunter2`), "Download failed"],
+  [calling("git::file:///absent?ref=--upload-pack=x"), "Git failed"],
+  [calling(`s3::https://${HOST}/a.zip`), "Unsupported module source"],
+  [calling(`https://${HOST}/plain.zip`).replace('"m"', '"../m"'), "Invalid module instance name"],
+])("%s cannot be installed", async (main, summary) => {
+  const { diagnostics } = await get(scratch(main));
+  expect(errorsIn(diagnostics)).toEqual([summary]);
+  expect(diagnostics[0]?.detail).not.toContain("hunter2");
+});
+
+test("a local path may not leave its package", async () => {
+  registry.routes.set("/leaves.zip", zip({ "main.tf": calling("../../../own") }));
+  const dir = scratch({ "main.tf": calling(`https://${HOST}/leaves.zip`), "own/main.tf": "" });
+  expect(errorsIn((await get(dir)).diagnostics)).toEqual(["Local module path escapes module package"]);
+});
