@@ -139,6 +139,7 @@ test.each([
   ["a key that was there", { tags: { a: "1", b: "1" } }, {}, [["tags", at("a")]], { tags: { a: "1" } }],
   ["a key that was not", {}, { tags: { a: "1", b: "2" } }, [["tags", at("a")]], { tags: { b: "2" } }],
   ["a key on neither side", { tags: { b: "1" } }, {}, [["tags", at("a")]], {}],
+  ["a key written as an attribute", { tags: { a: "1" } }, { tags: { a: "2" } }, [["tags", "a"]], { tags: { a: "2" } }],
   ["an index", { ips: ["a", "b"] }, { ips: ["c", "d"] }, [["ips", at(1)]], { ips: ["c", "b"] }],
   ["an index past the end", { ips: ["a"] }, { ips: ["c", "d"] }, [["ips", at(1)]], { ips: ["c", "d"] }],
   ["inside a block", { list: [{ name: "a" }] }, { list: [{}] }, [["list", at(0), "name"]], { list: [{ name: "a" }] }],

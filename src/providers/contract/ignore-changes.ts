@@ -41,6 +41,8 @@ function restore(prior: Value, config: Value, [step, ...rest]: Path): Value {
     // Only a map is taken apart by key; of anything else, the stock engines keep the whole.
     return config.type.kind === "map" ? restoreKey(prior, config, position) : restore(prior, config, []);
   }
+  // `tags.name` does not reach into a map, nor `["name"]` into an object.
+  if ((typeof step === "string") !== (config.kind === "object")) return config;
   const before = elementAt(prior, position);
   if (!before) return config;
   return mapElements(config, (element, at) => (at === position ? restore(before, element, rest) : element));
