@@ -13,9 +13,9 @@ export function holdersOf(plan: Plan): (key: string) => readonly Holder[] {
 
 function indexHolders(plan: Plan): Map<string, Holder[]> {
   const priors = priorObjects(plan);
-  const ids = new IdIndex(priors.values());
+  const ids = new IdIndex(priors);
   const holders = new Map<string, Holder[]>();
-  for (const holder of priors.values()) {
+  for (const holder of priors) {
     for (const { held, path } of ids.heldBy(holder)) append(holders, held.key, { key: holder.key, path });
   }
   return holders;
@@ -24,5 +24,5 @@ function indexHolders(plan: Plan): Map<string, Holder[]> {
 /** The object in state that an id names, itself or a part of it. Nothing is indexed until the first question. */
 export function keyOfId(plan: Plan): (id: string) => string | undefined {
   let ids: { find(id: string): { key: string } | undefined } | undefined;
-  return (id) => (ids ??= new IdIndex(priorObjects(plan).values())).find(id)?.key;
+  return (id) => (ids ??= new IdIndex(priorObjects(plan))).find(id)?.key;
 }

@@ -81,14 +81,14 @@ export class IdIndex<T extends Existing> {
 
   /** The other objects whose whole ids are among the holder's arguments, each once. */
   heldBy(holder: T, value: Value = holder.value): Hold<T>[] {
-    const holds = new Map<T, Hold<T>>();
+    let holds: Map<T, Hold<T>> | undefined;
     const names: string[] = [];
     const visit = (item: Value, block: BlockSchema | undefined, hidden: boolean): void => {
       if (item.kind === "string") {
         const held = item.value.length <= LONGEST_ID ? this.owners.get(normalizeId(item.value)) : undefined;
-        if (!held || held === holder || holds.has(held)) return;
+        if (!held || held === holder || holds?.has(held)) return;
         if (!isBackReference(holder.source, holder.address.type, names))
-          holds.set(held, { held, path: names.join(".") });
+          (holds ??= new Map()).set(held, { held, path: names.join(".") });
         return;
       }
       const secret = hidden || item.marks !== 0;
@@ -106,7 +106,7 @@ export class IdIndex<T extends Existing> {
       }
     };
     if (this.owners.size > 0) visit(value, holder.block, false);
-    return [...holds.values()];
+    return holds ? [...holds.values()] : [];
   }
 
   /** What the holder no longer holds once it has this value. An id that may still turn up in an unknown counts as dropped. */

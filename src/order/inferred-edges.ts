@@ -7,24 +7,22 @@ import { priorObjects, supportGroups, type Prior } from "./objects.js";
 export function addInferredEdges(draft: Draft, plan: Plan): void {
   if (!draft.deletesAny) return;
   const priors = priorObjects(plan);
-  const byChange = new Map<Prior["change"], Parts>();
-  for (const parts of draft.parts) byChange.set(parts.change, parts);
 
   for (const { how, users, supporters } of supportGroups(priors)) {
-    const partsOf = (group: readonly Prior[]): Parts[] => group.flatMap(({ change }) => byChange.get(change) ?? []);
+    const partsOf = (group: readonly Prior[]): Parts[] => group.flatMap(({ position }) => draft.parts[position] ?? []);
     draft.join("supports", [partsOf(users), "deletes"], [partsOf(supporters), "deletes"], { kind: "supports", how });
   }
 
-  const ids = new IdIndex(priors.values());
-  for (const holder of priors.values()) {
-    const parts = byChange.get(holder.change);
+  const ids = new IdIndex(priors);
+  for (const holder of priors) {
+    const parts = draft.parts[holder.position];
     if (!parts?.place) continue;
     for (const { held, path } of ids.heldBy(holder)) {
-      draft.add("holds-id", parts.place.id, byChange.get(held.change)?.place?.id, { kind: "holds-id", path });
+      draft.add("holds-id", parts.place.id, draft.parts[held.position]?.place?.id, { kind: "holds-id", path });
     }
     if (parts.make?.kind !== "update") continue;
     for (const { held, path } of ids.droppedBy(holder, parts.change.after)) {
-      const drop = byChange.get(held.change)?.drop;
+      const drop = draft.parts[held.position]?.drop;
       if (drop?.kind === "delete") draft.add("lets-go", parts.make.id, drop.id, { kind: "lets-go", path });
     }
   }

@@ -6,12 +6,13 @@ import { priorObjects, ResourceIndex, supportGroups, type Prior, type SupportGro
 /** The other deletes that must not run if these objects stay, by key, each with the reason. */
 export function neededBy(plan: Plan, keptKeys: Iterable<string>): Map<string, string> {
   const priors = priorObjects(plan);
-  const index = new ResourceIndex(priors.values());
-  const ids = new IdIndex(priors.values());
+  const index = new ResourceIndex(priors);
+  const ids = new IdIndex(priors);
   const supports = new Map<Prior, SupportGroup[]>();
   for (const group of supportGroups(priors)) for (const user of group.users) append(supports, user, group);
 
-  const staying = new Set([...keptKeys].flatMap((key) => priors.get(key) ?? []));
+  const kept = new Set(keptKeys);
+  const staying = new Set(priors.filter(({ key }) => kept.has(key)));
   const reasons = new Map<string, string>();
   const groupsKept = new Set<readonly Prior[]>();
   const keep = (group: readonly Prior[] | undefined, reason: string): void => {

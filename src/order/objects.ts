@@ -4,21 +4,26 @@ import type { Change, Need, Plan } from "../plan/plan.js";
 import { append, entry } from "./collections.js";
 import type { Existing } from "./ids.js";
 
-/** A managed object in state, with what the plan does to it unless `-target` left it out. */
-export type Prior = Existing & Readonly<{ dependencies: readonly string[]; change: Change | undefined }>;
+/** A managed object in state. `position` is its change's among the plan's, or -1 when `-target` left it out. */
+export type Prior = Existing &
+  Readonly<{ dependencies: readonly string[]; change: Change | undefined; position: number }>;
 
-export function priorObjects(plan: Plan): Map<string, Prior> {
-  const changes = new Map<string, Change>();
-  for (const change of plan.changes) changes.set(change.key, change);
-  const priors = new Map<string, Prior>();
-  for (const [key, stored] of plan.priorState.objects) {
-    const { address, provider } = stored;
-    const change = changes.get(key);
-    const value = plan.priorValues.get(key) ?? change?.before;
-    if (address.mode !== "managed" || !value) continue;
-    const block = (change?.schema ?? plan.schemas.get(provider.source)?.resource("managed", address.type))?.block;
-    const { dependencies } = change?.prior ?? stored;
-    priors.set(key, { key, address, source: provider.source, block, value, dependencies, change });
+export function priorObjects({ changes, priorState, priorValues, schemas }: Plan): Prior[] {
+  const priors: Prior[] = [];
+  for (const [position, change] of changes.entries()) {
+    const { key, address, prior, schema, before: value } = change;
+    if (!prior || address.mode !== "managed") continue;
+    const { provider, dependencies } = prior;
+    priors.push({ key, address, source: provider.source, block: schema.block, value, dependencies, change, position });
+  }
+  if (priors.length === priorState.objects.size) return priors;
+
+  const planned = new Set(priors.map(({ key }) => key));
+  for (const [key, { address, provider, dependencies }] of priorState.objects) {
+    const value = address.mode === "managed" && !planned.has(key) ? priorValues.get(key) : undefined;
+    if (!value) continue;
+    const block = schemas.get(provider.source)?.resource("managed", address.type)?.block;
+    priors.push({ key, address, source: provider.source, block, value, dependencies, change: undefined, position: -1 });
   }
   return priors;
 }
@@ -81,15 +86,13 @@ export class ResourceIndex<T extends Pick<Existing, "address"> & { change?: Chan
 export type SupportGroup = Readonly<{ how: string; users: readonly Prior[]; supporters: readonly Prior[] }>;
 
 /** What keeps what working. All that lives inside a cluster counts among the cluster's users. */
-export function supportGroups(priors: ReadonlyMap<string, Prior>): SupportGroup[] {
-  const objects = Array.from(priors.values(), ({ key, source, address, value }) => ({
-    key,
-    source,
-    type: address.type,
-    value,
-  }));
-  const supports = findSupports(objects);
-  const named = (keys: readonly string[]): Prior[] => keys.flatMap((key) => priors.get(key) ?? []);
+export function supportGroups(priors: readonly Prior[]): SupportGroup[] {
+  const supports = findSupports(
+    priors.map(({ key, source, address, value }) => ({ key, source, type: address.type, value })),
+  );
+  if (supports.length === 0) return [];
+  const byKey = new Map(priors.map((prior) => [prior.key, prior]));
+  const named = (keys: readonly string[]): Prior[] => keys.flatMap((key) => byKey.get(key) ?? []);
   const inside = supports.some(({ hosts }) => hosts.length > 0) ? contents(priors) : undefined;
   return supports.map(({ how, users, supporters, hosts }) => {
     const hosted = named(hosts).flatMap((host) => inside?.get(host) ?? []);
@@ -100,10 +103,10 @@ export function supportGroups(priors: ReadonlyMap<string, Prior>): SupportGroup[
 }
 
 /** For each object, those whose provider's settings come from it. */
-function contents(priors: ReadonlyMap<string, Prior>): Map<Prior, Prior[]> {
-  const index = new ResourceIndex(priors.values());
+function contents(priors: readonly Prior[]): Map<Prior, Prior[]> {
+  const index = new ResourceIndex(priors);
   const inside = new Map<Prior, Prior[]>();
-  for (const prior of priors.values()) {
+  for (const prior of priors) {
     for (const need of prior.change?.providerNeeds ?? []) {
       for (const host of index.find(need, prior.address.module) ?? []) append(inside, host, prior);
     }

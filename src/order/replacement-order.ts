@@ -19,7 +19,7 @@ export function chooseReplacementOrders(plan: Plan): Plan {
   }
   if (coexisting.size === 0) return plan;
 
-  const priors = [...priorObjects(plan).values()];
+  const priors = priorObjects(plan);
   const ids = new IdIndex(priors);
   const holders = new Map<Prior, Prior>();
   const wanted = new Map<Prior, Prior>();
