@@ -46,7 +46,8 @@ class Loop {
     if (node.condition) {
       const errors = context.diagnostics.errorCount;
       const trial = this.enter(ANYTHING, ANYTHING);
-      castTo(FILTER, valueOf(node.condition, trial), node.condition.range, trial);
+      const keep = castTo(FILTER, valueOf(node.condition, trial), node.condition.range, trial);
+      if (keep && !this.known) this.marks |= keep.marks;
       if (context.diagnostics.errorCount > errors) return ANYTHING;
     }
     for (const [key, value] of elementsOf(this.collection)) {
