@@ -2,9 +2,21 @@ import { childrenOf, isWhollyKnown } from "./inspect.js";
 import { deepMarks, withMarks } from "./marks.js";
 import { numbersEqual } from "./number.js";
 import { NOT_NULL, mayBecome } from "./refinements.js";
+import { orderKey } from "./set.js";
 import { conformsTo, hasDynamic, typesEqual } from "./type-operations.js";
 import { BOOL } from "./types.js";
-import { boolValue, isMapping, isSequence, unknownValue, type Value } from "./value.js";
+import { ValueIndex } from "./value-index.js";
+import { boolValue, isMapping, isSequence, unknownValue, type SequenceValue, type Value } from "./value.js";
+
+function sameItems(a: SequenceValue, b: SequenceValue): boolean {
+  const at = a.items.findIndex((item, at) => !identical(item, b.items[at] ?? item));
+  if (at < 0) return true;
+  const [left, right] = [a.items[at], b.items[at]];
+  // Elements that differ only past a number's tenth digit stay in the order in which they were given.
+  if (a.kind !== "set" || !left || !right || orderKey(left) !== orderKey(right)) return false;
+  const others = new ValueIndex(b.items);
+  return a.items.every((item) => others.has(item));
+}
 
 /** Whether two values have the same structure and content. Marks are ignored; nulls are alike, and so are unknowns. */
 export function identical(a: Value, b: Value): boolean {
@@ -22,7 +34,7 @@ export function identical(a: Value, b: Value): boolean {
     case "set":
     case "tuple":
       if (b.kind !== a.kind || a.items.length !== b.items.length) return false;
-      return a.items.every((item, at) => identical(item, b.items[at] ?? item));
+      return sameItems(a, b);
     case "map":
     case "object":
       if (b.kind !== a.kind || a.entries.size !== b.entries.size) return false;

@@ -43,7 +43,10 @@ function collectionTypeFor(type: Type, elements: Iterable<Value>): Type {
 /** The same kind of sequence, with the same marks, holding other items. */
 export function withItems(value: SequenceValue, items: readonly Value[]): Value {
   const { kind, marks } = value;
-  if (kind === "tuple") return { kind, type: tupleType(items.map((item) => item.type)), marks, items };
+  if (kind === "tuple") {
+    const same = items.length === value.items.length && items.every((item, at) => item.type === value.items[at]?.type);
+    return { kind, type: same ? value.type : tupleType(items.map((item) => item.type)), marks, items };
+  }
   const type = collectionTypeFor(value.type, items);
   if (kind === "set" && type.kind === "set") return withMarks(setValue(type.element, items), marks);
   return { kind, type, marks, items };

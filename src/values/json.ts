@@ -92,8 +92,8 @@ function write(given: Value, layout: Layout | undefined): string {
 }
 
 /** Where `type` says `any`, the value is written together with its own type. */
-export function valueToJson(value: Value, type: Type = value.type): string {
-  return write(value, type === value.type ? undefined : layoutOf(type));
+export function valueToJson(value: Value, type?: Type): string {
+  return write(value, type && layoutOf(type));
 }
 
 function numberFromText(text: string): Value {

@@ -147,3 +147,7 @@ test.each([
 ])("oversized input %# is refused", (text, reason) => {
   expect(run(text).error).toContain(reason);
 });
+
+test("concat takes a hundred thousand arguments", () => {
+  expect(plain("length(concat([for pair in setproduct(range(100), range(1000)) : pair]...))")).toBe(200_000);
+});

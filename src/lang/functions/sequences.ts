@@ -54,13 +54,13 @@ function concatenatedType(args: readonly Value[]): Type {
   const types = args.map((value) => value.type);
   const shared = types.every((type) => type.kind === "list") ? unify(types) : undefined;
   if (shared) return shared;
-  let elements: readonly Type[] = [];
+  const elements: (readonly Type[])[] = [];
   for (const at of args.keys()) {
     const value = indexedAt(args, at);
     if (value.kind === "unknown" && value.type.kind === "list") return DYNAMIC;
-    elements = elements.concat(value.kind === "list" ? value.items.map((item) => item.type) : partsOf(value.type));
+    elements.push(value.kind === "list" ? value.items.map((item) => item.type) : partsOf(value.type));
   }
-  return tupleType(elements);
+  return tupleType(elements.flat());
 }
 
 function flatten(root: Value): Value {
