@@ -1,8 +1,7 @@
 // Installs every module that is not local, one level of calls at a time, and keeps modules.json.
 import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
-import { join, posix } from "node:path";
+import { join, posix, sep } from "node:path";
 import { formatModulePath } from "../addresses/instance.js";
-import { relativeDir } from "../config/directories.js";
 import { namesIn } from "../config/files.js";
 import { formatManifest, manifestPath, readManifest, type InstalledModule, type Manifest } from "../config/manifest.js";
 import type { Config, ModuleCall, ModuleNode } from "../config/model.js";
@@ -75,18 +74,15 @@ class ModuleInstaller {
   }
 
   async install(path: readonly string[], call: ModuleCall, source: RegistrySource | RemoteSource): Promise<void> {
-    const { dir, dataDir, emit } = this.installation;
+    const { dataDir, env, emit } = this.installation;
     const key = path.join(".");
     if (!path.every(isIdentifier)) fail("Invalid module instance name", "The name cannot be that of a directory.");
     const { version, location } = await this.release(source, call.version);
     const root = join(dataDir, "modules", key);
     const subdir = resolveSubdir(root, joinSubdirs(await this.place(location, root), source.subdir));
-    const inside = relativeDir(dir, join(root, subdir));
-    const installed = {
-      source: formatModuleSource(source),
-      version,
-      dir: inside.startsWith("../") ? join(root, subdir) : inside,
-    };
+    // This becomes `path.module`, so it keeps the user's spelling of the data directory, as the stock engines do.
+    const dir = posix.join((env.TF_DATA_DIR || ".terraform").replaceAll(sep, "/"), "modules", key, subdir);
+    const installed = { source: formatModuleSource(source), version, dir };
     this.manifest.set(key, installed);
     emit({ type: "install-module", key, ...installed, source: withoutCredentials(installed.source) });
   }

@@ -139,3 +139,10 @@ test("a local path may not leave its package", async () => {
   const dir = scratch({ "main.tf": calling(`https://${HOST}/leaves.zip`), "own/main.tf": "" });
   expect(errorsIn((await get(dir)).diagnostics)).toEqual(["Local module path escapes module package"]);
 });
+
+test("a module's path keeps the spelling of TF_DATA_DIR", async () => {
+  const dir = join(scratch({ "stack/main.tf": calling(`https://${HOST}/plain.zip`) }), "stack");
+  const env = { ...registry.env(dir), TF_DATA_DIR: "../data" };
+  await getModules({ dir, env });
+  expect(openStack({ dir, env }).config.root.children.get("m")?.dir).toBe("../data/modules/m");
+});
