@@ -69,7 +69,7 @@ function renderDot(picture: Picture): string {
 /** Mermaid reads HTML, Markdown and its own directives inside a label, so most punctuation goes as entity codes. */
 function mermaidText(...lines: string[]): string {
   const escape = (line: string): string =>
-    oneLine(line).replace(/["#%&*;<>\\`$:]/g, (mark) => `#${mark.charCodeAt(0)};`);
+    oneLine(line).replace(/["#%&*;<>\\`$]|:(?!\d)/g, (mark) => `#${mark.charCodeAt(0)};`);
   return `"${lines.map(escape).join("<br>")}"`;
 }
 
