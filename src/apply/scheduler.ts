@@ -37,6 +37,8 @@ type Call = {
   refusal?: Readonly<{ failure: Failure; since: number }>;
   /** It was stopped while it was being refused, with this. */
   cutOff?: Failure;
+  /** The last refusal that was reported, so that repeats are not. */
+  shown?: Failure;
 };
 
 /** Runs every step that can run. It returns, or throws, only when no call is in flight. */
@@ -174,7 +176,9 @@ class Run {
       this.refused.add(call);
       this.slots.count(slot, throttled, now);
     }
-    if (!refusal || refusal.failure.code !== failure.code) this.options.emit({ type: "step-refused", step, failure });
+    if (call.shown && call.shown.code === failure.code) return;
+    call.shown = failure;
+    this.options.emit({ type: "step-refused", step, failure });
   }
 
   private accept(call: Call): void {
@@ -188,10 +192,11 @@ class Run {
   /** Stops the lanes that have only refused calls, once patience is out or their slots are wanted. Returns when to look again. */
   private cutOffRefusals(now: number): number {
     const outOfPatience = this.patience.idle && this.patience.hasRunOut(now);
-    if (!outOfPatience && !this.slots.capped) return Infinity;
     const lanes = new Map<Lane, { count: number; due: number }>();
     for (const { slot, refusal, cutOff } of this.refused) {
-      if (cutOff) continue;
+      // Stopping a throttled call would make room only for another.
+      const inTheWay = (this.slots.crowded || slot.lane.crowded) && refusal?.failure.verdict !== "throttled";
+      if (cutOff || !(outOfPatience || inTheWay)) continue;
       const { count = 0, due = 0 } = lanes.get(slot.lane) ?? {};
       lanes.set(slot.lane, { count: count + 1, due: Math.max(due, (refusal?.since ?? now) + CROWDING_MS) });
     }

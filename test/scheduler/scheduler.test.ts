@@ -17,9 +17,9 @@ const until =
 
 /** A provider that retries inside the call, for as long as it is blocked. */
 const insists =
-  (isBlocked = (_call: Call) => true): Script =>
+  (isBlocked = () => true): Script =>
   async (call) => {
-    while (isBlocked(call)) {
+    while (isBlocked()) {
       call.refused(failure("blocked"));
       if (!(await call.sleep(2000))) return failed("unknown");
     }
@@ -186,6 +186,17 @@ describe("-retry-for", () => {
       takes(60_000)(call)
     );
     expect(await run({ a: {} }, { a: slow }, { retryForMs: 5000 })).toMatchObject({ statuses: ["done"], stops: [] });
+  });
+
+  test("nor a throttled one to make room", async () => {
+    const slow: Script = (call) => (call.refused(failure("throttled")), takes(20_000)(call));
+    expect((await run(many("a", 2), { a: slow }, { parallelism: 1 })).stops).toEqual([]);
+  });
+
+  test("nor a refused one because another provider is busy", async () => {
+    const stack = { a: {}, ...many("b", 30, { action: "create", source: "example.com/a/b" }) };
+    const { stops } = await run(stack, { a: insists(), b: takes(20_000) }, { retryForMs: 5000 });
+    expect(stops).toEqual([65_000]);
   });
 
   test("nor a create", async () => {

@@ -20,6 +20,8 @@ export type Lane = {
   boundedCalls: number;
   /** While its process is being stopped, nothing starts on it. */
   stopping: boolean;
+  /** Whether one of its own hard caps holds a ready step back. */
+  crowded: boolean;
 };
 
 /** A step's right to run. */
@@ -38,9 +40,9 @@ function runsProvisioner({ kind, change: { provisioned } }: Step): boolean {
 /** The ready steps, and the limits that decide which of them starts next. */
 export class Slots {
   queued = 0;
-  /** As of the last `take` that found nothing: when a limit may next grow, and whether a hard cap held a step back. */
+  /** As of the last `take` that found nothing: when a limit may next grow, and whether a cap on the run held a step back. */
   askAgainAt = Infinity;
-  capped = false;
+  crowded = false;
   private readonly lanes = new Map<string, Lane>();
   private calls = 0;
   private provisionedCalls = 0;
@@ -55,6 +57,7 @@ export class Slots {
       calls: 0,
       boundedCalls: 0,
       stopping: false,
+      crowded: false,
     }));
     entry(lane.queues, this.sortOf(task.node), () => new PriorityQueue(precedes)).add(task);
     task.status = "queued";
@@ -64,9 +67,10 @@ export class Slots {
   /** The best step that may start now. */
   take(now: number): Slot | undefined {
     this.askAgainAt = Infinity;
-    this.capped = false;
+    this.crowded = false;
     let best: Slot | undefined;
     for (const lane of this.lanes.values()) {
+      lane.crowded = false;
       for (const [sort, queue] of lane.queues) {
         const task = queue.peek();
         if (!task || (best && !precedes(task, best.task)) || !this.hasRoom(lane, sort, task, now)) continue;
@@ -103,14 +107,15 @@ export class Slots {
 
   private hasRoom(lane: Lane, sort: Sort, task: StepTask, now: number): boolean {
     if (lane.stopping) return false;
-    const atCap =
-      (this.parallelism === undefined ? lane.calls >= CEILING : this.calls >= this.parallelism) ||
-      (sort === "bounded" && lane.boundedCalls >= BASE_LIMIT) ||
-      (sort === "provisioned" && this.provisionedCalls >= BASE_LIMIT);
-    if (atCap) this.capped = true;
-    else if (lane.limit.full)
-      this.askAgainAt = Math.min(this.askAgainAt, lane.limit.press(now, task.weightMs >= SLOW_MS));
-    return !atCap && !lane.limit.full;
+    const runIsFull =
+      this.calls >= (this.parallelism ?? Infinity) || (sort === "provisioned" && this.provisionedCalls >= BASE_LIMIT);
+    const laneIsFull =
+      lane.calls >= (this.parallelism ?? CEILING) || (sort === "bounded" && lane.boundedCalls >= BASE_LIMIT);
+    this.crowded ||= runIsFull;
+    lane.crowded ||= laneIsFull;
+    if (runIsFull || laneIsFull) return false;
+    if (lane.limit.full) this.askAgainAt = Math.min(this.askAgainAt, lane.limit.press(now, task.weightMs >= SLOW_MS));
+    return !lane.limit.full;
   }
 
   private sortOf(step: Step): Sort {
