@@ -190,6 +190,8 @@ export type Cloud = Readonly<{
   providers: readonly string[];
   /** False for a provider that calls no service. */
   remote: boolean;
+  /** Its objects are nothing but their records, so a read always finds them and none can leak. */
+  stateOnly?: boolean;
   dimensions?: readonly Dimension[];
   witnesses?: Witnesses;
   /** The settings that say where the service is, as opposed to who signs in. */

@@ -69,3 +69,7 @@ export function leftOutside(source: ProviderSource, types: Iterable<string>): st
   const kinds = likely.length > 0 ? likely.join("; ") : "load balancers and volumes";
   return `What they made outside the cluster may still exist, and be billed. Look for ${kinds}.`;
 }
+
+export function livesOnlyInState(source: ProviderSource): boolean {
+  return cloudOf(source)?.stateOnly ?? false;
+}

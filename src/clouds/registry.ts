@@ -5,6 +5,7 @@ import type { Cloud } from "./cloud.js";
 import { mysql, postgresql } from "./databases.js";
 import { google } from "./google.js";
 import { helm, kubectl, kubernetes } from "./kubernetes.js";
+import { logical } from "./logical.js";
 import { oci } from "./oci.js";
 import { time } from "./time.js";
 
@@ -20,6 +21,7 @@ export const CLOUDS: readonly Cloud[] = [
   postgresql,
   mysql,
   time,
+  logical,
 ];
 
 const byProvider = new Map(CLOUDS.flatMap((cloud) => cloud.providers.map((name) => [name, cloud] as const)));

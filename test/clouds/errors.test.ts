@@ -193,7 +193,7 @@ test.each([
     response("DeleteTable", 400, `{"__type":"com.amazonaws.dynamodb#ResourceInUseException","message":"busy"}`),
     { kind: "refused", text: "DeleteTable: ResourceInUseException: busy" },
   ],
-  ["aws", response("DeleteVpc", 200), { kind: "accepted" }],
+  ["aws", response("EC2/DeleteVpc", 200), { kind: "accepted" }],
   ["aws", response("DeleteVpc", 400, xml("InvalidVpcID.NotFound")), undefined],
   ["aws", response("DescribeVpcs", 200), undefined],
   ["aws", response("DescribeVpcs", 503, xml("RequestLimitExceeded")), undefined],

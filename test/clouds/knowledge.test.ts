@@ -71,6 +71,10 @@ test.each([
 test.each([
   ["aws_iam_role", { id: "app", arn: ROLE }, { id: "app", arn: ROLE }, true],
   ["aws_iam_role", { id: "app", arn: ROLE }, { id: "app", arn: ROLE.replace("1111", "2222") }, false],
+  ["aws_iam_role_policy", { id: "app-1a2b3c4d" }, { id: "app-1a2b3c4d" }, false],
+  ["aws_iam_role", { id: "app", arn: "arn:aws:iam:::role/app" }, { id: "app", arn: "arn:aws:iam:::role/app" }, false],
+  ["aws_ram_resource_share_accepter", { id: ROLE }, { id: ROLE }, false],
+  ["azurerm_storage_blob", { id: "https://a.example/c/x" }, { id: "https://a.example/c/X" }, false],
   ["aws_s3_bucket_policy", { id: "logs" }, { id: "logs" }, true],
   ["azurerm_resource_group", { id: GROUP }, { id: GROUP.toLowerCase() }, true],
   ["other_thing", { id: "a" }, { id: "a" }, false],

@@ -36,11 +36,17 @@ const GLOBAL_IDS: Types = [
   "aws_route53_record",
 ];
 
+/** An ARN that says whose it is, or a queue's URL. */
+const SCOPED = /^(?:arn:[^:]*:(?:s3:|[^:]*:[^:]*:\d{12}:)|https?:\/\/.*\/\d{12}\/)/;
+
+/** A name alone repeats across accounts and regions, however much it looks like an id. */
 function unique(type: string, value: Value): string | undefined {
   const id = textAt(value, "id");
-  if (id === undefined || ID.test(id) || isOneOf(GLOBAL_IDS, type)) return id;
-  const arn = textAt(value, "arn");
-  return arn === undefined || isOneOf(ARN_IS_HELD, type) ? undefined : `${arn} ${id}`;
+  if (id === undefined || isOneOf(GLOBAL_IDS, type)) return id;
+  // Several accounts can each accept one share.
+  if (type.endsWith("_accepter")) return undefined;
+  const scoped = [textAt(value, "arn"), id].find((text) => text !== undefined && SCOPED.test(text));
+  return scoped === undefined ? undefined : [scoped, id, textAt(value, "region")].join(" ");
 }
 
 export const aws: Cloud = {

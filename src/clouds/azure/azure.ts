@@ -1,4 +1,5 @@
 // Microsoft Azure, through azurerm 3 and 4, and azapi.
+import type { Value } from "../../values/value.js";
 import { textAt } from "../attributes.js";
 import {
   INDEPENDENT,
@@ -78,13 +79,19 @@ const subscription = (clientConfig: string): Dimension => ({
   followedBy: "subscription_id",
 });
 
+/** A URL, such as a blob's, keeps its case. */
+function unique(_type: string, value: Value): string | undefined {
+  const id = textAt(value, "id") ?? "";
+  if (RESOURCE_ID.test(id)) return id.toLowerCase();
+  return id.startsWith("https://") ? id : undefined;
+}
+
 const IDS: Ids = {
   shape: RESOURCE_ID,
   attributes: ["id", "resource_manager_id"],
   normalize: (text) => (text.startsWith("/") && RESOURCE_ID.test(text) ? text.toLowerCase() : undefined),
   nested: /^\/subscriptions\/[^/]+\/[^/]+\/./,
-  unique: (_, value) =>
-    /^(?:\/subscriptions|\/providers|https:\/)\/.+/i.exec(textAt(value, "id") ?? "")?.[0].toLowerCase(),
+  unique,
 };
 
 const REFUSALS = {
@@ -101,7 +108,11 @@ export const azapi: Cloud = {
   remote: true,
   dimensions: [subscription("azapi_client_config")],
   ...REFUSALS,
-  ids: { ...IDS, borrowed: ["azapi_update_resource", "azapi_resource_action"] },
+  ids: {
+    ...IDS,
+    borrowed: ["azapi_update_resource", "azapi_resource_action"],
+    unique: (type, value) => (type === "azapi_resource" ? unique(type, value) : undefined),
+  },
 };
 
 export const azure: Cloud = {
