@@ -63,3 +63,11 @@ export const renderWhy = deferred(async () => (await import("./render/graph/why.
 export const renderWhyJson = deferred(async () => (await import("./render/graph/why.js")).renderWhyJson);
 export const renderGraph = deferred(async () => (await import("./render/graph/formats.js")).renderGraph);
 export const renderReport = deferred(async () => (await import("./render/report/html.js")).renderReport);
+
+export type { Leak } from "./operations/leaks.js";
+export type { StackOutcome } from "./stacks/run-all.js";
+export { renderLeakList, renderLeaks } from "./render/leaks.js";
+export { renderStackList, renderStackOutcomes, stackListJson } from "./render/stacks.js";
+export const leaks = deferred(async () => (await import("./operations/leaks.js")).leaks);
+export const listStacks = deferred(async () => (await import("./stacks/list.js")).listStacks);
+export const runAll = deferred(async () => (await import("./stacks/run-all.js")).runAll);

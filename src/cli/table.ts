@@ -35,6 +35,12 @@ export const COMMANDS: readonly CommandRow[] = [
     "Draw the steps and the reasons for their order",
     async () => (await import("./commands/explain.js")).graph,
   ),
+  row("leaks", "Find live objects that state has forgotten", async () => (await import("./commands/leaks.js")).leaks),
+  row(
+    "stacks",
+    "List the stacks under a directory, in order",
+    async () => (await import("./commands/stacks.js")).stacks,
+  ),
   row("console", "Try out expressions", async () => (await import("./commands/console.js")).console),
   row(
     "fmt",

@@ -49,7 +49,7 @@ export function snapshotReader({ files }: ConfigSnapshot): DirectoryReader {
   return (dir) => byDir.get(dir) ?? [];
 }
 
-function relativeDir(root: string, path: string): string {
+export function relativeDir(root: string, path: string): string {
   return relative(root, path).replaceAll(sep, "/") || ".";
 }
 

@@ -31,11 +31,13 @@ function applyFresh(options: ApplyOptions, diagnostics: Diagnostics): Promise<Ap
   });
 }
 
-async function applySaved(options: ApplyOptions, name: string, diagnostics: Diagnostics): Promise<Applied> {
+async function applySaved(
+  options: ApplyOptions,
+  name: string,
+  content: Buffer,
+  diagnostics: Diagnostics,
+): Promise<Applied> {
   const current = openStack(options);
-  const content = await readFile(resolve(current.dir, name)).catch((error: unknown) =>
-    fail("Cannot read the saved plan", messageOf(error)),
-  );
   const { saved, stack, context } = openSavedPlan(current, options, { name, content, mayDelete: true }, diagnostics);
   if (saved.workspace !== current.workspace) {
     fail(
@@ -80,14 +82,27 @@ async function applySaved(options: ApplyOptions, name: string, diagnostics: Diag
   });
 }
 
-/** Makes a plan and carries it out, or carries out a saved one. */
-export async function apply(options: ApplyOptions): Promise<ApplyResult> {
-  const { planFile } = options;
-  const result = await guarded((diagnostics) =>
-    planFile === undefined ? applyFresh(options, diagnostics) : applySaved(options, planFile, diagnostics),
-  );
+async function judged(work: (diagnostics: Diagnostics) => Promise<Applied>): Promise<ApplyResult> {
+  const result = await guarded(work);
   const finished = result.report?.results.every(({ status }) => status === "done") && !result.report.interrupted;
   return { ...result, ok: result.ok && finished === true };
+}
+
+/** Makes a plan and carries it out, or carries out a saved one. */
+export function apply(options: ApplyOptions): Promise<ApplyResult> {
+  return judged(async (diagnostics) => {
+    const { dir, planFile } = options;
+    if (planFile === undefined) return applyFresh(options, diagnostics);
+    const content = await readFile(resolve(dir, planFile)).catch((error: unknown) =>
+      fail("Cannot read the saved plan", messageOf(error)),
+    );
+    return applySaved(options, planFile, content, diagnostics);
+  });
+}
+
+/** Carries out what `planAndHold` gave. */
+export function applyHeldPlan(options: ApplyOptions, content: Buffer): Promise<ApplyResult> {
+  return judged((diagnostics) => applySaved(options, "The plan", content, diagnostics));
 }
 
 /** Deletes all that state holds. */

@@ -1,5 +1,6 @@
 import type { StateSession } from "../backends/session.js";
 import type { Diagnostics } from "../diagnostics/diagnostic.js";
+import type { PlannedOutputs } from "../plan/context.js";
 import { Groundwork } from "../plan/groundwork.js";
 import { openSession } from "./open-state.js";
 import type { PlanOptions } from "./options.js";
@@ -16,16 +17,18 @@ import type { Stack } from "./stack.js";
 
 export type FreshPlan = Planned & Readonly<{ stack: Stack; session: StateSession; ground: Groundwork }>;
 
+type Purpose = Readonly<{ applies: boolean; diagnostics: Diagnostics; plannedOutputs?: PlannedOutputs }>;
+
 /** Makes a plan, and runs `then` while the state is still locked and the providers still run. */
 export async function withFreshPlan<T>(
   options: PlanOptions,
-  { applies, diagnostics }: Readonly<{ applies: boolean; diagnostics: Diagnostics }>,
+  { applies, diagnostics, plannedOutputs }: Purpose,
   then: (fresh: FreshPlan) => Promise<T>,
 ): Promise<T> {
   const addresses = parseAddresses(options);
   const destroys = options.mode === "destroy";
   const stack = await loadForPlan(options, diagnostics);
-  const context = openContext(stack, options, diagnostics, { mayDelete: applies });
+  const context = openContext(stack, options, diagnostics, { mayDelete: applies, plannedOutputs });
   return withContext(context, async () => {
     if (!destroys) prepareProviders(stack, context);
     const { retryForMs } = context;

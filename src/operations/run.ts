@@ -4,7 +4,7 @@ import { DiagnosticError, fail, isError, type Diagnostics } from "../diagnostics
 import { undeclaredInputs } from "../config/inputs.js";
 import { requiredSources } from "../config/tree.js";
 import { openCatalog, overrideWarnings, selectionProblems } from "../install/catalog.js";
-import { createContext, DEFAULT_RETRY_FOR_MS, type RunContext } from "../plan/context.js";
+import { createContext, DEFAULT_RETRY_FOR_MS, type PlannedOutputs, type RunContext } from "../plan/context.js";
 import { RootVariables } from "../plan/evaluation/root-variables.js";
 import { faultsOf, throwFaults } from "../plan/faults.js";
 import type { Value } from "../values/value.js";
@@ -15,6 +15,7 @@ import type { Stack } from "./stack.js";
 /** What a saved plan fixes, and whether deletes may follow. */
 export type RunTerms = Readonly<{
   mayDelete?: boolean;
+  plannedOutputs?: PlannedOutputs;
   timestamp?: string;
   followState?: boolean;
   variables?: ReadonlyMap<string, Value>;
@@ -40,6 +41,7 @@ export function openContext(
     variables: new RootVariables(inputs, options.ask, terms.variables),
     timestamp: terms.timestamp ?? new Date().toISOString().replace(/\.\d+Z$/, "Z"),
     followState: Boolean(terms.followState) || Boolean(options.followState),
+    plannedOutputs: terms.plannedOutputs,
     mayDelete: terms.mayDelete ?? false,
     emit: (event) => onEvent?.(event),
   });

@@ -4,6 +4,7 @@ import { DiagnosticError, fail, problem, type Diagnostic, type Diagnostics } fro
 import type { FunctionContext } from "../lang/functions/function.js";
 import { Concurrency } from "../providers/concurrency.js";
 import type { ProviderCatalog, ProviderSchema } from "../providers/provider.js";
+import type { Value } from "../values/value.js";
 import { findCycles, type CycleCheck } from "./dependencies/cycles.js";
 import { ConfigGraph } from "./dependencies/graph.js";
 import { Needs } from "./dependencies/needs.js";
@@ -16,6 +17,9 @@ import { Secrets } from "./secrets.js";
 export const MAX_MODULE_INSTANCES = 1_000_000;
 
 export const DEFAULT_RETRY_FOR_MS = 5 * 60_000;
+
+/** For the arguments of a `terraform_remote_state`: that stack's outputs as planned, when the same run changes them. */
+export type PlannedOutputs = (remoteState: Value) => Promise<Value | undefined>;
 
 export type RunSettings = Readonly<{
   dir: string;
@@ -32,6 +36,7 @@ export type RunSettings = Readonly<{
   parallelism?: number;
   /** Whether deletes may follow, for which some providers are started so that their log can be watched. */
   mayDelete: boolean;
+  plannedOutputs?: PlannedOutputs;
   signal: AbortSignal;
   diagnostics: Diagnostics;
   emit: (event: PlanEvent) => void;

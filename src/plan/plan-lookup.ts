@@ -3,10 +3,10 @@ import { objectKey, within } from "../addresses/instance.js";
 import { plannedDataValue } from "../providers/contract/rules.js";
 import type { ResourceSchema } from "../providers/provider.js";
 import type { StoredObject } from "../state/state.js";
-import type { ProviderAddress } from "../addresses/provider.js";
+import { BUILT_IN_PROVIDER, type ProviderAddress } from "../addresses/provider.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { markedPaths, unmarkDeep, withMarks } from "../values/marks.js";
-import { EPHEMERAL, nullValue, SENSITIVE, type Value } from "../values/value.js";
+import { EPHEMERAL, isMapping, nullValue, objectValue, SENSITIVE, type Value } from "../values/value.js";
 import { providerMeta } from "./access/meta.js";
 import { providerFor, signInIsKnown } from "./access/settings.js";
 import type { ConfigNode } from "./dependencies/graph.js";
@@ -75,12 +75,10 @@ export async function planLookup(world: PlannedWorld, place: Place): Promise<Val
       range: resource.range,
     });
   };
-  const defer = (reason: ActionReason): Value => {
-    const planned = withSensitivity(
-      plannedDataValue(schema.block, unmarkDeep(config)),
-      markedPaths(config, SENSITIVE),
-      schema,
-    );
+  const defer = (reason: ActionReason, outputs?: Value): Value => {
+    const blank = plannedDataValue(schema.block, unmarkDeep(config));
+    const filled = outputs && isMapping(blank) ? objectValue([...blank.entries, ["outputs", outputs]]) : blank;
+    const planned = withSensitivity(filled, markedPaths(config, SENSITIVE), schema);
     readAtApply(reason, planned);
     if (!wishes.refreshOnly) findings.dropped.add(key);
     return resource.mode === "data" ? planned : withMarks(planned, EPHEMERAL);
@@ -89,6 +87,8 @@ export async function planLookup(world: PlannedWorld, place: Place): Promise<Val
     const isPending = await dependencyIsPending(world, place, node);
     if (!isWhollyKnown(config)) return defer("read_because_config_unknown");
     if (isPending) return defer("read_because_dependency_pending");
+    const outputs = provider.source === BUILT_IN_PROVIDER ? await context.plannedOutputs?.(config) : undefined;
+    if (outputs) return defer("read_because_dependency_pending", outputs);
     const connection = await world.connection(place);
     if (!signInIsKnown(connection.settings)) return defer("read_because_provider_unknown");
     const meta = await providerMeta(module, provider.source);

@@ -1,5 +1,6 @@
 import { printable, showWorkspace } from "../../commands.js";
 import * as library from "../../index.js";
+import { ALL, STACKS_AT_ONCE, runAllStacks } from "../all-stacks.js";
 import type { Command, Invocation } from "../command.js";
 import { UsageError, booleanFlag, textFlag } from "../flags.js";
 import { commandLine, nextRun } from "../next-command.js";
@@ -19,6 +20,8 @@ const RUN_FLAGS = [
   ...flag.VARIABLE_FLAGS,
   ...flag.TARGET_FLAGS,
   ...flag.TEARDOWN_FLAGS,
+  ALL,
+  STACKS_AT_ONCE,
   flag.REFRESH,
   flag.PARALLELISM,
   flag.INPUT,
@@ -50,6 +53,7 @@ export const plan: Command = {
   async run(invocation) {
     const { flags, terminal } = invocation;
     const out = flags.get(OUT) || undefined;
+    if (flags.get(ALL)) return runAllStacks(invocation, { out, detailed: flags.get(DETAILED_EXITCODE) });
     const options = planOptions(invocation);
     const writeReport = openReport(invocation);
     const view = openView(invocation);
@@ -84,6 +88,7 @@ export const destroy: Command = {
   examples: [
     "destroy",
     "destroy -auto-approve -retry-for=15m",
+    "destroy -all",
     "destroy -keep-protected",
     "destroy -unprotect=aws_s3_bucket.logs",
   ],
@@ -102,6 +107,7 @@ export const refresh: Command = {
 
 async function runApply(invocation: Invocation): Promise<number> {
   const { flags, operands, name } = invocation;
+  if (flags.get(ALL)) return runAllStacks(invocation);
   const [planFile] = operands;
   const asks = planFile === undefined && name !== "refresh" && !flags.get(flag.AUTO_APPROVE);
   if (asks && flags.get(EVENTS)) {

@@ -29,7 +29,7 @@ export function openView(invocation: Invocation): RunView {
   };
 }
 
-function writeJobSummary({ env, name, chdir, terminal }: Invocation, result: ApplyResult, next?: NextRun): void {
+export function writeJobSummary({ env, name, chdir, terminal }: Invocation, result: ApplyResult, next?: NextRun): void {
   if (!env.GITHUB_STEP_SUMMARY) return;
   const summary = renderMarkdownSummary(chdir ? `rewild ${name} in ${chdir}` : `rewild ${name}`, result, next);
   try {

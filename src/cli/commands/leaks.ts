@@ -1,0 +1,83 @@
+import * as commands from "../../commands.js";
+import type { Command } from "../command.js";
+import { booleanFlag, UsageError } from "../flags.js";
+import { commandLine } from "../next-command.js";
+import { stackOptions } from "../options.js";
+import { printDiagnostics } from "../outcome.js";
+import { confirm } from "../prompt.js";
+import * as flag from "../shared-flags.js";
+
+const RESTORE = booleanFlag("restore", "Put the objects that are alive back into state.");
+const DETAILED_EXITCODE = booleanFlag("detailed-exitcode", "Exit 2 when an object is alive and stays out of state.");
+
+export const leaks: Command = {
+  operands: "[STATE...]",
+  description:
+    "It compares today's state with the files given or, without any, with the backups and rewild's own history, " +
+    "and asks the providers about each object that is missing. It deletes nothing.",
+  flags: [
+    ...[
+      RESTORE,
+      flag.AUTO_APPROVE,
+      flag.TARGET,
+      flag.FOLLOW_STATE,
+      flag.PARALLELISM,
+      flag.RETRY_FOR,
+      DETAILED_EXITCODE,
+    ],
+    ...[flag.JSON_OUTPUT, flag.INPUT, ...flag.VARIABLE_FLAGS, ...flag.LOCK_FLAGS, ...flag.WARNING_FLAGS],
+  ],
+  examples: ["leaks", "leaks -restore", "leaks -restore -target=module.network last-week.tfstate"],
+  interruptible: true,
+  async run(invocation) {
+    const { flags, terminal, operands } = invocation;
+    const restore = flags.get(RESTORE);
+    const asks = restore && !flags.get(flag.AUTO_APPROVE);
+    if (asks && flags.get(flag.JSON_OUTPUT))
+      throw new UsageError("Approval is needed", "With -json, give -auto-approve.");
+    const approve = (wanted: readonly commands.Leak[]): Promise<boolean> => {
+      terminal.print(commands.renderLeakList("These would be put back into state:", wanted, terminal.style));
+      return confirm(invocation, "Put them back? Check that they are yours: a destroy then deletes them.");
+    };
+    const result = await commands.leaks({
+      ...stackOptions(invocation),
+      files: operands,
+      targets: flags.all(flag.TARGET),
+      followState: flags.get(flag.FOLLOW_STATE),
+      parallelism: flags.get(flag.PARALLELISM),
+      retryForMs: flags.get(flag.RETRY_FOR),
+      restore,
+      approve: asks ? approve : undefined,
+    });
+    printDiagnostics(invocation, result.diagnostics);
+    const { searched, leaks: found, restored = [] } = result;
+    if (!searched || !found) return 1;
+    const outside = found.filter((leak) => leak.status === "alive" && !leak.released && !restored.includes(leak));
+    if (flags.get(flag.JSON_OUTPUT)) {
+      const objects = found.map((leak) => {
+        const { address, id, status, released, foundIn } = leak;
+        return {
+          address,
+          id,
+          status,
+          released,
+          found_in: foundIn,
+          restored_as: restored.includes(leak) ? leak.restoreAs : undefined,
+        };
+      });
+      terminal.print(`${JSON.stringify({ format_version: "1.0", searched, objects })}\n`);
+    } else {
+      terminal.print(commands.renderLeaks(searched, found, terminal.style));
+      if (restored.length > 0) terminal.print(`Put ${commands.counted(restored.length, "object")} back into state.\n`);
+      const next = commandLine(invocation, [
+        "leaks",
+        "-restore",
+        ...flags.all(flag.TARGET).map((one) => `-target=${one}`),
+        ...operands,
+      ]);
+      if (outside.length > 0 && !restore) terminal.print(commands.printable(`To put them back, run:\n  ${next}\n`));
+    }
+    if (!result.ok || result.declined) return 1;
+    return outside.length > 0 && flags.get(DETAILED_EXITCODE) ? 2 : 0;
+  },
+};

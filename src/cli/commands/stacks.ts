@@ -1,0 +1,23 @@
+import * as commands from "../../commands.js";
+import type { Command } from "../command.js";
+import { stackOptions } from "../options.js";
+import { conclude } from "../outcome.js";
+import { JSON_OUTPUT, VARIABLE_FLAGS, WARNING_FLAGS } from "../shared-flags.js";
+
+export const stacks: Command = {
+  description: "The order comes from terraform_remote_state, and from ids that one stack's objects hold of another's.",
+  flags: [JSON_OUTPUT, ...VARIABLE_FLAGS, ...WARNING_FLAGS],
+  examples: ["stacks", "stacks -json"],
+  interruptible: true,
+  async run(invocation) {
+    const result = await commands.listStacks(stackOptions(invocation));
+    const { stacks: all = [], waves = [], applyWaves = [] } = result;
+    const list = { stacks: all, waves, applyWaves };
+    const { flags, terminal } = invocation;
+    return conclude(
+      invocation,
+      result,
+      flags.get(JSON_OUTPUT) ? commands.stackListJson(list) : commands.renderStackList(list, terminal.style),
+    );
+  },
+};

@@ -1,0 +1,72 @@
+// Compares earlier states with today's, by what each object is and not by its address.
+import { createHash } from "node:crypto";
+import { objectKey } from "../addresses/instance.js";
+import { shortSource } from "../addresses/provider.js";
+import { livesOnlyInState, uniqueIdentity } from "../clouds/knowledge.js";
+import { keyOf, type State, type StoredObject } from "../state/state.js";
+import { valueToJson } from "../values/json.js";
+import { unmarkDeep } from "../values/marks.js";
+import { entryOf } from "../values/value.js";
+import { remember } from "./faults.js";
+import { storedValue } from "./stored-values.js";
+
+export type Earlier = Readonly<{ name: string; state: State }>;
+
+/** The object has a key that is free in today's state. */
+export type Forgotten = Readonly<{ object: StoredObject; foundIn: string }>;
+
+function identityOf(object: StoredObject): string {
+  const { provider, address } = object;
+  const value = unmarkDeep(storedValue(object));
+  const id = entryOf(value, "id");
+  const own =
+    uniqueIdentity(provider.source, address.type, value) ?? (id?.kind === "string" ? id.value : valueToJson(value));
+  return `${shortSource(provider.source)} ${address.type} ${own}`;
+}
+
+function byIdentity(state: State): Map<string, StoredObject[]> {
+  const groups = new Map<string, StoredObject[]>();
+  for (const object of state.objects.values()) {
+    if (object.address.mode !== "managed" || livesOnlyInState(object.provider.source)) continue;
+    remember(groups, identityOf(object), () => []).push(object);
+  }
+  return groups;
+}
+
+/** `earlier` is newest first, so each object comes with its last record. */
+export function forgottenObjects(today: State, earlier: readonly Earlier[]): Forgotten[] {
+  const known = byIdentity(today);
+  const taken = new Set(today.objects.keys());
+  const forgotten: Forgotten[] = [];
+  for (const { name, state } of earlier) {
+    for (const [identity, group] of byIdentity(state)) {
+      // Some ids repeat, such as a hash of the content. Those at the same address match first, and the rest as moves.
+      const accounted = remember(known, identity, () => []);
+      const [now, then] = [accounted, group].map(
+        (objects) => new Set(objects.map(({ address }) => objectKey(address))),
+      );
+      const moves = accounted.filter(({ address }) => !then?.has(objectKey(address))).length;
+      for (const missing of group.filter(({ address }) => !now?.has(objectKey(address))).slice(moves)) {
+        const deposed = taken.has(keyOf(missing))
+          ? createHash("sha256").update(identity).digest("hex").slice(0, 8)
+          : missing.deposed;
+        const object = { ...missing, deposed };
+        taken.add(keyOf(object));
+        accounted.push(object);
+        forgotten.push({ object, foundIn: name });
+      }
+    }
+  }
+  return forgotten;
+}
+
+/** Today's state with the objects put back, and with what else their providers' settings and scope checks may need. */
+export function withForgotten(today: State, forgotten: readonly Forgotten[], earlier: readonly Earlier[]): State {
+  const state = today.clone();
+  for (const { object } of forgotten) state.put(object);
+  for (const [key, object] of earlier.flatMap((one) => [...one.state.objects])) {
+    const isContext = object.address.mode !== "managed" || livesOnlyInState(object.provider.source);
+    if (isContext && !state.objects.has(key)) state.put(object);
+  }
+  return state;
+}

@@ -1,0 +1,28 @@
+import type { Leak } from "../operations/leaks.js";
+import { counted, oneLine, paint, type Style } from "./text.js";
+
+function describe({ address, id, foundIn, released, restoreAs }: Leak): string {
+  const notes = [
+    `last in ${foundIn}`,
+    ...(released ? ["a removed block let it go"] : []),
+    ...(restoreAs === address ? [] : ["it would come back deposed, for the next apply to delete"]),
+  ];
+  return `  ${oneLine(`${address}${id === undefined ? "" : ` [id=${id}]`}`)}\n      ${oneLine(notes.join("; "))}\n`;
+}
+
+export function renderLeakList(heading: string, leaks: readonly Leak[], style: Style): string {
+  return leaks.length > 0 ? `\n${paint(style, "bold", heading)}\n${leaks.map(describe).join("")}` : "";
+}
+
+export function renderLeaks(searched: readonly string[], leaks: readonly Leak[], style: Style): string {
+  if (searched.length === 0) return "There is no earlier state to compare with. Name one: rewild leaks FILE\n";
+  const [alive = [], gone = [], unknown = []] = ["alive", "gone", "unknown"].map((status) =>
+    leaks.filter((leak) => leak.status === status),
+  );
+  return (
+    renderLeakList("Alive, and no longer in state:", alive, style) +
+    renderLeakList("No longer in state, and the provider could not tell whether they are alive:", unknown, style) +
+    `\nCompared ${counted(searched.length, "earlier state")} with today's: ` +
+    `${alive.length} alive, ${gone.length} gone, ${unknown.length} unknown.\n`
+  );
+}

@@ -1,0 +1,84 @@
+// Finds the root modules under a directory.
+import { existsSync, readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { relativeDir } from "../config/directories.js";
+import { allModules } from "../config/tree.js";
+import { fail } from "../diagnostics/diagnostic.js";
+import type { StackOptions } from "../operations/options.js";
+import { locateStack, openStack, type Stack } from "../operations/stack.js";
+
+/** `name` is the stack's directory, relative to where the search began. */
+export type Member = Readonly<{ name: string; stack: Stack }>;
+
+export const MAX_SEARCHED_DIRECTORIES = 100_000;
+
+const CONFIG_FILE = /^[^.#].*\.(tf|tofu)(\.json)?$/;
+const STATE_NAMES = ["terraform.tfstate", "terraform.tfstate.d"];
+
+/** Hidden folders hold copies, such as `.terraform/modules`. Links are not followed, so that no stack is found twice. */
+function candidates(top: string): string[] {
+  const found: string[] = [];
+  const queue = [top];
+  for (const dir of queue) {
+    const entries = readdirSync(dir, { withFileTypes: true });
+    if (entries.some(({ name }) => CONFIG_FILE.test(name) || STATE_NAMES.includes(name))) found.push(dir);
+    for (const entry of entries) {
+      const isSkipped = entry.name.startsWith(".") || entry.name === "node_modules" || STATE_NAMES.includes(entry.name);
+      if (entry.isDirectory() && !isSkipped) queue.push(join(dir, entry.name));
+    }
+    if (queue.length > MAX_SEARCHED_DIRECTORIES) {
+      fail(
+        "Too many directories",
+        `The search for stacks covers at most ${MAX_SEARCHED_DIRECTORIES}. Start it further down.`,
+      );
+    }
+  }
+  return found.sort();
+}
+
+function keepsState({ dir, config }: Stack): boolean {
+  return config.root.module.backend !== undefined || STATE_NAMES.some((name) => existsSync(join(dir, name)));
+}
+
+/** Variables are shared between the stacks, so each is given only those that it declares. */
+function optionsFor<T extends StackOptions>(options: T, dir: string): T {
+  const variableArguments = options.variableArguments?.map((one) =>
+    "file" in one ? { file: resolve(options.dir, one.file) } : one,
+  );
+  const { variables: declared } = openStack({ ...options, dir, variableArguments }).config.root.module;
+  return {
+    ...options,
+    dir,
+    variableArguments: variableArguments?.filter((one) => "file" in one || declared.has(one.name)),
+    variables:
+      options.variables && Object.fromEntries(Object.entries(options.variables).filter(([name]) => declared.has(name))),
+  };
+}
+
+/** A directory is a stack if it keeps state, or if nothing calls it and it is not in a folder named `modules`. */
+export function discoverStacks(options: StackOptions): Member[] {
+  const { dir: top, env } = locateStack(options);
+  if (env.TF_DATA_DIR && resolve(top, env.TF_DATA_DIR) === resolve(top, "elsewhere", env.TF_DATA_DIR)) {
+    fail("Invalid TF_DATA_DIR", "Many stacks cannot share one data directory. Give a relative one, or none.");
+  }
+  const all = candidates(top).map((dir) => ({
+    name: relativeDir(top, dir),
+    stack: openStack(optionsFor({ ...options, dir: top }, dir)),
+  }));
+  const called = new Set(
+    all.flatMap(({ stack }) =>
+      allModules(stack.config.root).flatMap(({ parent, dir }) => (parent ? resolve(stack.dir, dir) : [])),
+    ),
+  );
+  const members = all.filter(
+    ({ name, stack }) => keepsState(stack) || !(called.has(stack.dir) || name.split("/").includes("modules")),
+  );
+  const given = [
+    ...(options.variableArguments ?? []).flatMap((one) => ("name" in one ? one.name : [])),
+    ...Object.keys(options.variables ?? {}),
+  ];
+  const stray = given.find((name) => !members.some(({ stack }) => stack.config.root.module.variables.has(name)));
+  if (members.length === 0) fail("No stacks", `There is no root module in or under ${top}.`);
+  if (stray !== undefined) fail("Value for undeclared variable", `None of the stacks declares a variable "${stray}".`);
+  return members;
+}

@@ -1,0 +1,77 @@
+// Where a stack keeps its state, and whose state it reads, in a form that can be compared.
+import { resolve } from "node:path";
+import { staticScope } from "../config/static-scope.js";
+import { allModules } from "../config/tree.js";
+import { Diagnostics } from "../diagnostics/diagnostic.js";
+import { evaluate } from "../lang/evaluate.js";
+import { chooseBackend, withBackend, type BackendChoice } from "../operations/stack-backend.js";
+import type { Stack } from "../operations/stack.js";
+import { faultsOf } from "../plan/faults.js";
+import { storedValue } from "../plan/stored-values.js";
+import type { State } from "../state/state.js";
+import { isWhollyKnown } from "../values/inspect.js";
+import { unmarkDeep } from "../values/marks.js";
+import { entryOf, nullValue, objectValue, type Value } from "../values/value.js";
+import { formatConfigResource, formatModulePath, formatResourceName, within } from "../addresses/instance.js";
+import { BUILT_IN_PROVIDER } from "../addresses/provider.js";
+import type { ProviderCatalog } from "../providers/provider.js";
+
+export const REMOTE_STATE = "terraform_remote_state";
+
+async function placeOf(stack: Stack, choice: BackendChoice, workspace: string): Promise<string> {
+  const { location } = await withBackend(stack, choice, (backend) => backend.store(workspace));
+  return choice.type === "local" ? resolve(stack.dir, location) : location;
+}
+
+export async function ownPlace(stack: Stack): Promise<string> {
+  return placeOf(stack, await chooseBackend(stack, { tolerant: true, selfInit: true }), stack.workspace);
+}
+
+/** The place that the arguments of a `terraform_remote_state` name, if that can be told. */
+export async function placeRead(stack: Stack, marked: Value): Promise<string | undefined> {
+  const [type, settings = nullValue(), workspace] = ["backend", "config", "workspace"].map((name) =>
+    entryOf(unmarkDeep(marked), name),
+  );
+  if (type?.kind !== "string" || !isWhollyKnown(settings) || workspace?.kind === "unknown") return undefined;
+  try {
+    return await placeOf(
+      stack,
+      { type: type.value, settings },
+      workspace?.kind === "string" ? workspace.value : "default",
+    );
+  } catch (error) {
+    faultsOf(error);
+    return undefined;
+  }
+}
+
+/** By data source: the places that it reads today, and those that state says it read. None when neither tells. */
+export async function placesRead(
+  stack: Stack,
+  state: State | undefined,
+  catalog: ProviderCatalog,
+): Promise<Map<string, string[]>> {
+  const reads: [string, Value][] = [];
+  for (const node of allModules(stack.config.root)) {
+    for (const resource of node.module.resources.values()) {
+      if (resource.mode !== "data" || resource.type !== REMOTE_STATE) continue;
+      const scope = staticScope(node, stack);
+      const { attributes } = resource.body.survey();
+      const values = [...attributes].map(
+        ([name, { expression }]) => [name, evaluate(expression, scope, new Diagnostics())] as const,
+      );
+      reads.push([within(formatModulePath(node.path), formatResourceName(resource)), objectValue(values)]);
+    }
+  }
+  const schema = (await catalog.schema(BUILT_IN_PROVIDER)).resource("data", REMOTE_STATE);
+  for (const object of state?.objects.values() ?? []) {
+    if (object.address.type === REMOTE_STATE)
+      reads.push([formatConfigResource(object.address), storedValue(object, schema)]);
+  }
+  const places = new Map<string, string[]>();
+  for (const [address, value] of reads) {
+    const place = await placeRead(stack, value);
+    places.set(address, [...(places.get(address) ?? []), ...(place === undefined ? [] : [place])]);
+  }
+  return places;
+}
