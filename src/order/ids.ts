@@ -54,11 +54,14 @@ function borrows({ value, block }: Existing, id: string): boolean {
 /** Which object each id belongs to, and so which objects a value holds. */
 export class IdIndex<T extends Existing> {
   private readonly owners = new Map<string, T>();
+  /** Most strings are too short to be worth looking up. */
+  private shortest = Infinity;
 
   constructor(objects: Iterable<T>) {
     const shared = new Map<string, T[]>();
     for (const object of objects) {
       for (const id of claimedIds(object)) {
+        this.shortest = Math.min(this.shortest, id.length);
         const earlier = this.owners.get(id);
         if (!earlier) this.owners.set(id, object);
         else if (earlier !== object) append(shared, id, object);
@@ -85,7 +88,8 @@ export class IdIndex<T extends Existing> {
     const names: string[] = [];
     const visit = (item: Value, block: BlockSchema | undefined, hidden: boolean): void => {
       if (item.kind === "string") {
-        const held = item.value.length <= LONGEST_ID ? this.owners.get(normalizeId(item.value)) : undefined;
+        if (item.value.length < this.shortest || item.value.length > LONGEST_ID) return;
+        const held = this.owners.get(normalizeId(item.value));
         if (!held || held === holder || holds?.has(held)) return;
         if (!isBackReference(holder.source, holder.address.type, names))
           (holds ??= new Map()).set(held, { held, path: names.join(".") });
