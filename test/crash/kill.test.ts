@@ -1,7 +1,7 @@
 // Kills rewild at seeded points of apply and destroy. REWILD_KILL_POINTS=200 runs the long form.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, rmSync, watch } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, watch } from "node:fs";
 import { basename } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -33,6 +33,14 @@ const CONFIG = [
 ].join("\n");
 
 const addressOf = (file: string) => file.replace(/^(\w+)-(\d+)-\d+$/, "local_file.$1[$2]");
+
+/** Otherwise the names from earlier kills would pile up, and excuse any later loss. */
+function forgetIntents(stack: Scratch) {
+  const folder = ".terraform/rewild/journal";
+  for (const name of existsSync(stack.path(folder)) ? readdirSync(stack.path(folder)) : []) {
+    stack.write(`${folder}/${name}`, stack.read(`${folder}/${name}`).replace(/^\{"kind":"intent".*\n/gm, ""));
+  }
+}
 
 /** The kill comes `delayMs` after that many files have come or gone. Gives false when the run ended first. */
 async function runAndKill(stack: Scratch, args: string[], events: number, delayMs: number): Promise<boolean> {
@@ -93,6 +101,7 @@ test(
       counts.unknown += strays.length;
       // As the warning advises.
       for (const file of strays) rmSync(stack.path(`world/${file}`));
+      forgetIntents(stack);
     }
 
     const { code } = await stack.run(process.execPath, rewild, "destroy", "-auto-approve", "-var=generation=0");
