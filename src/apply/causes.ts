@@ -5,6 +5,7 @@ import { holdersOf, keyOfId } from "../order/holders.js";
 import { shellWord } from "../plan/access/scope-messages.js";
 import { faultsOf, remember } from "../plan/faults.js";
 import { goneObjects, type Plan } from "../plan/plan.js";
+import { shownId } from "../plan/secrets.js";
 import type { Blocker, Counts, RootCause } from "./report.js";
 import type { Failure, StepResult } from "./runner.js";
 import type { Site } from "./site.js";
@@ -68,7 +69,7 @@ export async function rootCauses(site: Site, results: readonly StepResult[]): Pr
     for (const { key, path } of mayBeHeld ? holders(step.change.key) : []) {
       if (moved.has(key) || blockers.some((blocker) => blocker.key === key)) continue;
       const value = plan.priorValues.get(key);
-      blockers.push({ id: (value && secrets.shownId(value)) ?? key, description: `holds its id in ${path}`, key });
+      blockers.push({ id: (value && shownId(value)) ?? key, description: `holds its id in ${path}`, key });
     }
     return { ...cause, blockers, advice: advise(site, step, blockers) };
   };

@@ -4,6 +4,7 @@ import type { Step } from "../order/graph.js";
 import type { Connection } from "../plan/access/connection.js";
 import { Unreachable } from "../plan/access/replies.js";
 import { faultsOf, remember } from "../plan/faults.js";
+import { shownId } from "../plan/secrets.js";
 import { keyOf } from "../state/state.js";
 import type { Value } from "../values/value.js";
 import { lookUp } from "./applied-world.js";
@@ -40,7 +41,7 @@ export class ProviderStepRunner implements StepRunner {
       if (step.change.reason === "read_because_check_nested") return { kind: "done" };
       const value = await this.#produce(step, attempt);
       this.site.ledger.settle(step.change.address, value);
-      return { kind: "done", id: this.site.context.secrets.shownId(value) };
+      return { kind: "done", id: shownId(value) };
     } catch (error) {
       const diagnostics = faultsOf(error);
       const kind =

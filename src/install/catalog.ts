@@ -84,11 +84,14 @@ export function locateProvider(place: Workplace, source: ProviderSource): Provid
   return { ...binaryAt(path, source), verify: () => Promise.resolve() };
 }
 
-export function openCatalog(options: Workplace & Partial<Pick<CatalogOptions, "readRemoteState">>): ProviderCatalog {
+export function openCatalog(
+  options: Workplace & Partial<Pick<CatalogOptions, "readRemoteState" | "onLog">>,
+): ProviderCatalog {
   const { dir, env } = options;
   return createCatalog({
     dir,
     env,
+    onLog: options.onLog,
     cacheDir: userCacheDir(env),
     locate: (source) => locateProvider(options, source),
     readRemoteState:

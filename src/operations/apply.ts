@@ -5,6 +5,7 @@ import { Site } from "../apply/site.js";
 import { fail, messageOf, type Diagnostics } from "../diagnostics/diagnostic.js";
 import type { StepGraph } from "../order/graph.js";
 import { describeDropped, orderSteps } from "../order/steps.js";
+import { everyOne } from "../plan/faults.js";
 import { goneObjects, hasChanges } from "../plan/plan.js";
 import { fromSaved } from "../plan/saved/convert.js";
 import { withFreshPlan } from "./fresh-plan.js";
@@ -70,6 +71,9 @@ async function applySaved(
         );
       }
       const plan = await fromSaved(context, saved);
+      // The plan holds no ephemeral variable. One that is missing must stop the run now, not half-way.
+      const variables = destroys ? [] : [...stack.config.root.module.variables.values()];
+      await everyOne(variables.map((variable) => context.variables.value(variable)));
       const graph = orderSteps(plan);
       diagnostics.addAll(describeDropped(graph));
       const emit = options.onEvent ?? ((): void => undefined);

@@ -10,6 +10,7 @@ import type { RunContext } from "../plan/context.js";
 import { faultsOf } from "../plan/faults.js";
 import { forgottenObjects, withForgotten, type Earlier, type Forgotten } from "../plan/forgotten.js";
 import { Groundwork } from "../plan/groundwork.js";
+import { shownId } from "../plan/secrets.js";
 import { listHistory, readEarlierState } from "../state/history.js";
 import { ifPresent } from "../state/private-file.js";
 import { keyOf, type State } from "../state/state.js";
@@ -102,7 +103,7 @@ async function examine(
     try {
       const { value, recorded, unreachable } = await ground.refresher.refresh(asked);
       if (unreachable) throw unreachable;
-      return { ...leak, id: context.secrets.shownId(recorded), status: value.kind === "null" ? "gone" : "alive" };
+      return { ...leak, id: shownId(recorded), status: value.kind === "null" ? "gone" : "alive" };
     } catch (error) {
       diagnostics.addAll(faultsOf(error));
       return { ...leak, status: "unknown" };

@@ -3,10 +3,11 @@ import { setMaxListeners } from "node:events";
 import { DiagnosticError, fail, isError, type Diagnostics } from "../diagnostics/diagnostic.js";
 import { undeclaredInputs } from "../config/inputs.js";
 import { requiredSources } from "../config/tree.js";
-import { openCatalog, overrideWarnings, selectionProblems } from "../install/catalog.js";
+import { locateProvider, openCatalog, overrideWarnings, selectionProblems } from "../install/catalog.js";
 import { createContext, DEFAULT_RETRY_FOR_MS, type PlannedOutputs, type RunContext } from "../plan/context.js";
 import { RootVariables } from "../plan/evaluation/root-variables.js";
 import { faultsOf, throwFaults } from "../plan/faults.js";
+import type { LogListener } from "../providers/plugin/debug-log.js";
 import type { Value } from "../values/value.js";
 import { remoteStateReader } from "./open-state.js";
 import type { PlanOptions } from "./options.js";
@@ -34,10 +35,12 @@ export function openContext(
   }
   const signal = AbortSignal.any(options.signal ? [options.signal] : []);
   setMaxListeners(0, signal);
-  return createContext({
+  const onLog: LogListener = (source, level, message) =>
+    onEvent?.({ type: "provider-log", source, level, message: context.secrets.text(message) });
+  const context: RunContext = createContext({
     ...{ dir, env, workspace, config, parallelism, retryForMs, signal, diagnostics },
     startedIn: options.startedIn ?? dir,
-    catalog: openCatalog({ dir, dataDir, env, readRemoteState: remoteStateReader(stack) }),
+    catalog: openCatalog({ dir, dataDir, env, readRemoteState: remoteStateReader(stack), onLog }),
     variables: new RootVariables(inputs, options.ask, terms.variables),
     timestamp: terms.timestamp ?? new Date().toISOString().replace(/\.\d+Z$/, "Z"),
     followState: Boolean(terms.followState) || Boolean(options.followState),
@@ -45,6 +48,7 @@ export function openContext(
     mayDelete: terms.mayDelete ?? false,
     emit: (event) => onEvent?.(event),
   });
+  return context;
 }
 
 /** No provider outlives the work. */
@@ -63,7 +67,7 @@ export function requireSoundConfig(stack: Stack, { catalog, diagnostics }: RunCo
   diagnostics.addAll(overrideWarnings(stack));
   const missing = requiredSources(config).flatMap((source) => {
     try {
-      catalog.version(source);
+      if (!catalog.isInstalled(source)) locateProvider(stack, source);
       return [];
     } catch (error) {
       return faultsOf(error);

@@ -2,19 +2,20 @@ import type { InstanceAddress } from "../addresses/instance.js";
 import type { Value } from "../values/value.js";
 import type { RunContext } from "./context.js";
 import type { Activity } from "./events.js";
+import { shownId } from "./secrets.js";
 
 /** Tells that a call has begun, and gives the function that tells of its end. */
 export function announce(
-  { emit, secrets }: RunContext,
+  { emit }: RunContext,
   activity: Activity,
   { address, deposed }: Readonly<{ address: InstanceAddress; deposed?: string }>,
   known?: Value,
 ): (result?: Value) => void {
   const began = performance.now();
-  const id = known && secrets.shownId(known);
+  const id = known && shownId(known);
   emit({ type: "activity-start", activity, address, deposed, id });
   return (result) => {
     const elapsedMs = performance.now() - began;
-    emit({ type: "activity-done", activity, address, deposed, id: result ? secrets.shownId(result) : id, elapsedMs });
+    emit({ type: "activity-done", activity, address, deposed, id: result ? shownId(result) : id, elapsedMs });
   };
 }

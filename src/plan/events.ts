@@ -9,5 +9,7 @@ export type Activity = "refresh" | "read" | "import" | "open" | "renew" | "close
 export type PlanEvent =
   | (About & Readonly<{ type: "activity-start"; activity: Activity }>)
   | (About & Readonly<{ type: "activity-done"; activity: Activity; elapsedMs: number }>)
+  /** Only when `TF_LOG` or `TF_LOG_PROVIDER` is set. */
+  | Readonly<{ type: "provider-log"; source: string; level: string; message: string }>
   /** Something that the user should know while waiting, such as a held lock or a provider that does not answer. */
   | Readonly<{ type: "notice"; message: string }>;

@@ -33,6 +33,22 @@ function byIdentity(state: State): Map<string, StoredObject[]> {
   return groups;
 }
 
+/** Some ids repeat, such as a hash of the content. So objects are paired by address, then by value, then as they come. */
+function unmatched(earlier: readonly StoredObject[], later: readonly StoredObject[]): readonly StoredObject[] {
+  const likenesses = [
+    ({ address }: StoredObject): string => objectKey(address),
+    (object: StoredObject): string => valueToJson(unmarkDeep(storedValue(object))),
+  ];
+  let [lost, spare] = [earlier, later];
+  for (const likeness of likenesses) {
+    const partners = new Map<string, StoredObject[]>();
+    for (const object of lost.length > 0 ? spare : []) remember(partners, likeness(object), () => []).push(object);
+    lost = lost.filter((object) => !partners.get(likeness(object))?.pop());
+    spare = [...partners.values()].flat();
+  }
+  return lost.slice(spare.length);
+}
+
 /** `earlier` is newest first, so each object comes with its last record. */
 export function forgottenObjects(today: State, earlier: readonly Earlier[]): Forgotten[] {
   const known = byIdentity(today);
@@ -40,13 +56,8 @@ export function forgottenObjects(today: State, earlier: readonly Earlier[]): For
   const forgotten: Forgotten[] = [];
   for (const { name, state } of earlier) {
     for (const [identity, group] of byIdentity(state)) {
-      // Some ids repeat, such as a hash of the content. Those at the same address match first, and the rest as moves.
       const accounted = remember(known, identity, () => []);
-      const [now, then] = [accounted, group].map(
-        (objects) => new Set(objects.map(({ address }) => objectKey(address))),
-      );
-      const moves = accounted.filter(({ address }) => !then?.has(objectKey(address))).length;
-      for (const missing of group.filter(({ address }) => !now?.has(objectKey(address))).slice(moves)) {
+      for (const missing of unmatched(group, accounted)) {
         const deposed = taken.has(keyOf(missing))
           ? createHash("sha256").update(identity).digest("hex").slice(0, 8)
           : missing.deposed;

@@ -186,14 +186,3 @@ test("a process in the middle of a slow change is not replaced", async () => {
   await eventually(() => expect(providerPids()).toEqual(pids));
   await ok(create(provider, "time_static", {}));
 });
-
-test.each([
-  [undefined, false],
-  ["trace", true],
-])("with TF_LOG=%s, a log is written: %s", async (level, written) => {
-  const { dir, catalog, provider } = await configured("null", { env: { TF_LOG: level, TF_LOG_PATH: "log" } });
-  await ok(provider.validate("managed", "null_resource", object(blockOf(provider, "null_resource"), {})));
-  await ok(provider.read("null_resource", { value: object(blockOf(provider, "null_resource"), {}) }, nullValue()));
-  await catalog.close();
-  expect(readdirSync(dir).includes("log")).toBe(written);
-});

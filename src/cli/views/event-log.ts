@@ -7,9 +7,9 @@ import { UsageError } from "../flags.js";
 
 /** `TF_LOG`: every engine event with its time, on standard error or appended to `TF_LOG_PATH`. */
 export function openEventLog(invocation: Invocation): ((event: RunEvent) => void) | undefined {
-  const { TF_LOG, TF_LOG_CORE } = invocation.env;
+  const { TF_LOG, TF_LOG_CORE, TF_LOG_PROVIDER } = invocation.env;
   const level = (TF_LOG_CORE || TF_LOG || "off").toLowerCase();
-  if (level === "off") return undefined;
+  if (level === "off" && !TF_LOG_PROVIDER) return undefined;
   const write = openDestination(invocation);
   return (event) => {
     const line = logLine(event, level, new Date());

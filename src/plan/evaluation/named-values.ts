@@ -55,13 +55,15 @@ export function validateVariable(module: ModuleInstance, node: ConfigNode, value
   });
 }
 
+function anyValue(variable: Variable): Settled {
+  const unknown = unknownValue(variable.constraint && withoutOptional(variable.constraint.type));
+  return { value: withMarks(unknown, declaredMarks(variable)), faults: NO_FAULTS };
+}
+
 async function givenValue(module: ModuleInstance, variable: Variable): Promise<Settled> {
   const { parent, world } = module;
   const isUnset = !parent && world.unsetIsUnknown && !variable.default && !world.context.variables.origin(variable);
-  if (!parent && (world.abstract || isUnset)) {
-    const unknown = unknownValue(variable.constraint && withoutOptional(variable.constraint.type));
-    return { value: withMarks(unknown, declaredMarks(variable)), faults: NO_FAULTS };
-  }
+  if (!parent && (world.abstract || isUnset)) return anyValue(variable);
   if (!parent) return { value: await world.context.variables.value(variable), faults: NO_FAULTS };
   const argument = module.node.call?.arguments.get(variable.name);
   if (!argument) return { value: finishVariable(variable, undefined), faults: NO_FAULTS };
@@ -75,7 +77,8 @@ export async function variableValue(module: ModuleInstance, node: ConfigNode, va
   if (variable.sensitive || variable.ephemeral) context.secrets.learn(settled.value);
   const validates = checks && variable.validations.length > 0 && settled.faults.length === 0;
   if (validates && !context.cycles.validatedLast.has(node)) await validateVariable(module, node, settled.value);
-  return settled;
+  // A block is checked for any value: one that a count of zero guards may well fail on the value given.
+  return module.world.abstract && settled.faults.length === 0 ? anyValue(variable) : settled;
 }
 
 export async function outputValue(module: ModuleInstance, node: ConfigNode, output: Output): Promise<Settled> {

@@ -1,13 +1,11 @@
-import { appendFileSync } from "node:fs";
-import { resolve } from "node:path";
 import { providerType, type ProviderSource } from "../../addresses/provider.js";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-const LEVELS = ["trace", "debug", "info", "warn", "error"];
+export const LEVELS = ["trace", "debug", "info", "warn", "error"];
 
 /** The level that the user asked for. As in the stock engines, a word that is no level means the lowest. */
-function requestedLevel(env: Environment): string | undefined {
+export function requestedLevel(env: Environment): string | undefined {
   const level = (env.TF_LOG_PROVIDER || env.TF_LOG)?.toLowerCase();
   if (!level || level === "off") return undefined;
   return LEVELS.includes(level) ? level : "trace";
@@ -24,22 +22,5 @@ export function tunedEnvironment(source: ProviderSource, env: Environment, watch
     // The name of a provider that does not tell its SDK its address.
     TF_LOG_PROVIDER_PROVIDER: own,
     ...env,
-  };
-}
-
-/** Where a provider's log lines go when `TF_LOG` asks for them. */
-export function debugLog(dir: string, env: Environment): ((line: string) => void) | undefined {
-  const level = requestedLevel(env);
-  if (!level) return undefined;
-  const hidden = LEVELS.slice(0, LEVELS.indexOf(level)).map((name) => `"@level":"${name}"`);
-  const target = env.TF_LOG_PATH ? resolve(dir, env.TF_LOG_PATH) : undefined;
-  return (line) => {
-    if (hidden.some((mark) => line.includes(mark))) return;
-    try {
-      if (target) appendFileSync(target, `${line}\n`, { mode: 0o600 });
-      else process.stderr.write(`${line}\n`);
-    } catch {
-      // A log that cannot be written must not end a run that is changing things.
-    }
   };
 }

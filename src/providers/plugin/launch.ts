@@ -10,13 +10,20 @@ import type { ProviderBinary } from "../locator.js";
 import { CallLog } from "./call-log.js";
 import { certificatePem, makeCredentials, type Credentials } from "./certificate.js";
 import { CrashLog } from "./crash-log.js";
-import { debugLog, tunedEnvironment, type Environment } from "./environment.js";
+import { debugLog, type LogListener } from "./debug-log.js";
+import { tunedEnvironment, type Environment } from "./environment.js";
 import { isProtocol, socketAddress, type Plugin } from "./plugin.js";
 import { reapOnExit, removeSocketDir } from "./reaper.js";
 import { within } from "./within.js";
 
 /** Aborting `signal` ends a process that has not finished starting. */
-export type LaunchOptions = Readonly<{ dir: string; env: Environment; watchLog: boolean; signal: AbortSignal }>;
+export type LaunchOptions = Readonly<{
+  dir: string;
+  env: Environment;
+  watchLog: boolean;
+  signal: AbortSignal;
+  onLog?: LogListener;
+}>;
 
 const MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 const HANDSHAKE = /^1\|(\d+)\|(unix|tcp)\|([^|]+)\|grpc\|([^|]+)/;
@@ -43,7 +50,10 @@ function makeSocketDir(): string {
 }
 
 /** Runs a provider's binary, whose checksum the caller has verified, and connects to it with mutual TLS. */
-export async function launch(binary: ProviderBinary, { dir, env, watchLog, signal }: LaunchOptions): Promise<Plugin> {
+export async function launch(
+  binary: ProviderBinary,
+  { dir, env, watchLog, signal, onLog }: LaunchOptions,
+): Promise<Plugin> {
   const client = (credentials ??= makeCredentials());
   const socketDir = makeSocketDir();
   const child = spawn(binary.path, [], {
@@ -70,7 +80,7 @@ export async function launch(binary: ProviderBinary, { dir, env, watchLog, signa
 
   const crashLog = new CrashLog();
   const callLog = watchLog ? new CallLog() : undefined;
-  const echo = debugLog(dir, env);
+  const echo = debugLog(binary.source, env, onLog);
   readLines(child.stderr, (line) => {
     crashLog.add(line);
     callLog?.add(line);

@@ -4,6 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { fail } from "../../diagnostics/diagnostic.js";
 import type { ProviderLocation } from "../locator.js";
 import type { Provider, StartOptions } from "../provider.js";
+import type { LogListener } from "./debug-log.js";
 import type { Environment } from "./environment.js";
 import { launch } from "./launch.js";
 import type { PluginProvider } from "./plugin-provider.js";
@@ -18,6 +19,8 @@ export type PoolOptions = Readonly<{
   /** The user's cache folder. Without one, schemas are fetched on every run. */
   cacheDir: string | undefined;
   shedding?: SheddingLimits;
+  /** Receives what providers log, when `TF_LOG` asks for it. */
+  onLog?: LogListener;
 }>;
 
 /** A process that nobody has taken yet. `key` stands for its options. */
@@ -104,7 +107,13 @@ export class PluginPool {
     }
     if (signal.aborted) fail("Cannot start the provider", `The run ended before ${location.source} was started.`);
     if (location.kind === "attached") return attach(location);
-    return launch(location, { dir: options.dir, env: { ...options.env, ...env }, watchLog, signal });
+    return launch(location, {
+      dir: options.dir,
+      env: { ...options.env, ...env },
+      watchLog,
+      signal,
+      onLog: options.onLog,
+    });
   }
 
   private loadSchema(plugin: () => Promise<Plugin>): Promise<PluginSchema> {

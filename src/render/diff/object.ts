@@ -1,4 +1,5 @@
 import type { InstanceAddress } from "../../addresses/instance.js";
+import { withEchoesMarked } from "../../plan/secrets.js";
 import { markPaths, markedPaths } from "../../values/marks.js";
 import type { BlockSchema } from "../../values/schema.js";
 import { SENSITIVE, entryOf, type Path, type Value } from "../../values/value.js";
@@ -19,7 +20,9 @@ export function compareObject(
   block: BlockSchema,
   { showSensitive = false }: DiffStyle,
 ): Difference {
-  const [before, after] = [object.before, object.after].map((value) => withCopiesMarked(object.address, value));
+  const [before, after] = withEchoesMarked(
+    [object.before, object.after].map((value) => withCopiesMarked(object.address, value)),
+  );
   return compareBlock({ before, after, forcing: object.replacePaths ?? [], showSensitive }, block);
 }
 

@@ -2,7 +2,7 @@ import { objectKey } from "../../addresses/instance.js";
 import type { RunEvent } from "../../apply/events.js";
 import type { Step, StepKind } from "../../order/graph.js";
 import type { Activity } from "../../plan/events.js";
-import { entryOf } from "../../values/value.js";
+import { shownId } from "../../plan/secrets.js";
 import { installMessage } from "../install.js";
 import { duration, oneLine, printable, withoutColors } from "../text.js";
 import { describeFailure, type ActiveStep, type Progress } from "./progress.js";
@@ -26,8 +26,7 @@ const ACTIVITY_WORDS: Readonly<Record<Activity, Readonly<{ doing: string; noun: 
 
 /** The id of the object that a step works on, unless that is secret or the object is yet to be made. */
 export function priorId({ kind, change }: Step): string | undefined {
-  const id = kind === "create" || change.before.marks ? undefined : entryOf(change.before, "id");
-  return id?.kind === "string" && !id.marks && id.value ? id.value : undefined;
+  return kind === "create" ? undefined : shownId(change.before);
 }
 
 const idSuffix = (id: string | undefined): string => (id ? ` [id=${oneLine(id)}]` : "");
@@ -43,6 +42,8 @@ export function eventMessage(event: RunEvent): string | undefined {
         event.type === "activity-start" ? `${doing}...` : `${noun} complete after ${duration(event.elapsedMs)}`;
       return `${printable(objectKey(event.address, event.deposed))}: ${text}${idSuffix(event.id)}`;
     }
+    case "provider-log":
+      return undefined;
     case "notice":
       return printable(event.message);
     case "step-start":

@@ -1,5 +1,5 @@
 import type { RunEvent } from "../../apply/events.js";
-import { counted, duration } from "../text.js";
+import { counted, duration, oneLine } from "../text.js";
 import { eventMessage } from "./lines.js";
 
 const LEVELS = ["error", "warn", "info", "debug"];
@@ -16,6 +16,7 @@ const LEVEL_OF: Readonly<Partial<Record<RunEvent["type"], string>>> = {
 };
 
 function describe(event: RunEvent): string | undefined {
+  if (event.type === "provider-log") return oneLine(`${event.source}: ${event.message}`);
   if (event.type === "planned") {
     return `${counted(event.graph.nodes.length, "node")}, ${counted(event.graph.edges.length, "edge")}`;
   }
@@ -28,8 +29,10 @@ function describe(event: RunEvent): string | undefined {
 
 /** A line for `TF_LOG`, if the level asks for it. An unknown level asks for everything, as `trace` does. */
 export function logLine(event: RunEvent, wanted: string, time: Date): string | undefined {
-  const level = LEVEL_OF[event.type] ?? "debug";
-  if (LEVELS.includes(wanted) && LEVELS.indexOf(level) > LEVELS.indexOf(wanted)) return undefined;
+  const level = event.type === "provider-log" ? event.level : (LEVEL_OF[event.type] ?? "debug");
+  const isTooLow = wanted === "off" || (LEVELS.includes(wanted) && LEVELS.indexOf(level) > LEVELS.indexOf(wanted));
+  // Providers' entries have been filtered by their own level.
+  if (isTooLow && event.type !== "provider-log") return undefined;
   const message = describe(event);
   if (message === undefined) return undefined;
   if (wanted !== "json") return `${time.toISOString()} [${level.toUpperCase()}] ${event.type}: ${message}\n`;

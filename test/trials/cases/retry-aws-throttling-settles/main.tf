@@ -1,0 +1,6 @@
+resource "aws_ssm_parameter" "flag" {
+  count = 80
+  name  = "/flags/${count.index}"
+  type  = "String"
+  value = "on"
+}
