@@ -1,17 +1,85 @@
-// Bundles the command line into dist/, or into the folder given as the first argument.
+// Builds the package into dist/. Given a folder, it builds only the command line, into that folder.
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
 import { build } from "esbuild";
-import { reportPageDefine } from "./report-page.js";
+import { root } from "./checkout.js";
+import { writeLicences } from "./licences.js";
+import { bundleReportPage } from "./report-page.js";
 
-const [outdir = "dist"] = process.argv.slice(2);
+const [given] = process.argv.slice(2);
+const outdir = given ? resolve(given) : join(root, "dist");
+const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+const page = await bundleReportPage();
 
-await build({
-  entryPoints: ["src/cli/main.ts"],
-  outfile: `${outdir}/cli.cjs`,
+const common = {
+  absWorkingDir: root,
   bundle: true,
   platform: "node",
   target: "node20",
-  format: "cjs",
-  packages: "external",
-  define: await reportPageDefine(),
+  // What start-up needs is a devDependency, and so is bundled. The rest is installed beside the package.
+  external: Object.keys(dependencies),
+  define: page.define,
+  legalComments: "none",
+  metafile: true,
   logLevel: "warning",
-});
+};
+
+const buildCommandLine = () =>
+  build({
+    ...common,
+    entryPoints: ["src/cli/main.ts"],
+    outfile: join(outdir, "cli.cjs"),
+    format: "cjs",
+    // `import()` becomes `require`, so that Node's ES module loader never starts.
+    supported: { "dynamic-import": false },
+    // Names stay, for the stack traces in bug reports.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
+    // bin/rewild.js calls this function. Wrapping it here spares that a copy of the text.
+    banner: { js: "(function (require, __filename) {" },
+    footer: { js: "})" },
+  });
+
+const buildLibrary = () =>
+  build({
+    ...common,
+    entryPoints: ["src/index.ts", "src/commands.ts"],
+    outdir: join(outdir, "library"),
+    format: "esm",
+    splitting: true,
+    banner: {
+      js: 'import { fileURLToPath as __toPath } from "node:url";\nconst __filename = __toPath(import.meta.url);',
+    },
+  });
+
+/** Runs write the code caches that later ones start from. */
+function fillCodeCaches() {
+  const cwd = mkdtempSync(join(tmpdir(), "rewild-build-"));
+  // None of the builder's own settings may reach these runs.
+  const options = { cwd, env: { HOME: cwd, TF_VAR_release: "v1" } };
+  try {
+    cpSync(join(root, "examples/shop"), cwd, {
+      recursive: true,
+      filter: (path) => !/\.(tfstate[^/]*|terraform)$/.test(path),
+    });
+    for (const words of [["version"], ["apply", "-auto-approve"], ["destroy", "-auto-approve"]]) {
+      execFileSync(process.execPath, [join(root, "bin/rewild.js"), ...words], options);
+    }
+  } finally {
+    rmSync(cwd, { recursive: true });
+  }
+}
+
+if (given) {
+  await buildCommandLine();
+} else {
+  rmSync(outdir, { recursive: true, force: true });
+  const bundles = await Promise.all([buildCommandLine(), buildLibrary()]);
+  writeLicences(join(outdir, "THIRD-PARTY-LICENSES.txt"), [...page.metafiles, ...bundles.map((b) => b.metafile)]);
+  const { writeDeclarations } = await import("./declarations.js");
+  writeDeclarations(join(outdir, "types"), ["src/index.ts", "src/commands.ts"]);
+  fillCodeCaches();
+}

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium, type Browser, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { reportPageDefine } from "../../scripts/report-page.js";
+import { bundleReportPage } from "../../scripts/report-page.js";
 import { problem } from "../../src/diagnostics/diagnostic.js";
 import type { ReportInput } from "../../src/render/report/gather.js";
 import { renderReport } from "../../src/render/report/html.js";
@@ -13,7 +13,7 @@ import { HOSTILE, SECRET, estate, tornDown } from "./pages.js";
 let browser: Browser;
 
 beforeAll(async () => {
-  for (const [name, text] of Object.entries(await reportPageDefine())) vi.stubGlobal(name, JSON.parse(text));
+  for (const [name, text] of Object.entries((await bundleReportPage()).define)) vi.stubGlobal(name, JSON.parse(text));
   const onPath = (process.env.PATH ?? "").split(delimiter).map((dir) => join(dir, "chromium"));
   const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
   browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });

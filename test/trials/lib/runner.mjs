@@ -1,10 +1,13 @@
 // Runs the cases against one Terraform-compatible command line and prints a row for each.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import { bin, cliConfig } from "./tools.mjs";
 import { SetupError, Trial } from "./trial.mjs";
+
+/** How much of a failed case's log is shown. */
+const LOG_LINES = 40;
 
 const { values, positionals: filters } = parseArgs({
   allowPositionals: true,
@@ -32,9 +35,9 @@ const command = (name) => {
 const subject = command(values.cli);
 const builder = command(values.builder ?? (values.cli === "terraform" ? "terraform" : "tofu"));
 
-const names = readdirSync(values.cases)
-  .filter((name) => existsSync(join(values.cases, name, "trial.mjs")))
-  .filter((name) => filters.length === 0 || filters.some((prefix) => name.startsWith(prefix)));
+const cases = readdirSync(values.cases).filter((name) => existsSync(join(values.cases, name, "trial.mjs")));
+const chooses = (filter, name) => (cases.includes(filter) ? name === filter : name.startsWith(filter));
+const names = cases.filter((name) => filters.length === 0 || filters.some((filter) => chooses(filter, name)));
 
 let passed = 0;
 for (const name of names) {
@@ -48,6 +51,8 @@ for (const name of names) {
   } catch (error) {
     verdict = error instanceof SetupError ? "SETUP" : "FAIL";
     detail = String(error.message).split("\n")[0].slice(0, 200);
+    const log = existsSync(trial.log) ? readFileSync(trial.log, "utf8") : "";
+    console.error([...log.split("\n").slice(-LOG_LINES), error.stack].join("\n"));
   }
   await trial.close(values);
   const kept = values.keep ? ` [${trial.root}]` : "";

@@ -1,0 +1,33 @@
+// What the scripts share. It imports no package, since it runs before any is installed.
+import { spawnSync } from "node:child_process";
+import { readdirSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = dirname(dirname(fileURLToPath(import.meta.url)));
+
+/** Runs a program in the checkout, and ends the script if it fails. */
+export function run(program, args, options = {}) {
+  const { status, error } = spawnSync(program, args, { cwd: root, stdio: "inherit", ...options });
+  if (status === 0) return;
+  console.error(`${[program, ...args].join(" ")} failed${error ? `: ${error.message}` : "."}`);
+  process.exit(status ?? 1);
+}
+
+const changedAt = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+const withContents = (dir) => [
+  dir,
+  ...readdirSync(join(root, dir), { recursive: true }).map((name) => join(dir, name)),
+];
+
+export function installIfStale() {
+  if (changedAt("node_modules/.package-lock.json") >= changedAt("package-lock.json")) return;
+  run("npm", ["ci", "--include=dev", "--global=false", "--no-audit", "--no-fund"]);
+}
+
+export function buildIfStale() {
+  const builtAt = changedAt("dist/types/index.d.ts");
+  const inputs = ["package.json", "package-lock.json", ...["src", "scripts"].flatMap(withContents)];
+  if (inputs.some((path) => changedAt(path) > builtAt)) run(process.execPath, ["scripts/build.js"]);
+}

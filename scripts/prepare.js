@@ -1,0 +1,11 @@
+// npm runs this before it packs the checkout, which is also how it installs from a git URL.
+import { buildIfStale, installIfStale, root } from "./checkout.js";
+
+// It also runs it after installing the checkout's own dependencies, when nobody has asked for a build.
+const { npm_command: command, npm_config_local_prefix: project, npm_config_global: global } = process.env;
+const ownDependencies = ["ci", "install"].includes(command) && project === root && global !== "true";
+
+if (!ownDependencies) {
+  installIfStale();
+  buildIfStale();
+}
