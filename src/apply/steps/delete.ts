@@ -1,6 +1,6 @@
 // Deletes one object. Its record leaves state only when the provider says that it is gone.
 import { objectKey } from "../../addresses/instance.js";
-import { identityConflict, uniqueIdentity } from "../../clouds/knowledge.js";
+import { identityConflict, isKnownCloud, uniqueIdentity } from "../../clouds/knowledge.js";
 import { findContents } from "../../clouds/protections.js";
 import { DiagnosticError, fail, present, problem } from "../../diagnostics/diagnostic.js";
 import type { Step } from "../../order/graph.js";
@@ -33,6 +33,16 @@ function withAttributes(value: Value, changes: readonly Readonly<{ attribute: st
   const entries = new Map(value.entries);
   for (const change of changes) if (change.value) entries.set(change.attribute, change.value);
   return { ...value, entries };
+}
+
+/** A cloud's provider that is stopped while it waits can report success for an object that is still there. */
+function wasCutOff({ source, usable }: Provider): boolean {
+  return !usable && isKnownCloud(source);
+}
+
+function cutOff(): Refusal {
+  const detail = "The provider was stopped during the call, so the object stays in state until a read finds it gone.";
+  return new Refusal([problem("The delete may not have finished", detail)], verdictOnly("transient"));
 }
 
 /** The record that a change deletes, which a replacement that made the new one first has deposed. */
@@ -126,6 +136,7 @@ export class Deletion {
     const reply = await provider.read(address.type, this.#remote());
     if (failed(reply)) throw this.#refusal(reply);
     if (reply.value.kind === "null") {
+      if (wasCutOff(provider)) throw cutOff();
       if (connection.unproved === undefined) return false;
       throw new DiagnosticError([describeUnproved(connection.address, key, connection.unproved)]);
     }
@@ -200,6 +211,10 @@ export class Deletion {
       onLog: watchCall(context, change, attempt),
     });
     if (!failed(reply) && reply.value.kind === "null") {
+      if (wasCutOff(provider)) {
+        session.record({}, intent);
+        throw cutOff();
+      }
       errorsIn(context, reply, { address: change.key, range: change.range });
       session.record({ remove: [keyOf(this.#record)] }, intent);
       return;
