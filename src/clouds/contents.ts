@@ -46,7 +46,6 @@ export async function findContents({ provider, type, value, isGiven }: ContentsR
     verdict: "blocked",
     code: "NotEmpty",
     blockerIds,
-    hint: "Delete or move what is inside, then run again.",
-    text: `It still holds ${count}, which its delete would take along, so the delete was not sent.`,
+    text: `It still holds ${count}, so the delete was not sent.`,
   };
 }

@@ -27,7 +27,10 @@ export function declarationOf({ config, graph }: RunContext, address: InstanceAd
 
 /** Whether an object's block sets an argument; undefined when the block is gone. */
 export function givesArgument(context: RunContext, address: InstanceAddress, name: string): boolean | undefined {
-  return declarationOf(context, address)?.resource.body.survey().attributes.has(name);
+  const written = declarationOf(context, address)?.resource.body.survey();
+  if (!written) return undefined;
+  const isBlock = written.blocks.some(({ type, labels }) => (type === "dynamic" ? labels[0] : type) === name);
+  return isBlock || written.attributes.has(name);
 }
 
 export function installedName(catalog: ProviderCatalog, source: ProviderSource): ProviderSource {

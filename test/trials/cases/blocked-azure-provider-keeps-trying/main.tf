@@ -1,0 +1,21 @@
+terraform {
+  required_providers {
+    azurerm = { source = "hashicorp/azurerm", version = "4.74.0" }
+  }
+}
+
+provider "azurerm" {
+  features {}
+}
+
+resource "azurerm_resource_group" "main" {
+  name     = "web"
+  location = "westeurope"
+}
+
+resource "azurerm_public_ip" "app" {
+  name                = "app-ip"
+  resource_group_name = azurerm_resource_group.main.name
+  location            = azurerm_resource_group.main.location
+  allocation_method   = "Static"
+}
