@@ -33,8 +33,10 @@ export function shorten(text: string, limit: number): string {
   return text.length > limit ? `${text.slice(0, Math.max(0, limit - 1)).replace(/[\ud800-\udbff]$/, "")}…` : text;
 }
 
+const PLAIN_ASCII = /^[ !#-[\]-~]*$/;
+
 export function quoted(text: string): string {
-  return JSON.stringify(text).replace(UNPRINTABLE, spellOut);
+  return PLAIN_ASCII.test(text) ? `"${text}"` : JSON.stringify(text).replace(UNPRINTABLE, spellOut);
 }
 
 export function indented(text: string, indent: string): string {

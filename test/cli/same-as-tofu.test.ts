@@ -11,10 +11,14 @@ beforeAll(() => {
 
 const both = (...args: string[]) => [stack.rewild(args).out, stack.tofu(args).out];
 
-/** rewild words its warnings itself, and also hides the copy of a secret that terraform_data puts in its output. */
+/**
+ * Takes out where rewild means to differ: it words its warnings itself, hides the copy of a secret in terraform_data's
+ * output, and also marks an attribute of no fixed type as forcing replacement.
+ */
 const comparable = (text: string) =>
   text
     .replace(/^ *# (Warning|display in UI).*\n/gm, "")
+    .replace(/(triggers_replace = .*) # forces replacement/g, "$1")
     .replace(/"hush1?"/g, "(sensitive value)")
     .replace(/\n{3}/g, "\n\n");
 

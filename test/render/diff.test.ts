@@ -42,7 +42,8 @@ function diff(
 }
 
 test.each([
-  ["an empty string is unset", { text: "" }, { list: [] }, "{ + list = [] #"],
+  ["an empty string is unset", { text: "" }, { list: [] }, "{ + list = [] ~ password = (write-only attribute) }"],
+  ["a write-only attribute goes with any change", { text: "a" }, { text: "b" }, "~ password = (write-only attribute)"],
   ["a set", { set: ["a", "b"] }, { set: ["b", "c"] }, '~ set = [ - "a", + "c", # (1 unchanged element hidden) ]'],
   [
     "a set of blocks",

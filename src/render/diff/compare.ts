@@ -221,6 +221,14 @@ function compareAttribute(outer: Sides, { type, nested }: AttributeSchema): Diff
 
 const WRITE_ONLY: Shape = { kind: "hidden", label: "(write-only attribute)" };
 
+/** A write-only value is sent with every change to its block, and nobody can tell whether it differs. */
+function resent(entry: Entry): Entry {
+  const { shape, verb } = entry.difference;
+  return shape === WRITE_ONLY && verb === "keep"
+    ? { ...entry, difference: { ...entry.difference, verb: "change" } }
+    : entry;
+}
+
 /** In a block an empty string counts as unset, because providers on the older SDK cannot tell the two apart. */
 function compareAttributes(sides: Sides, block: BlockSchema, emptyIsUnset: boolean): Entry[] {
   const read = (side: Value | undefined, name: string): Value | undefined => {
@@ -264,6 +272,7 @@ export function compareBlock(outer: Sides, block: BlockSchema): Difference {
   return compareWith({ ...outer, before: nonNull(outer.before), after: nonNull(outer.after) }, (sides) => {
     const entries = compareAttributes(sides, block, true);
     const blocks = [...block.blocks].flatMap(([name, nested]) => compareNestedBlocks(sides, name, nested));
-    return difference(sides, { kind: "block", entries, blocks }, anyChanged(entries) || anyChanged(blocks));
+    const changed = anyChanged(entries) || anyChanged(blocks);
+    return difference(sides, { kind: "block", entries: changed ? entries.map(resent) : entries, blocks }, changed);
   });
 }

@@ -22,6 +22,8 @@ const SYMBOLS: Readonly<Record<Exclude<Verb, "keep">, readonly [string, Ink]>> =
 /** These say which object it is, so they are shown even when they do not change. */
 const IDENTIFYING = new Set(["id", "name", "tags"]);
 
+const IDENTIFIER = /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u;
+
 export function symbol(verb: Verb, { style, symbols }: Layout): string {
   if (verb === "keep") return symbols ? "    " : "";
   const [character, ink] = SYMBOLS[verb];
@@ -53,7 +55,7 @@ function noteLine({ shape }: Difference, layout: Layout): string {
 
 function printEntries(entries: readonly Entry[], kind: Shape["kind"], showsNull: boolean, layout: Layout): string {
   const label = (name: string): string =>
-    kind !== "map" && /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u.test(name) ? name : quoted(name);
+    kind === "block" || (kind !== "map" && IDENTIFIER.test(name)) ? name : quoted(name);
   const width = entries.reduce((most, { name }) => Math.max(most, label(name).length), 0);
   let text = "";
   let hidden = 0;
