@@ -19,11 +19,11 @@ export type ActiveStep = {
   readonly reasonsSeen: Set<string>;
 };
 
-/** The provider's error on one line. */
+/** The provider's error on one line. The cloud's code goes first, so that a narrow terminal still shows it. */
 export function describeFailure({ diagnostics, code, verdict }: Failure): string {
   const error = diagnostics.find(isError) ?? diagnostics[0];
   const text = oneLine([error?.summary, error?.detail].filter(Boolean).join(": "), REASON_LIMIT) || verdict;
-  return code && !text.includes(code) ? `${oneLine(code)}: ${text}` : text;
+  return code && !text.startsWith(code) ? `${oneLine(code)}: ${text}` : text;
 }
 
 /** Where a run stands, from its events. Times are the caller's, in milliseconds. */
