@@ -1,76 +1,13 @@
 #!/usr/bin/env node
-// Starts the bundle from V8's code cache. This file is CommonJS, because Node starts that sooner than an ES module.
-// A cache is code, so it lives beside the bundle and nowhere else: whoever can write one can already write the other.
+// CommonJS, because Node starts it sooner than an ES module.
 "use strict";
-const { accessSync, constants, readFileSync, renameSync, rmSync, writeFileSync } = require("node:fs");
-const { join } = require("node:path");
-const { Script } = require("node:vm");
-const { crc32 } = require("node:zlib");
+const { argv, env } = process;
 
-/** A cache holds only the functions that have run, so the first few runs each add theirs. */
-const RUNS_TO_LEARN = { engine: 4, other: 1 };
-const ENGINE_COMMANDS = ["plan", "apply", "destroy", "refresh"];
-
-/** A cache file is a checksum (4 bytes), the number of runs that went into it (4 bytes), and V8's data. */
-const HEADER_BYTES = 8;
-
-const dist = join(__dirname, "..", "dist");
-const bundle = join(dist, "cli.cjs");
-const kind = process.argv.some((word) => ENGINE_COMMANDS.includes(word)) ? "engine" : "other";
-const cachePath = join(dist, `${kind}-${process.version}-${process.arch}.cache`);
-
-function readSource() {
-  try {
-    return readFileSync(bundle);
-  } catch (error) {
-    if (error.code !== "ENOENT") throw error;
-    console.error("rewild is not built. In its checkout, run: npm ci && npm run build");
-    process.exit(1);
-  }
+if (!require("node:fs").existsSync(`${__dirname}/../dist/cli.cjs`)) {
+  console.error("rewild is not built. In its checkout, run: npm ci && npm run build");
+  process.exitCode = 1;
+} else if (argv.length === 3 && /^-{0,2}version$/.test(argv[2]) && !env.TF_CLI_ARGS && !env.TF_CLI_ARGS_version) {
+  require("../dist/version.cjs");
+} else {
+  require("./cached-start.js");
 }
-
-const source = readSource();
-
-/** V8 checks its own version and flags, but notices neither damage nor another source of the same length. */
-const checksum = (data) => crc32(data, crc32(source));
-
-function readCache() {
-  try {
-    const file = readFileSync(cachePath);
-    const data = file.subarray(HEADER_BYTES);
-    return file.readUInt32LE(0) === checksum(data) ? { data, runs: file.readUInt32LE(4) } : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-function writeCache(script, runs) {
-  accessSync(dist, constants.W_OK);
-  const data = script.createCachedData();
-  const header = Buffer.alloc(HEADER_BYTES);
-  header.writeUInt32LE(checksum(data), 0);
-  header.writeUInt32LE(runs, 4);
-  const staged = `${cachePath}.${process.pid}.cache`;
-  try {
-    writeFileSync(staged, Buffer.concat([header, data]), { flag: "wx", mode: 0o644 });
-    renameSync(staged, cachePath);
-  } finally {
-    rmSync(staged, { force: true });
-  }
-}
-
-const cache = readCache();
-const script = new Script(source.toString(), { filename: bundle, cachedData: cache?.data });
-const runs = cache && !script.cachedDataRejected ? cache.runs : 0;
-
-if (runs < RUNS_TO_LEARN[kind]) {
-  process.on("exit", (code) => {
-    try {
-      if (code === 0) writeCache(script, runs + 1);
-    } catch {
-      // A read-only or full disk costs only the time that the cache would save.
-    }
-  });
-}
-
-script.runInThisContext()(require, bundle);

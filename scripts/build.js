@@ -26,22 +26,43 @@ const common = {
   logLevel: "warning",
 };
 
-const buildCommandLine = () =>
+const commonJs = {
+  ...common,
+  format: "cjs",
+  // `import()` becomes `require`, so that Node's ES module loader never starts.
+  supported: { "dynamic-import": false },
+  // Names stay, for the stack traces in bug reports.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+};
+
+/** Leaves out every operation but the one that `version` calls. */
+const onlyVersion = {
+  name: "only-version",
+  setup({ onResolve }) {
+    onResolve({ filter: /^\.\// }, ({ kind, path }) =>
+      kind === "dynamic-import" && !path.endsWith("/provider-selections.js") ? { external: true } : undefined,
+    );
+  },
+};
+
+const buildCommandLine = () => [
   build({
-    ...common,
+    ...commonJs,
     entryPoints: ["src/cli/main.ts"],
     outfile: join(outdir, "cli.cjs"),
-    format: "cjs",
-    // `import()` becomes `require`, so that Node's ES module loader never starts.
-    supported: { "dynamic-import": false },
-    // Names stay, for the stack traces in bug reports.
-    minifyWhitespace: true,
-    minifySyntax: true,
-    lineLimit: 200,
     // bin/rewild.js calls this function. Wrapping it here spares that a copy of the text.
     banner: { js: "(function (require, __filename) {" },
     footer: { js: "})" },
-  });
+  }),
+  build({
+    ...commonJs,
+    entryPoints: ["src/cli/version-main.ts"],
+    outfile: join(outdir, "version.cjs"),
+    plugins: [onlyVersion],
+  }),
+];
 
 const buildLibrary = () =>
   build({
@@ -65,7 +86,7 @@ function fillCodeCaches() {
       recursive: true,
       filter: (path) => !/\.(tfstate[^/]*|terraform)$/.test(path),
     });
-    for (const words of [["version"], ["apply", "-auto-approve"], ["destroy", "-auto-approve"]]) {
+    for (const words of [["apply", "-auto-approve"], ["output"], ["destroy", "-auto-approve"]]) {
       execFileSync(process.execPath, [join(root, "bin/rewild.js"), ...words], options);
     }
   } finally {
@@ -74,10 +95,10 @@ function fillCodeCaches() {
 }
 
 if (given) {
-  await buildCommandLine();
+  await Promise.all(buildCommandLine());
 } else {
   rmSync(outdir, { recursive: true, force: true });
-  const bundles = await Promise.all([buildCommandLine(), buildLibrary()]);
+  const bundles = await Promise.all([...buildCommandLine(), buildLibrary()]);
   writeLicences(join(outdir, "THIRD-PARTY-LICENSES.txt"), [...page.metafiles, ...bundles.map((b) => b.metafile)]);
   const { writeDeclarations } = await import("./declarations.js");
   writeDeclarations(join(outdir, "types"), ["src/index.ts", "src/commands.ts"]);

@@ -1,5 +1,6 @@
 // The library. Nothing in it prints or exits, and the engine is loaded only when an operation is first called.
 import { deferred } from "./operations/deferred.js";
+import { shieldedFromListener } from "./operations/listener.js";
 
 export type { InstanceAddress } from "./addresses/instance.js";
 export type { RunEvent } from "./apply/events.js";
@@ -23,10 +24,10 @@ export { hasChanges } from "./plan/plan.js";
 export { toPlain } from "./values/plain.js";
 
 /** Works out what an apply or a destroy would do, and changes nothing. */
-export const plan = deferred(async () => (await import("./operations/plan.js")).plan);
+export const plan = deferred(async () => shieldedFromListener((await import("./operations/plan.js")).plan));
 
 /** Plans and applies, or applies a saved plan. */
-export const apply = deferred(async () => (await import("./operations/apply.js")).apply);
+export const apply = deferred(async () => shieldedFromListener((await import("./operations/apply.js")).apply));
 
 /** Deletes every object in state, and reports whatever is left and why. */
-export const destroy = deferred(async () => (await import("./operations/apply.js")).destroy);
+export const destroy = deferred(async () => shieldedFromListener((await import("./operations/apply.js")).destroy));
