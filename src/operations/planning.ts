@@ -18,6 +18,7 @@ import { planDestroy, refuseHazards } from "../plan/destroy-plan.js";
 import { throwFaults, type Faults } from "../plan/faults.js";
 import { planEverything } from "../plan/full-plan.js";
 import type { Groundwork } from "../plan/groundwork.js";
+import { findLeftInside } from "../plan/left-inside.js";
 import { deletes, type Kept, type Plan } from "../plan/plan.js";
 import { describeProtection, inspectDeletes, type Protection } from "../plan/protections.js";
 import { isWhole } from "../plan/selection.js";
@@ -178,6 +179,9 @@ export async function makePlan(ground: Groundwork, options: PlanOptions, address
     let left = protections;
     if (options.keepProtected && protections.length > 0) ({ plan, left } = keepProtected(plan, protections));
     faults = left.flatMap((protection) => [...protection.faults, describeProtection(protection)]);
+    const inside = await findLeftInside(ground, plan.changes, addresses);
+    diagnostics.addAll(inside.filter((one) => !isError(one)));
+    faults = [...faults, ...inside.filter(isError)];
   }
   if (faults.length > 0) {
     const errored = { ...plan, errored: true };

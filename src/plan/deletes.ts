@@ -1,5 +1,6 @@
 // Plans the delete of one object, or that it is forgotten.
 import type { ProviderAddress } from "../addresses/provider.js";
+import { DiagnosticError, problem } from "../diagnostics/diagnostic.js";
 import { keyOf, type StoredObject } from "../state/state.js";
 import { nullValue } from "../values/value.js";
 import { providerDeclaration } from "./access/settings.js";
@@ -13,6 +14,12 @@ import { declarationOf } from "./state-index.js";
 const NONE: readonly never[] = [];
 
 const PROVISIONED = { create: false, destroy: true };
+
+const OUT_OF_REACH = problem(
+  "Objects cannot be reached",
+  "They may be alive, and this plan does not delete what holds them, so nothing was changed. Run again when the " +
+    "endpoint answers. If it is gone for good, take its objects out of state with `rewild state rm`.",
+);
 
 /** What becomes of the objects that a provider's endpoint comes from, when none of them stays. */
 export type LostEndpoint = Readonly<{
@@ -32,7 +39,7 @@ export function providerNeeds(context: RunContext, provider: ProviderAddress): r
 export async function goesWith(prior: Prior, fate: EndpointFate): Promise<readonly string[] | undefined> {
   if (!prior.unreachable) return undefined;
   const lost = await fate(prior.object.provider);
-  if (!lost) throw prior.unreachable;
+  if (!lost) throw new DiagnosticError([...prior.unreachable.diagnostics, OUT_OF_REACH]);
   return lost.deletes;
 }
 

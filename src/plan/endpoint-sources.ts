@@ -1,6 +1,7 @@
 // Which objects a provider's endpoint comes from. Each candidate is hidden in turn, and the settings are evaluated
 // again: if the endpoint turns unknown, it came from that object. References alone would not tell, since a whole
 // module passed as a variable refers to the credentials and the tunnel as well.
+import { formatInstance } from "../addresses/instance.js";
 import type { ProviderAddress } from "../addresses/provider.js";
 import type { Resource } from "../config/model.js";
 import { keyOf, type StoredObject } from "../state/state.js";
@@ -17,12 +18,37 @@ function hostOf(endpoint: string): string {
   return endpoint.replace(/^[a-z][\w+.-]*:\/\/([^/]*).*$/is, "$1");
 }
 
-function mentions(value: Value, hosts: readonly string[]): boolean {
-  let found = false;
+const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[?::1\]?)(?::\d+)?$/i;
+const URL_START = /^https?:\/\//i;
+const TUNNEL = /tunnel|proxy|bastion|forward|relay/i;
+
+function isLocal(hosts: readonly string[]): boolean {
+  return hosts.every((host) => LOOPBACK.test(host));
+}
+
+function textsIn(value: Value, wanted: (text: string) => boolean): string[] {
+  const found: string[] = [];
   walk(value, (part) => {
-    if (part.kind === "string" && hosts.some((host) => part.value.includes(host))) found = true;
+    if (part.kind === "string" && wanted(part.value)) found.push(part.value);
   });
   return found;
+}
+
+function mentions(value: Value, hosts: readonly string[]): boolean {
+  return textsIn(value, (text) => hosts.some((host) => text.includes(host))).length > 0;
+}
+
+/** The arguments that a block passes on as the endpoint: the endpoint itself, or the far end of one on this machine. */
+function passedOn(config: Value, hosts: readonly string[]): string[] {
+  return textsIn(
+    config,
+    (text) => hosts.some((host) => text.includes(host)) || (isLocal(hosts) && URL_START.test(text)),
+  );
+}
+
+/** The near end of a tunnel looks just like a cluster that runs on this machine, so here the name has to tell. */
+function isNamedTunnel({ address }: StoredObject, hosts: readonly string[]): boolean {
+  return isLocal(hosts) && TUNNEL.test(formatInstance(address));
 }
 
 class ProbeWorld extends PriorWorld {
@@ -50,30 +76,35 @@ class ProbeWorld extends PriorWorld {
     if (object === this.hidden?.object) return unknownValue();
     const value = await super.objectValue(object, module, block);
     const instance = instanceForKey(object.address.key);
-    const isRelay = this.hidden ? this.hidden.relays.has(object) : await this.#isRelay(value, module, block, instance);
+    const isRelay = this.hidden
+      ? this.hidden.relays.has(object)
+      : (mentions(value, this.hosts) || isLocal(this.hosts)) && (await this.#isRelay(module, block, instance));
     if (!isRelay) return value;
     this.relays.add(object);
-    return (await this.#isHidden(module, block, instance)) ? unknownValue() : value;
+    return (await this.#losesEndpoint(module, block, instance)) ? unknownValue() : value;
   }
 
   protected override async lookUp(module: ModuleInstance, resource: Resource, instance: Instance): Promise<Value> {
-    if ((await this.#isHidden(module, resource, instance)) && this.hidden?.passesLookups) return unknownValue();
     const real = await this.real.descend(module.address);
-    return real ? super.lookUp(real, resource, instance) : unknownValue();
+    if (!real) return unknownValue();
+    const isLost = (await this.#isRelay(module, resource, instance))
+      ? await this.#losesEndpoint(module, resource, instance)
+      : !isWhollyKnown((await this.configOf(module, resource, instance)).value) && this.hidden?.passesLookups;
+    return isLost ? unknownValue() : super.lookUp(real, resource, instance);
   }
 
-  async #isRelay(value: Value, module: ModuleInstance, resource: Resource, instance: Instance): Promise<boolean> {
-    if (!mentions(value, this.hosts) || this.context.cycles.loops.length > 0) return false;
-    const real = await this.real.descend(module.address);
-    return real !== undefined && mentions((await this.configOf(real, resource, instance)).value, this.hosts);
+  async #isRelay(module: ModuleInstance, resource: Resource, instance: Instance): Promise<boolean> {
+    const real = this.context.cycles.loops.length > 0 ? undefined : await this.real.descend(module.address);
+    return real !== undefined && (await this.#passedOn(real, resource, instance)).length > 0;
   }
 
-  /** Whether hiding the object makes a block's arguments unknown. */
-  async #isHidden(module: ModuleInstance, resource: Resource, instance: Instance): Promise<boolean> {
-    const { value } = await this.configOf(module, resource, instance);
-    const real = await this.real.descend(module.address);
-    if (!real || isWhollyKnown(value)) return false;
-    return isWhollyKnown((await this.configOf(real, resource, instance)).value);
+  /** Whether hiding the object takes away what a relay passes on. Its other arguments, such as a key, do not count. */
+  async #losesEndpoint(module: ModuleInstance, resource: Resource, instance: Instance): Promise<boolean> {
+    return (await this.#passedOn(module, resource, instance)).length === 0;
+  }
+
+  async #passedOn(module: ModuleInstance, resource: Resource, instance: Instance): Promise<string[]> {
+    return passedOn((await this.configOf(module, resource, instance)).value, this.hosts);
   }
 }
 
@@ -94,7 +125,7 @@ export async function endpointSources(parts: PriorParts, address: ProviderAddres
     await endpointsOver(survey);
     const sources: string[] = [];
     for (const object of survey.touched) {
-      if (survey.relays.has(object)) continue;
+      if (survey.relays.has(object) || isNamedTunnel(object, hosts)) continue;
       // A data source may look the endpoint up by a name from anywhere; the source must itself hold the endpoint.
       const passesLookups = mentions(await parts.valueOf(object), hosts);
       const probe = new ProbeWorld(parts, hosts, real, { object, relays: survey.relays, passesLookups });

@@ -22,6 +22,8 @@ export type Protection = Readonly<{ change: Change; reasons: readonly Blocking[]
 /** `changes` has the lifts filled in. */
 export type Inspection = Readonly<{ changes: readonly Change[]; protections: readonly Protection[] }>;
 
+type Addressed = Pick<Change, "address" | "deposed">;
+
 export function describeProtection({ change, reasons }: Protection): Diagnostic {
   const { key, range } = change;
   const detail = [
@@ -35,7 +37,11 @@ export function describeProtection({ change, reasons }: Protection): Diagnostic 
 }
 
 /** Evaluates part of an object's block as tolerantly as can be, even when its instance is no longer configured. */
-async function evaluateFor({ context, access }: Groundwork, { address }: Change, part: Expression): Promise<Settled> {
+async function evaluateFor(
+  { context, access }: Groundwork,
+  { address }: Addressed,
+  part: Expression,
+): Promise<Settled> {
   const constant = new Diagnostics();
   const value = evaluateConstant(part, constant);
   if (!constant.hasErrors) return { value, faults: NO_FAULTS };
@@ -55,7 +61,7 @@ function asBool(value: Value): Value {
   return converted instanceof ConversionError ? unknownValue(BOOL) : converted;
 }
 
-async function preventsDestroy(ground: Groundwork, change: Change): Promise<Omit<Protection, "change"> | undefined> {
+async function preventsDestroy(ground: Groundwork, change: Addressed): Promise<Omit<Protection, "change"> | undefined> {
   const expression = change.deposed
     ? undefined
     : declarationOf(ground.context, change.address)?.resource.preventDestroy;
@@ -65,6 +71,10 @@ async function preventsDestroy(ground: Groundwork, change: Change): Promise<Omit
   if (setting.kind === "bool" && !setting.value) return undefined;
   const reason = setting.kind === "bool" ? "it has prevent_destroy set" : "its prevent_destroy cannot be worked out";
   return { reasons: [{ reason, advice: "Set prevent_destroy = false if it is meant to go." }], faults };
+}
+
+export async function isProtected(ground: Groundwork, object: Addressed): Promise<boolean> {
+  return (await preventsDestroy(ground, object)) !== undefined;
 }
 
 /** What today's block says of the attributes that guards go by. A switch that cannot be known counts as off, the safe way. */

@@ -2,6 +2,7 @@
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
 import { endpointSettings } from "../../clouds/knowledge.js";
 import { DiagnosticError, problem } from "../../diagnostics/diagnostic.js";
+import type { Provider } from "../../providers/provider.js";
 import type { StoredObject } from "../../state/state.js";
 import { identical } from "../../values/equality.js";
 import { isWhollyKnown } from "../../values/inspect.js";
@@ -68,6 +69,12 @@ export class ProviderAccess {
     return this.#connect(address, settings, signInIsKnown(settings) ? succession.objects : () => []);
   }
 
+  /** Any process of the provider that is up, for calls that its settings do not bear on. */
+  running(source: string): Provider | undefined {
+    const all = [...this.#connections.values()].flat();
+    return all.find(({ address, ready }) => address.source === source && ready)?.ready;
+  }
+
   /** Drops what was worked out from credentials that have expired. */
   renew(address: ProviderAddress): void {
     const lane = formatProvider(address);
@@ -117,7 +124,9 @@ export class ProviderAccess {
     const cause = faults.length > 0 ? "the errors shown with this one" : "a resource that state does not hold";
     const detail =
       `The settings of ${formatProvider(address)} cannot be worked out, because of ${cause}. Without them the ` +
-      "provider would fall back on a default endpoint or sign-in, where it could find the wrong objects.";
+      "provider would fall back on a default endpoint or sign-in, where it could find the wrong objects.\n\n" +
+      "Mend that, or write the settings into this block, and run again. If its objects no longer exist, take them " +
+      "out of state with `rewild state rm`.";
     const range = providerDeclaration(this.context, address)?.block.range;
     return new DiagnosticError([...faults, problem("Provider settings are not known", detail, range)]);
   }

@@ -46,6 +46,10 @@ export class Connection {
     this.known = isKnownCloud(address.source);
   }
 
+  get ready(): Provider | undefined {
+    return this.#ready?.usable ? this.#ready : undefined;
+  }
+
   /** A process that is configured and checked; a new one when the last has ended. */
   process(): Promise<Provider> {
     // A stopped process may still be answering its last calls, so it is left for the end of the run to close.
@@ -70,7 +74,7 @@ export class Connection {
     for (;;) {
       context.throwIfInterrupted();
       if (this.#unreachable) throw this.#unreachable;
-      const reply = await call(this.#ready?.usable ? this.#ready : await this.process());
+      const reply = await call(this.ready ?? (await this.process()));
       if (!failed(reply)) return accepted(context, reply, subject);
 
       const text = errorText(reply);
@@ -144,7 +148,8 @@ export class Connection {
     for (;;) {
       const verdict = await this.#check(provider, settings);
       this.context.throwIfInterrupted();
-      if (verdict.kind !== "unreachable") return verdict;
+      // Without its block the provider is trying some default endpoint, which is not worth waiting for.
+      if (verdict.kind !== "unreachable" || this.#hasLostItsBlock()) return verdict;
       if (await patience.wait(this.lane, verdict.text)) continue;
       const range = providerDeclaration(this.context, this.address)?.block.range;
       throw new Unreachable([
@@ -173,12 +178,16 @@ export class Connection {
     });
   }
 
+  #hasLostItsBlock(): boolean {
+    const { context, address } = this;
+    return (address.alias !== undefined || address.module.length > 0) && !providerDeclaration(context, address);
+  }
+
   #admit(provider: Provider, verdict: ScopeVerdict): void {
     const { context, address } = this;
     this.unproved = verdict.kind === "unproved" ? context.secrets.text(verdict.why) : undefined;
-    const isDefault = address.alias === undefined && address.module.length === 0;
     const takesNoScope = verdict.kind === "no-scope" && provider.schema.settings.attributes.size === 0;
-    if (isDefault || verdict.kind === "ok" || takesNoScope || providerDeclaration(context, address)) return;
+    if (verdict.kind === "ok" || takesNoScope || !this.#hasLostItsBlock()) return;
     throw new DiagnosticError([describeMissingBlock(address, this.objects().map(keyOf))]);
   }
 }

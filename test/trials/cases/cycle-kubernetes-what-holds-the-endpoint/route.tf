@@ -1,0 +1,3 @@
+locals {
+  host = local.endpoint
+}

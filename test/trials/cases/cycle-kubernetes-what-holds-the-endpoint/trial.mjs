@@ -1,0 +1,108 @@
+// What is inside a cluster goes with the object that its endpoint comes from, and with no other: not a tunnel, a tunnel's
+// key or a credential. Each scene starts from the same state, with another way from the provider to the cluster.
+import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
+import { addresses, assertNames, build } from "../../lib/disk.mjs";
+import { assertStateMatches, startKubernetes } from "../../lib/kubernetes.mjs";
+import { APPLY, DESTROY, alive, read, refused, same } from "../../lib/local.mjs";
+import { succeeded } from "../../lib/trial.mjs";
+
+const INSIDE = "kubernetes_config_map_v1.settings";
+const SECOND = "-var=generation=second";
+const QUICK = { own: ["-retry-for=0s"] };
+const portOf = (text) => 20000 + (parseInt(createHash("sha1").update(text).digest("hex").slice(0, 4), 16) % 10000);
+
+const route = (host, blocks = "") => `locals {\n host = ${host}\n}\n${blocks}\n`;
+const relay = (to) =>
+  `resource "terraform_data" "door" {\n input = { to = ${to}, key = terraform_data.credential.id }\n}`;
+const override = (resource, setting) => `resource ${resource} {\n lifecycle {\n ${setting}\n }\n}\n`;
+
+export default async function (t) {
+  const kubernetes = await startKubernetes(t);
+  const [first, second] = await Promise.all(
+    ["first", "second"].map((name) => kubernetes.createCluster({ token: `token-${name}`, port: portOf(name) })),
+  );
+  await build(t);
+  const start = Object.entries({ "world/cluster-first": "first", "override.tf": "" }).concat(
+    ["route.tf", "terraform.tfstate"].map((name) => [name, read(t, name)]),
+  );
+  const failures = [];
+  async function scene(name, files, play) {
+    t.remove("world");
+    for (const [file, text] of [...start, ...Object.entries(files)]) t.write(file, text);
+    try {
+      if (files["route.tf"]?.includes("resource ")) await t.builder([...APPLY, "-refresh=false", `-exclude=${INSIDE}`]);
+      await play();
+    } catch (error) {
+      failures.push(`${name}: ${error.message}`);
+    }
+  }
+  const dropsNothing = (args, names) => async () => {
+    const before = addresses(t);
+    assertNames(refused(await t.subject(args, QUICK), args[0]), ...names);
+    same([addresses(t), alive(t)], [before, ["cluster-first"]], "in state and alive");
+  };
+  const dropsAll = async () => {
+    assertNames(succeeded(await t.subject(["plan", "-destroy", "-out=saved"], QUICK)), INSIDE);
+    assertNames(succeeded(await t.subject(["apply", "saved"])), "load balancers");
+    same([addresses(t), alive(t)], [[], []], "in state and alive");
+  };
+  const moves = async () => {
+    succeeded(await t.subject([...APPLY, SECOND], QUICK));
+    same(alive(t), ["cluster-second"], "alive");
+    await assertStateMatches(t, second, ["settings"]);
+    await second.remove("kubernetes_config_map_v1", "settings");
+  };
+
+  first.disconnect();
+  const unreachable = ["cannot be reached"];
+  const throughRelay = { "route.tf": route("terraform_data.door.output.to", relay("local.endpoint")) };
+  const fromData = 'data "external" "door" {\n program = ["cat"]\n query = { to = local.endpoint }\n}';
+  await scene("a credential goes", {}, dropsNothing([...DESTROY, "-target=terraform_data.credential"], unreachable));
+  await scene("a tunnel goes", throughRelay, dropsNothing([...DESTROY, "-target=terraform_data.door"], unreachable));
+  await scene(
+    "a tunnel to another stack's cluster goes, with its key",
+    { "route.tf": route("terraform_data.door.output.to", relay(JSON.stringify(first.host))) },
+    dropsNothing(DESTROY, unreachable),
+  );
+  await scene(
+    "a tunnel with a port of its own goes",
+    {
+      "route.tf": route(
+        '"https://127.0.0.1:${20000 + parseint(substr(local_file.tunnel.id, 0, 4), 16) % 10000}"',
+        'resource "local_file" "tunnel" {\n filename = "tunnel"\n content = "first"\n}',
+      ),
+    },
+    dropsNothing(DESTROY, unreachable),
+  );
+  await scene("the cluster goes, behind a tunnel", throughRelay, dropsAll);
+  await scene(
+    "the cluster goes, behind a data source",
+    { "route.tf": route("data.external.door.result.to", fromData) },
+    dropsAll,
+  );
+  await scene(
+    "the cluster is replaced around an excluded object",
+    {},
+    dropsNothing([...APPLY, SECOND, `-exclude=${INSIDE}`], [INSIDE]),
+  );
+  const isProtected = { "override.tf": override('"kubernetes_config_map_v1" "settings"', "prevent_destroy = true") };
+  await scene("it is replaced around a protected one", isProtected, dropsNothing([...APPLY, SECOND], [INSIDE]));
+  await scene(
+    "it alone is targeted, around a protected one",
+    isProtected,
+    dropsNothing([...APPLY, SECOND, "-target=local_file.cluster"], [INSIDE]),
+  );
+  const newFirst = { "override.tf": override('"local_file" "cluster"', "create_before_destroy = true") };
+  await scene("it is replaced", {}, moves);
+  await scene("it is replaced new-first", newFirst, moves);
+  await scene("it was deleted by hand, and is made anew", {}, () => (t.remove("world"), moves()));
+  await scene("it was deleted by hand, and the rest is destroyed", {}, () => (t.remove("world"), dropsAll()));
+
+  await first.reconnect();
+  await scene("it is replaced new-first while it answers", newFirst, async () => {
+    await moves();
+    same(await first.alive(), [], "left in the old cluster");
+  });
+  assert.equal(failures.join("; "), "");
+}
