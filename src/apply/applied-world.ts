@@ -32,7 +32,7 @@ export async function lookUp(site: Site, place: Place, isStep = false): Promise<
   const connection = await site.after(provider);
   const meta = await providerMeta(module, provider.source);
   const value = await site.lookups.value({ address, resource, schema, connection, config, meta, isStep });
-  const isKept = isStep || site.session.state.objects.has(objectKey(address));
+  const isKept = isStep || resource.check !== undefined || site.session.state.objects.has(objectKey(address));
   if (resource.mode === "data" && isKept && module.world.checks) {
     site.session.record({ put: [dataRecord(address, provider, schema, value)] });
   }

@@ -3,7 +3,7 @@ import { formatConfigResource } from "../addresses/instance.js";
 import type { ConfigNode } from "../plan/dependencies/graph.js";
 import { sweep } from "../plan/evaluation/sweep.js";
 import { gatherFaults, type Faults } from "../plan/faults.js";
-import type { OutputChange } from "../plan/plan.js";
+import { creates, type OutputChange } from "../plan/plan.js";
 import { checkPostconditions, checkPreconditions } from "../plan/resource-conditions.js";
 import { declarationOf } from "../plan/state-index.js";
 import type { State } from "../state/state.js";
@@ -13,7 +13,11 @@ import type { Value } from "../values/value.js";
 import { UNFINISHED } from "./applied-world.js";
 import type { Site } from "./site.js";
 
-function setOutput(state: State, { name, afterSensitive: sensitive }: OutputChange, value: Value): void {
+function setOutput(
+  state: State,
+  { name, afterSensitive: sensitive }: Pick<OutputChange, "name" | "afterSensitive">,
+  value: Value,
+): void {
   if (value.kind === "null") state.outputs.delete(name);
   else state.outputs.set(name, { ...state.outputs.get(name), value: unknownAsNull(unmarkDeep(value)), sensitive });
 }
@@ -70,6 +74,19 @@ async function concludeApply(
   return { values, faults: faults.filter((fault) => fault !== UNFINISHED) };
 }
 
+/** After a partial plan, an output that it left out still follows whatever of its sources has changed. */
+async function updateOtherOutputs({ context, plan, root }: Site, state: State): Promise<void> {
+  const made = plan.changes.filter(({ action }) => action === "update" || creates(action));
+  const changed = new Set(made.map(({ address }) => formatConfigResource(address)));
+  for (const { name, sensitive } of root.node.module.outputs.values()) {
+    const node = context.graph.node(root.node, `output.${name}`);
+    if (plan.outputs.some((output) => output.name === name)) continue;
+    if (!context.needs.of(node).some(({ resource }) => changed.has(resource))) continue;
+    const { value, faults } = await root.cell(node);
+    if (faults.length === 0) setOutput(state, { name, afterSensitive: sensitive }, value);
+  }
+}
+
 /** Gives the errors in outputs and conditions. */
 export async function conclude(site: Site, isComplete: boolean): Promise<Faults> {
   const { plan, session, context } = site;
@@ -83,6 +100,7 @@ export async function conclude(site: Site, isComplete: boolean): Promise<Faults>
         plan.mode === "refresh-only" || output.action === "delete" ? output.after : values?.get(output.name);
       if (value) setOutput(state, output, value);
     }
+    if (evaluates && plan.targets.length + plan.excludes.length > 0) await updateOtherOutputs(site, state);
     // What apply did not come to keeps the result that the plan had.
     const fresh = new Map(evaluates ? site.checks.results().map((result) => [result.configAddress, result]) : []);
     const checks = plan.checks.map((planned) => {

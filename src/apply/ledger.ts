@@ -16,8 +16,8 @@ export class Ledger {
       const value = priorValues.get(key);
       if (value && !deposed) this.#instances(address).set(address.key, value);
     }
-    for (const { address, deposed, action, after, reason } of changes) {
-      if (deposed || action === "no-op" || reason === "read_because_check_nested") continue;
+    for (const { address, deposed, action, after } of changes) {
+      if (deposed || action === "no-op") continue;
       if (action === "delete" || action === "forget") {
         this.#instances(address).delete(address.key);
         continue;

@@ -5,6 +5,7 @@ import type { Connection } from "../plan/access/connection.js";
 import { Unreachable } from "../plan/access/replies.js";
 import { faultsOf, remember } from "../plan/faults.js";
 import { shownId } from "../plan/secrets.js";
+import { declarationOf } from "../plan/state-index.js";
 import { keyOf } from "../state/state.js";
 import type { Value } from "../values/value.js";
 import { lookUp } from "./applied-world.js";
@@ -38,7 +39,12 @@ export class ProviderStepRunner implements StepRunner {
         this.site.session.record({ remove: [keyOf(doomedRecord(this.site, step.change))] });
         return { kind: "done" };
       }
-      if (step.change.reason === "read_because_check_nested") return { kind: "done" };
+      // A check reads its own data source after all the steps, and a failure there stops nothing.
+      const declared = step.kind === "read" ? declarationOf(this.site.context, step.change.address) : undefined;
+      if (declared?.resource.check !== undefined) {
+        this.site.ledger.settle(step.change.address, step.change.after);
+        return { kind: "done" };
+      }
       const value = await this.#produce(step, attempt);
       this.site.ledger.settle(step.change.address, value);
       return { kind: "done", id: shownId(value) };

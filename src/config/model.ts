@@ -50,7 +50,14 @@ export type Repetition = Readonly<{ kind: "count" | "for_each" | "enabled"; expr
 export type ProviderReference = Readonly<{ name: string; alias?: string; key?: Expression; range?: SourceRange }>;
 
 export type Provisioner = Declared &
-  Readonly<{ type: string; when: "create" | "destroy"; onFailure: "fail" | "continue"; body: Body }>;
+  Readonly<{
+    type: string;
+    when: "create" | "destroy";
+    onFailure: "fail" | "continue";
+    body: Body;
+    /** What its `connection` blocks refer to. `local-exec` has no use for them, yet they count as dependencies. */
+    connection: readonly Reference[];
+  }>;
 
 export type Resource = Declared &
   Readonly<{

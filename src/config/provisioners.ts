@@ -42,7 +42,12 @@ function refuseType({ labels: [type = ""], range }: Block, findings: Findings): 
   findings.defer("Unsupported provisioner", detail, range);
 }
 
-function readProvisioner(block: Block, findings: Findings, resource: string | undefined): Provisioner | undefined {
+function readProvisioner(
+  block: Block,
+  owner: Content,
+  findings: Findings,
+  resource: string | undefined,
+): Provisioner | undefined {
   const [type = ""] = block.labels;
   const content = block.body.partialContent(PROVISIONER, findings);
   const when =
@@ -56,7 +61,17 @@ function readProvisioner(block: Block, findings: Findings, resource: string | un
     soleBlock(content, "connection", findings);
     refuseReserved(content, ["lifecycle"], "provisioner", findings);
     const onFailure = readKeyword(content.attributes.get("on_failure"), ["fail", "continue"] as const, findings);
-    return { type, when, onFailure: onFailure ?? "fail", body: ownBody(content, findings), range: block.range };
+    const connection = [owner, content]
+      .flatMap((one) => blocksOf(one, "connection"))
+      .flatMap(({ body }) => referencesInBody(body));
+    return {
+      type,
+      when,
+      connection,
+      onFailure: onFailure ?? "fail",
+      body: ownBody(content, findings),
+      range: block.range,
+    };
   };
   const provisioner = when === "destroy" ? findings.vital(DESTROY_PROVISIONER, read, resource) : read();
   for (const reference of when === "destroy" ? referencesInBody(provisioner.body) : []) {
@@ -73,5 +88,5 @@ function readProvisioner(block: Block, findings: Findings, resource: string | un
 
 /** `resource` is the one that they belong to, where that is sure. */
 export function readProvisioners(content: Content, findings: Findings, resource?: string): Provisioner[] {
-  return blocksOf(content, "provisioner").flatMap((block) => readProvisioner(block, findings, resource) ?? []);
+  return blocksOf(content, "provisioner").flatMap((block) => readProvisioner(block, content, findings, resource) ?? []);
 }

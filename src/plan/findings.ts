@@ -43,13 +43,16 @@ export class Findings {
   }
 
   /** The parts of a plan that follow from state and the changes. */
-  conclude(): Pick<Plan, "priorState" | "priorValues" | "changes" | "drift" | "ephemerals" | "schemas"> {
+  conclude({ movesAreDrift = false } = {}): Pick<
+    Plan,
+    "priorState" | "priorValues" | "changes" | "drift" | "ephemerals" | "schemas"
+  > {
     const { state, refresher, previous, context } = this.ground;
     const priorState = state.clone();
     const priorValues = new Map<string, Value>();
     const drift: Drift[] = [];
     for (const [key, { object, schema, recorded, value }] of refresher.results) {
-      if (value !== recorded && !identical(value, recorded)) {
+      if ((value !== recorded && !identical(value, recorded)) || (movesAreDrift && previous.has(key))) {
         const { address, deposed, provider } = object;
         drift.push({
           key,

@@ -1,11 +1,20 @@
 // A plan that makes the world match the configuration, or that only refreshes state.
-import { formatInstance, formatKey, formatModule, formatResourceName, within } from "../addresses/instance.js";
+import {
+  formatInstance,
+  formatKey,
+  formatModule,
+  formatResourceName,
+  within,
+  type InstanceAddress,
+} from "../addresses/instance.js";
 import { targetContains, type Target } from "../addresses/target.js";
-import { Diagnostics, isError, problem, warning } from "../diagnostics/diagnostic.js";
+import { Diagnostics, fail, isError, problem, warning } from "../diagnostics/diagnostic.js";
+import { listSome } from "./access/scope-messages.js";
 import { identical } from "../values/equality.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { unmarkDeep } from "../values/marks.js";
 import { nullValue } from "../values/value.js";
+import { checkAttributeReferences } from "./attribute-references.js";
 import type { ConfigNode } from "./dependencies/graph.js";
 import { importsOf } from "./dependencies/uses.js";
 import type { Draft } from "./draft.js";
@@ -18,7 +27,7 @@ import { PlannedWorld } from "./planned-world.js";
 import { relevantAttributes } from "./relevance.js";
 import { isWhole, Selection, type Scoping } from "./selection.js";
 import { declarationOf } from "./state-index.js";
-import { checkUninstantiated, staticFaults } from "./validation.js";
+import { checkUnevaluated, staticFaults } from "./validation.js";
 
 export type FullPlanRequest = Scoping & Readonly<{ replace: readonly Target[]; refreshOnly: boolean }>;
 
@@ -33,22 +42,21 @@ async function outputChanges(
     const prior = { name, before: stored?.value ?? nullValue(), beforeSensitive: stored?.sensitive ?? false };
     const output = outputs.get(name);
     if (!output) {
-      if (scoping.targets.length === 0)
-        changes.push({ ...prior, action: "delete", after: nullValue(), afterSensitive: false });
+      if (isWhole(scoping)) changes.push({ ...prior, action: "delete", after: nullValue(), afterSensitive: false });
       continue;
     }
     const node = context.graph.node(root.node, `output.${name}`);
     const settled = wishes.selection.wants(node) ? await root.cell(node) : undefined;
     if (!settled || settled.faults.length > 0) continue;
     const after = unmarkDeep(settled.value);
-    // A refresh makes nothing, so an output that waits for a resource stays as it was.
-    if (wishes.refreshOnly && !isWhollyKnown(after)) continue;
-    const sameValue = isWhollyKnown(after) && identical(prior.before, after);
-    const same = sameValue && (after.kind === "null" || prior.beforeSensitive === output.sensitive);
+    const staysNull = after.kind === "null" && prior.before.kind === "null";
+    const same =
+      staysNull ||
+      (isWhollyKnown(after) && identical(prior.before, after) && prior.beforeSensitive === output.sensitive);
     changes.push({
       ...prior,
       action: same ? "no-op" : stored ? "update" : "create",
-      after,
+      after: staysNull ? prior.before : after,
       afterSensitive: output.sensitive,
     });
   }
@@ -82,17 +90,31 @@ async function lateFaults(world: PlannedWorld, request: FullPlanRequest): Promis
       found.add(problem("Import target does not exist", "The configuration has no resource block for it.", range));
     }
   }
-  await checkUninstantiated(context, world.instantiated, world.wishes.selection);
+  await checkUnevaluated(world);
   for (const diagnostic of found.all) if (!isError(diagnostic)) context.warn(diagnostic);
   return found.all.filter(isError);
+}
+
+/** Moves are made for the whole state or not at all, so a partial plan must cover both ends of each. */
+function refusePartialMoves({ previous, state }: Groundwork, { targets, excludes }: Scoping): void {
+  const isNamed = (address: InstanceAddress): boolean =>
+    [...targets, ...excludes].some((target) => targetContains(target, address));
+  const ends = [...previous].flatMap(([key, from]) => [from, state.objects.get(key)?.address ?? from]);
+  const leftOut = ends.filter((address) => isNamed(address) === excludes.length > 0).map(formatInstance);
+  if (leftOut.length === 0) return;
+  const advice = excludes.length > 0 ? "do not exclude these" : "add a -target for each of these";
+  const detail = `Objects have moved to new addresses. Plan the whole stack first, or ${advice}:`;
+  fail("Moved resource instances excluded by targeting", `${detail}\n${listSome([...new Set(leftOut)].sort())}`);
 }
 
 export async function planEverything(ground: Groundwork, request: FullPlanRequest): Promise<Draft> {
   const { context, state, refresher } = ground;
   throwFaults(staticFaults(context));
+  await checkAttributeReferences(context);
   const variables = [...context.config.root.module.variables.values()];
   throwFaults(await gatherFaults(variables.map((variable) => context.variables.value(variable))));
 
+  if (!isWhole(request)) refusePartialMoves(ground, request);
   const selection = new Selection(context, request);
   if (!isWhole(request)) ground.covers = ({ address }) => selection.includes(address);
   const world = new PlannedWorld(ground, { ...request, selection });
@@ -107,7 +129,7 @@ export async function planEverything(ground: Groundwork, request: FullPlanReques
   const readFaults = await reads;
   if (faults.length === 0) faults = mergeFaults(readFaults, await lateFaults(world, request).catch(faultsOf));
 
-  const concluded = world.findings.conclude();
+  const concluded = world.findings.conclude({ movesAreDrift: request.refreshOnly });
   const outputs = await outputChanges(world, request);
   const changed = new Set<ConfigNode>();
   for (const { action, address } of concluded.changes) {

@@ -6,7 +6,7 @@ import type { StoredObject } from "../state/state.js";
 import { BUILT_IN_PROVIDER, type ProviderAddress } from "../addresses/provider.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { markedPaths, unmarkDeep, withMarks } from "../values/marks.js";
-import { EPHEMERAL, isMapping, nullValue, objectValue, SENSITIVE, type Value } from "../values/value.js";
+import { EPHEMERAL, isMapping, nullValue, objectValue, unknownValue, SENSITIVE, type Value } from "../values/value.js";
 import { providerMeta } from "./access/meta.js";
 import { providerFor, signInIsKnown } from "./access/settings.js";
 import type { ConfigNode } from "./dependencies/graph.js";
@@ -80,7 +80,8 @@ export async function planLookup(world: PlannedWorld, place: Place): Promise<Val
     const filled = outputs && isMapping(blank) ? objectValue([...blank.entries, ["outputs", outputs]]) : blank;
     const planned = withSensitivity(filled, markedPaths(config, SENSITIVE), schema);
     readAtApply(reason, planned);
-    if (!wishes.refreshOnly) findings.dropped.add(key);
+    findings.dropped.add(key);
+    if (wishes.refreshOnly && resource.mode === "data") return unknownValue();
     return resource.mode === "data" ? planned : withMarks(planned, EPHEMERAL);
   };
   const lookUp = async (): Promise<Value> => {
@@ -92,7 +93,13 @@ export async function planLookup(world: PlannedWorld, place: Place): Promise<Val
     const connection = await world.connection(place);
     if (!signInIsKnown(connection.settings)) return defer("read_because_provider_unknown");
     const meta = await providerMeta(module, provider.source);
-    const value = await ground.lookups.value({ address, resource, schema, connection, config, meta });
+    const value = await ground.lookups
+      .value({ address, resource, schema, connection, config, meta })
+      .catch((error: unknown) => {
+        // A check's data source that fails now is tried again at apply.
+        if (resource.check !== undefined) defer("read_because_check_nested");
+        throw error;
+      });
     if (resource.mode === "data") findings.record(dataRecord(address, provider, schema, value), value);
     if (resource.check !== undefined) readAtApply("read_because_check_nested", value);
     return value;

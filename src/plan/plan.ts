@@ -162,7 +162,6 @@ export function hasChanges(plan: Plan): boolean {
   if (plan.outputs.some(({ action }) => action !== "no-op")) return true;
   if (plan.mode === "refresh-only") return plan.drift.length > 0;
   return plan.changes.some(
-    ({ action, reason, previousAddress, importing }) =>
-      (action !== "no-op" && reason !== "read_because_check_nested") || previousAddress || importing,
+    ({ action, previousAddress, importing }) => action !== "no-op" || previousAddress || importing,
   );
 }

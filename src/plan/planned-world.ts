@@ -68,6 +68,8 @@ export class PlannedWorld implements World {
     await everyOne<unknown>([...values, ...surplus]);
     const planned = await Promise.all(values);
     const byKey = new Map(instances.map(({ key }, at) => [key, planned[at] ?? unknownValue()]));
+    // A refresh makes nothing, so an instance that does not exist is no part of the value.
+    if (this.wishes.refreshOnly) for (const [key, value] of byKey) if (value.kind === "unknown") byKey.delete(key);
     return { value: collect(resource.repetition, byKey), faults: NO_FAULTS };
   }
 

@@ -10,7 +10,7 @@ import { isWhollyKnown } from "../values/inspect.js";
 import { deepMarks, markedPaths, unmarkDeep } from "../values/marks.js";
 import { formatPath, valueAt } from "../values/path.js";
 import { withoutWriteOnly } from "../values/schema-operations.js";
-import type { BlockSchema } from "../values/schema.js";
+import type { AttributeSchema, BlockSchema } from "../values/schema.js";
 import { EPHEMERAL, nullValue, SENSITIVE, type Path, type Value } from "../values/value.js";
 import type { Connection } from "./access/connection.js";
 import type { Subject } from "./access/replies.js";
@@ -61,14 +61,21 @@ export async function validateDesired(context: RunContext, desired: Desired): Pr
   await connection.ask(subjectOf(desired), (provider) => provider.validate("managed", address.type, config));
 }
 
+function isWriteOnly(whole: BlockSchema, path: Path): boolean {
+  let block: BlockSchema | undefined = whole;
+  for (const name of path.filter((step) => typeof step === "string")) {
+    const attribute: AttributeSchema | undefined = block?.attributes.get(name);
+    if (attribute?.writeOnly) return true;
+    block = attribute?.nested?.block ?? block?.blocks.get(name)?.block;
+  }
+  return false;
+}
+
 /** Providers name paths that would force a replacement whether or not they changed. */
-function reallyChanged(paths: readonly Path[], prior: Value, planned: Value, config: Value): Path[] {
+function reallyChanged(paths: readonly Path[], prior: Value, planned: Value, block: BlockSchema): Path[] {
   return paths.filter((path) => {
-    const [before = nullValue(), after = nullValue(), given = nullValue()] = [prior, planned, config].map((one) =>
-      valueAt(one, path),
-    );
-    const isWriteOnly = before.kind === "null" && after.kind === "null" && given.kind !== "null";
-    return isWriteOnly || !isWhollyKnown(after) || !identical(before, after);
+    const [before = nullValue(), after = nullValue()] = [prior, planned].map((one) => valueAt(one, path));
+    return isWriteOnly(block, path) || !isWhollyKnown(after) || !identical(before, after);
   });
 }
 
@@ -99,7 +106,7 @@ export async function propose(desired: Desired, prior: RemoteObject): Promise<Pr
     private: reply.private,
     identity: reply.identity,
     config,
-    replacePaths: exists ? reallyChanged(reply.replacePaths, before, planned, config) : [],
+    replacePaths: exists ? reallyChanged(reply.replacePaths, before, planned, block) : [],
     legacy: reply.legacy,
   };
 }

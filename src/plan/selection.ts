@@ -54,21 +54,18 @@ export class Selection {
       for (const node of this.#named) for (const need of needs.of(node)) this.#needed.add(need.node);
       return;
     }
-    for (const node of all) {
-      const inside = this.#named.has(node);
-      if (needs.of(node).some((need) => this.#named.has(need.node) && !(inside && need.depth > 0)))
-        this.#dropped.add(node);
-    }
+    const users = all.filter(
+      (node) => node.kind !== "output" && needs.of(node).some((need) => this.#named.has(need.node)),
+    );
+    for (const node of users) this.#dropped.add(node);
   }
 
   /** Whether the plan asks for a declaration of its own accord. */
   wants(node: ConfigNode): boolean {
-    const { targets, excludes } = this.scoping;
-    if (excludes.length > 0)
-      return !this.#dropped.has(node) && (node.kind === "resource" || node.kind === "call" || !node.module.parent);
-    if (targets.length === 0) return true;
+    if (isWhole(this.scoping)) return true;
     if (node.kind === "resource") return this.#covers(node);
     if (node.kind === "call") {
+      if (this.scoping.excludes.length > 0) return this.#covers(node);
       const prefix = `${node.address.replace(/ .*/, "")}.`;
       return [...this.#named, ...this.#needed].some(({ address }) => address.startsWith(prefix));
     }
@@ -86,6 +83,7 @@ export class Selection {
   }
 
   #covers(node: ConfigNode): boolean {
+    if (this.scoping.excludes.length > 0) return !this.#dropped.has(node);
     return this.#named.has(node) || this.#needed.has(node);
   }
 }

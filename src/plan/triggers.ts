@@ -44,6 +44,9 @@ async function fires(
   const changes = changesOf(within(module.text, formatResourceName(reference.resource))).filter(
     ({ address, deposed }) => !deposed && (key === undefined || address.key === key),
   );
+  if (key !== undefined && changes.length === 0) {
+    return refuse(expression, `The plan has no ${formatResourceName(reference.resource)}${JSON.stringify([key])}.`);
+  }
   return changes.some(({ action, before, after }) => {
     if (action !== "update" && !isReplace(action)) return false;
     if (inside.length === 0) return true;

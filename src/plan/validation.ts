@@ -1,5 +1,6 @@
 // Checks a configuration without state, sign-in or variables: each block once, over unknown values of the right types.
 import type { Resource } from "../config/model.js";
+import { allModules } from "../config/tree.js";
 import { Diagnostics, isError } from "../diagnostics/diagnostic.js";
 import type { FunctionContext } from "../lang/functions/function.js";
 import { LOCAL_EXEC_SCHEMA } from "../providers/local-exec.js";
@@ -8,8 +9,10 @@ import { withMarks } from "../values/marks.js";
 import { EPHEMERAL, objectValue, unknownValue, type Value } from "../values/value.js";
 import { accepted } from "./access/replies.js";
 import { providerFor } from "./access/settings.js";
+import { checkAttributeReferences } from "./attribute-references.js";
 import type { RunContext } from "./context.js";
 import { describeLoop } from "./dependencies/cycles.js";
+import type { ConfigNode } from "./dependencies/graph.js";
 import { checkDeclared } from "./dependencies/undeclared.js";
 import { CheckLog } from "./evaluation/check-log.js";
 import { anyInstance, SINGLE } from "./evaluation/expansion.js";
@@ -17,9 +20,10 @@ import { ModuleInstance, valueOf } from "./evaluation/module-instance.js";
 import { sweep } from "./evaluation/sweep.js";
 import type { Settled, World } from "./evaluation/world.js";
 import { everyOne, NO_FAULTS, remember, throwFaults, type Faults } from "./faults.js";
+import type { PlannedWorld } from "./planned-world.js";
 import { refuseEphemeral, subjectOf } from "./proposal.js";
 import { checkPostconditions, checkPreconditions, placeOf, withSelf } from "./resource-conditions.js";
-import type { Selection } from "./selection.js";
+
 import { installedName } from "./state-index.js";
 import { providerSchema, resourceSchema } from "./stored-values.js";
 
@@ -33,6 +37,8 @@ export function staticFaults(context: RunContext): Faults {
   return found.all.filter(isError);
 }
 
+type RunningProvider = (source: string) => Provider | undefined;
+
 class AbstractWorld implements World {
   readonly tolerant = false;
   readonly abstract = true;
@@ -40,18 +46,18 @@ class AbstractWorld implements World {
   readonly checks: CheckLog;
   readonly #providers = new Map<string, Promise<Provider>>();
 
-  /** `examines` says which blocks are checked; the others only give their type. */
+  /** `examines` says which blocks are checked; the others only give their type. `running` saves starting a process. */
   constructor(
     readonly context: RunContext,
     private readonly examines: (resource: Resource) => boolean,
-    private readonly asksProviders: boolean,
+    private readonly running?: RunningProvider,
   ) {
     this.functions = context.functions("validate");
     this.checks = new CheckLog(context.graph);
   }
 
   provider(source: string): Promise<Provider> {
-    return remember(this.#providers, source, () => this.context.catalog.start(source));
+    return remember(this.#providers, source, async () => this.running?.(source) ?? this.context.catalog.start(source));
   }
 
   async resource(module: ModuleInstance, resource: Resource): Promise<Settled> {
@@ -65,11 +71,9 @@ class AbstractWorld implements World {
       await module.expand(resource.repetition);
       const config = valueOf(await module.decode(resource.body, block, place.instance));
       refuseEphemeral(resource, block, config);
-      if (this.asksProviders) {
-        this.context.secrets.learn(config);
-        const provider = await this.provider(source);
-        accepted(this.context, await provider.validate(resource.mode, resource.type, config), subjectOf(place));
-      }
+      this.context.secrets.learn(config);
+      const provider = await this.provider(source);
+      accepted(this.context, await provider.validate(resource.mode, resource.type, config), subjectOf(place));
       await checkPreconditions(place);
       await checkPostconditions(place, self);
       for (const { body } of resource.provisioners)
@@ -79,9 +83,13 @@ class AbstractWorld implements World {
   }
 }
 
-async function validateProviders(world: AbstractWorld, root: ModuleInstance): Promise<void> {
+async function validateProviders(
+  world: AbstractWorld,
+  root: ModuleInstance,
+  nodes: readonly ConfigNode[],
+): Promise<void> {
   const { context } = world;
-  const checks = context.graph.all().map(async (node) => {
+  const checks = nodes.map(async (node) => {
     if (node.kind !== "provider") return;
     const { body, name, forEach, range } = node.block;
     const source = installedName(context.catalog, node.module.module.requiredProviders.get(name)?.source ?? name);
@@ -99,26 +107,41 @@ async function validateProviders(world: AbstractWorld, root: ModuleInstance): Pr
 
 export async function validateConfig(context: RunContext): Promise<void> {
   throwFaults(staticFaults(context));
-  const world = new AbstractWorld(context, () => true, true);
+  await checkAttributeReferences(context);
+  const world = new AbstractWorld(context, () => true);
   const root = new ModuleInstance(world);
-  await everyOne([sweep(root, () => true), validateProviders(world, root)]);
+  await everyOne([sweep(root, () => true), validateProviders(world, root, context.graph.all())]);
 }
 
-/** A plan evaluates no block that has no instances, and no provisioner, yet a mistake in them is still a mistake. */
-export async function checkUninstantiated(
-  context: RunContext,
-  instantiated: ReadonlySet<Resource>,
-  selection: Selection,
-): Promise<void> {
+/**
+ * A plan evaluates nothing that has no instances, and no provisioner, and only warns of what fails in a check.
+ * A mistake in them is still a mistake.
+ */
+export async function checkUnevaluated({
+  context,
+  root: planned,
+  instantiated,
+  wishes,
+  ground,
+}: PlannedWorld): Promise<void> {
+  const { graph } = context;
   const examines = (resource: Resource): boolean => !instantiated.has(resource) || resource.provisioners.length > 0;
-  const nodes = context.graph
-    .all()
-    .filter((node) => node.kind === "resource" && examines(node.resource) && selection.wants(node));
-  if (nodes.length === 0) return;
-  const root = new ModuleInstance(new AbstractWorld(context, examines, false));
-  const checks = nodes.map(async (node) => {
-    const [module] = await root.instancesOf(node.module.path);
-    if (module) throwFaults((await module.cell(node)).faults);
-  });
-  await everyOne(checks);
+  const nodes = new Set<ConfigNode>();
+  for (const module of allModules(context.config.root)) {
+    const wanted = [...graph.nodesIn(module).values()].filter((node) => wishes.selection.wants(node));
+    const hasValues = wanted.some(({ kind }) => kind === "local");
+    const isUnused = hasValues && (await planned.instancesOf(module.path)).length === 0;
+    for (const node of wanted) {
+      if (node.kind === "resource" ? examines(node.resource) : isUnused || node.kind === "check") nodes.add(node);
+    }
+  }
+  if (nodes.size === 0) return;
+
+  const world = new AbstractWorld(context, examines, (source) => ground.access.running(source));
+  const root = new ModuleInstance(world);
+  const providers = new Set([...nodes].flatMap((node) => graph.hops(node).map(({ to }) => to)));
+  await everyOne([
+    sweep(root, (node) => node.kind === "call" || nodes.has(node)),
+    validateProviders(world, root, [...providers]),
+  ]);
 }

@@ -51,7 +51,10 @@ export class Needs {
     const { preconditions, postconditions } = node.resource;
     if (preconditions.length + postconditions.length > 0) return this.of(node);
     const direct = this.graph.hops(node).filter(({ to, role }) => to.kind === "resource" && role !== "depends_on");
-    return this.#shallow([...this.#statedHops(node), ...direct]);
+    // The `depends_on` of an enclosing module reaches further than the block's own: to all behind what it names.
+    const inherited = this.#statedHops(node).filter((hop) => !this.graph.hops(node).includes(hop));
+    for (const { to } of inherited) this.of(to);
+    return [...this.#shallow([...this.#statedHops(node), ...direct]), ...this.#follow(inherited)];
   }
 
   /** `create_before_destroy` spreads to all that such a resource depends on. */

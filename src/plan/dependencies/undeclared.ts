@@ -2,6 +2,7 @@
 import { formatResourceName } from "../../addresses/instance.js";
 import type { ModuleNode } from "../../config/model.js";
 import { problem, warning, type Diagnostic, type Diagnostics } from "../../diagnostics/diagnostic.js";
+import type { SourceRange } from "../../diagnostics/source.js";
 import { suggestion } from "../../diagnostics/suggest.js";
 import type { Reference } from "../../lang/references.js";
 import type { ConfigGraph, ConfigNode } from "./graph.js";
@@ -31,14 +32,41 @@ function misuse(from: ConfigNode, to: ConfigNode, { range }: Reference): Diagnos
   return problem("Reference to scoped resource", detail, range);
 }
 
+const ONLY_IN = {
+  count: 'count.index can be used only in a resource, data or module block that sets "count".',
+  each: 'each.key and each.value can be used only in a block that sets "for_each".',
+  self: '"self" can be used only in a postcondition or a provisioner.',
+  path: '"path" has the attributes module, root and cwd.',
+  terraform: "This object has the attributes workspace and applying.",
+};
+
+export function misplaced(kind: keyof typeof ONLY_IN, range: SourceRange): Diagnostic {
+  return problem(`Invalid "${kind}" reference`, ONLY_IN[kind], range);
+}
+
+/** For a reference in what makes a declaration's value. */
+function unbound(from: ConfigNode, { kind, range }: Reference): Diagnostic | undefined {
+  if (from.kind === "provider" || (kind !== "count" && kind !== "each" && kind !== "self")) return undefined;
+  const owner = from.kind === "resource" ? from.resource : from.kind === "variable" ? from.module.call : undefined;
+  return owner?.repetition?.kind === (kind === "each" ? "for_each" : kind) ? undefined : misplaced(kind, range);
+}
+
 export function checkDeclared(graph: ConfigGraph, diagnostics: Diagnostics): void {
   for (const node of graph.all()) {
-    for (const { scope, references } of usesOf(node.module, node)) {
+    for (const { role, scope, references } of usesOf(node.module, node)) {
       for (const reference of references) {
         const to = graph.target(scope, reference);
         // In JSON, a dynamic block's iterator looks like a resource until the schema is known.
-        if (!to && reference.kind === "resource" && reference.range.file.name.endsWith(".json")) continue;
-        const fault = to ? misuse(node, to, reference) : undeclared(scope, reference);
+        if (
+          !to &&
+          reference.kind !== "variable" &&
+          reference.kind !== "local" &&
+          reference.range.file.name.endsWith(".json")
+        )
+          continue;
+        const fault = to
+          ? misuse(node, to, reference)
+          : (undeclared(scope, reference) ?? (role === "value" ? unbound(node, reference) : undefined));
         if (fault) diagnostics.add(fault);
       }
     }

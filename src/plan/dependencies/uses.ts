@@ -12,10 +12,11 @@ import type { Declaration } from "./graph.js";
  * - `shape`: it decides which instances exist, or through which provider.
  * - `depends_on`: order alone.
  * - `validation`: a variable's validation.
- * - `lifecycle`: conditions, provisioners, triggers and imports.
+ * - `lifecycle`: conditions, provisioners and imports.
+ * - `trigger`: `replace_triggered_by`.
  * - `member`: the rest of a module that is referred to whole.
  */
-export type Role = "value" | "shape" | "depends_on" | "validation" | "lifecycle" | "member";
+export type Role = "value" | "shape" | "depends_on" | "validation" | "lifecycle" | "trigger" | "member";
 
 /** `scope` is the module in which the references are written. */
 export type Use = Readonly<{ role: Role; scope: ModuleNode; references: readonly Reference[] }>;
@@ -53,6 +54,7 @@ function resourceUses(scope: ModuleNode, resource: Resource): Use[] {
   const afterwards = [
     ...conditionExpressions(resource.postconditions).flatMap((expression) => referencesIn(expression)),
     ...resource.provisioners.flatMap(({ body }) => referencesInBody(body)),
+    ...resource.provisioners.flatMap(({ connection }) => connection),
   ].filter((reference) => reference.kind !== "resource" || formatResourceName(reference.resource) !== name);
   const key = resolveProvider(scope, resource.provider)?.key;
   return [
@@ -61,11 +63,8 @@ function resourceUses(scope: ModuleNode, resource: Resource): Use[] {
     use("shape", key?.node ?? scope, [key?.expression]),
     { role: "depends_on", scope, references: resource.dependsOn },
     { role: "lifecycle", scope, references: afterwards },
-    use("lifecycle", scope, [
-      ...conditionExpressions(resource.preconditions),
-      ...resource.replaceTriggeredBy.map(nativeForm),
-      resource.preventDestroy,
-    ]),
+    use("lifecycle", scope, [...conditionExpressions(resource.preconditions), resource.preventDestroy]),
+    use("trigger", scope, resource.replaceTriggeredBy.map(nativeForm)),
     use("lifecycle", rootOf(scope), importsOf(scope, resource).flatMap(importExpressions)),
   ];
 }

@@ -1,3 +1,5 @@
+import type { ModuleNode } from "../../config/model.js";
+import { allModules } from "../../config/tree.js";
 import type { CheckResult, CheckStatus } from "../../state/state.js";
 import type { ConfigGraph, ConfigNode } from "../dependencies/graph.js";
 import { remember } from "../faults.js";
@@ -27,6 +29,11 @@ export class CheckLog {
   /** A declaration that was reached passes if it turns out to have no instances. */
   reached(node: ConfigNode): Map<string, Entry> {
     return remember(this.#entries, node, () => new Map<string, Entry>());
+  }
+
+  reachedAllIn(module: ModuleNode): void {
+    for (const one of allModules(module))
+      for (const node of this.graph.nodesIn(one).values()) if (checkedKind(node)) this.reached(node);
   }
 
   record(node: ConfigNode, address: string, status: CheckStatus, failure?: string): void {

@@ -53,18 +53,15 @@ export async function enforce(module: ModuleInstance, conditions: readonly Condi
 
 /** A check block stops nothing, so all that goes wrong in it is a warning. */
 export async function runCheck(module: ModuleInstance, { name, assertions }: Check): Promise<void> {
-  const { context, abstract } = module.world;
+  const { context, abstract, checks } = module.world;
   const node = context.graph.node(module.node, `check.${name}`);
+  const address = within(module.text, node.name);
   try {
-    for (const resource of module.node.module.resources.values()) {
-      if (resource.check === name)
-        throwFaults((await module.cell(context.graph.resource(module.node, resource))).faults);
-    }
-    await enforce(module, assertions, {
-      node,
-      address: within(module.text, node.name),
-      summary: "Check block assertion failed",
-    });
+    const own = [...module.node.module.resources.values()].find(({ check }) => check === name);
+    const faults = own ? (await module.cell(context.graph.resource(module.node, own))).faults : [];
+    for (const { summary, detail } of faults) checks?.record(node, address, "fail", `${summary}: ${detail}`);
+    throwFaults(faults);
+    await enforce(module, assertions, { node, address, summary: "Check block assertion failed" });
   } catch (error) {
     const faults = faultsOf(error);
     if (abstract) throwFaults(faults.filter(({ address }) => address === undefined));

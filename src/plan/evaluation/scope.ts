@@ -7,20 +7,12 @@ import { stringValue, unknownValue, type Value } from "../../values/value.js";
 import { boolValue, EPHEMERAL } from "../../values/value.js";
 import { withMarks } from "../../values/marks.js";
 import type { ConfigNode } from "../dependencies/graph.js";
-import { undeclared } from "../dependencies/undeclared.js";
+import { misplaced, undeclared } from "../dependencies/undeclared.js";
 import type { Instance } from "./expansion.js";
 import type { ModuleInstance } from "./module-instance.js";
 
 /** `own` answers a declaration's references to itself, as in a variable's validation. */
 export type Bindings = Instance & Readonly<{ self?: Value; own?: Readonly<{ node: ConfigNode; value: Value }> }>;
-
-const ONLY_IN = {
-  count: 'count.index can be used only in a resource, data or module block that sets "count".',
-  each: 'each.key and each.value can be used only in a block that sets "for_each".',
-  self: '"self" can be used only in a postcondition or a provisioner.',
-  path: '"path" has the attributes module, root and cwd.',
-  terraform: "This object has the attributes workspace and applying.",
-};
 
 export class ModuleScope implements Scope {
   /** Provider calls that evaluation started. It must be run again when they have answered. */
@@ -57,8 +49,7 @@ export class ModuleScope implements Scope {
       case "path":
       case "terraform": {
         const value = reference.kind === "self" ? bindings.self : this.#builtIn(`${reference.kind}.${reference.name}`);
-        if (!value)
-          diagnostics.error(`Invalid "${reference.kind}" reference`, ONLY_IN[reference.kind], reference.range);
+        if (!value) diagnostics.add(misplaced(reference.kind, reference.range));
         return value ?? unknownValue();
       }
     }

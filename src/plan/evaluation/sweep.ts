@@ -6,14 +6,18 @@ import { validateVariable } from "./named-values.js";
 
 /** Asks for every wanted declaration in a module and below it, and throws the faults of all. */
 export async function sweep(module: ModuleInstance, wanted: (node: ConfigNode) => boolean): Promise<void> {
-  const { graph, cycles } = module.world.context;
+  const { checks, context } = module.world;
+  const { graph, cycles } = context;
 
   const visit = async (node: ConfigNode): Promise<void> => {
     if (node.kind === "provider" || node.kind === "module") return;
     if (node.kind === "check") return runCheck(module, node.check);
     if (node.kind === "resource" && node.resource.check !== undefined) return;
     if (node.kind === "call") {
-      await everyOne([...(await module.children(node.call)).values()].map((child) => sweep(child, wanted)));
+      const children = [...(await module.children(node.call)).values()];
+      const called = module.node.children.get(node.call.name);
+      if (called && children.length === 0) checks?.reachedAllIn(called);
+      await everyOne(children.map((child) => sweep(child, wanted)));
       return;
     }
     const value = valueOf(await module.cell(node));

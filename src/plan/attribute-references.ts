@@ -1,0 +1,86 @@
+// A reference to an attribute that the schema lacks is an error wherever it stands, even in `try` or an untaken branch.
+import type { Resource } from "../config/model.js";
+import { resolveProvider } from "../config/provider-resolution.js";
+import { problem, warning, type Diagnostic } from "../diagnostics/diagnostic.js";
+import type { SourceRange } from "../diagnostics/source.js";
+import { suggestion } from "../diagnostics/suggest.js";
+import type { Reference } from "../lang/references.js";
+import type { BlockSchema } from "../values/schema.js";
+import { describeType } from "../values/type-operations.js";
+import type { Type } from "../values/types.js";
+import type { Path } from "../values/value.js";
+import type { RunContext } from "./context.js";
+import type { ConfigNode } from "./dependencies/graph.js";
+import { usesOf } from "./dependencies/uses.js";
+import { throwFaults } from "./faults.js";
+import { installedName } from "./state-index.js";
+import { providerSchema } from "./stored-values.js";
+
+function misfit(whole: Type, path: Path, range: SourceRange): Diagnostic | undefined {
+  let type = whole;
+  for (const step of path) {
+    const name = typeof step === "string" ? step : step.key.kind === "string" ? step.key.value : undefined;
+    if (type.kind === "dynamic" || type.kind === "tuple") return undefined;
+    if (type.kind === "map" || (type.kind === "list" && typeof step !== "string")) type = type.element;
+    else if (type.kind === "object" && name !== undefined) {
+      const inner = type.attributes.get(name);
+      const detail = `This object has no attribute "${name}".`;
+      if (!inner) return problem("Unsupported attribute", detail + suggestion(name, type.attributes.keys()), range);
+      type = inner;
+    } else if (typeof step === "string") {
+      return problem("Unsupported attribute", `A value of type ${describeType(type)} has no attributes.`, range);
+    } else return problem("Invalid index", `A value of type ${describeType(type)} cannot take this index.`, range);
+  }
+  return undefined;
+}
+
+function checkReference(
+  context: RunContext,
+  { repetition, type, name }: Resource,
+  block: BlockSchema,
+  { rest, range }: Reference,
+): Diagnostic | undefined {
+  const hasKey = typeof rest[0] === "object";
+  const needsKey = repetition !== undefined && repetition.kind !== "enabled";
+  if (hasKey && !needsKey) {
+    const detail = `${type}.${name} sets neither "count" nor "for_each", so it takes no key.`;
+    return problem("Unexpected resource instance key", detail, range);
+  }
+  if (needsKey && !hasKey) {
+    const detail = `${type}.${name} sets "${repetition.kind}", so a key must come before the attribute.`;
+    return problem("Missing resource instance key", detail, range);
+  }
+  const path = hasKey ? rest.slice(1) : rest;
+  const [attribute] = path;
+  if (typeof attribute === "string" && block.attributes.get(attribute)?.deprecated) {
+    context.warn(warning("Deprecated attribute", `The provider has deprecated "${attribute}" of ${type}.`, range));
+  }
+  return misfit(block.type, path, range);
+}
+
+/** A provider or a type that is missing is left for the resource's own evaluation to report. */
+export async function checkAttributeReferences(context: RunContext): Promise<void> {
+  const { graph, catalog } = context;
+  const nodes = graph.all();
+  const blocks = new Map<ConfigNode, BlockSchema>();
+  const faults: (Diagnostic | undefined)[] = [];
+  for (const node of nodes) {
+    const source = node.kind === "resource" ? resolveProvider(node.module, node.resource.provider)?.source : undefined;
+    if (node.kind !== "resource" || source === undefined || !catalog.isInstalled(source)) continue;
+    const { mode, type, ignoreChanges, range } = node.resource;
+    const block = (await providerSchema(context, installedName(catalog, source))).resource(mode, type)?.block;
+    if (!block) continue;
+    blocks.set(node, block);
+    if (ignoreChanges !== "all") faults.push(...ignoreChanges.map((path) => misfit(block.type, path, range)));
+  }
+  for (const node of nodes) {
+    for (const { role, scope, references } of usesOf(node.module, node)) {
+      for (const reference of role === "trigger" ? [] : references) {
+        const to = reference.kind === "resource" && reference.rest.length > 0 && graph.target(scope, reference);
+        const block = to && blocks.get(to);
+        if (block && to.kind === "resource") faults.push(checkReference(context, to.resource, block, reference));
+      }
+    }
+  }
+  throwFaults(faults.filter((fault) => fault !== undefined));
+}
