@@ -14,6 +14,8 @@ export interface Attempt {
   readonly number: number;
   /** The cloud refused, and the provider keeps trying inside the call. That is no progress. */
   refused(failure: Failure): void;
+  /** The cloud throttled some request of this provider, not surely one of this call. */
+  throttled(): void;
   /** The cloud accepted what it had refused, so the call must not be cut off. */
   accepted(): void;
 }

@@ -157,6 +157,7 @@ class Run {
     return this.runner.attempt(step, {
       number,
       refused: (failure) => soon(() => this.refuse(call, failure)),
+      throttled: () => soon(() => call.slot.lane.limit.throttled(this.clock.now())),
       accepted: () => soon(() => this.accept(call)),
     });
   }

@@ -17,7 +17,8 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 /** A rule applies when the error has one of its codes as a whole word, and its text too if it gives both. */
 export type ErrorRule = Readonly<{ codes?: readonly string[]; text?: RegExp; verdict: Verdict; hint?: string }>;
 
-export type LogEvent = Readonly<{ kind: "refused"; text: string } | { kind: "accepted" }>;
+/** `failed` is an error in a request that removes nothing, which matters only if it is a throttle. */
+export type LogEvent = Readonly<{ kind: "refused" | "failed"; text: string } | { kind: "accepted" }>;
 
 /** An object in state, as a scope rule sees it. */
 export interface RecordedObject {

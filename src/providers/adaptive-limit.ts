@@ -9,6 +9,8 @@ const PATIENCE_MS = 1000;
 /** Throttles come in bursts, and one burst cuts once. */
 const BURST_MS = 1000;
 const CALM_MS = 5000;
+/** How long the limit stays below one that was throttled, before it is tried again. */
+const WARY_MS = 30_000;
 /** Latency, as a multiple of the best seen, up to which the limit grows, and from which it shrinks. */
 const HOLDS = 1.25;
 const SUFFERS = 1.75;
@@ -24,6 +26,7 @@ export class AdaptiveLimit {
   private lastChange = -Infinity;
   private lastThrottle = -Infinity;
   private lastCut = -Infinity;
+  private throttledLimit = Infinity;
   private wantedMore = false;
   private suffering = false;
   /** A round is as many answers as the limit. Each sort of call is compared only with its own best round. */
@@ -66,15 +69,21 @@ export class AdaptiveLimit {
     // Calls beyond the limit are left from before the last cut, and say nothing about it.
     if (now - this.lastCut < BURST_MS || this.running > this.limit) return;
     this.lastCut = now;
+    this.throttledLimit = this.limit;
     this.limit = Math.max(Math.min(LEAST, this.ceiling), Math.floor(this.limit / 2));
   }
 
+  /** Says that a call waits for a slot. */
+  want(): void {
+    this.wantedMore = true;
+  }
+
   /**
-   * Says that a call waits for a slot. Calls that go unanswered and unrefused are waiting on the cloud, so more can
-   * join them. Returns the time at which to ask again.
+   * Like `want`, for calls whose throttles are seen. Those that go unanswered and unrefused are waiting on the cloud,
+   * so more can join them. Returns the time at which to ask again.
    */
   press(now: number, slow: boolean): number {
-    this.wantedMore = true;
+    this.want();
     if (this.limit >= this.ceiling) return Infinity;
     const cautious = this.wasThrottled || this.suffering;
     const patience = slow && !cautious ? SLOW_PATIENCE_MS : PATIENCE_MS;
@@ -108,6 +117,7 @@ export class AdaptiveLimit {
   }
 
   private growTo(limit: number): void {
-    this.limit = Math.min(this.ceiling, limit);
+    const isWary = this.lastChange - this.lastCut < WARY_MS;
+    this.limit = Math.max(this.limit, Math.min(this.ceiling, limit, isWary ? this.throttledLimit - 1 : Infinity));
   }
 }

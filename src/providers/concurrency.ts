@@ -28,7 +28,7 @@ class Line {
   }
 }
 
-type Lane = { limit: AdaptiveLimit; growable: Line; bounded: Line; boundedRunning: number; timer?: NodeJS.Timeout };
+type Lane = { limit: AdaptiveLimit; growable: Line; bounded: Line; boundedRunning: number };
 
 /** Limits the calls in flight: adaptively for each provider, or to `parallelism` in all. */
 export class Concurrency {
@@ -84,23 +84,12 @@ export class Concurrency {
     while (this.running < (this.parallelism ?? Infinity)) {
       const line = lane.bounded.head && lane.boundedRunning < BASE_LIMIT ? lane.bounded : lane.growable;
       if (!line.head) break;
-      const now = performance.now();
-      const askAgainAt = lane.limit.full ? lane.limit.press(now, false) : Infinity;
-      if (lane.limit.full) {
-        if (askAgainAt < Infinity) lane.timer ??= this.fillLater(lane, askAgainAt - now);
-        return;
-      }
+      // A read that goes unanswered is more likely throttled than slow, so only answers make the limit grow.
+      if (lane.limit.full) return lane.limit.want();
       this.running++;
       if (line === lane.bounded) lane.boundedRunning++;
-      lane.limit.enter(now);
+      lane.limit.enter(performance.now());
       line.startNext();
     }
-  }
-
-  private fillLater(lane: Lane, delayMs: number): NodeJS.Timeout {
-    return setTimeout(() => {
-      lane.timer = undefined;
-      this.fill(lane);
-    }, delayMs).unref();
   }
 }

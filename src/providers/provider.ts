@@ -70,12 +70,15 @@ export type ApplyRequest = Readonly<{
   planned: RemoteObject;
   config: Value;
   meta?: Value;
-  /** Receives the log entries that belong to this call, when the process was started with `watchLog`. */
-  onLog?: (entry: LogEntry) => void;
+  /** For a process that was started with `watchLog`. */
+  onLog?: LogWatcher;
 }>;
 
 /** One line of a provider's structured log. */
 export type LogEntry = Readonly<Record<string, unknown>>;
+
+/** An entry that cannot be traced to one call goes to any call in flight, with `isOwn` false. */
+export type LogWatcher = (entry: LogEntry, isOwn: boolean) => void;
 
 export type EphemeralLease = Readonly<{ private?: string; renewAt?: Date }>;
 

@@ -196,7 +196,11 @@ test.each([
   ["aws", response("EC2/DeleteVpc", 200), { kind: "accepted" }],
   ["aws", response("DeleteVpc", 400, xml("InvalidVpcID.NotFound")), undefined],
   ["aws", response("DescribeVpcs", 200), undefined],
-  ["aws", response("DescribeVpcs", 503, xml("RequestLimitExceeded")), undefined],
+  [
+    "aws",
+    response("DescribeVpcs", 503, xml("RequestLimitExceeded")),
+    { kind: "failed", text: "DescribeVpcs: RequestLimitExceeded: It is 'held'" },
+  ],
   [
     "azurerm",
     { "@message": "DELETE https://arm/x?api-version=1 (status: 429): retrying in 1s (34 left)" },

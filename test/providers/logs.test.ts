@@ -27,7 +27,7 @@ test.each([
 ])("an entry goes to: %s", async (_name, ids, lines, expected) => {
   const log = new CallLog();
   const counts = ids.map(() => 0);
-  ids.forEach((id, index) => log.begin({ type: "t", id, onLog: () => counts[index]++ }));
+  ids.forEach((id, index) => log.begin({ type: "t", id, onLog: (_entry, isOwn) => isOwn && counts[index]++ }));
   for (const line of lines) log.add(line);
   await Promise.resolve();
   expect(counts).toEqual(expected);

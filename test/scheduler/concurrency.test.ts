@@ -21,11 +21,19 @@ async function peakOf(concurrency: Concurrency, lanes: string[], growable: boole
 
 test.each([
   ["quick calls grow while latency holds", undefined, ["a"], true, 50, 128],
-  ["so do calls that go unanswered", undefined, ["a"], true, 60_000, 128],
   ["others stay at ten for each provider", undefined, ["a", "b"], false, 50, 20],
   ["parallelism caps all providers together", 3, ["a", "b"], true, 50, 3],
 ])("%s", async (_name, parallelism, lanes, growable, ms, peak) => {
   expect(await peakOf(new Concurrency({ parallelism }), lanes, growable, ms)).toBe(peak);
+});
+
+test("reads that go unanswered are not joined by more", async () => {
+  const concurrency = new Concurrency();
+  let started = 0;
+  for (let call = 0; call < 50; call++)
+    void concurrency.run("a", { growable: true }, () => new Promise(() => started++));
+  await vi.advanceTimersByTimeAsync(60_000);
+  expect(started).toBe(10);
 });
 
 test("throttling halves the limit", async () => {

@@ -179,8 +179,9 @@ export function readLog(entry: LogEntry): LogEvent | undefined {
   // Newer providers put the service first: EC2/DeleteVpc.
   const operation = asText(entry["rpc.method"]).replace(/^.*\//, "");
   const status = entry["http.status_code"];
-  if (typeof status !== "number" || !REMOVAL.test(operation)) return undefined;
-  if (status < 300) return { kind: "accepted" };
+  if (typeof status !== "number") return undefined;
+  const removes = REMOVAL.test(operation);
+  if (status < 300) return removes ? { kind: "accepted" } : undefined;
 
   const body = asText(entry["http.response.body"]);
   const code =
@@ -188,5 +189,5 @@ export function readLog(entry: LogEntry): LogEvent | undefined {
     /^\w+/.exec(asText(entry["http.response.header.x_amzn_errortype"]))?.[0];
   const message = /<Message>([^<]*)/.exec(body)?.[1] ?? /"message": ?"((?:[^"\\]|\\.)*)"/i.exec(body)?.[1];
   const parts = [operation, code ?? `status ${status}`, message?.replace(/&(?:apos|#39);/g, "'")];
-  return { kind: "refused", text: parts.filter(Boolean).join(": ") };
+  return { kind: removes ? "refused" : "failed", text: parts.filter(Boolean).join(": ") };
 }

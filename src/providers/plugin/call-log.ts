@@ -1,4 +1,4 @@
-import type { LogEntry } from "../provider.js";
+import type { LogEntry, LogWatcher } from "../provider.js";
 
 /** How an entry in plain text begins. */
 export const PLAIN_LEVEL = /^[\d/:.TZ+ -]*\[(TRACE|DEBUG|INFO|WARN|ERROR|FATAL)\] ?/;
@@ -16,7 +16,7 @@ export function parseEntry(line: string): LogEntry | undefined {
 export type WatchedCall = {
   readonly type: string;
   readonly id: string | undefined;
-  readonly onLog: ((entry: LogEntry) => void) | undefined;
+  readonly onLog: LogWatcher | undefined;
   requestId?: string;
 };
 
@@ -37,7 +37,7 @@ const only = <T>(items: readonly T[]): T | undefined => (items.length === 1 ? it
 
 /**
  * Hands each log entry to the apply call that caused it. The protocol has no link between the two, so this goes by
- * what the entry says; an entry that could be of two calls goes to neither.
+ * what the entry says; an entry that could be of two calls is neither's own.
  */
 export class CallLog {
   private readonly calls = new Set<WatchedCall>();
@@ -75,7 +75,8 @@ export class CallLog {
   private deliver(entry: LogEntry): void {
     const requestId = entry.tf_req_id;
     const call = typeof requestId === "string" ? this.byRequest(entry, requestId) : this.byHeading(entry);
-    call?.onLog?.(entry);
+    const [anyCall] = this.calls;
+    (call ?? anyCall)?.onLog?.(entry, call !== undefined);
   }
 
   /** The provider makes up a request id for each call. The first entry that tells which call that is binds the two. */
