@@ -18,7 +18,7 @@ function der(tag: number, ...parts: readonly Uint8Array[]): Buffer {
   return Buffer.concat([body.length < 0x80 ? Buffer.of(tag, body.length) : Buffer.of(tag, 0x81, body.length), body]);
 }
 
-export function certificatePem(base64: string): string {
+function certificatePem(base64: string): string {
   const padded = Buffer.from(base64, "base64").toString("base64");
   return `-----BEGIN CERTIFICATE-----\n${padded.replace(/.{1,64}/g, "$&\n")}-----END CERTIFICATE-----\n`;
 }

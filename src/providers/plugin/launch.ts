@@ -4,11 +4,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isatty } from "node:tty";
 import { fail, messageOf } from "../../diagnostics/diagnostic.js";
-import { Channel } from "../grpc/channel.js";
 import { readLines } from "../lines.js";
 import type { ProviderBinary } from "../locator.js";
 import { CallLog } from "./call-log.js";
-import { certificatePem, makeCredentials, type Credentials } from "./certificate.js";
+import { makeCredentials, type Credentials } from "./certificate.js";
 import { CrashLog } from "./crash-log.js";
 import { debugLog, type LogListener } from "./debug-log.js";
 import { tunedEnvironment, type Environment } from "./environment.js";
@@ -34,11 +33,6 @@ const LAST_WORDS_LIMIT_MS = 1000;
 const MAX_TEMP_DIR_BYTES = 64;
 
 let credentials: Credentials | undefined;
-
-/** Accepts the certificate of the handshake and no other, whatever names it holds. */
-function pinned(base64: string): (host: string, certificate: { raw: Buffer }) => Error | undefined {
-  return (_host, { raw }) => (raw.equals(Buffer.from(base64, "base64")) ? undefined : new Error("wrong certificate"));
-}
 
 function makeSocketDir(): string {
   const fits = process.platform === "win32" || Buffer.byteLength(tmpdir()) <= MAX_TEMP_DIR_BYTES;
@@ -110,7 +104,7 @@ export async function launch(
   try {
     const firstLine = new Promise<string>((resolve) => readLines(child.stdout, resolve));
     // Node's TLS loads while the provider starts.
-    const tls = await import("node:tls");
+    const { pinnedChannel } = await import("./pinned-channel.js");
     const line = await within(START_LIMIT_MS, Promise.race([firstLine, exited.then(() => null)]));
     if (line === undefined) return await refuse(withLog("It said nothing for a minute."));
     if (line === null) return await refuse(await explainLoss());
@@ -120,15 +114,7 @@ export async function launch(
     if (!isProtocol(protocol)) {
       return await refuse(withLog(`It does not offer plugin protocol 5 or 6. It said: ${line.slice(0, 200)}`));
     }
-    const trust = {
-      ...client,
-      ca: certificatePem(serverCertificate),
-      checkServerIdentity: pinned(serverCertificate),
-      ALPNProtocols: ["h2"],
-    };
-    const channel = new Channel((onread) =>
-      tls.connect({ ...socketAddress(network, address), ...trust, ...{ onread } }),
-    );
+    const channel = pinnedChannel(socketAddress(network, address), client, Buffer.from(serverCertificate, "base64"));
     void exited.then(() => channel.close("the provider ended"));
     await channel.ready;
     if (channel.failure) return await refuse(withLog(`Connecting to it failed: ${channel.failure.message}.`));
