@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { apply, destroy, toPlain } from "rewild";
+import { init } from "rewild/commands";
 
 function assertOk({ ok, diagnostics, report }) {
   const problems = [...diagnostics, ...(report?.causes ?? []).flatMap(({ failure }) => failure.diagnostics)];
@@ -15,6 +16,7 @@ test("the shop is served from its public subnet", async (t) => {
   const dir = mkdtempSync(join(tmpdir(), "shop-"));
   cpSync(new URL("../shop", import.meta.url), dir, { recursive: true });
 
+  assertOk(await init({ dir }));
   const building = apply({ dir, variables: { release: "v42" }, signal: t.signal });
 
   // This runs even if the apply fails half-way or the test times out. It gets no signal, so that it finishes.

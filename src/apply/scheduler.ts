@@ -78,7 +78,11 @@ class Run {
 
   async finish(): Promise<ScheduledRun> {
     const { signal, emit } = this.options;
-    const abort = (): void => this.react(() => this.halt());
+    // A listener may abort in the middle of a reaction, which must end before the next begins.
+    const abort = (): void => {
+      this.halted = true;
+      queueMicrotask(() => this.react(() => this.halt()));
+    };
     emit({ type: "run-start", steps: this.tasks.steps.map(({ node }) => node), estimateMs: this.tasks.estimateMs });
     signal?.addEventListener("abort", abort);
     await new Promise<void>((resolve) => {

@@ -1,0 +1,14 @@
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { tool } from "../support/tools.js";
+
+const inDocs = [...readFileSync("docs/ci.md", "utf8").matchAll(/^```yaml\n(name: (.*)\n[^]*?)^```/gm)];
+
+test.each([
+  ["the project's own", readFileSync(".github/workflows/ci.yml", "utf8")],
+  ...inDocs.map(([, workflow, name]) => [name, workflow]),
+])("actionlint accepts the workflow: %s", (_name, input) => {
+  const result = spawnSync(tool("actionlint", "workflow"), ["-shellcheck=", "-"], { input, encoding: "utf8" });
+  expect(result).toMatchObject({ status: 0, stdout: "" });
+});
