@@ -1,4 +1,5 @@
 // All that the steps of one apply work with.
+import { formatConfigResource } from "../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
 import type { StateSession } from "../backends/session.js";
 import { fail } from "../diagnostics/diagnostic.js";
@@ -10,7 +11,7 @@ import { ModuleInstance } from "../plan/evaluation/module-instance.js";
 import { remember } from "../plan/faults.js";
 import { priorSide, type Providers } from "../plan/groundwork.js";
 import { Lookups } from "../plan/lookups.js";
-import { deletes, goneObjects, type Change, type Plan } from "../plan/plan.js";
+import { creates, deletes, goneObjects, type Change, type Plan } from "../plan/plan.js";
 import { placeOf, type Place } from "../plan/resource-conditions.js";
 import { declarationOf, StateIndex } from "../plan/state-index.js";
 import { keyOf, type StoredObject } from "../state/state.js";
@@ -30,10 +31,10 @@ export class Site {
   /** What identifies each object that this run created, where that is known to be unique. */
   readonly created = new Set<string>();
   readonly #after = new Map<string, Promise<Connection>>();
-  readonly #renewed = new WeakSet<Connection>();
   readonly #index: StateIndex;
   #ledger: Ledger | undefined;
   #changes: Map<string, Change> | undefined;
+  #inheritsNewFirst: Set<string> | undefined;
   #root: ModuleInstance | undefined;
   #settingsRoot: ModuleInstance | undefined;
 
@@ -75,6 +76,23 @@ export class Site {
     return (this.#changes ??= new Map(this.plan.changes.map((change) => [change.key, change]))).get(key);
   }
 
+  /**
+   * Whether a new record says `create_before_destroy`. As in OpenTofu, it inherits that only from a dependant that the
+   * same run writes; the next plan that leaves the object alone fills in the rest.
+   */
+  recordsNewFirst(change: Change): boolean {
+    const isOwn = ({ createBeforeDestroy, action, address }: Change): boolean =>
+      createBeforeDestroy &&
+      (action === "create-then-delete" || declarationOf(this.context, address)?.resource.createBeforeDestroy === true);
+    if (!change.createBeforeDestroy || isOwn(change)) return change.createBeforeDestroy;
+    if (!this.#inheritsNewFirst) {
+      const written = this.plan.changes.filter((one) => (one.action === "update" || creates(one.action)) && isOwn(one));
+      const needs = [...new Set(written.map((one) => one.needs))].flat();
+      this.#inheritsNewFirst = new Set(needs.map(({ resource }) => resource));
+    }
+    return this.#inheritsNewFirst.has(formatConfigResource(change.address));
+  }
+
   async before(provider: ProviderAddress): Promise<Connection> {
     return this.#track(await this.access.before(provider));
   }
@@ -94,11 +112,8 @@ export class Site {
     });
   }
 
-  /** Has the next use of the provider read its credentials again. Many calls fail together; the first one does it. */
   renew(expired: Connection): void {
-    if (this.#renewed.has(expired)) return;
-    this.#renewed.add(expired);
-    this.access.renew(expired.address);
+    if (!this.access.renew(expired)) return;
     this.#after.delete(expired.lane);
     this.#settingsRoot = undefined;
   }

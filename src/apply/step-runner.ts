@@ -2,7 +2,7 @@
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
 import type { Step } from "../order/graph.js";
 import type { Connection } from "../plan/access/connection.js";
-import { Unreachable } from "../plan/access/replies.js";
+import { Expired, Unreachable } from "../plan/access/replies.js";
 import { faultsOf, remember } from "../plan/faults.js";
 import { shownId } from "../plan/secrets.js";
 import { declarationOf } from "../plan/state-index.js";
@@ -108,7 +108,9 @@ export class ProviderStepRunner implements StepRunner {
     try {
       return await work();
     } catch (error) {
-      if (!(error instanceof Refusal) || error.classification.verdict !== "expired") throw error;
+      const isExpired =
+        error instanceof Refusal ? error.classification.verdict === "expired" : error instanceof Expired;
+      if (!isExpired) throw error;
       this.site.renew(used);
       return work();
     }

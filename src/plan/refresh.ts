@@ -10,7 +10,7 @@ import type { Value } from "../values/value.js";
 import type { ProviderAccess } from "./access/access.js";
 import type { Connection } from "./access/connection.js";
 import { providerMeta } from "./access/meta.js";
-import { Unreachable, type Subject } from "./access/replies.js";
+import { Expired, Unreachable, type Subject } from "./access/replies.js";
 import { describeUnproved } from "./access/scope-messages.js";
 import { providerDeclaration, providerFor } from "./access/settings.js";
 import { announce } from "./activity.js";
@@ -71,15 +71,16 @@ export class Refresher {
     return { object: { ...object, provider }, schema, recorded: value, value };
   }
 
-  async #refresh(object: StoredObject, key: string): Promise<Prior> {
+  async #refresh(object: StoredObject, key: string, mayRenew = true): Promise<Prior> {
     const { context } = this;
     const declared = declarationOf(context, object.address);
     const provider = await this.#providerOf(object);
     const { type, mode } = object.address;
     const range = declared?.resource.range;
     const schema = await resourceSchema(context, provider.source, { mode, type, range });
+    let used: Connection | undefined;
     try {
-      const connection = await this.access.before(provider);
+      const connection = (used = await this.access.before(provider));
       await connection.process();
       if (provider.key !== this.index.providerOf(object).key) await connection.confirm([object]);
       const meta = declared?.module.module.providerMeta.size ? await this.#metaOf(object, provider) : undefined;
@@ -87,6 +88,10 @@ export class Refresher {
         this.#read(connection, object, schema, { address: key, range }, meta),
       );
     } catch (error) {
+      if (error instanceof Expired && used && mayRenew) {
+        this.access.renew(used);
+        return this.#refresh(object, key, false);
+      }
       if (!(error instanceof Unreachable)) throw error;
       return { ...(await this.recorded(object)), unreachable: error };
     }

@@ -118,13 +118,15 @@ async function send(
 }
 
 function newRecord(
-  { context }: Site,
+  site: Site,
   change: Change,
   { module, resource }: Place,
   object: RemoteObject,
   tainted: boolean,
 ): StoredObject {
-  const { address, provider, createBeforeDestroy, schema } = change;
+  const { context } = site;
+  const { address, provider, schema } = change;
+  const createBeforeDestroy = site.recordsNewFirst(change);
   const dependencies = context.needs.addresses(context.graph.resource(module.node, resource));
   return { ...recordOf(object, schema), address, provider, tainted, dependencies, createBeforeDestroy };
 }
@@ -179,10 +181,12 @@ export async function updateObject(site: Site, { change }: Step, attempt: Attemp
   // With nothing but sensitivity to change, only state needs to know.
   let written: Written = { object: { ...current, value: planned.value }, errors: [] };
   let intent: number | undefined;
+  let reply: Applied | undefined;
   if (!isWhollyKnown(planned.value) || !identical(before, planned.value)) {
     context.throwIfInterrupted();
     intent = await session.intend({ action: "update", address: change.address });
-    written = judge(site, desired, planned, await send(site, change, desired, before, planned, attempt));
+    reply = await send(site, change, desired, before, planned, attempt);
+    written = judge(site, desired, planned, reply);
   }
   const { object, errors } = written;
   const record = object && {
@@ -192,7 +196,8 @@ export async function updateObject(site: Site, { change }: Step, attempt: Attemp
   // After a failure the object may still use what it used before.
   const dependencies = errors.length > 0 ? prior?.dependencies : undefined;
   session.record({ put: record ? [{ ...record, dependencies: dependencies ?? record.dependencies }] : [] }, intent);
-  if (!object || errors.length > 0) throw new DiagnosticError(errors);
+  if (reply && errors.length > 0) throw new Refusal(errors, classify(change, reply));
+  if (!object) throw new DiagnosticError(errors);
   await checkPostconditions(place, object.value);
   return object.value;
 }

@@ -35,6 +35,7 @@ export class ProviderAccess {
   readonly #priorSettings = new Map<string, Promise<Settled>>();
   readonly #before = new Map<string, Promise<Connection>>();
   readonly #connections = new Map<string, Connection[]>();
+  readonly #renewed = new WeakSet<Connection>();
 
   constructor(
     private readonly context: RunContext,
@@ -75,11 +76,13 @@ export class ProviderAccess {
     return all.find(({ address, ready }) => address.source === source && ready)?.ready;
   }
 
-  /** Drops what was worked out from credentials that have expired. */
-  renew(address: ProviderAddress): void {
-    const lane = formatProvider(address);
+  /** Has the next use of the provider read its credentials again. Many calls fail together; the first one does it. */
+  renew(expired: Connection): boolean {
+    if (this.#renewed.has(expired)) return false;
+    this.#renewed.add(expired);
     this.prior.renew();
-    for (const known of [this.#priorSettings, this.#before, this.#connections]) known.delete(lane);
+    for (const known of [this.#priorSettings, this.#before, this.#connections]) known.delete(expired.lane);
+    return true;
   }
 
   async #usablePriorSettings(address: ProviderAddress): Promise<Value | undefined> {

@@ -10,7 +10,7 @@ import { isMapping, stringValue, type Value } from "../../values/value.js";
 import type { RunContext } from "../context.js";
 import { givesArgument } from "../state-index.js";
 import { Patience } from "./patience.js";
-import { accepted, errorsIn, errorText, failed, Unreachable, type Subject } from "./replies.js";
+import { accepted, errorsIn, errorText, Expired, failed, Unreachable, type Subject } from "./replies.js";
 import { describeMismatch, describeMissingBlock } from "./scope-messages.js";
 import { providerDeclaration } from "./settings.js";
 
@@ -83,6 +83,7 @@ export class Connection {
       // A crash is retried once: most come back every time.
       const passes = reply.lost ? !patience : ["transient", "throttled", "unreachable"].includes(verdict);
       if (passes && (await (patience ??= new Patience(context)).wait(subject.address ?? this.lane, text))) continue;
+      if (verdict === "expired") throw new Expired(errorsIn(context, reply, subject));
       if (verdict !== "unreachable" || reply.lost || this.#hasAnswered) return accepted(context, reply, subject);
       throw (this.#unreachable ??= new Unreachable(errorsIn(context, reply, subject)));
     }

@@ -12,6 +12,9 @@ export type Subject = Readonly<{ address?: string; body?: Body; range?: SourceRa
 /** Nothing answers at a provider's endpoint. */
 export class Unreachable extends DiagnosticError {}
 
+/** The credentials were refused, and fresh ones may be accepted. */
+export class Expired extends DiagnosticError {}
+
 export function failed(reply: Reply): boolean {
   return reply.diagnostics.some(({ severity }) => severity === "error");
 }
