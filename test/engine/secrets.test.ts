@@ -36,3 +36,33 @@ test("a secret that a provider copies into an id, or logs, is shown nowhere", ()
   expect(runs[0].err).toMatch(/\[TRACE\] provider-log: .*tf_rpc="ApplyResourceChange"/);
   for (const { out, err } of runs) expect(out + err).not.toContain(secret);
 });
+
+test("a secret in a failed destroy reaches no error, event, report, summary or explanation", () => {
+  const secret = "correct-horse-battery";
+  const stack = world({
+    "main.tf": `
+      variable "password" { sensitive = true }
+      resource "terraform_data" "database" { input = var.password }
+      resource "terraform_data" "user" {
+        depends_on = [terraform_data.database]
+        provisioner "local-exec" {
+          when    = destroy
+          command = "cat seen; false"
+        }
+      }`,
+    "terraform.tfvars": `password = "${secret}"\n`,
+    seen: `refused ${secret}\n`,
+  });
+  stack.tofu(["init"]);
+  stack.tofu(APPLY);
+  stack.write("terraform.tfvars", `password = "${secret}" oops\n`);
+  const env = { GITHUB_STEP_SUMMARY: "summary.md" };
+  const runs = [
+    stack.expect(1, [...DESTROY, "-report=report.html"], { env }),
+    stack.expect(1, [...DESTROY, "-json"]),
+    stack.expect(0, ["why", "terraform_data.database"]),
+  ];
+  expect(runs[0].out + runs[0].err).toContain("refused (sensitive value)");
+  const shown = [...runs.map(({ out, err }) => out + err), stack.read("report.html"), stack.read("summary.md")];
+  expect(shown.flatMap((text) => text.split("\n")).filter((line) => line.includes(secret))).toEqual([]);
+});
