@@ -53,7 +53,7 @@ async function runCommand(typed: readonly string[], host: Host): Promise<number>
   return command.run({ name: row.name, flags, operands, dir, startedIn: host.cwd, chdir, env, terminal, signal });
 }
 
-function readGlobalFlags(typed: readonly string[]): { chdir?: string; help: boolean; words: string[] } {
+export function readGlobalFlags(typed: readonly string[]): { chdir?: string; help: boolean; words: string[] } {
   const words = [...typed];
   let chdir: string | undefined;
   let help = false;
@@ -74,7 +74,7 @@ function readGlobalFlags(typed: readonly string[]): { chdir?: string; help: bool
 }
 
 /** Gives no row when the words name nothing, or only a group such as `state`. */
-function findCommand(words: readonly string[]): { row?: CommandRow; group?: string; rest: readonly string[] } {
+export function findCommand(words: readonly string[]): { row?: CommandRow; group?: string; rest: readonly string[] } {
   const [first, ...afterFirst] = words;
   if (first === undefined) return { rest: [] };
   // Wrappers put -no-color straight after the first word, even when a second one follows.
@@ -104,7 +104,7 @@ function extraArguments(command: string, env: Environment): string[] {
 }
 
 /** The operands are not quoted back, since a stray one is often the value of a -var. */
-function checkOperands(name: string, command: Command, operands: readonly string[]): void {
+export function checkOperands(name: string, command: Command, operands: readonly string[]): void {
   const expected = command.operands?.split(" ") ?? [];
   const least = expected.filter((operand) => !operand.startsWith("[")).length;
   const most = command.operands?.includes("...") ? Infinity : expected.length;

@@ -1,0 +1,28 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+
+export const ROOT = join(import.meta.dirname, "..", "..");
+
+const FENCE = /^ *```(\w*)\n([^]*?)^ *```$/gm;
+
+/** In a `console` block only the lines after a prompt are commands. */
+function commandsIn(language: string, text: string): string[] {
+  const lines = text
+    .replaceAll("\\\n", " ")
+    .split("\n")
+    .map((line) => line.trim());
+  if (language === "console") return lines.flatMap((line) => (line.startsWith("$ ") ? line.slice(2) : []));
+  return language === "sh" ? lines.filter((line) => line !== "" && !line.startsWith("#")) : [];
+}
+
+export function readPage(name: string) {
+  const text = readFileSync(join(ROOT, name), "utf8");
+  const blocks = [...text.matchAll(FENCE)].map(([, language, body]) => ({ language, body }));
+  const commands = blocks.flatMap(({ language, body }) => commandsIn(language, body));
+  return { name, text, blocks, commands, prose: text.replace(FENCE, "") };
+}
+
+const markdownIn = (folder: string) =>
+  readdirSync(join(ROOT, folder)).flatMap((name) => (name.endsWith(".md") ? join(folder, name) : []));
+
+export const pages = [".", "docs"].flatMap(markdownIn).map(readPage);
