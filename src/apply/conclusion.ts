@@ -7,7 +7,7 @@ import { creates, type OutputChange } from "../plan/plan.js";
 import { checkPostconditions, checkPreconditions } from "../plan/resource-conditions.js";
 import { declarationOf } from "../plan/state-index.js";
 import type { State } from "../state/state.js";
-import { unknownAsNull } from "../values/inspect.js";
+import { isWhollyKnown, unknownAsNull } from "../values/inspect.js";
 import { unmarkDeep } from "../values/marks.js";
 import type { Value } from "../values/value.js";
 import { UNFINISHED } from "./applied-world.js";
@@ -83,7 +83,7 @@ async function updateOtherOutputs({ context, plan, root }: Site, state: State): 
     if (plan.outputs.some((output) => output.name === name)) continue;
     if (!context.needs.of(node).some(({ resource }) => changed.has(resource))) continue;
     const { value, faults } = await root.cell(node);
-    if (faults.length === 0) setOutput(state, { name, afterSensitive: sensitive }, value);
+    if (faults.length === 0) setOutput(state, { name, afterSensitive: sensitive }, unknownAsNull(value));
   }
 }
 
@@ -96,8 +96,9 @@ export async function conclude(site: Site, isComplete: boolean): Promise<Faults>
   if (plan.mode === "destroy") concludeDestroy(site, state, isComplete);
   else {
     for (const output of plan.outputs) {
-      const value =
-        plan.mode === "refresh-only" || output.action === "delete" ? output.after : values?.get(output.name);
+      // An output that the plan knew in full does not wait for the steps.
+      const isSettled = plan.mode === "refresh-only" || isWhollyKnown(output.after);
+      const value = values?.get(output.name) ?? (isSettled ? output.after : undefined);
       if (value) setOutput(state, output, value);
     }
     if (evaluates && plan.targets.length + plan.excludes.length > 0) await updateOtherOutputs(site, state);

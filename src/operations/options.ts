@@ -40,6 +40,8 @@ export type PlanOptions = StackOptions &
     mode?: PlanMode;
     /** Default: true. */
     refresh?: boolean;
+    /** With "refresh-only", as the `refresh` command: data sources and outputs are as a plan that builds finds them. */
+    looksAhead?: boolean;
     targets?: readonly string[];
     excludes?: readonly string[];
     replace?: readonly string[];

@@ -15,6 +15,7 @@ import { startOptions } from "../plan/access/connection.js";
 import { listSome } from "../plan/access/scope-messages.js";
 import type { RunContext } from "../plan/context.js";
 import { planDestroy, refuseHazards } from "../plan/destroy-plan.js";
+import type { Draft } from "../plan/draft.js";
 import { throwFaults, type Faults } from "../plan/faults.js";
 import { planEverything } from "../plan/full-plan.js";
 import type { Groundwork } from "../plan/groundwork.js";
@@ -23,6 +24,7 @@ import { deletes, type Kept, type Plan } from "../plan/plan.js";
 import { describeProtection, inspectDeletes, type Protection } from "../plan/protections.js";
 import { isWhole } from "../plan/selection.js";
 import type { State } from "../state/state.js";
+import { isWhollyKnown } from "../values/inspect.js";
 import type { PlanOptions } from "./options.js";
 import { requireSoundConfig, requireSoundInputs } from "./run.js";
 import { ensureModules, ensureProviders } from "./self-init.js";
@@ -152,6 +154,13 @@ function warnOfPartialPlan({ warn }: RunContext, plan: Plan): void {
   warn(warning("Holders are left out of the plan", detail));
 }
 
+/** What a plan that builds has learnt of the world, without what it would do. */
+function priorOf(draft: Draft): Draft {
+  const priorState = draft.priorState.clone();
+  for (const { key, importing } of draft.changes) if (importing) priorState.objects.delete(key);
+  return { ...draft, priorState, changes: [], outputs: draft.outputs.filter(({ after }) => isWhollyKnown(after)) };
+}
+
 const NO_STEPS: StepGraph = { nodes: [], edges: [], dropped: [] };
 
 export type Planned = Readonly<{ plan: Plan; graph: StepGraph }>;
@@ -164,7 +173,9 @@ export async function makePlan(ground: Groundwork, options: PlanOptions, address
   const { faults: found, ...draft } =
     mode === "destroy"
       ? await planDestroy(ground, addresses)
-      : await planEverything(ground, { ...addresses, refreshOnly: mode === "refresh-only" });
+      : mode === "refresh-only" && options.looksAhead
+        ? priorOf(await planEverything(ground, { ...addresses, refreshOnly: false }))
+        : await planEverything(ground, { ...addresses, refreshOnly: mode === "refresh-only" });
   context.throwIfInterrupted();
 
   let faults: Faults = found;

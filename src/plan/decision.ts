@@ -15,16 +15,19 @@ export async function decide(
   { forced, newFirst }: Readonly<{ forced?: ActionReason; newFirst: boolean }>,
 ): Promise<Decision> {
   const nothing = nullValue(desired.schema.block.type);
+  // OpenTofu gives a trigger as the reason before any other, even for a create.
+  const trigger = forced === "replace_by_triggers" ? forced : undefined;
   if (!prior || prior.value.kind === "null") {
     const { value } = await propose(desired, { value: nothing });
-    return { action: "create", before: nothing, after: value, replacePaths: [] };
+
+    return { action: "create", reason: trigger, before: nothing, after: value, replacePaths: [] };
   }
 
   const before = prior.value;
   const action = newFirst ? "create-then-delete" : "delete-then-create";
   if (prior.object.tainted || forced === "replace_because_endpoint_replaced") {
     const { value } = await propose(desired, { value: nothing });
-    const reason = prior.object.tainted ? "replace_because_tainted" : forced;
+    const reason = prior.object.tainted && !trigger ? "replace_because_tainted" : forced;
     return { action, reason, before, after: value, replacePaths: [] };
   }
 

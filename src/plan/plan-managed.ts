@@ -19,12 +19,14 @@ import { isTriggered } from "./triggers.js";
 
 async function forcedReplacement(world: PlannedWorld, place: Place): Promise<ActionReason | undefined> {
   const { module, resource, instance, address } = place;
-  if (world.wishes.replace.some((target) => target.key === address.key && targetContains(target, address))) {
-    return "replace_by_request";
-  }
+
   const triggered =
     resource.replaceTriggeredBy.length > 0 && (await isTriggered(module, resource, instance, world.findings.changesOf));
-  return triggered ? "replace_by_triggers" : undefined;
+  if (triggered) return "replace_by_triggers";
+  const requested = world.wishes.replace.some(
+    (target) => target.key === address.key && targetContains(target, address),
+  );
+  return requested ? "replace_by_request" : undefined;
 }
 
 /** A refresh changes nothing, so a condition that fails in it is only a warning. */
@@ -53,14 +55,14 @@ export async function planManaged(world: PlannedWorld, place: Place): Promise<Va
   const key = objectKey(address);
   const node = context.graph.resource(module.node, resource);
 
+  const stored = ground.state.objects.get(key);
+  let prior = stored && (await ground.refresher.refresh(stored));
   await checkPreconditions(place);
   const provider = await providerFor(module, resource, instance);
   const schema = await resourceSchema(context, provider.source, resource);
   const config = valueOf(await module.decode(resource.body, schema.block, instance));
   refuseEphemeral(resource, schema.block, config);
 
-  const stored = ground.state.objects.get(key);
-  let prior = stored && (await ground.refresher.refresh(stored));
   const exists = prior !== undefined && prior.value.kind !== "null";
   const lost = exists && prior ? await world.endpointFate(prior.object.provider) : undefined;
   const holders = prior?.unreachable && (await goesWith(prior, world.endpointFate));
@@ -76,7 +78,7 @@ export async function planManaged(world: PlannedWorld, place: Place): Promise<Va
   const newFirst = createBeforeDestroy || (holders !== undefined && lost?.newFirst === true);
   const decision = await context.concurrency.run(
     connection.lane,
-    { growable: true, sort: `plan ${address.type}` },
+    { sort: `plan ${address.type}`, first: true },
     async () => {
       await validateDesired(context, desired);
       if (request) prior = await importObject(context, connection, schema, request);

@@ -118,11 +118,11 @@ test("output that cannot be written is an error", () => {
   expect([code, err]).toEqual([1, expect.stringContaining("ENOSPC")]);
 });
 
-test("console prints the last value of a pipe, and stops at an error", () => {
+test("console prints each value of a pipe, and stops at an error", () => {
   const stack = makeStack({ "main.tf": "locals { a = 2 }\n" });
   expect(stack.rewild(["console"], { input: "1\nmax(\n  local.a, # )\n  1)\n" })).toMatchObject({
     code: 0,
-    out: "2\n",
+    out: "1\n2\n",
   });
   expect(stack.rewild(["console"], { input: "local.b\n1\n" })).toMatchObject({ code: 1, out: "" });
 });

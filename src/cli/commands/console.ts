@@ -17,7 +17,7 @@ function isUnfinished(text: string): boolean {
 }
 
 export const console: Command = {
-  description: "Expressions see the root module and today's state. From a pipe, only the last value is printed.",
+  description: "Expressions see the root module and today's state. From a pipe, the first error ends the run.",
   flags: [STATE, ...VARIABLE_FLAGS, ...LOCK_FLAGS, ...WARNING_FLAGS],
   unsupported: { plan: "Expressions are evaluated against state." },
   examples: ["console", "console -var-file=staging.tfvars"],
@@ -30,12 +30,11 @@ export const console: Command = {
     const typed = process.stdin.isTTY;
     const input = createInterface({ input: process.stdin, output: typed ? process.stdout : undefined });
     let pending = "";
-    let last = "";
+
     const answer = async (): Promise<boolean> => {
       const result = await evaluate(pending);
       pending = "";
-      last = result.value ? renderValue(result.value) : "";
-      return conclude(invocation, result, typed ? last : "") === 0 || typed;
+      return conclude(invocation, result, result.value ? renderValue(result.value) : "") === 0 || typed;
     };
     try {
       if (typed) input.prompt();
@@ -51,7 +50,7 @@ export const console: Command = {
         if (typed) input.prompt();
       }
       if (!typed && pending && pending.trim() !== "exit" && !(await answer())) return 1;
-      if (!typed) terminal.print(last);
+
       return 0;
     } finally {
       input.close();

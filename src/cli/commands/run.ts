@@ -97,7 +97,7 @@ export const destroy: Command = {
 };
 
 export const refresh: Command = {
-  description: "It is apply -refresh-only -auto-approve, without the plan.",
+  description: "It asks no approval and shows no plan; apply -refresh-only does both.",
   flags: RUN_FLAGS,
   unsupported: UNSUPPORTED,
   examples: ["refresh", "refresh -target=module.network"],
@@ -122,6 +122,7 @@ async function runApply(invocation: Invocation): Promise<number> {
   const result = await library.apply({
     ...options,
     planFile,
+    looksAhead: name === "refresh",
     approve: asks ? (planned) => approve(invocation, planned) : undefined,
     onEvent: (event) => view.event(event),
   });
