@@ -1,4 +1,5 @@
 import { dispatch } from "./dispatch.js";
+import { keepLargeHeapTight } from "./heap.js";
 import { Terminal } from "./terminal.js";
 
 /** A launcher such as npx passes on the Ctrl-C that the terminal has already sent to the whole process group. */
@@ -37,6 +38,8 @@ function reportBug(error: unknown): number {
 }
 
 process.on("uncaughtException", (error) => process.exit(reportBug(error)));
+
+keepLargeHeapTight();
 
 // An exit code of 0 must mean that the command ran to its end.
 process.exitCode = 1;

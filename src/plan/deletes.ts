@@ -53,7 +53,7 @@ async function plannedPrivate(
   const nothing = nullValue(schema.block.type);
   const prior = { value, private: object.private, identity: object.identity };
   const subject = { address: keyOf(object), range: declarationOf(context, object.address)?.resource.range };
-  const reply = await context.concurrency.run(connection.lane, { growable: true, sort: `delete ${type}` }, () =>
+  const reply = await context.concurrency.run(connection.lane, { sort: `delete ${type}`, first: true }, () =>
     connection.ask(subject, (provider) => provider.plan({ type, prior, proposed: nothing, config: nothing })),
   );
   return reply.private;

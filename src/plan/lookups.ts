@@ -50,7 +50,7 @@ export class Lookups {
     const answers = remember(this.#answers, formatInstance(address), () => []);
     const same = answers.find((answer) => answer.connection === connection && identical(answer.config, config));
     if (same) return same.value;
-    const options = { growable: true, sort: address.type };
+    const options = { sort: address.type, first: true };
     const value = this.context.concurrency.run(connection.lane, options, () => this.#ask(lookup));
     answers.push({ connection, config, value });
     return value;

@@ -129,10 +129,8 @@ export async function inspectDeletes(
         unprotect: isUnprotected,
         provider: await connection.process(),
       };
-      const { blocking, lifts } = await context.concurrency.run(
-        connection.lane,
-        { growable: true, sort: "guards" },
-        () => findGuards({ ...request, configured: (name) => configured.values.get(name) }),
+      const { blocking, lifts } = await context.concurrency.run(connection.lane, { sort: "guards" }, () =>
+        findGuards({ ...request, configured: (name) => configured.values.get(name) }),
       );
       if (lifts.length > 0) lifted.set(change, { ...change, lifts });
       if (blocking.length > 0) [reasons, faults] = [[...reasons, ...blocking], mergeFaults(faults, configured.faults)];

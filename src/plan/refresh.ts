@@ -6,7 +6,8 @@ import type { RemoteObject, ResourceSchema } from "../providers/provider.js";
 import { keyOf, type StoredObject } from "../state/state.js";
 import { identical } from "../values/equality.js";
 import { unknownAsNull } from "../values/inspect.js";
-import type { Value } from "../values/value.js";
+import { pathsEqual } from "../values/path.js";
+import type { Path, Value } from "../values/value.js";
 import type { ProviderAccess } from "./access/access.js";
 import type { Connection } from "./access/connection.js";
 import { providerMeta } from "./access/meta.js";
@@ -37,6 +38,10 @@ export function describeConflict({ secrets }: RunContext, key: string, conflict:
     `The provider found an object by the name of ${key}, but it is not the one in state: ${secrets.text(conflict)}\n\n` +
     "The sign-in may be wrong, or someone made the object anew. In that case, use `rewild state rm` and import it.";
   return { ...problem("Another object has this name", detail), address: key };
+}
+
+function samePaths(a: readonly Path[], b: readonly Path[]): boolean {
+  return a.length === b.length && a.every((path, index) => pathsEqual(path, b[index] ?? []));
 }
 
 export class Refresher {
@@ -84,7 +89,7 @@ export class Refresher {
       await connection.process();
       if (provider.key !== this.index.providerOf(object).key) await connection.confirm([object]);
       const meta = declared?.module.module.providerMeta.size ? await this.#metaOf(object, provider) : undefined;
-      return await context.concurrency.run(connection.lane, { growable: true, sort: type }, () =>
+      return await context.concurrency.run(connection.lane, { sort: type }, () =>
         this.#read(connection, object, schema, { address: key, range }, meta),
       );
     } catch (error) {
@@ -179,6 +184,16 @@ export class Refresher {
       }
     }
     const record = recordOf({ ...current, value: value.kind === "null" ? recorded : value }, schema);
-    return { object: { ...object, ...record, provider: connection.address }, schema, recorded, value };
+    // Equal text is kept once, which counts in a state of a hundred thousand objects.
+    const attributes = record.attributes === object.attributes ? object.attributes : record.attributes;
+    const sensitivePaths = samePaths(record.sensitivePaths, object.sensitivePaths)
+      ? object.sensitivePaths
+      : record.sensitivePaths;
+    return {
+      object: { ...object, ...record, attributes, sensitivePaths, provider: connection.address },
+      schema,
+      recorded,
+      value,
+    };
   }
 }

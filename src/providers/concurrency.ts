@@ -1,8 +1,8 @@
-import { AdaptiveLimit, BASE_LIMIT } from "./adaptive-limit.js";
+import { AdaptiveLimit } from "./adaptive-limit.js";
 
 export type CallOptions = Readonly<{
-  /** Whether such calls may go past ten at once. */
-  growable: boolean;
+  /** It goes ahead of the reads that are queued in bulk, since other work waits for it. */
+  first?: boolean;
   /** Calls of one sort, such as reads of one type, take about as long as each other. */
   sort?: string;
 }>;
@@ -28,9 +28,9 @@ class Line {
   }
 }
 
-type Lane = { limit: AdaptiveLimit; growable: Line; bounded: Line; boundedRunning: number };
+type Lane = Readonly<{ limit: AdaptiveLimit; first: Line; later: Line }>;
 
-/** Limits the calls in flight: adaptively for each provider, or to `parallelism` in all. */
+/** Limits the calls in flight that change nothing: adaptively for each provider, or to `parallelism` in all. */
 export class Concurrency {
   private readonly lanes = new Map<string, Lane>();
   private readonly parallelism: number | undefined;
@@ -41,11 +41,10 @@ export class Concurrency {
   }
 
   /** `work` holds a slot until it ends, so it must not wait for other work that needs one. */
-  async run<T>(name: string, { growable, sort = "" }: CallOptions, work: () => Promise<T>): Promise<T> {
+  async run<T>(name: string, { first, sort = "" }: CallOptions, work: () => Promise<T>): Promise<T> {
     const lane = this.lane(name);
-    const bounded = !growable && this.parallelism === undefined;
     await new Promise<void>((start) => {
-      (bounded ? lane.bounded : lane.growable).push(start);
+      (first ? lane.first : lane.later).push(start);
       this.fill(lane);
     });
     const began = performance.now();
@@ -55,7 +54,6 @@ export class Concurrency {
       return result;
     } finally {
       this.running--;
-      if (bounded) lane.boundedRunning--;
       lane.limit.leave(performance.now());
       if (this.parallelism === undefined) this.fill(lane);
       else for (const other of this.lanes.values()) this.fill(other);
@@ -69,12 +67,7 @@ export class Concurrency {
   private lane(name: string): Lane {
     let lane = this.lanes.get(name);
     if (!lane) {
-      lane = {
-        limit: new AdaptiveLimit(this.parallelism),
-        growable: new Line(),
-        bounded: new Line(),
-        boundedRunning: 0,
-      };
+      lane = { limit: new AdaptiveLimit(this.parallelism), first: new Line(), later: new Line() };
       this.lanes.set(name, lane);
     }
     return lane;
@@ -82,12 +75,11 @@ export class Concurrency {
 
   private fill(lane: Lane): void {
     while (this.running < (this.parallelism ?? Infinity)) {
-      const line = lane.bounded.head && lane.boundedRunning < BASE_LIMIT ? lane.bounded : lane.growable;
+      const line = lane.first.head ? lane.first : lane.later;
       if (!line.head) break;
       // A read that goes unanswered is more likely throttled than slow, so only answers make the limit grow.
       if (lane.limit.full) return lane.limit.want();
       this.running++;
-      if (line === lane.bounded) lane.boundedRunning++;
       lane.limit.enter(performance.now());
       line.startNext();
     }

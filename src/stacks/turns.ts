@@ -12,6 +12,6 @@ export class Turns {
   }
 
   take<T>(work: () => Promise<T>): Promise<T> {
-    return this.#slots.run("stacks", { growable: true }, work);
+    return this.#slots.run("stacks", {}, work);
   }
 }

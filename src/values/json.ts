@@ -57,7 +57,6 @@ function write(given: Value, layout: Layout | undefined): string {
     return `{"value":${write(given, undefined)},"type":${typeToJson(given.type)}}`;
   }
   const value = layout ? layout.fit(given) : given;
-  let body = "";
   switch (value.kind) {
     case "unknown":
       throw new ValueError("a value that is not known yet has no JSON form");
@@ -76,19 +75,21 @@ function write(given: Value, layout: Layout | undefined): string {
       return `[${value.items.map((item, at) => write(item, layout?.element(at))).join(",")}]`;
     case "map":
     case "object":
-      if (layout?.kind === "object") {
-        for (const field of layout.fields) {
-          const entry = value.entries.get(field.name);
-          if (!entry) throw new ValueError(`attribute ${quoteJson(field.name)} is required`);
-          body += (body && ",") + field.jsonKey + write(entry, field.layout);
-        }
-      } else {
-        for (const [name, entry] of value.entries) {
-          body += `${body && ","}${quoteJson(name)}:${write(entry, layout?.element(0))}`;
-        }
-      }
-      return `{${body}}`;
+      return writeMembers(value.entries, layout);
   }
+}
+
+/** Joined in one step: a text that is built piece by piece keeps all its pieces in memory. */
+function writeMembers(entries: ReadonlyMap<string, Value>, layout: Layout | undefined): string {
+  const pieces: string[] = [];
+  if (layout?.kind === "object") {
+    for (const field of layout.fields) {
+      const entry = entries.get(field.name);
+      if (!entry) throw new ValueError(`attribute ${quoteJson(field.name)} is required`);
+      pieces.push(field.jsonKey + write(entry, field.layout));
+    }
+  } else for (const [name, entry] of entries) pieces.push(`${quoteJson(name)}:${write(entry, layout?.element(0))}`);
+  return `{${pieces.join(",")}}`;
 }
 
 /** Where `type` says `any`, the value is written together with its own type. */
