@@ -6,7 +6,6 @@ import { fail, messageOf, type Diagnostics } from "../diagnostics/diagnostic.js"
 import type { StepGraph } from "../order/graph.js";
 import { describeDropped, orderSteps } from "../order/steps.js";
 import { everyOne } from "../plan/faults.js";
-import { everyOne } from "../plan/faults.js";
 import { goneObjects, hasChanges } from "../plan/plan.js";
 import { fromSaved } from "../plan/saved/convert.js";
 import { withFreshPlan } from "./fresh-plan.js";
@@ -54,9 +53,6 @@ async function applySaved(
         stack,
         saved.providers.map(({ source }) => source),
       );
-    // An ephemeral variable is not in the plan, and its lack must not show only half-way through.
-    const needed = saved.mode === "normal" ? [...stack.config.root.module.variables.values()] : [];
-    await everyOne(needed.map((variable) => context.variables.value(variable)));
     const { retryForMs } = context;
     const session = await openSession(stack, {
       operation: "apply",
