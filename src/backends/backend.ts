@@ -12,7 +12,8 @@ export type LockInfo = Readonly<{
 }>;
 
 export type LockAttempt =
-  | Readonly<{ kind: "locked" }>
+  /** `id` is given when the backend names the lock itself. */
+  | Readonly<{ kind: "locked"; id?: string }>
   /** `holder` is missing when the other side left no readable record. */
   | Readonly<{ kind: "held"; holder?: LockInfo }>;
 
@@ -39,6 +40,8 @@ export interface StateStore {
 export interface Backend {
   /** Set when the backend can hold only the default workspace. */
   readonly singleWorkspace?: boolean;
+  /** Takes the place of the trial read that `init` makes. Gives the workspace to select, if it must be another. */
+  initialize?(workspace: string): Promise<string | undefined>;
   workspaces(): Promise<string[]>;
   store(workspace: string): Promise<StateStore>;
   deleteWorkspace(workspace: string): Promise<void>;

@@ -16,7 +16,7 @@ export type HttpResponse = Readonly<{ status: number; headers: IncomingHttpHeade
 
 export type HttpOptions = Readonly<{
   env: BackendContext["env"];
-  tls?: Pick<RequestOptions, "ca" | "cert" | "key" | "rejectUnauthorized">;
+  tls?: Pick<RequestOptions, "ca" | "cert" | "key" | "rejectUnauthorized" | "servername">;
   retry: Readonly<{ times: number; leastWaitMs: number; mostWaitMs: number }>;
 }>;
 

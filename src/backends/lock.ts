@@ -82,12 +82,12 @@ export async function acquireLock(store: StateStore, options: LockOptions): Prom
   const deadline = performance.now() + timeoutMs;
   for (let tries = 0; ; tries++) {
     const attempt = await store.lock(info);
-    if (attempt.kind === "locked") return info.ID;
+    if (attempt.kind === "locked") return attempt.id ?? info.ID;
     const { holder } = attempt;
     const remainingMs = deadline - performance.now();
     if (remainingMs <= 0 || signal?.aborted) {
       const release =
-        backend === "local"
+        backend === "local" || backend === "pg"
           ? "The lock ends with the process that holds it."
           : `If that run is dead, release its lock:\n\n  rewild force-unlock ${holder?.ID ?? "LOCK_ID"}`;
       fail(

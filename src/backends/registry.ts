@@ -15,22 +15,17 @@ export type BackendDefinition = Readonly<{
 
 type Loader = () => Promise<{ definition: BackendDefinition }>;
 
-const notBuilt =
-  (type: string): Loader =>
-  () =>
-    fail("Backend not built", `The ${type} backend is not built into this version of rewild.`);
-
 const BACKENDS = new Map<string, Loader>([
-  ["azurerm", notBuilt("azurerm")],
-  ["cloud", notBuilt("cloud")],
-  ["consul", notBuilt("consul")],
-  ["gcs", notBuilt("gcs")],
+  ["azurerm", () => import("./azurerm/backend.js")],
+  ["cloud", async () => ({ definition: (await import("./cloud/backend.js")).cloud })],
+  ["consul", () => import("./consul/backend.js")],
+  ["gcs", () => import("./gcs/backend.js")],
   ["http", () => import("./http.js")],
-  ["kubernetes", notBuilt("kubernetes")],
+  ["kubernetes", () => import("./kubernetes/backend.js")],
   ["local", () => import("./local.js")],
-  ["pg", notBuilt("pg")],
-  ["remote", notBuilt("remote")],
-  ["s3", notBuilt("s3")],
+  ["pg", () => import("./pg/backend.js")],
+  ["remote", async () => ({ definition: (await import("./cloud/backend.js")).remote })],
+  ["s3", () => import("./s3/backend.js")],
 ]);
 
 export async function loadBackend(type: string, range?: SourceRange): Promise<BackendDefinition> {

@@ -43,10 +43,42 @@ export class Settings {
     private readonly type: string,
     readonly value: Value | undefined,
     private readonly env: BackendContext["env"],
+    private readonly prefix = "",
   ) {}
 
   invalid(name: string, cause: string): never {
-    return fail("Invalid backend settings", `The setting "${name}" of the ${this.type} backend ${cause}.`);
+    return fail(
+      "Invalid backend settings",
+      `The setting "${this.prefix}${name}" of the ${this.type} backend ${cause}.`,
+    );
+  }
+
+  /** Whether the setting is written down, even as an empty string. */
+  has(name: string): boolean {
+    const value = entryOf(this.value, name);
+    return value !== undefined && !isUnset(value);
+  }
+
+  unsupported(name: string, advice: string): void {
+    if (this.string(name)) this.invalid(name, `is not supported by rewild. ${advice}`);
+  }
+
+  exclusive(name: string, ...others: string[]): void {
+    const other = others.find((one) => this.has(one));
+    if (other && this.has(name)) this.invalid(name, `cannot be used together with "${other}"`);
+  }
+
+  /** The settings in an object, or in a block of which there is at most one. */
+  nested(name: string): Settings {
+    const value = entryOf(this.value, name);
+    return new Settings(this.type, value && isSequence(value) ? value.items[0] : value, this.env, `${name}.`);
+  }
+
+  strings(name: string): string[] {
+    const value = entryOf(this.value, name);
+    return value && isSequence(value)
+      ? value.items.flatMap((item) => (item.kind === "string" ? [item.value] : []))
+      : [];
   }
 
   string(name: string, ...variables: string[]): string | undefined {

@@ -182,11 +182,13 @@ export async function initBackend(stack: Stack, options: InitBackendOptions): Pr
     );
   }
   const choice: BackendChoice = wanted ?? DEFAULT_BACKEND;
+  let toSelect: string | undefined;
   const migrated = await withBackend(stack, choice, async (backend) => {
     if (unchanged || (reconfigure && !wanted)) return [];
     // Reaching the new backend comes first, so that one that does not work is never recorded.
     const workspace = backend.singleWorkspace ? DEFAULT_WORKSPACE : stack.workspace;
-    await readSnapshot(await backend.store(workspace), encryptionOf(stack).state());
+    if (backend.initialize) toSelect = await backend.initialize(workspace);
+    else await readSnapshot(await backend.store(workspace), encryptionOf(stack).state());
     if (reconfigure) return [];
     const earlier = record ?? DEFAULT_BACKEND;
     return withBackend(stack, earlier, (old) => {
@@ -197,6 +199,7 @@ export async function initBackend(stack: Stack, options: InitBackendOptions): Pr
       return new Migration(stack, from, to, { ...options, diagnostics }).run();
     });
   });
+  if (toSelect) await saveSelectedWorkspace(stack.dataDir, toSelect);
   if (wanted !== record || reconfigure) await writeBackendRecord(stack.dataDir, wanted);
   return { type: wanted?.type, changed: !unchanged, migrated };
 }

@@ -83,7 +83,9 @@ export function testInterop(
     ];
     for (const unlock of unlockers) {
       await withBackend(opened, await chooseBackend(opened), async (backend) => {
-        expect(await (await backend.store(opened.workspace)).lock(newLockInfo("apply"))).toEqual({ kind: "locked" });
+        expect(await (await backend.store(opened.workspace)).lock(newLockInfo("apply"))).toMatchObject({
+          kind: "locked",
+        });
         const refusal = await stack.session().then(String, String);
         await unlock(/force-unlock (\S+)/.exec(refusal)![1]);
         expect(await (await stack.session()).close()).toEqual([]);

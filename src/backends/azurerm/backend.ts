@@ -1,0 +1,118 @@
+import type { ContainerClient } from "@azure/storage-blob";
+import { fieldOf } from "../../config/files.js";
+import { messageOf } from "../../diagnostics/diagnostic.js";
+import { BOOL, NUMBER, STRING } from "../../values/types.js";
+import { StackAgent, trustedAuthorities } from "../agent.js";
+import { DEFAULT_WORKSPACE, type Backend, type BackendContext } from "../backend.js";
+import type { BackendDefinition } from "../registry.js";
+import { Calls, lazily, LIST, RETRY, workspaceList } from "../remote.js";
+import { Settings, settingsSchema } from "../settings.js";
+import { cloudOf } from "./cloud.js";
+import { SignIn } from "./sign-in.js";
+import { BlobStore, errorCode } from "./store.js";
+
+const LONGEST_LIMIT_SECONDS = 86_400;
+
+function describeError(error: unknown): string | undefined {
+  const status = fieldOf(error, "statusCode");
+  if (typeof status !== "number") return undefined;
+  return [status, errorCode(error), messageOf(error).split("\n")[0]].filter(Boolean).join(" ");
+}
+
+async function open(settings: Settings, context: BackendContext): Promise<Backend> {
+  const account = settings.required("storage_account_name");
+  const containerName = settings.required("container_name");
+  const key = settings.required("key");
+  if (!/^[a-z0-9]{3,24}$/.test(account))
+    settings.invalid("storage_account_name", "must be 3 to 24 small letters and digits");
+  if (!/^(?=.{3,63}$)[a-z0-9]+(-[a-z0-9]+)*$/.test(containerName)) {
+    settings.invalid("container_name", "must be 3 to 63 small letters and digits, with single hyphens between them");
+  }
+  settings.unsupported("endpoint", "Use environment or metadata_host instead");
+  const seconds = settings.wholeNumber("timeout_seconds", "ARM_TIMEOUT_SECONDS");
+  const calls = new Calls(describeError, seconds ? Math.min(seconds, LONGEST_LIMIT_SECONDS) * 1000 : undefined);
+  const http = { env: context.env, tls: { ca: trustedAuthorities(context) }, retry: RETRY };
+  const cloud = await cloudOf(settings, http);
+  const url = `https://${account}.blob.${cloud.storageSuffix}/${containerName}`;
+
+  const container = lazily(async (): Promise<ContainerClient> => {
+    const { ContainerClient, StorageSharedKeyCredential } = await import("@azure/storage-blob");
+    const retryOptions = {
+      maxTries: RETRY.times + 1,
+      retryDelayInMs: RETRY.leastWaitMs,
+      maxRetryDelayInMs: RETRY.mostWaitMs,
+    };
+    const options = { agent: new StackAgent(context.env, http.tls), retryOptions };
+    const withKey = (secret: string): ContainerClient =>
+      new ContainerClient(url, new StorageSharedKeyCredential(account, secret), options);
+    const accessKey = calls.secret(settings.string("access_key", "ARM_ACCESS_KEY"));
+    if (accessKey) return withKey(accessKey);
+    const sas = calls.secret(settings.string("sas_token", "ARM_SAS_TOKEN")?.replace(/^\?/, ""));
+    if (sas) return new ContainerClient(`${url}?${sas}`, undefined, options);
+    const signIn = new SignIn(settings, context, calls, cloud, http);
+    if (!settings.boolean("use_azuread_auth", "ARM_USE_AZUREAD")) return withKey(await signIn.lookUpKey(account));
+    return new ContainerClient(url, await signIn.credential(), options);
+  });
+
+  const prefix = `${key}env:`;
+  function storeOf(workspace: string): BlobStore {
+    const name = workspace === DEFAULT_WORKSPACE ? key : prefix + workspace;
+    const takesSnapshots = settings.boolean("snapshot", "ARM_SNAPSHOT") ?? false;
+    return new BlobStore(
+      `${url}/${name}`,
+      async () => (await container()).getBlockBlobClient(name),
+      calls,
+      takesSnapshots,
+    );
+  }
+
+  return {
+    workspaces: () =>
+      calls.run(LIST, url, async (abortSignal) => {
+        const names: string[] = [];
+        for await (const { name } of (await container()).listBlobsFlat({ prefix, abortSignal })) {
+          names.push(name.slice(prefix.length));
+        }
+        return workspaceList(names);
+      }),
+    store: (workspace) => Promise.resolve(storeOf(workspace)),
+    deleteWorkspace: (workspace) => storeOf(workspace).delete(),
+    close: () => Promise.resolve(),
+  };
+}
+
+export const definition: BackendDefinition = {
+  schema: settingsSchema({
+    storage_account_name: STRING,
+    container_name: STRING,
+    key: STRING,
+    snapshot: BOOL,
+    timeout_seconds: NUMBER,
+    environment: STRING,
+    metadata_host: STRING,
+    endpoint: STRING,
+    access_key: STRING,
+    sas_token: STRING,
+    use_azuread_auth: BOOL,
+    resource_group_name: STRING,
+    subscription_id: STRING,
+    tenant_id: STRING,
+    client_id: STRING,
+    client_id_file_path: STRING,
+    client_certificate: STRING,
+    client_certificate_password: STRING,
+    client_certificate_path: STRING,
+    client_secret: STRING,
+    client_secret_file_path: STRING,
+    use_oidc: BOOL,
+    oidc_token: STRING,
+    oidc_token_file_path: STRING,
+    oidc_request_url: STRING,
+    oidc_request_token: STRING,
+    use_msi: BOOL,
+    msi_endpoint: STRING,
+    use_aks_workload_identity: BOOL,
+    use_cli: BOOL,
+  }),
+  open: (settings, context) => open(new Settings("azurerm", settings, context.env), context),
+};

@@ -1,0 +1,119 @@
+// The `cloud` block and the `remote` backend differ only in how they name workspaces.
+import { textField } from "../../config/files.js";
+import { fail } from "../../diagnostics/diagnostic.js";
+import { blockSchema } from "../../values/schema-operations.js";
+import type { BlockSchema } from "../../values/schema.js";
+import { setType, STRING, type Type } from "../../values/types.js";
+import { DEFAULT_WORKSPACE, type Backend, type BackendContext, type StateStore } from "../backend.js";
+import type { BackendDefinition } from "../registry.js";
+import { DELETE, LIST } from "../remote.js";
+import { Settings, settingsSchema } from "../settings.js";
+import { Api } from "./api.js";
+import { CloudStore } from "./store.js";
+import { ensureWorkspace, findProject, requireWorkspace, type Grouping } from "./workspace.js";
+
+const UNGROUPED: Grouping = { tags: [], project: undefined };
+
+/** `localName` is what the stock engines call the one workspace in a working directory. */
+function oneWorkspace(api: Api, name: string, localName: string, grouping: Grouping, { env }: BackendContext): Backend {
+  const store = new CloudStore(api, name, grouping, env);
+  const unsupported = (): never => fail("Workspaces not supported", `This backend has only ${store.location}.`);
+  return {
+    singleWorkspace: true,
+    async initialize() {
+      await api.calls.run("Failed to create the workspace", store.location, () => ensureWorkspace(api, name, grouping));
+      return localName === DEFAULT_WORKSPACE ? undefined : localName;
+    },
+    workspaces: () => Promise.resolve([localName]),
+    store: (workspace) => Promise.resolve([DEFAULT_WORKSPACE, localName].includes(workspace) ? store : unsupported()),
+    deleteWorkspace: unsupported,
+    close: () => Promise.resolve(),
+  };
+}
+
+/** Stands for the default workspace, which may be named, as in a migration, but not used. */
+function unselected(location: string): StateStore {
+  const advice = "Choose one with `rewild workspace select` or TF_WORKSPACE.";
+  const refuse = (): never => fail("No workspace selected", `${location} has no default workspace. ${advice}`);
+  return {
+    location,
+    read: refuse,
+    write: refuse,
+    lock: refuse,
+    holdsLock: refuse,
+    unlock: refuse,
+    forceUnlock: refuse,
+  };
+}
+
+function manyWorkspaces(api: Api, prefix: string, grouping: Grouping, { env }: BackendContext): Backend {
+  const location = `${api.host}/${api.organization}`;
+  const fullName = (workspace: string): string => (workspace.startsWith(prefix) ? workspace : prefix + workspace);
+  const workspaces = (): Promise<string[]> =>
+    api.calls.run(LIST, location, async () => {
+      const filter: Record<string, string> = prefix
+        ? { "search[name]": prefix }
+        : { "search[tags]": grouping.tags.join() };
+      const project = grouping.project && (await findProject(api, grouping.project));
+      if (project) filter["filter[project][id]"] = project;
+      const found = await api.list(`${api.home}/workspaces`, filter);
+      const names = found.map((workspace) => textField(workspace, "attributes", "name") ?? "");
+      return names.flatMap((name) => (name.startsWith(prefix) ? [name.slice(prefix.length)] : [])).sort();
+    });
+  return {
+    async initialize(workspace) {
+      const names = await workspaces();
+      return workspace === DEFAULT_WORKSPACE && names.length === 1 ? names[0] : undefined;
+    },
+    workspaces,
+    store: (workspace) =>
+      Promise.resolve(
+        workspace === DEFAULT_WORKSPACE
+          ? unselected(location)
+          : new CloudStore(api, fullName(workspace), grouping, env),
+      ),
+    deleteWorkspace: (workspace) =>
+      api.calls.run(DELETE, location, async () => {
+        await api.send("DELETE", (await requireWorkspace(api, fullName(workspace))).path);
+      }),
+    close: () => Promise.resolve(),
+  };
+}
+
+function openCloud(settings: Settings, context: BackendContext): Backend {
+  const api = new Api(settings, context, { host: ["TF_CLOUD_HOSTNAME"], organization: ["TF_CLOUD_ORGANIZATION"] });
+  const block = settings.nested("workspaces");
+  block.exclusive("name", "tags");
+  const grouping = { tags: block.strings("tags"), project: block.string("project", "TF_CLOUD_PROJECT") };
+  if (grouping.tags.length > 0) return manyWorkspaces(api, "", grouping, context);
+  const name = block.string("name", "TF_WORKSPACE") ?? settings.invalid("workspaces", "needs a name or tags");
+  return oneWorkspace(api, name, name, grouping, context);
+}
+
+function openRemote(settings: Settings, context: BackendContext): Backend {
+  const api = new Api(settings, context, { host: [], organization: [] });
+  const block = settings.nested("workspaces");
+  const [name, prefix] = [block.string("name"), block.string("prefix")];
+  if (name && !prefix) return oneWorkspace(api, name, DEFAULT_WORKSPACE, UNGROUPED, context);
+  if (prefix && !name) return manyWorkspaces(api, prefix, UNGROUPED, context);
+  return settings.invalid("workspaces", "needs either a name or a prefix");
+}
+
+function schemaWith(workspaces: Readonly<Record<string, Type>>): BlockSchema {
+  return blockSchema({
+    attributes: Object.fromEntries(
+      settingsSchema({ hostname: STRING, organization: STRING, token: STRING }).attributes,
+    ),
+    blocks: { workspaces: { nesting: "single", block: settingsSchema(workspaces), minItems: 0, maxItems: 0 } },
+  });
+}
+
+export const cloud: BackendDefinition = {
+  schema: schemaWith({ name: STRING, project: STRING, tags: setType(STRING) }),
+  open: (settings, context) => Promise.resolve(openCloud(new Settings("cloud", settings, context.env), context)),
+};
+
+export const remote: BackendDefinition = {
+  schema: schemaWith({ name: STRING, prefix: STRING }),
+  open: (settings, context) => Promise.resolve(openRemote(new Settings("remote", settings, context.env), context)),
+};

@@ -1,0 +1,147 @@
+// Which cluster, and as whom: kubeconfig files or the pod's own account, then the settings over them.
+import { existsSync } from "node:fs";
+import { isIPv6 } from "node:net";
+import { delimiter, dirname, resolve } from "node:path";
+import type { Cluster, KubeConfig, User } from "@kubernetes/client-node";
+import { fieldOf, isRecord, listField, textField } from "../../config/files.js";
+import { fail } from "../../diagnostics/diagnostic.js";
+import type { BackendContext } from "../backend.js";
+import { proxyFor } from "../proxy.js";
+import { pathIn, type Calls } from "../remote.js";
+import type { Settings } from "../settings.js";
+
+export type Sdk = typeof import("@kubernetes/client-node");
+type Choice = Readonly<{ cluster?: Cluster | undefined; user?: User | undefined }>;
+
+const ACCOUNT_DIR = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+function ofPod(settings: Settings, { env }: BackendContext): Choice {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
+  if (!host || !port) settings.invalid("in_cluster_config", "is set, but this is not a pod");
+  const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  return {
+    cluster: { name: "pod", server, caFile: `${ACCOUNT_DIR}/ca.crt`, skipTLSVerify: false },
+    user: { name: "pod", authProvider: { name: "tokenFile", config: { tokenFile: `${ACCOUNT_DIR}/token` } } },
+  };
+}
+
+/** A command with a folder in its name is found from `dir`. */
+function execFrom(dir: string, exec: unknown): unknown {
+  const command = textField(exec, "command");
+  return isRecord(exec) && command && /[/\\]/.test(command) ? { ...exec, command: resolve(dir, command) } : exec;
+}
+
+function ofFiles(sdk: Sdk, settings: Settings, paths: readonly string[]): Choice {
+  const files = paths.map((path) => {
+    const file = new sdk.KubeConfig();
+    try {
+      file.loadFromFile(path, { onInvalidEntry: "filter" });
+    } catch {
+      // The parser's message quotes the file.
+      fail("Invalid backend settings", `${path} cannot be read as a kubeconfig file.`);
+    }
+    file.users = file.users.map((user) => ({ ...user, exec: execFrom(dirname(path), user.exec) }));
+    return file;
+  });
+  // The first file that has a name wins.
+  const find = <T extends { name: string }>(kind: string, name: string | undefined, all: T[]): T | undefined => {
+    if (!name) return undefined;
+    const found = all.find((one) => one.name === name);
+    return found ?? fail("Invalid backend settings", `The kubeconfig has no ${kind} ${JSON.stringify(name)}.`);
+  };
+  const current =
+    settings.string("config_context", "KUBE_CTX") ?? files.map((file) => file.currentContext).find(Boolean);
+  const chosen = find(
+    "context",
+    current,
+    files.flatMap((file) => file.contexts),
+  );
+  const cluster = settings.string("config_context_cluster", "KUBE_CTX_CLUSTER") ?? chosen?.cluster;
+  const user = settings.string("config_context_auth_info", "KUBE_CTX_AUTH_INFO") ?? chosen?.user;
+  return {
+    cluster: find(
+      "cluster",
+      cluster,
+      files.flatMap((file) => file.clusters),
+    ),
+    user: find(
+      "user",
+      user,
+      files.flatMap((file) => file.users),
+    ),
+  };
+}
+
+function baseChoice(sdk: Sdk, settings: Settings, context: BackendContext): Choice {
+  if (settings.boolean("in_cluster_config", "KUBE_IN_CLUSTER_CONFIG")) return ofPod(settings, context);
+  const single = settings.string("config_path", "KUBE_CONFIG_PATH");
+  const listed = settings.has("config_paths")
+    ? settings.strings("config_paths")
+    : context.env.KUBE_CONFIG_PATHS?.split(delimiter);
+  const paths = (single ? [single] : (listed ?? [])).filter(Boolean).map((path) => pathIn(context, path));
+  const present = paths.filter((path) => existsSync(path));
+  if (present.length > 0) return ofFiles(sdk, settings, present);
+  const inPod = context.env.KUBERNETES_SERVICE_HOST && paths.length === 0 && !settings.string("host", "KUBE_HOST");
+  return inPod ? ofPod(settings, context) : {};
+}
+
+/** The SDK would give the program the process's environment, and not the stack's. */
+function execOf(settings: Settings, context: BackendContext, inherited: unknown): unknown {
+  const block = settings.nested("exec");
+  const exec = settings.has("exec")
+    ? execFrom(context.dir, {
+        apiVersion: block.required("api_version"),
+        command: block.required("command"),
+        args: block.strings("args"),
+        env: [...block.stringMap("env")].map(([name, value]) => ({ name, value })),
+      })
+    : inherited;
+  if (!isRecord(exec)) return undefined;
+  const request = { kind: "ExecCredential", apiVersion: fieldOf(exec, "apiVersion"), spec: { interactive: false } };
+  const variables = Object.entries({ ...context.env, KUBERNETES_EXEC_INFO: JSON.stringify(request) });
+  return { ...exec, env: [...variables.map(([name, value]) => ({ name, value })), ...listField(exec, "env")] };
+}
+
+export function signIn(
+  sdk: Sdk,
+  settings: Settings,
+  context: BackendContext,
+  calls: Calls,
+): Readonly<{ config: KubeConfig; server: string }> {
+  const { cluster, user } = baseChoice(sdk, settings, context);
+  const host = settings.string("host", "KUBE_HOST") ?? cluster?.server;
+  if (!host) settings.invalid("host", "is required, unless config_path names a kubeconfig file that has a cluster");
+  const address = host.includes("://") ? host : `https://${host}`;
+  if (!URL.canParse(address)) settings.invalid("host", "must be a URL");
+  const url = new URL(address);
+  const server = (url.origin + url.pathname).replace(/\/$/, "");
+  const pem = (field: string, name: string, variable: string): Record<string, string | undefined> => {
+    const text = settings.string(name, variable);
+    return text ? { [`${field}Data`]: Buffer.from(text).toString("base64"), [`${field}File`]: undefined } : {};
+  };
+  const token = calls.secret(settings.string("token", "KUBE_TOKEN") ?? user?.token);
+  const config = new sdk.KubeConfig();
+  config.loadFromClusterAndUser(
+    {
+      ...cluster,
+      ...pem("ca", "cluster_ca_certificate", "KUBE_CLUSTER_CA_CERT_DATA"),
+      name: "cluster",
+      server,
+      // The SDK speaks plain HTTP only with this set.
+      skipTLSVerify:
+        url.protocol === "http:" || !!settings.boolean("insecure", "KUBE_INSECURE") || !!cluster?.skipTLSVerify,
+      proxyUrl: cluster?.proxyUrl ?? proxyFor(url, context.env)?.href,
+    },
+    {
+      ...user,
+      ...pem("cert", "client_certificate", "KUBE_CLIENT_CERT_DATA"),
+      ...pem("key", "client_key", "KUBE_CLIENT_KEY_DATA"),
+      name: "user",
+      token,
+      username: settings.string("username", "KUBE_USER") ?? user?.username,
+      password: calls.secret(settings.string("password", "KUBE_PASSWORD") ?? user?.password),
+      exec: token ? undefined : execOf(settings, context, user?.exec),
+    },
+  );
+  return { config, server };
+}

@@ -1,0 +1,65 @@
+import type { Agent } from "node:http";
+import { StackAgent, trustedAuthorities } from "../agent.js";
+import type { BackendContext } from "../backend.js";
+import { readNamedFile, SILENCE_LIMIT_MS } from "../remote.js";
+import type { Settings } from "../settings.js";
+
+export type Service = "s3" | "dynamodb" | "sts";
+
+/** The options that the clients of all AWS services share. */
+export type ClientOptions = Readonly<{
+  region: string;
+  endpoint: string | undefined;
+  maxAttempts: number;
+  retryMode: string;
+  useFipsEndpoint: boolean | undefined;
+  useDualstackEndpoint: boolean | undefined;
+  requestHandler: Readonly<{ httpAgent: Agent; httpsAgent: Agent; socketTimeout: number }>;
+}>;
+
+function endpointOf(settings: Settings, service: Service): string | undefined {
+  const flat = service === "s3" ? "endpoint" : `${service}_endpoint`;
+  const name = service.toUpperCase();
+  const nested = settings.nested("endpoints").string(service);
+  if (nested && settings.string(flat)) settings.invalid(flat, `cannot be used together with "endpoints.${service}"`);
+  const text = nested ?? settings.string(flat, `AWS_ENDPOINT_URL_${name}`, `AWS_${name}_ENDPOINT`, "AWS_ENDPOINT_URL");
+  if (!text) return undefined;
+  const url = text.includes("://") ? text : `https://${text}`;
+  return /^https?:/i.test(url) && URL.canParse(url)
+    ? url
+    : settings.invalid(`endpoints.${service}`, "must be an HTTP URL");
+}
+
+function agentOf(settings: Settings, context: BackendContext): Agent {
+  const env = { ...context.env };
+  for (const name of ["http_proxy", "https_proxy", "no_proxy"]) {
+    if (settings.has(name)) env[name] = env[name.toUpperCase()] = settings.string(name);
+  }
+  const bundle = settings.string("custom_ca_bundle", "AWS_CA_BUNDLE");
+  const ca = bundle ? readNamedFile(context, "custom_ca_bundle", bundle) : trustedAuthorities(context);
+  return new StackAgent(env, { ca, rejectUnauthorized: !settings.boolean("insecure") });
+}
+
+export function clientOptions(settings: Settings, context: BackendContext, service: Service): ClientOptions {
+  const home = settings.required("region", "AWS_REGION", "AWS_DEFAULT_REGION");
+  const retryMode = settings.string("retry_mode", "AWS_RETRY_MODE") ?? "standard";
+  if (!["standard", "adaptive"].includes(retryMode)) settings.invalid("retry_mode", "must be standard or adaptive");
+  const endpoint = endpointOf(settings, service);
+  const agent = agentOf(settings, context);
+  return {
+    region: (service === "sts" && settings.string("sts_region")) || home,
+    endpoint,
+    maxAttempts: Math.max(1, settings.wholeNumber("max_retries", "AWS_MAX_ATTEMPTS") ?? 5),
+    retryMode,
+    // The SDK refuses these two beside an endpoint, which is the more exact choice.
+    useFipsEndpoint: endpoint ? false : settings.boolean("use_fips_endpoint", "AWS_USE_FIPS_ENDPOINT"),
+    useDualstackEndpoint: endpoint ? false : settings.boolean("use_dualstack_endpoint", "AWS_USE_DUALSTACK_ENDPOINT"),
+    requestHandler: { httpAgent: agent, httpsAgent: agent, socketTimeout: SILENCE_LIMIT_MS },
+  };
+}
+
+/** Whether an error is one of these of AWS. */
+export const named =
+  (...names: string[]) =>
+  (error: unknown): boolean =>
+    error instanceof Error && names.includes(error.name);
