@@ -2,9 +2,9 @@ import type { Diagnostics } from "../diagnostics/diagnostic.js";
 import type { Expression } from "../hcl/ast.js";
 import { MAX_NESTING } from "../values/error.js";
 import { isTooDeep } from "../values/type-operations.js";
-import type { Value } from "../values/value.js";
+import { objectValue, tupleValue, type Value } from "../values/value.js";
 import { ANYTHING, newContext } from "./context.js";
-import { valueOf } from "./expression.js";
+import { evaluateKey, valueOf } from "./expression.js";
 import { checkReferences } from "./references.js";
 import type { Scope } from "./scope.js";
 
@@ -20,6 +20,20 @@ function evaluateIn(scope: Scope | undefined, expression: Expression, diagnostic
 /** The result is unknown after an error. What `scope.resolve` throws passes through, even from inside `try`. */
 export function evaluate(expression: Expression, scope: Scope, diagnostics: Diagnostics): Value {
   return checkReferences(expression, diagnostics) ? evaluateIn(scope, expression, diagnostics) : ANYTHING;
+}
+
+/** Like `evaluate`, but an error inside an object or a tuple that is written out spoils only its own element. */
+export function evaluateInParts(expression: Expression, scope: Scope, diagnostics: Diagnostics): Value {
+  const part = (item: Expression): Value => evaluateInParts(item, scope, diagnostics);
+  if (expression.kind === "tuple") return tupleValue(expression.items.map(part));
+  if (expression.kind !== "object") return evaluate(expression, scope, diagnostics);
+  const entries = new Map<string, Value>();
+  for (const item of expression.items) {
+    const key = evaluateKey(item.key, newContext(scope, diagnostics));
+    if (key?.kind !== "string" || key.marks || entries.has(key.value)) return ANYTHING;
+    entries.set(key.value, part(item.value));
+  }
+  return objectValue([...entries]);
 }
 
 /** With no references and no functions, as for a variable's default. A JSON string is then plain text. */

@@ -62,7 +62,7 @@ function evaluateTraversal(node: Traversal, context: Context): Value {
   return followSteps(subject, node.steps, node.steps.length - reference.rest.length, context);
 }
 
-function evaluateKey(key: Expression, context: Context): Value | undefined {
+export function evaluateKey(key: Expression, context: Context): Value | undefined {
   if (key.kind === "traversal") {
     if (key.steps.length === 0) return stringValue(key.root);
     const detail = "Put this key in parentheses if it is a reference, or in quotes if it is a name with dots.";

@@ -1,5 +1,6 @@
 // What lets a destroy start on a fresh checkout. It installs only what is missing, and changes no selection.
 import { BUILT_IN_PROVIDER, type ProviderSource } from "../addresses/provider.js";
+import { ANYTHING } from "../config/hazards.js";
 import { loadConfig } from "../config/load.js";
 import { sameProvider, spellingsOf } from "../config/provider-source.js";
 import { registryInUse } from "../config/registry-host.js";
@@ -27,10 +28,20 @@ export async function withModules(stack: Stack, installation: Installation, upgr
   return { ...stack, config };
 }
 
-/** A module that cannot be fetched is an error, not missing configuration: it may hold a protection. */
+/** A module that cannot be fetched is not missing configuration: it may hold a protection for its objects. */
 export async function ensureModules(stack: Stack): Promise<Stack> {
   if (stack.config.uninstalled.length === 0) return stack;
-  return withModules(stack, await installationFor(stack), false);
+  try {
+    return await withModules(stack, await installationFor(stack), false);
+  } catch (error) {
+    if (!(error instanceof DiagnosticError) || stack.options.signal?.aborted) throw error;
+    const config = loadConfig({ ...stack, defaultRegistry: stack.config.defaultRegistry });
+    if (config.uninstalled.length === 0) throw error;
+    const unfetched = config.uninstalled.flatMap((modulePath) =>
+      error.diagnostics.map((cause) => ({ modulePath, mightHold: ANYTHING, cause })),
+    );
+    return { ...stack, config: { ...config, hazards: [...config.hazards, ...unfetched] } };
+  }
 }
 
 function isInstalled(stack: Stack, source: ProviderSource): boolean {

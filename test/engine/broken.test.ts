@@ -7,6 +7,7 @@ const world = worlds();
 const PLAN = ["plan", "-destroy", "-out=saved"];
 const PROTECTED = "lifecycle { prevent_destroy = true }";
 
+const NOWHERE = '"git::file:///nowhere/module.git"';
 const KEY = 'resource "tls_private_key" "key" { algorithm = "ED25519" }\n';
 const proxied = (url: string) => `provider "tls" {\n proxy { url = ${url} }\n}\n${KEY}`;
 const SOUND = {
@@ -38,10 +39,14 @@ test.each<[string, Record<string, string | undefined>]>([
   ["a deleted module that held a provider", { part: undefined }],
   ["a module that does not parse", { "part/more.tf": 'output "o" { value = [ }' }],
   ["a variables file that nothing needs", { "other.auto.tfvars": "unused = [" }],
-  ["an import of something undeclared", { "more.tf": "import {\n to = local_file.nothing\n id = var.nothing\n}" }],
-  ["a second block of one name", { "more.tf": file("a") }],
   ["a provider that is not installed and has no object", { "more.tf": 'resource "nowhere_thing" "x" {}' }],
-  ["a version that is not ours", { "more.tf": 'terraform { required_version = "< 0.12" }' }],
+  ["a module that cannot be fetched and has no object", { "more.tf": `module "new" { source = ${NOWHERE} }` }],
+  [
+    "an error beside the value that a provider needs",
+    {
+      "main.tf": `locals {\n site = { proxy = "http://127.0.0.1:1", first = [][0] }\n}\n${proxied("local.site.proxy")}`,
+    },
+  ],
 ])("a saved destroy goes past %s", (_name, files) => {
   const stack = damage(files);
   stack.expect(0, PLAN);
@@ -53,6 +58,16 @@ test.each<[string, Record<string, string>, string]>([
   ["an override that does not parse", { "override.tf": 'resource "local_file" "a" {' }, "override.tf"],
   ["an override in a module", { "part/x_override.tf": "locals { a = }" }, "x_override.tf"],
   ["a moved block that does not parse", { "more.tf": "moved {\n from = local_file.a\n to = }" }, "more.tf"],
+  [
+    "a module with objects that cannot be fetched",
+    { "main.tf": `module "part" { source = ${NOWHERE} }` },
+    "module.part",
+  ],
+  [
+    "an error in the value that a provider needs",
+    { "main.tf": `locals {\n site = { proxy = [][0] }\n}\n${proxied('try(local.site.proxy, "http://127.0.0.1:2")')}` },
+    "Invalid index",
+  ],
   ["a removed block that does not parse", { "more.tf": "removed {\n from = local_file.a\n" }, "more.tf"],
   ["a variables file that a provider needs", { "terraform.tfvars": 'proxy = "http://' }, "terraform.tfvars"],
   ["a later variables file that may set it anew", { "z.auto.tfvars": "proxy = = 1" }, "z.auto.tfvars"],

@@ -5,7 +5,7 @@ import { Diagnostics, fail, isError } from "../../diagnostics/diagnostic.js";
 import type { Expression } from "../../hcl/ast.js";
 import type { Body } from "../../hcl/body.js";
 import { decodeBody } from "../../lang/decode.js";
-import { evaluate } from "../../lang/evaluate.js";
+import { evaluate, evaluateInParts } from "../../lang/evaluate.js";
 import { referencesIn, referencesInBody, type Reference } from "../../lang/references.js";
 import type { Scope } from "../../lang/scope.js";
 import { isWhollyKnown } from "../../values/inspect.js";
@@ -75,7 +75,10 @@ export class ModuleInstance {
   }
 
   evaluate(expression: Expression, bindings: Bindings = SINGLE): Promise<Settled> {
-    return this.#run(referencesIn(expression), bindings, (scope, found) => evaluate(expression, scope, found));
+    const salvage = this.world.tolerant
+      ? (scope: Scope): Value => evaluateInParts(expression, scope, new Diagnostics())
+      : undefined;
+    return this.#run(referencesIn(expression), bindings, (scope, found) => evaluate(expression, scope, found), salvage);
   }
 
   decode(body: Body, schema: BlockSchema, bindings: Bindings = SINGLE): Promise<Settled> {
@@ -156,6 +159,7 @@ export class ModuleInstance {
     references: readonly Reference[],
     bindings: Bindings,
     compute: (scope: Scope, diagnostics: Diagnostics) => Value,
+    salvage?: (scope: Scope) => Value,
   ): Promise<Settled> {
     const { own } = bindings;
     const needed = await this.prepare(own ? references.filter((one) => this.target(one) !== own.node) : references);
@@ -169,7 +173,11 @@ export class ModuleInstance {
         continue;
       }
       for (const diagnostic of found.all) if (!isError(diagnostic)) this.world.context.warn(diagnostic);
-      if (found.hasErrors) return { value: unknownValue(), faults: mergeFaults(needed, found.all.filter(isError)) };
+      if (found.hasErrors) {
+        const faults = mergeFaults(needed, found.all.filter(isError));
+        const rest = salvage?.(scope);
+        return { value: rest && !isWhollyKnown(rest) ? rest : unknownValue(), faults };
+      }
       return { value, faults: needed.length === 0 || isWhollyKnown(value) ? NO_FAULTS : needed };
     }
   }
