@@ -17,7 +17,12 @@ function placeInProject(object: RecordedObject): Placement {
 const SELF_LINK = /^(?:https:)?\/\/[\w.-]+\.googleapis\.com\/(?:[\w-]+\/){0,2}?(?=projects\/)/;
 
 const INSTANCES = ["google_compute_instance", "google_compute_instance_from_template"];
-const ENFORCED_BY_CLOUD = [...INSTANCES, "google_bigtable_logical_view", "google_bigtable_materialized_view"];
+const ENFORCED_BY_CLOUD = [
+  ...INSTANCES,
+  "google_bigtable_logical_view",
+  "google_bigtable_materialized_view",
+  "google_dataproc_metastore_service",
+];
 
 const GUARDS: readonly Guard[] = [
   { kind: "switch", types: ["google_*"], attribute: "deletion_policy", on: "PREVENT", off: "DELETE", inCloud: false },
@@ -32,7 +37,7 @@ const GUARDS: readonly Guard[] = [
       "google_cloud_run_v2_*",
       "google_compute_storage_pool",
       "google_container_cluster",
-      "google_dataproc_metastore_*",
+      "google_dataproc_metastore_federation",
       "google_folder",
       "google_memcache_instance",
       "google_oracle_database_*",
@@ -122,6 +127,7 @@ const GUARDS: readonly Guard[] = [
       },
     },
   },
+  { kind: "not-empty", types: ["google_storage_folder"], attribute: "force_destroy", holds: "objects" },
   { kind: "not-empty", types: ["google_dns_managed_zone"], attribute: "force_destroy", holds: "records" },
   {
     kind: "not-empty",
@@ -192,9 +198,10 @@ export const google: Cloud = {
   errors: [
     { text: /googleapi: Error 401|invalid_grant|ACCESS_TOKEN_EXPIRED/, verdict: "expired" },
     { codes: ["rateLimitExceeded", "userRateLimitExceeded", "RATE_LIMIT_EXCEEDED"], verdict: "throttled" },
+    { text: /Quota exceeded for quota metric .{0,200} per minute|exceeded rate limits/i, verdict: "throttled" },
     { codes: ["resourceInUseByAnotherResource", "RESOURCE_IN_USE_BY_ANOTHER_RESOURCE"], verdict: "blocked" },
     {
-      text: /is already being used by|are still using this connection|is being accessed by other users/,
+      text: /is already being used by|are still using this connection|is being accessed by other users|objects depend on it/,
       verdict: "blocked",
     },
     {
@@ -203,7 +210,14 @@ export const google: Cloud = {
       hint: "Lift the protection with -unprotect, or in the configuration.",
     },
     { codes: ["resourceNotReady", "operationInProgress", "backendError", "internalError"], verdict: "transient" },
-    { text: /incompatible operation|concurrent policy changes|operation in progress/i, verdict: "transient" },
+    {
+      text: /incompatible operation|concurrent policy changes|operation (?:is already )?in progress/i,
+      verdict: "transient",
+    },
+    {
+      text: /deactivation is in progress|locked by another operation|not in ready state|unable to queue the operation/i,
+      verdict: "transient",
+    },
     { text: /googleapi: Error 400/, codes: ["invalid", "badRequest", "required"], verdict: "final" },
   ],
   blockersNamed: { after: /being used by/, id: /projects\/[\w./:-]*\w/g },

@@ -11,13 +11,15 @@ const ERRORS: readonly ErrorRule[] = [
   },
   { text: /\bUnauthorized\b|asked for the client to provide credentials/, verdict: "expired" },
   { text: /admission webhook .{0,200} denied the request|is forbidden|x509: /, verdict: "final" },
-  { text: /received too many requests|client rate limiter Wait/, verdict: "throttled" },
+  { text: /received too many requests/, verdict: "throttled" },
+  // The client says this when the call's own time runs out; the server has asked for nothing.
+  { text: /client rate limiter Wait/, verdict: "transient" },
   {
     text: /the object has been modified|etcdserver: |currently unable to handle the request|another operation \(install\/upgrade\/rollback\) is in progress/,
     verdict: "transient",
   },
   {
-    text: /still exists|last state: 'Terminating'/,
+    text: /still exists|last state: 'Terminating'|Timed out when waiting for resource .{0,300} to be deleted/,
     verdict: "blocked",
     hint: "A finalizer may hold it. See what is left with kubectl describe, then run again.",
   },

@@ -142,6 +142,59 @@ test.each([
 });
 
 test.each([
+  ["aws", `getting attribute (disableApiStop): ${aws("api error RequestLimitExceeded: Slow down.", 503)}`, "throttled"],
+  ["aws", aws("LimitExceededException: Too many tables are being deleted at once"), "throttled"],
+  ["aws", aws("api error OperationNotPermitted: You are not allowed to manage 'ela-attach' attachments."), "blocked"],
+  ["aws", aws("InvalidParameterException: The pool has a domain configured, which must go first."), "blocked"],
+  ["aws", aws("BadRequestException: Active stages pointing to this deployment are in the way"), "blocked"],
+  ["aws", aws("ClientException: Cannot delete, found existing JobQueue relationship"), "blocked"],
+  ["aws", aws("ClientException: Cannot delete, resource is being modified"), "transient"],
+  ["aws", aws("InvalidDBClusterStateFault: This cluster is a part of a global cluster"), "blocked"],
+  ["aws", aws("ClusterContainsCapacityProviderException: One is left"), "blocked"],
+  ["aws", aws("OriginRequestPolicyInUse: A behavior has it", 409), "blocked"],
+  ["aws", aws("InvalidDBProxyStateFault: The proxy is being modified"), "transient"],
+  ["aws", aws("LastVPCAssociation: A private zone needs one"), "final"],
+  ["azurerm", azure("OperationNotAllowed", "Rejected because too many requests have been received", 429), "throttled"],
+  ["azurerm", azure("OperationNotAllowed", "There has to be at least one agent pool."), "final"],
+  ["azurerm", azure("CannotDeleteNatGatewayAssociatedToSubnet", "Two subnets have it"), "blocked"],
+  ["azurerm", azure("CannotRemoveRuleUsedByProbeUsedByVMSS", "A scale set has its probe"), "blocked"],
+  ["azurerm", azure("PrivateLinkServiceWithPrivateEndpointConnectionsCannotBeDeleted", "One is left"), "blocked"],
+  ["azurerm", azure("RoleDefinitionHasAssignments", "It is still assigned", 409), "blocked"],
+  ["azurerm", azure("ManagedEnvironmentHasContainerAppsJobs", "One job is left", 409), "blocked"],
+  ["azurerm", azure("Conflict", "Server farm 'p' cannot be deleted because it has web app(s)", 409), "blocked"],
+  ["azurerm", `Code="DeleteVMSSAgentPoolFailed" Message="{\\"code\\": \\"PodDrainFailure\\"}"`, "blocked"],
+  ["azurerm", `Code="Canceled" Message="It was canceled by a later operation 1."`, "transient"],
+  ["azurerm", `polling failed:\n\nStatus: "ServerBusy"\nCode: ""`, "transient"],
+  [
+    "google",
+    `googleapi: Error 400: role "app" cannot be dropped because some objects depend on it., invalid`,
+    "blocked",
+  ],
+  ["google", "googleapi: Error 400: The resource is locked by another operation, badRequest", "transient"],
+  ["google", "googleapi: Error 403: Quota exceeded for quota metric 'Reads' and limit 'Reads per minute'", "throttled"],
+  ["google", "googleapi: Error 400: The name is too long, invalid", "final"],
+  ["oci", "412-PreconditionFailed, The group still has vnics attached to it", "blocked"],
+  ["oci", "409-LockConflict, Another request holds it", "transient"],
+  ["kubernetes", `Timed out when waiting for resource "a" to be deleted`, "blocked"],
+  ["kubernetes", "client rate limiter Wait returned an error: context deadline exceeded", "transient"],
+])("a delete in %s: %s", (provider, text, verdict) => {
+  expect(classifyError(sourceOf(provider), text).verdict).toBe(verdict);
+});
+
+test.each([
+  ["aws", aws("api error OperationNotPermitted: Modify its 'disableApiTermination' attribute."), /-unprotect/],
+  ["aws", aws("InvalidRequestException: The vault stays because it contains recovery points."), /-unprotect/],
+  ["aws", aws("InvalidParameterCombination: A name can not be specified when deleting a replica"), /skip_final/],
+  ["aws", aws("SnapshotQuotaExceeded: 100 are kept"), /old snapshot/],
+  ["oci", "403-NotAllowed, Not in this region", /home region/],
+])("%s is told what to do about: %s", (provider, text, hint) => {
+  expect(classifyError(sourceOf(provider), text)).toMatchObject({
+    verdict: "final",
+    hint: expect.stringMatching(hint),
+  });
+});
+
+test.each([
   [
     "azurerm",
     azure(

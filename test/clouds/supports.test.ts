@@ -18,6 +18,8 @@ function pairs(stack: Record<string, object>): string[] {
 }
 
 const role = (name: string) => `arn:aws:iam::111111111111:role/team/${name}`;
+const ISSUER = "oidc.eks.eu-west-1.amazonaws.com/id/A1B2";
+const trusting = (issuer: string) => JSON.stringify({ Condition: { StringEquals: { [`${issuer}:sub`]: "a/b" } } });
 const GROUP = "/subscriptions/s/resourceGroups/web";
 const NIC = `${GROUP}/providers/Microsoft.Network/networkInterfaces/a`;
 
@@ -73,6 +75,25 @@ test.each<[string, Record<string, object>, string[]]>([
       "aws_autoscaling_group.own": { tag: [{ key: "kubernetes.io/cluster/main" }] },
     },
     ["[cluster] < dns", "[cluster] < nodes", "[cluster] < own"],
+  ],
+  [
+    "so do the roles of its service accounts, and their policies",
+    {
+      "aws_eks_cluster.cluster": { name: "main", identity: [{ oidc: [{ issuer: `https://${ISSUER}` }] }] },
+      "aws_iam_role.controller": { name: "controller", assume_role_policy: trusting(ISSUER) },
+      "aws_iam_role_policy_attachment.rights": { role: "controller" },
+      "aws_iam_role.elsewhere": { name: "elsewhere", assume_role_policy: trusting(`${ISSUER}C3`) },
+    },
+    ["[cluster] < controller", "[cluster] < rights", "rights < controller"],
+  ],
+  [
+    "and the roles of an AKS cluster's own identity",
+    {
+      "azurerm_kubernetes_cluster.cluster": { identity: [{ principal_id: "p-1" }] },
+      "azurerm_role_assignment.network": { principal_id: "p-1" },
+      "azurerm_role_assignment.other": { principal_id: "p-2" },
+    },
+    ["[cluster] < network"],
   ],
   [
     "a machine goes before its interface's association",

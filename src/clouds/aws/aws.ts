@@ -49,6 +49,13 @@ function unique(type: string, value: Value): string | undefined {
   return scoped === undefined ? undefined : [scoped, id, textAt(value, "region")].join(" ");
 }
 
+const EKS_ISSUER = /oidc\.eks\.[^/]+\/id\/(\w+)/;
+
+/** A name stands for its ARN, a task definition's family for its revisions, and an issuer for a policy that trusts it. */
+function supportKey(text: string): string {
+  return EKS_ISSUER.exec(text)?.[1] ?? text.slice(text.lastIndexOf("/") + 1).replace(/:\d+$/, "");
+}
+
 export const aws: Cloud = {
   providers: ["aws"],
   remote: true,
@@ -106,8 +113,7 @@ export const aws: Cloud = {
   blockers: BLOCKERS,
   lookupsInherit: ["region"],
   supports: SUPPORTS,
-  // A name stands for its ARN, and a task definition's family for each of its revisions.
-  supportKey: (text) => text.slice(text.lastIndexOf("/") + 1).replace(/:\d+$/, ""),
+  supportKey,
   seconds: {
     aws_alb: [180, 20],
     aws_autoscaling_group: [60, 300],

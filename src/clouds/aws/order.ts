@@ -49,6 +49,7 @@ export const SUPPORTS: readonly SupportRule[] = [
       { type: "aws_launch_configuration", from: "iam_instance_profile", to: "name" },
       { type: "aws_ecs_task_definition", from: "execution_role_arn", to: "family" },
       { type: "aws_ecs_task_definition", from: "task_role_arn", to: "family" },
+      { type: "aws_iam_role", from: "name", to: "assume_role_policy" },
     ],
     users: {
       "aws_*": [
@@ -71,6 +72,8 @@ export const SUPPORTS: readonly SupportRule[] = [
       aws_emr_cluster: ["ec2_attributes.instance_profile"],
       aws_spot_fleet_request: ["iam_fleet_role"],
     },
+    // A controller in the cluster needs its service account's role to remove the load balancers and volumes it made.
+    hosts: { aws_eks_cluster: ["identity.oidc.issuer"] },
   },
   {
     // A route holds its gateway's id, so the gateway stays in turn.
@@ -130,6 +133,7 @@ export const SUPPORTS: readonly SupportRule[] = [
       aws_eks_addon: ["cluster_name"],
       aws_eks_pod_identity_association: ["cluster_name"],
       aws_iam_openid_connect_provider: ["url"],
+      aws_iam_role: ["assume_role_policy"],
     },
     hosts: { aws_eks_cluster: ["name", "identity.oidc.issuer"] },
   },

@@ -52,6 +52,8 @@ export const SUPPORTS: readonly SupportRule[] = [
       "azurerm_*": ["identity.identity_ids"],
       azurerm_kubernetes_cluster: ["kubelet_identity.user_assigned_identity_id"],
     },
+    // A cluster removes a service's load balancer under its own identity.
+    hosts: { azurerm_kubernetes_cluster: ["identity.principal_id", "kubelet_identity.object_id"] },
   },
   {
     how: "access to a vault outlasts its secrets, keys and certificates",
