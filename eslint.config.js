@@ -33,6 +33,7 @@ export default defineConfig(
   { ignores: ["dist"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
+  { rules: { "no-unused-vars": ["error", { ignoreRestSiblings: true }] } },
   { files: ["bin/*.js"], languageOptions: { sourceType: "commonjs" } },
   { files: ["test/**/*.ts"], extends: [tseslint.configs.recommended] },
   {

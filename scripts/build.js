@@ -99,8 +99,9 @@ if (given) {
 } else {
   rmSync(outdir, { recursive: true, force: true });
   const bundles = await Promise.all([...buildCommandLine(), buildLibrary()]);
-  writeLicences(join(outdir, "THIRD-PARTY-LICENSES.txt"), [...page.metafiles, ...bundles.map((b) => b.metafile)]);
   const { writeDeclarations } = await import("./declarations.js");
   writeDeclarations(join(outdir, "types"), ["src/index.ts", "src/commands.ts"]);
   fillCodeCaches();
+  // Last, since this file's time says when a build last finished.
+  writeLicences(join(outdir, "THIRD-PARTY-LICENSES.txt"), [...page.metafiles, ...bundles.map((b) => b.metafile)]);
 }

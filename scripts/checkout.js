@@ -27,7 +27,7 @@ export function installIfStale() {
 }
 
 export function buildIfStale() {
-  const builtAt = changedAt("dist/types/index.d.ts");
+  const builtAt = changedAt("dist/THIRD-PARTY-LICENSES.txt");
   const inputs = ["package.json", "package-lock.json", ...["src", "scripts"].flatMap(withContents)];
   if (inputs.some((path) => changedAt(path) > builtAt)) run(process.execPath, ["scripts/build.js"]);
 }
