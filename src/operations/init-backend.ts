@@ -184,11 +184,11 @@ export async function initBackend(stack: Stack, options: InitBackendOptions): Pr
   const choice: BackendChoice = wanted ?? DEFAULT_BACKEND;
   let toSelect: string | undefined;
   const migrated = await withBackend(stack, choice, async (backend) => {
-    if (unchanged || (reconfigure && !wanted)) return [];
     // Reaching the new backend comes first, so that one that does not work is never recorded.
     const workspace = backend.singleWorkspace ? DEFAULT_WORKSPACE : stack.workspace;
-    if (backend.initialize) toSelect = await backend.initialize(workspace);
-    else await readSnapshot(await backend.store(workspace), encryptionOf(stack).state());
+    toSelect = await backend.initialize?.(workspace);
+    if (unchanged || (reconfigure && !wanted)) return [];
+    if (!backend.initialize) await readSnapshot(await backend.store(workspace), encryptionOf(stack).state());
     if (reconfigure) return [];
     const earlier = record ?? DEFAULT_BACKEND;
     return withBackend(stack, earlier, (old) => {

@@ -1,10 +1,13 @@
-import { statSync } from "node:fs";
-import { resolve } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { DEFAULT_WORKSPACE } from "../backends/backend.js";
 import { checkWorkspaceName, selectedWorkspace } from "../backends/workspace.js";
 import { collectInputs, type Inputs } from "../config/inputs.js";
 import { loadConfig } from "../config/load.js";
 import type { Config } from "../config/model.js";
-import { fail } from "../diagnostics/diagnostic.js";
+import { staticScope } from "../config/static-scope.js";
+import { Diagnostics, fail } from "../diagnostics/diagnostic.js";
+import { evaluate } from "../lang/evaluate.js";
 import type { StackOptions } from "./options.js";
 
 /** A root module's directory, in one workspace, with its configuration loaded. */
@@ -30,11 +33,29 @@ export function locateStack(options: StackOptions): Omit<Stack, "inputs" | "conf
   return { options, dir, dataDir, env, workspace };
 }
 
+/**
+ * The one workspace that a `cloud` block names. `init` selects it, and a fresh checkout must not run under another
+ * name. A local state comes first, since `init` has yet to move it.
+ */
+function namedByCloud(stack: Stack): string | undefined {
+  const { backend } = stack.config.root.module;
+  if (backend?.type !== "cloud" || stack.workspace !== DEFAULT_WORKSPACE) return undefined;
+  if (existsSync(join(stack.dir, "terraform.tfstate"))) return undefined;
+  // Opening the backend reports any mistake in the block.
+  const ignored = new Diagnostics();
+  const [block] = backend.body.partialContent({ blocks: { workspaces: [] } }, ignored).blocks;
+  const attribute = block?.body.partialContent({ attributes: ["name"] }, ignored).attributes.get("name");
+  const name = attribute && evaluate(attribute.expression, staticScope(stack.config.root, stack), ignored);
+  return name?.kind === "string" && name.marks === 0 && name.value !== DEFAULT_WORKSPACE ? name.value : undefined;
+}
+
 /** Mistakes in the configuration are left in `config.problems`, since not every operation minds them. */
 export function openStack(options: StackOptions): Stack {
   const place = locateStack(options);
   const { dir, dataDir, env, workspace } = place;
   const { variables, variableArguments } = options;
   const inputs = collectInputs({ dir, env, variables, variableArguments });
-  return { ...place, inputs, config: loadConfig({ dir, dataDir, env, workspace, inputs }) };
+  const stack = { ...place, inputs, config: loadConfig({ dir, dataDir, env, workspace, inputs }) };
+  const named = namedByCloud(stack);
+  return named ? openStack({ ...options, workspace: named }) : stack;
 }

@@ -78,7 +78,8 @@ export function testInterop(
     await stack.tofu("init");
     const opened = stack.stack();
     const unlockers = [
-      (id: string) => stack.tofu("force-unlock", "-force", id),
+      // Judged by whether the lock is then free, since a request that an SDK repeats finds it gone and fails.
+      (id: string) => stack.run(tofu, "force-unlock", "-force", id),
       async (id: string) => expect(textOf((await forceUnlock({ ...stack.options, id })).diagnostics)).toBe(""),
     ];
     for (const unlock of unlockers) {

@@ -1,0 +1,99 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { sendRequest } from "../../src/backends/http-client.js";
+import { freePort, servers } from "../support/servers.js";
+import { tool } from "../support/tools.js";
+import { asBlock, expectRoundTrip, openStore, readError, testLostLock, unique, type Given } from "./direct.js";
+import { testInterop } from "./interop.js";
+
+const running = servers();
+const asArguments = (flags: Given) => Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
+let host: string;
+let ca: string;
+
+function file(name: string, text: string) {
+  writeFileSync(join(running.dir, name), text);
+  return join(running.dir, name);
+}
+
+beforeAll(async () => {
+  const [etcd, peer] = [`http://127.0.0.1:${await freePort()}`, `http://127.0.0.1:${await freePort()}`];
+  const etcdFlags = {
+    "listen-client-urls": etcd,
+    "advertise-client-urls": etcd,
+    "listen-peer-urls": peer,
+    "initial-advertise-peer-urls": peer,
+    "initial-cluster": `default=${peer}`,
+  };
+  await running.start(tool("etcd"), asArguments(etcdFlags), async () => (await fetch(`${etcd}/health`)).ok);
+  const [tls, port] = [running.certificate(), await freePort()];
+  [host, ca] = [`https://127.0.0.1:${port}`, tls.cert];
+  const flags = {
+    "etcd-servers": etcd,
+    "bind-address": "127.0.0.1",
+    "advertise-address": "127.0.0.1",
+    "secure-port": port,
+    "tls-cert-file": tls.certFile,
+    "tls-private-key-file": tls.keyFile,
+    "token-auth-file": file("tokens.csv", "of-the-admin,admin,admin,system:masters\nof-the-guest,guest,guest\n"),
+    "authorization-mode": "RBAC",
+    "endpoint-reconciler-type": "none",
+    "service-cluster-ip-range": "10.0.0.0/24",
+    "service-account-issuer": host,
+    "service-account-key-file": tls.keyFile,
+    "service-account-signing-key-file": tls.keyFile,
+    "enable-priority-and-fairness": false,
+    "watch-cache": false,
+  };
+  const answers = async (path: string) => {
+    const request = { method: "GET", url: new URL(path, host), headers: { authorization: "Bearer of-the-admin" } };
+    return (
+      (await sendRequest(request, { env: {}, tls: { ca }, retry: { times: 0, leastWaitMs: 0, mostWaitMs: 0 } }))
+        .status === 200
+    );
+  };
+  const ready = async () => (await answers("/readyz")) && answers("/api/v1/namespaces/default");
+  await running.start(tool("kube-apiserver"), asArguments(flags), ready);
+});
+
+const place = (settings: Given, env = {}) => ({
+  type: "kubernetes",
+  settings: { secret_suffix: unique(), ...settings },
+  env,
+});
+const direct = (settings: Given = {}) =>
+  place({ host, token: "of-the-admin", cluster_ca_certificate: ca, ...settings });
+
+function kubeconfig() {
+  const config = {
+    "current-context": "guest",
+    contexts: ["guest", "admin"].map((name) => ({ name, context: { cluster: "test", user: name } })),
+    clusters: [{ name: "test", cluster: { server: host, "certificate-authority": "server.crt" } }],
+    users: ["guest", "admin"].map((name) => ({ name, user: { token: `of-the-${name}` } })),
+  };
+  return file("kubeconfig", JSON.stringify(config));
+}
+
+testInterop(() => asBlock(place({ config_path: kubeconfig(), config_context: "admin", labels: { team: "a" } })));
+testLostLock(direct);
+
+test("an exec plugin gets the stack's environment", async () => {
+  const args = ["-c", `printf '{"status":{"token":"%s-%s"}}' "$FIRST" "$SECOND"`];
+  const exec = [{ api_version: "client.authentication.k8s.io/v1", command: "sh", args, env: { SECOND: "admin" } }];
+  await expectRoundTrip(await openStore(place({ host, cluster_ca_certificate: ca, exec }, { FIRST: "of-the" })));
+});
+
+test.each([
+  [() => direct({ namespace: "absent" }), 'namespaces "absent" not found'],
+  [() => direct({ token: "very-secret" }), "401"],
+  [() => direct({ cluster_ca_certificate: null }), "self-signed"],
+  [() => place({ config_path: kubeconfig() }), "forbidden"],
+  [() => place({ config_path: kubeconfig(), config_context: "absent" }), 'no context "absent"'],
+  [() => place({ config_path: file("broken", "token: very-secret: [") }), "cannot be read as a kubeconfig"],
+  [() => direct({ secret_suffix: "Not/Valid" }), "cannot name a secret"],
+])("a read that fails is not an empty state (%#)", async (where, expected) => {
+  const error = await readError(where());
+  expect(error).toContain(expected);
+  expect(error).not.toContain("very-secret");
+});
