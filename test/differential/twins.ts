@@ -22,6 +22,7 @@ export class Twins {
   readonly root = mkdtempSync(join(tmpdir(), "rewild-differential-"));
   /** Every difference so far. */
   readonly found: string[] = [];
+  readonly env = engineEnv(this.root);
   label = "";
   #turn = 0;
 
@@ -50,7 +51,7 @@ export class Twins {
 
   run(engine: Engine, args: readonly string[], input = "", folder = engine): Ran {
     const [command, ...first] = engine === "tofu" ? [tofu] : [process.execPath, rewild];
-    const options = { cwd: this.path(folder), env: engineEnv(this.root), input, timeout: 100_000 };
+    const options = { cwd: this.path(folder), env: this.env, input, timeout: 100_000 };
     const ran = spawnSync(command, [...first, ...args], { ...options, encoding: "utf8", maxBuffer: 2 ** 28 });
     const output = stripVTControlCharacters(ran.stdout + ran.stderr);
     if (engine === "rewild" && /^\s+at .*:\d+:\d+\)?$/m.test(output)) this.note([`rewild crashed: ${output}`]);
