@@ -33,6 +33,8 @@ const ROLES = {
   lateDeletes: (parts) => (goesLast(parts.change) ? deletion(parts) : undefined),
   /** The deletes that no create of the same object waits for. */
   unawaitedDeletes: (parts) => (parts.change.action === "delete-then-create" ? undefined : deletion(parts)),
+  /** Records that are dropped once what holds their objects is deleted. */
+  givenUp: ({ change, drop }) => (change.goesWith ? drop : undefined),
   stayers: ({ place }) => (place?.kind === "barrier" ? place : undefined),
   places: ({ place }) => place,
 } satisfies Record<string, (parts: Parts) => Step | Barrier | undefined>;
@@ -51,6 +53,7 @@ const STRENGTHS = [
   "delete-first",
   "supports",
   "holds-id",
+  "given-up",
 ] as const;
 
 export type Strength = (typeof STRENGTHS)[number];

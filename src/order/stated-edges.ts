@@ -60,7 +60,7 @@ function arePeers({ change: a }: Parts, { change: b }: Parts): boolean {
 function peerGroups(all: readonly Parts[]): Parts[][] {
   const groups: Parts[][] = [];
   for (const parts of all) {
-    if (!parts.make && !parts.place) continue;
+    if (!parts.make && !parts.place && !parts.change.goesWith) continue;
     const group = groups.at(-1);
     if (group?.[0] && arePeers(group[0], parts)) group.push(parts);
     else groups.push([parts]);
@@ -91,6 +91,8 @@ function addPeerEdges(draft: Draft, index: ResourceIndex<Parts>, peers: readonly
     const reason: Reason = { kind: "provider", range };
     draft.join("fixed", [peers, "deletes"], [needed, "deletes"], reason);
     draft.join("provider-update", [peers, "deletes"], [needed, "updates"], reason);
+    // Should the holder's delete fail, the next run needs all of the provider's settings again.
+    draft.join("given-up", [peers, "givenUp"], [needed, "deletes"], reason);
   });
 
   const recorded = index.recorded(change.prior?.dependencies ?? [], module, change.needs);

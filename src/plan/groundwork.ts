@@ -1,5 +1,5 @@
 // What every kind of plan starts from: state with its moves applied, and the means to refresh it.
-import { objectKey, type InstanceAddress } from "../addresses/instance.js";
+import { formatConfigResource, objectKey, type InstanceAddress } from "../addresses/instance.js";
 import { Diagnostics } from "../diagnostics/diagnostic.js";
 import { keyOf, type State, type StoredObject } from "../state/state.js";
 import type { Value } from "../values/value.js";
@@ -12,7 +12,7 @@ import { applyMoves } from "./moves.js";
 import { PriorWorld, type PriorParts } from "./prior-world.js";
 import { Refresher } from "./refresh.js";
 import { removalOf } from "./removals.js";
-import { StateIndex } from "./state-index.js";
+import { declarationOf, StateIndex } from "./state-index.js";
 
 /** The providers of one run, which a direct apply takes over from its plan. */
 export type Providers = Readonly<{ access: ProviderAccess; lookups: Lookups }>;
@@ -76,6 +76,17 @@ export class Groundwork implements PriorParts {
     const refreshes = this.covers(object) && !this.forgets(object);
     const { value, recorded } = await (refreshes ? this.refresher.refresh(object) : this.refresher.recorded(object));
     return value.kind === "null" ? recorded : value;
+  };
+
+  /** The same holds for a data source that looked such an object up. */
+  readonly lastAnswer = async (address: InstanceAddress): Promise<Value | undefined> => {
+    const [record, node] = [this.current(address), declarationOf(this.context, address)?.node];
+    if (!record || !node) return undefined;
+    const needed = new Set(this.context.needs.addresses(node));
+    const isGone = [...this.refresher.results.values()].some(
+      ({ object, value }) => value.kind === "null" && needed.has(formatConfigResource(object.address)),
+    );
+    return isGone ? (await this.refresher.recorded(record)).value : undefined;
   };
 
   /** A record that changed type cannot be kept as it is, even when the plan does not cover it. */

@@ -1,5 +1,11 @@
 // Today's configuration over the values that state holds. Only what is asked for is evaluated.
-import { formatInstance, formatResourceName, within, type InstanceKey } from "../addresses/instance.js";
+import {
+  formatInstance,
+  formatResourceName,
+  within,
+  type InstanceAddress,
+  type InstanceKey,
+} from "../addresses/instance.js";
 import type { ModuleCall, Resource } from "../config/model.js";
 import { problem, type Diagnostic } from "../diagnostics/diagnostic.js";
 import type { FunctionContext } from "../lang/functions/function.js";
@@ -15,7 +21,7 @@ import type { ConfigNode } from "./dependencies/graph.js";
 import { collect, type Instance } from "./evaluation/expansion.js";
 import { valueOf, type ModuleInstance } from "./evaluation/module-instance.js";
 import type { Settled, World } from "./evaluation/world.js";
-import { everyOne, NO_FAULTS } from "./faults.js";
+import { everyOne, faultsOf, NO_FAULTS } from "./faults.js";
 import type { Lookups } from "./lookups.js";
 import type { StateIndex } from "./state-index.js";
 import { resourceSchema } from "./stored-values.js";
@@ -26,6 +32,8 @@ export type PriorParts = Readonly<{
   access: ProviderAccess;
   lookups: Lookups;
   valueOf: (object: StoredObject) => Promise<Value>;
+  /** What state records of a data source, if refresh has found that something which it looks up is gone. */
+  lastAnswer?: (address: InstanceAddress) => Promise<Value | undefined>;
 }>;
 
 const loopsByContext = new WeakMap<RunContext, Map<ConfigNode, Diagnostic>>();
@@ -94,6 +102,13 @@ export class PriorWorld implements World {
     }
     const connection = await access.before(provider);
     const meta = await providerMeta(module, provider.source);
-    return lookups.value({ address, resource, schema, connection, config, meta });
+    try {
+      return await lookups.value({ address, resource, schema, connection, config, meta });
+    } catch (error) {
+      faultsOf(error);
+      const last = await this.parts.lastAnswer?.(address);
+      if (!last) throw error;
+      return last;
+    }
   }
 }

@@ -99,6 +99,27 @@ export default async function (t) {
   await scene("it was deleted by hand, and is made anew", {}, () => (t.remove("world"), moves()));
   await scene("it was deleted by hand, and the rest is destroyed", {}, () => (t.remove("world"), dropsAll()));
 
+  const lookUp =
+    'data "external" "door" {\n program = ["sh", "-c", "ls world >&2 && cat"]\n query = { to = local.endpoint }\n}';
+  await scene(
+    "it was deleted by hand, and a data source looks it up",
+    { "route.tf": route("data.external.door.result.to", lookUp) },
+    async () => {
+      await t.builder([...APPLY, "-refresh=false", `-exclude=${INSIDE}`]);
+      t.remove("world");
+      await dropsAll();
+    },
+  );
+  const stuck =
+    'resource "local_file" "cluster" {\n provisioner "local-exec" {\n when = destroy\n command = "false"\n }\n}';
+  await scene("its delete fails, and a second run finishes", { "override.tf": stuck }, async () => {
+    await dropsNothing(DESTROY, [INSIDE])();
+    refused(await t.subject([...APPLY, SECOND], QUICK), "the replacement");
+    assert.ok(addresses(t).includes(INSIDE), "what is inside left state");
+    t.write("override.tf", "");
+    await dropsAll();
+  });
+
   await first.reconnect();
   await scene("it is replaced new-first while it answers", newFirst, async () => {
     await moves();
