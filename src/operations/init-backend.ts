@@ -108,11 +108,13 @@ class Migration {
     const { stack, from, to } = this;
     let workspaces = await from.backend.workspaces();
     if (to.backend.singleWorkspace && workspaces.length > 1) {
+      // A cloud block selects its own workspace, which the earlier backend need not have.
+      const current = workspaces.includes(stack.workspace) ? stack.workspace : DEFAULT_WORKSPACE;
       const question =
         `The ${to.type} backend holds only one workspace. ` +
-        `Copy only "${stack.workspace}", and leave the others in the ${from.type} backend?`;
+        `Copy only "${current}", and leave the others in the ${from.type} backend?`;
       if (!(await this.ask(question))) fail("Migration cancelled", "Nothing was changed.");
-      workspaces = [stack.workspace];
+      workspaces = [current];
     }
     const migrated: string[] = [];
     for (const workspace of workspaces) {

@@ -52,6 +52,20 @@ test("a fresh checkout runs under the name that the cloud block gives", () => {
   expect(stackWith({ name: "production" }).stack().workspace).toBe("production");
 });
 
+test("of several earlier workspaces, the default one moves to the named workspace", async () => {
+  const name = unique();
+  const stack = stackWith(
+    { name },
+    { "old.tfstate": stateText("terraform_data.ours"), "terraform.tfstate.d/other/terraform.tfstate": "" },
+  );
+  const withCloud = stack.read("main.tf");
+  stack.write("main.tf", 'terraform {\nbackend "local" { path = "old.tfstate" }\n}');
+  await initBackend(stack.stack(), {});
+  stack.write("main.tf", withCloud);
+  await initBackend(stack.stack(), { migrateState: true, confirm: async () => true });
+  expect(await stack.keys()).toEqual(["terraform_data.ours"]);
+});
+
 test("tags choose the workspaces, of which one must be selected", async () => {
   const [tag, ...names] = [unique(), `a${unique()}`, `b${unique()}`];
   const stack = stackWith({ tags: [tag] });

@@ -10,6 +10,8 @@ export type Service = "s3" | "dynamodb" | "sts";
 export type ClientOptions = Readonly<{
   region: string;
   endpoint: string | undefined;
+  /** A profile may name endpoints too. */
+  profile: string | undefined;
   maxAttempts: number;
   retryMode: string;
   useFipsEndpoint: boolean | undefined;
@@ -49,6 +51,7 @@ export function clientOptions(settings: Settings, context: BackendContext, servi
   return {
     region: (service === "sts" && settings.string("sts_region")) || home,
     endpoint,
+    profile: settings.string("profile", "AWS_PROFILE", "AWS_DEFAULT_PROFILE"),
     maxAttempts: Math.max(1, settings.wholeNumber("max_retries", "AWS_MAX_ATTEMPTS") ?? 5),
     retryMode,
     // The SDK refuses these two beside an endpoint, which is the more exact choice.

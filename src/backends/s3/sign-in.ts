@@ -100,8 +100,7 @@ export class SignIn {
       if (accessKeyId && secretAccessKey) return { accessKeyId, secretAccessKey, sessionToken };
       if (env.AWS_WEB_IDENTITY_TOKEN_FILE) return this.webIdentity();
     }
-    const profile = settings.string("profile", "AWS_PROFILE", "AWS_DEFAULT_PROFILE");
-    const { region, requestHandler, endpoint } = clientOptions(settings, this.context, "sts");
+    const { region, requestHandler, endpoint, profile } = clientOptions(settings, this.context, "sts");
     // The same options would reach the client for single sign-on, which has other endpoints.
     const clientConfig = endpoint ? { region, requestHandler, endpoint } : { requestHandler };
     const fromProfile = (await providers()).fromIni({
