@@ -37,9 +37,7 @@ function advise(site: Site, { change }: Step, blockers: readonly Blocker[]): str
     );
   }
   if (ours.length > 0) return `Take it out of the configuration of ${ours.join(", ")}, or delete that too.`;
-  return blockers.length > 0
-    ? "rewild deletes nothing that is not in state. Remove what blocks it, or import that."
-    : undefined;
+  return blockers.length > 0 ? "Delete what blocks it, or import that." : undefined;
 }
 
 export async function rootCauses(site: Site, results: readonly StepResult[]): Promise<RootCause[]> {

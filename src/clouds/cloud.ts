@@ -40,6 +40,8 @@ export type Placement =
   | Readonly<{ kind: "recorded"; scope: string }>
   /** It took `scope` from the sign-in, and the provider goes back there by itself. */
   | Readonly<{ kind: "inherited"; scope: string }>
+  /** A parent's id puts it in `scope`, which need not be the sign-in's. Some providers still look for it in theirs. */
+  | Readonly<{ kind: "given"; scope: string }>
   /** It is global, or its own arguments say where it is. */
   | Readonly<{ kind: "independent" }>
   /** It depends on the sign-in, and state does not say on which. */

@@ -46,11 +46,12 @@ function view(provider: Provider, object: ScopeObject): RecordedObject {
   };
 }
 
-/** What state says of one dimension. Both maps go from a scope to the keys of its objects. */
+/** What state says of one dimension. The maps go from a scope to the keys of its objects. */
 type Evidence = {
   readonly dimension: Dimension;
   readonly recorded: Map<string, string[]>;
   readonly inherited: Map<string, string[]>;
+  readonly given: Map<string, string[]>;
   readonly unrecorded: string[];
 };
 
@@ -59,6 +60,7 @@ function gather({ provider, objects }: ScopeRequest, dimensions: readonly Dimens
     dimension,
     recorded: new Map(),
     inherited: new Map(),
+    given: new Map(),
     unrecorded: [],
   }));
   for (const object of objects) {
@@ -93,11 +95,19 @@ async function askSignIn(
   return { found: signedIn.attributes.flatMap((name) => textAt(found, name) ?? [])[0] };
 }
 
+/** Objects that their parents place are no mismatch anywhere, but elsewhere they do not prove the sign-in either. */
+async function checkGiven(request: ScopeRequest, { dimension, given }: Evidence): Promise<ScopeVerdict> {
+  if (given.size === 0) return { kind: "ok" };
+  const signedIn = (await askSignIn(request, dimension)).found?.toLowerCase();
+  if ([...given.keys()].some((scope) => scope.toLowerCase() === signedIn)) return { kind: "ok" };
+  return { kind: "unproved", why: `none of its objects is in the ${dimension.name} that it is signed in to` };
+}
+
 async function checkDimension(request: ScopeRequest, evidence: Evidence): Promise<ScopeVerdict> {
   const { dimension, recorded, inherited, unrecorded } = evidence;
   const { name, followedBy } = dimension;
   if (recorded.size + inherited.size === 0) {
-    if (unrecorded.length === 0) return { kind: "ok" };
+    if (unrecorded.length === 0) return checkGiven(request, evidence);
     const last = lastSignIn(request, dimension);
     if (last === undefined) return { kind: "unproved", why: `state does not record the ${name} of any of its objects` };
     recorded.set(last, unrecorded);

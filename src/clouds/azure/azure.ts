@@ -33,7 +33,7 @@ function placeInSubscription(object: RecordedObject): Placement {
     const isAbove = id === held || id.startsWith(`${held}/`) || id.startsWith(`${held}|`);
     return (isAbove || !isPlacedByName) && object.isGiven(name) !== false;
   });
-  return hasParent ? INDEPENDENT : recordedIn(subscription);
+  return hasParent ? { kind: "given", scope: subscription } : recordedIn(subscription);
 }
 
 /** A listing by group name can hold more than the container's own. */
