@@ -8,7 +8,7 @@ import { planOptions } from "./options.js";
 import { diffStyle, printDiagnostics } from "./outcome.js";
 import { confirm } from "./prompt.js";
 import { REPORT } from "./report-file.js";
-import { AUTO_APPROVE, CONCISE, JSON_OUTPUT } from "./shared-flags.js";
+import { AUTO_APPROVE, CONCISE, JSON_OUTPUT } from "./common-flags.js";
 import { writeJobSummary } from "./views/open-view.js";
 
 export const ALL = booleanFlag("all", "Work on every stack in and under the directory, in order.");

@@ -1,7 +1,7 @@
 import type { NextRun } from "../commands.js";
 import type { Plan, RunReport } from "../index.js";
 import type { Invocation } from "./command.js";
-import { REPLACE, VAR } from "./shared-flags.js";
+import { REPLACE, VAR } from "./common-flags.js";
 import { quoteWord } from "./shell-words.js";
 
 /** A command line in the same directory. */

@@ -7,7 +7,7 @@ import type { PlanMode, PlanOptions, StackOptions, VariableArgument } from "../i
 import type { Invocation } from "./command.js";
 import { UsageError, type Flag } from "./flags.js";
 import { prompt } from "./prompt.js";
-import * as flag from "./shared-flags.js";
+import * as flag from "./common-flags.js";
 
 export function allowsInput({ flags, env }: Invocation): boolean {
   const byEnvironment = flag.INPUT.parse(env.TF_INPUT ?? "") ?? true;

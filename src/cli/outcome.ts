@@ -1,7 +1,7 @@
 import { printable, renderDiagnostics, type DiffStyle } from "../commands.js";
 import type { Diagnostic, Result } from "../index.js";
 import type { Invocation } from "./command.js";
-import { COMPACT_WARNINGS, CONSOLIDATE_ERRORS, CONSOLIDATE_WARNINGS, SHOW_SENSITIVE } from "./shared-flags.js";
+import { COMPACT_WARNINGS, CONSOLIDATE_ERRORS, CONSOLIDATE_WARNINGS, SHOW_SENSITIVE } from "./common-flags.js";
 
 export function printDiagnostics({ terminal, flags }: Invocation, diagnostics: readonly Diagnostic[]): void {
   terminal.printError(

@@ -24,10 +24,10 @@ const reads = (name: string) => `
   }`;
 
 const ESTATE = {
-  "network/main.tf": `module "tags" { source = "../shared/tags" }\n${logged("network", "module.tags.owner")}`,
+  "network/main.tf": `module "tags" { source = "../parts/tags" }\n${logged("network", "module.tags.owner")}`,
   "app/main.tf": reads("network") + logged("app", "data.terraform_remote_state.network.outputs.id"),
   "docs/main.tf": `variable "peer" { default = "none" }\n${logged("docs", "var.peer")}`,
-  "shared/tags/main.tf": 'output "owner" { value = "team" }\n',
+  "parts/tags/main.tf": 'output "owner" { value = "team" }\n',
   "modules/unused/main.tf": 'resource "terraform_data" "never" {}\n',
 };
 

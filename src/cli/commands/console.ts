@@ -3,7 +3,7 @@ import { openConsole, renderValue } from "../../commands.js";
 import type { Command } from "../command.js";
 import { stackOptions } from "../options.js";
 import { conclude } from "../outcome.js";
-import { LOCK_FLAGS, STATE, VARIABLE_FLAGS, WARNING_FLAGS } from "../shared-flags.js";
+import { LOCK_FLAGS, STATE, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 
 const HELP =
   "Type an expression to see its value. It may span lines while a bracket is open. Leave with exit or Ctrl-D.\n";

@@ -3,7 +3,7 @@ import type { Command, Invocation } from "../command.js";
 import { UsageError, booleanFlag, choiceFlag, countFlag, textFlag } from "../flags.js";
 import { planOptions } from "../options.js";
 import { conclude } from "../outcome.js";
-import * as flag from "../shared-flags.js";
+import * as flag from "../common-flags.js";
 
 const PLAN = textFlag("plan", "FILE", "Explain this saved plan; the same as giving PLAN.");
 const LOCK = booleanFlag(

@@ -1,7 +1,7 @@
 import * as commands from "../../commands.js";
 import type { Command } from "../command.js";
 import { stackOptions } from "../options.js";
-import { INPUT, LOCK_FLAGS, STATE_FILE_FLAGS, VARIABLE_FLAGS, WARNING_FLAGS } from "../shared-flags.js";
+import { INPUT, LOCK_FLAGS, STATE_FILE_FLAGS, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 import { openView } from "../views/open-view.js";
 
 export const importObject: Command = {

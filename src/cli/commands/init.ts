@@ -4,7 +4,7 @@ import type { Command, Invocation } from "../command.js";
 import { booleanFlag, choiceFlag, textFlag } from "../flags.js";
 import { allowsInput, stackOptions } from "../options.js";
 import { confirm } from "../prompt.js";
-import { INPUT, JSON_OUTPUT, LOCK_FLAGS, VARIABLE_FLAGS, WARNING_FLAGS } from "../shared-flags.js";
+import { INPUT, JSON_OUTPUT, LOCK_FLAGS, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 import { openView } from "../views/open-view.js";
 
 const UPGRADE = booleanFlag("upgrade", "Take the newest modules and providers that the constraints allow.");

@@ -5,7 +5,7 @@ import { commandLine } from "../next-command.js";
 import { stackOptions } from "../options.js";
 import { printDiagnostics } from "../outcome.js";
 import { confirm } from "../prompt.js";
-import * as flag from "../shared-flags.js";
+import * as flag from "../common-flags.js";
 
 const RESTORE = booleanFlag("restore", "Put the objects that are alive back into state.");
 const DETAILED_EXITCODE = booleanFlag("detailed-exitcode", "Exit 2 when an object is alive and stays out of state.");

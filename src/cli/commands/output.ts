@@ -3,7 +3,7 @@ import type { Command } from "../command.js";
 import { UsageError, booleanFlag } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { conclude, diffStyle } from "../outcome.js";
-import { JSON_OUTPUT, SHOW_SENSITIVE, STATE, VARIABLE_FLAGS } from "../shared-flags.js";
+import { JSON_OUTPUT, SHOW_SENSITIVE, STATE, VARIABLE_FLAGS } from "../common-flags.js";
 
 const RAW = booleanFlag("raw", "Print a string, number or boolean as it is, with no quotes and no line end.");
 

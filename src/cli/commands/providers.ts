@@ -3,7 +3,7 @@ import type { Command } from "../command.js";
 import { UsageError } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { conclude } from "../outcome.js";
-import { JSON_OUTPUT, VARIABLE_FLAGS } from "../shared-flags.js";
+import { JSON_OUTPUT, VARIABLE_FLAGS } from "../common-flags.js";
 
 export const providers: Command = {
   flags: VARIABLE_FLAGS,

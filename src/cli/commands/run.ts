@@ -7,7 +7,7 @@ import { commandLine, nextRun } from "../next-command.js";
 import { planOptions, stackOptions } from "../options.js";
 import { confirm } from "../prompt.js";
 import { REPORT, openReport } from "../report-file.js";
-import * as flag from "../shared-flags.js";
+import * as flag from "../common-flags.js";
 import { openView } from "../views/open-view.js";
 
 const OUT = textFlag("out", "FILE", "Save the plan, for apply.");

@@ -3,7 +3,7 @@ import type { Command } from "../command.js";
 import { UsageError, booleanFlag, textFlag } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { conclude, diffStyle } from "../outcome.js";
-import { JSON_OUTPUT, SHOW_SENSITIVE, STATE, VARIABLE_FLAGS } from "../shared-flags.js";
+import { JSON_OUTPUT, SHOW_SENSITIVE, STATE, VARIABLE_FLAGS } from "../common-flags.js";
 
 const PLAN = textFlag("plan", "FILE", "Show this saved plan.");
 const CURRENT_STATE = booleanFlag("state", "Show the current state, which is the default.");

@@ -2,7 +2,7 @@ import * as commands from "../../commands.js";
 import type { Command } from "../command.js";
 import { stackOptions } from "../options.js";
 import { conclude } from "../outcome.js";
-import { JSON_OUTPUT, VARIABLE_FLAGS, WARNING_FLAGS } from "../shared-flags.js";
+import { JSON_OUTPUT, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 
 export const stacks: Command = {
   description: "The order comes from terraform_remote_state, and from ids that one stack's objects hold of another's.",

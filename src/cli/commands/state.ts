@@ -4,7 +4,7 @@ import { booleanFlag, textFlag } from "../flags.js";
 import { readBytes, stackOptions } from "../options.js";
 import { conclude, lines } from "../outcome.js";
 import { confirm } from "../prompt.js";
-import { AUTO_APPROVE, BACKUP, LOCK_FLAGS, STATE, STATE_FILE_FLAGS, VARIABLE_FLAGS } from "../shared-flags.js";
+import { AUTO_APPROVE, BACKUP, LOCK_FLAGS, STATE, STATE_FILE_FLAGS, VARIABLE_FLAGS } from "../common-flags.js";
 
 const ID = textFlag("id", "ID", "List only the objects whose id is this.");
 const DRY_RUN = booleanFlag("dry-run", "Say what would be done, and do nothing.");

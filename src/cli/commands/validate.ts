@@ -3,7 +3,7 @@ import type { Command } from "../command.js";
 import { booleanFlag } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { conclude } from "../outcome.js";
-import { JSON_OUTPUT, VARIABLE_FLAGS, WARNING_FLAGS } from "../shared-flags.js";
+import { JSON_OUTPUT, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 
 const NO_TESTS = booleanFlag("no-tests", "Leave test files out, as rewild always does.");
 

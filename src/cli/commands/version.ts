@@ -1,5 +1,5 @@
 import type { Command } from "../command.js";
-import { JSON_OUTPUT } from "../shared-flags.js";
+import { JSON_OUTPUT } from "../common-flags.js";
 import { versionText } from "../version-text.js";
 
 export const version: Command = {

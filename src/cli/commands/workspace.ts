@@ -3,7 +3,7 @@ import type { Command } from "../command.js";
 import { booleanFlag, textFlag } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { conclude, lines } from "../outcome.js";
-import { LOCK_FLAGS, VARIABLE_FLAGS } from "../shared-flags.js";
+import { LOCK_FLAGS, VARIABLE_FLAGS } from "../common-flags.js";
 
 const FROM_STATE = textFlag("state", "FILE", "Start from a copy of this state file.");
 const OR_CREATE = booleanFlag("or-create", "Create the workspace if there is none of that name.");

@@ -2,7 +2,7 @@ import { appendFileSync } from "node:fs";
 import { messageOf, renderMarkdownSummary, type NextRun } from "../../commands.js";
 import type { ApplyResult } from "../../index.js";
 import type { Invocation } from "../command.js";
-import { JSON_OUTPUT } from "../shared-flags.js";
+import { JSON_OUTPUT } from "../common-flags.js";
 import { openEventLog } from "./event-log.js";
 import { JsonView } from "./json-view.js";
 import { TextView } from "./text-view.js";

@@ -12,7 +12,7 @@ import {
 import type { ApplyResult, Diagnostic, PlanResult, RunEvent } from "../../index.js";
 import type { Invocation } from "../command.js";
 import { diffStyle, printDiagnostics } from "../outcome.js";
-import { CONCISE } from "../shared-flags.js";
+import { CONCISE } from "../common-flags.js";
 import { LiveView } from "./live-view.js";
 import type { RunView } from "./view.js";
 
