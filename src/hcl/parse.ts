@@ -36,13 +36,27 @@ function scannerOf(file: SourceFile): Scanner {
 
 const scannerInside = ({ text, range }: JsonString): Scanner => new Scanner(range.file, text, range.start + 1);
 
+function unreadable(file: SourceFile): ParsedFile {
+  return { body: emptyBody({ file, start: 0, end: 0 }), unreadable: [{ file, start: 0, end: file.text.length }] };
+}
+
+/** Such a file is one line, so its first comment would hide all the rest. */
+function refusesLineEnds(file: SourceFile, diagnostics: Diagnostics): boolean {
+  const text = file.text.trim();
+  if (text.includes("\n") || !text.includes("\r")) return false;
+  diagnostics.error("Lines end in CR alone", "Save the file with LF or CRLF line ends.", { file, start: 0, end: 0 });
+  return true;
+}
+
 /** A name that ends in `.json` selects the JSON syntax, in which any error makes the whole file unreadable. */
 export function parseFile(file: SourceFile, diagnostics: Diagnostics): ParsedFile {
-  if (!file.name.endsWith(".json")) return parseNativeFile(file, diagnostics);
+  if (!file.name.endsWith(".json")) {
+    return refusesLineEnds(file, diagnostics) ? unreadable(file) : parseNativeFile(file, diagnostics);
+  }
   const root = attempt(() => readJson(file), diagnostics);
   if (root?.kind === "object" || root?.kind === "tuple") return { body: new JsonBody(root), unreadable: [] };
   if (root) diagnostics.error("Root value must be object", "The file must hold a JSON object.", root.range);
-  return { body: emptyBody({ file, start: 0, end: 0 }), unreadable: [{ file, start: 0, end: file.text.length }] };
+  return unreadable(file);
 }
 
 /** Undefined after an error. */

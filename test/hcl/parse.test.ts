@@ -114,3 +114,8 @@ test.each(['{"a": 1,}', '{"a" 1}', '{"a": 01}', '{"a": "\\x"}', '{"a": "b', "{} 
     expect(parse(text, "main.tf.json")).toMatchObject({ unreadable: [text], errors: [expect.any(String)] });
   },
 );
+
+test("a file whose lines end in CR alone is refused, not read as one comment", () => {
+  const text = AFTER.replaceAll("\n", "\r");
+  expect(parse(text)).toEqual({ blocks: [], unreadable: [text], errors: ["main.tf:1 Lines end in CR alone"] });
+});

@@ -142,7 +142,8 @@ export async function createObject(site: Site, step: Step, attempt: Attempt): Pr
   context.throwIfInterrupted();
   const intent = await session.intend({ action: "create", address: change.address });
   const reply = await send(site, change, desired, nothing, planned, attempt);
-  const { lost } = reply;
+  // A call that was cut off may have reached the cloud all the same.
+  const lost = Boolean(reply.lost) || context.signal.aborted;
   const { object, errors } = judge(site, desired, planned, reply);
   if (!object) {
     // An intent that stays open makes the next run name the create as one of unknown outcome.

@@ -6,6 +6,7 @@ import { oneLine } from "../text.js";
 
 const REMINDER_MS = 10_000;
 const REASON_LIMIT = 400;
+const CODE_IN_VIEW = 50;
 
 /** A step that has started and not ended. */
 export type ActiveStep = {
@@ -23,7 +24,7 @@ export type ActiveStep = {
 export function describeFailure({ diagnostics, code, verdict }: Failure): string {
   const error = diagnostics.find(isError) ?? diagnostics[0];
   const text = oneLine([error?.summary, error?.detail].filter(Boolean).join(": "), REASON_LIMIT) || verdict;
-  return code && !text.startsWith(code) ? `${oneLine(code)}: ${text}` : text;
+  return code && !text.slice(0, CODE_IN_VIEW).includes(code) ? `${oneLine(code)}: ${text}` : text;
 }
 
 /** Where a run stands, from its events. Times are the caller's, in milliseconds. */
