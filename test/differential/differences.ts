@@ -1,5 +1,5 @@
 // Reads plans and states into forms in which only a real difference shows.
-type Json = any;
+type Json = ReturnType<typeof JSON.parse>;
 
 const isEmpty = (value: Json) =>
   value === undefined || value === null || (typeof value === "object" && Object.keys(value).length === 0);
