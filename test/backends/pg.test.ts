@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, chownSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pg from "pg";
 import { beforeAll, expect, test } from "vitest";
 import { newLockInfo } from "../../src/backends/lock.js";
 import { scratch } from "../state/support.js";
 import { freePort, servers } from "../support/servers.js";
-import { tofu, toolsDir } from "../support/tools.js";
+import { tofu, tool } from "../support/tools.js";
 import {
   asBlock,
   expectRoundTrip,
@@ -21,10 +21,18 @@ import {
 import { testInterop } from "./interop.js";
 
 const running = servers();
-const NOBODY = 65534;
 const PASSWORD = "it's a secret";
 let port: number;
 let certFile: string;
+
+/** PostgreSQL does not run as root, which is who the tests are inside their namespace. */
+const asUser = (program: string, args: string[]) => [
+  "--user",
+  "--map-user=65534",
+  "--map-group=65534",
+  tool(program, "postgresql"),
+  ...args,
+];
 
 async function query(text: string) {
   const client = new pg.Client({ host: "127.0.0.1", port, user: "owner", password: PASSWORD, database: "postgres" });
@@ -36,15 +44,8 @@ beforeAll(async () => {
   const { dir } = running;
   const [data, passwordFile] = [join(dir, "data"), join(dir, "password")];
   const tls = running.certificate();
-  const prefix = realpathSync(join(toolsDir, "postgresql"));
-  // PostgreSQL does not run as root.
-  const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
   mkdirSync(data, { mode: 0o700 });
   writeFileSync(passwordFile, PASSWORD);
-  if (user.uid) {
-    chmodSync(dir, 0o755);
-    for (const path of [data, tls.keyFile]) chownSync(path, NOBODY, NOBODY);
-  }
   const setUp = [
     "-D",
     data,
@@ -59,7 +60,7 @@ beforeAll(async () => {
     "--no-sync",
     "--no-locale",
   ];
-  execFileSync(join(prefix, "bin/initdb"), setUp, { ...user, cwd: dir, stdio: "pipe" });
+  execFileSync("unshare", asUser("initdb", setUp), { cwd: dir, stdio: "pipe" });
   [port, certFile] = [await freePort(), tls.certFile];
   const flags = [
     "-h",
@@ -73,8 +74,7 @@ beforeAll(async () => {
     `--ssl_cert_file=${certFile}`,
     `--ssl_key_file=${tls.keyFile}`,
   ];
-  await running.start(join(prefix, "bin/postgres"), ["-D", data, ...flags], () => query("SELECT 1"), {
-    ...user,
+  await running.start("unshare", asUser("postgres", ["-D", data, ...flags]), () => query("SELECT 1"), {
     killSignal: "SIGQUIT",
   });
 });

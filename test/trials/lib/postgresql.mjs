@@ -1,29 +1,28 @@
 // PostgreSQL on loopback. The user "owner" needs no password.
 import { execFileSync } from "node:child_process";
-import { appendFileSync, chmodSync, chownSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { appendFileSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
 import pg from "pg";
 import { startDaemon } from "./daemon.mjs";
-import { cliConfig } from "./tools.mjs";
+import { toolsDir } from "./tools.mjs";
 
-const NOBODY = 65534;
+/** PostgreSQL does not run as root, which is who the tests are inside their namespace. */
+const asUser = (program, args) => [
+  "--user",
+  "--map-user=65534",
+  "--map-group=65534",
+  join(toolsDir, "postgresql/bin", program),
+  ...args,
+];
 
 /** Starts one server for each host, and returns their handles, each with `databases()` and `stop()`. */
 export async function startPostgresql(t, hosts, port) {
-  const dir = mkdtempSync("/tmp/trial-postgresql-");
-  t.defer(() => rmSync(dir, { recursive: true, force: true }));
-  // PostgreSQL does not run as root.
-  const user = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
-  const prefix = realpathSync(join(dirname(cliConfig), "postgresql"));
-  chmodSync(dir, 0o755);
-
   const servers = [];
   for (const host of hosts) {
-    const data = join(dir, host);
+    const data = join(t.root, `postgresql-${host}`);
     mkdirSync(data, { mode: 0o700 });
-    if (user.uid) chownSync(data, NOBODY, NOBODY);
     const setUp = ["-D", data, "-U", "owner", "-A", "trust", "-E", "UTF8", "--no-sync", "--no-locale"];
-    execFileSync(join(prefix, "bin/initdb"), setUp, { ...user, cwd: dir, stdio: "pipe" });
+    execFileSync("unshare", asUser("initdb", setUp), { cwd: t.root, stdio: "pipe" });
     appendFileSync(join(data, "pg_hba.conf"), "host all all 127.0.0.0/8 trust\n");
     async function databases() {
       const client = new pg.Client({ host, port, user: "owner", database: "postgres" });
@@ -32,7 +31,7 @@ export async function startPostgresql(t, hosts, port) {
       return (await client.query(own).finally(() => client.end())).rows.map(({ datname }) => datname);
     }
     const flags = ["-D", data, "-h", host, "-p", port, "-k", "", "-F"];
-    const stop = await startDaemon(t, join(prefix, "bin/postgres"), flags, { ready: databases, user });
+    const stop = await startDaemon(t, "unshare", asUser("postgres", flags), { ready: databases });
     servers.push({ databases, stop });
   }
   return servers;
