@@ -45,9 +45,9 @@ resource "aws_security_group" "web" {
   }
 }
 
-resource "aws_sqs_queue" "jobs" {
-  name          = "jobs"
-  delay_seconds = var.round
+resource "aws_sns_topic" "jobs" {
+  name         = "jobs"
+  display_name = "round-${var.round}"
   lifecycle {
     ignore_changes = all
   }
@@ -66,5 +66,5 @@ resource "aws_ssm_parameter" "password" {
 }
 
 output "service" {
-  value = provider::aws::arn_parse(aws_sqs_queue.jobs.arn).service
+  value = provider::aws::arn_parse(aws_sns_topic.jobs.arn).service
 }
