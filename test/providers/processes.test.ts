@@ -5,10 +5,8 @@ import { join, resolve } from "node:path";
 import { buildSync } from "esbuild";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { fail } from "../../src/diagnostics/diagnostic.js";
-import { nullValue } from "../../src/values/value.js";
 import {
   binary,
-  blockOf,
   configured,
   create,
   isRunning,

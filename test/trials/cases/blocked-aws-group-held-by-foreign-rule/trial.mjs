@@ -8,8 +8,14 @@ import { assertLeft, assertNamed, build, stopped } from "../../lib/aws-checks.mj
 export default async function (t) {
   const aws = await startAws(t);
   const ids = await build(t, aws);
-  const [other] = texts(await aws.call("ec2", "CreateSecurityGroup", { GroupName: "theirs", GroupDescription: "theirs" }), "groupId");
-  const rule = { "IpPermissions.1.IpProtocol": "-1", "IpPermissions.1.Groups.1.GroupId": ids["aws_security_group.app"] };
+  const [other] = texts(
+    await aws.call("ec2", "CreateSecurityGroup", { GroupName: "theirs", GroupDescription: "theirs" }),
+    "groupId",
+  );
+  const rule = {
+    "IpPermissions.1.IpProtocol": "-1",
+    "IpPermissions.1.Groups.1.GroupId": ids["aws_security_group.app"],
+  };
   await aws.call("ec2", "AuthorizeSecurityGroupIngress", { GroupId: other, ...rule });
 
   const result = await t.subject(["destroy", "-auto-approve"], { own: ["-retry-for=3s"], timeout: 60 });

@@ -17,7 +17,12 @@ export default async function (t) {
 
   const { code, output } = await t.subject(["destroy", "-auto-approve"], { own: ["-retry-for=2s"] });
 
-  assertLeft(t, azure, ["azurerm_resource_group.main", "azurerm_resource_group.network", "azurerm_virtual_network.shared"], foreign);
+  assertLeft(
+    t,
+    azure,
+    ["azurerm_resource_group.main", "azurerm_resource_group.network", "azurerm_virtual_network.shared"],
+    foreign,
+  );
   assert.equal(code, 1, `exit ${code}`);
   assertNamed(output, foreign);
 

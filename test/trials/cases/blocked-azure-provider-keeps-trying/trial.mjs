@@ -9,7 +9,9 @@ import { succeeded } from "../../lib/trial.mjs";
 export default async function (t) {
   const azure = await startAzure(t);
   const ids = await build(t, azure);
-  const relent = azure.intercept(({ method }) => (method === "DELETE" ? { status: 429, code: "RetryableError" } : undefined));
+  const relent = azure.intercept(({ method }) =>
+    method === "DELETE" ? { status: 429, code: "RetryableError" } : undefined,
+  );
 
   const result = await t.subject(["destroy", "-auto-approve"], { own: ["-retry-for=3s"], timeout: 60 });
 

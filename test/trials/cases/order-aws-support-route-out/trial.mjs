@@ -5,7 +5,13 @@ import { assertLeft, build } from "../../lib/aws-checks.mjs";
 import { slowDelete } from "../../lib/aws-support.mjs";
 import { succeeded } from "../../lib/trial.mjs";
 
-const WAY_OUT = ["RevokeSecurityGroupEgress", "DeleteRoute", "DisassociateRouteTable", "DeleteNatGateway", "DetachInternetGateway"];
+const WAY_OUT = [
+  "RevokeSecurityGroupEgress",
+  "DeleteRoute",
+  "DisassociateRouteTable",
+  "DeleteNatGateway",
+  "DetachInternetGateway",
+];
 
 export default async function (t) {
   const aws = await startAws(t);

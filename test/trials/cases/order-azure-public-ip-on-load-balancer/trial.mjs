@@ -10,10 +10,15 @@ export default async function (t) {
   await build(t, azure);
   azure.takes("PUT", "loadbalancers", 1);
 
-  const result = await t.subject(["apply", "-auto-approve", '-var=sites={north="front-ip"}'], { own: ["-retry-for=5s"] });
+  const result = await t.subject(["apply", "-auto-approve", '-var=sites={north="front-ip"}'], {
+    own: ["-retry-for=5s"],
+  });
 
   assertNothingRefused(azure);
   succeeded(result);
   assertLeft(t, azure, ["azurerm_resource_group.main", "azurerm_lb.main", 'azurerm_public_ip.site["north"]']);
-  assert.ok(changes(azure).every(({ method, kind }) => method !== "DELETE" || kind === "publicipaddresses"), "the balancer was replaced");
+  assert.ok(
+    changes(azure).every(({ method, kind }) => method !== "DELETE" || kind === "publicipaddresses"),
+    "the balancer was replaced",
+  );
 }

@@ -9,10 +9,17 @@ import { succeeded } from "../../lib/trial.mjs";
 export default async function (t) {
   const aws = await startAws(t);
   const ecr = (action, body) =>
-    aws.rest("ecr", "POST", "/", JSON.stringify(body), {}, {
-      "content-type": "application/x-amz-json-1.1",
-      "x-amz-target": `AmazonEC2ContainerRegistry_V20150921.${action}`,
-    });
+    aws.rest(
+      "ecr",
+      "POST",
+      "/",
+      JSON.stringify(body),
+      {},
+      {
+        "content-type": "application/x-amz-json-1.1",
+        "x-amz-target": `AmazonEC2ContainerRegistry_V20150921.${action}`,
+      },
+    );
   await build(t, aws);
   const manifest = { schemaVersion: 2, mediaType: "application/vnd.docker.distribution.manifest.v2+json", layers: [] };
   await ecr("PutImage", { repositoryName: "images", imageTag: "1", imageManifest: JSON.stringify(manifest) });

@@ -9,7 +9,12 @@ export default async function (t) {
   const aws = await startAws(t);
   const rds = (action, params) => aws.call("rds", action, { Version: "2014-10-31", ...params });
   const login = { MasterUsername: "admin", MasterUserPassword: "not-a-secret" };
-  await rds("CreateDBCluster", { DBClusterIdentifier: "main", Engine: "aurora-postgresql", DeletionProtection: true, ...login });
+  await rds("CreateDBCluster", {
+    DBClusterIdentifier: "main",
+    Engine: "aurora-postgresql",
+    DeletionProtection: true,
+    ...login,
+  });
   // An import records skip_final_snapshot = true, and spares the provider's long wait after a create.
   await t.builder(["init"]);
   await t.builder(["import", "aws_rds_cluster.main", "main"]);
@@ -18,7 +23,9 @@ export default async function (t) {
   assertNothingChanged(aws);
   assertNamed(stopped(result).output, ["deletion protection", "final snapshot"]);
 
-  succeeded(await t.subject(["destroy", "-auto-approve", "-var=snapshot=last"], { own: ["-unprotect=aws_rds_cluster.main"] }));
+  succeeded(
+    await t.subject(["destroy", "-auto-approve", "-var=snapshot=last"], { own: ["-unprotect=aws_rds_cluster.main"] }),
+  );
   await assertLeft(t, aws, []);
   assert.match(await rds("DescribeDBClusterSnapshots"), /<DBClusterSnapshotIdentifier>last</);
 }
