@@ -1,5 +1,5 @@
-import type { InstallEvent } from "../install/events.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import type { InstallEvent } from "../install/events.js";
 import type { Step, StepGraph } from "../order/graph.js";
 import type { PlanEvent } from "../plan/events.js";
 import type { Plan } from "../plan/plan.js";

@@ -1,9 +1,9 @@
 import { classifyError } from "../clouds/knowledge.js";
 import type { Classification, Verdict } from "../clouds/verdict.js";
 import { DiagnosticError, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { errorText } from "../plan/access/replies.js";
 import type { RunContext } from "../plan/context.js";
 import type { Change } from "../plan/plan.js";
-import { errorText } from "../plan/access/replies.js";
 import type { Reply } from "../providers/provider.js";
 import type { Failure } from "./runner.js";
 

@@ -1,5 +1,4 @@
 // Compares the scope that state records with the one that a provider is signed in to.
-import type { ProviderSource } from "../addresses/provider.js";
 import type { Provider } from "../providers/provider.js";
 import { appendTo, textAt } from "./attributes.js";
 import type { Dimension, RecordedObject } from "./cloud.js";
@@ -9,11 +8,6 @@ import { selectors, type ScopeObject, type ScopeRequest, type ScopeVerdict } fro
 import { checkWitnesses } from "./witnesses.js";
 
 export type { ScopeMismatch, ScopeObject, ScopeRequest, ScopeVerdict } from "./scope-verdict.js";
-
-/** Whether the provider, set up from the environment alone, might reach other objects than those in state. */
-export function takesScope(source: ProviderSource): boolean {
-  return cloudOf(source)?.remote ?? false;
-}
 
 type Fields = Readonly<Record<string, unknown>>;
 

@@ -4,7 +4,6 @@ import { templateOf } from "./parse.js";
 export type Visitor = Readonly<{
   /** Called only when the root is not a name that a `for` or the caller has bound. */
   traversal(traversal: Traversal): void;
-  call?(call: Call): void;
 }>;
 
 /** The second argument of `convert` is a type, whose words are not references. */
@@ -39,7 +38,6 @@ export function visitExpression(node: Expression, visitor: Visitor, bound: reado
       for (const part of [node.condition, node.whenTrue, node.whenFalse]) visitExpression(part, visitor, bound);
       return;
     case "call":
-      visitor.call?.(node);
       for (const argument of takesType(node) ? node.args.slice(0, 1) : node.args)
         visitExpression(argument, visitor, bound);
       return;

@@ -1,6 +1,5 @@
 // Finds what an expression or a body refers to, as written: through untaken branches too.
 import type { Diagnostics } from "../diagnostics/diagnostic.js";
-import type { SourceRange } from "../diagnostics/source.js";
 import type { Expression, Traversal } from "../hcl/ast.js";
 import type { Body } from "../hcl/body.js";
 import { asKeyword, asTraversal } from "../hcl/static.js";
@@ -11,29 +10,15 @@ import { interpretTraversal, type Reference } from "./reference.js";
 
 export type { Reference };
 
-/** A call of `provider::NAME::FUNCTION` or `provider::NAME::ALIAS::FUNCTION`. `name` is all of that. */
-export type ProviderFunctionUse = Readonly<{
-  name: string;
-  provider: string;
-  alias?: string;
-  function: string;
-  range: SourceRange;
-}>;
-
-type Findings = Readonly<{ references: Reference[]; functions: ProviderFunctionUse[]; invalid: Traversal[] }>;
+type Findings = Readonly<{ references: Reference[]; invalid: Traversal[] }>;
 
 function collect(walk: (visitor: Visitor) => void): Findings {
-  const findings: Findings = { references: [], functions: [], invalid: [] };
+  const findings: Findings = { references: [], invalid: [] };
   walk({
     traversal(traversal) {
       const reference = interpretTraversal(traversal);
       if ("kind" in reference) findings.references.push(reference);
       else findings.invalid.push(traversal);
-    },
-    call({ name, nameRange: range }) {
-      const [namespace, provider, third, fourth, ...more] = name.split("::");
-      if (namespace !== "provider" || !provider || !third || more.length > 0) return;
-      findings.functions.push({ name, provider, alias: fourth && third, function: fourth ?? third, range });
     },
   });
   return findings;
@@ -92,10 +77,6 @@ export function referencesIn(expression: Expression): readonly Reference[] {
 /** Without a schema, the iterator of a dynamic block in JSON cannot be told from a resource type. */
 export function referencesInBody(body: Body, schema?: BlockSchema): readonly Reference[] {
   return findingsIn(schema ? layoutOf(body, schema) : body).references;
-}
-
-export function providerFunctionsIn(subject: Expression | Body): readonly ProviderFunctionUse[] {
-  return findingsIn(subject).functions;
 }
 
 /** A malformed reference is an error wherever it stands, even in a branch that is not taken or inside `try`. */

@@ -2,8 +2,8 @@
 import { formatResourceName, within } from "../addresses/instance.js";
 import type { Resource } from "../config/model.js";
 import { Diagnostics } from "../diagnostics/diagnostic.js";
-import type { FunctionContext } from "../lang/functions/function.js";
 import { parseExpression } from "../hcl/parse.js";
+import type { FunctionContext } from "../lang/functions/function.js";
 import type { RunContext } from "../plan/context.js";
 import { collect } from "../plan/evaluation/expansion.js";
 import { ModuleInstance } from "../plan/evaluation/module-instance.js";

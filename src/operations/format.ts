@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { readFile, readdir, stat, writeFile } from "node:fs/promises";
+import { readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { codeOf, messageOf, type Diagnostics } from "../diagnostics/diagnostic.js";
 import { formatFile } from "../hcl/format.js";

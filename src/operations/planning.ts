@@ -2,8 +2,8 @@
 import { shortSource } from "../addresses/provider.js";
 import type { Target } from "../addresses/target.js";
 import { undeclaredInputs } from "../config/inputs.js";
-import { allModules } from "../config/tree.js";
 import { resolveProvider } from "../config/provider-resolution.js";
+import { allModules } from "../config/tree.js";
 import { fail, isError, warning, type Diagnostics } from "../diagnostics/diagnostic.js";
 import { parseTarget } from "../lang/parse-address.js";
 import type { StepGraph } from "../order/graph.js";

@@ -1,8 +1,8 @@
 // One run over a stack: its providers, its context, and cleaning up after both.
 import { setMaxListeners } from "node:events";
-import { DiagnosticError, fail, isError, type Diagnostics } from "../diagnostics/diagnostic.js";
 import { undeclaredInputs } from "../config/inputs.js";
 import { requiredSources } from "../config/tree.js";
+import { DiagnosticError, fail, isError, type Diagnostics } from "../diagnostics/diagnostic.js";
 import { locateProvider, openCatalog, overrideWarnings, selectionProblems } from "../install/catalog.js";
 import { createContext, DEFAULT_RETRY_FOR_MS, type PlannedOutputs, type RunContext } from "../plan/context.js";
 import { RootVariables } from "../plan/evaluation/root-variables.js";

@@ -2,10 +2,10 @@
 import { collectInputs, inputValue } from "../config/inputs.js";
 import { configFromSnapshot } from "../config/load.js";
 import { Diagnostics, fail } from "../diagnostics/diagnostic.js";
+import type { RunContext } from "../plan/context.js";
 import { finishVariable } from "../plan/evaluation/named-values.js";
 import { savedVariables } from "../plan/saved/convert.js";
 import { decodePlan, isSavedPlan, type SavedPlan } from "../plan/saved/format.js";
-import type { RunContext } from "../plan/context.js";
 import { identical } from "../values/equality.js";
 import { unmarkDeep } from "../values/marks.js";
 import { toPlain } from "../values/plain.js";

@@ -9,11 +9,11 @@ import {
 } from "../addresses/instance.js";
 import { targetContains, type Target } from "../addresses/target.js";
 import { Diagnostics, fail, isError, problem, warning } from "../diagnostics/diagnostic.js";
-import { listSome } from "./access/scope-messages.js";
 import { identical } from "../values/equality.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { unmarkDeep } from "../values/marks.js";
 import { nullValue } from "../values/value.js";
+import { listSome } from "./access/scope-messages.js";
 import { checkAttributeReferences } from "./attribute-references.js";
 import type { ConfigNode } from "./dependencies/graph.js";
 import { importsOf } from "./dependencies/uses.js";

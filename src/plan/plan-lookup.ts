@@ -1,12 +1,12 @@
 // Plans one instance of a data source or an ephemeral resource: read now, or at apply.
 import { objectKey, within } from "../addresses/instance.js";
+import { BUILT_IN_PROVIDER, type ProviderAddress } from "../addresses/provider.js";
 import { plannedDataValue } from "../providers/contract/rules.js";
 import type { ResourceSchema } from "../providers/provider.js";
 import type { StoredObject } from "../state/state.js";
-import { BUILT_IN_PROVIDER, type ProviderAddress } from "../addresses/provider.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { markedPaths, unmarkDeep, withMarks } from "../values/marks.js";
-import { EPHEMERAL, isMapping, nullValue, objectValue, unknownValue, SENSITIVE, type Value } from "../values/value.js";
+import { EPHEMERAL, isMapping, nullValue, objectValue, SENSITIVE, unknownValue, type Value } from "../values/value.js";
 import { providerMeta } from "./access/meta.js";
 import { providerFor, signInIsKnown } from "./access/settings.js";
 import type { ConfigNode } from "./dependencies/graph.js";

@@ -1,4 +1,5 @@
 // The configuration over planned values: asking for a resource plans its instances.
+import { formatResourceName, within } from "../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
 import type { Target } from "../addresses/target.js";
 import type { ModuleNode, Resource } from "../config/model.js";
@@ -25,7 +26,6 @@ import { planManaged } from "./plan-managed.js";
 import { deletes } from "./plan.js";
 import { placeOf, type Place } from "./resource-conditions.js";
 import type { Selection } from "./selection.js";
-import { formatResourceName, within } from "../addresses/instance.js";
 import { declarationOf } from "./state-index.js";
 
 export type Wishes = Readonly<{ selection: Selection; replace: readonly Target[]; refreshOnly: boolean }>;

@@ -1,7 +1,7 @@
 // Which attributes the changes were worked out from, so that a plan shows only the drift that matters to it.
 import { formatConfigResource, formatInstance, formatResource } from "../addresses/instance.js";
-import type { Path } from "../values/value.js";
 import { formatPath } from "../values/path.js";
+import type { Path } from "../values/value.js";
 import type { RunContext } from "./context.js";
 import type { ConfigNode } from "./dependencies/graph.js";
 import { usesOf } from "./dependencies/uses.js";

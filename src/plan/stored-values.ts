@@ -6,11 +6,11 @@ import type { SourceRange } from "../diagnostics/source.js";
 import { suggestion } from "../diagnostics/suggest.js";
 import type { ProviderSchema, RemoteObject, ResourceSchema } from "../providers/provider.js";
 import type { StoredObject } from "../state/state.js";
+import { ValueError } from "../values/error.js";
 import { impliedValueFromJson, valueFromJson, valueToJson } from "../values/json.js";
 import { markedPaths, markPaths, unmarkDeep } from "../values/marks.js";
-import { markBySchema } from "../values/schema-operations.js";
 import { fromPlain } from "../values/plain.js";
-import { ValueError } from "../values/error.js";
+import { markBySchema } from "../values/schema-operations.js";
 import { SENSITIVE, type Path, type Value } from "../values/value.js";
 import type { RunContext } from "./context.js";
 

@@ -9,8 +9,8 @@ import { faultsOf } from "../plan/faults.js";
 import { storedValue } from "../plan/stored-values.js";
 import { entryOf } from "../values/value.js";
 import { discoverStacks, type Member } from "./discover.js";
-import { Turns } from "./turns.js";
 import { ownPlace, placesRead } from "./state-places.js";
+import { Turns } from "./turns.js";
 
 /** `needs` gives, for each stack that this one stands on, the reason. */
 export type EstateStack = Member & Readonly<{ place?: string; needs: Map<EstateStack, string> }>;

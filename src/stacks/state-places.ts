@@ -1,5 +1,7 @@
 // Where a stack keeps its state, and whose state it reads, in a form that can be compared.
 import { resolve } from "node:path";
+import { formatConfigResource, formatModulePath, formatResourceName, within } from "../addresses/instance.js";
+import { BUILT_IN_PROVIDER } from "../addresses/provider.js";
 import { staticScope } from "../config/static-scope.js";
 import { allModules } from "../config/tree.js";
 import { Diagnostics } from "../diagnostics/diagnostic.js";
@@ -8,13 +10,11 @@ import { chooseBackend, withBackend, type BackendChoice } from "../operations/st
 import type { Stack } from "../operations/stack.js";
 import { faultsOf } from "../plan/faults.js";
 import { storedValue } from "../plan/stored-values.js";
+import type { ProviderCatalog } from "../providers/provider.js";
 import type { State } from "../state/state.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { unmarkDeep } from "../values/marks.js";
 import { entryOf, nullValue, objectValue, type Value } from "../values/value.js";
-import { formatConfigResource, formatModulePath, formatResourceName, within } from "../addresses/instance.js";
-import { BUILT_IN_PROVIDER } from "../addresses/provider.js";
-import type { ProviderCatalog } from "../providers/provider.js";
 
 export const REMOTE_STATE = "terraform_remote_state";
 

@@ -1,5 +1,5 @@
 import { BigFloat, bitLength } from "./big-float.js";
-import { MAX_SPELLED_MAGNITUDE, exponentNotation, fixedNotation, scaleByTen, shortestDecimal } from "./decimal.js";
+import { exponentNotation, fixedNotation, MAX_SPELLED_MAGNITUDE, scaleByTen, shortestDecimal } from "./decimal.js";
 
 export { BigFloat };
 
@@ -41,11 +41,6 @@ export function formatNumber(number: Num): string {
   if (number.isInfinite) return number.negative ? "-Inf" : "+Inf";
   const notation = Math.abs(number.magnitude) > MAX_SPELLED_MAGNITUDE ? exponentNotation : fixedNotation;
   return (number.negative ? "-" : "") + notation(shortestDecimal(number));
-}
-
-/** The float must not be NaN. */
-export function numberFromFloat(float: number): Num {
-  return Number.isSafeInteger(float) ? float : BigFloat.fromFloat(float, 53);
 }
 
 export function numberToFloat(number: Num): number {
@@ -112,10 +107,6 @@ function operate(operator: Operator, a: Num, b: Num): Num | undefined {
 }
 
 export const add = (a: Num, b: Num): Num | undefined => operate("+", a, b);
-export const subtract = (a: Num, b: Num): Num | undefined => operate("-", a, b);
-export const multiply = (a: Num, b: Num): Num | undefined => operate("*", a, b);
-export const divide = (a: Num, b: Num): Num | undefined => operate("/", a, b);
-export const modulo = (a: Num, b: Num): Num | undefined => operate("%", a, b);
 export const negate = (number: Num): Num => (typeof number === "number" ? -number : number.negated());
 
 export function compareNumbers(a: Num, b: Num): number {

@@ -3,7 +3,7 @@ import { Diagnostics } from "../../src/diagnostics/diagnostic.js";
 import { textOf } from "../../src/diagnostics/source.js";
 import { parseFile } from "../../src/hcl/parse.js";
 import { decodeBody, rangeOfPath } from "../../src/lang/decode.js";
-import { providerFunctionsIn, referencesInBody } from "../../src/lang/references.js";
+import { referencesInBody } from "../../src/lang/references.js";
 import { blockSchema } from "../../src/values/schema-operations.js";
 import { DYNAMIC, NUMBER, STRING, listType, objectType } from "../../src/values/types.js";
 import { numberValue } from "../../src/values/value.js";
@@ -111,7 +111,6 @@ test("finds references with a schema and without, but not iterators or loop vari
     expect(referencesInBody(body, schema).map(({ range }) => textOf(range))).toEqual(expected);
   }
   expect(referencesInBody(body)[2]).toMatchObject({ resource: { mode: "data" }, rest: [{ key: { value: 0 } }, "id"] });
-  expect(providerFunctionsIn(body)).toMatchObject([{ provider: "p", alias: undefined, function: "f" }]);
 });
 
 test.each([

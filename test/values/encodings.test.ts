@@ -7,7 +7,7 @@ import { parseJson, writeJson } from "../../src/values/json-text.js";
 import { impliedValueFromJson, typeFromJson, typeToJson, valueFromJson, valueToJson } from "../../src/values/json.js";
 import { formatValue } from "../../src/values/literal.js";
 import { decodeMsgpack, encodeMsgpack } from "../../src/values/msgpack.js";
-import { formatNumber, numberFromFloat, numberToFloat, parseNumber } from "../../src/values/number.js";
+import { formatNumber, numberToFloat, parseNumber } from "../../src/values/number.js";
 import { fromPlain, toPlain } from "../../src/values/plain.js";
 import { setValue } from "../../src/values/set.js";
 import { typesEqual } from "../../src/values/type-operations.js";
@@ -185,7 +185,7 @@ test("nesting works up to the limit and is refused past it", () => {
 test("floats convert both ways exactly", () => {
   const float = fc.double({ noNaN: true, noDefaultInfinity: true });
   fc.assert(
-    fc.property(float, (x) => numberToFloat(numberFromFloat(x)) === x && numberToFloat(parseNumber(String(x))!) === x),
+    fc.property(float, (x) => numberToFloat(parseNumber(String(x))!) === x),
     SEEDED,
   );
 });

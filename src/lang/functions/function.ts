@@ -53,8 +53,6 @@ export type LanguageFunction = Readonly<{
   call(args: readonly Value[], context: FunctionContext, returns: Type): Value;
 }>;
 
-export const defineFunction = (spec: LanguageFunction): LanguageFunction => spec;
-
 export const parameterAt = (fn: LanguageFunction, position: number): Parameter | undefined =>
   fn.parameters[position] ?? fn.variadic;
 

@@ -1,6 +1,6 @@
 // One provider with one set of settings. Every process that it starts is checked against state before it is used.
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
-import { classifyError, isKnownCloud, watchesLog } from "../../clouds/knowledge.js";
+import { classifyError, watchesLog } from "../../clouds/knowledge.js";
 import { checkScope, type ScopeVerdict } from "../../clouds/scope.js";
 import { DiagnosticError, problem } from "../../diagnostics/diagnostic.js";
 import type { Provider, Reply, StartOptions } from "../../providers/provider.js";
@@ -26,8 +26,6 @@ function withSettings(settings: Value, changes: Readonly<Record<string, string>>
 
 export class Connection {
   readonly lane: string;
-  /** Whether calls that cannot be retried may run more than ten at once. */
-  readonly known: boolean;
   /** Why "not found" from the current process cannot be believed, if it cannot. */
   unproved: string | undefined;
   #ready: Provider | undefined;
@@ -43,7 +41,6 @@ export class Connection {
     private readonly objects: () => readonly StoredObject[],
   ) {
     this.lane = formatProvider(address);
-    this.known = isKnownCloud(address.source);
   }
 
   get ready(): Provider | undefined {

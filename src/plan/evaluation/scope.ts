@@ -1,11 +1,10 @@
 // What the names in an expression mean inside one module instance.
 import type { Diagnostics } from "../../diagnostics/diagnostic.js";
-import type { LanguageFunction, FunctionContext } from "../../lang/functions/function.js";
+import type { FunctionContext, LanguageFunction } from "../../lang/functions/function.js";
 import type { Reference } from "../../lang/references.js";
 import type { Scope } from "../../lang/scope.js";
-import { stringValue, unknownValue, type Value } from "../../values/value.js";
-import { boolValue, EPHEMERAL } from "../../values/value.js";
 import { withMarks } from "../../values/marks.js";
+import { boolValue, EPHEMERAL, stringValue, unknownValue, type Value } from "../../values/value.js";
 import type { ConfigNode } from "../dependencies/graph.js";
 import { misplaced, undeclared } from "../dependencies/undeclared.js";
 import type { Instance } from "./expansion.js";
