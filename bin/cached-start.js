@@ -20,9 +20,13 @@ const cachePath = join(dist, `${kind}-${process.version}-${process.arch}.cache`)
 
 const source = readFileSync(bundle);
 
-/** V8 checks its own version and flags, but notices neither damage nor another source of the same length. */
+/**
+ * V8 checks its own version and flags, but notices neither damage nor another source of the same length.
+ * @type {(data: Buffer) => number}
+ */
 const checksum = (data) => crc32(data, crc32(source));
 
+/** @returns {{ data: Buffer, runs: number } | undefined} */
 function readCache() {
   try {
     const file = readFileSync(cachePath);
@@ -33,6 +37,7 @@ function readCache() {
   }
 }
 
+/** @type {(script: Script, runs: number) => void} */
 function writeCache(script, runs) {
   accessSync(dist, constants.W_OK);
   const data = script.createCachedData();

@@ -8,11 +8,14 @@ import { root } from "./checkout.js";
 import { writeLicences } from "./licences.js";
 import { bundleReportPage } from "./report-page.js";
 
+/** @import { BuildOptions, Plugin } from "esbuild" */
+
 const [given] = process.argv.slice(2);
 const outdir = given ? resolve(given) : join(root, "dist");
 const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const page = await bundleReportPage();
 
+/** @satisfies {BuildOptions} */
 const common = {
   absWorkingDir: root,
   bundle: true,
@@ -26,6 +29,7 @@ const common = {
   logLevel: "warning",
 };
 
+/** @satisfies {BuildOptions} */
 const commonJs = {
   ...common,
   format: "cjs",
@@ -37,7 +41,10 @@ const commonJs = {
   lineLimit: 200,
 };
 
-/** Leaves out every operation but the one that `version` calls. */
+/**
+ * Leaves out every operation but the one that `version` calls.
+ * @type {Plugin}
+ */
 const onlyVersion = {
   name: "only-version",
   setup({ onResolve }) {

@@ -6,7 +6,12 @@ import { fileURLToPath } from "node:url";
 
 export const root = dirname(dirname(fileURLToPath(import.meta.url)));
 
-/** Runs a program in the checkout, and ends the script if it fails. */
+/**
+ * Runs a program in the checkout, and ends the script if it fails.
+ * @param {string} program
+ * @param {string[]} args
+ * @param {import("node:child_process").SpawnSyncOptions} options
+ */
 export function run(program, args, options = {}) {
   const { status, error } = spawnSync(program, args, { cwd: root, stdio: "inherit", ...options });
   if (status === 0) return;
@@ -14,11 +19,13 @@ export function run(program, args, options = {}) {
   process.exit(status ?? 1);
 }
 
+/** @param {string} path */
 const changedAt = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
+/** @param {string} dir */
 const withContents = (dir) => [
   dir,
-  ...readdirSync(join(root, dir), { recursive: true }).map((name) => join(dir, name)),
+  ...readdirSync(join(root, dir), { recursive: true, encoding: "utf8" }).map((name) => join(dir, name)),
 ];
 
 export function installIfStale() {

@@ -3,6 +3,10 @@ import { dirname, join, resolve } from "node:path";
 import ts from "typescript";
 import { root } from "./checkout.js";
 
+/**
+ * @param {string} outDir
+ * @param {string[]} entryPoints
+ */
 export function writeDeclarations(outDir, entryPoints) {
   const { config } = ts.readConfigFile(join(root, "tsconfig.json"), ts.sys.readFile);
   const { options } = ts.convertCompilerOptionsFromJson(config.compilerOptions, root);

@@ -11,10 +11,11 @@ const dir = mkdtempSync(join(tmpdir(), "rewild-example-"));
 process.on("exit", () => rmSync(dir, { recursive: true, force: true }));
 cpSync(join(root, "examples/shop"), dir, { recursive: true });
 
+/** @param {string[]} words */
 function rewild(words, { quiet = false } = {}) {
   console.log(`\n$ rewild ${words.join(" ")}${quiet ? " > /dev/null" : ""}`);
-  const stdio = ["inherit", quiet ? "ignore" : "inherit", "inherit"];
-  run(process.execPath, [join(root, "bin/rewild.js"), ...words], { cwd: dir, stdio });
+  const stdout = quiet ? "ignore" : "inherit";
+  run(process.execPath, [join(root, "bin/rewild.js"), ...words], { cwd: dir, stdio: ["inherit", stdout, "inherit"] });
 }
 
 rewild(["apply", "-auto-approve", "-var", "release=v42"], { quiet: true });

@@ -5,6 +5,7 @@ import { root } from "./checkout.js";
 
 const PACKAGE_DIR = /^.*node_modules\/(@[^/]+\/)?[^/]+/;
 
+/** @param {string} dir */
 function notice(dir) {
   const { name, version, license } = JSON.parse(readFileSync(join(dir, "package.json"), "utf8"));
   const files = readdirSync(dir).filter((file) => /^(licen[cs]e|notice)/i.test(file));
@@ -14,6 +15,10 @@ function notice(dir) {
   );
 }
 
+/**
+ * @param {string} path
+ * @param {import("esbuild").Metafile[]} metafiles
+ */
 export function writeLicences(path, metafiles) {
   const inputs = metafiles.flatMap((metafile) => Object.keys(metafile.inputs));
   const dirs = new Set(inputs.flatMap((input) => PACKAGE_DIR.exec(input)?.[0] ?? []));

@@ -3,7 +3,7 @@ import { buildIfStale, installIfStale, root } from "./checkout.js";
 
 // It also runs it after installing the checkout's own dependencies, when nobody has asked for a build.
 const { npm_command: command, npm_config_local_prefix: project, npm_config_global: global } = process.env;
-const ownDependencies = ["ci", "install"].includes(command) && project === root && global !== "true";
+const ownDependencies = (command === "ci" || command === "install") && project === root && global !== "true";
 
 if (!ownDependencies) {
   installIfStale();

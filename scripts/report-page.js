@@ -2,8 +2,9 @@
 import { build } from "esbuild";
 import { root } from "./checkout.js";
 
-const bundle = (name) =>
-  build({
+/** @param {string} name */
+async function bundle(name) {
+  const { outputFiles, metafile } = await build({
     absWorkingDir: root,
     entryPoints: [`src/render/report/page/${name}`],
     bundle: true,
@@ -13,13 +14,14 @@ const bundle = (name) =>
     target: "es2022",
     logLevel: "warning",
   });
+  return { literal: JSON.stringify(outputFiles.map(({ text }) => text).join("")), metafile };
+}
 
 /** Gives esbuild's `define`, and the record of what went in. */
 export async function bundleReportPage() {
   const [script, style] = await Promise.all([bundle("main.ts"), bundle("style.css")]);
-  const literal = ({ outputFiles }) => JSON.stringify(outputFiles[0].text);
   return {
-    define: { REPORT_SCRIPT: literal(script), REPORT_STYLE: literal(style) },
+    define: { REPORT_SCRIPT: script.literal, REPORT_STYLE: style.literal },
     metafiles: [script.metafile, style.metafile],
   };
 }

@@ -8,6 +8,11 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { buildIfStale, installIfStale, root, run } from "./checkout.js";
 
+/**
+ * @typedef {{ passed: number, failed: number }} Counts
+ * @typedef {{ name: string, command: string[], count: (ok: boolean) => Counts }} Job
+ */
+
 /** The kinds of trial that take longest. They start first, so that no lane is left running alone at the end. */
 const SLOWEST_FIRST = [/kubernetes/, /^(retry|blocked|backend)-/, /aws/, /azure|oci/, /^(fault|compat)-/, /./];
 
@@ -23,6 +28,7 @@ const cli = resolve(root, process.env.REWILD_CLI ?? "bin/rewild.js");
 const scratch = mkdtempSync(join(tmpdir(), "rewild-test-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
+/** @type {(project: string, wrapper: string[]) => Job} */
 function vitestJob(project, wrapper) {
   const results = join(scratch, `${project}.json`);
   const flags = [`--project=${project}`, "--maxWorkers=1", "--reporter=default", "--reporter=json"];
@@ -37,9 +43,14 @@ function vitestJob(project, wrapper) {
   };
 }
 
-/** Each trial gets a network namespace of its own. */
+/** @param {string} trial */
+const rank = (trial) => SLOWEST_FIRST.findIndex((kind) => kind.test(trial));
+
+/**
+ * Each trial gets a network namespace of its own.
+ * @returns {Job[]}
+ */
 function trialJobs() {
-  const rank = (name) => SLOWEST_FIRST.findIndex((kind) => kind.test(name));
   return readdirSync(join(root, "test/trials/cases"))
     .sort((a, b) => rank(a) - rank(b))
     .map((name) => ({
@@ -49,6 +60,7 @@ function trialJobs() {
     }));
 }
 
+/** @param {Job} job */
 async function runJob({ name, command: [program, ...args], count }) {
   const began = performance.now();
   const child = spawn(program, args, { cwd: root, stdio: ["ignore", "pipe", "pipe"] });
@@ -81,12 +93,14 @@ if (!options["skip-setup"]) {
 }
 
 const waiting = all.filter(({ name }) => prefixes.length === 0 || prefixes.some((prefix) => name.startsWith(prefix)));
+/** @type {(Counts & { name: string })[]} */
 const results = [];
 async function lane() {
-  while (waiting.length > 0) results.push(await runJob(waiting.shift()));
+  for (let job = waiting.shift(); job; job = waiting.shift()) results.push(await runJob(job));
 }
 await Promise.all(Array.from({ length: Number(options.jobs) }, lane));
 
+/** @param {keyof Counts} key */
 const total = (key) => results.reduce((sum, result) => sum + result[key], 0);
 const failing = results.filter(({ failed }) => failed > 0).map(({ name }) => name);
 if (failing.length > 0) console.log(`\nTo repeat the failures: npm test -- ${failing.join(" ")}`);
