@@ -24,15 +24,18 @@ export type GuardRequest = Readonly<{
 
 export type Blocking = Readonly<{ reason: string; advice: string }>;
 
-export type Lift = Readonly<{
+/** A guard that is lifted just before the delete. */
+export type GuardLift = Readonly<{
   attribute: string;
   value: Value;
   by: "configuration" | "-unprotect";
+  /** Whether the cloud must be told through an update, or the provider only reads the attribute when it deletes. */
   needsUpdate: boolean;
+  /** Whether the object's contents go with it. */
   takesContents: boolean;
 }>;
 
-export type Guards = Readonly<{ blocking: Blocking[]; lifts: Lift[] }>;
+export type Guards = Readonly<{ blocking: Blocking[]; lifts: GuardLift[] }>;
 
 type GuardOf<Kind> = Extract<Guard, { kind: Kind }>;
 
