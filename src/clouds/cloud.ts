@@ -76,6 +76,15 @@ export type Witnesses = Readonly<{
   environment: readonly string[];
 }>;
 
+/** For types whose read and delete answer "gone" to any error, while their import reports it. */
+export type AbsenceCheck = Readonly<{
+  types: Types;
+  /** The attributes that, joined by slashes, are the id for an import. */
+  importId: readonly AttributePath[];
+  /** The error by which the import says that there is no such object. */
+  gone: RegExp;
+}>;
+
 /** A string of the form `{path}` stands for that attribute of the object. */
 export type Template = string | number | readonly Template[] | { readonly [name: string]: Template };
 
@@ -197,6 +206,7 @@ export type Cloud = Readonly<{
   stateOnly?: boolean;
   dimensions?: readonly Dimension[];
   witnesses?: Witnesses;
+  absenceCheck?: AbsenceCheck;
   /** The settings that say where the service is, as opposed to who signs in. */
   endpoints?: readonly AttributePath[];
   /** The first rule that applies decides. */

@@ -71,6 +71,7 @@ export const helm: Cloud = {
   endpoints: ["kubernetes.host"],
   // A release has no uid. The second at which it was first installed serves as one.
   witnesses: { name: "cluster", uid: "metadata.first_deployed", settings: ["kubernetes"], environment: ENVIRONMENT },
+  absenceCheck: { types: ["helm_release"], importId: ["namespace", "name"], gone: /release:? not found/ },
   errors: ERRORS,
   seconds: { helm_release: [60, 20] },
   leavesOutside: [

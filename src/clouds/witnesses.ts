@@ -1,8 +1,10 @@
 // Proves a scope that state does not record, by reading objects back until one has the uid that state holds.
 import type { Provider } from "../providers/provider.js";
+import { hasFailed } from "../providers/reply.js";
 import { impliedValueFromJson } from "../values/json.js";
 import { formatNumber } from "../values/number.js";
 import type { Value } from "../values/value.js";
+import { confirmAbsence } from "./absence.js";
 import { textAt, valuesAt } from "./attributes.js";
 import type { Witnesses } from "./cloud.js";
 import { classifyError, errorText } from "./errors.js";
@@ -31,7 +33,9 @@ async function readBack(provider: Provider, { object, stored }: Witness, rules: 
   }
   const schemaVersion = object.schemaVersion ?? provider.schema.resource(mode, type)?.version ?? 0;
   const upgraded = await provider.upgrade(type, { ...object, schemaVersion });
-  const read = errorText(upgraded.diagnostics) === undefined ? await provider.read(type, upgraded) : upgraded;
+  const read = hasFailed(upgraded)
+    ? upgraded
+    : await confirmAbsence(provider, type, upgraded.value, await provider.read(type, upgraded));
   const error = errorText(read.diagnostics);
   return error === undefined ? { found: read.value } : { error };
 }
@@ -70,8 +74,10 @@ export async function checkWitnesses(
   { provider, objects, env }: ScopeRequest,
   rules: Witnesses,
 ): Promise<ScopeVerdict> {
-  if (!objects.some(({ address }) => address.mode === "managed")) return { kind: "ok" };
-  const strangers: Readonly<{ key: string; recorded: string; found: string }>[] = [];
+  const keys = objects.filter(({ address }) => address.mode === "managed").map(({ key }) => key);
+  if (keys.length === 0) return { kind: "ok" };
+  /** The first object that was found by its name, with another uid. */
+  let stranger: Readonly<{ key: string; recorded: string; found: string }> | undefined;
   let failure: string | undefined;
 
   for (const batch of batches(witnessesAmong(objects, rules))) {
@@ -86,22 +92,21 @@ export async function checkWitnesses(
       const read = found && uidOf(found, rules);
       if (uid === undefined || read === undefined) continue;
       if (read === uid) return { kind: "ok" };
-      strangers.push({ key: object.key, recorded: uid, found: read });
+      stranger ??= { key: object.key, recorded: uid, found: read };
     }
   }
 
-  const [first] = strangers;
   const label = rules.uid.split(".").at(-1) ?? rules.uid;
-  if (!first) {
+  if (!stranger) {
     const why = `none of its objects was read back with the ${label} that state holds, so this may be another ${rules.name}`;
     return { kind: "unproved", why: failure === undefined ? why : `${why}: ${failure}` };
   }
   return {
     kind: "mismatch",
     dimension: rules.name,
-    recorded: `where ${first.key} has the ${label} ${first.recorded}`,
-    signedIn: `where it has the ${label} ${first.found}`,
-    keys: strangers.map(({ key }) => key),
+    recorded: `a ${rules.name} in which ${stranger.key} has the ${label} ${stranger.recorded}`,
+    signedIn: `a ${rules.name} in which ${stranger.key} has the ${label} ${stranger.found}`,
+    keys,
     ...selectors(rules, env),
   };
 }
