@@ -1,4 +1,6 @@
 import type { Diagnostics } from "../diagnostics/diagnostic.js";
+import { textOf } from "../diagnostics/source.js";
+import { didYouMean } from "../diagnostics/suggest.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Attribute, BodySchema } from "../hcl/body.js";
 import { asMap } from "../hcl/static.js";
@@ -16,12 +18,17 @@ import {
   refuseReserved,
   type Parts,
 } from "./arguments.js";
-import type { Findings } from "./hazards.js";
-import type { ModuleCall, ProviderReference } from "./model.js";
+import { PASSED_PROVIDERS, PREVENT_DESTROY, wordsIn, type Findings } from "./hazards.js";
+import type { ModuleCall, ProviderReference, Variable } from "./model.js";
 
 /** A call as written. Its source and version may use variables, so they are worked out for each place in the tree. */
-export type WrittenCall = Omit<ModuleCall, "source" | "version"> &
-  Readonly<{ source?: Expression; version?: Expression }>;
+export type WrittenCall = Omit<ModuleCall, "source" | "version" | "inDoubt"> &
+  Readonly<{
+    source?: Expression;
+    version?: Expression;
+    /** The text of the block, when part of it could not be read. */
+    damagedText?: string;
+  }>;
 
 const CALL: BodySchema = {
   required: ["source"],
@@ -48,13 +55,14 @@ function readPassedProviders({ expression }: Attribute, diagnostics: Diagnostics
 
 export function readCall(parts: Parts, findings: Findings): WrittenCall {
   const [block] = parts;
-  const name = readLabel(block, 0, "module instance name", findings);
+  const [name, misnamed] = findings.attempt(() => readLabel(block, 0, "module instance name", findings));
   const [content, mislabelled] = findings.attempt(() => bodyOf(parts).partialContent(CALL, findings));
   const [, reserved] = findings.attempt(() => refuseReserved(content, ["locals", "provider"], "module", findings));
   const body = ownBody(content, findings);
   const [attributes, notArgument] = findings.attempt(() => body.justAttributes(findings));
   const recovered = blocksAsArguments(body);
-  const cause = mislabelled ?? reserved ?? (recovered.length < body.survey().blocks.length ? notArgument : undefined);
+  const lostBlock = recovered.length < body.survey().blocks.length ? notArgument : undefined;
+  const cause = misnamed ?? mislabelled ?? reserved ?? lostBlock;
   if (cause) findings.doubtfulCalls.push({ name, cause });
   const misplaced = recovered.find((argument) => argument.name === "providers");
   const lifecycle = lifecycleOf(parts, content, findings);
@@ -62,18 +70,28 @@ export function readCall(parts: Parts, findings: Findings): WrittenCall {
     lifecycle?.content({ attributes: ["enabled"] }, findings),
   );
   if (invalid && lifecycle?.survey().attributes.has("prevent_destroy")) {
-    findings.hazards.push({ mightHold: "prevent_destroy", cause: invalid });
+    findings.hazards.push({ mightHold: PREVENT_DESTROY, cause: invalid });
   }
   const providers = content.attributes.get("providers") ?? misplaced;
   return {
     name,
     range: block.range,
+    damagedText: block.damaged || lostBlock ? textOf(block.extent) : undefined,
     source: content.attributes.get("source")?.expression,
     version: content.attributes.get("version")?.expression,
     arguments: new Map([...recovered, ...attributes.values()].map((argument) => [argument.name, argument.expression])),
     repetition: readRepetition(content, lifecycleContent, findings),
     dependsOn: readDependsOn(content, findings),
-    providers:
-      providers && findings.vital("the providers passed to a module", () => readPassedProviders(providers, findings)),
+    providers: providers && findings.vital(PASSED_PROVIDERS, () => readPassedProviders(providers, findings)),
   };
+}
+
+/** The module's variables that the call does not set, but may be meant to: in damaged text, or by a misspelt name. */
+export function variablesInDoubt(call: WrittenCall, variables: ReadonlyMap<string, Variable>): string[] {
+  const unknown = [...call.arguments.keys()].filter((name) => !variables.has(name));
+  if (unknown.length === 0 && call.damagedText === undefined) return [];
+  const words = wordsIn(call.damagedText ?? "");
+  return [...variables.keys()].filter(
+    (name) => !call.arguments.has(name) && (words.has(name) || didYouMean(name, unknown) !== undefined),
+  );
 }

@@ -2,11 +2,20 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { OPENTOFU_REGISTRY, type ProviderSource } from "../addresses/provider.js";
-import { fail } from "../diagnostics/diagnostic.js";
+import { warning, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { didYouMean } from "../diagnostics/suggest.js";
 import { namesIn, readIfPresent, type Environment } from "./files.js";
 import { normalizeHost, parseProviderSource } from "./provider-source.js";
-import { parseSettings, settingsIn, settingsUnder, textSetting, textsSetting } from "./settings-syntax.js";
-import type { Setting } from "./settings-syntax.js";
+import {
+  findSetting,
+  parseSettings,
+  settingsIn,
+  settingsUnder,
+  textOfSetting,
+  textSetting,
+  textsSetting,
+  type Setting,
+} from "./settings-syntax.js";
 
 /** `location` is a directory, a URL or a repository template. The patterns are as written, such as `hashicorp/*`. */
 export type InstallMethod = Readonly<{
@@ -31,10 +40,17 @@ export type CliConfig = Readonly<{
   hosts: ReadonlyMap<string, ReadonlyMap<string, string>>;
   registryRetries?: number;
   registryTimeoutSeconds?: number;
+  downloadRetries?: number;
+  /** What was passed over. `init` shows these. */
+  warnings: readonly Diagnostic[];
 }>;
 
 const INVALID = "Invalid CLI configuration";
 const LOCATIONS = { filesystem_mirror: "path", network_mirror: "url", oci_mirror: "repository_template" } as const;
+const METHOD_SETTINGS = ["include", "exclude", "download_retry_count"];
+
+/** `NAMESPACE/TYPE` or `HOST/NAMESPACE/TYPE`, where a part is either a name or `*`. */
+const PROVIDER_PATTERN = /^(?:(?:\*|[^*/\s]+)\/){1,2}(?:\*|[^*/\s]+)$/;
 
 export function homeOf(env: Environment): string {
   return (process.platform === "win32" ? env.APPDATA : env.HOME) ?? homedir();
@@ -46,8 +62,12 @@ export function userConfigDir(env: Environment): string {
   return env.XDG_CONFIG_HOME && !existsSync(classic) ? join(env.XDG_CONFIG_HOME, "opentofu") : classic;
 }
 
+function chosenFile(env: Environment): string | undefined {
+  return env.TF_CLI_CONFIG_FILE || env.TERRAFORM_CONFIG;
+}
+
 function configFiles(dir: string, env: Environment): string[] {
-  const chosen = env.TF_CLI_CONFIG_FILE || env.TERRAFORM_CONFIG;
+  const chosen = chosenFile(env);
   if (chosen) return [resolve(dir, chosen)];
   const names = process.platform === "win32" ? ["tofu.rc", "terraform.rc"] : [".tofurc", ".terraformrc"];
   const candidates = names.map((name) => join(homeOf(env), name));
@@ -56,69 +76,118 @@ function configFiles(dir: string, env: Environment): string[] {
   return [...candidates.filter(existsSync).slice(0, 1), ...extras.map((name) => join(userConfigDir(env), name))];
 }
 
+/** As in the stock engines, an environment variable that is no number counts as unset. */
 function wholeNumber(text: string | undefined): number | undefined {
   return text !== undefined && /^\d+$/.test(text) ? Number(text) : undefined;
 }
 
-function readMethod({ name: kind, value }: Setting, dir: string): InstallMethod {
+function numberSetting(settings: readonly Setting[], name: string): number | undefined {
+  const setting = findSetting(settings, name);
+  return setting && (wholeNumber(textOfSetting(setting)) ?? setting.refuse(`"${name}" must be a whole number`));
+}
+
+/** A pattern that never matched would send a private provider's name to the public registry. */
+function readPatterns(settings: readonly Setting[], name: string): string[] {
+  const patterns = textsSetting(settings, name);
+  const invalid = patterns.find((pattern) => !PROVIDER_PATTERN.test(pattern));
+  if (invalid !== undefined) {
+    findSetting(settings, name)?.refuse(`"${invalid}" is not a pattern such as "hashicorp/*" or "example.com/*/*"`);
+  }
+  return patterns;
+}
+
+function readMethod({ name: kind, value, refuse }: Setting, dir: string): InstallMethod {
   const settings = settingsIn(value);
+  for (const setting of settings) {
+    // Other names are let through, since later releases of the stock engines add some.
+    const meant = didYouMean(setting.name, METHOD_SETTINGS) ?? setting.name;
+    if (meant !== setting.name) setting.refuse(`"${setting.name}" should be "${meant}"`);
+  }
   const common = {
-    include: textsSetting(settings, "include"),
-    exclude: textsSetting(settings, "exclude"),
-    retries: wholeNumber(textSetting(settings, "download_retry_count")),
+    include: readPatterns(settings, "include"),
+    exclude: readPatterns(settings, "exclude"),
+    retries: numberSetting(settings, "download_retry_count"),
   };
   if (kind === "direct") return { kind, location: "", ...common };
   if (kind !== "filesystem_mirror" && kind !== "network_mirror" && kind !== "oci_mirror") {
-    return fail(INVALID, `"${kind}" in provider_installation is not a way to install providers.`);
+    return refuse(`"${kind}" in provider_installation is not a way to install providers`);
   }
-  const location = textSetting(settings, LOCATIONS[kind]) ?? fail(INVALID, `${kind} needs "${LOCATIONS[kind]}".`);
+  const location = textSetting(settings, LOCATIONS[kind]) ?? refuse(`${kind} needs "${LOCATIONS[kind]}"`);
   return { kind, location: kind === "filesystem_mirror" ? resolve(dir, location) : location, ...common };
 }
 
-function texts(settings: readonly Setting[]): [string, string][] {
-  return settings.flatMap(({ name, value }): [string, string][] => (value.kind === "text" ? [[name, value.text]] : []));
+function readInstallation(settings: readonly Setting[], dir: string): Pick<CliConfig, "methods" | "devOverrides"> {
+  const installation = settingsUnder(settings, "provider_installation");
+  const devOverrides = new Map<ProviderSource, string>();
+  for (const override of settingsUnder(installation, "dev_overrides")) {
+    const source = parseProviderSource(override.name, OPENTOFU_REGISTRY);
+    devOverrides.set(
+      source ?? override.refuse(`"${override.name}" is not a provider`),
+      resolve(dir, textOfSetting(override)),
+    );
+  }
+  const methods = installation.filter(({ name }) => name !== "dev_overrides").map((method) => readMethod(method, dir));
+  return { devOverrides, methods: findSetting(settings, "provider_installation") && methods };
+}
+
+function expandVariables(text: string, env: Environment): string {
+  return text.replace(/\$(?:(\w+)|\{(\w+)\})/g, (_, bare?: string, braced?: string) => env[bare ?? braced ?? ""] ?? "");
+}
+
+function readCache(
+  settings: readonly Setting[],
+  dir: string,
+  env: Environment,
+): Pick<CliConfig, "pluginCacheDir" | "cacheMayBreakLockFile"> {
+  const cacheDir = env.TF_PLUGIN_CACHE_DIR || expandVariables(textSetting(settings, "plugin_cache_dir") ?? "", env);
+  const mayBreak = env.TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE || "0";
+  return {
+    pluginCacheDir: cacheDir ? resolve(dir, cacheDir) : undefined,
+    cacheMayBreakLockFile:
+      mayBreak !== "0" || textSetting(settings, "plugin_cache_may_break_dependency_lock_file") === "true",
+  };
 }
 
 function byHost<T>(settings: readonly Setting[], read: (inner: readonly Setting[]) => T | undefined): Map<string, T> {
   const result = new Map<string, T>();
-  for (const { name, value } of settings) {
-    const host = normalizeHost(name) ?? fail(INVALID, `"${name}" is not a host name.`);
+  for (const { name, value, refuse } of settings) {
+    const host = normalizeHost(name) ?? refuse("the block's label is not a host name");
     const found = read(settingsIn(value));
     if (found !== undefined) result.set(host, found);
   }
   return result;
 }
 
+/** A few services are described by an object in place of a URL; rewild uses none of those. */
+function readServices(host: readonly Setting[]): Map<string, string> {
+  const urls = settingsUnder(host, "services").filter(({ value }) => value.kind === "text");
+  return new Map(urls.map((service) => [service.name, textOfSetting(service)]));
+}
+
+function warningsAbout(dir: string, env: Environment): Diagnostic[] {
+  const chosen = chosenFile(env);
+  if (!chosen || existsSync(resolve(dir, chosen))) return [];
+  const detail = `${resolve(dir, chosen)} does not exist, so no mirror or token is taken from it.`;
+  return [warning("Unable to open CLI configuration file", detail)];
+}
+
 export function loadCliConfig({ dir, env }: Readonly<{ dir: string; env: Environment }>): CliConfig {
   const settings = configFiles(dir, env).flatMap((name) =>
     parseSettings({ name, text: readIfPresent(name) ?? "" }, INVALID),
   );
-  const installation = settingsUnder(settings, "provider_installation");
-  const overrides = texts(settingsUnder(installation, "dev_overrides")).map(([name, path]): [string, string] => [
-    parseProviderSource(name, OPENTOFU_REGISTRY) ?? fail(INVALID, `"${name}" in dev_overrides is not a provider.`),
-    resolve(dir, path),
-  ]);
-  const expand = (text?: string): string | undefined =>
-    text?.replace(/\$(?:(\w+)|\{(\w+)\})/g, (_, bare?: string, braced?: string) => env[bare ?? braced ?? ""] ?? "");
-  const cacheDir = env.TF_PLUGIN_CACHE_DIR || expand(textSetting(settings, "plugin_cache_dir"));
-  const mayBreak = env.TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE;
   const [helper] = settingsUnder(settings, "credentials_helper");
   const protocols = settingsUnder(settings, "registry_protocols");
   return {
-    methods: settings.some(({ name }) => name === "provider_installation")
-      ? installation.filter(({ name }) => name !== "dev_overrides").map((method) => readMethod(method, dir))
-      : undefined,
-    devOverrides: new Map(overrides),
-    pluginCacheDir: cacheDir ? resolve(dir, cacheDir) : undefined,
-    cacheMayBreakLockFile:
-      (!!mayBreak && mayBreak !== "0") ||
-      textSetting(settings, "plugin_cache_may_break_dependency_lock_file") === "true",
+    ...readInstallation(settings, dir),
+    ...readCache(settings, dir, env),
     tokens: byHost(settingsUnder(settings, "credentials"), (inner) => textSetting(inner, "token")),
     credentialsHelper: helper && { name: helper.name, args: textsSetting(settingsIn(helper.value), "args") },
-    hosts: byHost(settingsUnder(settings, "host"), (inner) => new Map(texts(settingsUnder(inner, "services")))),
-    registryRetries: wholeNumber(env.TF_REGISTRY_DISCOVERY_RETRY ?? textSetting(protocols, "retry_count")),
-    registryTimeoutSeconds: wholeNumber(
-      env.TF_REGISTRY_CLIENT_TIMEOUT ?? textSetting(protocols, "request_timeout_seconds"),
-    ),
+    hosts: byHost(settingsUnder(settings, "host"), readServices),
+    registryRetries: wholeNumber(env.TF_REGISTRY_DISCOVERY_RETRY) ?? numberSetting(protocols, "retry_count"),
+    // Zero stands for the default.
+    registryTimeoutSeconds:
+      wholeNumber(env.TF_REGISTRY_CLIENT_TIMEOUT) || numberSetting(protocols, "request_timeout_seconds") || undefined,
+    downloadRetries: wholeNumber(env.TF_PROVIDER_DOWNLOAD_RETRY),
+    warnings: warningsAbout(dir, env),
   };
 }

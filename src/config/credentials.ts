@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { fail } from "../diagnostics/diagnostic.js";
+import { codeOf, fail } from "../diagnostics/diagnostic.js";
 import { userConfigDir, type CliConfig } from "./cli-config.js";
-import { namesIn, parseJson, textField, type Environment } from "./files.js";
+import { namesIn, type Environment } from "./files.js";
+import { isRecord, parseJson, textField } from "./json.js";
 import { normalizeHost } from "./provider-source.js";
 
 const PREFIX = "TF_TOKEN_";
@@ -26,18 +27,22 @@ function findHelper(name: string, env: Environment): string {
   return fail("Credentials helper not found", `The CLI configuration names ${program}, which is not in ${plugins}.`);
 }
 
+/** What the helper prints is never shown, since it holds the token. */
+async function askHelper(program: string, args: readonly string[], env: Environment): Promise<string | undefined> {
+  const refuse = (why: string): never => fail("Credentials helper failed", `${program} gave no token. ${why}`.trim());
+  const running = promisify(execFile)(program, args, { env });
+  // A helper that reads its input would otherwise wait for ever.
+  running.child.stdin?.end();
+  const { stdout } = await running.catch((error) => refuse(textField(error, "stderr") || (codeOf(error) ?? "")));
+  const answer = parseJson(stdout);
+  return isRecord(answer) ? textField(answer, "token") : refuse("Its answer is not a JSON object.");
+}
+
 /** The API token for a host: from `TF_TOKEN_`, then the CLI configuration, then its credentials helper. */
 export async function tokenFor(host: string, config: CliConfig, env: Environment): Promise<string | undefined> {
   const name = normalizeHost(host) ?? host;
   const token = tokenFromEnvironment(name, env) ?? config.tokens.get(name);
   const helper = config.credentialsHelper;
   if (token !== undefined || !helper) return token;
-  const program = findHelper(helper.name, env);
-  const { stdout } = await promisify(execFile)(program, [...helper.args, "get", name], { env }).catch((error) =>
-    fail(
-      "Credentials helper failed",
-      `${program} gave no token for ${name}. ${textField(error, "stderr") ?? ""}`.trim(),
-    ),
-  );
-  return textField(parseJson(stdout), "token");
+  return askHelper(findHelper(helper.name, env), [...helper.args, "get", name], env);
 }

@@ -3,6 +3,7 @@ import { readFileSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { posix, relative, resolve, sep } from "node:path";
 import { codeOf, messageOf, problem } from "../diagnostics/diagnostic.js";
 import type { SourceFile } from "../diagnostics/source.js";
+import { decodeFile } from "./encoding.js";
 import { isAbsent } from "./files.js";
 import { ANYTHING, type Findings } from "./hazards.js";
 import type { ConfigSnapshot } from "./model.js";
@@ -32,7 +33,7 @@ export function diskReader(root: string): DirectoryReader {
         const stats = statSync(resolve(root, name));
         if (stats.isDirectory()) return [];
         if (stats.size > MAX_FILE_MIB * 2 ** 20) return unreadable(name, `it is larger than ${MAX_FILE_MIB} MiB`);
-        return [{ name, text: readFileSync(resolve(root, name), "utf8") }];
+        return [decodeFile(name, readFileSync(resolve(root, name)), findings)];
       } catch (error) {
         return unreadable(name, codeOf(error) === "ENOENT" ? "it is a link to nothing" : messageOf(error));
       }
@@ -44,7 +45,9 @@ export function snapshotReader({ files }: ConfigSnapshot): DirectoryReader {
   const byDir = new Map<string, SourceFile[]>();
   for (const file of files) {
     const dir = posix.dirname(file.name);
-    byDir.set(dir, [...(byDir.get(dir) ?? []), file]);
+    const siblings = byDir.get(dir) ?? [];
+    siblings.push(file);
+    byDir.set(dir, siblings);
   }
   return (dir) => byDir.get(dir) ?? [];
 }

@@ -9,9 +9,27 @@ function opensBlock(word: string): RegExp {
   return new RegExp(`${startsLine}|\\b${word}(?:[ \\t]+"[\\w-]|[ \\t\\w-]{0,80}\\{|"\\s*:)`, "m");
 }
 
-const GUARDS =
-  /force_de(?:stroy|lete)|(?:delet(?:e|ion)|termination)_protection|final_snapshot|disable_api_termination|deletion_policy|prevent_deletion|skip_destroy|retain_on_delete/;
+/** The arguments by which providers guard an object, or let its contents go with it. */
+const GUARDS = new RegExp(
+  [
+    "force_de(?:stroy|lete)",
+    "(?:delete|deletion|drop|mutation|termination)_protect",
+    "disable_api_(?:stop|termination)",
+    "final_snapshot",
+    "delete_contents",
+    "deletion_policy",
+    "prevent_deletion",
+    "skip_destroy",
+    "retain_on_delete",
+  ].join("|"),
+);
 
+// What a hazard might hold, in the words of the message that stops a destroy.
+export const PREVENT_DESTROY = "prevent_destroy";
+export const PROTECTION = "a protection";
+export const MOVED_BLOCK = "a moved block";
+export const REMOVED_BLOCK = "a removed block";
+export const PASSED_PROVIDERS = "the providers passed to a module";
 export const DESTROY_PROVISIONER = "a destroy-time provisioner";
 export const PROVIDER_SETTINGS = "a provider's settings";
 export const BACKEND = "the backend";
@@ -20,19 +38,21 @@ export const REQUIRED_PROVIDERS = "required_providers";
 export const OVERRIDE = "an override";
 export const ANYTHING = "a protection or a provider's settings";
 
-/** What concerns one resource, each with the patterns that must all match. */
-const OF_A_RESOURCE: readonly (readonly [string, ...RegExp[]])[] = [
-  ["prevent_destroy", /prevent_destroy/],
-  ["a protection", /\blifecycle\b/, /\bdestroy"?\s*[=:]/],
+/** Text might hold the thing named when all the patterns match. */
+type Rule = readonly [mightHold: string, ...patterns: RegExp[]];
+
+const OF_A_RESOURCE: readonly Rule[] = [
+  [PREVENT_DESTROY, /prevent_destroy/],
+  [PROTECTION, /\blifecycle\b/, /\bdestroy"?\s*[=:]/],
   ["a guard against deletion", GUARDS],
   [DESTROY_PROVISIONER, /\bwhen\W{1,20}destroy/],
   [DESTROY_PROVISIONER, /\bprovisioner\b/, /\bwhen"?\s*[=:](?!\s*"?create\b)/],
 ];
 
-const OF_A_MODULE: readonly (readonly [string, ...RegExp[]])[] = [
+const OF_A_MODULE: readonly Rule[] = [
   [PROVIDER_SETTINGS, opensBlock("provider")],
-  ["a removed block", opensBlock("removed")],
-  ["a moved block", opensBlock("moved")],
+  [REMOVED_BLOCK, opensBlock("removed")],
+  [MOVED_BLOCK, opensBlock("moved")],
   [BACKEND, opensBlock("(?:backend|cloud)"), /\bterraform\b/],
   [BACKEND, /\bbackend"?\s+"/],
   [ENCRYPTION, opensBlock("encryption"), /\b(?:terraform|key_provider)\b/],
@@ -47,7 +67,12 @@ function significant(text: string): string {
   return text.replaceAll("\0", "").replace(/^[ \t]*(?:#|\/\/).*/gm, "");
 }
 
-function matching(rules: typeof OF_A_MODULE, text: string): string[] {
+/** The names that unreadable text might set. */
+export function wordsIn(text: string): Set<string> {
+  return new Set(text.replaceAll("\0", "").split(/[^\p{ID_Continue}-]+/u));
+}
+
+function matching(rules: readonly Rule[], text: string): string[] {
   return [...new Set(rules.filter(([, ...all]) => all.every((one) => one.test(text))).map(([what]) => what))];
 }
 
@@ -57,7 +82,7 @@ export function heldByModule(text: string): string | undefined {
   return matching([...OF_A_RESOURCE, ...OF_A_MODULE], significant(text)).find((what) => !ignored.includes(what));
 }
 
-export type LocalHazard = Omit<Hazard, "modulePath">;
+type LocalHazard = Omit<Hazard, "modulePath">;
 
 /** A `module` block that was not read whole. Whether that matters depends on the module that it leads to. */
 export type DoubtfulCall = Readonly<{ name?: string; source?: string; cause: Diagnostic }>;
@@ -99,7 +124,7 @@ export class Findings extends Diagnostics {
   }
 
   private suspectCalls(text: string, cause: Diagnostic): void {
-    if (/\bproviders\b/.test(text)) this.hazards.push({ mightHold: "the providers passed to a module", cause });
+    if (/\bproviders\b/.test(text)) this.hazards.push({ mightHold: PASSED_PROVIDERS, cause });
     const headers = [...text.matchAll(/\bmodule[ \t]+"?([\w-]+)/g)];
     if (headers.length === 0) this.doubtfulCalls.push({ cause });
     for (const [index, header] of headers.entries()) {

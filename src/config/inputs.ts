@@ -2,25 +2,30 @@
 import { readFileSync, readdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { Diagnostics, isError, messageOf, problem, warning, type Diagnostic } from "../diagnostics/diagnostic.js";
-import { describePlace, textOf } from "../diagnostics/source.js";
+import { describePlace, textOf, type SourceFile } from "../diagnostics/source.js";
 import { suggestion } from "../diagnostics/suggest.js";
 import type { Attribute } from "../hcl/body.js";
 import { parseExpression, parseFile } from "../hcl/parse.js";
 import { evaluateConstant } from "../lang/evaluate.js";
+import { ValueError } from "../values/error.js";
 import { fromPlain } from "../values/plain.js";
 import { stringValue, unknownValue, type Value } from "../values/value.js";
+import { decodeFile } from "./encoding.js";
 import { isAbsent, type Environment } from "./files.js";
+import { wordsIn } from "./hazards.js";
 import type { Module, Variable } from "./model.js";
 
-export type Input =
+const ENVIRONMENT_PREFIX = "TF_VAR_";
+
+type Input =
   | Readonly<{ kind: "environment" | "argument"; text: string }>
   | Readonly<{ kind: "file"; attribute: Attribute }>
   | Readonly<{ kind: "data"; data: unknown }>;
 
-/** One source of values. Of a file with errors, `damage.text` is what could not be read; undefined means all of it. */
-export type InputLayer = Readonly<{
+/** One source of values. Of a file with errors, `damage.names` are those that it might set; undefined means any. */
+type InputLayer = Readonly<{
   values: ReadonlyMap<string, Input>;
-  damage?: Readonly<{ errors: readonly Diagnostic[]; text?: string }>;
+  damage?: Readonly<{ errors: readonly Diagnostic[]; names?: ReadonlySet<string> }>;
 }>;
 
 /** No file is read until one of these is asked for. */
@@ -37,31 +42,32 @@ export type InputOptions = Readonly<{
   variableArguments?: readonly Readonly<{ name: string; text: string } | { file: string }>[];
 }>;
 
-/** Any line of a variables file may hold a secret, so its errors name the place and show nothing of it. */
-function withoutText({ summary, range }: Diagnostic, file: string): Diagnostic {
+/** For files in which any line may hold a secret: the error names the place and shows nothing of it. */
+export function withoutText({ summary, detail, range }: Diagnostic, file: string): Diagnostic {
   const place = range ? describePlace(range) : file;
-  return problem(summary, `The error is at ${place}. The line is not shown, since it may hold a secret.`);
+  // This one detail quotes no value, and it has the name that was probably meant.
+  const explanation = summary === "Unsupported argument" ? `${detail} ` : "";
+  return problem(summary, `${explanation}The error is at ${place}. The line is not shown, since it may hold a secret.`);
 }
 
 function readVariablesFile(dir: string, name: string): InputLayer {
   const values = new Map<string, Input>();
-  let text: string;
+  const found = new Diagnostics();
+  let file: SourceFile;
   try {
-    text = readFileSync(resolve(dir, name), "utf8");
+    file = decodeFile(name, readFileSync(resolve(dir, name)), found);
   } catch (error) {
     const why = isAbsent(error) ? "does not exist" : `cannot be read: ${messageOf(error)}`;
     return { values, damage: { errors: [problem("Failed to read variables file", `${name} ${why}.`)] } };
   }
-  const found = new Diagnostics();
-  const { body, unreadable } = parseFile({ name, text }, found);
+  const garbled = found.hasErrors;
+  const { body, unreadable } = parseFile(file, found);
   for (const [key, attribute] of body.justAttributes(found)) values.set(key, { kind: "file", attribute });
   if (!found.hasErrors) return { values };
   const errors = found.all.filter(isError).map((error) => withoutText(error, name));
   const lost = [...unreadable, ...body.survey().blocks.map(({ extent }) => extent)];
-  return {
-    values,
-    damage: { errors, text: lost.length > 0 ? lost.map(textOf).join("\n").replaceAll("\0", "") : text },
-  };
+  const doubtful = lost.length > 0 && !garbled ? lost.map(textOf).join("\n") : file.text;
+  return { values, damage: { errors, names: wordsIn(doubtful) } };
 }
 
 function automaticFiles(dir: string): string[] {
@@ -79,7 +85,8 @@ function automaticFiles(dir: string): string[] {
 function readLayers({ dir, env, variables = {}, variableArguments = [] }: InputOptions): InputLayer[] {
   const environment = new Map<string, Input>();
   for (const [name, text] of Object.entries(env)) {
-    if (name.startsWith("TF_VAR_") && text !== undefined) environment.set(name.slice(7), { kind: "environment", text });
+    if (!name.startsWith(ENVIRONMENT_PREFIX) || text === undefined) continue;
+    environment.set(name.slice(ENVIRONMENT_PREFIX.length), { kind: "environment", text });
   }
   const data = Object.entries(variables).filter(([, value]) => value !== undefined);
   return [
@@ -120,8 +127,21 @@ export function parseInputText(variable: Variable, text: string, diagnostics: Di
   return value;
 }
 
+function dataValue(data: unknown, { name }: Variable, diagnostics: Diagnostics): Value {
+  try {
+    return fromPlain(data);
+  } catch (error) {
+    if (!(error instanceof ValueError)) throw error;
+    diagnostics.error(
+      "Invalid value for input variable",
+      `The variables option gives "${name}" no usable value: ${error.message}.`,
+    );
+    return unknownValue();
+  }
+}
+
 function valueOf(input: Input, variable: Variable, diagnostics: Diagnostics): Value {
-  if (input.kind === "data") return fromPlain(input.data);
+  if (input.kind === "data") return dataValue(input.data, variable, diagnostics);
   if (input.kind !== "file") return parseInputText(variable, input.text, diagnostics);
   const found = new Diagnostics();
   const { expression, range } = input.attribute;
@@ -139,7 +159,7 @@ function valueOf(input: Input, variable: Variable, diagnostics: Diagnostics): Va
  */
 export function inputValue(inputs: Inputs, variable: Variable, diagnostics: Diagnostics): Value | undefined {
   for (const { values, damage } of inputs.layers.toReversed()) {
-    if (damage && (damage.text?.split(/[^\p{ID_Continue}-]+/u).includes(variable.name) ?? true)) {
+    if (damage && (damage.names?.has(variable.name) ?? true)) {
       diagnostics.addAll(damage.errors);
       return unknownValue();
     }
@@ -153,7 +173,9 @@ export function inputValue(inputs: Inputs, variable: Variable, diagnostics: Diag
 export function inputOrigin(inputs: Inputs, name: string): string | undefined {
   const input = inputs.layers.findLast(({ values }) => values.has(name))?.values.get(name);
   if (input?.kind === "file") return describePlace(input.attribute.range);
-  return input && { environment: `TF_VAR_${name}`, argument: "-var", data: "the variables option" }[input.kind];
+  return (
+    input && { environment: ENVIRONMENT_PREFIX + name, argument: "-var", data: "the variables option" }[input.kind]
+  );
 }
 
 /** The environment and variables files are often shared between stacks, so a stray name there is no error. */

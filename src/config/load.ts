@@ -2,19 +2,15 @@ import { posix } from "node:path";
 import { formatModulePath } from "../addresses/instance.js";
 import { OPENTOFU_REGISTRY } from "../addresses/provider.js";
 import { DiagnosticError, Diagnostics, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
-import type { Expression } from "../hcl/ast.js";
 import { asPlainString } from "../hcl/static.js";
-import { evaluate } from "../lang/evaluate.js";
 import { referencesIn } from "../lang/references.js";
-import { ConversionError, convert } from "../values/convert.js";
-import { STRING } from "../values/types.js";
-import { checkConstraints } from "./arguments.js";
-import type { WrittenCall } from "./calls.js";
+import { resolveCall } from "./call-source.js";
+import { variablesInDoubt, type WrittenCall } from "./calls.js";
 import { diskReader, followLinks, snapshotReader, type DirectoryReader } from "./directories.js";
 import { ANYTHING, BACKEND, ENCRYPTION, Findings, heldByModule, type DoubtfulCall } from "./hazards.js";
 import { readManifest, staleness, type Manifest } from "./manifest.js";
-import type { Config, ConfigSnapshot, Hazard, ModuleCall, ModuleNode } from "./model.js";
-import { parseModuleSource, withoutCredentials, type ModuleSource } from "./module-source.js";
+import type { Config, ConfigSnapshot, Hazard, ModuleCall, ModuleNode, Variable } from "./model.js";
+import { parseModuleSource, type ModuleSource } from "./module-source.js";
 import { readModule, type WrittenModule } from "./module.js";
 import { registryInUse } from "./registry-host.js";
 import { StaticValues, type StaticContext } from "./static-scope.js";
@@ -22,7 +18,7 @@ import { checkModule } from "./tree-checks.js";
 import { allModules } from "./tree.js";
 
 export const MAX_MODULE_DEPTH = 100;
-export const MAX_MODULES = 50_000;
+const MAX_MODULES = 50_000;
 
 export type LoadOptions = StaticContext &
   Readonly<{
@@ -42,6 +38,28 @@ function distinct<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
 
 function identityOf({ summary, detail, range }: Diagnostic): string {
   return [range?.file.name, range?.start, summary, detail].join("\n");
+}
+
+function localDir(from: string, path: string): string {
+  return posix.join(from, path).replace(/(?<=.)\/$/, "");
+}
+
+/** A call whose source or version uses variables may well lead elsewhere on its next round. */
+function leadsBack(parent: ModuleNode, call: WrittenCall, isTarget: (above: ModuleNode) => boolean): boolean {
+  if ([call.source, call.version].some((part) => part && referencesIn(part).length > 0)) return false;
+  for (let above: ModuleNode | undefined = parent; above; above = above.parent) if (isTarget(above)) return true;
+  return false;
+}
+
+/** Falling back on a default could point a provider at another account. */
+function withoutDefaults(
+  variables: ReadonlyMap<string, Variable>,
+  names: readonly string[],
+): ReadonlyMap<string, Variable> {
+  if (names.length === 0) return variables;
+  const strip = (variable: Variable): Variable =>
+    names.includes(variable.name) ? { ...variable, default: undefined } : variable;
+  return new Map([...variables].map(([name, variable]) => [name, strip(variable)]));
 }
 
 class Loader {
@@ -92,46 +110,18 @@ class Loader {
 
   private place(written: WrittenModule, at: Omit<ModuleNode, "module" | "children">): GrowingNode {
     const calls = new Map<string, ModuleCall>();
-    const node = { ...at, module: { ...written.declarations, calls }, children: new Map<string, ModuleNode>() };
+    const variables = withoutDefaults(written.declarations.variables, at.call?.inDoubt ?? []);
+    const node = {
+      ...at,
+      module: { ...written.declarations, variables, calls },
+      children: new Map<string, ModuleNode>(),
+    };
     this.pending.push({ node, written, calls });
     for (const hazard of written.findings.hazards) {
       const rootOnly = hazard.mightHold === BACKEND || hazard.mightHold === ENCRYPTION;
       if (!rootOnly || !node.parent) this.hazards.push({ ...hazard, modulePath: node.path });
     }
     return node;
-  }
-
-  private text(node: ModuleNode, expression: Expression | undefined, found: Diagnostics): string | undefined {
-    if (!expression) return undefined;
-    const before = found.errorCount;
-    const value = convert(evaluate(expression, this.values.scope(node), found), STRING);
-    if (found.errorCount > before) return undefined;
-    if (!(value instanceof ConversionError) && value.marks === 0) {
-      if (value.kind === "string") return value.value;
-      if (value.kind === "null") return undefined;
-    }
-    const detail = "A module's source and version must be strings that are known, and not sensitive or ephemeral.";
-    found.error("Unsuitable value type", detail, expression.range);
-    return undefined;
-  }
-
-  private resolveCall(node: ModuleNode, written: WrittenCall, found: Diagnostics): [ModuleCall, ModuleSource?] {
-    const text = this.text(node, written.source, found);
-    const version = this.text(node, written.version, found);
-    const source = text === undefined ? undefined : parseModuleSource(text, this.host);
-    if (written.source && !source && !found.hasErrors) {
-      const detail =
-        `"${withoutCredentials(text ?? "")}" is neither a local path, a registry address nor a URL. ` +
-        'A local path starts with "./" or "../", and a subdirectory stays inside its package.';
-      found.error("Invalid module source address", detail, written.source.range);
-    }
-    if (written.version && version !== undefined && checkConstraints(version, written.version, found)) {
-      const detail =
-        "Only a module from a registry has versions. Remove this argument; for git, use ?ref= in the source.";
-      if (source && source.kind !== "registry")
-        found.error("Invalid version constraint", detail, written.version.range);
-    }
-    return [{ ...written, source: text ?? "", version }, source];
   }
 
   private installedDir(path: string[], call: ModuleCall, source: ModuleSource): string | undefined {
@@ -149,40 +139,51 @@ class Loader {
   private locate(parent: ModuleNode, path: string[], written: WrittenCall): [ModuleCall, string?] {
     const key = path.join(".");
     const found = new Diagnostics();
-    const [call, source] = this.resolveCall(parent, written, found);
-    if (this.snapshot)
-      return [call, Object.hasOwn(this.snapshot.moduleDirs, key) ? this.snapshot.moduleDirs[key] : undefined];
+    const { call, source } = resolveCall(written, this.values.scope(parent), this.host, found);
+    if (this.snapshot) {
+      const { moduleDirs } = this.snapshot;
+      return [call, Object.hasOwn(moduleDirs, key) ? moduleDirs[key] : undefined];
+    }
     this.diagnostics.addAll(found.all);
     const recorded = this.manifest.get(key)?.dir;
     if (!source) {
       // What was last installed for the call is the best evidence of the protections that its objects have.
       const [cause] = found.all;
-      if (cause && !(recorded && this.read(recorded)))
+      if (cause && !(recorded && this.read(recorded))) {
         this.hazards.push({ modulePath: path, mightHold: ANYTHING, cause });
+      }
       return [call, recorded];
     }
-    if (source.kind !== "local") return [call, this.installedDir(path, call, source)];
-    const dir = posix.join(parent.dir, source.path).replace(/(?<=.)\/$/, "");
+    if (source.kind !== "local") {
+      // Each copy gets a directory of its own, so the loop must be seen before the next is fetched.
+      const repeats = (above: ModuleNode): boolean =>
+        above.call?.source === call.source && above.call.version === call.version;
+      if (!leadsBack(parent, written, repeats)) return [call, this.installedDir(path, call, source)];
+      this.refuse("Module calls itself", "This call leads to a module that it is inside, so it has no end.", written);
+      return [call];
+    }
+    const dir = localDir(parent.dir, source.path);
     return [call, this.parsed.has(dir) ? dir : followLinks(this.options.dir, dir, recorded)];
   }
 
-  private withinLimits(parent: ModuleNode, path: readonly string[], dir: string, written: WrittenCall): boolean {
-    const refuse = (summary: string, detail: string): boolean => {
-      const cause = problem(summary, detail, written.range);
-      this.diagnostics.add(cause);
-      this.hazards.push({ modulePath: [], mightHold: ANYTHING, cause });
-      return false;
-    };
-    if (path.length > MAX_MODULE_DEPTH) {
-      return refuse("Modules nested too deeply", `Modules may call each other ${MAX_MODULE_DEPTH} levels deep.`);
+  private refuse(summary: string, detail: string, { range }: WrittenCall): false {
+    const cause = problem(summary, detail, range);
+    this.diagnostics.add(cause);
+    this.hazards.push({ modulePath: [], mightHold: ANYTHING, cause });
+    return false;
+  }
+
+  private withinLimits(parent: ModuleNode, dir: string, written: WrittenCall): boolean {
+    if (parent.path.length >= MAX_MODULE_DEPTH) {
+      const detail = `Modules may call each other ${MAX_MODULE_DEPTH} levels deep.`;
+      return this.refuse("Modules nested too deeply", detail, written);
     }
     if (this.pending.length >= MAX_MODULES) {
-      return refuse("Too many modules", `A configuration may have ${MAX_MODULES} module calls, counting nested ones.`);
+      const detail = `A configuration may have ${MAX_MODULES} module calls, counting nested ones.`;
+      return this.refuse("Too many modules", detail, written);
     }
-    if (written.source && referencesIn(written.source).length > 0) return true;
-    for (let above: ModuleNode | undefined = parent; above; above = above.parent) {
-      if (above.dir === dir)
-        return refuse("Module calls itself", `This call leads back to "${dir}", so it has no end.`);
+    if (leadsBack(parent, written, (above) => above.dir === dir)) {
+      return this.refuse("Module calls itself", `This call leads back to "${dir}", so it has no end.`, written);
     }
     return true;
   }
@@ -192,7 +193,7 @@ class Loader {
       const path = [...node.path, writtenCall.name];
       const [call, dir] = this.locate(node, path, writtenCall);
       calls.set(call.name, call);
-      if (dir === undefined || !this.withinLimits(node, path, dir, writtenCall)) continue;
+      if (dir === undefined || !this.withinLimits(node, dir, writtenCall)) continue;
       const child = this.read(dir);
       if (!child) {
         const detail = `${formatModulePath(path)} should be in "${dir}", but there is no such directory.`;
@@ -201,7 +202,9 @@ class Loader {
         continue;
       }
       this.moduleDirs.set(path.join("."), dir);
-      node.children.set(call.name, this.place(child, { path, dir, parent: node, call }));
+      const placed = { ...call, inDoubt: variablesInDoubt(writtenCall, child.declarations.variables) };
+      calls.set(call.name, placed);
+      node.children.set(call.name, this.place(child, { path, dir, parent: node, call: placed }));
     }
   }
 
@@ -225,10 +228,11 @@ class Loader {
 
   private guessDir(from: string, key: string, text: string | undefined): string | undefined {
     const source = text === undefined ? undefined : parseModuleSource(text, this.host);
-    if (source?.kind === "local") return posix.join(from, source.path).replace(/(?<=.)\/$/, "");
+    if (source?.kind === "local") return localDir(from, source.path);
     return this.moduleDirs.get(key) ?? this.manifest.get(key)?.dir;
   }
 
+  /** A call that was not read whole matters only if the module that it leads to holds something that does. */
   private judgeCall(node: ModuleNode, { name, source, cause }: DoubtfulCall): void {
     const key = [...node.path, name].join(".");
     if (source === undefined && this.missing.has(key)) return;
@@ -241,11 +245,8 @@ class Loader {
     const written = this.read(".") ?? readModule([], this.host);
     const root = this.place(written, { path: [], dir: "." });
     for (const item of this.pending) this.expand(item);
-    for (const {
-      node,
-      written: { findings },
-    } of this.pending) {
-      for (const doubtful of findings.doubtfulCalls) this.judgeCall(node, doubtful);
+    for (const item of this.pending) {
+      for (const doubtful of item.written.findings.doubtfulCalls) this.judgeCall(item.node, doubtful);
     }
     for (const node of allModules(root)) checkModule(node, this.diagnostics);
     const files = [...this.parsed.values()].flatMap((module) => module?.files ?? []);

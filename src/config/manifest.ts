@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { fail } from "../diagnostics/diagnostic.js";
-import { isRecord, listField, parseJson, readIfPresent, textField } from "./files.js";
+import { readIfPresent } from "./files.js";
+import { isRecord, listField, parseJson, textField } from "./json.js";
 import { parseModuleSource, sameModuleSource, type ModuleSource } from "./module-source.js";
 import { parseConstraints, satisfies } from "./version.js";
 

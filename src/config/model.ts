@@ -89,6 +89,8 @@ export type ModuleCall = Declared &
     source: string;
     version?: string;
     arguments: ReadonlyMap<string, Expression>;
+    /** Variables that an argument with an error may be meant for. Under this call they have no default. */
+    inDoubt?: readonly string[];
     repetition?: Repetition;
     dependsOn: readonly Reference[];
     /** By the child's name for it (`aws` or `aws.west`); undefined when the call has no `providers`. */

@@ -28,6 +28,17 @@ export function joinSubdirs(...parts: string[]): string {
   return joined === "." ? "" : joined;
 }
 
+/** For a path that `joinSubdirs` has cleaned. */
+export function leadsUp(path: string): boolean {
+  return path === ".." || path.startsWith("../");
+}
+
+function localPath(text: string): string {
+  const path = joinSubdirs(text.replaceAll("\\", "/"));
+  if (path === "..") return "../";
+  return leadsUp(path) ? path : `./${path}`;
+}
+
 function parseRegistry(address: string, subdir: string, defaultHost: string): RegistrySource | undefined {
   const [, written, id] = /^(?:([^/]+)\/)?((?:[a-z\d](?:[\w-]{0,62}[a-z\d])?\/){2}[a-z\d]{1,64})$/i.exec(address) ?? [];
   const host = normalizeHost(written ?? defaultHost);
@@ -61,20 +72,17 @@ function expandShorthand(address: string): Omit<RemoteSource, "kind"> | undefine
 
 /** Undefined when the text is no kind of module address, or its subdirectory leaves the package. */
 export function parseModuleSource(text: string, defaultHost: string): ModuleSource | undefined {
-  if (/^\.\.?[/\\]/.test(text)) {
-    const path = joinSubdirs(text.replaceAll("\\", "/"));
-    return { kind: "local", path: path.startsWith("../") ? path : path === ".." ? "../" : `./${path}` };
-  }
+  if (/^\.\.?[/\\]/.test(text)) return { kind: "local", path: localPath(text) };
   const [, getter, rest = text] = /^([A-Za-z\d]+)::(.+)$/s.exec(text) ?? [];
   const [address, written] = splitSubdir(rest);
   const subdir = joinSubdirs(written);
-  if (/^\.\.(\/|$)/.test(subdir)) return undefined;
+  if (leadsUp(subdir)) return undefined;
   const registry = getter ? undefined : parseRegistry(address, subdir, defaultHost);
   if (registry) return registry;
   const remote = expandShorthand(address);
   if (!remote) return undefined;
   const whole = joinSubdirs(remote.subdir, subdir);
-  if (/^\.\.(\/|$)/.test(whole)) return undefined;
+  if (leadsUp(whole)) return undefined;
   return { kind: "remote", getter: getter ?? remote.getter, url: remote.url, subdir: whole };
 }
 
@@ -92,9 +100,16 @@ export function sameModuleSource(a: ModuleSource, b: ModuleSource): boolean {
   return shortSource(formatModuleSource(a)) === shortSource(formatModuleSource(b));
 }
 
+/** A password may hold slashes, unescaped, so `user:` runs to the last `@`, unless what follows the colon is a port. */
+const USER_AND_PASSWORD = /(^|::|:\/\/)(?![a-z\d]+::)[^/\s:@]*:(?!\/\/|\d+\/)\S*@/gi;
+const USER_ALONE = /(:\/\/)(?!git@)[^/\s]*@/g;
+const UNKNOWN_PARAMETER = /([?&])(?!(?:ref|depth|archive|checksum)=)([^=&\s]+)=[^&\s]*/g;
+
 /** For messages: without a password, a token in the user's place, or a query parameter that might be a key. */
 export function withoutCredentials(text: string): string {
-  return text
-    .replace(/(:\/\/)(?!git@)[^/\s]*@/g, "$1")
-    .replace(/([?&])(?!(?:ref|depth|archive|checksum)=)([^=&\s]+)=[^&\s]*/g, "$1$2=(hidden)");
+  return text.replace(USER_AND_PASSWORD, "$1").replace(USER_ALONE, "$1").replace(UNKNOWN_PARAMETER, "$1$2=(hidden)");
+}
+
+export function holdsCredentials(text: string): boolean {
+  return withoutCredentials(text) !== text;
 }

@@ -2,7 +2,7 @@
 import { formatResourceName, type ResourceMode } from "../addresses/instance.js";
 import { Diagnostics, problem } from "../diagnostics/diagnostic.js";
 import { describePlace, type SourceFile } from "../diagnostics/source.js";
-import type { Block, BodySchema } from "../hcl/body.js";
+import type { Block, Body, BodySchema } from "../hcl/body.js";
 import { isIdentifier } from "../hcl/scanner.js";
 import {
   blocksAsArguments,
@@ -14,14 +14,14 @@ import {
   type Parts,
 } from "./arguments.js";
 import { readCall, type WrittenCall } from "./calls.js";
-import { Findings } from "./hazards.js";
-import type { Check, Local, Module, ProviderBlock, ProviderReference, Resource } from "./model.js";
+import { Findings, MOVED_BLOCK, PROVIDER_SETTINGS, REMOVED_BLOCK } from "./hazards.js";
+import type { Check, Local, Module, Output, ProviderBlock, ProviderRequirement, Resource, Variable } from "./model.js";
 import { readOutput, readVariable } from "./named-values.js";
 import { providerBlockKey, readProviderBlock } from "./provider-blocks.js";
 import { impliedSource, isProviderPart } from "./provider-source.js";
 import { readImport, readMoved, readRemoved } from "./refactoring.js";
 import { readResource } from "./resources.js";
-import { readSettings, type Settings } from "./settings.js";
+import { readTerraformBlocks } from "./terraform-block.js";
 import { isOverrideFile, readTopLevel, sameText } from "./top-level.js";
 
 export type WrittenModule = Readonly<{
@@ -56,26 +56,24 @@ function reportDuplicate(block: Block, first: Pick<Block, "range">, key: string,
   const cause = problem(`Duplicate ${what}`, detail, block.range);
   findings.add(cause);
   findings.suspect(block.extent, cause, block.type === "resource" ? key : undefined);
-  if (block.type === "provider") findings.hazards.push({ mightHold: "a provider's settings", cause });
+  if (block.type === "provider") findings.hazards.push({ mightHold: PROVIDER_SETTINGS, cause });
 }
 
-const NOT_OVERRIDABLE = { validation: [], precondition: [], postcondition: [] };
+const CONDITIONS: BodySchema = { blocks: { validation: [], precondition: [], postcondition: [] } };
 
-function checkOverride({ type, body }: Block, findings: Findings): void {
-  const ignored = new Diagnostics();
-  const isResource = MODES.has(type);
-  const blocks: BodySchema["blocks"] = isResource
-    ? { lifecycle: [] }
-    : type === "variable" || type === "output"
-      ? NOT_OVERRIDABLE
-      : {};
-  const content = body.partialContent({ attributes: ["depends_on"], blocks }, ignored);
+function conditionsIn({ type, body }: Block): readonly Block[] {
+  const blocksIn = (inner: Body, schema: BodySchema): readonly Block[] =>
+    inner.partialContent(schema, new Diagnostics()).blocks;
+  if (type === "variable" || type === "output") return blocksIn(body, CONDITIONS);
+  if (!MODES.has(type)) return [];
+  return blocksIn(body, { blocks: { lifecycle: [] } }).flatMap((lifecycle) => blocksIn(lifecycle.body, CONDITIONS));
+}
+
+function checkOverride(override: Block, findings: Findings): void {
+  const content = override.body.partialContent({ attributes: ["depends_on"] }, new Diagnostics());
   const dependsOn = content.attributes.get("depends_on");
   if (dependsOn) findings.error("Unsupported override", "An override file cannot change depends_on.", dependsOn.range);
-  const conditions = isResource
-    ? content.blocks.flatMap((lifecycle) => lifecycle.body.partialContent({ blocks: NOT_OVERRIDABLE }, ignored).blocks)
-    : content.blocks;
-  for (const block of conditions) {
+  for (const block of conditionsIn(override)) {
     findings.error(`Can't override ${block.type} blocks`, "Change the condition where it is declared.", block.range);
   }
 }
@@ -195,13 +193,64 @@ function refuseUnsupported({ primary, overrides }: Blocks, findings: Findings): 
   }
 }
 
-function requireProvider(settings: Settings, { name }: ProviderReference, defaultHost: string, version?: string): void {
-  const known = settings.requirements.get(name) ?? {
-    source: impliedSource(name, defaultHost),
-    versions: [],
-    aliases: [],
+/** The providers that a module needs: those that it declares, and those that it implies by using their names. */
+class Requirements {
+  constructor(
+    readonly byName: Map<string, ProviderRequirement>,
+    private readonly defaultHost: string,
+  ) {}
+
+  add(name: string, version?: string): void {
+    const known = this.byName.get(name) ?? { source: impliedSource(name, this.defaultHost), versions: [], aliases: [] };
+    this.byName.set(name, version === undefined ? known : { ...known, versions: [...known.versions, version] });
+  }
+
+  addResource({ provider, type, range }: Resource, findings: Findings): void {
+    if (!this.byName.has(provider.name) && !isProviderPart(provider.name)) {
+      findings.error("Invalid provider local name", `The type "${type}" does not start with a provider's name.`, range);
+    }
+    this.add(provider.name);
+  }
+}
+
+function readProviders(blocks: Blocks, requirements: Requirements, findings: Findings): Map<string, ProviderBlock> {
+  const providers = new Map<string, ProviderBlock>();
+  for (const { parts } of groupBlocks(blocks, "provider", findings).values()) {
+    const { block, version } = readProviderBlock(parts, findings);
+    if (!providers.has(providerKey(block))) providers.set(providerKey(block), block);
+    requirements.add(block.name, version);
+  }
+  return providers;
+}
+
+function readVariables(blocks: Blocks, findings: Findings): Map<string, Variable> {
+  return readEach(groupBlocks(blocks, "variable", findings), ({ parts, ambiguous }) => {
+    const variable = readVariable(parts, findings);
+    return ambiguous ? { ...variable, default: undefined, sensitive: true } : variable;
+  });
+}
+
+function readOutputs(blocks: Blocks, findings: Findings): Map<string, Output> {
+  return readEach(groupBlocks(blocks, "output", findings), ({ parts, ambiguous }) => {
+    const output = readOutput(parts, findings);
+    return ambiguous ? undefined : output;
+  });
+}
+
+function ofType(blocks: readonly Block[], type: string): Block[] {
+  return blocks.filter((block) => block.type === type);
+}
+
+function readRefactorings({ primary }: Blocks, findings: Findings): Pick<Module, "moved" | "removed" | "imports"> {
+  return {
+    moved: ofType(primary, "moved").flatMap(
+      (block) => findings.vital(MOVED_BLOCK, () => readMoved(block, findings)) ?? [],
+    ),
+    removed: ofType(primary, "removed").flatMap(
+      (block) => findings.vital(REMOVED_BLOCK, () => readRemoved(block, findings)) ?? [],
+    ),
+    imports: ofType(primary, "import").flatMap((block) => readImport(block, findings) ?? []),
   };
-  settings.requirements.set(name, version === undefined ? known : { ...known, versions: [...known.versions, version] });
 }
 
 export function readModule(
@@ -209,52 +258,32 @@ export function readModule(
   defaultHost: string,
   findings = new Findings(),
 ): WrittenModule {
-  const blocksIn = (override: boolean): Block[] =>
-    files.filter(({ name }) => isOverrideFile(name) === override).flatMap((file) => readTopLevel(file, findings));
-  const blocks = { primary: blocksIn(false), overrides: blocksIn(true) };
-  const ofType = (type: string, from = blocks.primary): Block[] => from.filter((block) => block.type === type);
-  const grouped = (type: string): Map<string, Group> => groupBlocks(blocks, type, findings);
+  const primary = files.filter(({ name }) => !isOverrideFile(name)).flatMap((file) => readTopLevel(file, findings));
+  const overrides = files.filter(({ name }) => isOverrideFile(name)).flatMap((file) => readTopLevel(file, findings));
+  const blocks = { primary, overrides };
   refuseUnsupported(blocks, findings);
 
-  const settings = readSettings(ofType("terraform"), ofType("terraform", blocks.overrides), defaultHost, findings);
-  const providers = new Map<string, ProviderBlock>();
-  for (const { parts } of grouped("provider").values()) {
-    const { block, version } = readProviderBlock(parts, findings);
-    if (!providers.has(providerKey(block))) providers.set(providerKey(block), block);
-    requireProvider(settings, block, defaultHost, version);
-  }
-  const variables = readEach(grouped("variable"), ({ parts, ambiguous }) => {
-    const variable = readVariable(parts, findings);
-    return ambiguous ? { ...variable, default: undefined, sensitive: true } : variable;
-  });
+  const settings = readTerraformBlocks(
+    ofType(primary, "terraform"),
+    ofType(overrides, "terraform"),
+    defaultHost,
+    findings,
+  );
+  const requirements = new Requirements(settings.requiredProviders, defaultHost);
+  const providers = readProviders(blocks, requirements, findings);
+  const variables = readVariables(blocks, findings);
   const locals = readLocals(blocks, findings);
   const resources = readResources(blocks, findings);
-  const calls = [...grouped("module").values()].map(({ parts }) => readCall(parts, findings));
-  const outputs = readEach(grouped("output"), (group) => {
-    const output = readOutput(group.parts, findings);
-    return group.ambiguous ? undefined : output;
-  });
-  const checkGroups = groupBlocks({ primary: blocks.primary, overrides: [] }, "check", findings);
+  const calls = [...groupBlocks(blocks, "module", findings).values()].map(({ parts }) => readCall(parts, findings));
+  const outputs = readOutputs(blocks, findings);
+  const checkGroups = groupBlocks({ primary, overrides: [] }, "check", findings);
   const checks = readEach(checkGroups, ({ parts }) => readCheck(parts, resources, findings));
-  const moved = ofType("moved").flatMap(
-    (block) => findings.vital("a moved block", () => readMoved(block, findings)) ?? [],
-  );
-  const removed = ofType("removed").flatMap(
-    (block) => findings.vital("a removed block", () => readRemoved(block, findings)) ?? [],
-  );
-  const imports = ofType("import").flatMap((block) => readImport(block, findings) ?? []);
+  const refactorings = readRefactorings(blocks, findings);
 
-  for (const { provider, type, range } of resources.values()) {
-    if (!settings.requirements.has(provider.name) && !isProviderPart(provider.name)) {
-      findings.error("Invalid provider local name", `The type "${type}" does not start with a provider's name.`, range);
-    }
-    requireProvider(settings, provider, defaultHost);
-  }
-  for (const { provider } of imports) if (provider) requireProvider(settings, provider, defaultHost);
-  for (const call of calls)
-    for (const passed of call.providers?.values() ?? []) requireProvider(settings, passed, defaultHost);
+  for (const resource of resources.values()) requirements.addResource(resource, findings);
+  for (const { provider } of refactorings.imports) if (provider) requirements.add(provider.name);
+  for (const { name } of calls.flatMap((call) => [...(call.providers?.values() ?? [])])) requirements.add(name);
 
-  const { requirements: requiredProviders, ...rest } = settings;
-  const named = { variables, locals, outputs, resources, providers, checks };
-  return { files, calls, findings, declarations: { ...named, moved, removed, imports, requiredProviders, ...rest } };
+  const declarations = { ...settings, ...refactorings, variables, locals, outputs, resources, providers, checks };
+  return { files, calls, findings, declarations };
 }

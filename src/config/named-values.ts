@@ -1,5 +1,6 @@
 import type { Diagnostics } from "../diagnostics/diagnostic.js";
 import { textOf } from "../diagnostics/source.js";
+import { didYouMean } from "../diagnostics/suggest.js";
 import type { Expression } from "../hcl/ast.js";
 import type { BodySchema, Content } from "../hcl/body.js";
 import { asKeyword, asPlainString } from "../hcl/static.js";
@@ -19,8 +20,8 @@ import {
   readDependsOn,
   readLabel,
   readString,
+  type Parts,
 } from "./arguments.js";
-import type { Parts } from "./arguments.js";
 import type { Output, Variable } from "./model.js";
 
 const VARIABLE: BodySchema = {
@@ -68,12 +69,10 @@ function readDefault(expression: Expression, variable: Variable, diagnostics: Di
   const written = evaluateConstant(expression, diagnostics);
   if (diagnostics.errorCount > before) return undefined;
   const value = variable.constraint ? conform(written, variable.constraint) : written;
+  // The header stands in for a sensitive default, whose line would otherwise be shown.
+  const range = variable.sensitive ? variable.range : expression.range;
   const refuse = (detail: string): undefined =>
-    void diagnostics.error(
-      "Invalid default value for variable",
-      detail,
-      variable.sensitive ? variable.range : expression.range,
-    );
+    void diagnostics.error("Invalid default value for variable", detail, range);
   if (value instanceof ConversionError) {
     const place = value.path.length > 0 && !variable.sensitive ? `at ${formatPath(value.path)}, ` : "";
     return refuse(`The default does not fit the variable's type: ${place}${value.message}.`);
@@ -83,11 +82,13 @@ function readDefault(expression: Expression, variable: Variable, diagnostics: Di
     : value;
 }
 
-/** A flag that cannot be read is taken as set, since that is the side which hides a value. */
+/** A flag that cannot be read, or is misspelt, is taken as set, since that is the side which hides a value. */
 function readSecrecy(parts: Parts, content: Content, name: string, diagnostics: Diagnostics): boolean {
   const attribute = content.attributes.get(name);
   if (attribute) return readBool(attribute, diagnostics) ?? true;
-  return parts.some(({ damaged, extent }) => damaged && textOf(extent).includes(name));
+  return parts.some(({ damaged, extent, body }) =>
+    damaged ? textOf(extent).includes(name) : didYouMean(name, body.survey().attributes.keys()) !== undefined,
+  );
 }
 
 export function readVariable(parts: Parts, diagnostics: Diagnostics): Variable {

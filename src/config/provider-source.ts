@@ -1,6 +1,13 @@
 import { domainToASCII } from "node:url";
-import { BUILT_IN_PROVIDER, OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, shortSource } from "../addresses/provider.js";
-import type { ProviderSource } from "../addresses/provider.js";
+import {
+  BUILT_IN_PROVIDER,
+  OPENTOFU_REGISTRY,
+  TERRAFORM_REGISTRY,
+  shortSource,
+  type ProviderSource,
+} from "../addresses/provider.js";
+
+const MAX_PORT = 65_535;
 
 /** A namespace, a type or a local name: letters and digits, with single dashes inside. */
 export function isProviderPart(text: string): boolean {
@@ -11,7 +18,7 @@ export function isProviderPart(text: string): boolean {
 export function normalizeHost(text: string): string | undefined {
   const [, name = "", port] = /^([^:/@?#\\\s]+)(?::(\d{1,5}))?$/.exec(text) ?? [];
   const ascii = domainToASCII(name);
-  if (!/^[a-z0-9-]+(?:\.[a-z0-9-]+)*$/.test(ascii)) return undefined;
+  if (!/^[a-z0-9-]+(?:\.[a-z0-9-]+)*$/.test(ascii) || Number(port) > MAX_PORT) return undefined;
   return port && port !== "443" ? `${ascii}:${port}` : ascii;
 }
 

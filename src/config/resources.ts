@@ -1,9 +1,8 @@
 import { formatResourceName, type ResourceMode } from "../addresses/instance.js";
-import { problem, type Diagnostics } from "../diagnostics/diagnostic.js";
-import { textOf } from "../diagnostics/source.js";
+import type { Diagnostics } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import type { Expression } from "../hcl/ast.js";
-import type { Attribute, Body, BodySchema, Content } from "../hcl/body.js";
+import type { Attribute, Block, BodySchema, Content } from "../hcl/body.js";
 import { asKeyword, asList, asPlainString, asTraversal, nativeForm, pathOf } from "../hcl/static.js";
 import { referencesIn } from "../lang/references.js";
 import { boolValue } from "../values/value.js";
@@ -24,7 +23,8 @@ import {
   unquoted,
   type Parts,
 } from "./arguments.js";
-import type { Findings } from "./hazards.js";
+import { PREVENT_DESTROY, PROTECTION, type Findings } from "./hazards.js";
+import { suspectMisplaced } from "./misplaced.js";
 import type { Resource } from "./model.js";
 import { readProvisioners } from "./provisioners.js";
 
@@ -38,6 +38,11 @@ const SCHEMAS: Readonly<Record<ResourceMode, BodySchema>> = {
   managed: WITH_PROVISIONERS,
   ephemeral: WITH_PROVISIONERS,
   data: { attributes: META_ARGUMENTS, blocks: META_BLOCKS },
+};
+const RESERVED_BLOCKS: Readonly<Record<ResourceMode, readonly string[]>> = {
+  managed: ["locals"],
+  ephemeral: ["locals", "connection", "provisioner"],
+  data: ["locals"],
 };
 
 const MANAGED_ONLY = ["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by"];
@@ -90,27 +95,28 @@ function readPreventDestroy(lifecycle: Content, key: string, findings: Findings)
   const [value, cause] = findings.attempt(() => readBool(attribute, findings));
   if (!cause) return { kind: "literal", value: boolValue(value === true), range: expression.range };
   if (referencesIn(expression).length === 0)
-    findings.hazards.push({ mightHold: "prevent_destroy", resource: key, cause });
+    findings.hazards.push({ mightHold: PREVENT_DESTROY, resource: key, cause });
   return expression;
 }
 
 function readLifecycle(parts: Parts, content: Content, mode: ResourceMode, key: string, findings: Findings): Content {
   const [body, duplicate] = findings.attempt(() => lifecycleOf(parts, content, findings));
-  if (duplicate)
+  if (duplicate) {
     for (const { extent } of blocksOf(content, "lifecycle").slice(1)) findings.suspect(extent, duplicate, key);
+  }
   if (!body) return NO_CONTENT;
 
   const [lifecycle, cause] = findings.attempt(() => body.content(LIFECYCLE, findings));
   const meansProtection = (name: string): boolean =>
     !LIFECYCLE.attributes?.includes(name) && (/prevent|protect/i.test(name) || !!didYouMean(name, ["prevent_destroy"]));
   if (cause && [...body.survey().attributes.keys()].some(meansProtection)) {
-    findings.hazards.push({ mightHold: "prevent_destroy", resource: key, cause });
+    findings.hazards.push({ mightHold: PREVENT_DESTROY, resource: key, cause });
   }
   const destroy = lifecycle.attributes.get("destroy");
   if (destroy) {
     const detail =
       'rewild does not support "destroy" in a resource\'s lifecycle. To keep the object, use a removed block.';
-    findings.vital("a protection", () => findings.error("Unsupported argument", detail, destroy.nameRange), key);
+    findings.vital(PROTECTION, () => findings.error("Unsupported argument", detail, destroy.nameRange), key);
   }
   for (const { range } of blocksOf(lifecycle, "action_trigger")) {
     findings.error("Unsupported block type", 'rewild does not run actions, so "action_trigger" cannot be used.', range);
@@ -127,34 +133,23 @@ function readLifecycle(parts: Parts, content: Content, mode: ResourceMode, key: 
   return lifecycle;
 }
 
-/** A protection in `lifecycle = {...}` or under a misspelt name would be taken for one of the provider's arguments. */
-function suspectMisplacedLifecycle(body: Body, key: string, findings: Findings): void {
-  const { attributes, blocks } = body.survey();
-  const candidates = [
-    ...[...attributes.values()].map(({ name, range }) => ({ name, range, extent: range })),
-    ...blocks.map(({ type, labels, range, extent }) => ({ name: labels[0] ?? type, range, extent })),
-  ];
-  for (const { name, range, extent } of candidates) {
-    if (!textOf(extent).includes("prevent_destroy") || !didYouMean(name, ["lifecycle"])) continue;
-    const cause = problem("Invalid lifecycle block", 'It must be written as lifecycle { ... }, with no "=".', range);
-    findings.add(cause);
-    findings.hazards.push({ mightHold: "prevent_destroy", resource: key, cause });
-  }
+/** With an invalid name, state has the objects under another name, so what the block holds may concern any of them. */
+function readTypeAndName(block: Block, findings: Findings): readonly [string, string] {
+  const [labels, invalid] = findings.attempt(
+    () =>
+      [readLabel(block, 0, "resource type name", findings), readLabel(block, 1, "resource name", findings)] as const,
+  );
+  if (invalid) findings.suspect(block.extent, invalid);
+  return labels;
 }
 
 export function readResource(parts: Parts, mode: ResourceMode, findings: Findings, check?: string): Resource {
   const [block] = parts;
-  const type = readLabel(block, 0, "resource type name", findings);
-  const name = readLabel(block, 1, "resource name", findings);
+  const [type, name] = readTypeAndName(block, findings);
   const key = formatResourceName({ mode, type, name });
   const [content, mislabelled] = findings.attempt(() => bodyOf(parts).partialContent(SCHEMAS[mode], findings));
   if (mislabelled) for (const { extent } of parts) findings.suspect(extent, mislabelled, key);
-  refuseReserved(
-    content,
-    mode === "ephemeral" ? ["locals", "connection", "provisioner"] : ["locals"],
-    block.type,
-    findings,
-  );
+  refuseReserved(content, RESERVED_BLOCKS[mode], block.type, findings);
   soleBlock(content, "connection", findings);
 
   const lifecycle = readLifecycle(parts, content, mode, key, findings);
@@ -166,9 +161,7 @@ export function readResource(parts: Parts, mode: ResourceMode, findings: Finding
   const provider = content.attributes.get("provider");
   const body = ownBody(content, findings);
   const managed = mode === "managed" ? lifecycle : NO_CONTENT;
-  if (mode === "managed" && textOf(block.extent).includes("prevent_destroy")) {
-    suspectMisplacedLifecycle(content.remainder, key, findings);
-  }
+  if (mode === "managed") suspectMisplaced(block, content.remainder, key, findings);
   return {
     mode,
     type,

@@ -2,11 +2,17 @@
 // line, and there are no expressions. The lock file fits the same grammar.
 import { fail } from "../diagnostics/diagnostic.js";
 import { positionAt, type SourceFile } from "../diagnostics/source.js";
-import { isRecord, parseJson } from "./files.js";
+import { isRecord, parseJson } from "./json.js";
 
 /** `a "b" { c = 1 }` is `a` holding `b` holding `c`. Order and repeats are kept. */
-export type Setting = Readonly<{ name: string; value: SettingValue }>;
-export type SettingValue =
+export type Setting = Readonly<{
+  name: string;
+  value: SettingValue;
+  /** Fails with the setting's file and line. */
+  refuse: (why: string) => never;
+}>;
+
+type SettingValue =
   | Readonly<{ kind: "text"; text: string }>
   | Readonly<{ kind: "list"; items: readonly SettingValue[] }>
   | Readonly<{ kind: "group"; settings: readonly Setting[] }>;
@@ -24,9 +30,12 @@ class SettingsReader {
   ) {}
 
   /** Names the line but shows none of it, since the file may hold tokens. */
+  private refuseAt(offset: number, why: string): never {
+    return fail(this.summary, `${this.file.name}, line ${positionAt(this.file, offset).line}: ${why}.`);
+  }
+
   private refuse(expected: string): never {
-    const { line } = positionAt(this.file, this.offset);
-    return fail(this.summary, `${this.file.name}, line ${line}: expected ${expected}.`);
+    return this.refuseAt(this.offset, `expected ${expected}`);
   }
 
   /** The next token, or "" at the end. */
@@ -67,11 +76,13 @@ class SettingsReader {
   private setting(depth: number): Setting {
     if (depth > MAX_DEPTH) this.refuse(`no more than ${MAX_DEPTH} levels of nesting`);
     const name = this.word("a name");
-    if (this.take("=") || this.take(":") || this.peek() === "{") return { name, value: this.value(depth) };
-    return { name, value: { kind: "group", settings: [this.setting(depth + 1)] } };
+    const { offset } = this;
+    const refuse = (why: string): never => this.refuseAt(offset, why);
+    if (this.take("=") || this.take(":") || this.peek() === "{") return { name, refuse, value: this.value(depth) };
+    return { name, refuse, value: { kind: "group", settings: [this.setting(depth + 1)] } };
   }
 
-  settings(end: string, depth: number): Setting[] {
+  private settings(end: string, depth: number): Setting[] {
     const settings: Setting[] = [];
     while (!this.take(end)) {
       settings.push(this.setting(depth));
@@ -82,6 +93,7 @@ class SettingsReader {
 
   /** JSON is the same grammar inside one pair of braces. */
   read(): Setting[] {
+    if (this.file.text.includes("\0")) this.refuse("UTF-8 text, but the file is saved as UTF-16");
     return this.settings(isRecord(parseJson(this.file.text)) && this.take("{") ? "}" : "", 0);
   }
 }
@@ -93,7 +105,8 @@ export function parseSettings(file: SourceFile, summary: string): readonly Setti
 
 /** What a group holds. In JSON a run of blocks may be written as a list of groups. */
 export function settingsIn(value: SettingValue): readonly Setting[] {
-  return value.kind === "group" ? value.settings : value.kind === "list" ? value.items.flatMap(settingsIn) : [];
+  if (value.kind === "group") return value.settings;
+  return value.kind === "list" ? value.items.flatMap(settingsIn) : [];
 }
 
 /** The contents of every group of that name. */
@@ -101,12 +114,24 @@ export function settingsUnder(settings: readonly Setting[], name: string): Setti
   return settings.flatMap((setting) => (setting.name === name ? settingsIn(setting.value) : []));
 }
 
+/** A later one wins. */
+export function findSetting(settings: readonly Setting[], name: string): Setting | undefined {
+  return settings.findLast((setting) => setting.name === name);
+}
+
+export function textOfSetting({ name, value, refuse }: Setting): string {
+  return value.kind === "text" ? value.text : refuse(`"${name}" must be a string`);
+}
+
 export function textSetting(settings: readonly Setting[], name: string): string | undefined {
-  const value = settings.findLast((setting) => setting.name === name)?.value;
-  return value?.kind === "text" ? value.text : undefined;
+  const setting = findSetting(settings, name);
+  return setting && textOfSetting(setting);
 }
 
 export function textsSetting(settings: readonly Setting[], name: string): string[] {
-  const value = settings.findLast((setting) => setting.name === name)?.value;
-  return value?.kind === "list" ? value.items.flatMap((item) => (item.kind === "text" ? [item.text] : [])) : [];
+  const setting = findSetting(settings, name);
+  if (!setting) return [];
+  const refuse = (): never => setting.refuse(`"${name}" must be a list of strings`);
+  const items = setting.value.kind === "list" ? setting.value.items : refuse();
+  return items.map((item) => (item.kind === "text" ? item.text : refuse()));
 }

@@ -4,7 +4,16 @@ import { textOf, type SourceFile, type SourceRange } from "../diagnostics/source
 import { didYouMean } from "../diagnostics/suggest.js";
 import type { Block, Body, BodySchema } from "../hcl/body.js";
 import { parseFile } from "../hcl/parse.js";
-import { BACKEND, OVERRIDE, PROVIDER_SETTINGS, type Findings } from "./hazards.js";
+import {
+  BACKEND,
+  ENCRYPTION,
+  MOVED_BLOCK,
+  OVERRIDE,
+  PROVIDER_SETTINGS,
+  REMOVED_BLOCK,
+  type Findings,
+} from "./hazards.js";
+import { suspectSwallowed } from "./misplaced.js";
 
 const TYPE_AND_NAME = ["type", "name"];
 const FILE: BodySchema = {
@@ -26,11 +35,15 @@ const FILE: BodySchema = {
   },
 };
 
+/** What a top-level item of this name was meant to hold, when it is not a valid block. */
 const VITAL_TYPES = new Map([
+  ["backend", BACKEND],
+  ["cloud", BACKEND],
+  ["encryption", ENCRYPTION],
   ["terraform", BACKEND],
   ["provider", PROVIDER_SETTINGS],
-  ["moved", "a moved block"],
-  ["removed", "a removed block"],
+  ["moved", MOVED_BLOCK],
+  ["removed", REMOVED_BLOCK],
   ["module", "a module with protections"],
 ]);
 
@@ -86,6 +99,7 @@ export function readTopLevel(file: SourceFile, findings: Findings): readonly Blo
   const beforeContent = findings.all.length;
   const { blocks } = body.content(FILE, findings);
   const contentErrors = errorsSince(beforeContent);
+  for (const block of blocks) if (!block.damaged) suspectSwallowed(block, findings);
 
   const [firstError] = [...syntaxErrors, ...contentErrors];
   if (!firstError) return blocks;

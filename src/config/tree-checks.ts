@@ -21,7 +21,7 @@ function checkArguments({ module }: ModuleNode, call: ModuleCall, findings: Find
     findings.defer("Unsupported argument", `An argument named "${name}" is not expected here.${hint}`, range);
   }
   for (const { name, default: fallback } of module.variables.values()) {
-    if (fallback || call.arguments.has(name)) continue;
+    if (fallback || call.arguments.has(name) || call.inDoubt?.includes(name)) continue;
     findings.defer("Missing required argument", `The argument "${name}" is required, but it is not set.`, call.range);
   }
 }

@@ -17,7 +17,7 @@ export function parseVersion(text: string): Version | undefined {
   const match = VERSION.exec(text);
   if (!match) return undefined;
   const [, major, minor, patch, prerelease = "", metadata = ""] = match;
-  const given = patch ? 3 : minor ? 2 : 1;
+  const given = [major, minor, patch].filter((part) => part !== undefined).length;
   return { numbers: [Number(major), Number(minor ?? 0), Number(patch ?? 0)], given, prerelease, metadata };
 }
 

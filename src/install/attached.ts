@@ -1,5 +1,6 @@
 import { OPENTOFU_REGISTRY } from "../addresses/provider.js";
-import { fieldOf, isRecord, parseJson, textField, type Environment } from "../config/files.js";
+import type { Environment } from "../config/files.js";
+import { fieldOf, isRecord, parseJson, textField } from "../config/json.js";
 import { parseProviderSource } from "../config/provider-source.js";
 import { fail } from "../diagnostics/diagnostic.js";
 import type { AttachedProvider } from "../providers/locator.js";

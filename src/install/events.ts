@@ -1,7 +1,7 @@
 import type { ProviderSource } from "../addresses/provider.js";
 
 /** `present` was installed already, and `mirror` came from a directory. */
-export type ProviderOrigin = "present" | "cache" | "download" | "mirror";
+export type ProviderProvenance = "present" | "cache" | "download" | "mirror";
 
 export type InstallEvent =
   | Readonly<{ type: "install-phase"; phase: "modules" | "backend" | "providers" }>
@@ -13,7 +13,7 @@ export type InstallEvent =
       type: "install-provider";
       source: ProviderSource;
       version: string;
-      origin: ProviderOrigin;
+      origin: ProviderProvenance;
       /** The id of the key that signed the release. */
       signedBy?: string;
     }>

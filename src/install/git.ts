@@ -1,9 +1,9 @@
 import { execFile } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { chmodSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { textField } from "../config/files.js";
-import { withoutCredentials } from "../config/module-source.js";
+import { textField } from "../config/json.js";
+import { holdsCredentials, withoutCredentials } from "../config/module-source.js";
 import { codeOf, fail } from "../diagnostics/diagnostic.js";
 import type { InstallOptions } from "./installation.js";
 
@@ -12,15 +12,28 @@ const FAILED = "Git failed";
 /** Set when rewild runs inside a git hook, where they would send the commands to the user's own repository. */
 const REPOSITORY_VARIABLES = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR)$/;
 
+type Repository = Readonly<{ url: string; ref: string | null; depth: string | null; key: string | null }>;
+
+/** Nothing that git could take for an option, or would quote in pieces that hide a password from us, gets through. */
+function parseRepository(address: string): Repository {
+  const [url = "", query = ""] = address.split(/\?(.*)/s);
+  if (!/^(?:https?|ssh|git|file):\/\/[^-]/.test(url)) {
+    fail(FAILED, "A repository's address starts with https, http, ssh, git or file.");
+  }
+  if ((url.startsWith("http") && !URL.canParse(url)) || url.includes("\0")) {
+    fail(FAILED, "The address is not a valid URL. A password in it must be percent-encoded.");
+  }
+  // A key is in base64, whose "+" is no space.
+  const parameters = new URLSearchParams(query.replaceAll("+", "%2B"));
+  const [ref, depth] = [parameters.get("ref"), parameters.get("depth")];
+  if (/^-|\p{Cc}/u.test(ref ?? "") || !/^\d*$/.test(depth ?? ""))
+    fail(FAILED, "The source's ref or depth is not valid.");
+  return { url, ref, depth, key: parameters.get("sshkey") };
+}
+
 /** Clones into `target`, whose parent is a private directory. The query takes `ref`, `depth` and `sshkey`. */
 export async function cloneRepository(address: string, target: string, options: InstallOptions): Promise<void> {
-  const [url = "", query = ""] = address.split(/\?(.*)/s);
-  const parameters = new URLSearchParams(query.replaceAll("+", "%2B"));
-  const [ref, depth, key] = ["ref", "depth", "sshkey"].map((name) => parameters.get(name));
-  if (!/^(?:https?|ssh|git|file):\/\/[^-]/.test(url))
-    fail(FAILED, "A repository's address starts with https, http, ssh, git or file.");
-  if (ref?.startsWith("-") || (depth && !/^\d+$/.test(depth))) fail(FAILED, "The source's ref or depth is not valid.");
-
+  const { url, ref, depth, key } = parseRepository(address);
   const env = Object.fromEntries(Object.entries(options.env).filter(([name]) => !REPOSITORY_VARIABLES.test(name)));
   if (key) {
     env.REWILD_SSH_KEY = join(dirname(target), "key");
@@ -45,4 +58,6 @@ export async function cloneRepository(address: string, target: string, options: 
     });
   }
   await git(target, "submodule", "update", "--quiet", "--init", "--recursive", ...shallow);
+  // Git records the URL whole, for the repository and for each submodule with a relative address.
+  if (holdsCredentials(url)) chmodSync(join(target, ".git"), 0o700);
 }

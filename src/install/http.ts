@@ -8,19 +8,22 @@ import { proxyAgent } from "../backends/proxy.js";
 import { readIfPresent, type Environment } from "../config/files.js";
 import { DiagnosticError, codeOf, fail, messageOf } from "../diagnostics/diagnostic.js";
 import { COMPATIBLE_VERSION, VERSION } from "../diagnostics/version.js";
+import { MAX_UNPACKED_GIB } from "./archive.js";
 
 const DEFAULT_RETRIES = 3;
+const DEFAULT_TIMEOUT_SECONDS = 30;
 const MAX_REDIRECTS = 10;
 const MAX_DOCUMENT_BYTES = 32 << 20;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 const MAX_WAIT_MS = 30_000;
 const FAILED = "Download failed";
 
 /** `authorization` goes to the first URL's origin only, never to another that it redirects to. */
-export type RequestOptions = Readonly<{ authorization?: string; retries?: number }>;
+type RequestOptions = Readonly<{ authorization?: string; retries?: number }>;
 
 export type Document = Readonly<{ url: URL; status: number; body: Buffer; header(name: string): string | undefined }>;
 
-export type HttpOptions = Readonly<{ env: Environment; signal?: AbortSignal; timeoutSeconds?: number }>;
+type HttpOptions = Readonly<{ env: Environment; signal?: AbortSignal; timeoutSeconds?: number }>;
 
 type Response = Readonly<{ url: URL; status: number; body: IncomingMessage }>;
 
@@ -67,7 +70,8 @@ export class HttpClient {
   constructor(private readonly options: HttpOptions) {}
 
   private async request(url: URL, authorization: string | undefined): Promise<Response> {
-    const { env, signal, timeoutSeconds = 30 } = this.options;
+    const { env, signal, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = this.options;
+    const timeoutMs = Math.min(timeoutSeconds * 1000, MAX_TIMER_MS);
     if (url.protocol !== "https:" && url.protocol !== "http:")
       fail(FAILED, `${displayUrl(url)} is not an HTTP address.`);
     const headers = {
@@ -83,10 +87,10 @@ export class HttpClient {
       const timer = setTimeout(() => {
         reject(silence);
         request.destroy();
-      }, timeoutSeconds * 1000).unref();
+      }, timeoutMs).unref();
       const request = (url.protocol === "https:" ? getSecure : getPlain)(url, settings, (body) => {
         clearTimeout(timer);
-        body.socket.setTimeout(timeoutSeconds * 1000, () => body.destroy(silence));
+        body.socket.setTimeout(timeoutMs, () => body.destroy(silence));
         resolve({ url, status: body.statusCode ?? 0, body });
       }).on("error", reject);
     });
@@ -107,8 +111,8 @@ export class HttpClient {
           Number(headerOf(response, "retry-after")) * 1000 || 0,
         );
       }
-      const next = parseUrl(location, url);
-      if (!next || (url.protocol === "https:" && next.protocol !== "https:")) {
+      const next = parseUrl(location, url) ?? fail(FAILED, `${displayUrl(url)} redirects to no valid address.`);
+      if (url.protocol === "https:" && next.protocol !== "https:") {
         fail(FAILED, `${displayUrl(url)} redirects to an address that is not HTTPS.`);
       }
       url = next;
@@ -167,6 +171,8 @@ export class HttpClient {
         let [received, reportedAt] = [0, -Infinity];
         for await (const chunk of chunks) {
           received += chunk.length;
+          if (received > MAX_UNPACKED_GIB * 2 ** 30)
+            fail(FAILED, `${displayUrl(url)} gives more than ${MAX_UNPACKED_GIB} GiB.`);
           if (performance.now() - reportedAt >= 1000) {
             reportedAt = performance.now();
             options.onProgress?.(received, total);

@@ -8,16 +8,13 @@ import { Services } from "./services.js";
 export type InstallOptions = Workplace & Readonly<{ emit: (event: InstallEvent) => void; signal?: AbortSignal }>;
 
 /** What all the downloads of one run share. */
-export type Installation = InstallOptions &
-  Readonly<{ cliConfig: CliConfig; services: Services; downloadRetries?: number }>;
+export type Installation = InstallOptions & Readonly<{ cliConfig: CliConfig; services: Services }>;
 
 export function openInstallation(options: InstallOptions): Installation {
   const { env, signal } = options;
   const cliConfig = loadCliConfig(options);
   const http = new HttpClient({ env, signal, timeoutSeconds: cliConfig.registryTimeoutSeconds });
-  const retries = env.TF_PROVIDER_DOWNLOAD_RETRY ?? "";
-  const downloadRetries = /^\d+$/.test(retries) ? Number(retries) : undefined;
-  return { ...options, cliConfig, services: new Services(http, cliConfig, env), downloadRetries };
+  return { ...options, cliConfig, services: new Services(http, cliConfig, env) };
 }
 
 const PARALLEL_DOWNLOADS = 8;

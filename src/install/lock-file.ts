@@ -3,9 +3,15 @@ import { OPENTOFU_REGISTRY, type ProviderSource } from "../addresses/provider.js
 import { readIfPresent } from "../config/files.js";
 import { parseProviderSource } from "../config/provider-source.js";
 import { LOCK_FILE } from "../config/registry-host.js";
-import { parseSettings, settingsIn, settingsUnder, textSetting, textsSetting } from "../config/settings-syntax.js";
+import {
+  findSetting,
+  parseSettings,
+  settingsIn,
+  textSetting,
+  textsSetting,
+  type Setting,
+} from "../config/settings-syntax.js";
 import { parseVersion } from "../config/version.js";
-import { fail } from "../diagnostics/diagnostic.js";
 import { replaceFile } from "./staging.js";
 
 export type ProviderLock = Readonly<{ version: string; constraints: string; hashes: readonly string[] }>;
@@ -15,20 +21,33 @@ export type Locks = ReadonlyMap<ProviderSource, ProviderLock>;
 const INVALID = "Invalid dependency lock file";
 const HEADER = '# This file is maintained by "init": it records the providers that were selected.\n';
 
+/** Checksums that were passed over would leave the provider unchecked, so nothing unknown is let through. */
+function readLock({ name, value, refuse }: Setting): ProviderLock {
+  const settings = settingsIn(value);
+  const unknown = settings.find((setting) => !["version", "constraints", "hashes"].includes(setting.name));
+  unknown?.refuse(`expected version, constraints or hashes, and not "${unknown.name}"`);
+  const version = textSetting(settings, "version") ?? "";
+  if (!parseVersion(version)) refuse(`${name} has no valid version`);
+  const hashes = textsSetting(settings, "hashes");
+  if (hashes.length === 0) findSetting(settings, "hashes")?.refuse('"hashes" is empty');
+  return { version, constraints: textSetting(settings, "constraints") ?? "", hashes };
+}
+
 /** Empty when there is no lock file. */
 export function readLocks(dir: string): Locks {
   const text = readIfPresent(join(dir, LOCK_FILE)) ?? "";
   const locks = new Map<ProviderSource, ProviderLock>();
-  for (const { name, value } of settingsUnder(parseSettings({ name: LOCK_FILE, text }, INVALID), "provider")) {
-    const refuse = (why: string): never => fail(INVALID, `In ${LOCK_FILE}, the entry for "${name}" ${why}.`);
-    const settings = settingsIn(value);
-    const source = parseProviderSource(name, OPENTOFU_REGISTRY) ?? refuse("does not name a provider");
-    const version = textSetting(settings, "version") ?? "";
-    if (!parseVersion(version)) refuse("has no valid version");
-    if (locks.has(source)) refuse("appears twice");
-    const hashes = textsSetting(settings, "hashes");
-    if (hashes.length === 0 && settings.some((setting) => setting.name === "hashes")) refuse("has no valid hashes");
-    locks.set(source, { version, constraints: textSetting(settings, "constraints") ?? "", hashes });
+  for (const entry of parseSettings({ name: LOCK_FILE, text }, INVALID)) {
+    // OpenTofu keeps `module` for later use.
+    if (entry.name === "module") continue;
+    if (entry.name !== "provider") entry.refuse('expected a "provider" block');
+    for (const provider of settingsIn(entry.value)) {
+      const source =
+        parseProviderSource(provider.name, OPENTOFU_REGISTRY) ??
+        provider.refuse(`"${provider.name}" is not a provider`);
+      if (locks.has(source)) provider.refuse(`${source} appears twice`);
+      locks.set(source, readLock(provider));
+    }
   }
   return locks;
 }
@@ -40,7 +59,7 @@ export function formatLocks(locks: Locks): string {
     .sort(([a], [b]) => (order(a) < order(b) ? -1 : 1))
     .map(([source, { version, constraints, hashes }]) => {
       const lines = constraints
-        ? [`version     = "${version}"`, `constraints = "${constraints}"`]
+        ? [`version     = "${version}"`, `constraints = ${JSON.stringify(constraints)}`]
         : [`version = "${version}"`];
       const sorted = [...new Set(hashes)].sort();
       if (sorted.length > 0) lines.push("hashes = [", ...sorted.map((hash) => `  ${JSON.stringify(hash)},`), "]");

@@ -1,13 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { ProviderSource } from "../addresses/provider.js";
-import { entriesField, fieldOf, namesIn, textField, textsField } from "../config/files.js";
+import { namesIn } from "../config/files.js";
+import { entriesField, fieldOf, textsField } from "../config/json.js";
 import { fail } from "../diagnostics/diagnostic.js";
 import { displayUrl, parseUrl } from "./http.js";
 import { packageDir, programName } from "./layout.js";
 import { PLATFORM } from "./platform.js";
 import type { PackageOrigin, ProviderPackage } from "./provider-package.js";
-import { invalidAnswer, type Services } from "./services.js";
+import { linkIn, type Services } from "./services.js";
 
 /** A directory of providers, packed or unpacked. */
 export class FilesystemMirror implements PackageOrigin {
@@ -67,8 +68,7 @@ export class NetworkMirror implements PackageOrigin {
     const answer = await this.services.getJson(new URL(`./${source}/${version}.json`, this.base), this.base.host);
     const archive = fieldOf(answer?.data, "archives", PLATFORM);
     if (!answer || !archive) return undefined;
-    const url =
-      parseUrl(textField(archive, "url") || "http://", answer.url) ?? invalidAnswer(answer.url, "has no valid url");
+    const url = linkIn(archive, "url", answer.url);
     const authorization = url.origin === this.base.origin ? await this.services.authorization(url.host) : undefined;
     const expected = textsField(archive, "hashes").filter((hash) => /^(?:h1|zh):/.test(hash));
     return { kind: "download", url, authorization, retries: this.retries, expected, vouched: [] };

@@ -1,5 +1,5 @@
 // The module registry protocol.
-import { listField, parseJson, textField } from "../config/files.js";
+import { listField, parseJson, textField } from "../config/json.js";
 import type { RegistrySource, RemoteSource } from "../config/module-source.js";
 import { newestSatisfying, parseConstraints } from "../config/version.js";
 import { fail } from "../diagnostics/diagnostic.js";

@@ -2,19 +2,28 @@
 import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { join, posix, sep } from "node:path";
 import { formatModulePath } from "../addresses/instance.js";
+import { relativeDir } from "../config/directories.js";
 import { namesIn } from "../config/files.js";
 import { formatManifest, manifestPath, readManifest, type InstalledModule, type Manifest } from "../config/manifest.js";
 import type { Config, ModuleCall, ModuleNode } from "../config/model.js";
-import { formatModuleSource, joinSubdirs, parseModuleSource, withoutCredentials } from "../config/module-source.js";
-import type { RegistrySource, RemoteSource } from "../config/module-source.js";
+import {
+  formatModuleSource,
+  holdsCredentials,
+  joinSubdirs,
+  leadsUp,
+  parseModuleSource,
+  withoutCredentials,
+  type RegistrySource,
+  type RemoteSource,
+} from "../config/module-source.js";
 import { allModules, moduleAt } from "../config/tree.js";
-import { DiagnosticError, fail, present } from "../diagnostics/diagnostic.js";
+import { DiagnosticError, fail, isError, present } from "../diagnostics/diagnostic.js";
 import { isIdentifier } from "../hcl/scanner.js";
 import { forEachAtOnce, type Installation } from "./installation.js";
 import { fetchPackage } from "./module-fetch.js";
 import { findRelease, type ModuleRelease } from "./module-registry.js";
 import { remember } from "./services.js";
-import { copyTree, linkInto, moveInto, replaceFile, withStaging } from "./staging.js";
+import { copyTree, linkInto, moveInto, removeAbandoned, replaceFile, withStaging } from "./staging.js";
 
 type Fetched = Readonly<{ root: string; subdir: string }>;
 
@@ -27,6 +36,10 @@ function resolveSubdir(root: string, subdir: string): string {
     if (another !== undefined || !statSync(join(root, found), { throwIfNoEntry: false })?.isDirectory()) {
       fail("Module subdirectory not found", `The package has no single directory "${subdir}".`);
     }
+  }
+  // A repository may hold a link to anywhere. A package that is itself a link is the user's own directory.
+  if (!lstatSync(root).isSymbolicLink() && leadsUp(relativeDir(realpathSync(root), realpathSync(join(root, found))))) {
+    fail("Module subdirectory not found", `"${subdir}" is a link that leads outside the package.`);
   }
   return found;
 }
@@ -98,7 +111,8 @@ function inContext(error: unknown, path: readonly string[], call: ModuleCall): u
 
 /** The stock engines want a record of local modules too. A local path may not leave the package that it is in. */
 function recordTree(config: Config, installed: Manifest): Manifest {
-  const manifest = new Map<string, InstalledModule>();
+  // A call that cannot be read today is not gone, and a destroy goes by its record.
+  const manifest = new Map(config.problems.some(isError) ? installed : []);
   const inPackage = new Map<ModuleNode | undefined, string>();
   for (const node of allModules(config.root)) {
     const key = node.path.join(".");
@@ -108,7 +122,7 @@ function recordTree(config: Config, installed: Manifest): Manifest {
     const above = inPackage.get(node.parent);
     if (source && source.kind !== "local") inPackage.set(node, source.subdir);
     else if (source && above !== undefined) inPackage.set(node, joinSubdirs(above, source.path));
-    if (/^\.\.(\/|$)/.test(inPackage.get(node) ?? "")) {
+    if (leadsUp(inPackage.get(node) ?? "")) {
       const detail = `${formatModulePath(node.path)} leads outside the package that its caller came from.`;
       fail("Local module path escapes module package", detail, node.call?.range);
     }
@@ -125,14 +139,28 @@ function readOrStartAfresh(dataDir: string): Manifest {
   }
 }
 
+function writeManifest(dataDir: string, manifest: Manifest): void {
+  const isSecret = [...manifest.values()].some(({ source }) => holdsCredentials(source));
+  replaceFile(manifestPath(dataDir), formatManifest(manifest), isSecret ? 0o600 : undefined);
+}
+
+/** Drops the records of these calls, and of all that is below them. */
+function forget(manifest: Map<string, InstalledModule>, keys: ReadonlySet<string>): void {
+  for (const key of manifest.keys()) {
+    const names = key.split(".");
+    if (names.some((_, depth) => keys.has(names.slice(0, depth + 1).join(".")))) manifest.delete(key);
+  }
+}
+
 /** `load` reads the configuration with the given modules. Gives the configuration with all of them. */
 export async function installModules(
   installation: Installation,
   load: (manifest: Manifest) => Config,
-  upgrade: boolean,
+  { upgrade }: Readonly<{ upgrade?: boolean }>,
 ): Promise<Config> {
-  const path = manifestPath(installation.dataDir);
-  const manifest = new Map(upgrade ? [] : readOrStartAfresh(installation.dataDir));
+  const { dataDir } = installation;
+  await removeAbandoned(join(dataDir, "modules"));
+  const manifest = new Map(upgrade ? [] : readOrStartAfresh(dataDir));
   const installer = new ModuleInstaller(installation, manifest);
   const tried = new Set<string>();
   for (;;) {
@@ -140,15 +168,14 @@ export async function installModules(
     const wanted = config.uninstalled.filter((callPath) => !tried.has(callPath.join(".")));
     if (wanted.length === 0) {
       const recorded = recordTree(config, manifest);
-      if (recorded.size > 0 || existsSync(path)) replaceFile(path, formatManifest(recorded));
+      if (recorded.size > 0 || existsSync(manifestPath(dataDir))) writeManifest(dataDir, recorded);
       return config;
     }
+    const keys = new Set(wanted.map((callPath) => callPath.join(".")));
+    for (const key of keys) tried.add(key);
     // A record goes before its files change, so that a run which is cut short leaves none that is wrong.
-    for (const key of wanted.map((callPath) => callPath.join("."))) {
-      tried.add(key);
-      for (const other of manifest.keys()) if (other === key || other.startsWith(`${key}.`)) manifest.delete(other);
-    }
-    replaceFile(path, formatManifest(manifest));
+    forget(manifest, keys);
+    writeManifest(dataDir, manifest);
     await forEachAtOnce(wanted, async (callPath) => {
       const caller = moduleAt(config.root, callPath.slice(0, -1));
       const call = present(caller?.module.calls.get(callPath.at(-1) ?? ""), "the call");
@@ -157,6 +184,6 @@ export async function installModules(
       await installer.install(callPath, call, source).catch((error) => {
         throw inContext(error, callPath, call);
       });
-    }).finally(() => replaceFile(path, formatManifest(manifest)));
+    }).finally(() => writeManifest(dataDir, manifest));
   }
 }

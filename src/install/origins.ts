@@ -10,7 +10,7 @@ import type { PackageOrigin } from "./provider-package.js";
 import { ProviderRegistry } from "./provider-registry.js";
 
 /** A pattern without a host is about either public registry. */
-export function matchesPattern(pattern: string, source: ProviderSource): boolean {
+function matchesPattern(pattern: string, source: ProviderSource): boolean {
   const parts = pattern.toLowerCase().split("/");
   const actual = (parts.length === 2 ? shortSource(source) : source).split("/");
   return parts.length === actual.length && parts.every((part, index) => part === "*" || part === actual[index]);
@@ -28,17 +28,14 @@ function impliedMirrorDirs(dir: string, env: Environment): string[] {
   return [...own, ...data.flatMap((top) => ["opentofu", "terraform"].map((name) => join(top, name, "plugins")))];
 }
 
-function open(
-  { kind, location, retries }: InstallMethod,
-  { services, downloadRetries, env }: Installation,
-): PackageOrigin {
+function open({ kind, location, retries }: InstallMethod, { services, cliConfig, env }: Installation): PackageOrigin {
   switch (kind) {
     case "direct":
-      return new ProviderRegistry(services, env, retries ?? downloadRetries);
+      return new ProviderRegistry(services, env, retries ?? cliConfig.downloadRetries);
     case "filesystem_mirror":
       return new FilesystemMirror(location);
     case "network_mirror":
-      return new NetworkMirror(location, services, retries ?? downloadRetries);
+      return new NetworkMirror(location, services, retries ?? cliConfig.downloadRetries);
     case "oci_mirror":
       return fail("Unsupported installation method", "rewild cannot install from an oci_mirror. Use another mirror.");
   }
@@ -50,12 +47,12 @@ export function originsOf(
   installation: Installation,
   pluginDirs: readonly string[],
 ): PackageOrigin[] {
-  const { dir, env, cliConfig, services, downloadRetries } = installation;
+  const { dir, env, cliConfig, services } = installation;
   if (pluginDirs.length > 0) return pluginDirs.map((path) => new FilesystemMirror(resolve(dir, path)));
   if (!cliConfig.methods) {
     const mirrors = impliedMirrorDirs(dir, env).map((path) => new FilesystemMirror(path));
     const holding = mirrors.filter((mirror) => mirror.held(source).length > 0);
-    return holding.length > 0 ? holding : [new ProviderRegistry(services, env, downloadRetries)];
+    return holding.length > 0 ? holding : [new ProviderRegistry(services, env, cliConfig.downloadRetries)];
   }
   const anyOf = (patterns: readonly string[]): boolean => patterns.some((pattern) => matchesPattern(pattern, source));
   return cliConfig.methods

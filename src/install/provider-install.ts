@@ -6,25 +6,26 @@ import { LOCK_FILE } from "../config/registry-host.js";
 import { fail } from "../diagnostics/diagnostic.js";
 import { extractArchive } from "./archive.js";
 import { hashFile, packageChecksum, userCacheDir } from "./checksum.js";
-import type { ProviderOrigin } from "./events.js";
+import type { ProviderProvenance } from "./events.js";
 import { displayUrl } from "./http.js";
 import type { Installation } from "./installation.js";
 import { findProgram, installedDir, packageDir, programName } from "./layout.js";
 import { PLATFORM } from "./platform.js";
 import type { PackageOrigin, ProviderPackage } from "./provider-package.js";
-import { linkInto, moveInto, withStaging } from "./staging.js";
+import { linkInto, moveInto, removeAbandoned, withStaging } from "./staging.js";
 
 /** `locked` is what the lock file lists for this version; with none, any package is accepted. */
-export type Selection = Readonly<{ source: ProviderSource; version: string; locked: readonly string[] }>;
+type Selection = Readonly<{ source: ProviderSource; version: string; locked: readonly string[] }>;
 
-type Installed = Readonly<{ origin: ProviderOrigin; hashes: readonly string[]; signedBy?: string }>;
+type Installed = Readonly<{ origin: ProviderProvenance; hashes: readonly string[]; signedBy?: string }>;
 
-function overlap(accepted: readonly string[], actual: readonly string[]): boolean {
+/** An empty list accepts anything. */
+function accepts(accepted: readonly string[], actual: readonly string[]): boolean {
   return accepted.length === 0 || actual.some((hash) => accepted.includes(hash));
 }
 
 function checkLocked({ source, version, locked }: Selection, actual: readonly string[], from: string): void {
-  if (overlap(locked, actual)) return;
+  if (accepts(locked, actual)) return;
   fail(
     "Provider does not match the lock file",
     `${source} ${version} from ${from} has the checksum ${actual[0]}, which ${LOCK_FILE} does not list. ` +
@@ -57,42 +58,59 @@ async function link(from: string, target: string): Promise<void> {
   if (!isItself) await linkInto(realpathSync(from), target);
 }
 
-async function unpack(selection: Selection, found: ProviderPackage, installation: Installation): Promise<Installed> {
+/** Gives the package's `h1:` checksum, and the archive's `zh:`. A wrong archive is refused unopened, where that can be told. */
+async function unpackChecked(
+  archive: string,
+  target: string,
+  { source, from, expected }: Readonly<{ source: ProviderSource; from: string; expected: readonly string[] }>,
+): Promise<[checksum: string, zipHash: string]> {
+  const refuse = (): never =>
+    fail("Provider package cannot be trusted", `${from} does not have the checksum that was published for it.`);
+  const zipHash = `zh:${await hashFile(archive)}`;
+  if (!expected.some((hash) => hash.startsWith("h1:")) && !accepts(expected, [zipHash])) refuse();
+  await extractArchive("zip", archive, target, from);
+  const program = requireProgram(target, source, from);
+  chmodSync(program, statSync(program).mode | 0o111);
+  const checksum = await packageChecksum(target);
+  return accepts(expected, [checksum, zipHash]) ? [checksum, zipHash] : refuse();
+}
+
+/** Another run may be using the same copy in a shared cache, or have just put it there. */
+async function moveUnlessThere(unpacked: string, home: string, checksum: string): Promise<void> {
+  const isThere = async (): Promise<boolean> => existsSync(home) && (await packageChecksum(home)) === checksum;
+  if (await isThere()) return;
+  await moveInto(unpacked, home).catch(async (error) => {
+    if (!(await isThere())) throw error;
+  });
+}
+
+async function installArchive(
+  selection: Selection,
+  found: ProviderPackage,
+  installation: Installation,
+): Promise<Installed> {
   const { source, version } = selection;
   const { dataDir, cliConfig, services, emit } = installation;
   const root = cliConfig.pluginCacheDir ?? join(dataDir, "providers");
   const download = found.kind === "download" ? found : undefined;
   const from = found.kind === "download" ? displayUrl(found.url) : found.path;
+  const { expected = [], vouched = [], signedBy } = download ?? {};
+  await removeAbandoned(root);
   return withStaging(root, async (staging) => {
     const archive = found.kind === "download" ? join(staging, "package.zip") : found.path;
     const onProgress = (received: number, total?: number): void =>
       emit({ type: "install-download", source, received, total });
     if (download) await services.http.download(download.url, archive, { ...download, onProgress });
-    const expected = download?.expected ?? [];
-    const refuse = (): never =>
-      fail("Provider package cannot be trusted", `${from} does not have the checksum that was published for it.`);
-    const zipHash = `zh:${await hashFile(archive)}`;
-    if (!expected.some((hash) => hash.startsWith("h1:")) && !overlap(expected, [zipHash])) refuse();
 
     const unpacked = join(staging, "package");
-    await extractArchive("zip", archive, unpacked, from);
-    const program = requireProgram(unpacked, source, from);
-    chmodSync(program, statSync(program).mode | 0o111);
-    const checksum = await packageChecksum(unpacked);
-    if (!overlap(expected, [checksum, zipHash])) refuse();
+    const [checksum, zipHash] = await unpackChecked(archive, unpacked, { source, from, expected });
     checkLocked(selection, [checksum, zipHash], from);
 
     const home = packageDir(root, source, version);
-    const isThere = async (): Promise<boolean> => existsSync(home) && (await packageChecksum(home)) === checksum;
-    // Another run may be using the same copy in a shared cache, or have just put it there.
-    if (!(await isThere())) {
-      await moveInto(unpacked, home).catch(async (error) => {
-        if (!(await isThere())) throw error;
-      });
-    }
+    await moveUnlessThere(unpacked, home, checksum);
     if (cliConfig.pluginCacheDir) await link(home, installedDir(dataDir, source, version));
-    const hashes = [checksum, ...expected.filter((hash) => hash === zipHash), ...(download?.vouched ?? [])];
-    return { origin: download ? "download" : "mirror", hashes, signedBy: download?.signedBy };
+    const hashes = [checksum, ...expected.filter((hash) => hash === zipHash), ...vouched];
+    return { origin: download ? "download" : "mirror", hashes, signedBy };
   });
 }
 
@@ -121,7 +139,7 @@ async function install(
 
   emit({ type: "install-provider-start", source, version });
   const found = await findPackage(selection, origins());
-  if (found.kind !== "directory") return unpack(selection, found, installation);
+  if (found.kind !== "directory") return installArchive(selection, found, installation);
   requireProgram(found.path, source, found.path);
   const hashes = await checksumIn(found.path);
   checkLocked(selection, hashes, found.path);

@@ -1,21 +1,18 @@
 // The provider registry protocol.
 import { OPENTOFU_REGISTRY, type ProviderSource } from "../addresses/provider.js";
-import { listField, textField, textsField, type Environment } from "../config/files.js";
+import type { Environment } from "../config/files.js";
+import { listField, textField, textsField } from "../config/json.js";
 import { fail } from "../diagnostics/diagnostic.js";
-import { parseUrl, refuseStatus } from "./http.js";
+import { refuseStatus } from "./http.js";
 import { ARCH, OS } from "./platform.js";
 import type { PackageOrigin, ProviderDownload } from "./provider-package.js";
-import { invalidAnswer, type JsonDocument, type Services } from "./services.js";
+import { linkIn, type JsonDocument, type Services } from "./services.js";
 import { findSigner } from "./signature.js";
 
 const UNTRUSTED = "Provider package cannot be trusted";
 
 function hostOf(source: ProviderSource): string {
   return source.slice(0, source.indexOf("/"));
-}
-
-function linkIn({ data, url }: JsonDocument, field: string): URL {
-  return parseUrl(textField(data, field) || "http://", url) ?? invalidAnswer(url, `has no valid "${field}"`);
 }
 
 export class ProviderRegistry implements PackageOrigin {
@@ -42,7 +39,7 @@ export class ProviderRegistry implements PackageOrigin {
 
   /** The protocol sends no token for the files of a release. */
   private async file(answer: JsonDocument, field: string): Promise<Buffer> {
-    const url = linkIn(answer, field);
+    const url = linkIn(answer.data, field, answer.url);
     const { status, body } = await this.services.http.get(url, { retries: this.retries });
     return status === 200 ? body : refuseStatus(url, status);
   }
@@ -82,7 +79,7 @@ export class ProviderRegistry implements PackageOrigin {
     const vouched = listed.map((line) => line.hash);
     return {
       kind: "download",
-      url: linkIn(answer, "download_url"),
+      url: linkIn(answer.data, "download_url", answer.url),
       retries: this.retries,
       expected: [hash],
       vouched,

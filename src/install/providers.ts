@@ -1,8 +1,8 @@
 // Selects a version of each provider, installs it, and keeps the lock file.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { BUILT_IN_PROVIDER, type ProviderSource } from "../addresses/provider.js";
-import { sameProvider } from "../config/provider-source.js";
+import { BUILT_IN_PROVIDER, OPENTOFU_REGISTRY, type ProviderSource } from "../addresses/provider.js";
+import { parseProviderSource, sameProvider } from "../config/provider-source.js";
 import { LOCK_FILE } from "../config/registry-host.js";
 import { formatConstraints, newestSatisfying, satisfies, type Constraint } from "../config/version.js";
 import { fail, type Diagnostics } from "../diagnostics/diagnostic.js";
@@ -51,6 +51,8 @@ async function provide(
   installation: Installation,
 ): Promise<ProviderLock> {
   if (source.startsWith("terraform.io/builtin/")) fail(UNAVAILABLE, `There is no built-in provider ${source}.`);
+  // It may come from the state, and it becomes part of a path and of a URL.
+  if (!parseProviderSource(source, OPENTOFU_REGISTRY)) fail(UNAVAILABLE, `"${source}" is not a provider's address.`);
   const constraints = request.wanted.get(source) ?? [];
   const origins = (): PackageOrigin[] => {
     const all = originsOf(source, installation, request.pluginDirs ?? []);

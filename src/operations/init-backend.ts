@@ -2,12 +2,20 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { DEFAULT_WORKSPACE, type Backend } from "../backends/backend.js";
 import type { JournalledSession } from "../backends/journalled-session.js";
-import type { BackendRecord } from "../backends/record.js";
-import { hashBlock, readBackendRecord, recordMatches, sameSettings, writeBackendRecord } from "../backends/record.js";
+import {
+  hashBlock,
+  readBackendRecord,
+  recordMatches,
+  sameSettings,
+  writeBackendRecord,
+  type BackendRecord,
+} from "../backends/record.js";
 import { loadBackend } from "../backends/registry.js";
 import { conformSettings, isUnset } from "../backends/settings.js";
 import { readSnapshot } from "../backends/snapshot.js";
 import { saveSelectedWorkspace } from "../backends/workspace.js";
+import { decodeFile } from "../config/encoding.js";
+import { withoutText } from "../config/inputs.js";
 import type { BackendBlock } from "../config/model.js";
 import { DiagnosticError, Diagnostics, fail, messageOf } from "../diagnostics/diagnostic.js";
 import { parseExpression, parseFile } from "../hcl/parse.js";
@@ -45,30 +53,43 @@ type Side = Readonly<{ type: string; backend: Backend; implicit?: boolean }>;
 
 const isEmpty = (state: State): boolean => state.objects.size === 0 && state.outputs.size === 0;
 
-async function settingsIn(
+type Setting = readonly [name: string, value: Value];
+
+/** Such a file is the usual place for a backend's credentials, so its errors show none of its text. */
+async function settingsInFile(
   stack: Stack,
   block: BackendBlock,
   schema: BlockSchema,
-  argument: string,
-): Promise<(readonly [string, Value])[]> {
-  const diagnostics = new Diagnostics();
-  const equals = argument.indexOf("=");
-  if (equals < 0) {
-    const text = await readFile(resolve(stack.dir, argument), "utf8").catch((error: unknown) =>
-      fail("Failed to read the backend's settings", messageOf(error)),
-    );
-    const { body } = parseFile({ name: argument, text }, diagnostics);
+  name: string,
+): Promise<Setting[]> {
+  const bytes = await readFile(resolve(stack.dir, name)).catch((error: unknown) =>
+    fail("Failed to read the backend's settings", messageOf(error)),
+  );
+  try {
+    const diagnostics = new Diagnostics();
+    const { body } = parseFile(decodeFile(name, bytes, diagnostics), diagnostics);
     if (diagnostics.hasErrors) throw new DiagnosticError(diagnostics.all);
     const value = decodeBackend(stack, { ...block, body }, schema);
     const { attributes } = body.survey();
-    return isMapping(value) ? [...value.entries].filter(([name, item]) => attributes.has(name) || !isUnset(item)) : [];
+    return isMapping(value) ? [...value.entries].filter(([key, item]) => attributes.has(key) || !isUnset(item)) : [];
+  } catch (error) {
+    if (!(error instanceof DiagnosticError)) throw error;
+    throw new DiagnosticError(
+      error.diagnostics.map((cause) => (cause.range?.file.name === name ? withoutText(cause, name) : cause)),
+    );
   }
+}
+
+/** `argument` is `name=value`. */
+function settingInArgument(schema: BlockSchema, argument: string): Setting {
+  const diagnostics = new Diagnostics();
+  const equals = argument.indexOf("=");
   const [name, text] = [argument.slice(0, equals).trim(), argument.slice(equals + 1)];
   const kind = schema.attributes.get(name)?.type.kind ?? "string";
-  if (kind === "string" || kind === "number" || kind === "bool") return [[name, stringValue(text)]];
+  if (kind === "string" || kind === "number" || kind === "bool") return [name, stringValue(text)];
   const expression = parseExpression({ name: "-backend-config", text }, diagnostics);
   const value = expression && evaluateConstant(expression, diagnostics);
-  if (value && !diagnostics.hasErrors) return [[name, value]];
+  if (value && !diagnostics.hasErrors) return [name, value];
   return fail("Invalid backend settings", `The value that -backend-config gives "${name}" is not a constant ${kind}.`);
 }
 
@@ -87,9 +108,11 @@ async function wantedBackend(
   if (record && backendConfig.length === 0 && recordMatches(record, type, schema, written)) {
     return { wanted: record, unchanged: true };
   }
-  const entries: (readonly [string, Value])[] = isMapping(written) ? [...written.entries] : [];
-  for (const argument of backendConfig)
-    if (argument) entries.push(...(await settingsIn(stack, block, schema, argument)));
+  const entries: Setting[] = isMapping(written) ? [...written.entries] : [];
+  for (const argument of backendConfig.filter(Boolean)) {
+    if (argument.includes("=")) entries.push(settingInArgument(schema, argument));
+    else entries.push(...(await settingsInFile(stack, block, schema, argument)));
+  }
   const settings = conformSettings(type, schema, objectValue(entries));
   const unchanged = record?.type === type && sameSettings(type, schema, record.settings, settings);
   return { wanted: { type, settings, hash }, unchanged };
@@ -156,7 +179,11 @@ class Migration {
         const there = target.state;
         if (there.lineage === state.lineage && !editBetween(there, state)) return false;
         const overwrites = isEmpty(there) ? "" : ", and overwrite the state that is there";
-        if (!(await this.ask(`Copy the state in ${location} to ${target.location}${overwrites}?`))) return false;
+        if (!(await this.ask(`Copy the state in ${location} to ${target.location}${overwrites}?`))) {
+          const detail = `It stays in ${location}. Later runs use ${target.location}, and do not see its objects.`;
+          this.options.diagnostics.warn("State was not copied", detail);
+          return false;
+        }
         target.overwrite(state, state.serial);
         return true;
       });
@@ -170,7 +197,6 @@ class Migration {
 /** Makes the data directory name the backend that the configuration asks for, and brings the state along. */
 export async function initBackend(stack: Stack, options: InitBackendOptions): Promise<BackendOutcome> {
   const { backendConfig = [], reconfigure, migrateState, diagnostics = new Diagnostics() } = options;
-  if (reconfigure && migrateState) fail("Invalid option", "-reconfigure and -migrate-state exclude each other.");
   const record = reconfigure ? undefined : await readBackendRecord(stack.dataDir);
   const { wanted, unchanged } = await wantedBackend(stack, record, backendConfig);
   if (!wanted && backendConfig.some(Boolean)) {
@@ -194,10 +220,8 @@ export async function initBackend(stack: Stack, options: InitBackendOptions): Pr
     if (reconfigure) return [];
     const earlier = record ?? DEFAULT_BACKEND;
     return withBackend(stack, earlier, (old) => {
-      const [from, to] = [
-        { type: earlier.type, backend: old, implicit: !record },
-        { type: choice.type, backend },
-      ];
+      const from = { type: earlier.type, backend: old, implicit: !record };
+      const to = { type: choice.type, backend };
       return new Migration(stack, from, to, { ...options, diagnostics }).run();
     });
   });

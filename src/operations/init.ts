@@ -50,7 +50,7 @@ async function initState(stack: Stack, options: InitOptions, diagnostics: Diagno
   }
   options.onEvent?.({ type: "install-phase", phase: "backend" });
   await initBackend(stack, {
-    backendConfig: [...backendConfig],
+    backendConfig,
     reconfigure,
     diagnostics,
     migrateState: migrateState || forceCopy,
@@ -59,19 +59,24 @@ async function initState(stack: Stack, options: InitOptions, diagnostics: Diagno
   return sourcesInState(await readState(stack));
 }
 
+/** The providers in the state, or none when it cannot be read. */
 async function readableSources(stack: Stack): Promise<ProviderSource[]> {
   const { ok, sources = [] } = await guarded(async () => ({ sources: sourcesInState(await readState(stack)) }));
   return ok ? sources : [];
 }
 
-/** With no lock file and nothing installed, the state is the only sign of which engine built the stack. */
+function isBuiltByTerraform(inState: readonly ProviderSource[]): boolean {
+  const names = (host: string): boolean => inState.some((source) => source.startsWith(`${host}/`));
+  return names(TERRAFORM_REGISTRY) && !names(OPENTOFU_REGISTRY);
+}
+
+/** `registry` is the public one that the stack's files show. Without any, the state is the only sign. */
 function wantedProviders(
   stack: Stack,
   inState: readonly ProviderSource[],
-  fresh: boolean,
+  registry: string | undefined,
 ): Map<ProviderSource, Constraint[]> {
-  const names = (host: string): boolean => inState.some((source) => source.startsWith(`${host}/`));
-  const byTerraform = fresh && names(TERRAFORM_REGISTRY) && !names(OPENTOFU_REGISTRY);
+  const byTerraform = registry === undefined && isBuiltByTerraform(inState);
   const wanted = requiredVersions(
     byTerraform ? loadConfig({ ...stack, defaultRegistry: TERRAFORM_REGISTRY }) : stack.config,
   );
@@ -82,22 +87,33 @@ function wantedProviders(
   return wanted;
 }
 
+function checkOptions(options: InitOptions, diagnostics: Diagnostics): void {
+  const migrates = options.migrateState || options.forceCopy;
+  if (options.upgrade && options.lockfileReadonly) {
+    fail("Conflicting options", "-upgrade changes the lock file, so it cannot be read-only.");
+  }
+  if (options.reconfigure && migrates) {
+    fail("Conflicting options", "-reconfigure leaves the state behind and -migrate-state copies it. Choose one.");
+  }
+  if (options.backend === false && migrates) {
+    diagnostics.warn("State was not migrated", "With -backend=false, the backend and its state are left alone.");
+  }
+}
+
 /** `empty` is set when the directory holds no configuration. */
 export function init(options: InitOptions): Promise<Result<{ empty: boolean }>> {
   return guarded(async (diagnostics) => {
     const { upgrade = false, lockfileReadonly, pluginDirs } = options;
-    if (upgrade && lockfileReadonly)
-      fail("Conflicting options", "-upgrade changes the lock file, so it cannot be read-only.");
-    if (options.reconfigure && (options.migrateState || options.forceCopy)) {
-      fail("Conflicting options", "-reconfigure leaves the state behind and -migrate-state copies it. Choose one.");
-    }
+    checkOptions(options, diagnostics);
     const opened = openStack(options);
-    const fresh = registryInUse(opened.dir, opened.dataDir) === undefined;
+    // Judged before any module is installed, since that records a registry too.
+    const registry = registryInUse(opened.dir, opened.dataDir);
     const outcome = { empty: !opened.config.exists };
     const installation = await installationFor(opened);
+    diagnostics.addAll(installation.cliConfig.warnings);
     const get = options.get !== false;
     if (get && opened.config.root.module.calls.size > 0) installation.emit({ type: "install-phase", phase: "modules" });
-    const stack = get ? await withModules(opened, installation, upgrade) : opened;
+    const stack = get ? await withModules(opened, installation, { upgrade }) : opened;
     reportProblems(stack.config, diagnostics);
     if (diagnostics.hasErrors) return outcome;
 
@@ -106,7 +122,7 @@ export function init(options: InitOptions): Promise<Result<{ empty: boolean }>> 
     if (outcome.empty && inState.length === 0) return outcome;
     installation.emit({ type: "install-phase", phase: "providers" });
     diagnostics.addAll(overrideWarnings(stack));
-    const wanted = wantedProviders(stack, inState, fresh);
+    const wanted = wantedProviders(stack, inState, registry);
     await installProviders({ wanted, upgrade, lockfileReadonly, pluginDirs }, installation, diagnostics);
     return outcome;
   });
@@ -116,7 +132,7 @@ export function init(options: InitOptions): Promise<Result<{ empty: boolean }>> 
 export function getModules(options: StackOptions & Readonly<{ update?: boolean }>): Promise<Result> {
   return guarded(async (diagnostics) => {
     const opened = openStack(options);
-    const stack = await withModules(opened, await installationFor(opened), options.update === true);
+    const stack = await withModules(opened, await installationFor(opened), { upgrade: options.update });
     reportProblems(stack.config, diagnostics);
   });
 }

@@ -17,13 +17,17 @@ export async function installationFor({ dir, dataDir, env, options }: Stack): Pr
   return openInstallation({ dir, dataDir, env, signal: options.signal, emit: (event) => options.onEvent?.(event) });
 }
 
-export async function withModules(stack: Stack, installation: Installation, upgrade: boolean): Promise<Stack> {
+export async function withModules(
+  stack: Stack,
+  installation: Installation,
+  options: Readonly<{ upgrade?: boolean }> = {},
+): Promise<Stack> {
   const { installModules } = await import("../install/modules.js");
   const { defaultRegistry } = stack.config;
   const config = await installModules(
     installation,
     (manifest) => loadConfig({ ...stack, manifest, defaultRegistry }),
-    upgrade,
+    options,
   );
   return { ...stack, config };
 }
@@ -32,7 +36,7 @@ export async function withModules(stack: Stack, installation: Installation, upgr
 export async function ensureModules(stack: Stack): Promise<Stack> {
   if (stack.config.uninstalled.length === 0) return stack;
   try {
-    return await withModules(stack, await installationFor(stack), false);
+    return await withModules(stack, await installationFor(stack));
   } catch (error) {
     if (!(error instanceof DiagnosticError) || stack.options.signal?.aborted) throw error;
     const config = loadConfig({ ...stack, defaultRegistry: stack.config.defaultRegistry });

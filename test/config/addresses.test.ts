@@ -1,11 +1,6 @@
-import { chmodSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadCliConfig } from "../../src/config/cli-config.js";
-import { tokenFor } from "../../src/config/credentials.js";
 import { formatModuleSource, parseModuleSource, withoutCredentials } from "../../src/config/module-source.js";
 import { newestSatisfying, parseConstraints } from "../../src/config/version.js";
-import { scratch } from "./support.js";
 
 const VERSIONS = ["1.0.0", "1.2.3", "1.2.10", "1.10.0", "2.0.0", "3.0.0-rc.1"];
 
@@ -34,38 +29,22 @@ test.each([
   ["git::https://example.com/a.git//c?ref=v1", "git::https://example.com/a.git//c?ref=v1"],
   ["/opt/m", "file:///opt/m"],
   ["modules/a", undefined],
+  ["private.example:99999/a/b/c", undefined],
   ["a/b/c//../x", undefined],
 ])("the module source %s is recorded as %s", (text, expected) => {
   const source = parseModuleSource(text, "public.example");
   expect(source && formatModuleSource(source)).toBe(expected);
 });
 
-test("credentials are kept out of a source that is shown", () => {
-  expect(withoutCredentials("git::https://u:secret@example.com/a?ref=v1&sshkey=secret")).toBe(
-    "git::https://example.com/a?ref=v1&sshkey=(hidden)",
-  );
-});
-
-test("the CLI configuration is read in its older dialect, and tokens come from each source in turn", async () => {
-  const helper = ".terraform.d/plugins/terraform-credentials-vault";
-  const dir = scratch({
-    ".terraformrc": `plugin_cache_dir = "$HOME/cache" # comment
-      credentials "a.example" { token = "file" }
-      credentials_helper "vault" { args = ["from"] }
-      provider_installation { dev_overrides { "x/y" = "/dev/y" } direct { exclude = ["x/*",] } }`,
-    ".terraform.d/credentials.tfrc.json": '{"credentials": {"b.example": {"token": "login"}}}',
-    [helper]: `#!/bin/sh\necho "{\\"token\\": \\"$*\\"}"`,
-  });
-  chmodSync(join(dir, helper), 0o755);
-  const env = { HOME: dir, TF_TOKEN_c__d_example: "environment" };
-  const config = loadCliConfig({ dir, env });
-  expect(config).toMatchObject({ pluginCacheDir: join(dir, "cache"), methods: [{ kind: "direct", exclude: ["x/*"] }] });
-  expect([...config.devOverrides]).toEqual([["registry.opentofu.org/x/y", "/dev/y"]]);
-  const tokens = await Promise.all(["A", "b", "c-d", "e"].map((name) => tokenFor(`${name}.example`, config, env)));
-  expect(tokens).toEqual(["file", "login", "environment", "from get e.example"]);
-});
-
-test("an error in the CLI configuration names the line and shows none of it", () => {
-  const dir = scratch({ ".tofurc": 'credentials "a.example" {\n token = "hunter2\n}' });
-  expect(() => loadCliConfig({ dir, env: { HOME: dir } })).toThrow(/^(?!.*hunter2).*\.tofurc, line 2/);
+test.each([
+  ["git::https://u:secret@example.com/a?ref=v1&sshkey=secret", "git::https://example.com/a?ref=v1&sshkey=(hidden)"],
+  ["https://secret@example.com/a.zip", "https://example.com/a.zip"],
+  ["git::https://u:se/cr?et@example.com/a", "git::https://example.com/a"],
+  ["u:secret@example.com/a", "example.com/a"],
+  ["fatal: 'https://u:se/cret@example.com/' failed", "fatal: 'https://example.com/' failed"],
+  ["git::ssh://git@example.com:22/a?ref=b@1", undefined],
+  ["git@example.com:a/b.git", undefined],
+  ["https://example.com:8443/@scope/a.zip", undefined],
+])("the source %s is shown as %s", (text, shown) => {
+  expect(withoutCredentials(text)).toBe(shown ?? text);
 });

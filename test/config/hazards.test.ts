@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { CLOUDS } from "../../src/clouds/registry.js";
 import { Findings } from "../../src/config/hazards.js";
 import { readModule } from "../../src/config/module.js";
 import { errorsIn, hcl, load, type Files } from "./support.js";
@@ -44,6 +45,11 @@ test.each<[string, string, Files?]>([
   [resource("a = <<EOT; lifecycle { prevent_destroy = true }"), "prevent_destroy"],
   [`${resource("x = 1")}; ${PROTECTED}`, "prevent_destroy"],
   [resource("lifecycle {}; lifecycle { prevent_destroy = true }"), "prevent_destroy"],
+  [PROTECTED.replace('"c"', '"c "'), "prevent_destroy"],
+  ['module "m " { source = "./m" }', "a module with prevent_destroy", child(PROTECTED)],
+  [`locals { ${PROTECTED} }`, "prevent_destroy"],
+  ['output "a" { value = 1; removed { from = a_b.c } }', "a removed block"],
+  ['cloud { organization = "a" }', "the backend"],
   [resource("lifecycle { destroy = false }"), "a protection"],
   [resource("force_destroy = = false"), "a guard against deletion"],
   [resource('provisioner "remote-exec" { when = destroy }'), "a destroy-time provisioner"],
@@ -77,6 +83,41 @@ test.each<[string, string, Files?]>([
   const { problems, hazards } = load({ "main.tf": hcl(text), ...more });
   expect(errorsIn(problems)).not.toEqual([]);
   expect(hazards.map((hazard) => hazard.mightHold)).toContain(mightHold);
+});
+
+test.each([
+  [resource("prevent_destroy = true"), [["prevent_destroy", "a_b.c"]]],
+  [resource("timeouts { lifecycle { prevent_destroy = true } }"), [["prevent_destroy", "a_b.c"]]],
+  [resource('provisoner "local-exec" { when = destroy }'), [["a destroy-time provisioner", "a_b.c"]]],
+  [`resource "x_y" "z" { tags { provider "a" { region = 1 } } }`, [["a provider's settings", undefined]]],
+  [`data "x_y" "z" { ${PROTECTED} }`, [["prevent_destroy", undefined]]],
+  [resource("prevent_destroy = false"), []],
+  [resource('terraform { version = 1 }; removed { after = 1 }; tags = { prevent_destroy = "true" }'), []],
+])("what only a provider's schema would refuse: %s", (text, expected) => {
+  expect(load(hcl(text)).hazards.map(({ mightHold, resource }) => [mightHold, resource])).toEqual(expected);
+});
+
+test("every argument that a cloud's guards go by is looked for in unreadable text", () => {
+  const names = CLOUDS.flatMap(({ guards = [] }) => guards.map(({ attribute }) => attribute.split(".").at(-1)));
+  const missed = [...new Set(names)].filter((name) => load(hcl(resource(`${name} = = 1`))).hazards.length === 0);
+  expect([names.length > 0, missed]).toEqual([true, []]);
+});
+
+test.each(['region = = "eu"', 'regoin = "eu"'])(
+  "after %s in a call, that variable does not fall back on its default",
+  (line) => {
+    const { root, problems } = load({
+      "main.tf": hcl(`module "m" { source = "./m"; ${line} }; module "sound" { source = "./m" }`),
+      ...child('variable "region" { default = "us" }; variable "other" { default = 1 }'),
+    });
+    const defaulted = (name: string) =>
+      [...root.children.get(name)!.module.variables.values()].flatMap((one) => (one.default ? one.name : []));
+    expect([defaulted("m"), defaulted("sound"), problems.length]).toEqual([["other"], ["region", "other"], 1]);
+  },
+);
+
+test("a misspelt sensitive still hides the value", () => {
+  expect(load(hcl('variable "v" { sensitve = true }')).root.module.variables.get("v")?.sensitive).toBe(true);
 });
 
 test("a hazard inside one readable resource is confined to it", () => {

@@ -170,6 +170,22 @@ test.each([
   expect(JSON.stringify([diagnostics.all, inputs.problems])).not.toContain("hunter2");
 });
 
+test.each([
+  ["main.tf", '# caf\xe9\nlocals { a = "b" }', []],
+  ["main.tf", 'locals { a = "caf\xe9" }', ["File is not UTF-8 text"]],
+  ["main.tf", "locals {\na = <<E\n# caf\xe9\nE\n}", ["File is not UTF-8 text"]],
+  ["main.tf.json", '{"locals": {"a": "caf\xe9"}}', ["File is not UTF-8 text"]],
+  ["terraform.tfvars", 'v = "caf\xe9"', ["File is not UTF-8 text"]],
+])("%s in Latin-1: %j", (name, text, errors) => {
+  const stack = optionsFor(scratch({ [name]: Buffer.from(text, "latin1") }));
+  expect(errorsIn([...loadConfig(stack).problems, ...stack.inputs.problems])).toEqual(errors);
+});
+
+test("a value from the library that is not data is an error that names the variable", () => {
+  const { diagnostics } = given({ "main.tf": 'variable "v" {}' }, { variables: { v: [NaN] } });
+  expect(diagnostics.all.map(({ detail }) => detail)).toEqual([expect.stringMatching(/"v".*NaN/)]);
+});
+
 test("a broken file spoils only the variables that it might set", () => {
   const files = { "main.tf": 'variable "v" {}\nvariable "w" {}', "terraform.tfvars": "w = 2\nstray = 3\nv = = 1\n" };
   const { value, inputs, module } = given(files, { variableArguments: [{ name: "vv", text: "" }] }, "w");

@@ -1,12 +1,13 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, readdirSync, symlinkSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { getModules, init } from "../../src/operations/init.js";
 import { ensureModules } from "../../src/operations/self-init.js";
 import { openStack } from "../../src/operations/stack.js";
+import { renderDiagnostics } from "../../src/render/diagnostics.js";
 import { errorsIn, hcl, scratch, write } from "../config/support.js";
-import { HOST, runTofu, sha256, startRegistry, zip } from "./registry.js";
+import { FILES_HOST, HOST, runTofu, sha256, startRegistry, zip } from "./registry.js";
 
 let registry: Awaited<ReturnType<typeof startRegistry>>;
 const PLAIN = zip({ "main.tf": "", "inner/main.tf": "" });
@@ -24,6 +25,8 @@ beforeAll(async () => {
     "/page",
     `<html><head><meta name="terraform-get" content="https://${HOST}/plain.zip"></head></html>`,
   );
+  registry.routes.set("/local-page", '<meta name="terraform-get" content="FILE:///absent">');
+  registry.routes.set("/endless.zip", zip({ "main.tf": calling(`https://${HOST}/endless.zip`) }));
 });
 afterAll(() => registry.close());
 
@@ -107,6 +110,7 @@ test.each<[string, () => Buffer]>([
         symlinkSync("../../../..", join(dir, "up")),
       ),
   ],
+  ["damaged.zip", () => Buffer.from(zip({ "main.tf": "# good" }).toString("latin1").replace("good", "evil"), "latin1")],
   ["garbage.zip", () => Buffer.from("not an archive")],
   ["garbage.tgz", () => Buffer.from("not an archive")],
 ])("the archive %s is refused and writes nothing", async (name, make) => {
@@ -126,18 +130,85 @@ test.each([
   [calling(`https://${HOST}/plain.zip?checksum=md5:${"0".repeat(32)}`), "Wrong checksum"],
   [calling(`https://user:hunter2@${HOST}/absent.zip?key=hunter2`), "Download failed"],
   [calling("git::file:///absent?ref=--upload-pack=x"), "Git failed"],
+  [calling(`git::https://user:hunter2?x@${HOST}/a.git`), "Git failed"],
+  [calling(`user:hunter2@${HOST}/a`), "Invalid module source address"],
+  [calling("file:///a%2Fb"), "Unsupported module source"],
+  [calling(`https://${HOST}/page?checksum=md5:${"0".repeat(32)}`), "Unsupported module source"],
+  [calling(`https://${HOST}/local-page`), "Unsupported module source"],
+  [calling(`https://${HOST}/endless.zip`), "Module calls itself"],
   [calling(`s3::https://${HOST}/a.zip`), "Unsupported module source"],
   [calling(`https://${HOST}/plain.zip`).replace('"m"', '"../m"'), "Invalid module instance name"],
 ])("%s cannot be installed", async (main, summary) => {
   const { diagnostics } = await get(scratch(main));
   expect(errorsIn(diagnostics)).toEqual([summary]);
-  expect(diagnostics[0]?.detail).not.toContain("hunter2");
+  expect(renderDiagnostics(diagnostics, { color: false })).not.toContain("hunter2");
 });
 
 test("a local path may not leave its package", async () => {
   registry.routes.set("/leaves.zip", zip({ "main.tf": calling("../../../own") }));
   const dir = scratch({ "main.tf": calling(`https://${HOST}/leaves.zip`), "own/main.tf": "" });
   expect(errorsIn((await get(dir)).diagnostics)).toEqual(["Local module path escapes module package"]);
+});
+
+test("a subdirectory may not be a link out of its package", async () => {
+  const repo = repository();
+  symlinkSync(scratch({ "main.tf": "" }), join(repo.dir, "out"));
+  repo.commit("# third");
+  const { diagnostics } = await get(scratch(calling(`git::file://${repo.dir}//out`)));
+  expect(errorsIn(diagnostics)).toEqual(["Module subdirectory not found"]);
+});
+
+test("a password goes to its own host only, and the files that record it are private", async () => {
+  registry.routes.set("/moved.zip", (_request, response) =>
+    response.writeHead(302, { location: `https://${FILES_HOST}/plain.zip` }).end(),
+  );
+  const repo = repository();
+  const dir = scratch({
+    "main.tf":
+      calling(`https://u:p%2F@${HOST}/moved.zip`) + calling("git::https://u:p@git.test/").replace('"m"', '"g"'),
+    ".gitconfig": `[url "file://${repo.dir}"]\ninsteadOf = https://u:p@git.test/\n`,
+  });
+  const before = registry.requests.length;
+  expect((await get(dir)).diagnostics).toEqual([]);
+  expect(registry.requests.slice(before).map(({ host, authorization }) => [host, authorization])).toEqual([
+    [HOST, `Basic ${btoa("u:p/")}`],
+    [FILES_HOST, undefined],
+  ]);
+  const modes = ["modules.json", "g/.git"].map((name) => statSync(join(dir, ".terraform/modules", name)).mode & 0o777);
+  expect(modes).toEqual([0o600, 0o700]);
+});
+
+test.each([
+  [`machine other login x password y\r\nmachine ${HOST}\r\n login u\r\n password default\r\n`, "u:default"],
+  [`# machine ${HOST} login old password old\nmachine ${HOST} login u password p`, "u:p"],
+  [`machine ${HOST} login u\nmachine other login x password y`, "u:"],
+  ["default login x password y", undefined],
+])(".netrc %j", async (netrc, expected) => {
+  await get(scratch({ "main.tf": calling(`https://${HOST}/plain.zip`), ".netrc": netrc }));
+  expect(registry.requests.at(-1)?.authorization).toBe(expected && `Basic ${btoa(expected)}`);
+});
+
+test("what a killed run left is cleared away once no run can still be using it", async () => {
+  const dir = scratch({
+    "main.tf": calling(`https://${HOST}/plain.zip`),
+    ".terraform/modules/.staging-old/key": "",
+    ".terraform/modules/.staging-new/key": "",
+    ".terraform/modules/m/half.tf": "",
+  });
+  utimesSync(join(dir, ".terraform/modules/.staging-old"), 0, 0);
+  await get(dir);
+  const listing = (path: string) => readdirSync(join(dir, ".terraform/modules", path)).sort();
+  expect([listing("."), listing("m")]).toEqual([
+    [".staging-new", "m", "modules.json"],
+    ["inner", "main.tf"],
+  ]);
+});
+
+test("a module stays installed while its call cannot be read", async () => {
+  const dir = scratch(calling(`https://${HOST}/plain.zip`));
+  await get(dir);
+  write(dir, { "main.tf": 'module "m {' });
+  expect([(await get(dir)).ok, manifestOf(dir).map(({ Key }) => Key)]).toEqual([false, ["", "m"]]);
 });
 
 test("a module's path keeps the spelling of TF_DATA_DIR", async () => {

@@ -1,9 +1,9 @@
 import { appendFileSync, existsSync, lstatSync, readFileSync, readdirSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { locateProvider } from "../../src/install/catalog.js";
-import { hashFile, packageChecksum } from "../../src/install/checksum.js";
+import { hashFile } from "../../src/install/checksum.js";
+import { readLocks } from "../../src/install/lock-file.js";
 import { PLATFORM } from "../../src/install/platform.js";
 import { init, type InitOptions } from "../../src/operations/init.js";
 import { providerSelections } from "../../src/operations/provider-selections.js";
@@ -49,10 +49,9 @@ test.each<[string, Files, string[]?]>([
   const all = { "main.tf": requiring("thing", "< 2, ~> 1, != 1.0.1, >= 1"), ...files };
   const [ours, theirs] = [scratch(all), scratch(all)];
   expect((await run(ours, { pluginDirs })).diagnostics).toEqual([]);
-  await runTofu(theirs, registry.env(theirs), "init", ...pluginDirs.map((path) => `-plugin-dir=${path}`));
-  expect(lockOf(ours)).toBe(lockOf(theirs));
-
   const flags = pluginDirs.map((path) => `-plugin-dir=${path}`);
+  await runTofu(theirs, registry.env(theirs), "init", ...flags);
+  expect(lockOf(ours)).toBe(lockOf(theirs));
   expect(await runTofu(ours, registry.env(ours), "init", "-lockfile=readonly", ...flags)).toContain(
     "previously-installed",
   );
@@ -67,6 +66,32 @@ test("the token goes to the registry and to no other host", async () => {
     env: { ...registry.env(dir), TF_TOKEN_registry_test: "hunter2" },
   });
   expect(refused.diagnostics[0]?.detail).toMatch(/^(?!.*hunter2).*status 401/);
+});
+
+test("the token is not sent to a service that is offered over plain HTTP", async () => {
+  const path = "/.well-known/terraform.json";
+  const usual = registry.routes.get(path)!;
+  onTestFinished(() => void registry.routes.set(path, usual));
+  registry.routes.set(path, { "providers.v1": `http://${HOST}/p/` });
+  const dir = scratch(requiring("thing"));
+  const env = registry.env(dir);
+  const { diagnostics } = await run(dir, { env: { ...env, HTTP_PROXY: env.HTTPS_PROXY } });
+  expect(diagnostics[0]?.detail).toContain("not HTTPS");
+});
+
+test.each([
+  ['provider "a/b" {\n version = "1.0.0"\n hashs = ["h1:x"]\n}', "line 3"],
+  ['provider "a/b" {\n version = "1.0.0"\n hashes = []\n}', "line 3"],
+  ['provder "a/b" {\n version = "1.0.0"\n}', "line 1"],
+  ['provider "a/b" {\n<<<<<<< HEAD\n}', "line 2"],
+])("a lock file that would leave a provider unchecked is refused: %j", (text, place) => {
+  expect(() => readLocks(scratch({ [LOCK]: text }))).toThrow(`${LOCK}, ${place}`);
+});
+
+test("a provider's address in state cannot lead out of the data directory", async () => {
+  const dir = scratch(method('filesystem_mirror { path = "m" }'));
+  const installing = ensureProviders(openStack({ dir, env: { HOME: dir } }), ["../../thing"]);
+  await expect(installing).rejects.toThrow("is not a provider's address");
 });
 
 test("a selection holds, with no request, until -upgrade", async () => {
@@ -134,9 +159,11 @@ test("an installed provider is checked against the lock file, however recently i
   };
   await expect(verify()).rejects.toThrow("selects no version");
   await run(dir);
-  await sleep(80);
-  await verify();
-  expect(readdirSync(join(dir, ".cache/rewild/checksums")).length).toBe(1);
+  // A checksum is remembered only once the files have been still for a moment.
+  await vi.waitFor(async () => {
+    await verify();
+    expect(readdirSync(join(dir, ".cache/rewild/checksums")).length).toBe(1);
+  }, 10_000);
   appendFileSync(join(packageOf(dir, "2.0.0"), "docs/LICENSE"), "!");
   await expect(verify()).rejects.toThrow(LOCK);
   await run(dir);
@@ -149,7 +176,6 @@ test("a large file is hashed in a thread, to the same result", async () => {
   const dir = scratch({ big: "start" });
   truncateSync(join(dir, "big"), 65 << 20);
   expect(await hashFile(join(dir, "big"))).toBe(sha256(readFileSync(join(dir, "big"))));
-  expect(await packageChecksum(dir)).toMatch(/^h1:/);
 });
 
 test("overridden and attached providers need no installing", async () => {

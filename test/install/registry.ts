@@ -8,6 +8,7 @@ import { createServer as createSecureServer } from "node:https";
 import { connect, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { crc32 } from "node:zlib";
 import * as openpgp from "openpgp";
 import { PLATFORM } from "../../src/install/platform.js";
 import { tofu } from "../support/tools.js";
@@ -15,15 +16,6 @@ import { tofu } from "../support/tools.js";
 export const HOST = "registry.test";
 export const FILES_HOST = "files.test";
 export const TOKEN = "the-token";
-
-function crc32(data: Buffer) {
-  let crc = ~0;
-  for (const byte of data) {
-    crc ^= byte;
-    for (let bit = 0; bit < 8; bit++) crc = (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0);
-  }
-  return ~crc >>> 0;
-}
 
 function pack(...fields: [size: 2 | 4, value: number][]) {
   return Buffer.concat(fields.map(([size, value]) => Buffer.from(Uint32Array.of(value).buffer, 0, size)));

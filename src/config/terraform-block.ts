@@ -1,4 +1,3 @@
-// The `terraform` block.
 import { problem } from "../diagnostics/diagnostic.js";
 import { describePlace } from "../diagnostics/source.js";
 import { COMPATIBLE_VERSION, TERRAFORM_VERSION } from "../diagnostics/version.js";
@@ -11,8 +10,8 @@ import type { BackendBlock, ProviderRequirement } from "./model.js";
 import { readRequirement } from "./provider-blocks.js";
 import { parseConstraints, satisfies } from "./version.js";
 
-export type Settings = {
-  requirements: Map<string, ProviderRequirement>;
+export type TerraformSettings = {
+  requiredProviders: Map<string, ProviderRequirement>;
   providerMeta: Map<string, Body>;
   backend?: BackendBlock;
   encryption?: Body;
@@ -85,7 +84,7 @@ function refuseDuplicates(blocks: readonly Block[], findings: Findings): void {
   }
 }
 
-function apply(block: Block, settings: Settings, defaultHost: string, findings: Findings): void {
+function applyBlock(block: Block, settings: TerraformSettings, defaultHost: string, findings: Findings): void {
   const { type, labels, body, range } = block;
   if (type === "backend" || type === "cloud") settings.backend = { type: labels[0] ?? type, body, range };
   if (type === "encryption") settings.encryption = settings.encryption ? mergeBodies(settings.encryption, body) : body;
@@ -95,18 +94,18 @@ function apply(block: Block, settings: Settings, defaultHost: string, findings: 
   }
   if (type === "required_providers") {
     for (const entry of findings.vital(REQUIRED_PROVIDERS, () => body.justAttributes(findings)).values()) {
-      settings.requirements.set(entry.name, readRequirement(entry, defaultHost, findings));
+      settings.requiredProviders.set(entry.name, readRequirement(entry, defaultHost, findings));
     }
   }
 }
 
-export function readSettings(
+export function readTerraformBlocks(
   primary: readonly Block[],
   overrides: readonly Block[],
   defaultHost: string,
   findings: Findings,
-): Settings {
-  const settings: Settings = { requirements: new Map(), providerMeta: new Map() };
+): TerraformSettings {
+  const settings: TerraformSettings = { requiredProviders: new Map(), providerMeta: new Map() };
   let versions: Attribute[] = [];
   const overrideFiles = [...new Set(overrides.map(({ range }) => range.file))].map((file) =>
     overrides.filter(({ range }) => range.file === file),
@@ -116,7 +115,7 @@ export function readSettings(
     const contents = layer.map((block) => readContent(block, findings));
     const blocks = contents.flatMap((content) => content.blocks);
     refuseDuplicates(blocks, findings);
-    for (const block of blocks) apply(block, settings, defaultHost, findings);
+    for (const block of blocks) applyBlock(block, settings, defaultHost, findings);
     const required = contents.flatMap(({ attributes }) => attributes.get("required_version") ?? []);
     if (required.length > 0) versions = required;
   }

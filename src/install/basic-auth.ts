@@ -1,0 +1,36 @@
+import { join } from "node:path";
+import { unescape as unescapeUrl } from "node:querystring";
+import { homeOf } from "../config/cli-config.js";
+import { readIfPresent, type Environment } from "../config/files.js";
+
+type Login = { login?: string; password?: string };
+
+/** The first entry for the host. A `default` entry is not used, so that no password goes to a host it was not meant for. */
+function findLogin(netrc: string, url: URL): Login | undefined {
+  const words = netrc
+    .replace(/^\s*#.*/gm, "")
+    .trim()
+    .split(/\s+/)
+    .values();
+  let found: Login | undefined;
+  for (const word of words) {
+    if (found && (word === "machine" || word === "default")) break;
+    if (word !== "machine" && word !== "login" && word !== "password" && word !== "account") continue;
+    const [value] = words;
+    if (word === "machine" && (value === url.host || value === url.hostname)) found = {};
+    if (found && (word === "login" || word === "password")) found[word] = value;
+  }
+  return found;
+}
+
+function basic({ login = "", password = "" }: Login): string {
+  return `Basic ${Buffer.from(`${login}:${password}`).toString("base64")}`;
+}
+
+/** From the URL itself, or else from `.netrc`. */
+export function basicAuthorization(url: URL, env: Environment): string | undefined {
+  if (url.username || url.password)
+    return basic({ login: unescapeUrl(url.username), password: unescapeUrl(url.password) });
+  const found = findLogin(readIfPresent(env.NETRC || join(homeOf(env), ".netrc")) ?? "", url);
+  return found && basic(found);
+}
