@@ -1,6 +1,7 @@
 import { formatConfigResource, formatResource, type InstanceAddress } from "../addresses/instance.js";
 import { deletes, type Change } from "../plan/plan.js";
-import type { Barrier, Edge, NodeId, Reason, Step, StepKind } from "./graph.js";
+import type { Barrier, Edge, GraphNode, NodeId, Reason, Step, StepKind } from "./graph.js";
+import { settingsKeptForRetry } from "./retry-settings.js";
 import { addGroup } from "./untangle.js";
 
 /** The nodes of one change. */
@@ -12,7 +13,7 @@ export type Parts = Readonly<{
   /** Its delete or forget. */
   drop?: Step;
   /** Where it stands among the deletes: its own, or a barrier that passes order on. None if it goes with its provider. */
-  place?: Step | Barrier;
+  place?: GraphNode;
 }>;
 
 /** Whether the object outlasts the creates and updates that it is tied to, as with `create_before_destroy`. */
@@ -37,34 +38,41 @@ const ROLES = {
   givenUp: ({ change, drop }) => (change.goesWith ? drop : undefined),
   stayers: ({ place }) => (place?.kind === "barrier" ? place : undefined),
   places: ({ place }) => place,
-} satisfies Record<string, (parts: Parts) => Step | Barrier | undefined>;
+} satisfies Record<string, (parts: Parts) => GraphNode | undefined>;
 
-export type Role = keyof typeof ROLES;
+type Role = keyof typeof ROLES;
 
 /** The order in which edges are kept when they cannot all be; the fixed ones always are. */
 const STRENGTHS = [
   "fixed",
   "recorded",
   "depends-on",
+  // A recorded order that runs through an object that stays.
   "passed-on",
+  // An old object stays until what is tied to it has changed.
   "new-first",
   "lets-go",
+  // Objects go before an update of what their provider's settings come from.
   "provider-update",
+  // A delete goes before a change of what is tied to it.
   "delete-first",
   "supports",
   "holds-id",
+  // An unreachable provider's settings stay until its objects have been given up.
   "given-up",
 ] as const;
 
-export type Strength = (typeof STRENGTHS)[number];
+type Strength = (typeof STRENGTHS)[number];
 
 type Group = { members: NodeId[]; first?: NodeId; next?: NodeId };
 
 /** A graph while its edges are gathered; it may still have cycles. */
 export class Draft {
-  readonly nodes: (Step | Barrier)[] = [];
+  readonly nodes: GraphNode[] = [];
   readonly parts: readonly Parts[];
   readonly deletesAny: boolean;
+  /** The changes whose deletes go before nothing that they depend on or hold. */
+  readonly keptForRetry: ReadonlySet<Change>;
   readonly fixed: Edge[] = [];
   private readonly edges = new Map<Strength, Edge[]>(
     STRENGTHS.map((name) => [name, name === "fixed" ? this.fixed : []]),
@@ -74,6 +82,7 @@ export class Draft {
   constructor(changes: readonly Change[]) {
     const steps = changes.map((change) => ({ change, ...this.addSteps(change) }));
     this.deletesAny = steps.some(({ drop }) => drop?.kind === "delete");
+    this.keptForRetry = settingsKeptForRetry(changes);
     this.parts = steps.map(({ change, make, drop }) => {
       const place = drop?.kind === "delete" ? drop : this.addPassage(change);
       return { address: change.address, change, make, drop, place };
@@ -82,7 +91,8 @@ export class Draft {
 
   /** Strongest first. */
   get yielding(): Edge[] {
-    return ([] as Edge[]).concat(...[...this.edges.values()].slice(1));
+    const lists = [...this.edges.values()].filter((edges) => edges !== this.fixed);
+    return new Array<Edge>().concat(...lists);
   }
 
   add(strength: Strength, first: NodeId | undefined, next: NodeId | undefined, reason: Reason): void {
@@ -133,6 +143,7 @@ export class Draft {
     return { drop, make: action === "delete" || action === "forget" ? undefined : step("create") };
   }
 
+  /** An object that stays gets a barrier, so that what depends on it still goes before what it depends on. */
   private addPassage({ key, address, action, prior }: Change): Barrier | undefined {
     if (!this.deletesAny || !prior || address.mode !== "managed" || deletes(action)) return undefined;
     const node: Barrier = { id: this.nodes.length, kind: "barrier", label: key, passes: true };

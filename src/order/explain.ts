@@ -1,7 +1,7 @@
 import { present } from "../diagnostics/diagnostic.js";
 import type { SourceRange } from "../diagnostics/source.js";
 import { append, reachable } from "./collections.js";
-import { isStep, type NodeId, type Reason, type Step, type StepGraph } from "./graph.js";
+import { isStep, type GraphNode, type NodeId, type Reason, type Step, type StepGraph } from "./graph.js";
 import { Hops, type Direction, type Hop } from "./hops.js";
 
 /** `through` names an object that stays, and passes the order on. */
@@ -11,7 +11,7 @@ export type Ground = Readonly<{ reason: Reason; range?: SourceRange; through?: s
 export type Precedence = Readonly<{ first: Step; next: Step; grounds: readonly Ground[]; distance: number }>;
 
 /** The reference that makes the edge where there is one, or else the block of the step that goes first. */
-export function rangeOfEdge(reason: Reason, first: StepGraph["nodes"][number] | undefined): SourceRange | undefined {
+export function rangeOfEdge(reason: Reason, first: GraphNode | undefined): SourceRange | undefined {
   return ("range" in reason ? reason.range : undefined) ?? (first && isStep(first) ? first.change.range : undefined);
 }
 
@@ -22,7 +22,8 @@ export class OrderGuide {
   constructor(readonly graph: StepGraph) {
     this.hops = new Hops(graph.edges, (id) => {
       const node = graph.nodes[id];
-      return node?.kind !== "barrier" ? "step" : node.passes ? "passage" : "group";
+      if (node?.kind !== "barrier") return "step";
+      return node.passes ? "passage" : "group";
     });
   }
 

@@ -12,6 +12,8 @@ export type Step = Readonly<{ id: NodeId; kind: StepKind; change: Change }>;
 /** Joins many steps to many without an edge for each pair, or passes order through an object that is not deleted. */
 export type Barrier = Readonly<{ id: NodeId; kind: "barrier"; label: string; passes?: boolean }>;
 
+export type GraphNode = Step | Barrier;
+
 /** From strongest to weakest. */
 export type Reason =
   | Readonly<{ kind: "needs-value"; range?: SourceRange }>
@@ -32,19 +34,19 @@ export type Edge = Readonly<{ first: NodeId; next: NodeId; reason: Reason }>;
 export type DroppedEdge = Edge & Readonly<{ loop: readonly NodeId[] }>;
 
 export type StepGraph = Readonly<{
-  nodes: readonly (Step | Barrier)[];
+  nodes: readonly GraphNode[];
   /** Without a cycle. */
   edges: readonly Edge[];
   /** Recorded edges that were dropped from a cycle; the plan says so before it asks. */
   dropped: readonly DroppedEdge[];
 }>;
 
-export function isStep(node: Step | Barrier): node is Step {
+export function isStep(node: GraphNode): node is Step {
   return node.kind !== "barrier";
 }
 
 /** `delete aws_vpc.main` */
-export function describeNode(node: Step | Barrier): string {
+export function describeNode(node: GraphNode): string {
   return isStep(node) ? `${node.kind} ${node.change.key}` : node.label;
 }
 

@@ -1,7 +1,7 @@
 import type { Plan } from "../plan/plan.js";
 import { append } from "./collections.js";
 import { IdIndex } from "./ids.js";
-import { priorObjects } from "./objects.js";
+import { priorObjects, type Prior } from "./objects.js";
 
 export type Holder = Readonly<{ key: string; path: string }>;
 
@@ -23,6 +23,6 @@ function indexHolders(plan: Plan): Map<string, Holder[]> {
 
 /** The object in state that an id names, itself or a part of it. Nothing is indexed until the first question. */
 export function keyOfId(plan: Plan): (id: string) => string | undefined {
-  let ids: { find(id: string): { key: string } | undefined } | undefined;
+  let ids: IdIndex<Prior> | undefined;
   return (id) => (ids ??= new IdIndex(priorObjects(plan))).find(id)?.key;
 }

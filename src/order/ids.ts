@@ -67,10 +67,10 @@ export class IdIndex<T extends Existing> {
         else if (earlier !== object) append(shared, id, object);
       }
     }
+    // An id that several claim belongs to the one that did not borrow it, or else to none.
     for (const [id, others] of shared) {
-      const [owner, rival] = new Set(
-        [this.owners.get(id), ...others].filter((object) => object && !borrows(object, id)),
-      );
+      const claimants = [this.owners.get(id), ...others];
+      const [owner, rival] = new Set(claimants.filter((object) => object && !borrows(object, id)));
       if (owner && !rival) this.owners.set(id, owner);
       else this.owners.delete(id);
     }
@@ -102,6 +102,7 @@ export class IdIndex<T extends Existing> {
         for (const [name, part] of item.entries) {
           if (part.kind === "null" || isComputedOnly(block, name)) continue;
           if (names.length === 0 && name === "id") continue;
+          // Without a schema, the names inside a sensitive object are part of the secret.
           const named = block !== undefined || !secret || names.length === 0;
           if (named) names.push(name);
           visit(part, (block?.blocks.get(name) ?? block?.attributes.get(name)?.nested)?.block, secret);

@@ -17,7 +17,7 @@ export function addInferredEdges(draft: Draft, plan: Plan): void {
   for (const holder of priors) {
     const parts = draft.parts[holder.position];
     if (!parts?.place) continue;
-    for (const { held, path } of ids.heldBy(holder)) {
+    for (const { held, path } of draft.keptForRetry.has(parts.change) ? [] : ids.heldBy(holder)) {
       draft.add("holds-id", parts.place.id, draft.parts[held.position]?.place?.id, { kind: "holds-id", path });
     }
     if (parts.make?.kind !== "update") continue;

@@ -1,4 +1,4 @@
-import { deletes, type Need, type Plan } from "../plan/plan.js";
+import { deletes, type Kept, type Need, type Plan } from "../plan/plan.js";
 import { append } from "./collections.js";
 import { IdIndex } from "./ids.js";
 import { priorObjects, ResourceIndex, supportGroups, type Prior, type SupportGroup } from "./objects.js";
@@ -36,4 +36,25 @@ export function neededBy(plan: Plan, keptKeys: Iterable<string>): Map<string, st
     for (const { held, path } of ids.heldBy(prior)) keep([held], `${key} holds its id in ${path}`);
   }
   return reasons;
+}
+
+/**
+ * The plan without the deletes of the protected objects and of what they need; undefined when it cannot do without
+ * them. `protections` gives the reason for each, by key.
+ */
+export function keepProtected(plan: Plan, protections: ReadonlyMap<string, string>): Plan | undefined {
+  const reasons = new Map([...protections, ...neededBy(plan, protections.keys())]);
+  const kept: Kept[] = [];
+  for (const { key, action, goesWith } of plan.changes) {
+    const because = reasons.get(key);
+    if (because === undefined) {
+      // What cannot be reached is dropped only with its holder.
+      if (goesWith?.some((holder) => reasons.has(holder))) return undefined;
+      continue;
+    }
+    // Others were planned on a replacement's new values, and what cannot be reached may be going with its holder.
+    if (action !== "delete" || goesWith) return undefined;
+    kept.push({ key, because });
+  }
+  return { ...plan, kept, changes: plan.changes.filter(({ key }) => !reasons.has(key)) };
 }

@@ -4,8 +4,19 @@ import { describePlace, type SourceRange } from "../diagnostics/source.js";
 import type { Loop } from "../plan/dependencies/cycles.js";
 import { entry } from "./collections.js";
 import { OrderGuide, rangeOfEdge } from "./explain.js";
-import { describeNode, describeReason, isStep } from "./graph.js";
-import type { DroppedEdge, Edge, NodeId, Reason, Step, StepGraph, StepKind } from "./graph.js";
+import {
+  describeNode,
+  describeReason,
+  isStep,
+  type DroppedEdge,
+  type Edge,
+  type GraphNode,
+  type NodeId,
+  type Reason,
+  type Step,
+  type StepGraph,
+  type StepKind,
+} from "./graph.js";
 
 export type PictureNode = Readonly<{
   id: number;
@@ -28,7 +39,7 @@ export type PictureEdge = Readonly<{
 
 export type Picture = Readonly<{ nodes: readonly PictureNode[]; edges: readonly PictureEdge[] }>;
 
-function drawNode(node: StepGraph["nodes"][number]): PictureNode {
+function drawNode(node: GraphNode): PictureNode {
   const { id } = node;
   if (!isStep(node))
     return { id, kind: node.passes ? "stays" : "group", label: node.passes ? `${node.label} stays` : node.label };

@@ -1,5 +1,6 @@
 // The edges that configuration and state spell out.
 import { compareModules, formatConfigResource, formatInstance } from "../addresses/instance.js";
+import { present } from "../diagnostics/diagnostic.js";
 import type { Need } from "../plan/plan.js";
 import { goesLast, type Draft, type Parts } from "./draft.js";
 import type { Reason } from "./graph.js";
@@ -31,7 +32,10 @@ function addOwnEdges(draft: Draft): void {
   for (const { change, make, drop } of draft.parts) {
     if (change.action === "delete-then-create") draft.add("fixed", drop?.id, make?.id, OLD_FIRST);
     if (change.action === "create-then-delete") draft.add("fixed", make?.id, drop?.id, NEW_FIRST);
-    for (const key of change.goesWith ?? []) draft.add("fixed", partsOf(key)?.drop?.id, drop?.id, GOES_WITH);
+    for (const key of change.goesWith ?? []) {
+      // Without this edge the record would be dropped while its object is alive.
+      draft.add("fixed", present(partsOf(key)?.drop, `the delete of ${key}`).id, drop?.id, GOES_WITH);
+    }
     if (change.deposed && drop?.kind === "delete") {
       draft.add("new-first", partsOf(formatInstance(change.address))?.make?.id, drop.id, DEPOSED_LAST);
     }
@@ -98,7 +102,8 @@ function addPeerEdges(draft: Draft, index: ResourceIndex<Parts>, peers: readonly
   const recorded = index.recorded(change.prior?.dependencies ?? [], module, change.needs);
   each(recorded, (needed, { range }) => {
     addDeleteOrder(draft, peers, needed, { kind: "recorded", range });
-    addLifecycleOrder(draft, peers, needed, goesLast(change));
+    if (goesLast(change)) addNewFirstOrder(draft, peers, needed);
+    else addDeleteFirstOrder(draft, peers, needed);
   });
   if (change.dependsOn.length === 0) return;
   const inState = new Set(recorded.map(({ resource }) => resource));
@@ -113,19 +118,20 @@ function addDeleteOrder(
   needed: readonly Parts[],
   reason: Reason & { kind: "recorded" },
 ): void {
+  if (peers.every(({ change }) => draft.keptForRetry.has(change))) return;
   draft.join(reason.stated ? "depends-on" : "recorded", [peers, "deletes"], [needed, "deletes"], reason);
   draft.join("passed-on", [peers, "deletes"], [needed, "stayers"], reason);
   draft.join("passed-on", [peers, "stayers"], [needed, "places"], reason);
 }
 
-function addLifecycleOrder(draft: Draft, peers: readonly Parts[], needed: readonly Parts[], late: boolean): void {
-  if (late) {
-    draft.join("new-first", [needed, "writes"], [peers, "deletes"], DEPENDANT_GOES_LAST);
-    // create_before_destroy spreads to a dependency that is only deleted.
-    draft.join("new-first", [peers, "writes"], [needed, "unawaitedDeletes"], DEPENDENCY_GOES_LAST);
-  } else {
-    draft.join("new-first", [peers, "writes"], [needed, "lateDeletes"], DEPENDENCY_GOES_LAST);
-    draft.join("delete-first", [peers, "deletes"], [needed, "writes"], DEPENDANT_GOES_FIRST);
-    draft.join("delete-first", [needed, "earlyDeletes"], [peers, "writes"], DEPENDENCY_GOES_FIRST);
-  }
+function addNewFirstOrder(draft: Draft, peers: readonly Parts[], needed: readonly Parts[]): void {
+  draft.join("new-first", [needed, "writes"], [peers, "deletes"], DEPENDANT_GOES_LAST);
+  // create_before_destroy spreads to a dependency that is only deleted.
+  draft.join("new-first", [peers, "writes"], [needed, "unawaitedDeletes"], DEPENDENCY_GOES_LAST);
+}
+
+function addDeleteFirstOrder(draft: Draft, peers: readonly Parts[], needed: readonly Parts[]): void {
+  draft.join("new-first", [peers, "writes"], [needed, "lateDeletes"], DEPENDENCY_GOES_LAST);
+  draft.join("delete-first", [peers, "deletes"], [needed, "writes"], DEPENDANT_GOES_FIRST);
+  draft.join("delete-first", [needed, "earlyDeletes"], [peers, "writes"], DEPENDENCY_GOES_FIRST);
 }

@@ -2,8 +2,16 @@ import { present, warning, type Diagnostic } from "../diagnostics/diagnostic.js"
 import type { Plan } from "../plan/plan.js";
 import { append, reachable } from "./collections.js";
 import { Draft } from "./draft.js";
-import { describeNode, describeReason, isStep } from "./graph.js";
-import type { Barrier, DroppedEdge, Edge, NodeId, Step, StepGraph } from "./graph.js";
+import {
+  describeNode,
+  describeReason,
+  isStep,
+  type DroppedEdge,
+  type Edge,
+  type GraphNode,
+  type NodeId,
+  type StepGraph,
+} from "./graph.js";
 import { addInferredEdges } from "./inferred-edges.js";
 import { addStatedEdges } from "./stated-edges.js";
 import { untangle, type Yielded } from "./untangle.js";
@@ -20,7 +28,7 @@ export function orderSteps(plan: Plan): StepGraph {
 }
 
 /** Those that the user should hear of. An inferred edge goes unsaid, and so does one that gave way to letting go. */
-export function droppedEdges(nodes: StepGraph["nodes"], yielded: readonly Yielded[]): DroppedEdge[] {
+export function droppedEdges(nodes: readonly GraphNode[], yielded: readonly Yielded[]): DroppedEdge[] {
   const isStepId = (id: NodeId): boolean => nodes[id]?.kind !== "barrier";
   return yielded
     .filter(({ edge, wayBack }) => {
@@ -36,8 +44,8 @@ export function droppedEdges(nodes: StepGraph["nodes"], yielded: readonly Yielde
 }
 
 /** Keeps the barriers that lie between two steps. Steps come first among the nodes, so their ids stay. */
-function withoutIdleBarriers(all: readonly (Step | Barrier)[], edges: Edge[]): Pick<StepGraph, "nodes" | "edges"> {
-  const nodes: (Step | Barrier)[] = all.filter(isStep);
+function withoutIdleBarriers(all: readonly GraphNode[], edges: Edge[]): Pick<StepGraph, "nodes" | "edges"> {
+  const nodes: GraphNode[] = all.filter(isStep);
   const stepCount = nodes.length;
   const linkedToStep = (from: "first" | "next", to: "first" | "next"): Set<NodeId> => {
     const starts = new Set<NodeId>();

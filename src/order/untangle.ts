@@ -1,9 +1,9 @@
 import { fail, present } from "../diagnostics/diagnostic.js";
 import { append } from "./collections.js";
-import { describeNode, describeReason, type Barrier, type Edge, type NodeId, type Reason, type Step } from "./graph.js";
+import { describeNode, describeReason, type Edge, type GraphNode, type NodeId } from "./graph.js";
 import { findKnots, shortestPath, type Knot } from "./loops.js";
 
-export const JOINS = { first: { kind: "joins", as: "first" }, next: { kind: "joins", as: "next" } } as const;
+const JOINS = { first: { kind: "joins", as: "first" }, next: { kind: "joins", as: "next" } } as const;
 
 /** Two groups with more pairs than this on one cycle lose the order between them whole, not pair by pair. */
 const MOST_PAIRS = 2500;
@@ -18,7 +18,7 @@ export type Yielded = Readonly<{ edge: Edge; wayBack: readonly Edge[] }>;
  * loses only the pairs that close one; the barriers that this takes are added to `nodes`.
  */
 export function untangle(
-  nodes: (Step | Barrier)[],
+  nodes: GraphNode[],
   fixed: readonly Edge[],
   yielding: readonly Edge[],
 ): { edges: Edge[]; yielded: Yielded[] } {
@@ -39,7 +39,7 @@ class Untangler {
   private groups: Map<NodeId, NodeId[]> | undefined;
 
   constructor(
-    private readonly nodes: (Step | Barrier)[],
+    private readonly nodes: GraphNode[],
     private readonly allFixed: readonly Edge[],
   ) {}
 
@@ -75,10 +75,7 @@ class Untangler {
       });
     }
 
-    const wayBack = shortestPath(fixed, edge.next, edge.first).filter(
-      (hop) =>
-        !isJoin(hop.reason, "next", hop.first === edge.next) && !isJoin(hop.reason, "first", hop.next === edge.first),
-    );
+    const wayBack = shortestPath(fixed, edge.next, edge.first).filter((hop) => !tiesToGroupOf(edge, hop));
     const pairs = firsts.length * nexts.length;
     // Keeping some pairs against updates that let go would string those updates and their deletes into one line.
     if (pairs === 1 || pairs > MOST_PAIRS || wayBack.some((hop) => hop.reason.kind === "lets-go")) {
@@ -123,13 +120,15 @@ class Untangler {
   }
 }
 
-function isJoin(reason: Reason, end: End, atThatEnd: boolean): boolean {
-  return atThatEnd && reason.kind === "joins" && reason.as === end;
+/** Whether the hop only leads between a group at one end of the edge and a member of it. */
+function tiesToGroupOf(edge: Edge, { first, next, reason }: Edge): boolean {
+  if (reason.kind !== "joins") return false;
+  return reason.as === "next" ? first === edge.next : next === edge.first;
 }
 
 /** Adds a barrier that stands for all the members at one end of other edges. */
 export function addGroup(
-  nodes: (Step | Barrier)[],
+  nodes: GraphNode[],
   edges: Edge[],
   members: readonly NodeId[],
   end: End,

@@ -160,6 +160,23 @@ describe("providers", () => {
       ["delete cluster < forget pod", "delete cluster < delete net"],
     ],
     [
+      "a token that lives only in state outlasts that cluster, for a second run, and a real dependant does not",
+      {
+        cluster: {},
+        nodes: { recorded: ["cluster"] },
+        "random_password.token": { recorded: ["cluster", "nodes"], holds: ["cluster"] },
+        "null_resource.drain": { recorded: ["cluster"], change: { provisioned: { create: false, destroy: true } } },
+        pod: {
+          providerNeeds: ["cluster", "nodes", "random_password.token", "null_resource.drain"],
+          change: { goesWith: ["thing.cluster"] },
+        },
+      },
+      [
+        "delete nodes < delete cluster < forget pod < delete random_password.token",
+        "delete null_resource.drain < delete cluster",
+      ],
+    ],
+    [
       "and is made again",
       {
         cluster: { action: OLD_FIRST },
