@@ -22,7 +22,8 @@ import type { Site } from "./site.js";
 export const UNFINISHED = problem("Value not available", "It comes from a resource that was not applied.");
 
 /** Reads a data source or opens an ephemeral resource, with the values that apply has produced. */
-export async function lookUp(site: Site, place: Place, isStep = false): Promise<Value> {
+export async function lookUp(site: Site, place: Place, occasion: "step" | "reference"): Promise<Value> {
+  const isStep = occasion === "step";
   const { module, resource, instance, address } = place;
   await checkPreconditions(place);
   const provider = await providerFor(module, resource, instance);
@@ -62,7 +63,7 @@ export class AppliedWorld implements World {
     if (!isFresh) return { value: collect(repetition, values), faults: NO_FAULTS };
     const places = (await module.expand(repetition)).map((instance) => placeOf(module, resource, instance));
     const fresh = await everyOne(
-      places.map(async (place) => [place.instance.key, await lookUp(this.site, place)] as const),
+      places.map(async (place) => [place.instance.key, await lookUp(this.site, place, "reference")] as const),
     );
     return { value: collect(repetition, new Map(fresh)), faults: NO_FAULTS };
   }

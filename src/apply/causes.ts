@@ -1,9 +1,10 @@
 // The closing report: each root cause once, with what blocks it and what it held back.
 import { findBlockers } from "../clouds/blockers.js";
+import { append } from "../order/collections.js";
 import type { Step } from "../order/graph.js";
 import { holdersOf, keyOfId } from "../order/holders.js";
 import { shellWord } from "../plan/access/scope-messages.js";
-import { faultsOf, remember } from "../plan/faults.js";
+import { faultsOf } from "../plan/faults.js";
 import { goneObjects, type Plan } from "../plan/plan.js";
 import { shownId } from "../plan/secrets.js";
 import type { Blocker, Counts, RootCause } from "./report.js";
@@ -11,13 +12,20 @@ import type { Failure, StepResult } from "./runner.js";
 import type { Site } from "./site.js";
 import { providerOfStep } from "./step-runner.js";
 
+const mayBeHeld = ({ verdict }: Failure): boolean => verdict === "blocked" || verdict === "unknown";
+
+/** What the refusal named, and what the provider can find where the cloud names nothing. */
 async function lookForBlockers(site: Site, step: Step, failure: Failure): Promise<Blocker[]> {
+  const { concurrency, signal } = site.context;
   const { address, before: value } = step.change;
   const named = failure.blockerIds.map((id) => ({ id }));
-  if (site.context.signal.aborted || (failure.verdict !== "blocked" && failure.verdict !== "unknown")) return named;
+  if (signal.aborted || !mayBeHeld(failure)) return named;
   try {
-    const provider = await (await site.before(providerOfStep(step))).process();
-    return await findBlockers({ provider, type: address.type, value, classification: failure });
+    const connection = await site.before(providerOfStep(step));
+    const provider = await connection.process();
+    return await concurrency.run(connection.lane, { sort: "blockers" }, () =>
+      findBlockers({ provider, type: address.type, value, classification: failure }),
+    );
   } catch (error) {
     faultsOf(error);
     return named;
@@ -40,21 +48,27 @@ function advise(site: Site, { change }: Step, blockers: readonly Blocker[]): str
   return blockers.length > 0 ? "Delete what blocks it, or import that." : undefined;
 }
 
-export async function rootCauses(site: Site, results: readonly StepResult[]): Promise<RootCause[]> {
-  const { plan, session, context } = site;
+/** Each step that never started is listed once, under the first of the failures behind it. */
+function heldBackBy(results: readonly StepResult[]): Map<Step, Step[]> {
   const heldBack = new Map<Step, Step[]>();
   for (const result of results) {
-    for (const cause of result.status === "held" ? result.by.slice(0, 1) : [])
-      remember(heldBack, cause, () => []).push(result.step);
+    const cause = result.status === "held" ? result.by[0] : undefined;
+    if (cause) append(heldBack, cause, result.step);
   }
-  const [holders, keyOf] = [holdersOf(plan), keyOfId(plan)];
-  const moved = new Set(results.flatMap(({ status, step }) => (status === "done" ? step.change.key : [])));
+  return heldBack;
+}
 
-  const explain = async (step: Step, failure: Failure): Promise<RootCause> => {
-    const cause = { step, failure, heldBack: heldBack.get(step) ?? [] };
-    if (step.kind !== "delete") return { ...cause, blockers: [] };
-    const { secrets } = context;
-    const blockers: Blocker[] = (await lookForBlockers(site, step, failure)).map(({ id, description }) => {
+export async function rootCauses(site: Site, results: readonly StepResult[]): Promise<RootCause[]> {
+  const failures = results.filter((result) => result.status === "failed");
+  if (failures.length === 0) return [];
+  const { plan, session } = site;
+  const { secrets } = site.context;
+  const heldBack = heldBackBy(results);
+  const [holders, keyOf] = [holdersOf(plan), keyOfId(plan)];
+  const changed = new Set(results.flatMap(({ status, step }) => (status === "done" ? step.change.key : [])));
+
+  const blockersOf = async (step: Step, failure: Failure): Promise<Blocker[]> => {
+    const blockers = (await lookForBlockers(site, step, failure)).map(({ id, description }): Blocker => {
       const key = keyOf(id);
       const inState = key !== undefined && key !== step.change.key && session.state.objects.has(key);
       return {
@@ -63,16 +77,20 @@ export async function rootCauses(site: Site, results: readonly StepResult[]): Pr
         key: inState ? key : undefined,
       };
     });
-    const mayBeHeld = failure.verdict === "blocked" || failure.verdict === "unknown";
-    for (const { key, path } of mayBeHeld ? holders(step.change.key) : []) {
-      if (moved.has(key) || blockers.some((blocker) => blocker.key === key)) continue;
+    const listed = new Set(blockers.map(({ key }) => key));
+    for (const { key, path } of mayBeHeld(failure) ? holders(step.change.key) : []) {
+      if (changed.has(key) || listed.has(key)) continue;
       const value = plan.priorValues.get(key);
       blockers.push({ id: (value && shownId(value)) ?? key, description: `holds its id in ${path}`, key });
     }
-    return { ...cause, blockers, advice: advise(site, step, blockers) };
+    return blockers;
   };
+
   return Promise.all(
-    results.flatMap((result) => (result.status === "failed" ? explain(result.step, result.failure) : [])),
+    failures.map(async ({ step, failure }): Promise<RootCause> => {
+      const blockers = step.kind === "delete" ? await blockersOf(step, failure) : [];
+      return { step, failure, heldBack: heldBack.get(step) ?? [], blockers, advice: advise(site, step, blockers) };
+    }),
   );
 }
 

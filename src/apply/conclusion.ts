@@ -2,16 +2,22 @@
 import { formatConfigResource } from "../addresses/instance.js";
 import type { ConfigNode } from "../plan/dependencies/graph.js";
 import { sweep } from "../plan/evaluation/sweep.js";
-import { gatherFaults, type Faults } from "../plan/faults.js";
-import { creates, type OutputChange } from "../plan/plan.js";
+import { gatherFaults, NO_FAULTS, type Faults } from "../plan/faults.js";
+import { creates, type OutputChange, type Plan } from "../plan/plan.js";
 import { checkPostconditions, checkPreconditions } from "../plan/resource-conditions.js";
 import { declarationOf } from "../plan/state-index.js";
-import type { State } from "../state/state.js";
+import type { CheckResult, State } from "../state/state.js";
 import { isWhollyKnown, unknownAsNull } from "../values/inspect.js";
 import { unmarkDeep } from "../values/marks.js";
 import type { Value } from "../values/value.js";
 import { UNFINISHED } from "./applied-world.js";
+import type { StepResult } from "./runner.js";
 import type { Site } from "./site.js";
+
+/** Whether every step was done. */
+type Ending = "complete" | "unfinished";
+
+const isPartial = ({ targets, excludes }: Plan): boolean => targets.length + excludes.length > 0;
 
 function setOutput(
   state: State,
@@ -23,15 +29,15 @@ function setOutput(
 }
 
 /** An output stays as long as all that it tells of does, since other stacks may need it for their own teardown. */
-function concludeDestroy({ context, plan }: Site, state: State, isComplete: boolean): void {
-  const isWhole = isComplete && plan.kept.length === 0;
+function concludeDestroy({ context, plan }: Site, state: State, ending: Ending): void {
+  const isAllGone = ending === "complete" && plan.kept.length === 0;
   const left = new Set([...state.objects.values()].map(({ address }) => formatConfigResource(address)));
   for (const { name } of plan.outputs) {
     const node = context.graph.nodesIn(context.config.root).get(`output.${name}`);
-    const stands = node && !isWhole && context.needs.of(node).every(({ resource }) => left.has(resource));
+    const stands = node && !isAllGone && context.needs.of(node).every(({ resource }) => left.has(resource));
     if (!stands) state.outputs.delete(name);
   }
-  if (!isWhole) return;
+  if (!isAllGone) return;
   for (const key of plan.obsolete) state.objects.delete(key);
   state.checks = plan.checks.length > 0 ? plan.checks : undefined;
 }
@@ -50,15 +56,15 @@ async function recheckUntouched(site: Site): Promise<Faults> {
   return gatherFaults(checks);
 }
 
-async function concludeApply(
+async function evaluateOutputsAndChecks(
   site: Site,
-  isComplete: boolean,
+  ending: Ending,
 ): Promise<Readonly<{ values: Map<string, Value>; faults: Faults }>> {
   const { context, plan, root } = site;
   const values = new Map<string, Value>();
   const planned = new Set(plan.outputs.map(({ name }) => name));
-  const isWhole = plan.targets.length + plan.excludes.length === 0;
-  const hasChecks = plan.checks.length > 0 && isWhole && isComplete;
+  const isComplete = ending === "complete";
+  const hasChecks = plan.checks.length > 0 && !isPartial(plan) && isComplete;
   const wanted = (node: ConfigNode): boolean => {
     if (node.kind === "output")
       return node.module.parent ? hasChecks && node.output.preconditions.length > 0 : planned.has(node.output.name);
@@ -78,38 +84,48 @@ async function concludeApply(
 async function updateOtherOutputs({ context, plan, root }: Site, state: State): Promise<void> {
   const made = plan.changes.filter(({ action }) => action === "update" || creates(action));
   const changed = new Set(made.map(({ address }) => formatConfigResource(address)));
+  const planned = new Set(plan.outputs.map(({ name }) => name));
   for (const { name, sensitive } of root.node.module.outputs.values()) {
     const node = context.graph.node(root.node, `output.${name}`);
-    if (plan.outputs.some((output) => output.name === name)) continue;
+    if (planned.has(name)) continue;
     if (!context.needs.of(node).some(({ resource }) => changed.has(resource))) continue;
     const { value, faults } = await root.cell(node);
     if (faults.length === 0) setOutput(state, { name, afterSensitive: sensitive }, unknownAsNull(value));
   }
 }
 
+function setPlannedOutputs({ mode, outputs }: Plan, state: State, evaluated: ReadonlyMap<string, Value>): void {
+  for (const output of outputs) {
+    // An output that the plan knew in full does not wait for the steps.
+    const isSettled = mode === "refresh-only" || isWhollyKnown(output.after);
+    const value = evaluated.get(output.name) ?? (isSettled ? output.after : undefined);
+    if (value) setOutput(state, output, value);
+  }
+}
+
+/** A check that apply did not come to keeps the result that the plan had. */
+function setChecks(plan: Plan, state: State, evaluated: readonly CheckResult[]): void {
+  const fresh = new Map(evaluated.map((result) => [result.configAddress, result]));
+  const checks = plan.checks.map((planned) => {
+    const result = fresh.get(planned.configAddress);
+    return result && result.objects.length > 0 ? result : planned;
+  });
+  state.checks = checks.length > 0 ? checks : undefined;
+}
+
 /** Gives the errors in outputs and conditions. */
-export async function conclude(site: Site, isComplete: boolean): Promise<Faults> {
+export async function conclude(site: Site, results: readonly StepResult[]): Promise<Faults> {
   const { plan, session, context } = site;
+  const ending = results.every(({ status }) => status === "done") ? "complete" : "unfinished";
   const evaluates = plan.mode === "normal" && !context.signal.aborted;
-  const { values, faults = [] } = evaluates ? await concludeApply(site, isComplete) : {};
+  const evaluated = evaluates ? await evaluateOutputsAndChecks(site, ending) : undefined;
   const state = session.state.clone();
-  if (plan.mode === "destroy") concludeDestroy(site, state, isComplete);
+  if (plan.mode === "destroy") concludeDestroy(site, state, ending);
   else {
-    for (const output of plan.outputs) {
-      // An output that the plan knew in full does not wait for the steps.
-      const isSettled = plan.mode === "refresh-only" || isWhollyKnown(output.after);
-      const value = values?.get(output.name) ?? (isSettled ? output.after : undefined);
-      if (value) setOutput(state, output, value);
-    }
-    if (evaluates && plan.targets.length + plan.excludes.length > 0) await updateOtherOutputs(site, state);
-    // What apply did not come to keeps the result that the plan had.
-    const fresh = new Map(evaluates ? site.checks.results().map((result) => [result.configAddress, result]) : []);
-    const checks = plan.checks.map((planned) => {
-      const result = fresh.get(planned.configAddress);
-      return result && result.objects.length > 0 ? result : planned;
-    });
-    state.checks = checks.length > 0 ? checks : undefined;
+    setPlannedOutputs(plan, state, evaluated?.values ?? new Map());
+    if (evaluated && isPartial(plan)) await updateOtherOutputs(site, state);
+    setChecks(plan, state, evaluated ? site.checks.results() : []);
   }
   session.replace(state);
-  return faults;
+  return evaluated?.faults ?? NO_FAULTS;
 }

@@ -35,6 +35,8 @@ export async function execute(site: Site, order: StepGraph): Promise<RunReport> 
   const began = performance.now();
   await preflight(site, order.nodes.filter(isStep));
   context.throwIfInterrupted();
+  // The run may have waited long for approval, and a provisioner runs before any call is journalled.
+  await session.verify();
   session.replace(plan.priorState.clone());
 
   const { parallelism, retryForMs } = context;
@@ -42,8 +44,7 @@ export async function execute(site: Site, order: StepGraph): Promise<RunReport> 
   const options = { parallelism, retryForMs, signal, emit, keyOfId: keyOfId(plan) };
   const { results, graph } = await runSteps(order, new ProviderStepRunner(site), options);
 
-  const isComplete = results.every(({ status }) => status === "done");
-  context.diagnostics.addAll(await conclude(site, isComplete));
+  context.diagnostics.addAll(await conclude(site, results));
   warnOfLeftovers(site, results);
   const causes = await rootCauses(site, results);
   const interrupted = context.signal.aborted;

@@ -1,7 +1,7 @@
 import { classifyError } from "../clouds/knowledge.js";
 import type { Classification, Verdict } from "../clouds/verdict.js";
 import { DiagnosticError, type Diagnostic } from "../diagnostics/diagnostic.js";
-import { errorText } from "../plan/access/replies.js";
+import { errorText, Expired, Unreachable } from "../plan/access/replies.js";
 import type { RunContext } from "../plan/context.js";
 import type { Change } from "../plan/plan.js";
 import type { Reply } from "../providers/provider.js";
@@ -23,15 +23,22 @@ export function classify({ provider }: Change, reply: Reply): Classification {
 
 export const verdictOnly = (verdict: Verdict): Classification => ({ verdict, blockerIds: [] });
 
+/** What a step's error means for another try. */
+export function classificationOf(error: unknown): Classification {
+  if (error instanceof Refusal) return error.classification;
+  if (error instanceof Expired) return verdictOnly("expired");
+  return verdictOnly(error instanceof Unreachable ? "unreachable" : "final");
+}
+
 export function failureOf(
   { secrets }: RunContext,
   { key, range }: Change,
   diagnostics: readonly Diagnostic[],
-  kind: Classification,
+  classification: Classification,
 ): Failure {
   return {
-    ...kind,
-    blockerIds: kind.blockerIds.map((id) => secrets.text(id)),
+    ...classification,
+    blockerIds: classification.blockerIds.map((id) => secrets.text(id)),
     diagnostics: diagnostics.map((one) => ({ ...one, address: one.address ?? key, range: one.range ?? range })),
   };
 }

@@ -11,10 +11,12 @@ export class Ledger {
   /** By resource, how many instances still wait for their step. */
   readonly #pending = new Map<string, number>();
 
-  constructor({ priorState, priorValues, changes }: Plan) {
+  constructor({ priorState, priorValues, changes, kept }: Plan) {
+    // The plan was made as if these were deleted, and the configuration must see what it saw then.
+    const keptKeys = new Set(kept.map(({ key }) => key));
     for (const [key, { address, deposed }] of priorState.objects) {
       const value = priorValues.get(key);
-      if (value && !deposed) this.#instances(address).set(address.key, value);
+      if (value && !deposed && !keptKeys.has(key)) this.#instances(address).set(address.key, value);
     }
     for (const { address, deposed, action, after } of changes) {
       if (deposed || action === "no-op") continue;

@@ -4,9 +4,10 @@ import type { Step } from "../order/graph.js";
 
 export type Failure = Classification & Readonly<{ diagnostics: readonly Diagnostic[] }>;
 
-export type Outcome =
-  /** `gone`: there was nothing left to delete. `id` is the object's own, where it has one that is not secret. */
-  Readonly<{ kind: "done"; gone?: boolean; id?: string }> | Readonly<{ kind: "failed"; failure: Failure }>;
+/** `gone`: there was nothing left to delete. `id` is the object's own, where it has one that is not secret. */
+export type Done = Readonly<{ kind: "done"; gone?: boolean; id?: string }>;
+
+export type Outcome = Done | Readonly<{ kind: "failed"; failure: Failure }>;
 
 /** One try at a step. */
 export interface Attempt {
@@ -20,7 +21,7 @@ export interface Attempt {
   accepted(): void;
 }
 
-/** What the scheduler drives. It retries only deletes and reads; the runner makes every other failure final. */
+/** What the scheduler drives. It never tries a create or an update again, whatever the verdict. */
 export interface StepRunner {
   /** Names the provider configuration that a step uses. Concurrency adapts for each. */
   lane(step: Step): string;

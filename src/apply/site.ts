@@ -14,6 +14,7 @@ import { Lookups } from "../plan/lookups.js";
 import { creates, deletes, goneObjects, type Change, type Plan } from "../plan/plan.js";
 import { placeOf, type Place } from "../plan/resource-conditions.js";
 import { declarationOf, StateIndex } from "../plan/state-index.js";
+import type { Intent } from "../state/edit.js";
 import { keyOf, type StoredObject } from "../state/state.js";
 import { unknownValue, type Value } from "../values/value.js";
 import { AppliedWorld } from "./applied-world.js";
@@ -93,6 +94,14 @@ export class Site {
     return this.#inheritsNewFirst.has(formatConfigResource(change.address));
   }
 
+  /** Journals a call that is about to be made, as `StateSession.intend`. Throws when the run has been told to stop. */
+  async intend(intent: Intent): Promise<number> {
+    const id = await this.session.intend(intent);
+    if (this.context.signal.aborted) this.session.record({}, id);
+    this.context.throwIfInterrupted();
+    return id;
+  }
+
   async before(provider: ProviderAddress): Promise<Connection> {
     return this.#track(await this.access.before(provider));
   }
@@ -102,7 +111,7 @@ export class Site {
       const managed = this.#index.usersOf(provider).filter(({ address }) => address.mode === "managed");
       const changes = managed.map((object) => this.changeOf(keyOf(object)));
       const newEndpoint = changes.some(
-        (change) => change?.goesWith ?? change?.reason === "replace_because_endpoint_replaced",
+        (change) => change?.goesWith !== undefined || change?.reason === "replace_because_endpoint_replaced",
       );
       const staying = managed.filter(
         (_, at) => changes[at] && changes[at].action !== "create" && !deletes(changes[at].action),

@@ -1,16 +1,15 @@
 // Runs one try of one step, and says what its failure means.
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
+import type { Classification } from "../clouds/verdict.js";
 import type { Step } from "../order/graph.js";
 import type { Connection } from "../plan/access/connection.js";
-import { Expired, Unreachable } from "../plan/access/replies.js";
 import { faultsOf, remember } from "../plan/faults.js";
 import { shownId } from "../plan/secrets.js";
 import { declarationOf } from "../plan/state-index.js";
 import { keyOf } from "../state/state.js";
-import type { Value } from "../values/value.js";
 import { lookUp } from "./applied-world.js";
-import { failureOf, Refusal, verdictOnly } from "./failure.js";
-import type { Attempt, Outcome, StepRunner } from "./runner.js";
+import { classificationOf, failureOf } from "./failure.js";
+import type { Attempt, Done, Outcome, StepRunner } from "./runner.js";
 import type { Site } from "./site.js";
 import { Deletion, doomedRecord } from "./steps/delete.js";
 import { createObject, updateObject } from "./steps/write.js";
@@ -34,36 +33,13 @@ export class ProviderStepRunner implements StepRunner {
 
   async attempt(step: Step, attempt: Attempt): Promise<Outcome> {
     try {
-      if (step.kind === "delete") return await this.#delete(step, attempt);
-      if (step.kind === "forget") {
-        this.site.session.record({ remove: [keyOf(doomedRecord(this.site, step.change))] });
-        return { kind: "done" };
-      }
-      // A check reads its own data source after all the steps, and a failure there stops nothing.
-      const declared = step.kind === "read" ? declarationOf(this.site.context, step.change.address) : undefined;
-      if (declared?.resource.check !== undefined) {
-        this.site.ledger.settle(step.change.address, step.change.after);
-        return { kind: "done" };
-      }
-      const value = await this.#produce(step, attempt);
-      this.site.ledger.settle(step.change.address, value);
-      return { kind: "done", id: shownId(value) };
+      return await this.#run(step, attempt);
     } catch (error) {
       const diagnostics = faultsOf(error);
-      const kind =
-        error instanceof Refusal
-          ? error.classification
-          : verdictOnly(error instanceof Unreachable ? "unreachable" : "final");
-      const mayRetry = step.kind === "delete";
-      return {
-        kind: "failed",
-        failure: failureOf(
-          this.site.context,
-          step.change,
-          diagnostics,
-          mayRetry ? kind : { ...kind, verdict: "final" },
-        ),
-      };
+      const found = classificationOf(error);
+      // A read has had its retries inside the call.
+      const classification: Classification = step.kind === "delete" ? found : { ...found, verdict: "final" };
+      return { kind: "failed", failure: failureOf(this.site.context, step.change, diagnostics, classification) };
     }
   }
 
@@ -74,32 +50,57 @@ export class ProviderStepRunner implements StepRunner {
     await Promise.all([...(this.site.connections.get(lane) ?? [])].map((connection) => connection.stop()));
   }
 
-  async #produce(step: Step, attempt: Attempt): Promise<Value> {
+  #run(step: Step, attempt: Attempt): Done | Promise<Done> {
+    switch (step.kind) {
+      case "delete":
+        return this.#delete(step, attempt);
+      case "forget":
+        this.site.session.record({ remove: [keyOf(doomedRecord(this.site, step.change))] });
+        return { kind: "done" };
+      case "read":
+        return this.#read(step);
+      case "create":
+      case "update":
+        return this.#write(step, attempt);
+    }
+  }
+
+  async #read({ change }: Step): Promise<Done> {
     const { site } = this;
-    if (step.kind === "read") return lookUp(site, await site.placeOf(step.change), true);
+    // A check reads its own data source after all the steps, and a failure there stops nothing.
+    const isInCheck = declarationOf(site.context, change.address)?.resource.check !== undefined;
+    const value = isInCheck ? change.after : await lookUp(site, await site.placeOf(change), "step");
+    site.ledger.settle(change.address, value);
+    return { kind: "done", id: isInCheck ? undefined : shownId(value) };
+  }
+
+  async #write(step: Step, attempt: Attempt): Promise<Done> {
+    const { site } = this;
     const write = step.kind === "create" ? createObject : updateObject;
     this.#writes.add(step);
     try {
-      return await this.#renewing(
+      const value = await this.#renewing(
         () => site.after(step.change.provider),
         () => write(site, step, attempt),
       );
+      site.ledger.settle(step.change.address, value);
+      return { kind: "done", id: shownId(value) };
     } finally {
       this.#writes.delete(step);
     }
   }
 
-  async #delete(step: Step, attempt: Attempt): Promise<Outcome> {
+  async #delete(step: Step, attempt: Attempt): Promise<Done> {
     const { site } = this;
     const deletion = remember(this.#deletions, step, () => new Deletion(site, step));
     const connect = (): Promise<Connection> => site.before(providerOfStep(step));
-    const gone = await this.#renewing(connect, async () => {
+    const done = await this.#renewing(connect, async () => {
       const connection = await connect();
       if (attempt.number > 1) connection.forgetFailure();
       return deletion.attempt(connection, attempt);
     });
     this.#deletions.delete(step);
-    return { kind: "done", gone };
+    return done;
   }
 
   /** A call that is refused for expired credentials has done nothing, so it is made once more with fresh ones. */
@@ -108,9 +109,7 @@ export class ProviderStepRunner implements StepRunner {
     try {
       return await work();
     } catch (error) {
-      const isExpired =
-        error instanceof Refusal ? error.classification.verdict === "expired" : error instanceof Expired;
-      if (!isExpired) throw error;
+      if (classificationOf(error).verdict !== "expired") throw error;
       this.site.renew(used);
       return work();
     }

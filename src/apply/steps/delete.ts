@@ -1,11 +1,12 @@
 // Deletes one object. Its record leaves state only when the provider says that it is gone.
 import { objectKey } from "../../addresses/instance.js";
-import { identityConflict, isKnownCloud, uniqueIdentity } from "../../clouds/knowledge.js";
+import { confirmAbsence } from "../../clouds/absence.js";
+import { identityConflict, isKnownCloud } from "../../clouds/knowledge.js";
 import { findContents } from "../../clouds/protections.js";
 import { DiagnosticError, fail, present, problem } from "../../diagnostics/diagnostic.js";
 import type { Step } from "../../order/graph.js";
 import type { Connection } from "../../plan/access/connection.js";
-import { errorsIn, failed } from "../../plan/access/replies.js";
+import { accepted, errorsIn, failed } from "../../plan/access/replies.js";
 import { describeUnproved } from "../../plan/access/scope-messages.js";
 import { instanceForKey } from "../../plan/evaluation/expansion.js";
 import { ModuleInstance } from "../../plan/evaluation/module-instance.js";
@@ -13,16 +14,17 @@ import type { Change, GuardLift } from "../../plan/plan.js";
 import { describeConflict } from "../../plan/refresh.js";
 import { destroyProvisioners } from "../../plan/removals.js";
 import { givesArgument } from "../../plan/state-index.js";
-import { recordOf, storedValue, withSensitivity } from "../../plan/stored-values.js";
+import { recordOf, withSensitivity } from "../../plan/stored-values.js";
 import { applyIgnoreChanges } from "../../providers/contract/rules.js";
 import type { Provider, RemoteObject, Reply } from "../../providers/provider.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
 import { unknownAsNull } from "../../values/inspect.js";
 import { entryOf, isMapping, nullValue, type Value } from "../../values/value.js";
 import { classify, Refusal, verdictOnly } from "../failure.js";
-import type { Attempt } from "../runner.js";
+import type { Attempt, Done } from "../runner.js";
 import type { Site } from "../site.js";
 import { runProvisioners } from "./provisioners.js";
+import { hasLiveTwin } from "./twins.js";
 import { watchCall } from "./watch.js";
 
 /** A provider that dies this often over one object will do so again. */
@@ -71,36 +73,28 @@ export class Deletion {
     this.#toLift = step.change.lifts?.filter(({ needsUpdate }) => needsUpdate) ?? [];
   }
 
-  /** Whether the object was gone already. Throws when it is still there. */
-  async attempt(connection: Connection, attempt: Attempt): Promise<boolean> {
-    const { site } = this;
-    if (this.#hasLiveTwin()) {
-      site.session.record({ remove: [keyOf(this.#record)] });
-      return false;
-    }
+  /** Throws when the object is still there. */
+  async attempt(connection: Connection, attempt: Attempt): Promise<Done> {
+    if (this.#hasLiveTwin()) return this.#dropRecord();
     const provider = await connection.process();
-    if ((this.#isTried || connection.unproved !== undefined) && !(await this.#isAlive(connection, provider))) {
-      site.session.record({ remove: [keyOf(this.#record)] });
-      return !this.#isTried;
+    const needsRead = this.#isTried || connection.unproved !== undefined;
+    if (needsRead && !(await this.#isAlive(connection, provider))) {
+      return { ...this.#dropRecord(), gone: !this.#isTried };
     }
     await this.#refuseForeignContents(provider);
     await this.#provision();
-    if (this.#toLift.length > 0) await this.#liftGuards(provider);
-    await this.#delete(provider, attempt);
-    return false;
+    // A create may return at any moment, so that is asked again before each call that changes the object.
+    if (this.#toLift.length > 0 && !this.#hasLiveTwin()) await this.#liftGuards(provider);
+    return this.#hasLiveTwin() ? this.#dropRecord() : this.#delete(provider, attempt);
   }
 
-  /** Many creates overwrite. Deleting the old record's object would then delete the new one's. */
   #hasLiveTwin(): boolean {
-    const { provider, address, schema, deposed } = this.#change;
-    const identity = uniqueIdentity(provider.source, address.type, this.#value);
-    if (identity === undefined) return false;
-    if (this.site.created.has(identity)) return true;
-    const currentKey = objectKey(address);
-    const current = deposed ? this.site.session.state.objects.get(currentKey) : undefined;
-    const action = this.site.changeOf(currentKey)?.action;
-    if (!current || (action !== "no-op" && action !== "update")) return false;
-    return uniqueIdentity(provider.source, address.type, storedValue(current, schema)) === identity;
+    return hasLiveTwin(this.site, this.#change, this.#value);
+  }
+
+  #dropRecord(intent?: number): Done {
+    this.site.session.record({ remove: [keyOf(this.#record)] }, intent);
+    return { kind: "done" };
   }
 
   #remote(value = this.#value): RemoteObject {
@@ -133,7 +127,8 @@ export class Deletion {
   /** A delete that failed may have worked in part, or after all. */
   async #isAlive(connection: Connection, provider: Provider): Promise<boolean> {
     const { key, address } = this.#change;
-    const reply = await provider.read(address.type, this.#remote());
+    const answer = await provider.read(address.type, this.#remote());
+    const reply = await confirmAbsence(provider, address.type, this.#value, answer);
     if (failed(reply)) throw this.#refusal(reply);
     if (reply.value.kind === "null") {
       if (wasCutOff(provider)) throw cutOff();
@@ -176,7 +171,7 @@ export class Deletion {
   async #liftGuards(provider: Provider): Promise<void> {
     const { address, schema } = this.#change;
     const lifted = withAttributes(this.#value, this.#toLift);
-    const intent = await this.site.session.intend({ action: "update", address, deposed: this.#record.deposed });
+    const intent = await this.site.intend({ action: "update", address, deposed: this.#record.deposed });
     // Ignoring every change turns an object into the configuration that would give it.
     const config = applyIgnoreChanges(schema.block, lifted, lifted, "all");
     const reply = await provider.apply({
@@ -194,35 +189,33 @@ export class Deletion {
     this.#toLift = [];
   }
 
-  async #delete(provider: Provider, attempt: Attempt): Promise<void> {
-    const { context, session } = this.site;
-    const change = this.#change;
-    const { address, schema, lifts = [], plannedPrivate } = change;
-    context.throwIfInterrupted();
-    const intent = await session.intend({ action: "delete", address, deposed: this.#record.deposed });
+  async #delete(provider: Provider, attempt: Attempt): Promise<Done> {
+    const { site } = this;
+    const { key, range, address, schema, lifts = [], plannedPrivate } = this.#change;
+    const intent = await site.intend({ action: "delete", address, deposed: this.#record.deposed });
     const nothing = nullValue(schema.block.type);
     const privateData = this.#isTried ? this.#record.private : (plannedPrivate ?? this.#record.private);
     this.#isTried = true;
-    const reply = await provider.apply({
+    const answer = await provider.apply({
       type: address.type,
       prior: withAttributes(this.#value, lifts),
       planned: { value: nothing, private: privateData, identity: this.#record.identity },
       config: nothing,
-      onLog: watchCall(context, change, attempt),
+      onLog: watchCall(site.context, this.#change, attempt),
     });
-    if (!failed(reply) && reply.value.kind === "null") {
-      if (wasCutOff(provider)) {
-        session.record({}, intent);
-        throw cutOff();
-      }
-      errorsIn(context, reply, { address: change.key, range: change.range });
-      session.record({ remove: [keyOf(this.#record)] }, intent);
-      return;
+    const reply = await confirmAbsence(provider, address.type, this.#value, answer);
+    const gaveNothing = reply.value.kind === "null";
+    if (gaveNothing && !failed(reply) && !wasCutOff(provider)) {
+      const done = this.#dropRecord(intent);
+      accepted(site.context, reply, { address: key, range });
+      return done;
     }
-    if (reply.lost || reply.value.kind === "null") session.record({}, intent);
+
+    if (gaveNothing || reply.lost) site.session.record({}, intent);
     else this.#keep(reply, intent);
     if (failed(reply)) throw this.#refusal(reply);
-    fail(
+    if (gaveNothing) throw cutOff();
+    return fail(
       "Provider did not delete the object",
       "It reported no error, yet gave the object back. This is a bug in the provider.",
     );

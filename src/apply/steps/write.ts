@@ -1,10 +1,10 @@
 // Creates or updates one object. The configuration is evaluated and planned again, now that its inputs are known.
 import { randomBytes } from "node:crypto";
 import { uniqueIdentity } from "../../clouds/knowledge.js";
-import { DiagnosticError, fail, type Diagnostic } from "../../diagnostics/diagnostic.js";
+import { fail, present, type Diagnostic } from "../../diagnostics/diagnostic.js";
 import type { Step } from "../../order/graph.js";
 import { providerMeta } from "../../plan/access/meta.js";
-import { errorsIn } from "../../plan/access/replies.js";
+import { errorsIn, failed } from "../../plan/access/replies.js";
 import { valueOf } from "../../plan/evaluation/module-instance.js";
 import { throwFaults } from "../../plan/faults.js";
 import type { Change } from "../../plan/plan.js";
@@ -20,7 +20,7 @@ import {
 import { checkPostconditions, checkPreconditions, withSelf, type Place } from "../../plan/resource-conditions.js";
 import { recordOf, withSensitivity } from "../../plan/stored-values.js";
 import { assertObjectCompatible, normalizeLegacyObject } from "../../providers/contract/rules.js";
-import type { RemoteObject, Reply } from "../../providers/provider.js";
+import type { RemoteObject, Reply, ResourceSchema } from "../../providers/provider.js";
 import type { StoredObject } from "../../state/state.js";
 import { identical } from "../../values/equality.js";
 import { isWhollyKnown, unknownAsNull } from "../../values/inspect.js";
@@ -67,68 +67,63 @@ async function planAgain(desired: Desired, change: Change, prior: RemoteObject):
   return proposal;
 }
 
-function judge(site: Site, desired: Desired, planned: Proposal, reply: Applied): Written {
-  const { block } = desired.schema;
-  const subject = subjectOf(desired);
-  const given = reply.legacy && reply.value.kind !== "null" ? normalizeLegacyObject(block, reply.value) : reply.value;
-  const value = withSensitivity(
-    withoutWriteOnly(unknownAsNull(given), block),
-    markedPaths(planned.value, SENSITIVE),
-    desired.schema,
-  );
-  site.context.secrets.learn(value);
-  const errors = errorsIn(site.context, reply, subject);
-  if (errors.length === 0) {
-    const broken =
-      value.kind === "null"
-        ? ["it gave no object"]
-        : !isWhollyKnown(given)
-          ? ["it left a value unknown"]
-          : reply.legacy
-            ? []
-            : assertObjectCompatible(block, planned.value, value);
-    if (broken.length > 0)
-      errors.push(
-        ...providerBug("Provider produced inconsistent result after apply", desired, subject, broken).diagnostics,
-      );
-  }
-  const object =
-    value.kind === "null" || reply.lost ? undefined : { value, private: reply.private, identity: reply.identity };
-  return { object, errors };
+function brokenPromises({ block }: ResourceSchema, planned: Value, reply: Applied, kept: Value): readonly string[] {
+  if (kept.kind === "null") return ["it gave no object"];
+  if (!isWhollyKnown(reply.value)) return ["it left a value unknown"];
+  return reply.legacy ? [] : assertObjectCompatible(block, planned, kept);
 }
 
+function judge({ context }: Site, change: Change, desired: Desired, planned: Proposal, reply: Applied): Written {
+  const { schema } = desired;
+  const subject = subjectOf(desired);
+  const isLegacyObject = reply.legacy && reply.value.kind !== "null";
+  const given = isLegacyObject ? normalizeLegacyObject(schema.block, reply.value) : reply.value;
+  // An update that failed may have left the old values, which are as secret as they were.
+  const oldSecrets = change.action === "update" && failed(reply) ? markedPaths(change.before, SENSITIVE) : [];
+  const secrets = [...markedPaths(planned.value, SENSITIVE), ...oldSecrets];
+  const value = withSensitivity(withoutWriteOnly(unknownAsNull(given), schema.block), secrets, schema);
+  context.secrets.learn(value);
+
+  const errors = errorsIn(context, reply, subject);
+  const broken = errors.length > 0 ? [] : brokenPromises(schema, planned.value, reply, value);
+  if (broken.length > 0) {
+    const bug = providerBug("Provider produced inconsistent result after apply", desired, subject, broken);
+    errors.push(...bug.diagnostics);
+  }
+  if (value.kind === "null" || reply.lost) return { errors };
+  return { object: { value, private: reply.private, identity: reply.identity }, errors };
+}
+
+/** Makes the call. The caller records its outcome against `intent`. */
 async function send(
   site: Site,
-  change: Change,
+  { kind, change }: Step,
   desired: Desired,
-  prior: Value,
   planned: Proposal,
   attempt: Attempt,
-): Promise<Applied> {
+): Promise<Written & Readonly<{ reply: Applied; intent: number }>> {
+  const { address, schema } = change;
+  const action = kind === "create" ? "create" : "update";
+  // The process comes first: one that fails to start must not leave a create of unknown outcome.
   const provider = await desired.connection.process();
-  const onLog = watchCall(site.context, change, attempt);
-  return provider.apply({
-    type: change.address.type,
-    prior,
+  const intent = await site.intend({ action, address });
+  const reply = await provider.apply({
+    type: address.type,
+    prior: action === "create" ? nullValue(schema.block.type) : change.before,
     planned,
     config: planned.config,
     meta: desired.meta,
-    onLog,
+    onLog: watchCall(site.context, change, attempt),
   });
+  return { ...judge(site, change, desired, planned, reply), reply, intent };
 }
 
-function newRecord(
-  site: Site,
-  change: Change,
-  { module, resource }: Place,
-  object: RemoteObject,
-  tainted: boolean,
-): StoredObject {
+function newRecord(site: Site, change: Change, { module, resource }: Place, object: RemoteObject): StoredObject {
   const { context } = site;
   const { address, provider, schema } = change;
   const createBeforeDestroy = site.recordsNewFirst(change);
   const dependencies = context.needs.addresses(context.graph.resource(module.node, resource));
-  return { ...recordOf(object, schema), address, provider, tainted, dependencies, createBeforeDestroy };
+  return { ...recordOf(object, schema), address, provider, tainted: false, dependencies, createBeforeDestroy };
 }
 
 export async function createObject(site: Site, step: Step, attempt: Attempt): Promise<Value> {
@@ -137,15 +132,11 @@ export async function createObject(site: Site, step: Step, attempt: Attempt): Pr
   const place = await site.placeOf(change);
   await checkPreconditions(place);
   const desired = await desire(site, change, place);
-  const nothing = nullValue(change.schema.block.type);
-  const planned = await planAgain(desired, change, { value: nothing });
-  context.throwIfInterrupted();
-  const intent = await session.intend({ action: "create", address: change.address });
-  const reply = await send(site, change, desired, nothing, planned, attempt);
-  // A call that was cut off may have reached the cloud all the same.
-  const lost = Boolean(reply.lost) || context.signal.aborted;
-  const { object, errors } = judge(site, desired, planned, reply);
+  const planned = await planAgain(desired, change, { value: nullValue(change.schema.block.type) });
+  const { object, errors, reply, intent } = await send(site, step, desired, planned, attempt);
   if (!object) {
+    // A call that was cut off may have reached the cloud all the same.
+    const lost = Boolean(reply.lost) || context.signal.aborted;
     // An intent that stays open makes the next run name the create as one of unknown outcome.
     if (!lost) session.record({}, intent);
     throw new Refusal(errors, lost ? { verdict: "final", blockerIds: [], hint: MAY_EXIST } : classify(change, reply));
@@ -153,10 +144,11 @@ export async function createObject(site: Site, step: Step, attempt: Attempt): Pr
 
   // Until its provisioners have run, the object is tainted, so that a crash in between does not pass for success.
   const provisioners = place.resource.provisioners.filter(({ when }) => when === "create");
-  const record = newRecord(site, change, place, object, errors.length > 0 || provisioners.length > 0);
+  const record = newRecord(site, change, place, object);
+  const first = errors.length > 0 || provisioners.length > 0 ? { ...record, tainted: true } : record;
   const old = session.state.objects.get(change.key);
   const deposed = old && { ...old, deposed: randomBytes(4).toString("hex") };
-  session.record({ put: deposed ? [deposed, record] : [record] }, intent);
+  session.record({ put: deposed ? [deposed, first] : [first] }, intent);
   if (deposed) site.deposed.set(change.key, deposed.deposed);
   const identity = uniqueIdentity(change.provider.source, change.address.type, object.value);
   if (identity !== undefined) site.created.add(identity);
@@ -164,41 +156,40 @@ export async function createObject(site: Site, step: Step, attempt: Attempt): Pr
 
   if (provisioners.length > 0) {
     await runProvisioners(site, step, provisioners, place.module, withSelf(place, object.value));
-    session.record({ put: [{ ...record, tainted: false }] });
+    session.record({ put: [record] });
   }
   await checkPostconditions(place, object.value);
   return object.value;
 }
 
-export async function updateObject(site: Site, { change }: Step, attempt: Attempt): Promise<Value> {
-  const { context, session } = site;
-  const { before, prior } = change;
+export async function updateObject(site: Site, step: Step, attempt: Attempt): Promise<Value> {
+  const { session } = site;
+  const { change } = step;
+  const prior = present(change.prior, "the record to update");
   const place = await site.placeOf(change);
   await checkPreconditions(place);
   const desired = await desire(site, change, place);
-  const current = { value: before, private: prior?.private, identity: prior?.identity };
+  const current = { value: change.before, private: prior.private, identity: prior.identity };
   const planned = await planAgain(desired, change, current);
+  const recordFor = (object: RemoteObject): StoredObject => ({
+    ...prior,
+    ...newRecord(site, change, place, { ...object, identity: object.identity ?? prior.identity }),
+  });
 
   // With nothing but sensitivity to change, only state needs to know.
-  let written: Written = { object: { ...current, value: planned.value }, errors: [] };
-  let intent: number | undefined;
-  let reply: Applied | undefined;
-  if (!isWhollyKnown(planned.value) || !identical(before, planned.value)) {
-    context.throwIfInterrupted();
-    intent = await session.intend({ action: "update", address: change.address });
-    reply = await send(site, change, desired, before, planned, attempt);
-    written = judge(site, desired, planned, reply);
+  if (isWhollyKnown(planned.value) && identical(change.before, planned.value)) {
+    session.record({ put: [recordFor({ ...current, value: planned.value })] });
+    await checkPostconditions(place, planned.value);
+    return planned.value;
   }
-  const { object, errors } = written;
-  const record = object && {
-    ...prior,
-    ...newRecord(site, change, place, { ...object, identity: object.identity ?? prior?.identity }, false),
-  };
-  // After a failure the object may still use what it used before.
-  const dependencies = errors.length > 0 ? prior?.dependencies : undefined;
-  session.record({ put: record ? [{ ...record, dependencies: dependencies ?? record.dependencies }] : [] }, intent);
-  if (reply && errors.length > 0) throw new Refusal(errors, classify(change, reply));
-  if (!object) throw new DiagnosticError(errors);
+
+  const { object, errors, reply, intent } = await send(site, step, desired, planned, attempt);
+  if (!object || errors.length > 0) {
+    // After a failure the object may still use what it used before.
+    session.record({ put: object ? [{ ...recordFor(object), dependencies: prior.dependencies }] : [] }, intent);
+    throw new Refusal(errors, classify(change, reply));
+  }
+  session.record({ put: [recordFor(object)] }, intent);
   await checkPostconditions(place, object.value);
   return object.value;
 }
