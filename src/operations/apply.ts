@@ -8,27 +8,37 @@ import { describeDropped, orderSteps } from "../order/steps.js";
 import { everyOne } from "../plan/faults.js";
 import { goneObjects, hasChanges } from "../plan/plan.js";
 import { fromSaved } from "../plan/saved/convert.js";
+import { checkFitsSavedPlan, checkOptions } from "./check-options.js";
+import { logDeletes } from "./deleted-log.js";
 import { withFreshPlan } from "./fresh-plan.js";
-import { guarded } from "./guarded.js";
+import { guarded, isSystemError } from "./guarded.js";
 import { openSession } from "./open-state.js";
-import type { ApplyOptions, ApplyResult } from "./options.js";
+import type { ApplyOptions, ApplyResult, DestroyOptions, RunOptions } from "./options.js";
+import type { PlanningOptions } from "./planning.js";
 import { withContext } from "./run.js";
 import { openSavedPlan } from "./saved-plan.js";
 import { ensureProviders } from "./self-init.js";
-import { openStack } from "./stack.js";
+import { openStack, type Stack } from "./stack.js";
 
 type Applied = Omit<ApplyResult, "ok" | "diagnostics">;
 
-async function carryOut(site: Site, graph: StepGraph): Promise<Applied> {
-  return { plan: site.plan, report: await execute(site, graph), outputs: site.session.state.outputs };
+async function carryOut(stack: Stack, site: Site, graph: StepGraph): Promise<Applied> {
+  const { plan, session, context } = site;
+  const { lineage, serial } = session.state;
+  const report = await execute(site, graph);
+  await logDeletes(stack, { lineage, serial }, report.results).catch((error: unknown) => {
+    if (!isSystemError(error)) throw error;
+    context.diagnostics.warn("The deletes were not added to the history", messageOf(error));
+  });
+  return { plan, report, outputs: session.state.outputs };
 }
 
-function applyFresh(options: ApplyOptions, diagnostics: Diagnostics): Promise<Applied> {
-  return withFreshPlan(options, { applies: true, diagnostics }, async ({ plan, graph, session, ground }) => {
+function applyFresh(options: ApplyOptions & PlanningOptions, diagnostics: Diagnostics): Promise<Applied> {
+  return withFreshPlan(options, { applies: true, diagnostics }, async ({ plan, graph, stack, session, ground }) => {
     // Dropping objects that are gone changes state, so that is asked about too.
     const asks = options.approve && (hasChanges(plan) || goneObjects(plan).length > 0);
     if (asks && !(await options.approve(plan))) return { plan, declined: true };
-    return carryOut(new Site(ground.context, plan, session, (event) => options.onEvent?.(event), ground), graph);
+    return carryOut(stack, new Site(ground.context, plan, session, (event) => options.onEvent?.(event), ground), graph);
   });
 }
 
@@ -46,13 +56,11 @@ async function applySaved(
       `It was made in "${saved.workspace}", and "${current.workspace}" is selected.`,
     );
   }
+  checkFitsSavedPlan(options, saved.mode);
   const destroys = saved.mode === "destroy";
   return withContext(context, async () => {
-    if (destroys)
-      await ensureProviders(
-        stack,
-        saved.providers.map(({ source }) => source),
-      );
+    const sources = saved.providers.map(({ source }) => source);
+    if (destroys) await ensureProviders(stack, sources);
     const { retryForMs } = context;
     const session = await openSession(stack, {
       operation: "apply",
@@ -78,7 +86,8 @@ async function applySaved(
       diagnostics.addAll(describeDropped(graph));
       const emit = options.onEvent ?? ((): void => undefined);
       emit({ type: "planned", plan, graph, saved: true, warnings: [...diagnostics.all] });
-      return await carryOut((site = new Site(context, plan, session, emit)), graph);
+      site = new Site(context, plan, session, emit);
+      return await carryOut(stack, site, graph);
     } finally {
       diagnostics.addAll(await session.close());
       await site?.lookups.close();
@@ -95,8 +104,11 @@ async function judged(work: (diagnostics: Diagnostics) => Promise<Applied>): Pro
 /** Makes a plan and carries it out, or carries out a saved one. */
 export function apply(options: ApplyOptions): Promise<ApplyResult> {
   return judged(async (diagnostics) => {
-    const { dir, planFile } = options;
-    if (planFile === undefined) return applyFresh(options, diagnostics);
+    checkOptions("apply", options);
+    const { dir, planFile, keepProtected } = options;
+    if (planFile === undefined)
+      return applyFresh({ ...options, purpose: options.looksAhead ? "refresh" : undefined }, diagnostics);
+    if (keepProtected) fail("Invalid option", 'A saved plan is applied whole. Give "keepProtected" to plan.');
     const content = await readFile(resolve(dir, planFile)).catch((error: unknown) =>
       fail("Cannot read the saved plan", messageOf(error)),
     );
@@ -110,6 +122,14 @@ export function applyHeldPlan(options: ApplyOptions, content: Buffer): Promise<A
 }
 
 /** Deletes all that state holds. */
-export function destroy(options: Omit<ApplyOptions, "mode" | "planFile" | "replace">): Promise<ApplyResult> {
-  return apply({ ...options, mode: "destroy", planFile: undefined });
+export function destroy(options: DestroyOptions): Promise<ApplyResult> {
+  return judged((diagnostics) => {
+    checkOptions("destroy", options);
+    return applyFresh({ ...options, mode: "destroy" }, diagnostics);
+  });
+}
+
+/** As the mode "refresh-only", but data sources and outputs are recorded as a plan that builds finds them. */
+export function refresh(options: Omit<RunOptions, "mode">): Promise<ApplyResult> {
+  return judged((diagnostics) => applyFresh({ ...options, mode: "refresh-only", purpose: "refresh" }, diagnostics));
 }

@@ -2,16 +2,10 @@ import type { StateSession } from "../backends/session.js";
 import type { Diagnostics } from "../diagnostics/diagnostic.js";
 import type { PlannedOutputs } from "../plan/context.js";
 import { Groundwork } from "../plan/groundwork.js";
+import { parseAddresses } from "./check-options.js";
 import { openSession } from "./open-state.js";
-import type { PlanOptions } from "./options.js";
-import {
-  loadForPlan,
-  makePlan,
-  parseAddresses,
-  prepareForDestroy,
-  prepareProviders,
-  type Planned,
-} from "./planning.js";
+import { makePlan, type Planned, type PlanningOptions } from "./planning.js";
+import { loadForPlan, prepareForDestroy, prepareProviders } from "./prepare.js";
 import { openContext, withContext } from "./run.js";
 import type { Stack } from "./stack.js";
 
@@ -21,7 +15,7 @@ type Purpose = Readonly<{ applies: boolean; diagnostics: Diagnostics; plannedOut
 
 /** Makes a plan, and runs `then` while the state is still locked and the providers still run. */
 export async function withFreshPlan<T>(
-  options: PlanOptions,
+  options: PlanningOptions,
   { applies, diagnostics, plannedOutputs }: Purpose,
   then: (fresh: FreshPlan) => Promise<T>,
 ): Promise<T> {

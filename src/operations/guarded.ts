@@ -1,6 +1,11 @@
 import { DiagnosticError, Diagnostics, messageOf } from "../diagnostics/diagnostic.js";
 import type { Result } from "./options.js";
 
+/** A failed call to the operating system. */
+export function isSystemError(error: unknown): boolean {
+  return error instanceof Error && "syscall" in error;
+}
+
 /** The library's edge: failures of the user or of the system become diagnostics. Only a bug in rewild rejects. */
 export async function guarded<T>(work: (diagnostics: Diagnostics) => T | Promise<T>): Promise<Result<T>> {
   const diagnostics = new Diagnostics();
@@ -9,7 +14,7 @@ export async function guarded<T>(work: (diagnostics: Diagnostics) => T | Promise
     result = (await work(diagnostics)) ?? {};
   } catch (error) {
     if (error instanceof DiagnosticError) diagnostics.addAll(error.diagnostics);
-    else if (error instanceof Error && "syscall" in error) diagnostics.error("System error", messageOf(error));
+    else if (isSystemError(error)) diagnostics.error("System error", messageOf(error));
     else throw error;
   }
   // A diagnostic can be both collected and thrown.

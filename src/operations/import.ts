@@ -3,7 +3,7 @@ import { fail } from "../diagnostics/diagnostic.js";
 import { parseInstanceAddress } from "../lang/parse-address.js";
 import { providerFor } from "../plan/access/settings.js";
 import { instanceForKey } from "../plan/evaluation/expansion.js";
-import { throwFaults } from "../plan/faults.js";
+import { faultsOf, throwFaults } from "../plan/faults.js";
 import { Groundwork } from "../plan/groundwork.js";
 import { importObject as readForImport } from "../plan/imports.js";
 import { declarationOf } from "../plan/state-index.js";
@@ -41,7 +41,9 @@ export function importObject(options: StackOptions & Readonly<{ address: string;
         }
         try {
           const module = (await ground.access.prior.root().descend(address.module)) ?? missing();
-          const instances = await module.instancesByKey(resource.repetition).catch(() => undefined);
+          const instances = await module
+            .instancesByKey(resource.repetition)
+            .catch((error: unknown) => void faultsOf(error));
           const provider = await providerFor(
             module,
             resource,

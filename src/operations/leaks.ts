@@ -1,42 +1,32 @@
 // Finds objects that an earlier state held, that today's does not, and that are still alive.
-import { readdir } from "node:fs/promises";
-import { join, resolve } from "node:path";
 import { objectKey } from "../addresses/instance.js";
+import { shortSource } from "../addresses/provider.js";
 import { targetContains } from "../addresses/target.js";
-import { relativeDir } from "../config/directories.js";
-import { fail, messageOf, type Diagnostics } from "../diagnostics/diagnostic.js";
+import { present } from "../diagnostics/diagnostic.js";
 import { parseTarget } from "../lang/parse-address.js";
+import { append } from "../order/collections.js";
+import { shellWord } from "../plan/access/scope-messages.js";
 import type { RunContext } from "../plan/context.js";
-import { faultsOf } from "../plan/faults.js";
 import { forgottenObjects, withForgotten, type Earlier, type Forgotten } from "../plan/forgotten.js";
-import { Groundwork } from "../plan/groundwork.js";
-import { shownId } from "../plan/secrets.js";
-import { listHistory, readEarlierState } from "../state/history.js";
-import { ifPresent } from "../state/private-file.js";
-import { keyOf, type State } from "../state/state.js";
+import { declarationOf } from "../plan/state-index.js";
+import { storedValue } from "../plan/stored-values.js";
+import { keyOf, type State, type StoredObject } from "../state/state.js";
+import { unmarkDeep } from "../values/marks.js";
+import { entryOf } from "../values/value.js";
+import { loggedDeletes } from "./deleted-log.js";
+import { earlierStates } from "./earlier-states.js";
 import { guarded } from "./guarded.js";
+import { examine, type Leak } from "./leak-status.js";
 import { closing, openSession } from "./open-state.js";
-import type { PlanOptions, Result } from "./options.js";
-import { loadForPlan, prepareForDestroy } from "./planning.js";
+import type { Result, RunOptions, StackOptions } from "./options.js";
+import { loadForPlan, prepareForDestroy } from "./prepare.js";
 import { openContext, withContext } from "./run.js";
-import { encryptionOf } from "./stack-backend.js";
 import type { Stack } from "./stack.js";
 
-export type Leak = Readonly<{
-  /** The address that it had. */
-  address: string;
-  id?: string;
-  /** The state file that last held it. */
-  foundIn: string;
-  /** `unknown`: the provider could not tell, and the diagnostics say why. */
-  status: "alive" | "gone" | "unknown";
-  /** A `removed` block let it go on purpose, so it is put back only when it is named. */
-  released: boolean;
-  /** Where it would be put back. When another object has its address, it is deposed there, for the next apply to delete. */
-  restoreAs: string;
-}>;
+export type { Leak };
 
-export type LeakOptions = Omit<PlanOptions, "mode"> &
+export type LeakOptions = StackOptions &
+  Pick<RunOptions, "targets" | "followState" | "parallelism" | "retryForMs"> &
   Readonly<{
     /** Earlier states. Default: the backups, and rewild's own history. `targets` narrows the search. */
     files?: readonly string[];
@@ -52,89 +42,86 @@ export type LeakResult = Result<{
   declined: boolean;
 }>;
 
-async function defaultFiles({ dir, dataDir, workspace }: Stack): Promise<string[]> {
-  const folder = workspace === "default" ? dir : join(dir, "terraform.tfstate.d", workspace);
-  const backups = ((await ifPresent(readdir(folder))) ?? []).filter((name) =>
-    /^terraform\.tfstate(\.\d+)?\.backup$/.test(name),
-  );
-  return [
-    ...(await listHistory(dataDir, workspace)).map(({ path }) => path),
-    ...backups.map((name) => join(folder, name)),
-  ];
-}
-
-/** Newest first. A file that was not named must be of the same lineage, or it belongs to another stack. */
-async function earlierStates(stack: Stack, today: State, files: readonly string[] | undefined): Promise<Earlier[]> {
-  const earlier: Earlier[] = [];
-  for (const file of files?.length ? files : await defaultFiles(stack)) {
-    const path = resolve(stack.dir, file);
-    const state = await readEarlierState(path, encryptionOf(stack).state()).catch((error: unknown) =>
-      error instanceof Error && "syscall" in error
-        ? fail("Cannot read the earlier state", messageOf(error))
-        : Promise.reject(error as Error),
-    );
-    if (files?.length || !today.lineage || state.lineage === today.lineage)
-      earlier.push({ name: relativeDir(stack.dir, path), state });
-  }
-  return earlier.sort((a, b) => b.state.serial - a.state.serial);
-}
-
-async function examine(
-  context: RunContext,
-  state: State,
+/** Those that rewild itself deleted, in the run that followed the last state that held them. */
+async function seenDeleted(
+  stack: Stack,
   forgotten: readonly Forgotten[],
-  diagnostics: Diagnostics,
-): Promise<Leak[]> {
-  const ground = new Groundwork(context, state, true);
-  const moved = new Map(
-    ground.managed.map((object) => [
-      objectKey(ground.previous.get(keyOf(object)) ?? object.address, object.deposed),
-      object,
-    ]),
-  );
-  const leaks = forgotten.map(async ({ object, foundIn }): Promise<Leak> => {
-    const asked = moved.get(keyOf(object)) ?? object;
-    const leak = {
-      address: objectKey(object.address),
-      foundIn,
-      released: ground.forgets(asked),
-      restoreAs: keyOf(object),
-    };
-    try {
-      const { value, recorded, unreachable } = await ground.refresher.refresh(asked);
-      if (unreachable) throw unreachable;
-      return { ...leak, id: shownId(recorded), status: value.kind === "null" ? "gone" : "alive" };
-    } catch (error) {
-      diagnostics.addAll(faultsOf(error));
-      return { ...leak, status: "unknown" };
+  earlier: readonly Earlier[],
+): Promise<Set<Forgotten>> {
+  const seen = new Set<Forgotten>();
+  for (const { name, state } of earlier) {
+    const deleted = await loggedDeletes(stack, state);
+    for (const one of forgotten) {
+      const key = objectKey(one.object.address);
+      const isThatRecord = one.foundIn === name && state.objects.get(key)?.attributes === one.object.attributes;
+      if (isThatRecord && deleted.has(key)) seen.add(one);
     }
+  }
+  return seen;
+}
+
+function asDeleted({ object, foundIn }: Forgotten): Leak {
+  return { address: objectKey(object.address), foundIn, status: "gone", released: false, restoreAs: keyOf(object) };
+}
+
+function providerAndId(object: StoredObject): string | undefined {
+  const id = entryOf(unmarkDeep(storedValue(object)), "id");
+  return id?.kind === "string" ? `${shortSource(object.provider.source)} ${id.value}` : undefined;
+}
+
+/**
+ * An object that was taken over by a resource of another type looks forgotten. With its old record back, and no block
+ * to keep that, the next apply would delete it. So it is left out, with a warning.
+ */
+function withoutTakenOver(context: RunContext, today: State, state: State, leaks: readonly Leak[]): Leak[] {
+  if (leaks.length === 0) return [];
+  const managed = [...today.objects.values()].filter(({ address }) => address.mode === "managed");
+  const byId = new Map<string | undefined, StoredObject[]>();
+  for (const object of managed) append(byId, providerAndId(object), object);
+  byId.delete(undefined);
+  return leaks.filter(({ address, restoreAs }) => {
+    const object = present(state.objects.get(restoreAs), "a forgotten record");
+    if (!object.deposed && declarationOf(context, object.address)) return true;
+    const heir = byId.get(providerAndId(object))?.find((one) => one.address.type !== object.address.type);
+    if (!heir) return true;
+    const detail =
+      `${address} has the same id as ${keyOf(heir)}, so they may be one object, which the next apply would then ` +
+      `delete. If they are two, put it back with ${shellWord(`-target=${address}`)}.`;
+    context.diagnostics.warn("An object was not put back", detail);
+    return false;
   });
-  return Promise.all(leaks).finally(() => ground.lookups.close());
 }
 
 export function leaks(options: LeakOptions): Promise<LeakResult> {
   return guarded(async (diagnostics) => {
+    const { files = [], restore = false, approve } = options;
     const targets = (options.targets ?? []).map((text) => parseTarget(text));
     const stack = await loadForPlan({ ...options, mode: "destroy" }, diagnostics);
     const context = openContext(stack, options, diagnostics);
-    const rules = { operation: "leaks", readOnly: !options.restore, diagnostics, tolerant: true, selfInit: true };
+    const rules = { operation: "leaks", readOnly: !restore, diagnostics, tolerant: true, selfInit: true };
     return closing(await openSession(stack, rules), diagnostics, async (session) => {
-      const earlier = await earlierStates(stack, session.state, options.files);
-      const forgotten = forgottenObjects(session.state, earlier).filter(
+      const today = session.state;
+      const earlier = await earlierStates(stack, today, files);
+      const forgotten = forgottenObjects(today, earlier).filter(
         ({ object }) => targets.length === 0 || targets.some((target) => targetContains(target, object.address)),
       );
-      const state = withForgotten(session.state, forgotten, earlier);
-      const found = await withContext(context, async () => {
-        if (forgotten.length > 0) await prepareForDestroy(stack, context, state);
-        return forgotten.length > 0 ? examine(context, state, forgotten, diagnostics) : [];
+      const deleted = await seenDeleted(stack, forgotten, earlier);
+      const doubtful = forgotten.filter((one) => !deleted.has(one));
+      const state = withForgotten(today, forgotten, earlier);
+      const examined = await withContext(context, async () => {
+        if (doubtful.length === 0) return [];
+        await prepareForDestroy(stack, context, state);
+        return examine(context, state, doubtful);
       });
+      const searched = earlier.map(({ name }) => name);
+      const result = { searched, leaks: [...examined, ...[...deleted].map(asDeleted)], restored: [] };
+      if (!restore) return result;
 
-      const result = { searched: earlier.map(({ name }) => name), leaks: found, restored: [] };
-      const wanted = found.filter(
-        ({ status, released }) => options.restore && status === "alive" && (!released || targets.length > 0),
-      );
+      const alive = examined.filter(({ status }) => status === "alive");
+      const unreleased = alive.filter(({ released }) => !released);
+      const wanted = targets.length > 0 ? alive : withoutTakenOver(context, today, state, unreleased);
       if (wanted.length === 0) return result;
-      if (options.approve && !(await options.approve(wanted))) return { ...result, declined: true };
+      if (approve && !(await approve(wanted))) return { ...result, declined: true };
       session.record({ put: wanted.flatMap(({ restoreAs }) => state.objects.get(restoreAs) ?? []) });
       return { ...result, restored: wanted };
     });

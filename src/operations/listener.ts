@@ -1,3 +1,4 @@
+import type { RunEvent } from "../apply/events.js";
 import { messageOf, warning, type Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Result, StackOptions } from "./options.js";
 
@@ -6,12 +7,18 @@ export function shieldedFromListener<Options extends StackOptions, Outcome exten
   operation: (options: Options) => Promise<Outcome>,
 ): (options: Options) => Promise<Outcome> {
   return async (options) => {
+    const listener: ((event: RunEvent) => unknown) | undefined = options.onEvent;
     let first: Diagnostic | undefined;
     const onEvent: StackOptions["onEvent"] = (event) => {
-      try {
-        options.onEvent?.(event);
-      } catch (error) {
+      const note = (error: unknown): void => {
         first ??= warning("An event listener failed", `On "${event.type}" it threw: ${messageOf(error)}`);
+      };
+      try {
+        // An async listener is not waited for, but its rejection would end the process.
+        const returned = listener?.(event);
+        if (returned instanceof Promise) returned.catch(note);
+      } catch (error) {
+        note(error);
       }
     };
     const result = await operation({ ...options, onEvent });

@@ -2,7 +2,7 @@ import type { Backend, LocalPaths } from "../backends/backend.js";
 import { JournalledSession, type SessionOptions } from "../backends/journalled-session.js";
 import { writeBackendRecord } from "../backends/record.js";
 import { readRemoteState } from "../backends/remote-state.js";
-import { DiagnosticError, Diagnostics, fail, isError } from "../diagnostics/diagnostic.js";
+import { DiagnosticError, Diagnostics, fail, isError, type Diagnostic } from "../diagnostics/diagnostic.js";
 import type { State, StoredOutput } from "../state/state.js";
 import type { Value } from "../values/value.js";
 import {
@@ -115,13 +115,14 @@ export async function closing<T>(
   work: (session: JournalledSession) => T | Promise<T>,
 ): Promise<T> {
   let result: T;
+  let problems: readonly Diagnostic[];
   try {
     result = await work(session);
   } finally {
-    diagnostics.addAll(await session.close());
+    problems = await session.close();
+    diagnostics.addAll(problems);
   }
-  const errors = (await session.close()).filter(isError);
-  if (errors.length > 0) throw new DiagnosticError(errors);
+  if (problems.some(isError)) throw new DiagnosticError(problems.filter(isError));
   return result;
 }
 

@@ -35,34 +35,44 @@ export type StackOptions = Readonly<{
   signal?: AbortSignal;
 }>;
 
-export type PlanOptions = StackOptions &
+/** What shapes a plan, and the run that carries it out. */
+export type RunOptions = StackOptions &
   Readonly<{
+    /** Default: "normal". */
     mode?: PlanMode;
     /** Default: true. */
     refresh?: boolean;
-    /** With "refresh-only", as the `refresh` command: data sources and outputs are as a plan that builds finds them. */
-    looksAhead?: boolean;
+    /** Addresses, as for the flags of these names. An empty list is the same as none. */
     targets?: readonly string[];
     excludes?: readonly string[];
     replace?: readonly string[];
     unprotect?: readonly string[];
+    /** Leaves protected objects and what they need, and deletes the rest. */
     keepProtected?: boolean;
+    /** Works in the subscription, project or region that state records, when the sign-in is another. */
     followState?: boolean;
     /** A hard cap on calls in flight. Without it, concurrency adapts for each provider. */
     parallelism?: number;
     /** How long to keep retrying once nothing else makes progress. Default: five minutes. */
     retryForMs?: number;
+  }>;
+
+export type PlanOptions = RunOptions &
+  Readonly<{
     /** Where `plan` saves the plan. */
     out?: string;
   }>;
 
-export type ApplyOptions = PlanOptions &
+export type ApplyOptions = RunOptions &
   Readonly<{
     /** A saved plan to apply, in place of making one. */
     planFile?: string;
     /** Asked before the first change of a fresh plan. Without it, the run goes ahead. */
     approve?: (plan: Plan) => Promise<boolean>;
+    looksAhead?: boolean;
   }>;
+
+export type DestroyOptions = Omit<ApplyOptions, "mode" | "replace" | "planFile" | "looksAhead">;
 
 /** No operation throws for a user's mistake, prints, or exits. */
 export type Result<T = unknown> = Readonly<{ ok: boolean; diagnostics: readonly Diagnostic[] } & Partial<T>>;

@@ -10,7 +10,7 @@ import { faultsOf, throwFaults } from "../plan/faults.js";
 import type { LogListener } from "../providers/plugin/debug-log.js";
 import type { Value } from "../values/value.js";
 import { remoteStateReader } from "./open-state.js";
-import type { PlanOptions } from "./options.js";
+import type { RunOptions } from "./options.js";
 import type { Stack } from "./stack.js";
 
 /** What a saved plan fixes, and whether deletes may follow. */
@@ -24,7 +24,7 @@ export type RunTerms = Readonly<{
 
 export function openContext(
   stack: Stack,
-  options: PlanOptions,
+  options: RunOptions,
   diagnostics: Diagnostics,
   terms: RunTerms = {},
 ): RunContext {

@@ -10,7 +10,7 @@ import { identical } from "../values/equality.js";
 import { unmarkDeep } from "../values/marks.js";
 import { toPlain } from "../values/plain.js";
 import { planCipher } from "./open-state.js";
-import type { PlanOptions } from "./options.js";
+import type { RunOptions } from "./options.js";
 import { openContext } from "./run.js";
 import type { Stack } from "./stack.js";
 
@@ -19,26 +19,27 @@ export type OpenedPlan = Readonly<{ saved: SavedPlan; stack: Stack; context: Run
 /** A plan is made for its values. Only an ephemeral variable, which it does not hold, can be given anew. */
 function refuseOtherValues(
   { dir, config }: Stack,
-  { variables, variableArguments }: PlanOptions,
+  { variables, variableArguments }: RunOptions,
   saved: SavedPlan,
 ): void {
   if (!variables && !variableArguments?.length) return;
-  const [given, implied] = [{ variables, variableArguments }, {}].map((more) =>
-    collectInputs({ dir, env: {}, ...more }),
-  );
+  const given = collectInputs({ dir, env: {}, variables, variableArguments });
+  const fromFiles = collectInputs({ dir, env: {} });
+  const ignored = new Diagnostics();
   for (const [name, planned] of savedVariables(saved)) {
     const variable = config.root.module.variables.get(name);
-    if (!variable || !given || !implied) continue;
-    const [value, otherwise] = [given, implied].map((inputs) => inputValue(inputs, variable, new Diagnostics()));
-    if (!value || (otherwise && identical(value, otherwise)) || identical(finishVariable(variable, value), planned))
-      continue;
+    const value = variable && inputValue(given, variable, ignored);
+    if (!value || identical(finishVariable(variable, value), planned)) continue;
+    // A file that is loaded unasked may have changed since, and was not given for this run.
+    const unasked = inputValue(fromFiles, variable, ignored);
+    if (unasked && identical(value, unasked)) continue;
     fail("Mismatch between input and plan variable value", `The plan was made with another value for "${name}".`);
   }
 }
 
 export function openSavedPlan(
   current: Stack,
-  options: PlanOptions,
+  options: RunOptions,
   { name, content, mayDelete }: Readonly<{ name: string; content: Buffer; mayDelete: boolean }>,
   diagnostics: Diagnostics,
 ): OpenedPlan {

@@ -75,10 +75,14 @@ function needsInit(reason: string, flags = ""): never {
   return fail("Backend initialization required", `${reason} Nothing was changed. Run:\n\n  rewild init${flags}`);
 }
 
+/** Where the default local backend keeps the workspace's state and its backups. */
+export function localStateFolder({ dir, workspace }: Stack): string {
+  return workspace === DEFAULT_WORKSPACE ? dir : join(dir, "terraform.tfstate.d", workspace);
+}
+
 /** Whether the default local backend holds objects that another backend would hide. */
-async function hasLocalObjects({ dir, workspace }: Stack): Promise<boolean> {
-  const folder = workspace === DEFAULT_WORKSPACE ? dir : join(dir, "terraform.tfstate.d", workspace);
-  const path = join(folder, "terraform.tfstate");
+async function hasLocalObjects(stack: Stack): Promise<boolean> {
+  const path = join(localStateFolder(stack), "terraform.tfstate");
   const stored = await ifPresent(readFile(path));
   return stored?.length ? isEncrypted(stored) || decodeState(stored, path).objects.size > 0 : false;
 }

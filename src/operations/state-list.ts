@@ -31,6 +31,11 @@ function idOf({ attributes, attributesFlat }: StoredObject): unknown {
   return attributes ? (JSON.parse(attributes) as { id?: unknown } | null)?.id : attributesFlat?.id;
 }
 
+function kindOf({ resource, key }: Target): string {
+  if (!resource) return "module";
+  return key === undefined ? "resource" : "resource instance";
+}
+
 export function listState(options: ListStateOptions): Promise<Result<{ addresses: string[] }>> {
   return guarded(async (diagnostics) => {
     const { addresses = [], id } = options;
@@ -38,9 +43,7 @@ export function listState(options: ListStateOptions): Promise<Result<{ addresses
     const state = (await readState(openStack(options), { diagnostics })) ?? noState();
     const chosen = targets.map(({ text, target }) => {
       const found = objectsAt(state, target);
-      if (found.length > 0) return found;
-      const kind = !target.resource ? "module" : target.key === undefined ? "resource" : "resource instance";
-      return fail(`Unknown ${kind}`, `State holds nothing at ${text}.`);
+      return found.length > 0 ? found : fail(`Unknown ${kindOf(target)}`, `State holds nothing at ${text}.`);
     });
     const groups = targets.length > 0 ? chosen : [[...state.objects.values()]];
     const hasId = (object: StoredObject): boolean => !id || (!object.deposed && idOf(object) === id);

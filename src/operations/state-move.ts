@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import {
   compareModules,
   formatConfigResource,
@@ -100,31 +101,34 @@ function withoutStaleDependencies(state: State, moved: readonly StoredObject[]):
     .map((object) => ({ ...object, dependencies: [] }));
 }
 
+/** A copy of the state with the objects at their new addresses. */
+function withArrivals(base: State, { objects, readdress, keepsDependencies }: Relocation): State {
+  const state = base.clone();
+  for (const object of objects) state.put({ ...object, address: readdress(object.address) });
+  for (const object of withoutStaleDependencies(state, keepsDependencies ? [] : objects)) state.put(object);
+  return state;
+}
+
 /** Gives objects new addresses: in the same state, or in the file that `stateOutPath` names. */
 export function moveState(options: MoveStateOptions): Promise<Result<{ moves: Rename[] }>> {
   return guarded((diagnostics) => {
-    const { stateOutPath, statePath, dryRun = false } = options;
+    const { stateOutPath, dryRun = false } = options;
     const stack = openStack({ ...options, stateOutPath: undefined });
     const rules = { operation: "state-mv", readOnly: dryRun, datedBackup: true, diagnostics };
     return editState(stack, rules, async (session) => {
       const source = requireState(session);
-      const arrive = (base: State, { objects, readdress, keepsDependencies }: Relocation): State => {
-        const state = base.clone();
-        if (base === source) for (const object of objects) state.objects.delete(keyOf(object));
-        for (const object of objects) state.put({ ...object, address: readdress(object.address) });
-        for (const object of withoutStaleDependencies(state, keepsDependencies ? [] : objects)) state.put(object);
-        return state;
-      };
-      if (stateOutPath === undefined || stateOutPath === statePath) {
+      if (stateOutPath === undefined || resolve(stack.dir, stateOutPath) === resolve(stack.dir, session.location)) {
         const relocation = relocate(source, source, options);
-        session.replace(arrive(source, relocation));
+        const rest = source.clone();
+        for (const object of relocation.objects) rest.objects.delete(keyOf(object));
+        session.replace(withArrivals(rest, relocation));
         return { moves: relocation.moves };
       }
       // The other file is saved first, so that a failure leaves the objects in both states and not in neither.
       const other = { ...stack, options: { ...stack.options, statePath: stateOutPath, backupPath: undefined } };
       const { moves, objects } = await editState(other, rules, (target) => {
         const relocation = relocate(source, target.state, options);
-        target.replace(arrive(target.state, relocation));
+        target.replace(withArrivals(target.state, relocation));
         return relocation;
       });
       session.record({ remove: objects.map(keyOf) });

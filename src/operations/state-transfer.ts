@@ -32,7 +32,13 @@ export function decodeGivenState(stack: Stack, content: Buffer, name: string): S
 }
 
 function objectionTo(pushed: State, current: State): string | undefined {
-  if ((current.objects.size === 0 && current.outputs.size === 0) || !current.lineage || !pushed.lineage) return;
+  if (current.objects.size === 0 && current.outputs.size === 0) return undefined;
+  if (!current.lineage || !pushed.lineage) {
+    const lost = [...current.objects].find(
+      ([key, { address }]) => address.mode === "managed" && !pushed.objects.has(key),
+    );
+    return lost && `There is no lineage to compare, and it lacks ${lost[0]}, which the current state holds.`;
+  }
   if (pushed.lineage !== current.lineage) {
     return `Its lineage is ${pushed.lineage}, so it is unrelated to the current state, of lineage ${current.lineage}.`;
   }

@@ -2,9 +2,10 @@ import { OrderGuide, rangeOfEdge, type Precedence } from "../order/explain.js";
 import { isStep, type Step } from "../order/graph.js";
 import { holdersOf, type Holder } from "../order/holders.js";
 import type { Change, PlanMode } from "../plan/plan.js";
-import { changesAt, explainedPlan, type ExplainedPlan, type ExplainOptions } from "./explained-plan.js";
+import { changesAt, explainedPlan, type ExplainOptions } from "./explained-plan.js";
 import { guarded } from "./guarded.js";
 import type { Result } from "./options.js";
+import type { Planned } from "./planning.js";
 
 export type StepExplanation = Readonly<{
   step: Step;
@@ -44,7 +45,7 @@ export function why(
   });
 }
 
-export function explain({ plan, graph }: ExplainedPlan, changes: readonly Change[]): Explanation[] {
+function explain({ plan, graph }: Planned, changes: readonly Change[]): Explanation[] {
   const guide = new OrderGuide(graph);
   const holders = holdersOf(plan);
   const explainStep = (step: Step): StepExplanation => ({

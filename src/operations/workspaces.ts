@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { DEFAULT_WORKSPACE, type Backend } from "../backends/backend.js";
 import { checkWorkspaceName, saveSelectedWorkspace } from "../backends/workspace.js";
-import { fail, type Diagnostics } from "../diagnostics/diagnostic.js";
+import { fail, messageOf, type Diagnostics } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
 import { State } from "../state/state.js";
 import { guarded } from "./guarded.js";
@@ -49,6 +49,13 @@ async function create({ stack, type, backend, diagnostics }: Workspaces, name: s
   });
 }
 
+async function readGivenState(stack: Stack, file: string): Promise<State> {
+  const content = await readFile(resolve(stack.dir, file)).catch((error: unknown) =>
+    fail("Cannot read the state file", messageOf(error)),
+  );
+  return decodeGivenState(stack, content, file);
+}
+
 /** `overridden` says that `TF_WORKSPACE` chose the current one. */
 export function listWorkspaces(
   options: StackOptions,
@@ -72,8 +79,7 @@ export function newWorkspace(options: Named & Readonly<{ fromState?: string }>):
     checkWorkspaceName(name);
     if (stack.env.TF_WORKSPACE && stack.env.TF_WORKSPACE !== name) refuseOverride(stack);
     if (names.includes(name)) fail("Workspace exists", `Workspace "${name}" already exists.`);
-    const content = fromState ? await readFile(resolve(stack.dir, fromState)) : undefined;
-    await create(found, name, content && decodeGivenState(stack, content, fromState ?? ""));
+    await create(found, name, fromState ? await readGivenState(stack, fromState) : undefined);
     await saveSelectedWorkspace(stack.dataDir, name);
     return {};
   });

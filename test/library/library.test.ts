@@ -1,39 +1,10 @@
 import { execFile } from "node:child_process";
-import {
-  cpSync,
-  existsSync,
-  mkdtempSync,
-  readFileSync,
-  readdirSync,
-  readlinkSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, readFileSync, readdirSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { afterAll, expect, test } from "vitest";
-import { init } from "../../src/commands.js";
+import { expect, test } from "vitest";
 import { apply, destroy, hasChanges, plan, toPlain } from "../../src/index.js";
-import { engineEnv } from "../support/tools.js";
-
-const home = realpathSync(mkdtempSync(join(tmpdir(), "library-")));
-const env = engineEnv(home);
-afterAll(() => rmSync(home, { recursive: true, force: true }));
-
-async function stack(config?) {
-  const dir = mkdtempSync(join(home, "stack-"));
-  if (config) writeFileSync(join(dir, "main.tf"), config);
-  else cpSync("examples/shop", dir, { recursive: true });
-  await init({ dir, env });
-  return dir;
-}
-
-const inState = (dir) =>
-  JSON.parse(readFileSync(join(dir, "terraform.tfstate"), "utf8")).resources.flatMap(({ name, instances }) =>
-    instances.map(() => name),
-  );
+import { env, home, inState, stack } from "./stacks.js";
 
 /** Providers run in their stack's directory. */
 const processesIn = (dir) =>
@@ -134,6 +105,12 @@ test.each(["planned", "step-start", "step-done"])("a listener that throws on %s 
   ]);
   expect(inState(dir)).toEqual(["note"]);
   expect(processesIn(dir)).toEqual([]);
+});
+
+test("nor does one that rejects", async () => {
+  const dir = await stack('resource "terraform_data" "a" {}');
+  const result = await apply({ dir, env, onEvent: () => Promise.reject(new Error("the listener broke")) });
+  expect(result).toMatchObject({ ok: true, diagnostics: [{ detail: expect.stringContaining("listener broke") }] });
 });
 
 test("the built library prints nothing, and neither ends its process nor keeps it alive", async () => {
