@@ -8,10 +8,11 @@ import { nullValue } from "../values/value.js";
 import { planDelete, type EndpointFate } from "./deletes.js";
 import type { Draft } from "./draft.js";
 import { endpointSources } from "./endpoint-sources.js";
-import { gatherFaults, remember, throwFaults } from "./faults.js";
+import { gatherFaults, throwFaults } from "./faults.js";
 import { Findings } from "./findings.js";
 import type { Groundwork } from "./groundwork.js";
 import type { OutputChange } from "./plan.js";
+import { remember } from "./remember.js";
 import { isWhole, selectForDestroy, type Scoping } from "./selection.js";
 import { declarationOf } from "./state-index.js";
 

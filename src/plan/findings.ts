@@ -5,11 +5,11 @@ import { warning } from "../diagnostics/diagnostic.js";
 import { keyOf, type StoredObject } from "../state/state.js";
 import { identical } from "../values/equality.js";
 import type { Value } from "../values/value.js";
-import { listSome } from "./access/scope-messages.js";
-import { remember } from "./faults.js";
 import type { Groundwork } from "./groundwork.js";
 import type { Change, Drift, Plan } from "./plan.js";
+import { remember } from "./remember.js";
 import { storedValue } from "./stored-values.js";
+import { listSome } from "./wording.js";
 
 type Addressed = Pick<Change, "address" | "deposed">;
 

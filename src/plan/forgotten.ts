@@ -7,7 +7,7 @@ import { keyOf, type State, type StoredObject } from "../state/state.js";
 import { valueToJson } from "../values/json.js";
 import { unmarkDeep } from "../values/marks.js";
 import { entryOf } from "../values/value.js";
-import { remember } from "./faults.js";
+import { remember } from "./remember.js";
 import { storedValue } from "./stored-values.js";
 
 export type Earlier = Readonly<{ name: string; state: State }>;

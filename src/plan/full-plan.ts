@@ -13,7 +13,6 @@ import { identical } from "../values/equality.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { unmarkDeep } from "../values/marks.js";
 import { nullValue } from "../values/value.js";
-import { listSome } from "./access/scope-messages.js";
 import { checkAttributeReferences } from "./attribute-references.js";
 import type { ConfigNode } from "./dependencies/graph.js";
 import { importsOf } from "./dependencies/uses.js";
@@ -28,6 +27,7 @@ import { relevantAttributes } from "./relevance.js";
 import { isWhole, Selection, type Scoping } from "./selection.js";
 import { declarationOf } from "./state-index.js";
 import { checkUnevaluated, staticFaults } from "./validation.js";
+import { listSome } from "./wording.js";
 
 export type FullPlanRequest = Scoping & Readonly<{ replace: readonly Target[]; refreshOnly: boolean }>;
 

@@ -3,14 +3,14 @@ import { formatConfigResource } from "../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
 import { problem, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { keyOf, type StoredObject } from "../state/state.js";
-import { listSome } from "./access/scope-messages.js";
 import { providerNeeds } from "./deletes.js";
 import { endpointSources } from "./endpoint-sources.js";
-import { remember } from "./faults.js";
 import type { Groundwork } from "./groundwork.js";
 import { deletes, type Change } from "./plan.js";
 import { isProtected } from "./protections.js";
+import { remember } from "./remember.js";
 import { isWhole, type Scoping } from "./selection.js";
+import { listSome } from "./wording.js";
 
 /** An error where such objects are excluded or protected. `-target` may pass over the others, with a warning. */
 export async function findLeftInside(

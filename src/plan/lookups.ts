@@ -3,15 +3,16 @@ import { formatInstance, type InstanceAddress } from "../addresses/instance.js";
 import type { Resource } from "../config/model.js";
 import { DiagnosticError, problem } from "../diagnostics/diagnostic.js";
 import type { EphemeralLease, Provider, ResourceSchema } from "../providers/provider.js";
+import { hasFailed } from "../providers/reply.js";
 import { identical } from "../values/equality.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { markedPaths, withMarks } from "../values/marks.js";
 import { EPHEMERAL, SENSITIVE, type Value } from "../values/value.js";
 import type { Connection } from "./access/connection.js";
-import { errorsIn, failed, type Subject } from "./access/replies.js";
+import { errorsIn, type Subject } from "./access/replies.js";
 import { announce } from "./activity.js";
 import type { RunContext } from "./context.js";
-import { remember } from "./faults.js";
+import { remember } from "./remember.js";
 import { withSensitivity } from "./stored-values.js";
 
 export type Lookup = Readonly<{
@@ -85,7 +86,7 @@ export class Lookups {
     const reply = await connection.ask(subject, async (provider) => {
       if (mode === "data") return provider.readData(type, config, meta, subject.address);
       const opened = await provider.openEphemeral(type, config);
-      if (!failed(opened)) this.#keepOpen({ address, provider, subject, lease: opened });
+      if (!hasFailed(opened)) this.#keepOpen({ address, provider, subject, lease: opened });
       return opened;
     });
     if (reply.value.kind === "null" || !isWhollyKnown(reply.value)) {
@@ -117,7 +118,7 @@ export class Lookups {
     const reply = await open.provider.renewEphemeral(open.address.type, open.lease);
     for (const error of errorsIn(context, reply, open.subject)) context.warn({ ...error, severity: "warning" });
     done();
-    if (failed(reply) || !this.#open.includes(open)) return;
+    if (hasFailed(reply) || !this.#open.includes(open)) return;
     open.lease = reply;
     this.#renewWhenDue(open);
   }

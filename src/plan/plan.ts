@@ -1,5 +1,6 @@
 import type { InstanceAddress } from "../addresses/instance.js";
 import type { ProviderAddress, ProviderSource } from "../addresses/provider.js";
+import type { GuardLift } from "../clouds/protections.js";
 import type { Config } from "../config/model.js";
 import type { SourceRange } from "../diagnostics/source.js";
 import type { ProviderSchema, ResourceSchema } from "../providers/provider.js";
@@ -40,16 +41,7 @@ export type Need = Readonly<{
   range?: SourceRange;
 }>;
 
-/** A guard that is lifted just before the delete. */
-export type GuardLift = Readonly<{
-  attribute: string;
-  value: Value;
-  by: "configuration" | "-unprotect";
-  /** Whether the cloud must be told through an update, or the provider only reads the attribute when it deletes. */
-  needsUpdate: boolean;
-  /** Whether the object's contents go with it. */
-  takesContents: boolean;
-}>;
+export type { GuardLift };
 
 export type Change = Readonly<{
   /** By `objectKey`. */

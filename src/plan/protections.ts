@@ -8,13 +8,14 @@ import { evaluateConstant } from "../lang/evaluate.js";
 import { ConversionError, convert } from "../values/convert.js";
 import { BOOL } from "../values/types.js";
 import { FALSE, unknownValue, type Value } from "../values/value.js";
-import { shellWord } from "./access/scope-messages.js";
 import { instanceForKey } from "./evaluation/expansion.js";
 import type { Settled } from "./evaluation/world.js";
-import { everyOne, faultsOf, mergeFaults, NO_FAULTS, remember, type Faults } from "./faults.js";
+import { everyOne, faultsOf, mergeFaults, NO_FAULTS, type Faults } from "./faults.js";
 import type { Groundwork } from "./groundwork.js";
 import { deletes, type Change } from "./plan.js";
+import { remember } from "./remember.js";
 import { declarationOf } from "./state-index.js";
+import { shellWord } from "./wording.js";
 
 /** `faults` are errors in the configuration that kept a guard's setting from being known. */
 export type Protection = Readonly<{ change: Change; reasons: readonly Blocking[]; faults: Faults }>;

@@ -16,7 +16,8 @@ import { describeUnproved } from "./access/scope-messages.js";
 import { providerDeclaration, providerFor } from "./access/settings.js";
 import { announce } from "./activity.js";
 import type { RunContext } from "./context.js";
-import { faultsOf, remember } from "./faults.js";
+import { faultsOf } from "./faults.js";
+import { remember } from "./remember.js";
 import { declarationOf, type StateIndex } from "./state-index.js";
 import { recordOf, resourceSchema, storedValue, withSensitivity } from "./stored-values.js";
 

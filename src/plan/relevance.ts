@@ -5,8 +5,8 @@ import type { Path } from "../values/value.js";
 import type { RunContext } from "./context.js";
 import type { ConfigNode } from "./dependencies/graph.js";
 import { usesOf } from "./dependencies/uses.js";
-import { remember } from "./faults.js";
 import type { Plan } from "./plan.js";
+import { remember } from "./remember.js";
 import type { Place } from "./resource-conditions.js";
 
 export function relevantAttributes(

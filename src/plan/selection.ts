@@ -5,7 +5,7 @@ import { keyOf, type StoredObject } from "../state/state.js";
 import { providerDeclaration } from "./access/settings.js";
 import type { RunContext } from "./context.js";
 import type { ConfigNode } from "./dependencies/graph.js";
-import { remember } from "./faults.js";
+import { remember } from "./remember.js";
 import { declarationOf, type StateIndex } from "./state-index.js";
 
 export type Scoping = Readonly<{ targets: readonly Target[]; excludes: readonly Target[] }>;

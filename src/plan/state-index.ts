@@ -15,7 +15,7 @@ import type { ProviderCatalog } from "../providers/provider.js";
 import type { StoredObject } from "../state/state.js";
 import type { RunContext } from "./context.js";
 import type { ConfigNode } from "./dependencies/graph.js";
-import { remember } from "./faults.js";
+import { remember } from "./remember.js";
 
 export type Declared = Readonly<{ module: ModuleNode; resource: Resource; node: ConfigNode }>;
 

@@ -19,11 +19,11 @@ import { anyInstance, SINGLE } from "./evaluation/expansion.js";
 import { ModuleInstance, valueOf } from "./evaluation/module-instance.js";
 import { sweep } from "./evaluation/sweep.js";
 import type { Settled, World } from "./evaluation/world.js";
-import { everyOne, NO_FAULTS, remember, throwFaults, type Faults } from "./faults.js";
+import { everyOne, NO_FAULTS, throwFaults, type Faults } from "./faults.js";
 import type { PlannedWorld } from "./planned-world.js";
 import { refuseEphemeral, subjectOf } from "./proposal.js";
+import { remember } from "./remember.js";
 import { checkPostconditions, checkPreconditions, placeOf, withSelf } from "./resource-conditions.js";
-
 import { installedName } from "./state-index.js";
 import { providerSchema, resourceSchema } from "./stored-values.js";
 

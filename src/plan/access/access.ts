@@ -10,7 +10,8 @@ import type { Value } from "../../values/value.js";
 import type { RunContext } from "../context.js";
 import type { ModuleInstance } from "../evaluation/module-instance.js";
 import type { Settled } from "../evaluation/world.js";
-import { faultsOf, remember, throwFaults, type Faults } from "../faults.js";
+import { faultsOf, throwFaults, type Faults } from "../faults.js";
+import { remember } from "../remember.js";
 import { Connection } from "./connection.js";
 import { endpointsIn, evaluateSettings, fillUnknown, providerDeclaration, signInIsKnown } from "./settings.js";
 

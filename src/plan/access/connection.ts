@@ -4,13 +4,14 @@ import { classifyError, watchesLog } from "../../clouds/knowledge.js";
 import { checkScope, type ScopeVerdict } from "../../clouds/scope.js";
 import { DiagnosticError, problem } from "../../diagnostics/diagnostic.js";
 import type { Provider, Reply, StartOptions } from "../../providers/provider.js";
+import { hasFailed } from "../../providers/reply.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
 import { markBySchema } from "../../values/schema-operations.js";
 import { isMapping, stringValue, type Value } from "../../values/value.js";
 import type { RunContext } from "../context.js";
 import { givesArgument } from "../state-index.js";
 import { Patience } from "./patience.js";
-import { accepted, errorsIn, errorText, Expired, failed, Unreachable, type Subject } from "./replies.js";
+import { accepted, errorsIn, errorText, Expired, Unreachable, type Subject } from "./replies.js";
 import { describeMismatch, describeMissingBlock } from "./scope-messages.js";
 import { providerDeclaration } from "./settings.js";
 
@@ -72,7 +73,7 @@ export class Connection {
       context.throwIfInterrupted();
       if (this.#unreachable) throw this.#unreachable;
       const reply = await call(this.ready ?? (await this.process()));
-      if (!failed(reply)) return accepted(context, reply, subject);
+      if (!hasFailed(reply)) return accepted(context, reply, subject);
 
       const text = errorText(reply);
       const { verdict } = classifyError(this.address.source, text);
@@ -133,7 +134,7 @@ export class Connection {
     for (;;) {
       const reply = await provider.configure(settings);
       const text = errorText(reply);
-      if (!failed(reply) || reply.lost || classifyError(address.source, text).verdict !== "unreachable") {
+      if (!hasFailed(reply) || reply.lost || classifyError(address.source, text).verdict !== "unreachable") {
         accepted(context, reply, subject);
         return;
       }

@@ -15,9 +15,7 @@ export class Unreachable extends DiagnosticError {}
 /** The credentials were refused, and fresh ones may be accepted. */
 export class Expired extends DiagnosticError {}
 
-export function failed(reply: Reply): boolean {
-  return reply.diagnostics.some(({ severity }) => severity === "error");
-}
+export { hasFailed as failed } from "../../providers/reply.js";
 
 export function errorText(reply: Reply): string {
   const errors = reply.diagnostics.filter(({ severity }) => severity === "error");

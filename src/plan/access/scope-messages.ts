@@ -5,20 +5,12 @@ import { problem, type Diagnostic } from "../../diagnostics/diagnostic.js";
 import { describePlace, type SourceRange } from "../../diagnostics/source.js";
 import type { RunContext } from "../context.js";
 import type { ConfigNode } from "../dependencies/graph.js";
+import { listSome, shellWord } from "../wording.js";
 import { providerDeclaration, type ProviderDeclaration } from "./settings.js";
 
 type Mismatch = Extract<ScopeVerdict, { kind: "mismatch" }>;
 
-const MOST_LISTED = 10;
-
-export function listSome(names: readonly string[]): string {
-  const more = names.length > MOST_LISTED ? [`and ${names.length - MOST_LISTED} more`] : [];
-  return [...names.slice(0, MOST_LISTED), ...more].map((name) => `  ${name}`).join("\n");
-}
-
-export function shellWord(text: string): string {
-  return /^[\w./:=@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}
+export { listSome, shellWord };
 
 /** The root variables that the text in a range of a provider block is made from. */
 function variablesBehind(context: RunContext, provider: ConfigNode, { file, start, end }: SourceRange): string[] {

@@ -15,7 +15,7 @@ import { allModules } from "../../config/tree.js";
 import { present } from "../../diagnostics/diagnostic.js";
 import type { SourceRange } from "../../diagnostics/source.js";
 import type { Reference } from "../../lang/references.js";
-import { remember } from "../faults.js";
+import { remember } from "../remember.js";
 import { usesOf, type Role } from "./uses.js";
 
 export type Declaration = Readonly<

@@ -1,6 +1,6 @@
 // The resources that a declaration depends on, through any number of others.
-import { remember } from "../faults.js";
 import type { Need } from "../plan.js";
+import { remember } from "../remember.js";
 import { components } from "./components.js";
 import { callName, type ConfigGraph, type ConfigNode, type Hop } from "./graph.js";
 

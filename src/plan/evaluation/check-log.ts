@@ -2,7 +2,7 @@ import type { ModuleNode } from "../../config/model.js";
 import { allModules } from "../../config/tree.js";
 import type { CheckResult, CheckStatus } from "../../state/state.js";
 import type { ConfigGraph, ConfigNode } from "../dependencies/graph.js";
-import { remember } from "../faults.js";
+import { remember } from "../remember.js";
 
 type Entry = { address: string; status: CheckStatus; failures: string[] };
 

@@ -9,7 +9,7 @@ import { isWhollyKnown } from "../../values/inspect.js";
 import { valueToJson } from "../../values/json.js";
 import { DYNAMIC } from "../../values/types.js";
 import { tupleValue, unknownValue, type Value } from "../../values/value.js";
-import { remember } from "../faults.js";
+import { remember } from "../remember.js";
 
 type Awaited<T> = { promise: Promise<unknown>; answer?: T };
 

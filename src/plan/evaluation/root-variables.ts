@@ -2,7 +2,8 @@ import { inputOrigin, inputValue, parseInputText, type Inputs } from "../../conf
 import type { Module, Variable } from "../../config/model.js";
 import { Diagnostics } from "../../diagnostics/diagnostic.js";
 import type { Value } from "../../values/value.js";
-import { faultsOf, remember, throwErrors } from "../faults.js";
+import { faultsOf, throwErrors } from "../faults.js";
+import { remember } from "../remember.js";
 import { finishVariable } from "./named-values.js";
 
 export type AskForVariable = (

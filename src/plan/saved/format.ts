@@ -1,13 +1,14 @@
 // The saved plan: a line that names the format and its version, then gzipped JSON.
 // What follows from the configuration or from state, such as dependencies and prior values, is not stored twice.
 import { gunzipSync, gzipSync } from "node:zlib";
+import type { GuardLift } from "../../clouds/protections.js";
 import type { ConfigSnapshot } from "../../config/model.js";
 import { fail } from "../../diagnostics/diagnostic.js";
 import { markedPaths, markPaths, unmarkDeep } from "../../values/marks.js";
 import { decodeMsgpack, encodeMsgpack } from "../../values/msgpack.js";
 import { DYNAMIC, type Type } from "../../values/types.js";
 import { SENSITIVE, type Path, type Value } from "../../values/value.js";
-import type { Change, Drift, GuardLift, OutputChange, Plan } from "../plan.js";
+import type { Change, Drift, OutputChange, Plan } from "../plan.js";
 
 const SIGNATURE = "rewild plan ";
 const FORMAT_VERSION = 1;
