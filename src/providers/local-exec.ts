@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Readable } from "node:stream";
 import { isatty } from "node:tty";
+import type { Environment } from "../config/files.js";
 import { codeOf } from "../diagnostics/diagnostic.js";
 import { deepMarks } from "../values/marks.js";
 import { blockSchema } from "../values/schema-operations.js";
@@ -22,7 +23,7 @@ export const LOCAL_EXEC_SCHEMA = blockSchema({
 
 export type LocalExecOptions = Readonly<{
   dir: string;
-  env: Readonly<Record<string, string | undefined>>;
+  env: Environment;
   signal?: AbortSignal;
   /** Receives an `Executing:` line, then each line that the command prints. */
   onLine: (line: string) => void;
@@ -37,6 +38,25 @@ const INTERRUPTED: Outcome = { error: "The command was interrupted." };
 
 const textOf = (value: Value | undefined): string | undefined => (value?.kind === "string" ? value.value : undefined);
 
+function interpreterOf(config: Value): readonly string[] {
+  const given = entryOf(config, "interpreter");
+  const words = given && isSequence(given) ? given.items.flatMap((item) => textOf(item) ?? []) : [];
+  return words.length > 0 ? words : SHELL;
+}
+
+function environmentOf(config: Value): Environment {
+  const given = entryOf(config, "environment");
+  const entries = given && isMapping(given) ? [...given.entries] : [];
+  return Object.fromEntries(entries.flatMap(([name, value]) => (value.kind === "string" ? [[name, value.value]] : [])));
+}
+
+function describeCommand(config: Value, words: readonly string[]): string {
+  const quiet = entryOf(config, "quiet");
+  if (quiet?.kind === "bool" && quiet.value) return "Suppressed by quiet=true";
+  if (deepMarks(config)) return "(hidden, since it may hold a secret)";
+  return `[${words.map((word) => JSON.stringify(word)).join(" ")}]`;
+}
+
 /** Runs a `local-exec` provisioner. The error quotes neither the command nor its output, which may hold secrets. */
 export async function runLocalExec(config: Value, { dir, env, signal, onLine }: LocalExecOptions): Promise<Outcome> {
   const command = textOf(entryOf(config, "command"));
@@ -45,19 +65,9 @@ export async function runLocalExec(config: Value, { dir, env, signal, onLine }: 
   if (!existsSync(cwd)) return { error: 'The folder that "working_dir" names does not exist.' };
   if (signal?.aborted) return INTERRUPTED;
 
-  const interpreter = entryOf(config, "interpreter");
-  const chosen = interpreter && isSequence(interpreter) ? interpreter.items.flatMap((item) => textOf(item) ?? []) : [];
-  const words = [...(chosen.length > 0 ? chosen : SHELL), command];
-  const quiet = entryOf(config, "quiet");
-  if (quiet?.kind === "bool" && quiet.value) onLine("Executing: Suppressed by quiet=true");
-  else if (deepMarks(config)) onLine("Executing: (hidden, since it may hold a secret)");
-  else onLine(`Executing: [${words.map((word) => JSON.stringify(word)).join(" ")}]`);
-
-  const variables = { ...env };
-  const environment = entryOf(config, "environment");
-  for (const [name, value] of environment && isMapping(environment) ? environment.entries : []) {
-    if (value.kind === "string") variables[name] = value.value;
-  }
+  const words = [...interpreterOf(config), command];
+  onLine(`Executing: ${describeCommand(config, words)}`);
+  const variables = { ...env, ...environmentOf(config) };
   // A group of its own lets an interrupt end all that the command started. A terminal does that by itself.
   const detached = !WINDOWS && !isatty(0);
   try {
@@ -96,8 +106,8 @@ function supervise(
   signal?.addEventListener("abort", interrupt);
   return new Promise<Outcome>((settle, reject) => {
     child.on("error", reject).on("close", (code, cause) => {
-      if (code === 0 && !signal?.aborted) settle({});
-      else if (signal?.aborted) settle(INTERRUPTED);
+      if (signal?.aborted) settle(INTERRUPTED);
+      else if (code === 0) settle({});
       else settle({ error: `The command ended with ${cause ? `signal ${cause}` : `exit status ${code}`}.` });
     });
   }).finally(() => {

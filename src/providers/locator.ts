@@ -1,5 +1,9 @@
 import type { ProviderSource } from "../addresses/provider.js";
 
+export type Protocol = 5 | 6;
+
+export const isProtocol = (version: unknown): version is Protocol => version === 5 || version === 6;
+
 export type ProviderBinary = Readonly<{
   kind: "executable";
   /** The spelling under which it is installed. */
@@ -16,8 +20,7 @@ export type ProviderBinary = Readonly<{
 export type AttachedProvider = Readonly<{
   kind: "attached";
   source: ProviderSource;
-  /** 5 or 6. */
-  protocol: number;
+  protocol: Protocol;
   network: "unix" | "tcp";
   /** A socket's path, or `host:port`. */
   address: string;

@@ -82,6 +82,18 @@ export type LogWatcher = (entry: LogEntry, isOwn: boolean) => void;
 
 export type EphemeralLease = Readonly<{ private?: string; renewAt?: Date }>;
 
+/** `legacy` is set by the old SDK, whose answers may break the rules in `contract/`. */
+export type AppliedObject = RemoteObject & Readonly<{ legacy: boolean }>;
+export type PlannedObject = AppliedObject & Readonly<{ replacePaths: readonly Path[] }>;
+
+export type ImportKey = Readonly<{ id: string } | { identity: Value }>;
+export type Imported = Readonly<{ objects: readonly (RemoteObject & { type: string })[] }>;
+
+/** An object as state has it under its former provider and type. */
+export type MoveSource = Readonly<{ source: ProviderSource; type: string; object: RawObject }>;
+
+export type OpenedEphemeral = EphemeralLease & Readonly<{ value: Value }>;
+
 /** One running provider. Marks on arguments are ignored, and results carry none. */
 export interface Provider {
   readonly source: ProviderSource;
@@ -94,19 +106,13 @@ export interface Provider {
   /** Also upgrades the identity when its version is behind. */
   upgrade(type: string, object: RawObject): Promise<Reply<RemoteObject>>;
   read(type: string, current: RemoteObject, meta?: Value): Promise<Reply<RemoteObject>>;
-  plan(request: PlanRequest): Promise<Reply<RemoteObject & { replacePaths: readonly Path[]; legacy: boolean }>>;
-  apply(request: ApplyRequest): Promise<Reply<RemoteObject & { legacy: boolean }>>;
-  import(
-    type: string,
-    by: Readonly<{ id: string } | { identity: Value }>,
-  ): Promise<Reply<{ objects: readonly (RemoteObject & { type: string })[] }>>;
-  move(
-    from: Readonly<{ source: ProviderSource; type: string; object: RawObject }>,
-    type: string,
-  ): Promise<Reply<RemoteObject>>;
+  plan(request: PlanRequest): Promise<Reply<PlannedObject>>;
+  apply(request: ApplyRequest): Promise<Reply<AppliedObject>>;
+  import(type: string, by: ImportKey): Promise<Reply<Imported>>;
+  move(from: MoveSource, type: string): Promise<Reply<RemoteObject>>;
   /** `address` lets the built-in provider choose the key for an encrypted remote state. */
   readData(type: string, config: Value, meta?: Value, address?: string): Promise<Reply<{ value: Value }>>;
-  openEphemeral(type: string, config: Value): Promise<Reply<EphemeralLease & { value: Value }>>;
+  openEphemeral(type: string, config: Value): Promise<Reply<OpenedEphemeral>>;
   renewEphemeral(type: string, lease: EphemeralLease): Promise<Reply<EphemeralLease>>;
   closeEphemeral(type: string, lease: EphemeralLease): Promise<Reply>;
   callFunction(name: string, args: readonly Value[]): Promise<Reply<{ value: Value }>>;

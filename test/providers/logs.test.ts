@@ -27,9 +27,11 @@ test.each([
 ])("an entry goes to: %s", async (_name, ids, lines, expected) => {
   const log = new CallLog();
   const counts = ids.map(() => 0);
-  ids.forEach((id, index) => log.begin({ type: "t", id, onLog: (_entry, isOwn) => isOwn && counts[index]++ }));
+  const calls = ids.map((id, index) =>
+    log.watch({ type: "t", id, onLog: (_entry, isOwn) => isOwn && counts[index]++ }, Promise.resolve()),
+  );
   for (const line of lines) log.add(line);
-  await Promise.resolve();
+  await Promise.all(calls);
   expect(counts).toEqual(expected);
 });
 

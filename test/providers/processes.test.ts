@@ -1,7 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { connect, createServer, type Socket } from "node:net";
 import { join, resolve } from "node:path";
+import { pipeline } from "node:stream";
 import { buildSync } from "esbuild";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { fail } from "../../src/diagnostics/diagnostic.js";
@@ -66,12 +68,18 @@ test("a binary whose checksum is wrong is never run", async () => {
 test.each([
   ["exits", "#!/bin/sh\necho 'no licence' >&2; exit 3", /code 3[^]*no licence/],
   ["speaks another protocol", "#!/bin/sh\necho '1|4|unix|none|grpc|x'; exec sleep 60", /protocol 5 or 6/],
+  ["names no port", "#!/bin/sh\necho '1|5|tcp|127.0.0.1:99999|grpc|x'; exec sleep 60", /no valid port/],
   ["cannot be run", "#!/no/such/interpreter", /could not be run/],
 ])("a provider that %s is refused with the reason", async (_name, script, reason) => {
   const path = join(scratch(), "provider");
   writeFileSync(path, script, { mode: 0o755 });
   const { catalog } = open({ locate: (address) => ({ ...binary(address), path }) });
   await expect(catalog.start(NULL)).rejects.toThrow(reason);
+});
+
+test("a provider that the system refuses at once is refused with the reason", async () => {
+  const { catalog } = open({ locate: (address) => ({ ...binary(address), path: join(binary(address).path, "x") }) });
+  await expect(catalog.start(NULL)).rejects.toThrow(/did not start.*ENOTDIR/);
 });
 
 test("a crash loses the calls in flight, with the end of the log, and keeps the object", async () => {
@@ -104,21 +112,48 @@ test("Ctrl-C leaves a provider running, and stop makes its calls return", async 
   expect([reply.lost, provider.usable]).toEqual([undefined, false]);
 });
 
-test("an attached provider is left running", async () => {
-  const dir = scratch();
+const attachedAt = (network: "unix" | "tcp", address: string) => ({
+  locate: () => ({ kind: "attached", source: NULL, protocol: 5, network, address }) as const,
+});
+
+async function listen(onSocket: (socket: Socket) => void) {
+  const server = createServer((socket) => onSocket(socket.on("error", () => {})));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  return { server, address: `127.0.0.1:${server.address().port}` };
+}
+
+test("an attached provider works over a socket and over TCP, and is left running", async () => {
   const cookie = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
-  const env = { TF_PLUGIN_MAGIC_COOKIE: cookie, PLUGIN_PROTOCOL_VERSIONS: "5", PLUGIN_UNIX_SOCKET_DIR: dir };
+  const env = { TF_PLUGIN_MAGIC_COOKIE: cookie, PLUGIN_PROTOCOL_VERSIONS: "5", PLUGIN_UNIX_SOCKET_DIR: scratch() };
   const child = spawn(binary(NULL).path, { env, stdio: ["ignore", "pipe", "ignore"] });
   onTestFinished(async () => void (child.kill("SIGKILL") && (await once(child, "exit"))));
-  const address = String(await once(child.stdout, "data")).split("|")[3];
-  const at = (address: string) => () =>
-    ({ kind: "attached", source: NULL, protocol: 5, network: "unix", address }) as const;
-  for (const run of [1, 2]) {
-    const { catalog, provider } = await configured("null", { locate: at(address) });
-    expect((await ok(create(provider, "null_resource", {}))).value.kind, `run ${run}`).toBe("object");
+  const path = String(await once(child.stdout, "data")).split("|")[3];
+  // Providers listen on TCP only on Windows, so the port is relayed.
+  const relay = await listen((socket) => pipeline(socket, connect(path), socket, () => {}));
+  for (const options of [attachedAt("unix", path), attachedAt("tcp", relay.address)]) {
+    const { catalog, provider } = await configured("null", options);
+    expect((await ok(create(provider, "null_resource", {}))).value.kind).toBe("object");
     await catalog.close();
   }
-  await expect(configured("null", { locate: at(join(dir, "none")) })).rejects.toThrow("Cannot attach");
+  expect(isRunning(child.pid)).toBe(true);
+});
+
+test.each([
+  ["unix", () => join(scratch(), "none"), /does not answer there.*ENOENT/],
+  ["tcp", () => "127.0.0.1", /no valid port/],
+  ["tcp", () => "[::1]:0", /no valid port/],
+])("attaching over %s to a bad address is refused (%#)", async (network, address, reason) => {
+  await expect(configured("null", attachedAt(network, address()))).rejects.toThrow(reason);
+});
+
+test("the end of a run does not wait for an attached provider that says nothing", async () => {
+  const { server, address } = await listen((socket) => socket.resume());
+  const { catalog } = open(attachedAt("tcp", address));
+  const refused = expect(catalog.start(NULL)).rejects.toThrow("the run ended first");
+  await once(server, "connection");
+  await catalog.close();
+  await refused;
 });
 
 test.each(["process.exit(0)", "throw new Error()", "process.kill(process.pid, 'SIGKILL')"])(

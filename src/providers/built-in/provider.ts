@@ -6,7 +6,14 @@ import { unmarkDeep } from "../../values/marks.js";
 import { blockSchema } from "../../values/schema-operations.js";
 import { entryOf, nullValue, type Value } from "../../values/value.js";
 import type {
+  AppliedObject,
   ApplyRequest,
+  EphemeralLease,
+  Imported,
+  ImportKey,
+  MoveSource,
+  OpenedEphemeral,
+  PlannedObject,
   PlanRequest,
   Provider,
   ProviderDiagnostic,
@@ -114,21 +121,21 @@ export class BuiltInProvider implements Provider {
     return reply({ value: unmarkDeep(current.value) });
   }
 
-  plan({ prior, proposed }: PlanRequest): ReturnType<Provider["plan"]> {
+  plan({ prior, proposed }: PlanRequest): Promise<Reply<PlannedObject>> {
     return reply({ ...planData(prior.value, unmarkDeep(proposed)), legacy: false });
   }
 
-  apply({ planned }: ApplyRequest): ReturnType<Provider["apply"]> {
+  apply({ planned }: ApplyRequest): Promise<Reply<AppliedObject>> {
     return reply({ value: applyData(unmarkDeep(planned.value)), legacy: false });
   }
 
-  import(type: string, by: Parameters<Provider["import"]>[1]): ReturnType<Provider["import"]> {
+  import(type: string, by: ImportKey): Promise<Reply<Imported>> {
     if (type !== DATA_TYPE) return reply({ objects: [] }, unknownType(type));
     if ("id" in by) return reply({ objects: [{ type, value: importData(by.id) }] });
     return reply({ objects: [] }, [providerError("Cannot import by identity", `${type} has no identity. Give an id.`)]);
   }
 
-  move(from: Parameters<Provider["move"]>[0], type: string): Promise<Reply<RemoteObject>> {
+  move(from: MoveSource, type: string): Promise<Reply<RemoteObject>> {
     return attempt(() => {
       if (from.type !== "null_resource" || type !== DATA_TYPE) {
         fail(
@@ -145,11 +152,11 @@ export class BuiltInProvider implements Provider {
     return readRemoteOutputs(unmarkDeep(config), this.readRemoteState, address);
   }
 
-  openEphemeral(type: string): ReturnType<Provider["openEphemeral"]> {
+  openEphemeral(type: string): Promise<Reply<OpenedEphemeral>> {
     return reply(NO_OBJECT, unknownType(type));
   }
 
-  renewEphemeral(type: string): ReturnType<Provider["renewEphemeral"]> {
+  renewEphemeral(type: string): Promise<Reply<EphemeralLease>> {
     return reply({}, unknownType(type));
   }
 

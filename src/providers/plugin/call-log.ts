@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { LogEntry, LogWatcher } from "../provider.js";
 
 /** How an entry in plain text begins. */
@@ -13,7 +14,7 @@ export function parseEntry(line: string): LogEntry | undefined {
 }
 
 /** An apply call in flight. `id` is that of the object, when it has one already. */
-export type WatchedCall = {
+type WatchedCall = {
   readonly type: string;
   readonly id: string | undefined;
   readonly onLog: LogWatcher | undefined;
@@ -23,7 +24,7 @@ export type WatchedCall = {
 const ID_CHARACTER = /[\w.-]/;
 
 /** Whether `text` holds `id` whole, and not as the parent in a longer path. */
-function names(text: string, id: string | undefined): boolean {
+function mentions(text: string, id: string | undefined): boolean {
   if (!id) return false;
   for (let at = text.indexOf(id); at >= 0; at = text.indexOf(id, at + 1)) {
     const after = text.charAt(at + id.length);
@@ -45,21 +46,25 @@ export class CallLog {
   private plain: { "@level": string; "@message": string } | undefined;
 
   /** Every apply call must be listed, so that one without `onLog` is not mistaken for another. */
-  begin(call: WatchedCall): void {
+  watch<T>(call: WatchedCall, reply: Promise<T>): Promise<T> {
     this.calls.add(call);
-  }
-
-  end(call: WatchedCall): void {
-    this.calls.delete(call);
+    return reply.finally(async () => {
+      // The call's last entries were written before its answer, but may be read just after it.
+      await nextTurn();
+      this.calls.delete(call);
+    });
   }
 
   add(line: string): void {
     if (this.calls.size === 0) return;
     const entry = line.startsWith('{"@') ? parseEntry(line) : undefined;
-    const [prefix, level] = (entry ? undefined : PLAIN_LEVEL.exec(line)) ?? [];
-    if (entry || level) this.endPlainEntry();
-    if (entry) this.deliver(entry);
-    else if (prefix && level) {
+    if (entry) {
+      this.endPlainEntry();
+      return this.deliver(entry);
+    }
+    const [prefix, level] = PLAIN_LEVEL.exec(line) ?? [];
+    if (prefix && level) {
+      this.endPlainEntry();
       this.plain = { "@level": level.toLowerCase(), "@message": line.slice(prefix.length) };
       // An entry is written in one piece, so it ends with what has been read.
       queueMicrotask(() => this.endPlainEntry());
@@ -97,12 +102,12 @@ export class CallLog {
     const message = entry["@message"];
     if (typeof message !== "string") return undefined;
     const heading = message.split("\n", 2).join("\n").toLowerCase();
-    return only([...this.calls].filter(({ id }) => id?.startsWith("/") && names(heading, id.toLowerCase())));
+    return only([...this.calls].filter(({ id }) => id?.startsWith("/") && mentions(heading, id.toLowerCase())));
   }
 }
 
 function isAbout(entry: LogEntry, id: string | undefined): boolean {
   return Object.entries(entry).some(
-    ([field, value]) => typeof value === "string" && !field.startsWith("http.response") && names(value, id),
+    ([field, value]) => typeof value === "string" && !field.startsWith("http.response") && mentions(value, id),
   );
 }

@@ -10,6 +10,7 @@ import type { RawSchema } from "./schema.js";
 import { diagnosticsFromWire } from "./wire.js";
 
 type Common = Readonly<{ diagnostics?: WireDiagnostic[]; deferred?: Uint8Array }>;
+type Named = Readonly<{ name: string }>;
 
 const EMPTY = new Uint8Array();
 
@@ -46,22 +47,8 @@ export class Caller {
     return new Promise((resolve) => {
       this.plugin.channel.call(method.paths[this.plugin.protocol], encoded, (answer) => {
         if (--this.inFlight === 0) this.onIdle?.();
-        if (answer instanceof CallFailure) {
-          const lost = answer.status === DISCONNECTED || (answer.status !== UNIMPLEMENTED && changesThings(method));
-          const problem = explain(this.source, this.plugin, method.name, answer);
-          return resolve(problem.then((diagnostic) => ({ ...fallback, diagnostics: [diagnostic], lost })));
-        }
-        let diagnostics: readonly ProviderDiagnostic[] = [];
-        try {
-          const response: Response & Common = method.response.decode(answer);
-          diagnostics = diagnosticsFromWire(response.diagnostics);
-          if (response.deferred) throw new Error("it puts the work off, which rewild did not allow");
-          resolve(Object.assign(result(response), { diagnostics }));
-        } catch (error) {
-          const detail = `The answer of ${this.source} to ${method.name} cannot be used: ${messageOf(error)}`;
-          diagnostics = [...diagnostics, providerError("Invalid answer from the provider", detail)];
-          resolve({ ...fallback, diagnostics, lost: changesThings(method) });
-        }
+        if (answer instanceof CallFailure) resolve(this.unanswered(method, fallback, answer));
+        else resolve(this.answered(method, fallback, result, answer));
       });
     });
   }
@@ -73,9 +60,33 @@ export class Caller {
       await nextTurn();
     } while (this.inFlight > 0);
   }
+
+  private answered<Request, Response extends object, Result extends object>(
+    method: Method<Request, Response>,
+    fallback: Result,
+    result: (response: Response) => Result,
+    answer: Uint8Array,
+  ): Reply<Result> {
+    let diagnostics: readonly ProviderDiagnostic[] = [];
+    try {
+      const response: Response & Common = method.response.decode(answer);
+      diagnostics = diagnosticsFromWire(response.diagnostics);
+      if (response.deferred) throw new Error("it puts the work off, which rewild did not allow");
+      return Object.assign(result(response), { diagnostics });
+    } catch (error) {
+      const detail = `The answer of ${this.source} to ${method.name} cannot be used: ${messageOf(error)}`;
+      diagnostics = [...diagnostics, providerError("Invalid answer from the provider", detail)];
+      return { ...fallback, diagnostics, lost: changesThings(method) };
+    }
+  }
+
+  private async unanswered<Result>(method: Named, fallback: Result, failure: CallFailure): Promise<Reply<Result>> {
+    const lost = failure.status === DISCONNECTED || (failure.status !== UNIMPLEMENTED && changesThings(method));
+    return { ...fallback, diagnostics: [await explain(this.source, this.plugin, method.name, failure)], lost };
+  }
 }
 
-const changesThings = ({ name }: Readonly<{ name: string }>): boolean => name === METHODS.apply.name;
+const changesThings = ({ name }: Named): boolean => name === METHODS.apply.name;
 
 async function explain(
   source: ProviderSource,
@@ -106,6 +117,7 @@ export async function fetchSchema(source: ProviderSource, plugin: Plugin): Promi
   if (schema instanceof CallFailure) return refuse(METHODS.schema.name, schema);
   const identities = await ask(METHODS.identitySchemas.paths[protocol]);
   if (!(identities instanceof CallFailure)) return { protocol, schema, identities };
-  if (identities.status === DISCONNECTED) return refuse(METHODS.identitySchemas.name, identities);
+  // Any other failure would be cached as a provider that has no identities.
+  if (identities.status !== UNIMPLEMENTED) return refuse(METHODS.identitySchemas.name, identities);
   return { protocol, schema, identities: EMPTY };
 }

@@ -1,8 +1,9 @@
 // A provider's log, for `TF_LOG`. Requests and responses hold secrets that rewild has not seen and so cannot take
 // out, such as a new password or a signature, so only an entry's first line and a few harmless fields are passed on.
 import type { ProviderSource } from "../../addresses/provider.js";
+import type { Environment } from "../../config/files.js";
 import { parseEntry, PLAIN_LEVEL } from "./call-log.js";
-import { LEVELS, requestedLevel, type Environment } from "./environment.js";
+import { LEVELS, requestedLevel } from "./environment.js";
 
 export type LogListener = (source: ProviderSource, level: string, message: string) => void;
 

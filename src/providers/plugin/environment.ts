@@ -1,6 +1,5 @@
 import { providerType, type ProviderSource } from "../../addresses/provider.js";
-
-export type Environment = Readonly<Record<string, string | undefined>>;
+import type { Environment } from "../../config/files.js";
 
 export const LEVELS = ["trace", "debug", "info", "warn", "error"];
 
@@ -12,7 +11,10 @@ export function requestedLevel(env: Environment): string | undefined {
 }
 
 /** Defaults that make a provider cheaper to run. Unless told otherwise, it logs everything at trace level. */
-export function tunedEnvironment(source: ProviderSource, env: Environment, watchLog: boolean): Environment {
+export function tunedEnvironment(
+  source: ProviderSource,
+  { env, watchLog }: Readonly<{ env: Environment; watchLog: boolean }>,
+): Environment {
   const requested = requestedLevel(env);
   const own = watchLog && requested !== "trace" ? "debug" : (requested ?? "off");
   return {

@@ -1,19 +1,19 @@
-import { spawn } from "node:child_process";
+// Starts a provider and connects to it, by the handshake of go-plugin.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { isatty } from "node:tty";
-import { fail, messageOf } from "../../diagnostics/diagnostic.js";
-import { readLines } from "../lines.js";
-import type { ProviderBinary } from "../locator.js";
+import type { Environment } from "../../config/files.js";
+import { codeOf, fail, messageOf } from "../../diagnostics/diagnostic.js";
+import type { Channel } from "../grpc/channel.js";
+import { isProtocol, type Protocol, type ProviderBinary } from "../locator.js";
+import { within } from "../within.js";
 import { CallLog } from "./call-log.js";
 import { makeCredentials, type Credentials } from "./certificate.js";
-import { CrashLog } from "./crash-log.js";
 import { debugLog, type LogListener } from "./debug-log.js";
-import { tunedEnvironment, type Environment } from "./environment.js";
-import { isProtocol, socketAddress, type Plugin } from "./plugin.js";
-import { reapOnExit, removeSocketDir } from "./reaper.js";
-import { within } from "./within.js";
+import { tunedEnvironment } from "./environment.js";
+import { START_LIMIT_MS, connected, socketAddress, type Plugin } from "./plugin.js";
+import { ProviderProcess } from "./process.js";
+import { removeSocketDir } from "./reaper.js";
 
 /** Aborting `signal` ends a process that has not finished starting. */
 export type LaunchOptions = Readonly<{
@@ -24,11 +24,11 @@ export type LaunchOptions = Readonly<{
   onLog?: LogListener;
 }>;
 
+type Link = Readonly<{ channel: Channel; protocol: Protocol }>;
+
 const MAGIC_COOKIE = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 const HANDSHAKE = /^1\|(\d+)\|(unix|tcp)\|([^|]+)\|grpc\|([^|]+)/;
-const START_LIMIT_MS = 60_000;
 const SHUTDOWN_LIMIT_MS = 250;
-const LAST_WORDS_LIMIT_MS = 1000;
 /** A socket's whole path must fit in about 100 bytes. */
 const MAX_TEMP_DIR_BYTES = 64;
 
@@ -43,100 +43,77 @@ function makeSocketDir(): string {
   }
 }
 
+/** Gives the connection, or why there is none. */
+async function shakeHands(child: ProviderProcess, client: Credentials, signal: AbortSignal): Promise<Link | string> {
+  // Node's TLS loads while the provider starts.
+  const { pinnedChannel } = await import("./pinned-channel.js");
+  if (signal.aborted) return "The run ended first.";
+  const line = await within(START_LIMIT_MS, Promise.race([child.firstLine, child.exited.then(() => null)]));
+  if (line === undefined) return child.withLog("It said nothing for a minute.");
+  if (line === null) return child.explainLoss();
+
+  const [, version, network = "", address = "", serverCertificate = ""] = HANDSHAKE.exec(line) ?? [];
+  const protocol = Number(version);
+  if (!isProtocol(protocol)) {
+    return child.withLog(`It does not offer plugin protocol 5 or 6. It said: ${line.slice(0, 200)}`);
+  }
+  const target = socketAddress(network, address);
+  if (!target) return `It listens at ${address}, which has no valid port.`;
+
+  const channel = pinnedChannel(target, client, Buffer.from(serverCertificate, "base64"));
+  void child.exited.then(() => channel.close("the provider ended"));
+  await connected(channel, signal);
+  if (channel.failure) return child.withLog(`Connecting to it failed: ${channel.failure.message}.`);
+  // An old provider chooses its own place for the socket.
+  if (network === "unix") rmSync(address, { force: true });
+  channel.drain("/plugin.GRPCStdio/StreamStdio");
+  return { channel, protocol };
+}
+
+async function shutDown(child: ProviderProcess, channel: Channel): Promise<void> {
+  // The call may never be answered.
+  channel.call("/plugin.GRPCController/Shutdown", new Uint8Array(), () => {});
+  await within(SHUTDOWN_LIMIT_MS, child.exited);
+  await child.kill();
+}
+
 /** Runs a provider's binary, whose checksum the caller has verified, and connects to it with mutual TLS. */
-export async function launch(
-  binary: ProviderBinary,
-  { dir, env, watchLog, signal, onLog }: LaunchOptions,
-): Promise<Plugin> {
+export async function launch({ source, path }: ProviderBinary, options: LaunchOptions): Promise<Plugin> {
+  const { dir, watchLog, signal } = options;
+  const refuse = (why: string): never => fail("Cannot start the provider", `${source} (${path}) did not start. ${why}`);
   const client = (credentials ??= makeCredentials());
   const socketDir = makeSocketDir();
-  const child = spawn(binary.path, [], {
-    cwd: dir,
-    env: {
-      ...tunedEnvironment(binary.source, env, watchLog),
-      TF_PLUGIN_MAGIC_COOKIE: MAGIC_COOKIE,
-      PLUGIN_PROTOCOL_VERSIONS: "5,6",
-      PLUGIN_CLIENT_CERT: client.cert,
-      PLUGIN_UNIX_SOCKET_DIR: socketDir,
-    },
-    stdio: ["ignore", "pipe", "pipe"],
-    // Providers ignore Ctrl-C, but not the SIGTERM that a CI runner sends to a whole process group.
-    // On a terminal they stay in its session, where a credential helper can prompt.
-    detached: process.platform !== "win32" && !isatty(0),
-    windowsHide: true,
-  });
-  if (child.pid !== undefined) reapOnExit(child, socketDir);
-  const exited = new Promise<string>((resolve) => {
-    child.on("error", (error) => resolve(`The process could not be run: ${error.message}.`));
-    child.on("exit", (code, cause) => resolve(`The process ${cause ? `got ${cause}` : `exited with code ${code}`}.`));
-  });
-  const logEnded = new Promise((resolve) => child.stderr.on("close", resolve));
-
-  const crashLog = new CrashLog();
+  const env = {
+    ...tunedEnvironment(source, options),
+    TF_PLUGIN_MAGIC_COOKIE: MAGIC_COOKIE,
+    PLUGIN_PROTOCOL_VERSIONS: "5,6",
+    PLUGIN_CLIENT_CERT: client.cert,
+    PLUGIN_UNIX_SOCKET_DIR: socketDir,
+  };
   const callLog = watchLog ? new CallLog() : undefined;
-  const echo = debugLog(binary.source, env, onLog);
-  readLines(child.stderr, (line) => {
-    crashLog.add(line);
+  const echo = debugLog(source, options.env, options.onLog);
+  const onLogLine = (line: string): void => {
     callLog?.add(line);
     echo?.(line);
-  });
-
-  const kill = async (): Promise<void> => {
-    child.kill("SIGKILL");
-    await exited;
-    // A program that the provider started may hold the pipes open.
-    child.stdout.destroy();
-    child.stderr.destroy();
-  };
-  const withLog = (text: string): string => (crashLog.text() ? `${text} Its log ends:\n\n${crashLog.text()}` : text);
-  const explainLoss = async (): Promise<string> => {
-    await within(LAST_WORDS_LIMIT_MS, Promise.all([exited, logEnded]));
-    await kill();
-    return withLog(await exited);
-  };
-  const refuse = async (why: string): Promise<never> => {
-    await kill();
-    return fail("Cannot start the provider", `${binary.source} (${binary.path}) did not start. ${why}`);
   };
 
-  const abort = (): void => void kill();
-  signal.addEventListener("abort", abort);
   try {
-    const firstLine = new Promise<string>((resolve) => readLines(child.stdout, resolve));
-    // Node's TLS loads while the provider starts.
-    const { pinnedChannel } = await import("./pinned-channel.js");
-    const line = await within(START_LIMIT_MS, Promise.race([firstLine, exited.then(() => null)]));
-    if (line === undefined) return await refuse(withLog("It said nothing for a minute."));
-    if (line === null) return await refuse(await explainLoss());
-
-    const [, version, network = "", address = "", serverCertificate = ""] = HANDSHAKE.exec(line) ?? [];
-    const protocol = Number(version);
-    if (!isProtocol(protocol)) {
-      return await refuse(withLog(`It does not offer plugin protocol 5 or 6. It said: ${line.slice(0, 200)}`));
-    }
-    const channel = pinnedChannel(socketAddress(network, address), client, Buffer.from(serverCertificate, "base64"));
-    void exited.then(() => channel.close("the provider ended"));
-    await channel.ready;
-    if (channel.failure) return await refuse(withLog(`Connecting to it failed: ${channel.failure.message}.`));
-    // An old provider chooses its own place for the socket.
-    if (network === "unix") rmSync(address, { force: true });
-    channel.drain("/plugin.GRPCStdio/StreamStdio");
-
-    let explanation: Promise<string> | undefined;
+    // Node's message for a bad environment quotes the value, which may be a secret.
+    const child = await ProviderProcess.start(path, { dir, env, socketDir, onLogLine }).catch((error: unknown) =>
+      refuse(`It could not be run (${codeOf(error) ?? "for an unknown reason"}).`),
+    );
+    const abort = (): void => void child.kill();
+    signal.addEventListener("abort", abort);
+    const link = await shakeHands(child, client, signal).finally(() => signal.removeEventListener("abort", abort));
+    if (typeof link === "string") return await child.kill().then(() => refuse(link));
     return {
-      channel,
-      protocol,
+      ...link,
       pid: child.pid,
       callLog,
-      explainLoss: () => (explanation ??= explainLoss()),
-      async close() {
-        channel.call("/plugin.GRPCController/Shutdown", new Uint8Array(), () => {});
-        await within(SHUTDOWN_LIMIT_MS, exited);
-        await kill();
-      },
+      explainLoss: () => child.explainLoss(),
+      close: () => shutDown(child, link.channel),
     };
   } finally {
-    signal.removeEventListener("abort", abort);
     // The one connection is made, so the socket needs no name any more.
     removeSocketDir(socketDir);
   }

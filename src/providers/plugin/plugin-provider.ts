@@ -1,26 +1,31 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ResourceMode } from "../../addresses/instance.js";
 import type { ProviderSource } from "../../addresses/provider.js";
-import { fail } from "../../diagnostics/diagnostic.js";
 import { COMPATIBLE_VERSION } from "../../diagnostics/version.js";
-import type { BlockSchema } from "../../values/schema.js";
-import { entryOf, nullValue, type Path, type Value } from "../../values/value.js";
-import { normalizeLegacyObject } from "../contract/legacy.js";
+import { entryOf, nullValue, type Value } from "../../values/value.js";
 import type {
+  AppliedObject,
   ApplyRequest,
   EphemeralLease,
+  Identity,
+  Imported,
+  ImportKey,
+  MoveSource,
+  OpenedEphemeral,
+  PlannedObject,
   PlanRequest,
   Provider,
   ProviderSchema,
   RawObject,
   RemoteObject,
   Reply,
+  ResourceSchema,
 } from "../provider.js";
 import { hasFailed, providerError } from "../reply.js";
 import { Caller } from "./caller.js";
 import { callFunction } from "./function-call.js";
 import type { Plugin } from "./plugin.js";
-import { METHODS, type WireValue } from "./protocol.js";
+import { METHODS } from "./protocol.js";
+import { ValueCoder } from "./value-coder.js";
 import {
   dateFromWire,
   diagnosticsFromWire,
@@ -30,18 +35,13 @@ import {
   privateFromWire,
   privateToWire,
   rawStateToWire,
-  valueFromWire,
-  valueToWire,
 } from "./wire.js";
-
-type Planned = RemoteObject & { replacePaths: readonly Path[]; legacy: boolean };
-type Applied = RemoteObject & { legacy: boolean };
 
 const clientCapabilities = { writeOnlyAttributesAllowed: true };
 const NULL = nullValue();
 const NO_OBJECT: RemoteObject = { value: NULL };
-const NOT_OPENED: EphemeralLease & { value: Value } = { value: NULL };
-const NO_IMPORTS: { objects: (RemoteObject & { type: string })[] } = { objects: [] };
+const NOT_OPENED: OpenedEphemeral = { value: NULL };
+const NO_IMPORTS: Imported = { objects: [] };
 const VALIDATE = { managed: METHODS.validateManaged, data: METHODS.validateData, ephemeral: METHODS.validateEphemeral };
 
 const nothing = (): object => ({});
@@ -49,6 +49,7 @@ const nothing = (): object => ({});
 /** The calls of one provider process. A call with no usable answer gives back the object as it was. */
 export class PluginProvider implements Provider {
   readonly caller: Caller;
+  private readonly coder: ValueCoder;
   private stopped = false;
 
   constructor(
@@ -57,6 +58,7 @@ export class PluginProvider implements Provider {
     readonly plugin: Plugin,
   ) {
     this.caller = new Caller(source, plugin);
+    this.coder = new ValueCoder(source, schema);
   }
 
   get usable(): boolean {
@@ -64,16 +66,19 @@ export class PluginProvider implements Provider {
   }
 
   validateSettings(settings: Value): Promise<Reply> {
-    const { type } = this.schema.settings;
-    return this.caller.call(METHODS.validateSettings, {}, () => ({ config: valueToWire(settings, type) }), nothing);
+    return this.caller.call(
+      METHODS.validateSettings,
+      {},
+      () => ({ config: this.coder.encodeSettings(settings) }),
+      nothing,
+    );
   }
 
   configure(settings: Value): Promise<Reply> {
-    const { type } = this.schema.settings;
     return this.caller.call(
       METHODS.configure,
       {},
-      () => ({ terraformVersion: COMPATIBLE_VERSION, config: valueToWire(settings, type), clientCapabilities }),
+      () => ({ terraformVersion: COMPATIBLE_VERSION, config: this.coder.encodeSettings(settings), clientCapabilities }),
       nothing,
     );
   }
@@ -82,7 +87,7 @@ export class PluginProvider implements Provider {
     return this.caller.call(
       VALIDATE[mode],
       {},
-      () => ({ typeName, config: this.encode(mode, typeName, config), clientCapabilities }),
+      () => ({ typeName, config: this.coder.encode(mode, typeName, config), clientCapabilities }),
       nothing,
     );
   }
@@ -92,12 +97,11 @@ export class PluginProvider implements Provider {
       METHODS.upgrade,
       NO_OBJECT,
       () => {
-        this.refuseNewer(typeName, object.schemaVersion, this.schema.resource("managed", typeName)?.version);
-        this.block("managed", typeName);
+        this.coder.refuseNewer(typeName, object.schemaVersion, this.coder.resource("managed", typeName));
         return { typeName, version: object.schemaVersion, rawState: rawStateToWire(object) };
       },
       (response) => ({
-        value: this.decodeStored(typeName, response.upgradedState),
+        value: this.coder.decodeStored(typeName, response.upgradedState),
         private: object.private,
         identity: object.identity,
       }),
@@ -105,20 +109,9 @@ export class PluginProvider implements Provider {
     const { identity } = object;
     const schema = identity && this.schema.identity(typeName);
     if (!identity || !schema || schema.version === identity.schemaVersion) return upgraded;
-    return upgraded.then(async (reply) => {
-      if (hasFailed(reply)) return reply;
-      const stale: Pick<RemoteObject, "identity"> = { identity };
-      const next = await this.caller.call(
-        METHODS.upgradeIdentity,
-        stale,
-        () => {
-          this.refuseNewer(typeName, identity.schemaVersion, schema.version);
-          return { typeName, version: identity.schemaVersion, rawIdentity: { json: identity.json } };
-        },
-        (response) => ({ identity: identityFromWire(response.upgradedIdentity, schema) }),
-      );
-      return { ...reply, ...next, diagnostics: [...reply.diagnostics, ...next.diagnostics] };
-    });
+    return upgraded.then((reply) =>
+      hasFailed(reply) ? reply : this.upgradeIdentity(typeName, reply, identity, schema),
+    );
   }
 
   read(typeName: string, current: RemoteObject, meta?: Value): Promise<Reply<RemoteObject>> {
@@ -128,39 +121,39 @@ export class PluginProvider implements Provider {
       current,
       () => ({
         typeName,
-        currentState: this.encode("managed", typeName, current.value),
+        currentState: this.coder.encode("managed", typeName, current.value),
         private: privateToWire(current.private),
-        providerMeta: this.encodeMeta(meta),
+        providerMeta: this.coder.encodeMeta(meta),
         clientCapabilities,
         currentIdentity: identityToWire(current.identity, identitySchema),
       }),
       // Only an explicit null says that the object is gone.
       (response) => ({
-        value: response.newState ? this.decodeStored(typeName, response.newState) : current.value,
+        value: response.newState ? this.coder.decodeStored(typeName, response.newState) : current.value,
         private: privateFromWire(response.private),
         identity: identityFromWire(response.newIdentity, identitySchema) ?? current.identity,
       }),
     );
   }
 
-  plan({ type: typeName, prior, proposed, config, meta }: PlanRequest): ReturnType<Provider["plan"]> {
-    const unplanned: Planned = { value: proposed, replacePaths: [], legacy: false };
+  plan({ type: typeName, prior, proposed, config, meta }: PlanRequest): Promise<Reply<PlannedObject>> {
+    const unplanned: PlannedObject = { value: proposed, replacePaths: [], legacy: false };
     const identitySchema = this.schema.identity(typeName);
     return this.caller.call(
       METHODS.plan,
       unplanned,
       () => ({
         typeName,
-        priorState: this.encode("managed", typeName, prior.value),
-        proposedNewState: this.encode("managed", typeName, proposed),
-        config: this.encode("managed", typeName, config),
+        priorState: this.coder.encode("managed", typeName, prior.value),
+        proposedNewState: this.coder.encode("managed", typeName, proposed),
+        config: this.coder.encode("managed", typeName, config),
         priorPrivate: privateToWire(prior.private),
-        providerMeta: this.encodeMeta(meta),
+        providerMeta: this.coder.encodeMeta(meta),
         clientCapabilities,
         priorIdentity: identityToWire(prior.identity, identitySchema),
       }),
       (response) => ({
-        value: this.decode("managed", typeName, response.plannedState),
+        value: this.coder.decode("managed", typeName, response.plannedState),
         private: privateFromWire(response.plannedPrivate),
         identity: identityFromWire(response.plannedIdentity, identitySchema) ?? prior.identity,
         replacePaths: response.requiresReplace?.map(pathFromWire) ?? [],
@@ -169,23 +162,28 @@ export class PluginProvider implements Provider {
     );
   }
 
-  apply({ type: typeName, prior, planned, config, meta, onLog }: ApplyRequest): ReturnType<Provider["apply"]> {
+  apply({ type: typeName, prior, planned, config, meta, onLog }: ApplyRequest): Promise<Reply<AppliedObject>> {
     const identitySchema = this.schema.identity(typeName);
-    const unchanged: Applied = { value: prior, private: planned.private, identity: planned.identity, legacy: false };
+    const unchanged: AppliedObject = {
+      value: prior,
+      private: planned.private,
+      identity: planned.identity,
+      legacy: false,
+    };
     const reply = this.caller.call(
       METHODS.apply,
       unchanged,
       () => ({
         typeName,
-        priorState: this.encode("managed", typeName, prior),
-        plannedState: this.encode("managed", typeName, planned.value),
-        config: this.encode("managed", typeName, config),
+        priorState: this.coder.encode("managed", typeName, prior),
+        plannedState: this.coder.encode("managed", typeName, planned.value),
+        config: this.coder.encode("managed", typeName, config),
         plannedPrivate: privateToWire(planned.private),
-        providerMeta: this.encodeMeta(meta),
+        providerMeta: this.coder.encodeMeta(meta),
         plannedIdentity: identityToWire(planned.identity, identitySchema),
       }),
       (response) => {
-        const value = this.decode("managed", typeName, response.newState);
+        const value = this.coder.decode("managed", typeName, response.newState);
         // The old SDK answers null to a delete that failed.
         const survives = value.kind === "null" && hasFailed({ diagnostics: diagnosticsFromWire(response.diagnostics) });
         return {
@@ -200,29 +198,22 @@ export class PluginProvider implements Provider {
     if (!callLog) return reply;
     const id = entryOf(prior, "id");
     const call = { type: typeName, id: id?.kind === "string" ? id.value : undefined, onLog };
-    callLog.begin(call);
-    // The call's last entries were written before its answer, but may be read just after it.
-    return reply.finally(() => nextTurn().then(() => callLog.end(call)));
+    return callLog.watch(call, reply);
   }
 
-  import(typeName: string, by: Parameters<Provider["import"]>[1]): ReturnType<Provider["import"]> {
+  import(typeName: string, by: ImportKey): Promise<Reply<Imported>> {
     return this.caller.call(
       METHODS.import,
       NO_IMPORTS,
       () => {
         if ("id" in by) return { typeName, id: by.id, clientCapabilities };
-        const schema = this.schema.identity(typeName);
-        if (!schema) fail("Cannot import by identity", `${this.source} has no identity for ${typeName}. Give an id.`);
-        return {
-          typeName,
-          clientCapabilities,
-          identity: { identityData: valueToWire(by.identity, schema.block.type) },
-        };
+        const identityData = this.coder.encodeImportIdentity(typeName, by.identity);
+        return { typeName, identity: { identityData }, clientCapabilities };
       },
       ({ importedResources = [] }) => ({
         objects: importedResources.map(({ typeName: type = typeName, ...object }) => ({
           type,
-          value: this.decode("managed", type, object.state),
+          value: this.coder.decode("managed", type, object.state),
           private: privateFromWire(object.private),
           identity: identityFromWire(object.identity, this.schema.identity(type)),
         })),
@@ -230,10 +221,7 @@ export class PluginProvider implements Provider {
     );
   }
 
-  move(
-    { source, type, object }: Parameters<Provider["move"]>[0],
-    targetTypeName: string,
-  ): Promise<Reply<RemoteObject>> {
+  move({ source, type, object }: MoveSource, targetTypeName: string): Promise<Reply<RemoteObject>> {
     return this.caller.call(
       METHODS.move,
       NO_OBJECT,
@@ -248,7 +236,7 @@ export class PluginProvider implements Provider {
         sourceIdentitySchemaVersion: object.identity?.schemaVersion,
       }),
       (response) => ({
-        value: this.decodeStored(targetTypeName, response.targetState),
+        value: this.coder.decodeStored(targetTypeName, response.targetState),
         private: privateFromWire(response.targetPrivate),
         identity: identityFromWire(response.targetIdentity, this.schema.identity(targetTypeName)),
       }),
@@ -261,21 +249,21 @@ export class PluginProvider implements Provider {
       NO_OBJECT,
       () => ({
         typeName,
-        config: this.encode("data", typeName, config),
-        providerMeta: this.encodeMeta(meta),
+        config: this.coder.encode("data", typeName, config),
+        providerMeta: this.coder.encodeMeta(meta),
         clientCapabilities,
       }),
-      (response) => ({ value: this.decode("data", typeName, response.state) }),
+      (response) => ({ value: this.coder.decode("data", typeName, response.state) }),
     );
   }
 
-  openEphemeral(typeName: string, config: Value): Promise<Reply<EphemeralLease & { value: Value }>> {
+  openEphemeral(typeName: string, config: Value): Promise<Reply<OpenedEphemeral>> {
     return this.caller.call(
       METHODS.openEphemeral,
       NOT_OPENED,
-      () => ({ typeName, config: this.encode("ephemeral", typeName, config), clientCapabilities }),
+      () => ({ typeName, config: this.coder.encode("ephemeral", typeName, config), clientCapabilities }),
       (response) => ({
-        value: this.decode("ephemeral", typeName, response.result),
+        value: this.coder.decode("ephemeral", typeName, response.result),
         private: privateFromWire(response.private),
         renewAt: dateFromWire(response.renewAt),
       }),
@@ -322,35 +310,22 @@ export class PluginProvider implements Provider {
     return this.plugin.close();
   }
 
-  private block(mode: ResourceMode, type: string): BlockSchema {
-    const schema = this.schema.resource(mode, type);
-    return schema?.block ?? fail("Invalid resource type", `${this.source} has no ${mode} resource type ${type}.`);
-  }
-
-  private refuseNewer(type: string, stored: number, current: number | undefined): void {
-    if (current === undefined || stored <= current) return;
-    fail(
-      "Resource instance managed by newer provider version",
-      `State holds this ${type} in version ${stored} of its schema, but the installed ${this.source} knows only ` +
-        `up to ${current}. Select the provider version that wrote it, or a later one.`,
+  private async upgradeIdentity(
+    typeName: string,
+    upgraded: Reply<RemoteObject>,
+    identity: Identity,
+    schema: ResourceSchema,
+  ): Promise<Reply<RemoteObject>> {
+    const stale: Pick<RemoteObject, "identity"> = { identity };
+    const reply = await this.caller.call(
+      METHODS.upgradeIdentity,
+      stale,
+      () => {
+        this.coder.refuseNewer(typeName, identity.schemaVersion, schema);
+        return { typeName, version: identity.schemaVersion, rawIdentity: { json: identity.json } };
+      },
+      (response) => ({ identity: identityFromWire(response.upgradedIdentity, schema) }),
     );
-  }
-
-  private encode(mode: ResourceMode, type: string, value: Value): WireValue {
-    return valueToWire(value, this.block(mode, type).type);
-  }
-
-  private decode(mode: ResourceMode, type: string, wire: WireValue | undefined): Value {
-    return valueFromWire(wire, this.block(mode, type).type);
-  }
-
-  /** These answers do not say whether the old SDK made them, so all are put right. */
-  private decodeStored(type: string, wire: WireValue | undefined): Value {
-    const block = this.block("managed", type);
-    return normalizeLegacyObject(block, valueFromWire(wire, block.type));
-  }
-
-  private encodeMeta(meta: Value = NULL): WireValue | undefined {
-    return this.schema.meta && valueToWire(meta, this.schema.meta.type);
+    return { ...upgraded, ...reply, diagnostics: [...upgraded.diagnostics, ...reply.diagnostics] };
   }
 }

@@ -1,14 +1,15 @@
 import { once, setMaxListeners } from "node:events";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Environment } from "../../config/files.js";
 import { fail } from "../../diagnostics/diagnostic.js";
 import type { ProviderLocation } from "../locator.js";
 import type { Provider, StartOptions } from "../provider.js";
+import { attach } from "./attach.js";
 import type { LogListener } from "./debug-log.js";
-import type { Environment } from "./environment.js";
 import { launch } from "./launch.js";
 import type { PluginProvider } from "./plugin-provider.js";
-import { attach, type Plugin } from "./plugin.js";
+import type { Plugin } from "./plugin.js";
 import { readCachedSchema, writeCachedSchema } from "./schema-cache.js";
 import type { PluginSchema } from "./schema.js";
 import { SheddingProvider, type SheddingLimits } from "./shedding.js";
@@ -106,7 +107,7 @@ export class PluginPool {
       await (this.verified ??= Promise.race([location.verify(), once(signal, "abort")]));
     }
     if (signal.aborted) fail("Cannot start the provider", `The run ended before ${location.source} was started.`);
-    if (location.kind === "attached") return attach(location);
+    if (location.kind === "attached") return attach(location, signal);
     return launch(location, {
       dir: options.dir,
       env: { ...options.env, ...env },
@@ -124,7 +125,7 @@ export class PluginPool {
     const { location, options } = this;
     const key = location.kind === "executable" ? location.cacheKey : undefined;
     const dir = options.cacheDir && join(options.cacheDir, "schemas");
-    const cached = dir && key && readCachedSchema(dir, key);
+    const cached = dir && key ? readCachedSchema(dir, key) : undefined;
     if (cached) return (await loadCalls()).decodeSchema(location.source, cached);
 
     const [plugin, { decodeSchema, fetchSchema }] = await Promise.all([startPlugin(), loadCalls()]);

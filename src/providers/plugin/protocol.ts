@@ -12,7 +12,7 @@ import {
   type Message,
   type Shape,
 } from "../grpc/protobuf.js";
-import type { Protocol } from "./plugin.js";
+import type { Protocol } from "../locator.js";
 
 export type Method<Request, Response> = Readonly<{
   name: string;

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isProtocol } from "./plugin.js";
+import { isProtocol } from "../locator.js";
 import type { RawSchema } from "./schema.js";
 
 // A file is the SHA-256 of the rest, the protocol (1 byte), the schema's length (4), the schema and the identities.

@@ -7,8 +7,8 @@ import { blockSchema } from "../../values/schema-operations.js";
 import type { AttributeSchema, BlockSchema, NestedBlockSchema, Nesting } from "../../values/schema.js";
 import { listType, mapType, setType, type Type } from "../../values/types.js";
 import type { Shape } from "../grpc/protobuf.js";
+import type { Protocol } from "../locator.js";
 import type { FunctionParameter, FunctionSignature, ProviderSchema, ResourceSchema } from "../provider.js";
-import type { Protocol } from "./plugin.js";
 import { METHODS, SCHEMA_MESSAGES, type WireDiagnostic, type WireParameter } from "./protocol.js";
 import { diagnosticsFromWire } from "./wire.js";
 

@@ -4,8 +4,14 @@ import type { ProviderSource } from "../../addresses/provider.js";
 import { DiagnosticError } from "../../diagnostics/diagnostic.js";
 import type { Value } from "../../values/value.js";
 import type {
+  AppliedObject,
   ApplyRequest,
   EphemeralLease,
+  Imported,
+  ImportKey,
+  MoveSource,
+  OpenedEphemeral,
+  PlannedObject,
   PlanRequest,
   Provider,
   ProviderSchema,
@@ -14,8 +20,8 @@ import type {
   Reply,
 } from "../provider.js";
 import { hasFailed } from "../reply.js";
+import { within } from "../within.js";
 import type { PluginProvider } from "./plugin-provider.js";
-import { within } from "./within.js";
 
 /** A process is replaced after `minCalls` once it holds too much memory, and after `maxCalls` in any case. */
 export type SheddingLimits = Readonly<{ minCalls: number; maxCalls: number }>;
@@ -88,11 +94,11 @@ export class SheddingProvider implements Provider {
     return this.use().read(type, current, meta);
   }
 
-  plan(request: PlanRequest): ReturnType<Provider["plan"]> {
+  plan(request: PlanRequest): Promise<Reply<PlannedObject>> {
     return this.use().plan(request);
   }
 
-  apply(request: ApplyRequest): ReturnType<Provider["apply"]> {
+  apply(request: ApplyRequest): Promise<Reply<AppliedObject>> {
     if (this.handover) return this.handover.then(() => this.apply(request));
     const reply = this.use().apply(request);
     this.changes.add(reply);
@@ -100,19 +106,19 @@ export class SheddingProvider implements Provider {
     return reply;
   }
 
-  import(...args: Parameters<Provider["import"]>): ReturnType<Provider["import"]> {
-    return this.use().import(...args);
+  import(type: string, by: ImportKey): Promise<Reply<Imported>> {
+    return this.use().import(type, by);
   }
 
-  move(...args: Parameters<Provider["move"]>): Promise<Reply<RemoteObject>> {
-    return this.use().move(...args);
+  move(from: MoveSource, type: string): Promise<Reply<RemoteObject>> {
+    return this.use().move(from, type);
   }
 
   readData(type: string, config: Value, meta?: Value): Promise<Reply<{ value: Value }>> {
     return this.use().readData(type, config, meta);
   }
 
-  async openEphemeral(type: string, config: Value): Promise<Reply<EphemeralLease & { value: Value }>> {
+  async openEphemeral(type: string, config: Value): Promise<Reply<OpenedEphemeral>> {
     this.openEphemerals++;
     const reply = await this.current.openEphemeral(type, config);
     if (hasFailed(reply)) this.openEphemerals--;

@@ -1,0 +1,61 @@
+import type { ResourceMode } from "../../addresses/instance.js";
+import type { ProviderSource } from "../../addresses/provider.js";
+import { fail } from "../../diagnostics/diagnostic.js";
+import { nullValue, type Value } from "../../values/value.js";
+import { normalizeLegacyObject } from "../contract/legacy.js";
+import type { ProviderSchema, ResourceSchema } from "../provider.js";
+import type { WireValue } from "./protocol.js";
+import { valueFromWire, valueToWire } from "./wire.js";
+
+const NULL = nullValue();
+
+/** Puts values on the wire, and takes them off it, by one provider's schema. Throws for what does not fit. */
+export class ValueCoder {
+  constructor(
+    private readonly source: ProviderSource,
+    private readonly schema: ProviderSchema,
+  ) {}
+
+  resource(mode: ResourceMode, type: string): ResourceSchema {
+    const schema = this.schema.resource(mode, type);
+    return schema ?? fail("Invalid resource type", `${this.source} has no ${mode} resource type ${type}.`);
+  }
+
+  encode(mode: ResourceMode, type: string, value: Value): WireValue {
+    return valueToWire(value, this.resource(mode, type).block.type);
+  }
+
+  encodeSettings(settings: Value): WireValue {
+    return valueToWire(settings, this.schema.settings.type);
+  }
+
+  encodeMeta(meta: Value = NULL): WireValue | undefined {
+    return this.schema.meta && valueToWire(meta, this.schema.meta.type);
+  }
+
+  encodeImportIdentity(type: string, identity: Value): WireValue {
+    const schema = this.schema.identity(type);
+    if (!schema) fail("Cannot import by identity", `${this.source} has no identity for ${type}. Give an id.`);
+    return valueToWire(identity, schema.block.type);
+  }
+
+  decode(mode: ResourceMode, type: string, wire: WireValue | undefined): Value {
+    return valueFromWire(wire, this.resource(mode, type).block.type);
+  }
+
+  /** These answers do not say whether the old SDK made them, so all are put right. */
+  decodeStored(type: string, wire: WireValue | undefined): Value {
+    const { block } = this.resource("managed", type);
+    return normalizeLegacyObject(block, valueFromWire(wire, block.type));
+  }
+
+  /** Throws for a record that a later version of the provider wrote. */
+  refuseNewer(type: string, stored: number, { version }: ResourceSchema): void {
+    if (stored <= version) return;
+    fail(
+      "Resource instance managed by newer provider version",
+      `State holds this ${type} in version ${stored} of its schema, but the installed ${this.source} knows only ` +
+        `up to ${version}. Select the provider version that wrote it, or a later one.`,
+    );
+  }
+}
