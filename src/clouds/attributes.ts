@@ -42,9 +42,13 @@ export function valuesAt(value: Value, path: AttributePath): readonly Value[] {
   return found;
 }
 
-/** The strings at the path that are known and not empty. */
+/** The strings among the values that are known and not empty. */
+export function textsOf(values: readonly Value[] = []): string[] {
+  return values.flatMap((value) => (value.kind === "string" && value.value ? [value.value] : []));
+}
+
 export function textsAt(value: Value, path: AttributePath): string[] {
-  return valuesAt(value, path).flatMap((item) => (item.kind === "string" && item.value ? [item.value] : []));
+  return textsOf(valuesAt(value, path));
 }
 
 export function textAt(value: Value, path: AttributePath): string | undefined {

@@ -1,9 +1,10 @@
 // Names what holds an object that the cloud refuses to delete.
 import type { Provider } from "../providers/provider.js";
+import { within } from "../providers/within.js";
 import { isMapping, objectValue, stringValue, type Value } from "../values/value.js";
-import { isOneOf, textsAt } from "./attributes.js";
+import { isOneOf, textsAt, textsOf } from "./attributes.js";
 import type { BlockerSearch } from "./cloud.js";
-import { lookUp, textsOf } from "./lookup.js";
+import { lookUp } from "./lookup.js";
 import { cloudOf } from "./registry.js";
 import type { Classification } from "./verdict.js";
 
@@ -48,13 +49,6 @@ export async function findBlockers(request: BlockerRequest): Promise<FoundBlocke
   // A provider that gives up waiting often loses the cloud's refusal, which leaves an unknown error.
   const mayBeHeld = classification.verdict === "blocked" || classification.verdict === "unknown";
   const rules = mayBeHeld ? (cloudOf(provider.source)?.blockers ?? []).filter(({ types }) => isOneOf(types, type)) : [];
-  if (rules.length > 0) {
-    let timer: NodeJS.Timeout | undefined;
-    await Promise.race([
-      Promise.all(rules.map((rule) => search(request, rule, found))),
-      new Promise((resolve) => (timer = setTimeout(resolve, SEARCH_LIMIT_MS))),
-    ]);
-    clearTimeout(timer);
-  }
+  await within(SEARCH_LIMIT_MS, Promise.all(rules.map((rule) => search(request, rule, found))));
   return [...found.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
 }

@@ -1,4 +1,5 @@
 // The shape of what is known about one cloud. The mechanisms beside this file read it and never name a cloud.
+import type { Environment } from "../config/files.js";
 import type { LogEntry } from "../providers/provider.js";
 import type { Value } from "../values/value.js";
 import type { Verdict } from "./verdict.js";
@@ -11,8 +12,6 @@ export type AttributePath = string;
 
 /** Paths by resource type, which may hold a `*`. */
 export type PathsByType = Readonly<Record<string, readonly AttributePath[]>>;
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** A rule applies when the error has one of its codes as a whole word, and its text too if it gives both. */
 export type ErrorRule = Readonly<{ codes?: readonly string[]; text?: RegExp; verdict: Verdict; hint?: string }>;
@@ -42,12 +41,15 @@ export type Placement =
   | Readonly<{ kind: "inherited"; scope: string }>
   /** A parent's id puts it in `scope`, which need not be the sign-in's. Some providers still look for it in theirs. */
   | Readonly<{ kind: "given"; scope: string }>
+  /** It lies in something that holds many scopes, such as a tenant. Any of them finds it, and state names none. */
+  | Readonly<{ kind: "wider" }>
   /** It is global, or its own arguments say where it is. */
   | Readonly<{ kind: "independent" }>
   /** It depends on the sign-in, and state does not say on which. */
   | Readonly<{ kind: "unrecorded" }>;
 
 export const INDEPENDENT: Placement = { kind: "independent" };
+export const WIDER: Placement = { kind: "wider" };
 export const UNRECORDED: Placement = { kind: "unrecorded" };
 export const recordedIn = (scope: string | undefined): Placement => (scope ? { kind: "recorded", scope } : UNRECORDED);
 
@@ -195,15 +197,15 @@ export type Ids = Readonly<{
   nested?: RegExp;
   /** Text that no other object of the type has, in any scope. */
   unique?: (type: string, value: Value) => string | undefined;
+  /** Types for which `unique` does not hold, because several of their objects can have one id. */
+  repeated?: Types;
 }>;
 
 export type Cloud = Readonly<{
   /** The last part of each provider's source address. */
   providers: readonly string[];
-  /** False for a provider that calls no service. */
+  /** False for a provider that calls no service, and whose objects are nothing but their records. */
   remote: boolean;
-  /** Its objects are nothing but their records, so a read always finds them and none can leak. */
-  stateOnly?: boolean;
   dimensions?: readonly Dimension[];
   witnesses?: Witnesses;
   absenceCheck?: AbsenceCheck;

@@ -1,10 +1,10 @@
 // Keeps a delete from taking other objects along, where the cloud would let it.
 import type { Provider } from "../providers/provider.js";
 import type { Value } from "../values/value.js";
-import { isOneOf, textAt, textsAt } from "./attributes.js";
+import { isOneOf, textAt, textsAt, textsOf } from "./attributes.js";
 import { classifyError } from "./errors.js";
 import { normalizeId } from "./ids.js";
-import { lookUp, textsOf } from "./lookup.js";
+import { lookUp } from "./lookup.js";
 import { cloudOf } from "./registry.js";
 import type { Classification } from "./verdict.js";
 

@@ -12,17 +12,17 @@ export const postgresql: Cloud = {
       hint: "Close the sessions that are connected to the database, then run again.",
     },
     {
-      text: /because (?:some|other) objects depend on it|is used by an active logical replication slot/,
+      text: /because (?:some|other) objects depend on it|is (?:being )?used by (?:an active )?logical replication|is active for PID/,
       verdict: "blocked",
     },
     { text: /too many clients|too many connections|remaining connection slots/, verdict: "throttled" },
     {
-      text: /deadlock detected|tuple concurrently (?:updated|deleted)|the database system is (?:starting up|shutting down|in recovery)/,
+      text: /deadlock detected|tuple concurrently (?:updated|deleted)|the database system is (?:starting up|shutting down|in recovery|not yet accepting)/,
       verdict: "transient",
     },
     { text: /PAM authentication failed/, verdict: "expired" },
     {
-      text: /password authentication failed|must be (?:owner|superuser|member)|no pg_hba\.conf entry/,
+      text: /password authentication failed|must be (?:owner|superuser|member|able to SET ROLE)|no pg_hba\.conf entry|cannot drop (?:a template|the currently open) database|current user cannot be dropped/,
       verdict: "final",
     },
   ],
@@ -35,8 +35,8 @@ export const mysql: Cloud = {
   errorCode: /\bError (\d{4})\b/,
   errors: [
     { text: /Error (?:1217|1451|3730)\b/, verdict: "blocked" },
-    { text: /Error (?:1040|1203)\b/, verdict: "throttled" },
-    { text: /Error (?:1205|1213)\b|invalid connection/, verdict: "transient" },
-    { text: /Error (?:1044|1045|1142|1227)\b/, verdict: "final" },
+    { text: /Error (?:1040|1203|1226)\b/, verdict: "throttled" },
+    { text: /Error (?:1053|1205|1213)\b|invalid connection/, verdict: "transient" },
+    { text: /Error (?:1044|1045|1142|1227|3628)\b/, verdict: "final" },
   ],
 };

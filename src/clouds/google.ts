@@ -16,6 +16,13 @@ function placeInProject(object: RecordedObject): Placement {
 
 const SELF_LINK = /^(?:https:)?\/\/[\w.-]+\.googleapis\.com\/(?:[\w-]+\/){0,2}?(?=projects\/)/;
 
+/** Their id is that of their parent, which can have several. */
+const NAMED_AFTER_PARENT = [
+  "google_bigquery_dataset_access",
+  "google_compute_backend_*_signed_url_key",
+  "google_compute_*per_instance_config",
+];
+
 const INSTANCES = ["google_compute_instance", "google_compute_instance_from_template"];
 const ENFORCED_BY_CLOUD = [
   ...INSTANCES,
@@ -224,7 +231,7 @@ export const google: Cloud = {
   ids: {
     shape: /(?:^|\/)projects\/[^/]+\/./,
     attributes: ["id", "self_link"],
-    borrowed: ["google_*_iam_policy", "google_*_iam_binding", "google_*_iam_member"],
+    borrowed: [...NAMED_AFTER_PARENT, "google_*_iam_policy", "google_*_iam_binding", "google_*_iam_member"],
     backReferences: {
       google_compute_address: ["users"],
       google_compute_disk: ["users"],
@@ -232,6 +239,7 @@ export const google: Cloud = {
     },
     normalize: (text) => (SELF_LINK.test(text) ? text.replace(SELF_LINK, "") : undefined),
     unique: (_, value) => /^projects\/[^/]+\/.+/.exec(textAt(value, "id") ?? "")?.[0],
+    repeated: NAMED_AFTER_PARENT,
   },
   naming: [
     {

@@ -79,7 +79,8 @@ export function canCoexist(source: ProviderSource, type: string, before: Value, 
 
 /** Equal for two records only if they are one object in the cloud. */
 export function uniqueIdentity(source: ProviderSource, type: string, value: Value): string | undefined {
-  const identity = cloudOf(source)?.ids?.unique?.(type, value);
+  const ids = cloudOf(source)?.ids;
+  const identity = isOneOf(ids?.repeated, type) ? undefined : ids?.unique?.(type, value);
   return identity === undefined ? undefined : `${type} ${identity}`;
 }
 

@@ -19,7 +19,7 @@ export {
   uniqueIdentity,
 } from "./ids.js";
 
-/** Whether we can tell when the provider's service asks us to slow down. */
+/** Whether the provider calls a service whose ids and errors are in the tables. */
 export function isKnownCloud(source: ProviderSource): boolean {
   return cloudOf(source)?.remote ?? false;
 }
@@ -36,6 +36,7 @@ export function readLogEntry(source: ProviderSource, entry: LogEntry): LogEvent 
   return event?.kind === "refused" && !RETRIED.has(classifyError(source, event.text).verdict) ? undefined : event;
 }
 
+/** How long the step usually takes for the type. */
 export function expectedMs(source: ProviderSource, type: string, stepKind: string): number | undefined {
   const seconds = cloudOf(source)?.seconds?.[type];
   if (!seconds) return undefined;
@@ -70,6 +71,7 @@ export function leftOutside(source: ProviderSource, types: Iterable<string>): st
   return `What they made outside the cluster may still exist, and be billed. Look for ${kinds}.`;
 }
 
+/** Whether the provider's objects are nothing but their records, so that none can leak. */
 export function livesOnlyInState(source: ProviderSource): boolean {
-  return cloudOf(source)?.stateOnly ?? false;
+  return cloudOf(source)?.remote === false;
 }

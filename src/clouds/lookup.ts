@@ -52,7 +52,3 @@ export async function lookUp(provider: Provider, lookup: Lookup, object: Value):
   const answer = await readDataSource(provider, lookup.dataSource, Object.fromEntries(given));
   return answer.error === undefined ? { found: valuesAt(answer.found, lookup.results) } : answer;
 }
-
-export function textsOf(values: readonly Value[] | undefined): string[] {
-  return (values ?? []).flatMap((value) => (value.kind === "string" && value.value ? [value.value] : []));
-}

@@ -1,17 +1,10 @@
 // Oracle Cloud Infrastructure.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Environment } from "../config/files.js";
 import type { Value } from "../values/value.js";
 import { textAt } from "./attributes.js";
-import {
-  INDEPENDENT,
-  UNRECORDED,
-  recordedIn,
-  type Cloud,
-  type Environment,
-  type Placement,
-  type RecordedObject,
-} from "./cloud.js";
+import { INDEPENDENT, UNRECORDED, recordedIn, type Cloud, type Placement, type RecordedObject } from "./cloud.js";
 
 /** Ids and settings may give a region by its key. */
 const REGION_KEYS: Readonly<Record<string, string>> = {
@@ -90,10 +83,13 @@ function placeInRegion(object: RecordedObject): Placement {
 }
 
 function regionInProfile(profile: string, env: Environment): string | undefined {
+  const home = env.TF_HOME_OVERRIDE || env.HOME || env.USERPROFILE;
+  if (!home) return undefined;
   let text: string;
   try {
-    text = readFileSync(join(env.TF_HOME_OVERRIDE ?? env.HOME ?? env.USERPROFILE ?? "", ".oci", "config"), "utf8");
+    text = readFileSync(join(home, ".oci", "config"), "utf8");
   } catch {
+    // The region is then unproved.
     return undefined;
   }
   const sections = text.split(/^\s*\[/m);

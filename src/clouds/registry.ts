@@ -5,9 +5,8 @@ import type { Cloud } from "./cloud.js";
 import { mysql, postgresql } from "./databases.js";
 import { google } from "./google.js";
 import { helm, kubectl, kubernetes } from "./kubernetes.js";
-import { logical } from "./logical.js";
 import { oci } from "./oci.js";
-import { time } from "./time.js";
+import { stateOnly, time } from "./state-only.js";
 
 export const CLOUDS: readonly Cloud[] = [
   aws,
@@ -21,7 +20,7 @@ export const CLOUDS: readonly Cloud[] = [
   postgresql,
   mysql,
   time,
-  logical,
+  stateOnly,
 ];
 
 const byProvider = new Map(CLOUDS.flatMap((cloud) => cloud.providers.map((name) => [name, cloud] as const)));

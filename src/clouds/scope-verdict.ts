@@ -1,7 +1,7 @@
 import type { InstanceAddress } from "../addresses/instance.js";
+import type { Environment } from "../config/files.js";
 import type { Provider, RawObject } from "../providers/provider.js";
 import type { Value } from "../values/value.js";
-import type { Environment } from "./cloud.js";
 
 /** An object or a data source in state. `attributes` is JSON text. */
 export type ScopeObject = Partial<RawObject> &

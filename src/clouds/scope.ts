@@ -47,6 +47,7 @@ type Evidence = {
   readonly inherited: Map<string, string[]>;
   readonly given: Map<string, string[]>;
   readonly unrecorded: string[];
+  readonly wider: string[];
 };
 
 function gather({ provider, objects }: ScopeRequest, dimensions: readonly Dimension[]): Evidence[] {
@@ -56,14 +57,15 @@ function gather({ provider, objects }: ScopeRequest, dimensions: readonly Dimens
     inherited: new Map(),
     given: new Map(),
     unrecorded: [],
+    wider: [],
   }));
   for (const object of objects) {
     if (object.address.mode !== "managed") continue;
     const seen = view(provider, object);
     for (const evidence of all) {
       const placement = evidence.dimension.place(seen);
-      if (placement.kind === "unrecorded") evidence.unrecorded.push(object.key);
-      else if (placement.kind !== "independent") appendTo(evidence[placement.kind], placement.scope, object.key);
+      if ("scope" in placement) appendTo(evidence[placement.kind], placement.scope, object.key);
+      else if (placement.kind !== "independent") evidence[placement.kind].push(object.key);
     }
   }
   return all;
@@ -89,43 +91,39 @@ async function askSignIn(
   return { found: signedIn.attributes.flatMap((name) => textAt(found, name) ?? [])[0] };
 }
 
-/** Objects that their parents place are no mismatch anywhere, but elsewhere they do not prove the sign-in either. */
-async function checkGiven(request: ScopeRequest, { dimension, given }: Evidence): Promise<ScopeVerdict> {
-  if (given.size === 0) return { kind: "ok" };
-  const signedIn = (await askSignIn(request, dimension)).found?.toLowerCase();
-  if ([...given.keys()].some((scope) => scope.toLowerCase() === signedIn)) return { kind: "ok" };
-  return { kind: "unproved", why: `none of its objects is in the ${dimension.name} that it is signed in to` };
+const OK: ScopeVerdict = { kind: "ok" };
+
+const unproved = (why: string): ScopeVerdict => ({ kind: "unproved", why });
+const notRecorded = ({ name }: Dimension): ScopeVerdict =>
+  unproved(`state does not record the ${name} of any of its objects`);
+const isSame = (scope: string, other: string | undefined): boolean => scope.toLowerCase() === other?.toLowerCase();
+
+/** For objects that may rightly lie elsewhere than the sign-in: that is no mismatch, but no proof either. */
+async function checkLoosely(request: ScopeRequest, { dimension, given, wider }: Evidence): Promise<ScopeVerdict> {
+  const scopes = [...given.keys()];
+  if (scopes.length === 0) {
+    if (wider.length === 0) return OK;
+    const last = lastSignIn(request, dimension);
+    if (last === undefined) return notRecorded(dimension);
+    scopes.push(last);
+  }
+  const { found: signedIn } = await askSignIn(request, dimension);
+  if (scopes.every((scope) => isSame(scope, signedIn))) return OK;
+  return unproved(`state points to another ${dimension.name} than the one that it is signed in to`);
 }
 
-async function checkDimension(request: ScopeRequest, evidence: Evidence): Promise<ScopeVerdict> {
-  const { dimension, recorded, inherited, unrecorded } = evidence;
-  const { name, followedBy } = dimension;
-  if (recorded.size + inherited.size === 0) {
-    if (unrecorded.length === 0) return checkGiven(request, evidence);
-    const last = lastSignIn(request, dimension);
-    if (last === undefined) return { kind: "unproved", why: `state does not record the ${name} of any of its objects` };
-    recorded.set(last, unrecorded);
-  }
-
-  const { found: signedIn, error } = await askSignIn(request, dimension);
-  if (signedIn === undefined) {
-    if (recorded.size + unrecorded.length === 0) return { kind: "ok" };
-    return {
-      kind: "unproved",
-      why: `the ${name} that it is signed in to could not be found${error ? `: ${error}` : ""}`,
-    };
-  }
-
-  const isHere = ([scope]: readonly [string, unknown]): boolean => scope.toLowerCase() === signedIn.toLowerCase();
+function compare(request: ScopeRequest, { dimension, recorded, inherited }: Evidence, signedIn: string): ScopeVerdict {
+  const isHere = ([scope]: readonly [string, unknown]): boolean => isSame(scope, signedIn);
   const placed = [...recorded, ...inherited];
   // The provider finds an inherited object anywhere, so one that is elsewhere counts only if nothing is here.
-  const elsewhere = (placed.some(isHere) ? [...recorded] : placed).filter((entry) => !isHere(entry));
-  if (elsewhere.length === 0) return { kind: "ok" };
-
+  const counted = placed.some(isHere) ? [...recorded] : placed;
+  const elsewhere = counted.filter((entry) => !isHere(entry));
   const scopes = [...new Set(elsewhere.map(([scope]) => scope))];
-  const [only] = scopes;
-  const canFollow =
-    followedBy !== undefined && only !== undefined && scopes.length === 1 && ![...recorded].some(isHere);
+  const [first] = scopes;
+  if (first === undefined) return OK;
+
+  const { name, followedBy } = dimension;
+  const canFollow = followedBy !== undefined && scopes.length === 1 && ![...recorded].some(isHere);
   return {
     kind: "mismatch",
     dimension: name,
@@ -133,8 +131,23 @@ async function checkDimension(request: ScopeRequest, evidence: Evidence): Promis
     signedIn,
     keys: elsewhere.flatMap(([, keys]) => keys),
     ...selectors(dimension, request.env),
-    follow: canFollow ? { [followedBy]: only } : undefined,
+    follow: canFollow ? { [followedBy]: first } : undefined,
   };
+}
+
+async function checkDimension(request: ScopeRequest, evidence: Evidence): Promise<ScopeVerdict> {
+  const { dimension, recorded, inherited, unrecorded } = evidence;
+  if (recorded.size + inherited.size === 0) {
+    if (unrecorded.length === 0) return checkLoosely(request, evidence);
+    const last = lastSignIn(request, dimension);
+    if (last === undefined) return notRecorded(dimension);
+    recorded.set(last, unrecorded);
+  }
+
+  const { found: signedIn, error } = await askSignIn(request, dimension);
+  if (signedIn !== undefined) return compare(request, evidence, signedIn);
+  if (recorded.size + unrecorded.length === 0) return OK;
+  return unproved(`the ${dimension.name} that it is signed in to could not be found${error ? `: ${error}` : ""}`);
 }
 
 const GRAVEST_FIRST = ["mismatch", "unproved"] as const;
@@ -147,5 +160,5 @@ export async function checkScope(request: ScopeRequest): Promise<ScopeVerdict> {
   const verdicts = await Promise.all(
     gather(request, cloud.dimensions).map((evidence) => checkDimension(request, evidence)),
   );
-  return GRAVEST_FIRST.flatMap((kind) => verdicts.filter((verdict) => verdict.kind === kind))[0] ?? { kind: "ok" };
+  return GRAVEST_FIRST.flatMap((kind) => verdicts.filter((verdict) => verdict.kind === kind))[0] ?? OK;
 }

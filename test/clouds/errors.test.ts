@@ -175,6 +175,12 @@ test.each([
   ["google", "googleapi: Error 400: The name is too long, invalid", "final"],
   ["oci", "412-PreconditionFailed, The group still has vnics attached to it", "blocked"],
   ["oci", "409-LockConflict, Another request holds it", "transient"],
+  ["postgresql", `pq: database "app" is being used by logical replication subscription`, "blocked"],
+  ["postgresql", `pq: replication slot "feed" is active for PID 7`, "blocked"],
+  ["postgresql", "pq: the database system is not yet accepting connections", "transient"],
+  ["postgresql", `pq: must be able to SET ROLE "owner"`, "final"],
+  ["postgresql", "pq: cannot drop the currently open database", "final"],
+  ["mysql", "Error 1226 (42000): User 'u' has exceeded the 'max_user_connections' resource", "throttled"],
   ["kubernetes", `Timed out when waiting for resource "a" to be deleted`, "blocked"],
   ["kubernetes", "client rate limiter Wait returned an error: context deadline exceeded", "transient"],
 ])("a delete in %s: %s", (provider, text, verdict) => {

@@ -9,6 +9,10 @@ import { sourceOf } from "./support.js";
 const sourceFor = (type: string) => sourceOf(type.split("_")[0]!);
 const GROUP = "/subscriptions/S/resourceGroups/Web";
 const ROLE = "arn:aws:iam::111111111111:role/app";
+const TOPIC = "arn:aws:sns:us-east-1:111111111111:alerts";
+const QUEUE = "https://sqs.us-east-1.amazonaws.com/111111111111/jobs";
+const LAYER = "arn:aws:lambda:us-east-1:111111111111:layer:tools,1";
+const DATASET = "projects/p/datasets/d";
 
 test.each([
   ["aws_vpc", { id: "vpc-0123abcd", arn: "arn:aws:ec2:r:1:vpc/v" }, ["vpc-0123abcd", "arn:aws:ec2:r:1:vpc/v"]],
@@ -77,6 +81,14 @@ test.each([
   ["azurerm_storage_blob", { id: "https://a.example/c/x" }, { id: "https://a.example/c/X" }, false],
   ["aws_s3_bucket_policy", { id: "logs" }, { id: "logs" }, true],
   ["azurerm_resource_group", { id: GROUP }, { id: GROUP.toLowerCase() }, true],
+  ["aws_sns_topic_policy", { id: TOPIC, arn: TOPIC }, { id: TOPIC, arn: TOPIC }, true],
+  ["aws_sqs_queue_policy", { id: QUEUE }, { id: QUEUE }, true],
+  ["aws_autoscaling_notification", { id: TOPIC, group_names: ["a"] }, { id: TOPIC, group_names: ["b"] }, false],
+  ["aws_lambda_layer_version_permission", { id: LAYER, statement_id: "a" }, { id: LAYER, statement_id: "b" }, false],
+  ["aws_cloudwatch_event_target", { id: "rule-a", arn: TOPIC }, { id: "rule-a", arn: TOPIC }, false],
+  ["google_bigquery_dataset", { id: DATASET }, { id: DATASET }, true],
+  ["google_bigquery_dataset_access", { id: DATASET, role: "READER" }, { id: DATASET, role: "WRITER" }, false],
+  ["azurerm_management_group", { id: "/providers/M/groups/a" }, { id: "/providers/M/groups/a" }, false],
   ["other_thing", { id: "a" }, { id: "a" }, false],
 ])("one %s? %j %j", (type, a, b, expected) => {
   const [first, second] = [a, b].map((plain) => knowledge.uniqueIdentity(sourceFor(type), type, fromPlain(plain)));

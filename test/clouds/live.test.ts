@@ -1,4 +1,4 @@
-// Scope checks and guards through real providers. The only service is a stand-in for STS, which is also the proxy.
+// Scope checks and guards through real providers. The services are a local Azure, and a stand-in for STS.
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -9,6 +9,7 @@ import { findGuards } from "../../src/clouds/protections.js";
 import { checkScope, type ScopeObject } from "../../src/clouds/scope.js";
 import type { Provider } from "../../src/providers/provider.js";
 import { fromPlain, toPlain } from "../../src/values/plain.js";
+import { HOME, SECOND, startAzure } from "../trials/lib/azure.mjs";
 import { configure, isInstalled, openProviders, settingsOf } from "./support.js";
 
 const [HERE, THERE] = ["111111111111", "222222222222"];
@@ -52,6 +53,7 @@ const check = (provider: Provider, objects: Stored[], settings = {}, env = {}) =
 
 const arn = (account: string, region = "us-east-1") => `arn:aws:ec2:${region}:${account}:vpc/vpc-1`;
 const OK = { kind: "ok" };
+const UNPROVED = { kind: "unproved" };
 
 describe("AWS scope", () => {
   const wrongAccount = { kind: "mismatch", dimension: "account", recorded: THERE, signedIn: HERE, follow: undefined };
@@ -101,14 +103,42 @@ describe("AWS scope", () => {
       ],
       OK,
     ],
-    ["no record at all", [route], { kind: "unproved" }],
+    [
+      "an ARN that is an argument",
+      [
+        ["aws_vpc.a", { arn: arn(HERE) }],
+        ["aws_secretsmanager_secret_version.a", { arn: arn(THERE), secret_id: arn(THERE) }],
+      ],
+      OK,
+    ],
+    [
+      "a trail that a delegated administrator made",
+      [
+        ["aws_vpc.a", { arn: arn(HERE) }],
+        ["aws_cloudtrail.a", { arn: arn(THERE) }],
+      ],
+      OK,
+    ],
+    ["a replica in another region", [["aws_dynamodb_table_replica.a", { arn: arn(HERE, "eu-west-1") }]], wrongRegion],
+    ["a regional type whose ARN has no region", [["aws_dynamodb_global_table.a", { arn: arn(HERE, "") }]], UNPROVED],
+    [
+      "a region that the object is only about",
+      [["aws_config_aggregate_authorization.a", { ...abroad, region: "us-east-1" }, ["region"]]],
+      wrongRegion,
+    ],
+    [
+      "a bucket in another partition",
+      [["aws_s3_bucket.a", { arn: "arn:aws-us-gov:s3:::a" }]],
+      { kind: "mismatch", dimension: "partition", recorded: "aws-us-gov", signedIn: "aws" },
+    ],
+    ["no record at all", [route], UNPROVED],
     ["a record in a data source", [route, ["data.aws_caller_identity.me", { account_id: THERE }]], wrongAccount],
     ["a data source and no object", [["data.aws_caller_identity.me", { account_id: THERE }]], OK],
   ])("%s", async (_name, objects, verdict) => {
     expect(await check(aws, objects)).toMatchObject(verdict);
   });
 
-  test("no call is made when no object records a scope", async () => {
+  test("STS is not called when no object records an account", async () => {
     const before = stsCalls;
     expect(await check(aws, [["aws_s3_bucket.a", { arn: "arn:aws:s3:::a" }]])).toEqual(OK);
     expect(stsCalls).toBe(before);
@@ -117,6 +147,43 @@ describe("AWS scope", () => {
   test("only the variables that are set are named", async () => {
     const verdict = await check(aws, [["aws_vpc.a", abroad]], {}, { AWS_REGION: "us-east-1", AWS_PROFILE: "" });
     expect(verdict).toMatchObject({ environment: ["AWS_REGION"] });
+  });
+});
+
+describe("Azure scope", () => {
+  let azure: Provider;
+  beforeAll(async () => {
+    const endings: (() => unknown)[] = [];
+    const trial = { root: providers.dir, env: {}, defer: (end: () => unknown) => endings.push(end) };
+    await startAzure(trial);
+    const own = openProviders(trial.env);
+    azure = await own.start("azurerm");
+    await configure(azure, { features: [{}], resource_provider_registrations: "none" });
+    return () => Promise.all([own.close(), ...endings.map((end) => end())]);
+  });
+  const group = (subscription: string): Stored => [
+    "azurerm_resource_group.a",
+    { id: `/subscriptions/${subscription}/resourceGroups/a` },
+  ];
+  const grant = (subscription: string): Stored => [
+    "azurerm_role_assignment.a",
+    { id: `/subscriptions/${subscription}/providers/A/roleAssignments/a`, scope: `/subscriptions/${subscription}` },
+    ["scope"],
+  ];
+  const tenantWide: Stored = ["azurerm_management_group.a", { id: "/providers/M/managementGroups/a" }];
+  const lastSignIn = (subscription_id: string): Stored => ["data.azurerm_client_config.me", { subscription_id }];
+
+  test.each<[string, Stored[], object]>([
+    ["another subscription", [group(SECOND)], { kind: "mismatch", follow: { subscription_id: SECOND } }],
+    ["a parent elsewhere, beside an object that is here", [group(HOME), grant(SECOND)], OK],
+    ["only a parent that is here", [grant(HOME)], OK],
+    ["only parents, here and elsewhere", [grant(HOME), grant(SECOND)], UNPROVED],
+    ["only an object of the tenant", [tenantWide], UNPROVED],
+    ["the same, beside an object that is here", [tenantWide, group(HOME)], OK],
+    ["the same, with the last sign-in", [tenantWide, lastSignIn(HOME)], OK],
+    ["the same, after a sign-in to another subscription", [tenantWide, lastSignIn(SECOND)], UNPROVED],
+  ])("%s", async (_name, objects, verdict) => {
+    expect(await check(azure, objects)).toMatchObject(verdict);
   });
 });
 
@@ -144,7 +211,7 @@ describe("OCI scope", () => {
     ["the default profile", network("phx"), {}, {}, OK],
     ["a named profile", network("phx"), { config_file_profile: "EU" }, {}, wrong],
     ["a global object", ["oci_dns_zone.a", { id: "ocid1.dns-zone.oc1..abc" }], { region: "fra" }, {}, OK],
-    ["a key that is not listed", network("zzz"), {}, {}, { kind: "unproved" }],
+    ["a key that is not listed", network("zzz"), {}, {}, UNPROVED],
   ])("%s", async (_name, object, settings, env, verdict) => {
     expect(await check(oci, [object], settings, { HOME: providers.dir, ...env })).toMatchObject(verdict);
   });

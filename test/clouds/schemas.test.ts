@@ -1,7 +1,7 @@
 // Every type, attribute, setting and data source that a cloud's tables name exists in the real provider.
 import { afterAll, expect, test } from "vitest";
 import { isOneOf } from "../../src/clouds/attributes.js";
-import { ARN_IS_HELD } from "../../src/clouds/aws/scope.js";
+import { ARN_IS_HELD, CROSS_ACCOUNT, GLOBAL, GLOBALLY_NAMED, REGION_IS_HELD } from "../../src/clouds/aws/scope.js";
 import type { Cloud, Lookup, PathsByType, Types } from "../../src/clouds/cloud.js";
 import { cloudOf } from "../../src/clouds/registry.js";
 import type { ProviderSchema } from "../../src/providers/provider.js";
@@ -62,7 +62,9 @@ function mistakesIn(cloud: Cloud, schema: ProviderSchema): string[] {
     checkSettings([...settings, ...(followedBy ? [followedBy] : [])]);
     if (typeof signedIn !== "function") checkData(signedIn.dataSource, signedIn.attributes);
   }
+  if (cloud.absenceCheck) check(cloud.absenceCheck.types, cloud.absenceCheck.importId, "string");
   check(cloud.ids?.borrowed ?? []);
+  check(cloud.ids?.repeated ?? []);
   checkTable(cloud.ids?.backReferences);
   checkTable(cloud.locks);
   check(Object.keys(cloud.seconds ?? {}));
@@ -113,10 +115,16 @@ test("a wrong name is found", async () => {
   expect(mistakesIn(cloud, await providers.schema("time"))).toHaveLength(2);
 });
 
-test("every AWS type that takes an ARN as its `arn` is listed", async () => {
+test("AWS's scope tables agree with its schema", async () => {
   const schema = await providers.schema("aws");
-  const held = schema
-    .typeNames("managed")
-    .filter((type) => schema.resource("managed", type)!.block.attributes.get("arn")?.required);
-  expect(held.toSorted()).toEqual(ARN_IS_HELD.toSorted());
+  const names = schema.typeNames("managed");
+  const attribute = (type: string, name: string) => schema.resource("managed", type)!.block.attributes.get(name);
+  // The provider gives every regional type this argument, with one description.
+  const isRegional = (type: string) => attribute(type, "region")?.description?.startsWith("Region where this resource");
+
+  expect(names.filter((type) => attribute(type, "arn")?.required)).toEqual(ARN_IS_HELD);
+  expect(names.filter((type) => attribute(type, "region")?.optional && !isRegional(type))).toEqual(REGION_IS_HELD);
+  expect(names.filter((type) => isOneOf(GLOBAL, type) && isRegional(type))).toEqual([]);
+  const patterns = [...CROSS_ACCOUNT, ...GLOBAL, ...GLOBALLY_NAMED].map((pattern) => [pattern]);
+  expect(patterns.filter((pattern) => !names.some((type) => isOneOf(pattern, type)))).toEqual([]);
 });

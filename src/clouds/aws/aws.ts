@@ -36,6 +36,19 @@ const GLOBAL_IDS: Types = [
   "aws_route53_record",
 ];
 
+/** They have no ARN of their own, and their id says all of what they are attached to. Many others' ids leave a part out. */
+const IDENTIFIED_BY_ID: Types = [
+  "aws_*_policy",
+  "aws_*_tag",
+  "aws_*lb_listener_certificate",
+  "aws_lambda_function_event_invoke_config",
+  "aws_ram_principal_association",
+  "aws_ram_resource_association",
+  "aws_secretsmanager_secret_rotation",
+  "aws_wafv2_web_acl_association",
+  "aws_wafv2_web_acl_logging_configuration",
+];
+
 /** An ARN that says whose it is, or a queue's URL. */
 const SCOPED = /^(?:arn:[^:]*:(?:s3:|[^:]*:[^:]*:\d{12}:)|https?:\/\/.*\/\d{12}\/)/;
 
@@ -43,10 +56,9 @@ const SCOPED = /^(?:arn:[^:]*:(?:s3:|[^:]*:[^:]*:\d{12}:)|https?:\/\/.*\/\d{12}\
 function unique(type: string, value: Value): string | undefined {
   const id = textAt(value, "id");
   if (id === undefined || isOneOf(GLOBAL_IDS, type)) return id;
-  // Several accounts can each accept one share.
-  if (type.endsWith("_accepter")) return undefined;
-  const scoped = [textAt(value, "arn"), id].find((text) => text !== undefined && SCOPED.test(text));
-  return scoped === undefined ? undefined : [scoped, id, textAt(value, "region")].join(" ");
+  const arn = isOneOf(ARN_IS_HELD, type) ? undefined : textAt(value, "arn");
+  const scoped = arn ?? (isOneOf(IDENTIFIED_BY_ID, type) ? id : "");
+  return SCOPED.test(scoped) ? [scoped, id, textAt(value, "region")].join(" ") : undefined;
 }
 
 const EKS_ISSUER = /oidc\.eks\.[^/]+\/id\/(\w+)/;
@@ -67,7 +79,15 @@ export const aws: Cloud = {
     id: /arn:[^\s'",)]*[\w*]|\b[a-z]+-[0-9a-f]{17}\b/g,
   },
   readLog,
-  ids: { shape: ID, attributes: ["id", "arn"], borrowed: ATTACHED, backReferences: BACK_REFERENCES, unique },
+  ids: {
+    shape: ID,
+    attributes: ["id", "arn"],
+    borrowed: ATTACHED,
+    backReferences: BACK_REFERENCES,
+    unique,
+    // Several accounts can each accept one share.
+    repeated: ["aws_*_accepter"],
+  },
   naming: [
     { types: ["aws_security_group"], by: ["name", "vpc_id"], generatedBy: "name_prefix" },
     {

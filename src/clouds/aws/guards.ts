@@ -50,6 +50,7 @@ export const GUARDS: readonly Guard[] = [
   protection("disable_api_termination", ["aws_instance"], "force_destroy"),
   protection("disable_api_stop", ["aws_instance"], "force_destroy"),
   protection("termination_protection", ["aws_emr_cluster"]),
+  protection("termination_protection_enabled", ["aws_cloudtrail_event_data_store"]),
   protection("delete_protection", ["aws_networkfirewall_firewall"]),
   {
     kind: "switch",
@@ -63,6 +64,14 @@ export const GUARDS: readonly Guard[] = [
     kind: "switch",
     types: ["aws_verifiedpermissions_policy_store"],
     attribute: "deletion_protection",
+    on: "ENABLED",
+    off: "DISABLED",
+    inCloud: true,
+  },
+  {
+    kind: "switch",
+    types: ["aws_route53_resolver_firewall_rule_group_association"],
+    attribute: "mutation_protection",
     on: "ENABLED",
     off: "DISABLED",
     inCloud: true,

@@ -1,4 +1,4 @@
-// The account and region that an AWS object is in.
+// The account, region and partition that an AWS object is in.
 import { isOneOf } from "../attributes.js";
 import {
   INDEPENDENT,
@@ -20,16 +20,21 @@ export const ARN_IS_HELD: Types = [
 ];
 
 /** Their id, ARN or owner may be that of an account which shares with, or is managed by, the signed-in one. */
-const CROSS_ACCOUNT: Types = [
+export const CROSS_ACCOUNT: Types = [
   "aws_*_accepter",
   "aws_*_member",
   "aws_*_admin_account",
   "aws_account_*",
-  "aws_cloudformation_stack_set_instance",
+  "aws_appmesh_*",
+  "aws_cloudformation_stack_set*",
+  "aws_cloudtrail",
+  "aws_cloudtrail_event_data_store",
   "aws_codeartifact_*",
+  "aws_config_organization_*",
   "aws_controltower_*",
   "aws_dx_hosted_*",
   "aws_ec2_transit_gateway_*attachment",
+  "aws_efs_mount_target",
   "aws_glue_catalog_*",
   "aws_identitystore_*",
   "aws_lakeformation_*",
@@ -37,20 +42,21 @@ const CROSS_ACCOUNT: Types = [
   "aws_organizations_*",
   "aws_quicksight_*",
   "aws_ram_*",
+  "aws_redshiftserverless_endpoint_access",
   "aws_route53profiles_*association",
   "aws_securityhub_*",
+  "aws_service_discovery_service",
   "aws_servicecatalog_*",
   "aws_sns_topic_subscription",
   "aws_ssoadmin_*",
   "aws_vpclattice_*_association",
 ];
 
-/** Bucket names are global, so another account is denied, and is never told "not found". */
-const GLOBALLY_NAMED: Types = ["aws_s3_bucket", "aws_s3_bucket_*", "aws_s3_object", "aws_s3_object_copy"];
+/** Bucket names are global, so another account or region of the partition is refused, and is never told "not found". */
+export const GLOBALLY_NAMED: Types = ["aws_s3_bucket", "aws_s3_bucket_*", "aws_s3_object", "aws_s3_object_copy"];
 
-/** Found from any region, or named after an object in another. */
-const ANY_REGION: Types = [
-  ...GLOBALLY_NAMED,
+/** Found from any region. */
+export const GLOBAL: Types = [
   "aws_account_*",
   "aws_bcmdataexports_*",
   "aws_billing_*",
@@ -59,10 +65,7 @@ const ANY_REGION: Types = [
   "aws_cloudfront*",
   "aws_costoptimizationhub_*",
   "aws_cur_*",
-  "aws_db_instance_automated_backups_replication",
-  "aws_dx_gateway*",
-  "aws_dynamodb_global_table",
-  "aws_dynamodb_table_replica",
+  "aws_dx_gateway",
   "aws_globalaccelerator_*",
   "aws_iam_*",
   "aws_notifications*",
@@ -85,17 +88,26 @@ const ANY_REGION: Types = [
   "aws_waf_*",
 ];
 
-/** The parts of the object's own ARN. An id that repeats an argument is the ARN of the object that it is attached to. */
-function ownArn(object: RecordedObject): readonly string[] {
-  if (isOneOf(ARN_IS_HELD, object.type)) return [];
-  const id = object.text("id");
-  const isBorrowed = (): boolean =>
-    Object.keys(object.attributes).some((name) => {
-      const held = name === "id" ? undefined : object.text(name);
-      return held?.startsWith("arn:") && id?.startsWith(held) && object.takes(name);
-    });
-  const arn = object.text("arn") ?? (id?.startsWith("arn:") && !isBorrowed() ? id : undefined);
-  return arn?.startsWith("arn:") ? arn.split(":", 5) : [];
+/** Their `region` argument says what they are about, and not where they are. */
+export const REGION_IS_HELD: Types = [
+  "aws_cloudformation_stack_set_instance",
+  "aws_config_aggregate_authorization",
+  "aws_servicequotas_template",
+];
+
+type Arn = Readonly<{ partition?: string; region?: string; account?: string }>;
+
+/** An ARN that begins with an argument is that of the object which it is attached to, and may be another account's. */
+function ownArn(object: RecordedObject): Arn {
+  const arn = object.text("arn") ?? object.text("id");
+  if (!arn?.startsWith("arn:") || isOneOf(ARN_IS_HELD, object.type)) return {};
+  const isBorrowed = Object.keys(object.attributes).some((name) => {
+    const held = name === "id" || name === "arn" ? undefined : object.text(name);
+    return held?.startsWith("arn:") && arn.startsWith(held) && object.takes(name);
+  });
+  if (isBorrowed) return {};
+  const [, partition, , region, account] = arn.split(":", 5);
+  return { partition, region, account };
 }
 
 const asAccount = (text: string | undefined): string | undefined => (/^\d{12}$/.test(text ?? "") ? text : undefined);
@@ -107,20 +119,30 @@ function placeInAccount(object: RecordedObject): Placement {
   if (signedIn !== undefined) return recordedIn(signedIn);
   if (isOneOf(GLOBALLY_NAMED, object.type)) return INDEPENDENT;
   if (isOneOf(CROSS_ACCOUNT, object.type)) return UNRECORDED;
-  return recordedIn(asAccount(ownArn(object)[4]) ?? asAccount(object.text("owner_id")));
+  return recordedIn(asAccount(ownArn(object).account) ?? asAccount(object.text("owner_id")));
 }
 
 /** From version 6 the provider stores each object's region and goes back there. Older state has it only in ARNs. */
 function placeInRegion(object: RecordedObject): Placement {
-  if (isOneOf(ANY_REGION, object.type)) return INDEPENDENT;
+  if (isOneOf(GLOBAL, object.type) || isOneOf(GLOBALLY_NAMED, object.type)) return INDEPENDENT;
   const stored = object.text("region");
-  if (stored !== undefined && object.takes("region")) {
+  if (stored !== undefined && object.takes("region") && !isOneOf(REGION_IS_HELD, object.type)) {
     return object.isGiven("region") === false ? { kind: "inherited", scope: stored } : INDEPENDENT;
   }
-  const region = ownArn(object)[3];
-  if (region === "") return INDEPENDENT;
-  return recordedIn(region ?? object.identity("region"));
+  // Some regional types, such as permission sets, leave the region out of their ARN.
+  return recordedIn(ownArn(object).region || object.identity("region"));
 }
+
+/** Only buckets need this. For all else the account and region settle it. */
+function placeInPartition(object: RecordedObject): Placement {
+  const partition = isOneOf(GLOBALLY_NAMED, object.type) ? ownArn(object).partition : undefined;
+  return partition ? recordedIn(partition) : INDEPENDENT;
+}
+
+const SELECTS_REGION = {
+  settings: ["region", "profile"],
+  environment: ["AWS_REGION", "AWS_DEFAULT_REGION", "AWS_PROFILE"],
+};
 
 export const DIMENSIONS: readonly Dimension[] = [
   {
@@ -134,8 +156,13 @@ export const DIMENSIONS: readonly Dimension[] = [
     name: "region",
     place: placeInRegion,
     signedIn: { dataSource: "aws_region", attributes: ["region", "name"] },
-    settings: ["region", "profile"],
-    environment: ["AWS_REGION", "AWS_DEFAULT_REGION", "AWS_PROFILE"],
+    ...SELECTS_REGION,
     followedBy: "region",
+  },
+  {
+    name: "partition",
+    place: placeInPartition,
+    signedIn: { dataSource: "aws_partition", attributes: ["partition"] },
+    ...SELECTS_REGION,
   },
 ];

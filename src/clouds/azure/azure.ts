@@ -2,8 +2,8 @@
 import type { Value } from "../../values/value.js";
 import { textAt } from "../attributes.js";
 import {
-  INDEPENDENT,
   UNRECORDED,
+  WIDER,
   recordedIn,
   type Cloud,
   type Container,
@@ -23,8 +23,8 @@ const subscriptionIn = (id: string | undefined): string | undefined =>
 function placeInSubscription(object: RecordedObject): Placement {
   const id = object.text("id")?.toLowerCase() ?? "";
   const subscription = subscriptionIn(id);
-  // Otherwise it belongs to the tenant, or has a URL for an id and is looked up in the signed-in subscription.
-  if (subscription === undefined) return id.startsWith("/providers/") ? INDEPENDENT : UNRECORDED;
+  // Another tenant is told "not found" of a management group. An id that is a URL is looked up in the subscription.
+  if (subscription === undefined) return id.startsWith("/providers/") ? WIDER : UNRECORDED;
 
   const isPlacedByName = object.takes("resource_group_name") && object.text("resource_group_name") !== undefined;
   const hasParent = Object.keys(object.attributes).some((name) => {
@@ -70,7 +70,7 @@ const CONTAINERS: readonly Container[] = [
   },
 ];
 
-const subscription = (clientConfig: string): Dimension => ({
+const subscriptionFrom = (clientConfig: string): Dimension => ({
   name: "subscription",
   place: placeInSubscription,
   signedIn: { dataSource: clientConfig, attributes: ["subscription_id"] },
@@ -79,10 +79,10 @@ const subscription = (clientConfig: string): Dimension => ({
   followedBy: "subscription_id",
 });
 
-/** A URL, such as a blob's, keeps its case. */
+/** A URL, such as a blob's, keeps its case. An id that names no subscription can repeat in another tenant. */
 function unique(_type: string, value: Value): string | undefined {
   const id = textAt(value, "id") ?? "";
-  if (RESOURCE_ID.test(id)) return id.toLowerCase();
+  if (subscriptionIn(id) !== undefined) return id.toLowerCase();
   return id.startsWith("https://") ? id : undefined;
 }
 
@@ -106,7 +106,7 @@ const REFUSALS = {
 export const azapi: Cloud = {
   providers: ["azapi"],
   remote: true,
-  dimensions: [subscription("azapi_client_config")],
+  dimensions: [subscriptionFrom("azapi_client_config")],
   ...REFUSALS,
   ids: {
     ...IDS,
@@ -118,7 +118,7 @@ export const azapi: Cloud = {
 export const azure: Cloud = {
   providers: ["azurerm"],
   remote: true,
-  dimensions: [subscription("azurerm_client_config")],
+  dimensions: [subscriptionFrom("azurerm_client_config")],
   ...REFUSALS,
   readLog,
   ids: {
