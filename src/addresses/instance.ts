@@ -53,6 +53,7 @@ export function modulePath(module: ModuleAddress): string[] {
   return module.map(({ name }) => name);
 }
 
+/** Puts the address of a module, which is empty for the root, before that of something in it. */
 export function within(module: string, local: string): string {
   return module ? `${module}.${local}` : local;
 }
@@ -82,11 +83,12 @@ export function objectKey(address: InstanceAddress, deposed?: string): string {
   return deposed ? `${formatInstance(address)} (deposed object ${deposed})` : formatInstance(address);
 }
 
+const KEY_ORDER = ["undefined", "number", "string"];
+
 export function compareKeys(a: InstanceKey, b: InstanceKey): number {
   if (typeof a === "number" && typeof b === "number") return a - b;
   if (typeof a === "string" && typeof b === "string") return compareText(a, b);
-  const rank = (key: InstanceKey): number => (key === undefined ? 0 : typeof key === "number" ? 1 : 2);
-  return rank(a) - rank(b);
+  return KEY_ORDER.indexOf(typeof a) - KEY_ORDER.indexOf(typeof b);
 }
 
 export function compareModules(a: ModuleAddress, b: ModuleAddress): number {

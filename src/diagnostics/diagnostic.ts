@@ -1,5 +1,8 @@
 import type { SourceRange } from "./source.js";
 
+/** What a reference held when an expression failed: `var.zones` and "is a list of string with 2 elements". */
+export type ReferenceValue = Readonly<{ traversal: string; statement: string }>;
+
 /** A problem as a value. The summary is fixed for each kind of problem; the detail says what, why and what to do. */
 export type Diagnostic = Readonly<{
   severity: "error" | "warning";
@@ -8,6 +11,8 @@ export type Diagnostic = Readonly<{
   range?: SourceRange;
   /** The object that the problem is about, such as `aws_vpc.main`. */
   address?: string;
+  /** Of a sensitive or ephemeral value, these say only that it is one. */
+  values?: readonly ReferenceValue[];
 }>;
 
 export function problem(summary: string, detail: string, range?: SourceRange): Diagnostic {

@@ -10,6 +10,14 @@ const SHORTEST_LINE = 12;
 
 const WORD_CHARACTER = /[\p{L}\p{N}]/u;
 
+/** Inside a longer text, as in a Basic header, a secret has one of three encodings. Its neighbours decide the ends. */
+function base64Cores(secret: string): string[] {
+  return [0, 1, 2].map((offset) => {
+    const bytes = Buffer.from(" ".repeat(offset) + secret);
+    return bytes.toString("base64").slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
+  });
+}
+
 /** The ways in which a provider or a server may repeat a secret. */
 function spellings(secret: string): string[] {
   if (secret.length < SHORTEST_INSIDE_A_WORD) return [secret];
@@ -20,7 +28,7 @@ function spellings(secret: string): string[] {
   const lines = secret.split("\n").map((line) => line.trim());
   return [
     ...[secret, quoted, goQuoted, inQuery, inPath, inPath.replaceAll("%2F", "/")],
-    ...[secret.toLowerCase(), Buffer.from(secret).toString("base64")],
+    ...[secret.toLowerCase(), Buffer.from(secret).toString("base64"), ...base64Cores(secret)],
     ...lines.filter((line) => line.length >= SHORTEST_LINE),
   ];
 }

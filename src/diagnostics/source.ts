@@ -35,6 +35,10 @@ export function describePlace(range: SourceRange): string {
   return `${range.file.name}:${positionAt(range.file, range.start).line}`;
 }
 
+export function encloses(outer: SourceRange, inner: SourceRange): boolean {
+  return outer.file === inner.file && outer.start <= inner.start && inner.end <= outer.end;
+}
+
 export function textOf(range: SourceRange): string {
   return range.file.text.slice(range.start, range.end);
 }

@@ -1,4 +1,6 @@
 const MAX_EDITS = 2;
+/** Comparing takes quadratic time. */
+const LONGEST_WORD = 200;
 
 function editDistance(a: string, b: string): number {
   let previous = Array.from({ length: b.length + 1 }, (_, column) => column);
@@ -15,9 +17,9 @@ function editDistance(a: string, b: string): number {
 
 /** The candidate that the word is most likely a slip for. */
 export function didYouMean(word: string, candidates: Iterable<string>): string | undefined {
+  if (word.length > LONGEST_WORD) return undefined;
   let best: string | undefined;
   let fewest = MAX_EDITS + 1;
-  if (word.length > 200) return undefined;
   for (const candidate of candidates) {
     if (Math.abs(candidate.length - word.length) >= fewest) continue;
     const edits = editDistance(word, candidate);

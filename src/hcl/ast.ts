@@ -2,7 +2,7 @@ import type { SourceRange } from "../diagnostics/source.js";
 import type { Value } from "../values/value.js";
 
 /** Blocks, brackets, templates, splats, conditionals and unary operators together may nest this deep. */
-export const MAX_NESTING = 256;
+export const MAX_SYNTAX_NESTING = 256;
 
 type Node<Kind, Rest = unknown> = Readonly<{ kind: Kind; range: SourceRange } & Rest>;
 
@@ -52,6 +52,8 @@ export type For = Node<
     grouped: boolean;
   }
 >;
+
+export type ForHeader = Pick<For, "keyName" | "valueName" | "collection">;
 
 /** A key that is a traversal without steps stands for its own name. Only in JSON is a repeated key an error. */
 export type ObjectLiteral = Node<"object", { items: readonly ObjectItem[]; json?: boolean }>;

@@ -14,10 +14,10 @@ const MAX_SKIPPED_ITEMS = 50;
 export class BodyParser {
   private skipped = 0;
 
-  /** With `salvages`, it keeps what it can of a block that is known to be damaged. */
+  /** To `salvage` is to keep what can be read of a block that is known to be damaged. */
   constructor(
     private readonly scanner: Scanner,
-    private readonly salvages = false,
+    private readonly mode: "strict" | "salvage",
   ) {}
 
   /** Reads one attribute or block, and stops on the line break after it. */
@@ -27,7 +27,7 @@ export class BodyParser {
     const name = scanner.takeName("Argument or block definition required", "An argument or a block is expected here.");
     if (!scanner.at("=")) {
       const block = this.readBlock(name, nameRange);
-      if (!this.salvages) this.expectLineEnd("Missing newline after block definition");
+      if (this.mode === "strict") this.expectLineEnd("Missing newline after block definition");
       items.blocks.push(block);
       return;
     }
@@ -78,7 +78,7 @@ export class BodyParser {
     const items: Items = { attributes: new Map(), blocks: [] };
     const skippedBefore = this.skipped;
     scanner.descend();
-    if (this.salvages) this.salvageItems(items);
+    if (this.mode === "salvage") this.salvageItems(items);
     else this.readItems(items, range);
     scanner.depth--;
     const body = new NativeBody(items.attributes, items.blocks, range);
@@ -124,7 +124,7 @@ export class BodyParser {
       } catch (error) {
         if (!(error instanceof SyntaxFailure)) throw error;
         const givesUp = ++this.skipped > MAX_SKIPPED_ITEMS;
-        resumeAt = givesUp ? text.length : skipNestedItem(text, start ?? scanner.start).resumeAt;
+        resumeAt = givesUp ? text.length : skipNestedItem(scanner, start ?? scanner.start).resumeAt;
       }
     }
   }

@@ -1,7 +1,7 @@
 import type { SourceRange } from "../diagnostics/source.js";
 import { parseNumber } from "../values/number.js";
 import { FALSE, TRUE, nullValue, numberValue, type Value } from "../values/value.js";
-import type { BinaryOperator, Expression, For, ObjectItem, Operation, StaticStep, Step } from "./ast.js";
+import type { BinaryOperator, Expression, For, ForHeader, ObjectItem, Operation, StaticStep, Step } from "./ast.js";
 import type { Scanner, TokenKind } from "./scanner.js";
 import { readHeredoc, readQuoted } from "./template-parser.js";
 
@@ -126,7 +126,7 @@ function readAttributeSplat(scanner: Scanner, start: number): Step {
 
 function readBracketed(scanner: Scanner): Step {
   const { start } = scanner;
-  const outer = scanner.open(true);
+  const outer = scanner.open();
   if (scanner.take("*")) {
     scanner.close("]", outer, "Missing close bracket on splat index", "A splat is written [*].");
     scanner.descend();
@@ -166,7 +166,7 @@ function readPrimary(scanner: Scanner): Expression {
     case "heredoc":
       return readHeredoc(scanner);
     case "(": {
-      const outer = scanner.open(true);
+      const outer = scanner.open();
       const inner = readExpression(scanner);
       scanner.close(")", outer, "Unbalanced parentheses", "A closing parenthesis is expected here.");
       return { kind: "wrapped", inner, quoted: false, range: scanner.since(start) };
@@ -177,8 +177,11 @@ function readPrimary(scanner: Scanner): Expression {
       return readObject(scanner);
     case "end":
       return scanner.fail("Missing expression", "The text ends where an expression is expected.");
-    default:
-      return scanner.fail("Invalid expression", "An expression is expected here.");
+    default: {
+      const isHeredoc = scanner.text.startsWith("<<", start);
+      const hint = isHeredoc ? " A heredoc starts as in <<EOT, with no space before the name or after it." : "";
+      return scanner.fail("Invalid expression", `An expression is expected here.${hint}`);
+    }
   }
 }
 
@@ -187,7 +190,7 @@ function readCall(scanner: Scanner, firstName: string, start: number): Expressio
   while (scanner.take("::")) name += `::${scanner.takeName("Missing function name", 'A name must follow "::".')}`;
   const nameRange = scanner.since(start);
   if (!scanner.at("(")) scanner.fail("Missing open parenthesis", "A function's name is followed by its arguments.");
-  const outer = scanner.open(true);
+  const outer = scanner.open();
   const args: Expression[] = [];
   let expandsLast = false;
   while (!scanner.at(")")) {
@@ -202,7 +205,7 @@ function readCall(scanner: Scanner, firstName: string, start: number): Expressio
 
 function readTuple(scanner: Scanner): Expression {
   const { start } = scanner;
-  const outer = scanner.open(true);
+  const outer = scanner.open();
   if (scanner.atKeyword("for")) return readFor(scanner, "]", outer, start);
   const items: Expression[] = [];
   while (!scanner.at("]")) {
@@ -215,7 +218,7 @@ function readTuple(scanner: Scanner): Expression {
 
 function readObject(scanner: Scanner): Expression {
   const { start } = scanner;
-  const outer = scanner.open(true);
+  const outer = scanner.open();
   if (scanner.atKeyword("for")) return readFor(scanner, "}", outer, start);
   scanner.skipsNewlines = false;
   const items: ObjectItem[] = [];
@@ -240,13 +243,14 @@ function readObject(scanner: Scanner): Expression {
 const INVALID_FOR = "Invalid 'for' expression";
 
 /** `for k, v in collection`, which a directive shares. */
-export function readForHeader(scanner: Scanner): Pick<For, "keyName" | "valueName" | "collection"> {
+export function readForHeader(scanner: Scanner): ForHeader {
   scanner.next();
   const first = scanner.takeName(INVALID_FOR, 'A name must follow "for".');
   const second = scanner.take(",") ? scanner.takeName(INVALID_FOR, "A second name must follow the comma.") : undefined;
   if (!scanner.atKeyword("in")) scanner.fail(INVALID_FOR, 'The word "in" must follow the names.');
   scanner.next();
-  return { keyName: second && first, valueName: second ?? first, collection: readExpression(scanner) };
+  const names = second === undefined ? { valueName: first } : { keyName: first, valueName: second };
+  return { ...names, collection: readExpression(scanner) };
 }
 
 function readFor(scanner: Scanner, closing: "]" | "}", outer: boolean, start: number): For {

@@ -21,7 +21,7 @@ function salvage(extent: SourceRange): Block[] {
   const items: Items = { attributes: new Map(), blocks: [] };
   try {
     scanner.restart(extent.start, 0);
-    new BodyParser(scanner, true).readItem(items);
+    new BodyParser(scanner, "salvage").readItem(items);
   } catch (error) {
     if (!(error instanceof SyntaxFailure)) throw error;
   }
@@ -43,7 +43,7 @@ export function parseNativeFile(file: SourceFile, diagnostics: Diagnostics, list
   const { text } = file;
   const scanner = new Scanner(file);
   scanner.listener = listener;
-  const parser = new BodyParser(scanner);
+  const parser = new BodyParser(scanner, "strict");
   const items: Items = { attributes: new Map(), blocks: [] };
   const unreadable: SourceRange[] = [];
   let resumeAt: number | undefined = afterByteOrderMark(text);
@@ -64,7 +64,7 @@ export function parseNativeFile(file: SourceFile, diagnostics: Diagnostics, list
         unreadable.push({ file, start, end: text.length });
         break;
       }
-      const skipped = skipTopLevelItem(text, start);
+      const skipped = skipTopLevelItem(scanner, start);
       if (skipped.balance < 0 && !startsTopLevelBlock(text, start))
         start = retractLastBlock(items, unreadable) ?? start;
       const extent = { file, start, end: skipped.end };

@@ -2,8 +2,9 @@
 import { problem } from "../diagnostics/diagnostic.js";
 import type { SourceFile, SourceRange } from "../diagnostics/source.js";
 import { parseNumber } from "../values/number.js";
+import { wellFormed } from "../values/quote.js";
 import { FALSE, TRUE, nullValue, numberValue, type Value } from "../values/value.js";
-import { MAX_NESTING, type Expression, type JsonString, type ObjectItem } from "./ast.js";
+import { MAX_SYNTAX_NESTING, type Expression, type JsonString, type ObjectItem } from "./ast.js";
 import { afterByteOrderMark } from "./file-parser.js";
 import { SyntaxFailure } from "./scanner.js";
 
@@ -56,7 +57,7 @@ class JsonParser {
   private value(depth: number): Expression {
     const first = this.peek();
     const start = this.at;
-    if (depth > MAX_NESTING) this.fail("Nesting is too deep", `The limit is ${MAX_NESTING} levels.`);
+    if (depth > MAX_SYNTAX_NESTING) this.fail("Nesting is too deep", `The limit is ${MAX_SYNTAX_NESTING} levels.`);
     if (first === '"') return this.string();
     if (first === "[") {
       return { kind: "tuple", items: this.series("]", () => this.value(depth + 1)), range: this.since(start) };
@@ -94,10 +95,11 @@ class JsonParser {
   private string(): JsonString {
     const start = this.at;
     QUOTE_OR_ESCAPE.lastIndex = start + 1;
-    while (QUOTE_OR_ESCAPE.exec(this.file.text)?.[0].startsWith("\\"));
+    let found = QUOTE_OR_ESCAPE.exec(this.file.text);
+    while (found && found[0] !== '"') found = QUOTE_OR_ESCAPE.exec(this.file.text);
     const end = QUOTE_OR_ESCAPE.lastIndex;
     try {
-      const text = String(JSON.parse(this.file.text.slice(start, end)));
+      const text = wellFormed(String(JSON.parse(this.file.text.slice(start, end))));
       this.at = end;
       return { kind: "json-string", text, range: this.since(start) };
     } catch {

@@ -1,5 +1,6 @@
 import { Diagnostics, type Diagnostic } from "../diagnostics/diagnostic.js";
 import type { SourceFile } from "../diagnostics/source.js";
+import { memoised } from "../values/memoised.js";
 import type { Expression, JsonString } from "./ast.js";
 import { readExpression } from "./expression-parser.js";
 import { afterByteOrderMark, parseNativeFile, type ParsedFile } from "./file-parser.js";
@@ -22,7 +23,7 @@ function attempt(read: () => Expression, diagnostics: Diagnostics): Expression |
 }
 
 function readOnlyExpression(scanner: Scanner): Expression {
-  scanner.open(true);
+  scanner.open();
   const expression = readExpression(scanner);
   if (!scanner.at("end")) scanner.fail("Extra characters after expression", "The expression should end before this.");
   return expression;
@@ -48,8 +49,16 @@ function refusesLineEnds(file: SourceFile, diagnostics: Diagnostics): boolean {
   return true;
 }
 
+/** Read as UTF-8, such a file has a zero byte in its first character, after any byte order mark. */
+function refusesEncoding(file: SourceFile, diagnostics: Diagnostics): boolean {
+  if (!file.text.slice(0, 4).includes("\0")) return false;
+  diagnostics.error("File is saved as UTF-16", "Save the file as UTF-8.", { file, start: 0, end: 0 });
+  return true;
+}
+
 /** A name that ends in `.json` selects the JSON syntax, in which any error makes the whole file unreadable. */
 export function parseFile(file: SourceFile, diagnostics: Diagnostics): ParsedFile {
+  if (refusesEncoding(file, diagnostics)) return unreadable(file);
   if (!file.name.endsWith(".json")) {
     return refusesLineEnds(file, diagnostics) ? unreadable(file) : parseNativeFile(file, diagnostics);
   }
@@ -75,15 +84,9 @@ export function parseEmbeddedExpression(string: JsonString, diagnostics: Diagnos
 
 type EmbeddedTemplate = Readonly<{ expression?: Expression; problems: readonly Diagnostic[] }>;
 
-const templates = new WeakMap<JsonString, EmbeddedTemplate>();
-
 /** A JSON string read as a template, which it is wherever references are allowed. */
-export function templateOf(string: JsonString): EmbeddedTemplate {
-  let template = templates.get(string);
-  if (!template) {
-    const diagnostics = new Diagnostics();
-    const expression = attempt(() => readBareTemplate(scannerInside(string)), diagnostics);
-    templates.set(string, (template = { expression, problems: diagnostics.all }));
-  }
-  return template;
-}
+export const templateOf: (string: JsonString) => EmbeddedTemplate = memoised((string) => {
+  const diagnostics = new Diagnostics();
+  const expression = attempt(() => readBareTemplate(scannerInside(string)), diagnostics);
+  return { expression, problems: diagnostics.all };
+});

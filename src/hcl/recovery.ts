@@ -1,5 +1,10 @@
 // Finds where to go on after a syntax error, from the look of the lines alone.
-import { HEREDOC_OPENING } from "./scanner.js";
+import type { SourceFile } from "../diagnostics/source.js";
+import { memoised } from "../values/memoised.js";
+import { HEREDOC_OPENING, type Scanner } from "./scanner.js";
+
+/** `text` is the file's, or the start of it. */
+type Source = Pick<Scanner, "file" | "text">;
 
 const LABEL = String.raw`(?:[ \t]*"[^"\n]*"|[ \t]+[\w-]+)`;
 
@@ -11,6 +16,7 @@ const TOP_LEVEL_HEADER = new RegExp(
 );
 const ITEM_START = /[\w-]+[ \t]*(?:=(?![=>])|[{"])/y;
 const COMMENT = /(?:#|\/\/)[^\n]*|\/\*[^]*?\*\//y;
+const LONE_WORD = /\n[ \t]*([\p{ID_Continue}-]+)[ \t]*\r?$/gmu;
 const STRING = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?/y;
 
 function matchEnd(pattern: RegExp, text: string, at: number): number | undefined {
@@ -18,13 +24,28 @@ function matchEnd(pattern: RegExp, text: string, at: number): number | undefined
   return pattern.test(text) ? pattern.lastIndex : undefined;
 }
 
-function heredocEnd(text: string, at: number): number | undefined {
+/** For each word that stands alone on a line, where those lines end. */
+function loneWords(text: string): Map<string, number[]> {
+  const ends = new Map<string, number[]>();
+  for (const { 0: line, 1: word = "", index } of text.matchAll(LONE_WORD)) {
+    const earlier = ends.get(word) ?? [];
+    earlier.push(index + line.length);
+    ends.set(word, earlier);
+  }
+  return ends;
+}
+
+/** A search to the end of the file for each heredoc that is never closed would take quadratic time. */
+const heredocClosings = memoised(({ text }: SourceFile) => loneWords(text));
+
+function heredocEnd({ file, text }: Source, at: number): number | undefined {
   HEREDOC_OPENING.lastIndex = at;
   const marker = HEREDOC_OPENING.exec(text)?.[2];
   if (marker === undefined) return undefined;
-  const closing = new RegExp(String.raw`\n[ \t]*${marker}[ \t]*\r?$`, "gm");
-  closing.lastIndex = HEREDOC_OPENING.lastIndex - 1;
-  return closing.test(text) ? closing.lastIndex : undefined;
+  const opened = HEREDOC_OPENING.lastIndex;
+  return heredocClosings(file)
+    .get(marker)
+    ?.find((end) => end > opened && end <= text.length);
 }
 
 function indentationAt(text: string, at: number): number {
@@ -33,7 +54,7 @@ function indentationAt(text: string, at: number): number {
   return at - start;
 }
 
-export type Skipped = Readonly<{
+type Skipped = Readonly<{
   /** The end of the skipped text, without the comments and space that trail it. */
   end: number;
   resumeAt: number;
@@ -42,7 +63,8 @@ export type Skipped = Readonly<{
 }>;
 
 /** Never stops inside a comment or a heredoc, whose text may look like configuration and must not be believed. */
-function skipToLine(text: string, start: number, stopsAt: (at: number) => boolean): Skipped {
+function skipToLine(source: Source, start: number, stopsAt: (at: number) => boolean): Skipped {
+  const { text } = source;
   let end = start;
   let balance = 0;
   let startsLine = false;
@@ -59,7 +81,7 @@ function skipToLine(text: string, start: number, stopsAt: (at: number) => boolea
     startsLine = false;
     if (character === "{") balance++;
     if (character === "}") balance--;
-    const literalEnd = character === '"' ? matchEnd(STRING, text, at) : heredocEnd(text, at);
+    const literalEnd = character === '"' ? matchEnd(STRING, text, at) : heredocEnd(source, at);
     end = at = literalEnd ?? at + 1;
   }
   return { end, resumeAt: text.length, balance };
@@ -69,15 +91,17 @@ export function startsTopLevelBlock(text: string, at: number): boolean {
   return matchEnd(TOP_LEVEL_HEADER, text, at) !== undefined;
 }
 
-export function skipTopLevelItem(text: string, start: number): Skipped {
+export function skipTopLevelItem(source: Source, start: number): Skipped {
+  const { text } = source;
   const indentation = indentationAt(text, start);
-  return skipToLine(text, start, (at) => indentationAt(text, at) <= indentation && startsTopLevelBlock(text, at));
+  return skipToLine(source, start, (at) => indentationAt(text, at) <= indentation && startsTopLevelBlock(text, at));
 }
 
 /** Goes to the next item of the same body, or to the brace that closes it. */
-export function skipNestedItem(text: string, start: number): Skipped {
+export function skipNestedItem(source: Source, start: number): Skipped {
+  const { text } = source;
   const indentation = indentationAt(text, start);
-  return skipToLine(text, start, (at) =>
+  return skipToLine(source, start, (at) =>
     text[at] === "}"
       ? indentationAt(text, at) < indentation
       : indentationAt(text, at) <= indentation && matchEnd(ITEM_START, text, at) !== undefined,

@@ -1,6 +1,6 @@
 import { problem, type Diagnostic } from "../diagnostics/diagnostic.js";
 import type { SourceFile, SourceRange } from "../diagnostics/source.js";
-import { MAX_NESTING, type BinaryOperator } from "./ast.js";
+import { MAX_SYNTAX_NESTING, type BinaryOperator } from "./ast.js";
 
 type Punctuation = "{" | "}" | "[" | "]" | "(" | ")" | "=" | "!" | "?" | ":" | "," | "." | "..." | "::" | "=>" | "~}";
 
@@ -21,6 +21,7 @@ export class SyntaxFailure extends Error {
 
 const NAME = /[\p{ID_Start}_][\p{ID_Continue}-]*/uy;
 const NUMBER = /\d[\d.]*(?:[eE][+-]?\d[\d.]*)*(?<!\.)/y;
+const INVISIBLE = /[\p{Cc}\p{Cf}\p{Z}]/u;
 const LINE_COMMENT = /(?:#|\/\/)[^\n]*/y;
 export const HEREDOC_OPENING = /<<(-?)([\p{ID_Start}_][\p{ID_Continue}-]*)\r?\n/uy;
 
@@ -103,10 +104,10 @@ export class Scanner {
     return name;
   }
 
-  /** Consumes an opening token. Pass the result to `close`. */
-  open(skipsNewlines: boolean): boolean {
+  /** Consumes an opening token, after which line breaks are skipped. Pass the result to `close`. */
+  open(): boolean {
     const outer = this.skipsNewlines;
-    this.skipsNewlines = skipsNewlines;
+    this.skipsNewlines = true;
     this.next();
     return outer;
   }
@@ -118,8 +119,8 @@ export class Scanner {
   }
 
   descend(): void {
-    if (++this.depth <= MAX_NESTING) return;
-    this.fail("Nesting is too deep", `The limit is ${MAX_NESTING} levels. Move some of this into local values.`);
+    if (++this.depth <= MAX_SYNTAX_NESTING) return;
+    this.fail("Nesting is too deep", `The limit is ${MAX_SYNTAX_NESTING} levels. Move some of this into local values.`);
   }
 
   /** Starts afresh at a place in a body. */
@@ -180,7 +181,15 @@ export class Scanner {
     }
     if (this.matches(NAME)) return "name";
     if (this.matches(NUMBER)) return "number";
-    const hint = STRAY_HINTS.get(text.charAt(start));
+    return this.refuseCharacter(text.charAt(start));
+  }
+
+  private refuseCharacter(character: string): never {
+    if (INVISIBLE.test(character)) {
+      const code = character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
+      this.fail("Invisible character", `This is U+${code}. Delete it, or put a plain space in its place.`);
+    }
+    const hint = STRAY_HINTS.get(character);
     return this.fail("Invalid character", hint ?? "This character has no meaning outside a string or a comment.");
   }
 

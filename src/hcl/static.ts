@@ -16,8 +16,9 @@ export function asTraversal(expression: Expression): Traversal | undefined {
   if (native.kind === "traversal") return native;
   if (native.kind !== "literal") return undefined;
   const { value, range } = native;
-  const root = value.kind === "null" ? "null" : value.kind === "bool" ? String(value.value) : undefined;
-  return root === undefined ? undefined : { kind: "traversal", root, steps: [], range };
+  // The parser has taken these three names for values.
+  if (value.kind !== "null" && value.kind !== "bool") return undefined;
+  return { kind: "traversal", root: value.kind === "null" ? "null" : String(value.value), steps: [], range };
 }
 
 /** A bare name, such as the `destroy` in `when = destroy`. */

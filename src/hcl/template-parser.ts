@@ -1,13 +1,13 @@
 import type { SourceRange } from "../diagnostics/source.js";
 import { stringValue } from "../values/value.js";
-import type { Expression, For, Template } from "./ast.js";
+import type { Expression, ForHeader, Template } from "./ast.js";
 import { readExpression, readForHeader } from "./expression-parser.js";
 import type { Scanner } from "./scanner.js";
-import { readText, removeIndentation, stripEnd, stripStart, type Text } from "./template-text.js";
+import { readText, removeIndentation, stripEnd, stripStart, type Text, type TextForm } from "./template-text.js";
 
 type Sequence =
   | { kind: "interpolation" | "if"; expression: Expression }
-  | { kind: "for"; header: Pick<For, "keyName" | "valueName" | "collection"> }
+  | { kind: "for"; header: ForHeader }
   | { kind: "else" | "endif" | "endfor" };
 
 type Piece = Text | (Sequence & { start: number; end: number });
@@ -29,7 +29,7 @@ function readDirective(scanner: Scanner): Sequence {
 function readSequence(scanner: Scanner, start: number): Piece {
   scanner.end = start + (scanner.text[start + 2] === "~" ? 3 : 2);
   scanner.listener?.("${", start, scanner.end);
-  const outer = scanner.open(true);
+  const outer = scanner.open();
   const sequence: Sequence =
     scanner.text[start] === "$"
       ? { kind: "interpolation", expression: readExpression(scanner) }
@@ -46,7 +46,7 @@ function readSequence(scanner: Scanner, start: number): Piece {
 }
 
 /** Leaves the scanner's end after the closing mark. */
-function readPieces(scanner: Scanner, quoted: boolean, closing: Closing): Piece[] {
+function readPieces(scanner: Scanner, form: TextForm, closing: Closing): Piece[] {
   const { text, depth } = scanner;
   const pieces: Piece[] = [];
   for (let at = scanner.end; ;) {
@@ -65,7 +65,7 @@ function readPieces(scanner: Scanner, quoted: boolean, closing: Closing): Piece[
       if (piece.kind === "if" || piece.kind === "for") scanner.descend();
       if (piece.kind === "endif" || piece.kind === "endfor") scanner.depth = Math.max(depth, scanner.depth - 1);
     } else {
-      piece = readText(scanner, at, quoted);
+      piece = readText(scanner, at, form);
       scanner.listener?.("text", at, piece.end);
       if (previous && previous.kind !== "text" && text[at - 2] === "~") piece.text = stripStart(piece.text);
     }
@@ -125,7 +125,7 @@ class Assembler {
     return { kind: "conditional", condition, whenTrue, whenFalse, range: this.finish(opening, "endif") };
   }
 
-  private loop(opening: Piece, header: Pick<For, "keyName" | "valueName" | "collection">): Expression {
+  private loop(opening: Piece, header: ForHeader): Expression {
     const value = this.run(this.scanner.range(opening.start, opening.end));
     const range = this.finish(opening, "endfor");
     return { kind: "join", loop: { kind: "for", ...header, value, grouped: false, range }, range };
@@ -153,7 +153,7 @@ function assemble(scanner: Scanner, pieces: readonly Piece[], start: number): Ex
 
 export function readQuoted(scanner: Scanner): Expression {
   const { start, text } = scanner;
-  const pieces = readPieces(scanner, true, (at) => {
+  const pieces = readPieces(scanner, "quoted", (at) => {
     const character = text[at];
     if (character === '"') return at + 1;
     if (character !== undefined && character !== "\n" && character !== "\r") return undefined;
@@ -171,7 +171,7 @@ export function readHeredoc(scanner: Scanner): Expression {
   const opening = scanner.token().trimEnd();
   const indented = opening.startsWith("<<-");
   const marker = opening.slice(indented ? 3 : 2);
-  const pieces = readPieces(scanner, false, (at) => {
+  const pieces = readPieces(scanner, "lines", (at) => {
     if (at >= text.length) {
       const detail = `No line holds only ${marker}, followed by a line break, to end this heredoc.`;
       scanner.fail("Unterminated template string", detail, scanner.range(start, start + opening.length));
@@ -187,6 +187,6 @@ export function readHeredoc(scanner: Scanner): Expression {
 /** All the rest of the text, as a template file holds it. */
 export function readBareTemplate(scanner: Scanner): Expression {
   const start = scanner.end;
-  const pieces = readPieces(scanner, false, (at) => (at < scanner.text.length ? undefined : at));
+  const pieces = readPieces(scanner, "lines", (at) => (at < scanner.text.length ? undefined : at));
   return assemble(scanner, pieces, start);
 }

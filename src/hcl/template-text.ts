@@ -4,6 +4,9 @@ import type { Scanner } from "./scanner.js";
 /** A run of literal text that goes no further than the end of its line, which is as far as a `~` strips. */
 export type Text = { kind: "text"; text: string; start: number; end: number };
 
+/** A quoted string has escapes; the lines of a heredoc or a template file have none. */
+export type TextForm = "quoted" | "lines";
+
 const SPECIAL_IN_QUOTES = /["\\\r\n]|\$\$?\{|%%?\{/g;
 const SPECIAL_IN_LINES = /\n|\$\$?\{|%%?\{/g;
 const UNICODE_ESCAPE = /u([\da-fA-F]{4})|U([\da-fA-F]{8})/y;
@@ -34,7 +37,8 @@ function readEscape(scanner: Scanner, at: number): { text: string; end: number }
 }
 
 /** Reads up to a closing quote, an interpolation or a directive, or through the end of a line that is not quoted. */
-export function readText(scanner: Scanner, start: number, quoted: boolean): Text {
+export function readText(scanner: Scanner, start: number, form: TextForm): Text {
+  const quoted = form === "quoted";
   const special = quoted ? SPECIAL_IN_QUOTES : SPECIAL_IN_LINES;
   let text = "";
   for (let at = start; ;) {

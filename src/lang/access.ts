@@ -4,15 +4,23 @@ import { suggestion } from "../diagnostics/suggest.js";
 import type { Access, Splat, Step } from "../hcl/ast.js";
 import { withMarks } from "../values/marks.js";
 import { isInteger } from "../values/number.js";
-import { refinedUnknown } from "../values/refinements.js";
-import { typesEqual } from "../values/type-operations.js";
+import { quoteText } from "../values/quote.js";
+import { lengthBounds, refinedUnknown } from "../values/refinements.js";
+import { isSequenceType, partsOf, typesEqual } from "../values/type-operations.js";
 import { NUMBER, STRING, listType, tupleType, type Type } from "../values/types.js";
-import { isMapping, isSequence, listValue, tupleValue, unknownValue } from "../values/value.js";
-import type { NumberValue, SequenceValue, Value } from "../values/value.js";
+import {
+  isMapping,
+  isSequence,
+  listValue,
+  tupleValue,
+  unknownValue,
+  type NumberValue,
+  type SequenceValue,
+  type Value,
+} from "../values/value.js";
 import { ANYTHING, reject, tentative, type Context } from "./context.js";
 import { valueOf } from "./expression.js";
 import { aValueOf, castTo, type Role } from "./operand.js";
-import { lengthBounds } from "./unknown.js";
 
 const INVALID_INDEX = "Invalid index";
 const POSITION: Role = { type: NUMBER, name: "An index", summary: INVALID_INDEX };
@@ -38,7 +46,8 @@ function attributeOf(subject: Value, name: string, range: SourceRange, context: 
     return reject(context, "Attempt to get attribute from null value", `Null has no attribute "${name}".`, range);
   } else if (subject.kind === "unknown") {
     if (type.kind === "dynamic") return withMarks(ANYTHING, marks);
-    const inner = type.kind === "map" ? type.element : type.kind === "object" ? type.attributes.get(name) : undefined;
+    if (type.kind === "map") return withMarks(unknownValue(type.element), marks);
+    const inner = type.kind === "object" ? type.attributes.get(name) : undefined;
     if (inner) return withMarks(unknownValue(inner), marks);
   }
   return reject(context, "Unsupported attribute", whyNoAttribute(subject, name, context), range);
@@ -57,8 +66,7 @@ function itemOf(subject: Value, index: Value, range: SourceRange, context: Conte
   if (index.kind !== "number" || (subject.kind === "unknown" && type.kind === "list")) {
     return withMarks(type.kind === "list" ? unknownValue(type.element) : ANYTHING, subject.marks);
   }
-  const standIns = (): Value[] => (type.kind === "tuple" ? type.elements.map((each) => unknownValue(each)) : []);
-  const items = isSequence(subject) ? subject.items : standIns();
+  const items = isSequence(subject) ? subject.items : partsOf(type).map((part) => unknownValue(part));
   const item = typeof index.value === "number" ? items[index.value] : undefined;
   if (item) return withMarks(item, marks);
   return reject(context, INVALID_INDEX, whyNoItem(subject, items.length, index, context), range);
@@ -72,7 +80,7 @@ function entryAt(subject: Value, key: Value, range: SourceRange, context: Contex
   const entry = subject.entries.get(key.value);
   // As in the stock engines, a key's marks pass to an element of a map, but not to an attribute of an object.
   if (entry) return withMarks(entry, subject.marks | (subject.kind === "map" ? key.marks : 0));
-  const named = key.marks || context.covered ? "with that key" : `with the key ${JSON.stringify(key.value)}`;
+  const named = key.marks || context.covered ? "with that key" : `with the key ${quoteText(key.value)}`;
   return reject(context, INVALID_INDEX, `This ${subject.kind} has no element ${named}.`, range);
 }
 
@@ -121,7 +129,7 @@ function splatItems(source: SequenceValue, each: readonly Step[], context: Conte
 function splat(source: Value, each: readonly Step[], range: SourceRange, context: Context): Value {
   if (isSequence(source)) return splatItems(source, each, context);
   const { kind } = source.type;
-  if (kind === "list" || kind === "set" || kind === "tuple") {
+  if (isSequenceType(source.type)) {
     if (source.kind === "null") return reject(context, "Splat of null value", `This ${kind} is null.`, range);
     const type = splatType(source.type, each, context);
     return refinedUnknown(type, kind === "tuple" ? { notNull: true } : { notNull: true, ...lengthBounds([source]) });
@@ -147,7 +155,7 @@ function rememberedSplat(source: Value, step: Splat, context: Context): Value {
   return result;
 }
 
-/** `errors` is the count from before `start` was evaluated. */
+/** Takes the steps from the one at `from`. `errors` is the count from before `start` was evaluated. */
 export function followSteps(
   start: Value,
   steps: readonly Step[],

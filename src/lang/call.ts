@@ -5,6 +5,7 @@ import { takesType } from "../hcl/visit.js";
 import { ConversionError } from "../values/convert.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { deepMarks, unmarkDeep, withMarks } from "../values/marks.js";
+import { isSequenceType } from "../values/type-operations.js";
 import { BOOL } from "../values/types.js";
 import { FALSE, TRUE, isSequence, unknownValue, type Value } from "../values/value.js";
 import { ANYTHING, reject, tentative, type Context } from "./context.js";
@@ -19,14 +20,17 @@ import { conform, parseTypeConstraint } from "./type-constraint.js";
 const CALL_FAILED = "Error in function call";
 const EVALUATOR_FUNCTIONS = ["try", "can", "convert", "templatefile", "templatestring"];
 
-/** The arguments with a final `...` spread out, or the call's result when that cannot be done. */
-function argumentsOf({ args, expandsLast }: Call, context: Context): readonly Expression[] | Value {
+/** `core::upper` is another name for `upper`. */
+const withoutNamespace = (name: string): string => (name.startsWith("core::") ? name.slice("core::".length) : name);
+
+/** The arguments with a final `...` spread out, or undefined when that cannot be done, or not yet. */
+function argumentsOf({ args, expandsLast }: Call, context: Context): readonly Expression[] | undefined {
   const last = expandsLast ? args.at(-1) : undefined;
   if (!last) return args;
   const { range } = last;
   const errors = context.diagnostics.errorCount;
   const series = valueOf(last, context);
-  if (context.diagnostics.errorCount > errors) return ANYTHING;
+  if (context.diagnostics.errorCount > errors) return undefined;
   if (isSequence(series)) {
     const spread = series.items.map((item): Expression => ({
       kind: "literal",
@@ -35,10 +39,11 @@ function argumentsOf({ args, expandsLast }: Call, context: Context): readonly Ex
     }));
     return [...args.slice(0, -1), ...spread];
   }
-  if (series.kind === "unknown" && ["dynamic", "list", "set", "tuple"].includes(series.type.kind)) return ANYTHING;
+  if (series.kind === "unknown" && (series.type.kind === "dynamic" || isSequenceType(series.type))) return undefined;
   const given = series.kind === "null" ? "null" : aValueOf(series.type);
   const detail = `"..." spreads a list, a set or a tuple, but this is ${given}.`;
-  return reject(context, "Invalid expanding argument value", detail, range);
+  context.diagnostics.error("Invalid expanding argument value", detail, range);
+  return undefined;
 }
 
 /** Adds an error unless the count fits. */
@@ -46,7 +51,9 @@ function checkCount(node: Call, count: number, least: number, most: number, cont
   if (count >= least && count <= most) return true;
   const wanted = `${most > least ? "at least " : ""}${least} argument${least === 1 ? "" : "s"}`;
   const summary = count < least ? "Not enough function arguments" : "Too many function arguments";
-  context.diagnostics.error(summary, `"${node.name}" takes ${wanted}, but is given ${count}.`, node.range);
+  // The length of a list that was spread out may be a secret.
+  const given = node.expandsLast ? "" : `, but is given ${count}`;
+  context.diagnostics.error(summary, `"${node.name}" takes ${wanted}${given}.`, node.range);
   return false;
 }
 
@@ -69,6 +76,14 @@ function evaluateCan(argument: Expression, context: Context): Value {
   return isWhollyKnown(value) ? TRUE : unknownValue(BOOL);
 }
 
+function evaluateCatching(name: "try" | "can", node: Call, context: Context): Value {
+  const args = argumentsOf(node, context);
+  if (!args) return ANYTHING;
+  if (name === "try") return evaluateTry(args, node.range, context);
+  const [argument] = args;
+  return checkCount(node, args.length, 1, 1, context) && argument ? evaluateCan(argument, context) : ANYTHING;
+}
+
 function evaluateConvert(node: Call, context: Context): Value {
   const [argument, typeExpression] = node.args;
   if (!checkCount(node, node.args.length, 2, 2, context) || !argument || !typeExpression) return ANYTHING;
@@ -82,7 +97,7 @@ function evaluateConvert(node: Call, context: Context): Value {
 function reportUnknown({ name, nameRange }: Call, context: Context): Value {
   const hint = name.startsWith("provider::")
     ? " Check that the provider is in required_providers, and that its version has this function."
-    : suggestion(name.replace(/^core::/, ""), [...functionNames(), ...EVALUATOR_FUNCTIONS]);
+    : suggestion(withoutNamespace(name), [...functionNames(), ...EVALUATOR_FUNCTIONS]);
   return reject(context, "Call to unknown function", `There is no function named "${name}".${hint}`, nameRange);
 }
 
@@ -112,17 +127,10 @@ export function evaluateCall(node: Call, context: Context): Value {
   const { scope } = context;
   if (!scope) return reject(context, "Function calls not allowed", "Only a constant may be written here.", node.range);
   if (takesType(node)) return evaluateConvert(node, context);
-  const name = node.name.startsWith("core::") ? node.name.slice("core::".length) : node.name;
-  const catches = name === "try" || name === "can";
-  const fn = catches
-    ? undefined
-    : (templateFunction(name, context) ?? builtInFunction(name) ?? scope.lookupFunction?.(node.name));
-  if (!fn && !catches) return reportUnknown(node, context);
-
+  const name = withoutNamespace(node.name);
+  if (name === "try" || name === "can") return evaluateCatching(name, node, context);
+  const fn = templateFunction(name, context) ?? builtInFunction(name) ?? scope.lookupFunction?.(node.name);
+  if (!fn) return reportUnknown(node, context);
   const args = argumentsOf(node, context);
-  if ("kind" in args) return args;
-  if (fn) return invoke(node, fn, args, scope, context);
-  if (name === "try") return evaluateTry(args, node.range, context);
-  const [argument] = args;
-  return checkCount(node, args.length, 1, 1, context) && argument ? evaluateCan(argument, context) : ANYTHING;
+  return args ? invoke(node, fn, args, scope, context) : ANYTHING;
 }

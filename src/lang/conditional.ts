@@ -1,6 +1,6 @@
 import type { Conditional } from "../hcl/ast.js";
 import { ConversionError, convert } from "../values/convert.js";
-import { unmark, withMarks } from "../values/marks.js";
+import { deepMarks, unmark, withMarks } from "../values/marks.js";
 import { typesEqual } from "../values/type-operations.js";
 import { BOOL, DYNAMIC, type Type } from "../values/types.js";
 import { unify } from "../values/unify.js";
@@ -27,19 +27,24 @@ function sharedType(a: Value, b: Value): Type | undefined {
   return a.type.kind === "dynamic" || b.type.kind === "dynamic" ? DYNAMIC : unify([a.type, b.type]);
 }
 
-function difference(a: Type, b: Type, namesKeys: boolean): string {
-  if (a.kind === "object" && b.kind === "object" && namesKeys) {
+function kindsDiffer(a: Type, b: Type): string {
+  if (aValueOf(a) === aValueOf(b)) return "their elements differ in type";
+  return `the true result is ${aValueOf(a)} and the false result is ${aValueOf(b)}`;
+}
+
+/** This names keys and lengths, so it is not for marked values. */
+function difference(a: Type, b: Type): string {
+  if (a.kind === "object" && b.kind === "object") {
     for (const name of [...a.attributes.keys(), ...b.attributes.keys()]) {
       const [first, second] = [a.attributes.get(name), b.attributes.get(name)];
       if (!first || !second) return `only the ${first ? "true" : "false"} result has the attribute "${name}"`;
-      if (!unify([first, second])) return `in the attribute "${name}", ${difference(first, second, namesKeys)}`;
+      if (!unify([first, second])) return `in the attribute "${name}", ${difference(first, second)}`;
     }
   }
   if (a.kind === "tuple" && b.kind === "tuple" && a.elements.length !== b.elements.length) {
     return `the true result has ${a.elements.length} elements and the false result has ${b.elements.length}`;
   }
-  if (aValueOf(a) === aValueOf(b)) return "their elements differ in type";
-  return `the true result is ${aValueOf(a)} and the false result is ${aValueOf(b)}`;
+  return kindsDiffer(a, b);
 }
 
 /** Both results are evaluated, for their types and marks, but only the errors of the chosen one count. */
@@ -49,7 +54,8 @@ export function evaluateConditional(node: Conditional, context: Context): Value 
   const whenFalse = valueOf(node.whenFalse, falseContext);
   const type = sharedType(whenTrue, whenFalse);
   if (!type) {
-    const why = difference(whenTrue.type, whenFalse.type, !(whenTrue.marks | whenFalse.marks | context.covered));
+    const marked = deepMarks(whenTrue) | deepMarks(whenFalse) | context.covered;
+    const why = (marked ? kindsDiffer : difference)(whenTrue.type, whenFalse.type);
     return reject(context, INCONSISTENT, `Both results must fit one type, but ${why}.`, node.range);
   }
 

@@ -1,10 +1,11 @@
 import { Diagnostics } from "../diagnostics/diagnostic.js";
 import type { SourceRange } from "../diagnostics/source.js";
+import { MAX_NESTING } from "../values/error.js";
 import { unknownValue, type Marks, type Value } from "../values/value.js";
 import type { Scope } from "./scope.js";
 
 /** A name bound by a `for`, a dynamic block or a template's variables. */
-export type Binding = Readonly<{ name: string; value: Value; outer: Binding | undefined }>;
+type Binding = Readonly<{ name: string; value: Value; outer: Binding | undefined }>;
 
 export type Context = Readonly<{
   /** Undefined where only constants are allowed. */
@@ -42,4 +43,8 @@ export function tentative({ scope, bindings, covered, templateDepth }: Context):
 export function reject(context: Context, summary: string, detail: string, range: SourceRange): Value {
   context.diagnostics.error(summary, detail, range);
   return ANYTHING;
+}
+
+export function rejectTooDeep(context: Context, range: SourceRange): Value {
+  return reject(context, "Nesting is too deep", `A value may nest ${MAX_NESTING} levels deep.`, range);
 }

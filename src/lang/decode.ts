@@ -1,21 +1,31 @@
 import { Diagnostics } from "../diagnostics/diagnostic.js";
 import type { SourceRange } from "../diagnostics/source.js";
 import type { Expression } from "../hcl/ast.js";
-import type { Body } from "../hcl/body.js";
+import type { Block, Body } from "../hcl/body.js";
 import { ConversionError, convert } from "../values/convert.js";
 import { withMarks } from "../values/marks.js";
 import { emptyBlocks, nestedBlockType } from "../values/schema-operations.js";
 import type { BlockSchema } from "../values/schema.js";
 import { setValue } from "../values/set.js";
-import { hasDynamic, withoutOptional } from "../values/type-operations.js";
+import { hasDynamic, isTooDeep, withoutOptional } from "../values/type-operations.js";
 import { STRING, setType } from "../values/types.js";
-import { listValue, mapValue, nullValue, objectValue, tupleValue, unknownValue } from "../values/value.js";
-import type { Marks, Path, Value } from "../values/value.js";
-import { ANYTHING, bind, newContext, reject, type Context } from "./context.js";
+import {
+  listValue,
+  mapValue,
+  nullValue,
+  objectValue,
+  tupleValue,
+  unknownValue,
+  type Marks,
+  type Path,
+  type Value,
+} from "../values/value.js";
+import { bodyLayout, type AttributeField, type BlocksField, type BodyLayout, type Dynamic } from "./body-layout.js";
+import { ANYTHING, bind, newContext, reject, rejectTooDeep, type Context } from "./context.js";
 import { valueOf } from "./expression.js";
 import { elementsOf, isIterable } from "./for.js";
-import { layoutOf, type AttributeField, type BlocksField, type Dynamic, type Layout } from "./layout.js";
 import { aValueOf, castTo, type Role } from "./operand.js";
+import { explainErrors } from "./reference-values.js";
 import { checkReferences } from "./references.js";
 import type { Scope } from "./scope.js";
 
@@ -25,7 +35,7 @@ const LABEL: Role = { type: STRING, name: "A label", summary: BAD_LABEL, nullSum
 
 /** One block after dynamic ones are expanded. A `placeholder` stands for all those of an unknown `for_each`. */
 type Occurrence = Readonly<{
-  layout: Layout;
+  layout: BodyLayout;
   label: string | undefined;
   range: SourceRange;
   context: Context;
@@ -45,12 +55,15 @@ function labelOf(expression: Expression, context: Context): string | undefined {
 }
 
 function collectionOf({ forEach }: Dynamic, context: Context): Value | undefined {
-  const errors = context.diagnostics.errorCount;
+  const { diagnostics } = context;
+  const errors = diagnostics.errorCount;
   const collection = valueOf(forEach, context);
-  if (context.diagnostics.errorCount > errors) return undefined;
-  if (collection.kind !== "null" && isIterable(collection)) return collection;
-  const given = collection.kind === "null" ? "null" : aValueOf(collection.type);
-  reject(context, "Invalid dynamic for_each value", `A collection is needed, but this is ${given}.`, forEach.range);
+  if (diagnostics.errorCount === errors) {
+    if (collection.kind !== "null" && isIterable(collection)) return collection;
+    const given = collection.kind === "null" ? "null" : aValueOf(collection.type);
+    diagnostics.error("Invalid dynamic for_each value", `A collection is needed, but this is ${given}.`, forEach.range);
+  }
+  explainErrors(forEach, context, errors);
   return undefined;
 }
 
@@ -141,15 +154,19 @@ function decodeBlocks(field: BlocksField, parent: Occurrence): Value {
   return reject(parent.context, `Inconsistent argument types in ${name} blocks`, detail, (first ?? parent).range);
 }
 
-function decodeAttribute({ name, expression, type }: AttributeField, occurrence: Occurrence): Value {
-  const { context, argumentMarks, placeholder } = occurrence;
-  const given = placeholder ? ANYTHING : valueOf(expression, context);
+function convertArgument(given: Value, { name, expression, type }: AttributeField, context: Context): Value {
   const value = convert(given, type);
-  if (!(value instanceof ConversionError)) return withMarks(value, argumentMarks);
-  const why = context.covered ? `${aValueOf(type)} is required` : value.toString();
-  const detail = `Inappropriate value for attribute "${name}": ${why}.`;
+  if (!(value instanceof ConversionError)) return value;
+  const detail = `Inappropriate value for attribute "${name}": ${value.toString()}.`;
   context.diagnostics.error("Incorrect attribute value type", detail, expression.range);
   return unknownValue(withoutOptional(type));
+}
+
+function decodeAttribute(field: AttributeField, { context, argumentMarks, placeholder }: Occurrence): Value {
+  const errors = context.diagnostics.errorCount;
+  const value = convertArgument(placeholder ? ANYTHING : valueOf(field.expression, context), field, context);
+  if (context.diagnostics.errorCount > errors && !field.secret) explainErrors(field.expression, context, errors);
+  return withMarks(value, argumentMarks);
 }
 
 function decodeObject(occurrence: Occurrence): Value {
@@ -166,10 +183,19 @@ function decodeObject(occurrence: Occurrence): Value {
 
 /** Gives an object of the schema's type even after an error, with unknowns for what failed. */
 export function decodeBody(body: Body, schema: BlockSchema, scope: Scope, diagnostics: Diagnostics): Value {
-  const layout = layoutOf(body, schema);
+  const layout = bodyLayout(body, schema);
   // Evaluation would report each malformed reference again.
   const context = newContext(scope, checkReferences(layout, diagnostics) ? diagnostics : new Diagnostics());
-  return decodeObject({ layout, label: undefined, range: body.range, context, ...UNMARKED, placeholder: false });
+  const { range } = body;
+  const value = decodeObject({ layout, label: undefined, range, context, ...UNMARKED, placeholder: false });
+  // An object that is too deep could be created, but never read back from state.
+  if (!layout.type && isTooDeep(value.type)) rejectTooDeep(context, range);
+  return value;
+}
+
+function blockAt(blocks: readonly Block[], key: Value | undefined): Block | undefined {
+  if (key?.kind === "string") return blocks.find(({ labels }) => labels[0] === key.value);
+  return key?.kind === "number" && typeof key.value === "number" ? blocks[key.value] : undefined;
 }
 
 /** The place nearest to where a part of the decoded value was written. */
@@ -182,10 +208,7 @@ export function rangeOfPath(body: Body, path: Path): SourceRange | undefined {
 
   const candidates = blocks.filter(({ type, labels }) => (type === "dynamic" ? labels[0] : type) === name);
   const key = typeof next === "object" ? next.key : undefined;
-  const block =
-    (key?.kind === "number" && typeof key.value === "number" && candidates[key.value]) ||
-    (key?.kind === "string" && candidates.find(({ labels }) => labels[0] === key.value)) ||
-    candidates[0];
+  const block = blockAt(candidates, key) ?? candidates[0];
   const inside = block?.type === "dynamic" ? block.body.survey().blocks[0] : block;
   return (inside && rangeOfPath(inside.body, path.slice(key ? 2 : 1))) ?? block?.range;
 }

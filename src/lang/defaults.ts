@@ -2,8 +2,7 @@ import { ConversionError, convert } from "../values/convert.js";
 import { withMarks } from "../values/marks.js";
 import { isNeverNull, refineNotNull } from "../values/refinements.js";
 import { DYNAMIC } from "../values/types.js";
-import { isMapping, isSequence, objectValue, tupleValue } from "../values/value.js";
-import type { MappingValue, Value } from "../values/value.js";
+import { isMapping, isSequence, objectValue, tupleValue, type MappingValue, type Value } from "../values/value.js";
 
 /** The defaults of optional attributes, in a tree shaped like their type. */
 export type Defaults = Readonly<{

@@ -1,20 +1,21 @@
 import type { Diagnostics } from "../diagnostics/diagnostic.js";
 import type { Expression } from "../hcl/ast.js";
-import { MAX_NESTING } from "../values/error.js";
 import { isTooDeep } from "../values/type-operations.js";
 import { objectValue, tupleValue, type Value } from "../values/value.js";
-import { ANYTHING, newContext } from "./context.js";
+import { ANYTHING, newContext, rejectTooDeep } from "./context.js";
 import { evaluateKey, valueOf } from "./expression.js";
+import { explainErrors } from "./reference-values.js";
 import { checkReferences } from "./references.js";
 import type { Scope } from "./scope.js";
 
 function evaluateIn(scope: Scope | undefined, expression: Expression, diagnostics: Diagnostics): Value {
   const errors = diagnostics.errorCount;
-  const value = valueOf(expression, newContext(scope, diagnostics));
-  if (expression.kind !== "traversal" && isTooDeep(value.type)) {
-    diagnostics.error("Nesting is too deep", `A value may nest ${MAX_NESTING} levels deep.`, expression.range);
-  }
-  return diagnostics.errorCount > errors ? ANYTHING : value;
+  const context = newContext(scope, diagnostics);
+  const value = valueOf(expression, context);
+  if (isTooDeep(value.type)) rejectTooDeep(context, expression.range);
+  if (diagnostics.errorCount === errors) return value;
+  if (scope) explainErrors(expression, context, errors);
+  return ANYTHING;
 }
 
 /** The result is unknown after an error. What `scope.resolve` throws passes through, even from inside `try`. */
@@ -33,7 +34,7 @@ export function evaluateInParts(expression: Expression, scope: Scope, diagnostic
     if (key?.kind !== "string" || key.marks || entries.has(key.value)) return ANYTHING;
     entries.set(key.value, part(item.value));
   }
-  return objectValue([...entries]);
+  return objectValue(entries);
 }
 
 /** With no references and no functions, as for a variable's default. A JSON string is then plain text. */

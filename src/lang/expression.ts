@@ -1,3 +1,4 @@
+import type { SourceRange } from "../diagnostics/source.js";
 import type { Expression, For, JsonString, ObjectLiteral, Template, Traversal } from "../hcl/ast.js";
 import { templateOf } from "../hcl/parse.js";
 import { withMarks } from "../values/marks.js";
@@ -16,6 +17,13 @@ import { recordedPrefix } from "./unknown.js";
 const BAD_PART = "Invalid template interpolation value";
 const PART: Role = { type: STRING, name: "A value in a template", summary: BAD_PART, nullSummary: BAD_PART };
 const KEY: Role = { type: STRING, name: "A key", summary: "Incorrect key type", nullSummary: "Null value as key" };
+
+/** A few locals that each repeat the one before would otherwise fill all memory. */
+const MAX_TEMPLATE_LENGTH = 100_000_000;
+
+function rejectTooLong(context: Context, range: SourceRange): Value {
+  return reject(context, "Text is too long", `A template may give at most ${MAX_TEMPLATE_LENGTH} characters.`, range);
+}
 
 /** After an error it goes on with what it has, since a conditional takes its type from a failed result too. */
 export function valueOf(node: Expression, context: Context): Value {
@@ -90,7 +98,7 @@ function evaluateObject({ items, json }: ObjectLiteral, context: Context): Value
   return known ? withMarks(objectValue(entries), marks) : ANYTHING;
 }
 
-function evaluateTemplate({ parts }: Template, context: Context): Value {
+function evaluateTemplate({ parts, range }: Template, context: Context): Value {
   const first = parts[0];
   if (parts.length === 1 && first?.kind === "literal" && first.value.kind === "string") return first.value;
   const errors = context.diagnostics.errorCount;
@@ -102,7 +110,9 @@ function evaluateTemplate({ parts }: Template, context: Context): Value {
     if (given.kind !== "null") marks |= given.marks;
     known &&= given.kind !== "unknown";
     const value = given.kind === "unknown" ? undefined : castTo(PART, given, part.range, context);
-    if (known && value?.kind === "string") text += value.value;
+    if (!known || value?.kind !== "string") continue;
+    if (text.length + value.value.length > MAX_TEMPLATE_LENGTH) return rejectTooLong(context, range);
+    text += value.value;
   }
   if (known) return withMarks(stringValue(text), marks);
   const prefix = context.diagnostics.errorCount > errors ? undefined : recordedPrefix(text);
@@ -117,6 +127,7 @@ function evaluateJoin(loop: For, context: Context): Value {
   for (const round of rounds.items) {
     if (round.kind !== "string") return withMarks(unknownValue(STRING), rounds.marks);
     text += round.value;
+    if (text.length > MAX_TEMPLATE_LENGTH) return rejectTooLong(context, loop.range);
     marks |= round.marks;
   }
   return withMarks(stringValue(text), marks);

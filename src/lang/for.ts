@@ -1,9 +1,18 @@
 import type { Expression, For } from "../hcl/ast.js";
 import { integerValue } from "../values/arithmetic.js";
 import { withMarks } from "../values/marks.js";
+import { quoteText } from "../values/quote.js";
+import { isPrimitiveType } from "../values/type-operations.js";
 import { BOOL, STRING } from "../values/types.js";
-import { isMapping, isSequence, objectValue, stringValue, tupleValue } from "../values/value.js";
-import type { Marks, Value } from "../values/value.js";
+import {
+  isMapping,
+  isSequence,
+  objectValue,
+  stringValue,
+  tupleValue,
+  type Marks,
+  type Value,
+} from "../values/value.js";
 import { ANYTHING, bind, reject, type Context } from "./context.js";
 import { valueOf } from "./expression.js";
 import { aValueOf, castTo, type Role } from "./operand.js";
@@ -12,9 +21,7 @@ const INVALID_FILTER = "Invalid 'for' condition";
 const FILTER: Role = { type: BOOL, name: "A condition", summary: INVALID_FILTER, nullSummary: INVALID_FILTER };
 const KEY: Role = { type: STRING, name: "A key", summary: "Invalid object key", nullSummary: "Invalid object key" };
 
-export function isIterable({ type }: Value): boolean {
-  return type.kind !== "string" && type.kind !== "number" && type.kind !== "bool";
-}
+export const isIterable = ({ type }: Value): boolean => !isPrimitiveType(type);
 
 /** Keys and values. A set's elements are their own keys. */
 export function elementsOf(collection: Value): (readonly [Value, Value])[] {
@@ -29,7 +36,7 @@ class Loop {
   /** After one unusable key or condition, the rest would only repeat the error. */
   private failed = false;
   private readonly items: Value[] = [];
-  private readonly groups = new Map<string, Value[]>();
+  private readonly groups = new Map<string, [Value, ...Value[]]>();
 
   constructor(
     private readonly node: For,
@@ -92,7 +99,7 @@ class Loop {
     } else if (node.grouped) {
       group.push(value);
     } else {
-      const named = key.marks || context.covered ? "the same key" : `the key ${JSON.stringify(key.value)}`;
+      const named = key.marks || context.covered ? "the same key" : `the key ${quoteText(key.value)}`;
       const detail = `Two elements gave ${named}. To gather such values in a tuple, write "..." after the value.`;
       context.diagnostics.error("Duplicate object key", detail, node.key.range);
     }
@@ -101,7 +108,7 @@ class Loop {
   private result(): Value {
     const { key, grouped } = this.node;
     if (!key) return tupleValue(this.items);
-    return objectValue(Array.from(this.groups, ([name, all]) => [name, (!grouped && all[0]) || tupleValue(all)]));
+    return objectValue(Array.from(this.groups, ([name, all]) => [name, grouped ? tupleValue(all) : all[0]]));
   }
 }
 

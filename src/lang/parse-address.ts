@@ -1,21 +1,16 @@
-import type { InstanceAddress, InstanceKey, ModuleAddress, ModuleStep, ResourceMode } from "../addresses/instance.js";
+import type { InstanceAddress, InstanceKey, ModuleAddress, ModuleStep } from "../addresses/instance.js";
 import { BUILT_IN_PROVIDER, OPENTOFU_REGISTRY, type ProviderAddress } from "../addresses/provider.js";
 import type { Target } from "../addresses/target.js";
 import { Diagnostics, fail } from "../diagnostics/diagnostic.js";
 import type { Expression } from "../hcl/ast.js";
 import { parseExpression } from "../hcl/parse.js";
 import { asTraversal } from "../hcl/static.js";
+import { MODES } from "./reference.js";
 
 const INVALID = "Invalid address";
 const TARGET_FORMS =
   'An address looks like TYPE.NAME, data.TYPE.NAME, module.NAME or module.NAME[0].TYPE.NAME["key"], ' +
   "where each key is a whole number or a string in double quotes.";
-
-const MODES = new Map<string, ResourceMode>([
-  ["data", "data"],
-  ["ephemeral", "ephemeral"],
-  ["resource", "managed"],
-]);
 
 /** Every address is a series of names, each with at most one key. */
 function segmentsOf(expression: Expression): ModuleStep[] | undefined {
@@ -43,15 +38,12 @@ function segmentsOfText(text: string): ModuleStep[] | undefined {
 /** Takes the leading `module.NAME` pairs off. */
 function takeModule(segments: ModuleStep[]): ModuleAddress {
   const module: ModuleStep[] = [];
-  for (
-    let [word, call] = segments;
-    word?.name === "module" && word.key === undefined && call;
-    [word, call] = segments
-  ) {
+  for (;;) {
+    const [word, call] = segments;
+    if (word?.name !== "module" || word.key !== undefined || !call) return module;
     module.push(call);
     segments.splice(0, 2);
   }
-  return module;
 }
 
 function targetOf(segments: ModuleStep[] | undefined): Target | undefined {

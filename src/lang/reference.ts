@@ -3,6 +3,7 @@ import { problem, type Diagnostic } from "../diagnostics/diagnostic.js";
 import type { SourceRange } from "../diagnostics/source.js";
 import type { Traversal } from "../hcl/ast.js";
 import { pathOf } from "../hcl/static.js";
+import { memoised } from "../values/memoised.js";
 import type { Path } from "../values/value.js";
 
 type Subject =
@@ -26,7 +27,8 @@ const NAMED_KINDS = new Map<string, Extract<Subject, { name: string }>["kind"]>(
   ["tofu", "terraform"],
 ]);
 
-const MODES = new Map<string, ResourceMode>([
+/** The words that may stand before a resource's type. */
+export const MODES: ReadonlyMap<string, ResourceMode> = new Map([
   ["resource", "managed"],
   ["data", "data"],
   ["ephemeral", "ephemeral"],
@@ -65,11 +67,5 @@ function interpret({ root, steps, range }: Traversal): Reference | Diagnostic {
   return { kind: "resource", resource: { mode: "managed", type: root, name: first }, range, rest: path.slice(1) };
 }
 
-const interpreted = new WeakMap<Traversal, Reference | Diagnostic>();
-
 /** What a traversal refers to, or why it refers to nothing. A traversal always gives the same object. */
-export function interpretTraversal(traversal: Traversal): Reference | Diagnostic {
-  let result = interpreted.get(traversal);
-  if (!result) interpreted.set(traversal, (result = interpret(traversal)));
-  return result;
-}
+export const interpretTraversal: (traversal: Traversal) => Reference | Diagnostic = memoised(interpret);

@@ -3,72 +3,68 @@ import type { Diagnostics } from "../diagnostics/diagnostic.js";
 import type { Expression, Traversal } from "../hcl/ast.js";
 import type { Body } from "../hcl/body.js";
 import { asKeyword, asTraversal } from "../hcl/static.js";
-import { visitExpression, type Visitor } from "../hcl/visit.js";
+import { freeTraversals } from "../hcl/visit.js";
+import { memoised } from "../values/memoised.js";
 import type { BlockSchema } from "../values/schema.js";
-import { layoutOf, type Layout } from "./layout.js";
+import { bodyLayout, type BodyLayout } from "./body-layout.js";
 import { interpretTraversal, type Reference } from "./reference.js";
 
 export type { Reference };
 
 type Findings = Readonly<{ references: Reference[]; invalid: Traversal[] }>;
 
-function collect(walk: (visitor: Visitor) => void): Findings {
-  const findings: Findings = { references: [], invalid: [] };
-  walk({
-    traversal(traversal) {
-      const reference = interpretTraversal(traversal);
-      if ("kind" in reference) findings.references.push(reference);
-      else findings.invalid.push(traversal);
-    },
-  });
-  return findings;
-}
+/** `bound` are the iterators of the dynamic blocks around the expression. */
+type Visit = (expression: Expression, bound: readonly string[]) => void;
 
-function visitSurveyed(body: Body, visitor: Visitor, bound: readonly string[]): void {
+function visitSurveyed(body: Body, visit: Visit, bound: readonly string[]): void {
   const { attributes, blocks } = body.survey();
-  for (const { expression } of attributes.values()) visitExpression(expression, visitor, bound);
+  for (const { expression } of attributes.values()) visit(expression, bound);
   for (const block of blocks) {
     if (block.type !== "dynamic") {
-      visitSurveyed(block.body, visitor, bound);
+      visitSurveyed(block.body, visit, bound);
       continue;
     }
     const inside = block.body.survey();
     const iterator = inside.attributes.get("iterator");
     const inner = [...bound, (iterator ? asKeyword(iterator.expression) : block.labels[0]) ?? ""];
     for (const { name, expression } of inside.attributes.values()) {
-      if (name !== "iterator") visitExpression(expression, visitor, name === "for_each" ? bound : inner);
+      if (name !== "iterator") visit(expression, name === "for_each" ? bound : inner);
     }
-    for (const content of inside.blocks) visitSurveyed(content.body, visitor, inner);
+    for (const content of inside.blocks) visitSurveyed(content.body, visit, inner);
   }
 }
 
-function visitLayout(layout: Layout, visitor: Visitor, bound: readonly string[]): void {
+function visitLayout(layout: BodyLayout, visit: Visit, bound: readonly string[]): void {
   for (const field of layout.fields) {
-    if (field.kind === "attribute") visitExpression(field.expression, visitor, bound);
+    if (field.kind === "attribute") visit(field.expression, bound);
     if (field.kind !== "blocks") continue;
     for (const { dynamic, layout: nested } of field.blocks) {
       const inner = dynamic ? [...bound, dynamic.iterator] : bound;
-      if (dynamic) visitExpression(dynamic.forEach, visitor, bound);
-      for (const label of dynamic?.labels ?? []) visitExpression(label, visitor, inner);
-      visitLayout(nested, visitor, inner);
+      if (dynamic) visit(dynamic.forEach, bound);
+      for (const label of dynamic?.labels ?? []) visit(label, inner);
+      visitLayout(nested, visit, inner);
     }
   }
 }
 
-const memo = new WeakMap<Expression | Body | Layout, Findings>();
+type Source = Expression | Body | BodyLayout;
 
-function findingsIn(subject: Expression | Body | Layout): Findings {
-  let findings = memo.get(subject);
-  if (!findings) {
-    findings = collect((visitor) => {
-      if ("fields" in subject) visitLayout(subject, visitor, []);
-      else if ("kind" in subject) visitExpression(subject, visitor, []);
-      else visitSurveyed(subject, visitor, []);
-    });
-    memo.set(subject, findings);
-  }
+function findIn(source: Source): Findings {
+  const findings: Findings = { references: [], invalid: [] };
+  const visit: Visit = (expression, bound) => {
+    for (const traversal of freeTraversals(expression, bound)) {
+      const reference = interpretTraversal(traversal);
+      if ("kind" in reference) findings.references.push(reference);
+      else findings.invalid.push(traversal);
+    }
+  };
+  if ("fields" in source) visitLayout(source, visit, []);
+  else if ("kind" in source) visit(source, []);
+  else visitSurveyed(source, visit, []);
   return findings;
 }
+
+const findingsIn: (source: Source) => Findings = memoised(findIn);
 
 export function referencesIn(expression: Expression): readonly Reference[] {
   return findingsIn(expression).references;
@@ -76,11 +72,11 @@ export function referencesIn(expression: Expression): readonly Reference[] {
 
 /** Without a schema, the iterator of a dynamic block in JSON cannot be told from a resource type. */
 export function referencesInBody(body: Body, schema?: BlockSchema): readonly Reference[] {
-  return findingsIn(schema ? layoutOf(body, schema) : body).references;
+  return findingsIn(schema ? bodyLayout(body, schema) : body).references;
 }
 
 /** A malformed reference is an error wherever it stands, even in a branch that is not taken or inside `try`. */
-export function checkReferences(subject: Expression | Layout, diagnostics: Diagnostics): boolean {
+export function checkReferences(subject: Expression | BodyLayout, diagnostics: Diagnostics): boolean {
   const { invalid } = findingsIn(subject);
   for (const traversal of invalid) asReference(traversal, diagnostics);
   return invalid.length === 0;

@@ -4,7 +4,7 @@ import { describePlace, type SourceFile } from "../diagnostics/source.js";
 import type { Expression, Traversal } from "../hcl/ast.js";
 import { parseTemplate } from "../hcl/parse.js";
 import { isIdentifier } from "../hcl/scanner.js";
-import { visitExpression } from "../hcl/visit.js";
+import { freeTraversals } from "../hcl/visit.js";
 import { deepMarks, unmarkDeep, withMarks } from "../values/marks.js";
 import { DYNAMIC, STRING } from "../values/types.js";
 import { isMapping, type Marks, type Value } from "../values/value.js";
@@ -14,7 +14,7 @@ import { FunctionError, callFunction, refusal, type LanguageFunction } from "./f
 import { builtInFunction } from "./functions/table.js";
 
 /** How many templates may be running inside one another. */
-export const MAX_TEMPLATE_DEPTH = 100;
+const MAX_TEMPLATE_DEPTH = 100;
 const TOO_DEEP = `templates may call one another at most ${MAX_TEMPLATE_DEPTH} levels deep`;
 const MAX_REMEMBERED = 200;
 
@@ -37,9 +37,7 @@ function parse(file: SourceFile, secret: boolean): Parsed {
   const diagnostics = new Diagnostics();
   const expression = parseTemplate(file, diagnostics);
   if (!expression) throw failure(diagnostics, secret);
-  const needs: Traversal[] = [];
-  visitExpression(expression, { traversal: (traversal) => needs.push(traversal) }, []);
-  const parsed = { name: file.name, expression, needs };
+  const parsed = { name: file.name, expression, needs: freeTraversals(expression) };
   if (remembered.size >= MAX_REMEMBERED) remembered.clear();
   remembered.set(file.text, parsed);
   return parsed;

@@ -1,6 +1,6 @@
 // What can be said of a result that is not known yet.
 import { compareNumbers } from "../values/number.js";
-import { isNeverNull, lengthRange, refinedUnknown, safePrefix } from "../values/refinements.js";
+import { isNeverNull, lengthBounds, refinedUnknown, safePrefix } from "../values/refinements.js";
 import { typesEqual } from "../values/type-operations.js";
 import type { Type } from "../values/types.js";
 import { nullValue, unknownValue, type Bound, type Refinements, type Value } from "../values/value.js";
@@ -9,13 +9,6 @@ export function numberRange(value: Value): Pick<Refinements, "min" | "max"> {
   if (value.kind === "unknown") return value.refinements ?? {};
   const exactly = value.kind === "number" ? { value: value.value, inclusive: true } : undefined;
   return { min: exactly, max: exactly };
-}
-
-/** Bounds that hold the length of each of these collections. */
-export function lengthBounds(collections: readonly Value[]): Pick<Refinements, "minLength" | "maxLength"> {
-  const lengths = collections.flatMap((collection) => lengthRange(collection));
-  const longest = Math.max(...lengths);
-  return { minLength: Math.min(...lengths) || undefined, maxLength: longest === Infinity ? undefined : longest };
 }
 
 function looser(a: Bound | undefined, b: Bound | undefined, direction: 1 | -1): Bound | undefined {

@@ -1,5 +1,6 @@
 // Arithmetic on values. A whole number remembers how many bits it came with, because that decides the digits of a
 // quotient: `1 / 3` has 155 of them, and `length([0]) / length([0, 0, 0])` has 20.
+import type { BigFloat } from "./big-float.js";
 import {
   FULL_PRECISION,
   narrow,
@@ -7,7 +8,6 @@ import {
   operateOnFloats,
   operateOnIntegers,
   widen,
-  type BigFloat,
   type Num,
   type Operator,
 } from "./number.js";

@@ -1,5 +1,5 @@
 import { describeConstraint, impliedElement, missingAttributes, typeMismatch } from "./convertible.js";
-import { elementTypeOf, stepTo } from "./inspect.js";
+import { elementTypeOf, keyedChildren, stepTo } from "./inspect.js";
 import { withMarks } from "./marks.js";
 import { formatNumber, parseNumber } from "./number.js";
 import { childAt, formatPath } from "./path.js";
@@ -84,7 +84,7 @@ function convertEach(
   typeAt: (key: string | number) => Type,
 ): Value[] | ConversionError {
   const converted: Value[] = [];
-  for (const [key, child] of isSequence(parent) ? parent.items.entries() : parent.entries) {
+  for (const [key, child] of keyedChildren(parent)) {
     const result = convertChecked(child, typeAt(key));
     if (result instanceof ConversionError) return result.under(stepTo(parent, child, key));
     converted.push(result);
@@ -92,20 +92,24 @@ function convertEach(
   return converted;
 }
 
+/** A type that was worked out from the elements may hold the keys of a marked one, so no message is based on it. */
+const elementsDiffer = (to: CollectionType): ConversionError =>
+  new ConversionError(`all ${to.kind} elements must have the same type`);
+
 /** Elements converted to a type with `any` in it may still differ from each other. */
 function alignElements(elements: Value[], to: CollectionType): Value[] | ConversionError {
-  const differ = new ConversionError(`all ${to.kind} elements must have the same type`);
   const unifies = to.kind === "list" || (to.kind === "map" && to.element.kind !== "tuple");
   const shared = unifies ? unify(elements.map((element) => element.type)) : DYNAMIC;
-  if (!shared) return differ;
+  if (!shared) return elementsDiffer(to);
   const unified: Value[] = [];
   for (const element of elements) {
     const result = convert(element, shared);
-    if (result instanceof ConversionError) return result;
+    if (result instanceof ConversionError) return elementsDiffer(to);
     unified.push(result);
   }
   const type = elementTypeOf(unified);
-  if (unified.some((element) => element.type.kind !== "dynamic" && !typesEqual(element.type, type))) return differ;
+  if (unified.some((element) => element.type.kind !== "dynamic" && !typesEqual(element.type, type)))
+    return elementsDiffer(to);
   return unified.map((element) => (element.type.kind === "dynamic" ? { ...element, type } : element));
 }
 
@@ -119,6 +123,7 @@ function toCollection(value: SequenceValue | MappingValue, to: CollectionType): 
   }
   const isOpen = hasDynamic(wanted);
   let elements = convertEach(value, () => wanted);
+  if (elements instanceof ConversionError && wanted !== to.element) return elementsDiffer(to);
   if (isOpen && Array.isArray(elements) && elements.length > 0) elements = alignElements(elements, to);
   if (elements instanceof ConversionError) return elements;
   const element = isOpen ? elementTypeOf(elements, stated) : stated;
@@ -131,13 +136,13 @@ function toCollection(value: SequenceValue | MappingValue, to: CollectionType): 
 }
 
 function toObject(value: MappingValue, to: ObjectType): Converted {
+  // A map's type was not checked against the optional attributes.
+  const convertEntry = value.kind === "map" ? convert : convertChecked;
   const entries = new Map<string, Value>();
   for (const [name, type] of to.attributes) {
     const given = value.entries.get(name);
     if (!given && !isOptional(to, name)) return new ConversionError(missingAttributes([name]));
-    const result = given
-      ? (value.kind === "map" ? convert : convertChecked)(given, type)
-      : nullValue(withoutOptional(type));
+    const result = given ? convertEntry(given, type) : nullValue(withoutOptional(type));
     if (result instanceof ConversionError) return result.under(name);
     entries.set(name, result);
   }

@@ -21,6 +21,11 @@ export function childrenOf(value: Value): Iterable<Value> {
   return isMapping(value) ? value.entries.values() : NONE;
 }
 
+/** The values directly inside a collection or a structure, each with its position or its name. */
+export function keyedChildren(value: SequenceValue | MappingValue): Iterable<readonly [string | number, Value]> {
+  return isSequence(value) ? value.items.entries() : value.entries;
+}
+
 export function isWhollyKnown(value: Value): boolean {
   if (isSequence(value)) return value.items.every(isWhollyKnown);
   if (!isMapping(value)) return value.kind !== "unknown";
@@ -41,7 +46,7 @@ function collectionTypeFor(type: Type, elements: Iterable<Value>): Type {
 }
 
 /** The same kind of sequence, with the same marks, holding other items. */
-export function withItems(value: SequenceValue, items: readonly Value[]): Value {
+function withItems(value: SequenceValue, items: readonly Value[]): Value {
   const { kind, marks } = value;
   if (kind === "tuple") {
     const same = items.length === value.items.length && items.every((item, at) => item.type === value.items[at]?.type);
@@ -106,7 +111,7 @@ export function transform(value: Value, change: (value: Value, path: Path) => Va
 /** Visits a value, then what is inside it, unless `visit` returns false. */
 export function walk(value: Value, visit: (value: Value, path: Path) => boolean | void, path: Path = []): void {
   if (visit(value, path) === false || !(isSequence(value) || isMapping(value))) return;
-  for (const [key, child] of isSequence(value) ? value.items.entries() : value.entries) {
+  for (const [key, child] of keyedChildren(value)) {
     walk(child, visit, [...path, stepTo(value, child, key)]);
   }
 }

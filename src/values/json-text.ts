@@ -1,5 +1,6 @@
 // JSON text, read and written without loss: numbers keep their digits and objects their order.
 import { MAX_NESTING, ValueError } from "./error.js";
+import { wellFormed } from "./quote.js";
 
 /** Text that is JSON already, and is written as it is. */
 export class RawJson {
@@ -33,12 +34,11 @@ export class JsonSyntaxError extends ValueError {
   }
 }
 
-export type JsonKind = "null" | "bool" | "number" | "string" | "array" | "object";
+type JsonKind = "null" | "bool" | "number" | "string" | "array" | "object";
 
 /** The JSON form of a type takes two levels for each of the value's, and documents wrap both. */
 const MAX_DEPTH = 2 * MAX_NESTING + 32;
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
-const LONE_SURROGATE = /\p{Cs}/gu;
 
 /** A cursor over JSON text, for readers that build their own result. Its methods throw JsonSyntaxError. */
 export class JsonReader {
@@ -88,7 +88,8 @@ export class JsonReader {
   }
 
   readBool(): boolean {
-    return this.word("true") || (!this.word("false") && this.fail("true or false"));
+    if (this.word("true")) return true;
+    return this.word("false") ? false : this.fail("true or false");
   }
 
   /** The digits as written. */
@@ -116,7 +117,7 @@ export class JsonReader {
     this.position = at + 1;
     if (!escaped) return text.slice(start, at);
     try {
-      return String(JSON.parse(text.slice(start - 1, at + 1))).replace(LONE_SURROGATE, "\ufffd");
+      return wellFormed(String(JSON.parse(text.slice(start - 1, at + 1))));
     } catch {
       throw new JsonSyntaxError("a string has an invalid escape", text, start - 1);
     }
@@ -202,6 +203,7 @@ export function parseJson(text: string): Json {
   return json;
 }
 
+/** Printable ASCII, less what is escaped: `"`, `\`, `<`, `>` and `&`. */
 const PLAIN_TEXT = /^[ !#-%'-;=?-[\]-~]*$/;
 const UNSAFE_IN_PAGES = /[<>&\u2028\u2029]/g;
 
@@ -214,6 +216,7 @@ export function quoteJson(text: string): string {
 const isList = (json: WritableJson): json is readonly WritableJson[] => Array.isArray(json);
 const isMap = (json: WritableJson): json is ReadonlyMap<string, WritableJson | undefined> => json instanceof Map;
 
+/** `margin` is the line break and indentation before this level. Both it and `indent` are empty for one line. */
 function write(json: WritableJson, indent: string, margin: string): string {
   if (typeof json === "string") return quoteJson(json);
   if (json === null || typeof json !== "object") return JSON.stringify(json);

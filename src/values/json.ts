@@ -39,13 +39,14 @@ function typeFromTree(json: Json, depth: number): Type {
   throw new ValueError("this is not the description of a type");
 }
 
+const MAX_RECENT_TYPES = 1000;
 const recentTypes = new Map<string, Type>();
 
 /** Recent texts give the same object again, which lets their values share a layout. */
 export function typeFromJson(text: string): Type {
   let type = recentTypes.get(text);
   if (!type) {
-    if (recentTypes.size >= 1000) recentTypes.clear();
+    if (recentTypes.size >= MAX_RECENT_TYPES) recentTypes.clear();
     recentTypes.set(text, (type = typeFromTree(parseJson(text), 0)));
   }
   return type;
@@ -135,10 +136,14 @@ function readObject(reader: JsonReader, layout: Layout, depth: number): Value {
 }
 
 function read(reader: JsonReader, layout: Layout, depth: number): Value {
+  // The wrapper around a value of any type counts as a level here.
   if (depth > MAX_NESTING + 1) throw tooDeep();
   const found = reader.peek();
   const { kind } = layout;
-  if (found === "null") return reader.readNull() ?? layout.null;
+  if (found === "null") {
+    reader.readNull();
+    return layout.null;
+  }
   if (found === "string" && kind === "string") return stringValue(reader.readString());
   if (found === "bool" && kind === "bool") return boolValue(reader.readBool());
   if (found === "number" && kind === "number") return numberFromText(reader.readNumber());

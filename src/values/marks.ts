@@ -1,6 +1,5 @@
-import { mapChildren, stepTo } from "./inspect.js";
-import { childAt } from "./path.js";
-import { isMapping, isSequence, type Marks, type Path, type Value } from "./value.js";
+import { keyedChildren, mapChildren, stepTo } from "./inspect.js";
+import { isMapping, isSequence, type Marks, type Path, type PathStep, type Value } from "./value.js";
 
 /** Adds marks. */
 export function withMarks<T extends Value>(value: T, marks: Marks): T {
@@ -19,15 +18,10 @@ export function unmark<T extends Value>(value: T): T {
   return value.marks === 0 ? value : { ...value, marks: 0 };
 }
 
-export function withoutMarksDeep(value: Value, marks: Marks): Value {
-  const strip = (part: Value): Value => {
-    const inner = part.kind === "set" ? part : mapChildren(part, strip);
-    return (inner.marks & marks) === 0 ? inner : { ...inner, marks: inner.marks & ~marks };
-  };
-  return (deepMarks(value) & marks) === 0 ? value : strip(value);
+export function unmarkDeep(value: Value): Value {
+  const strip = (part: Value): Value => unmark(part.kind === "set" ? part : mapChildren(part, strip));
+  return deepMarks(value) === 0 ? value : strip(value);
 }
-
-export const unmarkDeep = (value: Value): Value => withoutMarksDeep(value, ~0);
 
 /** Where the mark is, outer values first. */
 export function markedPaths(value: Value, mark: Marks): Path[] {
@@ -35,7 +29,7 @@ export function markedPaths(value: Value, mark: Marks): Path[] {
   const search = (part: Value, path: Path): void => {
     if (part.marks & mark) found.push(path);
     if (!isSequence(part) && !isMapping(part)) return;
-    for (const [key, child] of isSequence(part) ? part.items.entries() : part.entries) {
+    for (const [key, child] of keyedChildren(part)) {
       if (deepMarks(child) & mark) search(child, [...path, stepTo(part, child, key)]);
     }
   };
@@ -43,16 +37,23 @@ export function markedPaths(value: Value, mark: Marks): Path[] {
   return found;
 }
 
+function keyOf(step: PathStep): string | number | undefined {
+  if (typeof step === "string") return step;
+  const { key } = step;
+  if (key.kind === "string") return key.value;
+  return key.kind === "number" && typeof key.value === "number" ? key.value : undefined;
+}
+
+/** The first `depth` steps of each path have led to `value`. */
 function markFrom(value: Value, paths: readonly Path[], depth: number, mark: Marks): Value {
   const byKey = new Map<string | number, Path[]>();
   let here = 0;
   for (const path of paths) {
     const step = path[depth];
-    if (step === undefined) here = mark;
-    else if (value.kind === "set") here |= childAt(value, step) ? mark : 0;
+    if (step === undefined || value.kind === "set") here = mark;
     else {
-      const key = typeof step === "string" ? step : "value" in step.key && step.key.value;
-      if (typeof key !== "string" && typeof key !== "number") continue;
+      const key = keyOf(step);
+      if (key === undefined) continue;
       const group = byKey.get(key);
       if (group) group.push(path);
       else byKey.set(key, [path]);
@@ -66,7 +67,7 @@ function markFrom(value: Value, paths: readonly Path[], depth: number, mark: Mar
   return withMarks(marked, here);
 }
 
-/** Paths that lead nowhere are ignored. One that leads into a set marks the set. */
+/** Paths that lead nowhere are ignored. Any that goes on into a set marks the set. */
 export function markPaths(value: Value, paths: readonly Path[], mark: Marks): Value {
   return paths.length === 0 ? value : markFrom(value, paths, 0, mark);
 }

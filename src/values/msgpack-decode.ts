@@ -1,10 +1,12 @@
+// The byte codes are those of the MessagePack specification.
 import { bigFloatValue, integerValue } from "./arithmetic.js";
+import { BigFloat } from "./big-float.js";
 import { MAX_NESTING, ValueError, tooDeep } from "./error.js";
 import { typeFromJson } from "./json.js";
 import { compareText, sortedByKey } from "./key-order.js";
 import { layoutOf, type Field, type Layout } from "./layout.js";
 import { REFINED_UNKNOWN, REFINEMENT } from "./msgpack-codes.js";
-import { BigFloat, numberToFloat, parseNumber } from "./number.js";
+import { numberToFloat, parseNumber } from "./number.js";
 import { refinedUnknown } from "./refinements.js";
 import { STRING, type Type } from "./types.js";
 import { FALSE, TRUE, numberValue, type Bound, type NumberValue, type Refinements, type Value } from "./value.js";
@@ -30,6 +32,7 @@ class Reader {
     return this.buffer.readUIntBE(this.advance(size), size);
   }
 
+  /** The size of an array or a map: in the low bits of `short`, or after `code16` or the code that follows it. */
   private count(short: number, code16: number, expected: string): number {
     const code = this.byte();
     if ((code & 0xf0) === short) return code & 0x0f;
@@ -45,6 +48,7 @@ class Reader {
     else if (code >= 0xc4 && code <= 0xc6) size = this.unsigned(1 << (code - 0xc4));
     else throw new ValueError("a string is required");
     const text = this.buffer.toString("utf8", this.advance(size), this.at);
+    // Only ASCII has as many characters as bytes, and it needs no normalising.
     return text.length === size ? text : text.normalize("NFC");
   }
 

@@ -1,3 +1,4 @@
+// The byte codes are those of the MessagePack specification.
 import { ValueError } from "./error.js";
 import { typeToJson } from "./json.js";
 import { layoutOf, type Layout } from "./layout.js";
@@ -33,6 +34,7 @@ class Writer {
   }
 
   private byte(code: number): void {
+    // With room for the widest number, which may follow.
     this.reserve(9);
     this.buffer[this.at++] = code;
   }
@@ -70,6 +72,7 @@ class Writer {
   }
 
   private text(text: string): void {
+    // A short text is copied as if it were ASCII, and written again below if it was not.
     if (text.length < 32) {
       this.reserve(32);
       const { buffer, at } = this;
@@ -114,6 +117,7 @@ class Writer {
 
   private refinements({ notNull, prefix, min, max, minLength, maxLength }: Refinements): void {
     let count = 0;
+    // The map's header is the buffer's first byte, and grows with each key.
     const key = (code: number): void => {
       this.byte(code);
       this.buffer[0] = 0x80 | ++count;

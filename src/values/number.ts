@@ -1,8 +1,6 @@
 import { BigFloat, bitLength } from "./big-float.js";
 import { exponentNotation, fixedNotation, MAX_SPELLED_MAGNITUDE, scaleByTen, shortestDecimal } from "./decimal.js";
 
-export { BigFloat };
-
 /** Every safe integer is a JavaScript number, and nothing else is. */
 export type Num = number | BigFloat;
 
@@ -70,6 +68,7 @@ export function operateOnIntegers(operator: Operator, a: number, b: number): num
   else if (operator === "-") result = a - b;
   else if (operator === "*") result = a * b;
   else if (operator === "/") result = a % b === 0 ? a / b : NaN;
+  // Adding zero turns -0 into 0. The sign of `0 % b` is left to the floats.
   else result = a === 0 ? NaN : (a % b) + 0;
   return Number.isSafeInteger(result) ? result : undefined;
 }
@@ -99,14 +98,6 @@ export function operateOnFloats(operator: Operator, a: BigFloat, b: BigFloat): B
   }
 }
 
-function operate(operator: Operator, a: Num, b: Num): Num | undefined {
-  const quick = typeof a === "number" && typeof b === "number" ? operateOnIntegers(operator, a, b) : undefined;
-  if (quick !== undefined) return quick;
-  const result = operateOnFloats(operator, widen(a), widen(b));
-  return result && narrow(result);
-}
-
-export const add = (a: Num, b: Num): Num | undefined => operate("+", a, b);
 export const negate = (number: Num): Num => (typeof number === "number" ? -number : number.negated());
 
 export function compareNumbers(a: Num, b: Num): number {

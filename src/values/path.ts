@@ -41,8 +41,9 @@ function formatKey(key: Value): string {
 /** As `a.b[0]["k"]`. */
 export function formatPath(path: Path): string {
   return path
-    .map((step, at) => (typeof step === "string" ? (at ? "." : "") + step : `[${formatKey(step.key)}]`))
-    .join("");
+    .map((step) => (typeof step === "string" ? `.${step}` : `[${formatKey(step.key)}]`))
+    .join("")
+    .replace(/^\./, "");
 }
 
 function stepsEqual(a: PathStep, b: PathStep): boolean {

@@ -1,11 +1,12 @@
 // Between values and ordinary JavaScript data.
 import { MAX_NESTING, ValueError, tooDeep } from "./error.js";
 import { numberToFloat, parseNumber, toBigInt } from "./number.js";
+import { wellFormed } from "./quote.js";
 import { boolValue, nullValue, numberValue, objectValue, stringValue, tupleValue, type Value } from "./value.js";
 
 function fromData(data: unknown, depth: number): Value {
   if (data === null || data === undefined) return nullValue();
-  if (typeof data === "string") return stringValue(data);
+  if (typeof data === "string") return stringValue(wellFormed(data));
   if (typeof data === "boolean") return boolValue(data);
   if (typeof data === "number" || typeof data === "bigint") {
     // By way of its digits, so that 0.1 is the number that a file means by 0.1.
@@ -19,9 +20,13 @@ function fromData(data: unknown, depth: number): Value {
   if (Array.isArray(data) || data instanceof Set) {
     return tupleValue(Array.from<unknown, Value>(data, (item) => fromData(item, depth + 1)));
   }
+  // A promise or a buffer would pass for an object of its own few properties.
+  const kind = Object.prototype.toString.call(data).slice("[object ".length, -1);
+  if (kind !== "Object" && kind !== "Map") throw new ValueError(`an object of class ${kind} cannot be used as a value`);
   const members: [unknown, unknown][] = data instanceof Map ? [...data] : Object.entries(data);
   const defined = members.filter(([, member]) => member !== undefined);
-  return objectValue(defined.map(([name, member]) => [String(name).normalize("NFC"), fromData(member, depth + 1)]));
+  const keyOf = (name: unknown): string => wellFormed(String(name)).normalize("NFC");
+  return objectValue(defined.map(([name, member]) => [keyOf(name), fromData(member, depth + 1)]));
 }
 
 /** Arrays become tuples and objects objects. Throws ValueError for what is not data. */

@@ -1,4 +1,5 @@
 const NEEDS_ESCAPE = /["\\]|[^ \p{L}\p{M}\p{N}\p{P}\p{S}]/gu;
+/** Printable ASCII, less `"` and `\`. */
 const PLAIN = /^[ !#-[\]-~]*$/;
 const SHORT_ESCAPES = new Map(
   Object.entries({
@@ -27,3 +28,6 @@ function escape(character: string): string {
 export function quoteText(text: string): string {
   return `"${PLAIN.test(text) ? text : text.replace(NEEDS_ESCAPE, escape)}"`;
 }
+
+/** An escape can spell half of a surrogate pair, which UTF-8 cannot hold. The stock engines read U+FFFD. */
+export const wellFormed = (text: string): string => text.replace(/\p{Cs}/gu, "\ufffd");

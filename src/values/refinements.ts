@@ -59,6 +59,13 @@ export function lengthRange(value: Value): readonly [min: number, max: number] {
   return [refinements?.minLength ?? 0, refinements?.maxLength ?? Infinity];
 }
 
+/** Bounds that hold the length of each of these collections. */
+export function lengthBounds(collections: readonly Value[]): Pick<Refinements, "minLength" | "maxLength"> {
+  const lengths = collections.flatMap((collection) => lengthRange(collection));
+  const longest = Math.max(...lengths);
+  return { minLength: Math.min(...lengths) || undefined, maxLength: longest === Infinity ? undefined : longest };
+}
+
 /** The number of elements, without marks. */
 export function lengthOf(value: Value): Value {
   const [min, max] = lengthRange(value);

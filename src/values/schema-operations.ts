@@ -1,7 +1,8 @@
 import { ConversionError, convert } from "./convert.js";
-import { mapChildren, stepTo, withEntries } from "./inspect.js";
+import { keyedChildren, mapChildren, stepTo, withEntries } from "./inspect.js";
 import { sortedByKey } from "./key-order.js";
 import { withMarks } from "./marks.js";
+import { memoised } from "./memoised.js";
 import { quoteText } from "./quote.js";
 import type { AttributeSchema, BlockSchema, NestedBlockSchema, Nesting } from "./schema.js";
 import { hasDynamic, withoutOptional } from "./type-operations.js";
@@ -18,7 +19,7 @@ import {
 } from "./value.js";
 
 /** The type of an attribute whose objects have the type `object`. */
-export function nestedAttributeType(nesting: Nesting, object: Type): Type {
+function nestedAttributeType(nesting: Nesting, object: Type): Type {
   return nesting === "single" || nesting === "group" ? object : { kind: nesting, element: object };
 }
 
@@ -41,15 +42,6 @@ export function blockSchema(parts: BlockParts): BlockSchema {
     ...Array.from(blocks, ([name, nested]) => [name, nestedBlockType(nested)] as const),
   ]);
   return { attributes, blocks, type };
-}
-
-function memoised<Key extends object, Result>(compute: (key: Key) => Result): (key: Key) => Result {
-  const results = new WeakMap<Key, Result>();
-  return (key) => {
-    let result = results.get(key);
-    if (result === undefined) results.set(key, (result = compute(key)));
-    return result;
-  };
 }
 
 /** The type to convert an argument to: in nested attributes, all that is not required may be left out. */
@@ -128,7 +120,7 @@ function coerceBlocks(value: Value, nested: NestedBlockSchema): Value | Conversi
     return new ConversionError(`a ${nesting} is required`);
   }
   const objects: [string, Value][] = [];
-  for (const [key, child] of isSequence(value) ? value.items.entries() : value.entries) {
+  for (const [key, child] of keyedChildren(value)) {
     const object = coerceToSchema(child, block);
     if (object instanceof ConversionError) return value.marks ? object : object.under(stepTo(value, child, key));
     objects.push([String(key), object]);

@@ -4,6 +4,9 @@ import type { ObjectType, Type } from "./types.js";
 export const isPrimitiveType = (type: Type): boolean =>
   type.kind === "string" || type.kind === "number" || type.kind === "bool";
 
+export const isSequenceType = ({ kind }: Type): boolean => kind === "list" || kind === "set" || kind === "tuple";
+
+/** With `wildcard`, `any` in `b` matches all, and whether an attribute is optional does not count. */
 function matches(a: Type, b: Type, wildcard: boolean): boolean {
   if (a === b || (wildcard && b.kind === "dynamic")) return true;
   if (a.kind !== b.kind) return false;
@@ -52,8 +55,10 @@ function depthOf(type: Type): number {
   if (isPrimitiveType(type) || type.kind === "dynamic") return 0;
   let depth = depths.get(type);
   if (depth === undefined) {
-    depth = 1 + partsOf(type).reduce((deepest, part) => Math.max(deepest, depthOf(part)), 0);
-    if (depth > 2) depths.set(type, depth);
+    const parts = partsOf(type);
+    depth = 1 + parts.reduce((deepest, part) => Math.max(deepest, depthOf(part)), 0);
+    // Measuring a small type again costs less than remembering it.
+    if (depth > 2 || parts.length > 16) depths.set(type, depth);
   }
   return depth;
 }

@@ -1,6 +1,6 @@
 import { isConvertible } from "./convertible.js";
 import { isPrimitiveType, partsOf, typesEqual } from "./type-operations.js";
-import { DYNAMIC, type Type } from "./types.js";
+import { DYNAMIC, objectType, tupleType, type Type } from "./types.js";
 
 /** Long lists hold few distinct types; comparing with only the first few keeps the rest linear too. */
 function withoutRepeats(types: readonly Type[]): Type[] {
@@ -28,6 +28,11 @@ function sameShape(a: Type, b: Type): boolean {
   return [...a.attributes.keys()].every((name) => b.attributes.has(name));
 }
 
+function withParts(structure: Type, parts: readonly Type[]): Type {
+  if (structure.kind !== "object") return tupleType(parts);
+  return objectType([...structure.attributes.keys()].map((name, at) => [name, parts[at] ?? DYNAMIC]));
+}
+
 /** Tuples or objects: part by part when they have one shape, and otherwise as a list or a map. */
 function unifyStructures(first: Type, types: readonly Type[]): Type | undefined {
   const collection = first.kind === "tuple" ? "list" : "map";
@@ -39,14 +44,7 @@ function unifyStructures(first: Type, types: readonly Type[]): Type | undefined 
     if (!part) return undefined;
     parts.push(part);
   }
-  const unified: Type =
-    first.kind === "object"
-      ? {
-          kind: "object",
-          attributes: new Map([...first.attributes.keys()].map((name, at) => [name, parts[at] ?? DYNAMIC])),
-        }
-      : { kind: "tuple", elements: parts };
-  return ifAllConvert(types, unified) ?? asCollection(collection, types);
+  return ifAllConvert(types, withParts(first, parts)) ?? asCollection(collection, types);
 }
 
 /** Lists with tuples, or maps with objects. */

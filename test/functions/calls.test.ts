@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { constants, generateKeyPairSync, publicEncrypt } from "node:crypto";
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { compareSync } from "bcryptjs";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { externalFunction } from "../../src/lang/functions/external.js";
 import { FunctionError, callFunction } from "../../src/lang/functions/function.js";
 import { builtInFunction, functionNames } from "../../src/lang/functions/table.js";
@@ -20,6 +20,7 @@ import {
   tupleValue,
   unknownValue,
 } from "../../src/values/value.js";
+import { directoryWith } from "../lang/console.js";
 import { engineEnv, terraform, tofu } from "../support/tools.js";
 import { calls, literal, run } from "./oracle.js";
 
@@ -76,22 +77,27 @@ test("rsadecrypt reads a key in OpenSSH's form", () => {
   expect(plain(`rsadecrypt("${sealed.toString("base64")}", ${literal(pem)})`)).toBe("opened");
 });
 
-test("no error quotes a sensitive argument", () => {
-  const secrets = [
-    '"hush"',
-    '"/(hush/"',
-    '"%hush"',
-    '"hush: [\\n@hush"',
-    '"hush,hush"',
-    "{ hush = [[]], b = 1 }",
-    '["hush", {}]',
-    "987654",
-  ];
-  const pool = [...secrets.map((secret) => `sensitive(${secret})`), '"10.0.0.0/24"', '"2024-01-01T00:00:00Z"', "{}"];
+const SECRETS = [
+  ...['"hush"', '"/(hush/"', '"%hush"', '"hush: [\\n@hush"', '"hush,hush"', "987654"],
+  ...["{ hush = [[]], b = 1 }", '{ hush = "x" }', '["hush", {}]', '[{ hush = [1], z = "x" }, tomap({})]'],
+];
+
+test.each([
+  ["a sensitive argument", (secret: string) => `sensitive(${secret})`, (call: string) => call],
+  ["an argument with a sensitive part", (secret: string) => `[sensitive(${secret})]`, (call: string) => call],
+  [
+    "an element of a sensitive list",
+    (secret: string) => secret,
+    (call: string) => `[for _ in sensitive([0]) : ${call}]`,
+  ],
+])("no error quotes %s", (_name, argument, place) => {
+  const pool = [...SECRETS.map(argument), '"10.0.0.0/24"', '"2024-01-01T00:00:00Z"', "tomap({})"];
   const errors = functionNames().flatMap((name) => {
     const { parameters, variadic, impure } = builtInFunction(name)!;
-    const count = impure ? 0 : Math.min(parameters.length + (variadic ? 1 : 0), 3);
-    return calls(name, ...Array(count).fill(pool)).map((text) => run(text).error);
+    const count = impure ? 0 : Math.min(parameters.length + (variadic ? 2 : 0), 3);
+    // A third argument takes only a few forms, to keep the number of calls down.
+    const choices = [pool, pool, pool.slice(5, 8)].slice(0, count);
+    return calls(name, ...choices).map((text) => run(place(text)).error);
   });
   expect(errors.filter(Boolean).length).toBeGreaterThan(1000);
   expect(errors.filter((error) => /hush|987654/.test(error))).toEqual([]);
@@ -123,13 +129,22 @@ test("a provider's function sees neither marks nor unknowns, and its errors keep
 });
 
 test("fileset follows links to folders, but not round a loop", () => {
-  const dir = mkdtempSync(join(tmpdir(), "rewild-[glob]-"));
-  onTestFinished(() => rmSync(dir, { recursive: true }));
-  mkdirSync(join(dir, "real"));
-  writeFileSync(join(dir, "real", "a"), "");
+  const dir = join(directoryWith({ "[glob]/real/a": "" }), "[glob]");
   symlinkSync("real", join(dir, "link"));
   symlinkSync("..", join(dir, "real", "up"));
   expect(plain('fileset(".", "**")', { dir })).toEqual(["link/a", "real/a"]);
+});
+
+test("fileset refuses a broken link that a wildcard matches", () => {
+  const dir = directoryWith({ "a.txt": "" });
+  symlinkSync("nowhere", join(dir, "broken"));
+  expect(run('fileset(".", "*")', { dir }).error).toContain('broken" matches, but is a link that leads nowhere');
+  expect(plain('fileset(".", "{broken,**/*.txt}")', { dir })).toEqual(["a.txt"]);
+});
+
+test("csvdecode takes fifty thousand columns", () => {
+  const header = Array.from({ length: 50_000 }, (_, at) => `c${at}`).join();
+  expect(run(`csvdecode("${header}")`).value.type.element.attributes.size).toBe(50_000);
 });
 
 const aliasesOfAliases = Array.from({ length: 30 }, (_, at) => `- &a${at + 1} [*a${at}, *a${at}]\n`).join("");
@@ -140,7 +155,10 @@ test.each([
   [`yamldecode("${"[".repeat(20_000)}")`, "not valid"],
   [`yamldecode(${literal(`- &a0 x\n${aliasesOfAliases}`)})`, "aliases expand"],
   ["setproduct(range(1000), range(1000), range(1000))", "more than"],
-  ['indent(1e12, "a\\nb")', "too long"],
+  ['indent(1e12, "a\\nb")', "at most"],
+  [`indent(1e6, "${"\\n".repeat(600)}")`, "too long"],
+  [`parseint("${"7".repeat(10_001)}", 10)`, "at most 10000 digits"],
+  ['[for a in [indent(1e6, "\\n")] : "%{ for _ in range(101) }${a}%{ endfor }"]', "Text is too long"],
   ['format("%99999999999s", "a")', "at most"],
   ['format("%f", 1e99999999)', "too many digits"],
   [`fileset(".", "${"{a,b}".repeat(40)}")`, "too many alternatives"],

@@ -135,6 +135,7 @@ const YAML = [
     "a: [1]#c",
     '"\\x41\\u00e9\\_\\e"',
     '"\\q"',
+    '"\\ud800"',
     "a: \x01",
     "? a\n: b",
     "a: [1",
@@ -315,7 +316,7 @@ test.each(
         "fileset",
         texts("d", "./d/", "d/sub/..", "none"),
         words(
-          "* ** **/* **/*.txt sub/** **/deep/* */* *.{txt,yaml} {sub/*,a.*} {a,{b,bom}}.txt ?.txt [a-b]* [!a]* [^.]* (x)* *\\[1\\]* a.txt ./a.txt ../d/a.* s** **.txt sub [ {a */ a.txt/**",
+          "* ** **/* **/*.txt sub/** **/deep/* */* *.{txt,yaml} {sub/*,a.*} {a,{b,bom}}.txt ?.txt [a-b]* [!a]* [^.]* (x)* *\\[1\\]* a.txt ./a.txt ../d/a.* s** **.txt sub [ {a */ a.txt/** [😀-＀]",
         ),
       ),
       ...calls("fileset", texts("d/*", "d/a.txt"), texts("*.txt", "")),

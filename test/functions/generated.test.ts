@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { builtInFunction, functionNames } from "../../src/lang/functions/table.js";
+import { SEED } from "../lang/console.js";
 import { terraform } from "../support/tools.js";
-import { SEED, calls, differences, literal } from "./oracle.js";
+import { calls, differences, literal } from "./oracle.js";
 
 const sample = <T>(arbitrary: fc.Arbitrary<T>, numRuns: number) => fc.sample(arbitrary, { seed: SEED, numRuns });
 const split = (text: string) => text.trim().split(/\s*[;\n]\s*/);

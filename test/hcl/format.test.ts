@@ -1,22 +1,12 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
 import { formatSource } from "../../src/hcl/format.js";
 import { format, formatText } from "../../src/operations/format.js";
+import { directoryWith } from "../lang/console.js";
 import { randomExpressions } from "../lang/generate.js";
 import { engineEnv, tofu } from "../support/tools.js";
-
-function directoryWith(files: Record<string, string | Buffer>) {
-  const dir = mkdtempSync(join(tmpdir(), "rewild-fmt-"));
-  onTestFinished(() => rmSync(dir, { recursive: true }));
-  for (const [name, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(dir, name)), { recursive: true });
-    writeFileSync(join(dir, name), text);
-  }
-  return dir;
-}
 
 const messy = readFileSync(join(import.meta.dirname, "messy.txt"), "utf8");
 const generated = randomExpressions(1, 300).map((text, index) => `a${index}=${text.replaceAll(", ", ",\n")}\n`);

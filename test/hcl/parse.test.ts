@@ -119,3 +119,13 @@ test("a file whose lines end in CR alone is refused, not read as one comment", (
   const text = AFTER.replaceAll("\n", "\r");
   expect(parse(text)).toEqual({ blocks: [], unreadable: [text], errors: ["main.tf:1 Lines end in CR alone"] });
 });
+
+test.each(["main.tf", "main.tf.json"])("%s saved as UTF-16 is refused as that", (name) => {
+  const text = Buffer.from("\ufeff{}", "utf16le").toString();
+  expect(parse(text, name)).toEqual({ blocks: [], unreadable: [text], errors: [`${name}:1 File is saved as UTF-16`] });
+});
+
+test("recovery gets past twenty thousand heredocs that are never closed", () => {
+  const heredocs = Array.from({ length: 20_000 }, (_, at) => `  b = <<A${at}\n`).join("");
+  expect(parse(`locals {\n  a = ?\n${heredocs}}\n${AFTER}`).blocks).toEqual(["!locals()", "resource.c.d(z)"]);
+});

@@ -4,6 +4,9 @@ import { textOf } from "../../src/diagnostics/source.js";
 import { parseFile } from "../../src/hcl/parse.js";
 import { decodeBody, rangeOfPath } from "../../src/lang/decode.js";
 import { referencesInBody } from "../../src/lang/references.js";
+import { identical } from "../../src/values/equality.js";
+import { MAX_NESTING } from "../../src/values/error.js";
+import { impliedValueFromJson, valueFromJson, valueToJson } from "../../src/values/json.js";
 import { blockSchema } from "../../src/values/schema-operations.js";
 import { DYNAMIC, NUMBER, STRING, listType, objectType } from "../../src/values/types.js";
 import { numberValue } from "../../src/values/value.js";
@@ -101,6 +104,19 @@ test.each([
   const diagnostics = new Diagnostics();
   const value = decodeBody(bodyOf(text), SCHEMAS[schema], scopeOf(), diagnostics);
   expect(diagnostics.all.map(({ summary }) => summary).join() || oneLine(value.entries.get("b"))).toBe(expected);
+});
+
+test.each([
+  [MAX_NESTING - 1, []],
+  [MAX_NESTING, ["Nesting is too deep"]],
+])("an argument %i levels deep is accepted only if state can hold its object", (depth, errors) => {
+  const deep = impliedValueFromJson("[".repeat(depth) + "]".repeat(depth));
+  const diagnostics = new Diagnostics();
+  const schema = holding(DYNAMIC);
+  const value = decodeBody(bodyOf("a = local.deep"), schema, scopeOf({ deep }), diagnostics);
+  expect(diagnostics.all.map(({ summary }) => summary)).toEqual(errors);
+  if (errors.length === 0)
+    expect(identical(valueFromJson(valueToJson(value, schema.type), schema.type), value)).toBe(true);
 });
 
 test("finds references with a schema and without, but not iterators or loop variables", () => {

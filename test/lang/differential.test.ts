@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { SEED } from "./console.js";
 import { randomExpressions } from "./generate.js";
 import { compare } from "./oracle.js";
 
@@ -19,9 +20,9 @@ test("chosen expressions give what tofu gives", { timeout: 120_000 }, () => {
   expect(compare(expressions, TEMPLATES).differences).toEqual([]);
 });
 
-// For a wider sweep, set SEED and RUNS.
+// For a wider sweep, set TEST_SEED and RUNS.
 test("generated expressions give what tofu gives", { timeout: 600_000 }, () => {
-  const expressions = randomExpressions(Number(process.env.SEED ?? 1), Number(process.env.RUNS ?? 600));
+  const expressions = randomExpressions(SEED, Number(process.env.RUNS ?? 600));
   const { differences, errors } = compare(expressions);
   expect(differences).toEqual([]);
   expect(errors).toBeLessThan(expressions.length / 2);

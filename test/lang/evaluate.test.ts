@@ -1,12 +1,10 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { Diagnostics } from "../../src/diagnostics/diagnostic.js";
 import { textOf } from "../../src/diagnostics/source.js";
-import { MAX_NESTING } from "../../src/hcl/ast.js";
+import { MAX_SYNTAX_NESTING } from "../../src/hcl/ast.js";
 import { parseFile } from "../../src/hcl/parse.js";
 import { evaluate, evaluateConstant } from "../../src/lang/evaluate.js";
+import { directoryWith } from "./console.js";
 import { oneLine, run, scopeOf } from "./harness.js";
 
 const firstError = (text: string, scope = scopeOf()) => {
@@ -32,7 +30,7 @@ describe("limits", () => {
   const nest = ([open, middle, close]: string[], depth: number) => open.repeat(depth) + middle + close.repeat(depth);
 
   test.each(SHAPES)("%s%s%s nests to the limit, and is refused far past it", (...shape) => {
-    expect(run(nest(shape, MAX_NESTING - 4)).errors).toEqual([]);
+    expect(run(nest(shape, MAX_SYNTAX_NESTING - 4)).errors).toEqual([]);
     expect(run(nest(shape, 20_000)).errors).toMatchObject([{ summary: "Nesting is too deep" }]);
   });
 
@@ -58,9 +56,7 @@ describe("limits", () => {
   });
 
   test.each([0, 250])("a template that calls itself from %i levels down is refused", (depth) => {
-    const dir = mkdtempSync(join(tmpdir(), "rewild-template-"));
-    onTestFinished(() => rmSync(dir, { recursive: true }));
-    writeFileSync(join(dir, "t"), `\${${nest(["upper(", 'templatefile("t", {})', ")"], depth)}}`);
+    const dir = directoryWith({ t: `\${${nest(["upper(", 'templatefile("t", {})', ")"], depth)}}` });
     expect(firstError('templatefile("t", {})', scopeOf({}, dir))).toMatch(/^Error in function call.{0,200}deep/);
   });
 });
@@ -89,6 +85,8 @@ test.each([
   ["upper([])", /^Invalid function argument at \[\]/],
   ["true ? { a = { b = 1 } } : { a = [1] }", /in the attribute "a", the true result is an object/],
   ['templatestring("\\n$${a.b}", { a = 1 })', /template:2: Unsupported attribute/],
+  ["<<EOT \na\nEOT\n", /^Invalid expression at <: .*no space before the name or after it/],
+  ["1\u00a0+ 1", /^Invisible character at .: This is U\+00A0/],
   ["var", /^Invalid reference at var/],
 ])("explains %s", (text, expected) => {
   expect(firstError(text)).toMatch(expected);
@@ -103,6 +101,12 @@ test.each([
   "local.secret + 1",
   "tonumber(local.secret)",
   "true ? local.keyed : { a = [1], b = 2 }",
+  "true ? { a = local.keyed } : { a = { b = [1], c = 1 } }",
+  "tolist([sensitive({ (local.plain) = [1], z = 1 }), tomap({})])",
+  "convert([sensitive({ (local.plain) = [1], z = 1 }), tomap({})], list(any))",
+  "coalesce(tomap({}), sensitive({ (local.plain) = [1], z = 1 }))",
+  "[for each in [local.keyed] : each.nope]",
+  "[for each in sensitive([{ (local.plain) = 1 }]) : transpose(each)]",
   "{ for x in [1, 2] : local.secret => x }",
   "{ for x in sensitive([1, 2]) : local.plain => x }",
   "[for key, _ in local.keyed : tonumber(key)]",
@@ -125,9 +129,19 @@ test.each([
 });
 
 test.each([
+  "true ? sensitive([1, [2], 3, 4, 5, 6, 7]) : [1]",
+  'upper(sensitive(["a", "b", "c", "d", "e", "f", "g"])...)',
+  'jsondecode(sensitive("[1, 2,"))',
+  "sensitive([1, 2, 3, 4, 5, 6, 7, 8])[9]",
+])("the error in %s keeps the secret's length", (text) => {
+  expect(run(text).errors.map(({ detail }) => detail.includes("7"))).toEqual([false]);
+});
+
+test.each([
   ['"${1 + 1}"', "2", '"${1 + 1}"'],
   ['{"${1}": ["a\\\\n${\\"b\\"}", null]}', '{ "1" = [ "a\\\\nb", null, ] }', expect.stringContaining('"${1}" =')],
   ["9007199254740993", "9007199254740993", "9007199254740993"],
+  ['"\\ud800"', '"\ufffd"', '"\ufffd"'],
   ['{"a": 1, "a": 2}', "Duplicate object attribute", "Duplicate object attribute"],
   ['"${"', "Missing expression", '"${"'],
 ])("the JSON value %s, with a scope and as a constant", (json, inScope, constant) => {

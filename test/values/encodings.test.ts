@@ -182,6 +182,19 @@ test("nesting works up to the limit and is refused past it", () => {
   expect(() => fromPlain(loop)).toThrow("nested");
 });
 
+test.each([
+  [Promise.resolve(1), "class Promise"],
+  [Buffer.from("a"), "class Uint8Array"],
+  [() => 1, "a function"],
+  [NaN, "NaN"],
+])("%s is not data", (data, reason) => {
+  expect(() => fromPlain({ a: data })).toThrow(reason);
+});
+
+test("half a surrogate pair is replaced on the way in, as it would be on the way to state", () => {
+  expect(toPlain(fromPlain({ "\ud800": "a\udc00" }))).toEqual({ "\ufffd": "a\ufffd" });
+});
+
 test("floats convert both ways exactly", () => {
   const float = fc.double({ noNaN: true, noDefaultInfinity: true });
   fc.assert(

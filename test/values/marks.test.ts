@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { ConversionError, convert } from "../../src/values/convert.js";
 import { transform } from "../../src/values/inspect.js";
 import { valueToJson } from "../../src/values/json.js";
-import { deepMarks, markPaths, markedPaths, unmarkDeep, withMarks, withoutMarksDeep } from "../../src/values/marks.js";
+import { markPaths, markedPaths, unmarkDeep, withMarks } from "../../src/values/marks.js";
 import { formatPath, pathsEqual, valueAt } from "../../src/values/path.js";
 import { fromPlain } from "../../src/values/plain.js";
 import {
@@ -47,8 +47,11 @@ test("marks go to paths and come back, and paths to nowhere are ignored", () => 
   expect(marked.type).toBe(value.type);
   expect(unmarkDeep(marked)).toEqual(value);
   expect(valueAt(withMarks(marked, EPHEMERAL), ["c"])?.marks).toBe(SENSITIVE | EPHEMERAL);
-  expect(deepMarks(withoutMarksDeep(withMarks(marked, EPHEMERAL), EPHEMERAL))).toBe(SENSITIVE);
   expect(pathsEqual(["c"], [{ key: stringValue("c") }])).toBe(true);
+});
+
+test("any path into a set marks the set", () => {
+  expect(sensitivePaths(markPaths(object, [["set", index(0), "port"]], SENSITIVE))).toEqual(["set"]);
 });
 
 test("what changes nothing returns the same object", () => {

@@ -2,7 +2,7 @@
 import { present } from "../../diagnostics/diagnostic.js";
 import { ConversionError, convert } from "../../values/convert.js";
 import { withMarks } from "../../values/marks.js";
-import { isInteger, numberToFloat, toBigInt } from "../../values/number.js";
+import { toBigInt } from "../../values/number.js";
 import { describeType } from "../../values/type-operations.js";
 import { DYNAMIC, NUMBER, STRING, listType, type Type } from "../../values/types.js";
 import {
@@ -17,6 +17,7 @@ import {
 } from "../../values/value.js";
 import {
   refusal,
+  unconvertible,
   type FunctionContext,
   type FunctionError,
   type LanguageFunction,
@@ -56,15 +57,14 @@ export function bigIntegerAt(args: readonly Value[], at: number): bigint {
   return integer;
 }
 
-export function integerAt(args: readonly Value[], at: number): number {
-  const { value } = numberOf(args[at], at);
-  if (typeof value === "number") return value + 0;
-  const integer = isInteger(value) ? toBigInt(value) : undefined;
-  if (integer === undefined || BigInt.asIntN(64, integer) !== integer) {
-    throw refusal("a whole number that fits in 64 bits is required", at);
-  }
-  return numberToFloat(value);
+export function int64At(args: readonly Value[], at: number): bigint {
+  const integer = toBigInt(numberOf(args[at], at).value);
+  if (integer !== undefined && BigInt.asIntN(64, integer) === integer) return integer;
+  throw refusal("a whole number that fits in 64 bits is required", at);
 }
+
+/** Rounded when it is past 2^53, which does no harm to a count or a position. */
+export const integerAt = (args: readonly Value[], at: number): number => Number(int64At(args, at));
 
 export const wrongType = (expected: string, { type }: Value, position?: number): FunctionError =>
   refusal(`${expected} is required, but this is ${describeType(type)}`, position);
@@ -83,7 +83,7 @@ export function entriesAt(args: readonly Value[], at: number): ReadonlyMap<strin
 
 export function converted(value: Value, type: Type, position?: number): Value {
   const result = convert(value, type);
-  if (result instanceof ConversionError) throw refusal(result.toString(), position);
+  if (result instanceof ConversionError) throw unconvertible(result, type, position);
   return result;
 }
 

@@ -4,7 +4,7 @@ import { areEqual } from "../../values/equality.js";
 import { graphemes } from "../../values/graphemes.js";
 import { withMarks } from "../../values/marks.js";
 import { lengthOf, lengthRange } from "../../values/refinements.js";
-import { partsOf, typesEqual } from "../../values/type-operations.js";
+import { isSequenceType, partsOf, typesEqual } from "../../values/type-operations.js";
 import { BOOL, DYNAMIC, NUMBER, listType, type Type } from "../../values/types.js";
 import { unify } from "../../values/unify.js";
 import { FALSE, TRUE, boolValue, isSequence, nullValue, unknownValue, type Value } from "../../values/value.js";
@@ -34,7 +34,7 @@ const NOT_ONE = "a list, set or tuple with no more than one element is required"
 
 function onlyElementType({ type }: Value): Type {
   const parts = partsOf(type);
-  if (!["list", "set", "tuple"].includes(type.kind) || parts.length > 1) throw refusal(NOT_ONE, 0);
+  if (!isSequenceType(type) || parts.length > 1) throw refusal(NOT_ONE, 0);
   return parts[0] ?? DYNAMIC;
 }
 
@@ -98,8 +98,8 @@ export const COLLECTION_FUNCTIONS: FunctionTable = {
       for (const [at, given] of args.entries()) {
         const value = converted(given, type, at);
         if (value.kind === "unknown") return unknownValue(type);
-        if (value.kind !== "null" && !(type.kind === "string" && value.kind === "string" && value.value === ""))
-          return value;
+        const isEmptyText = type.kind === "string" && value.kind === "string" && value.value === "";
+        if (value.kind !== "null" && !isEmptyText) return value;
       }
       throw refusal("every argument is null or an empty string");
     },

@@ -25,6 +25,7 @@ const hashFunctions = HASHES.flatMap(([name, algorithm, form]): [string, Languag
   ];
 });
 
+/** The standard namespaces differ in this one digit. */
 const NAMESPACES = new Map(Object.entries({ dns: 0, url: 1, oid: 2, x500: 4 }));
 const UUID = /^[\da-f]{32}$|^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
@@ -63,7 +64,9 @@ export const CRYPTO_FUNCTIONS: FunctionTable = {
       if (cost > 31) throw refusal("the cost can be at most 31", 1);
       if (Buffer.byteLength(password) > 72) throw refusal("bcrypt takes at most 72 bytes", 0);
       const { genSaltSync, hashSync } = bcryptLibrary();
-      return stringValue(hashSync(password, genSaltSync(cost < 4 ? 10 : cost).replace(/^\$2b/, "$$2a")));
+      // The stock engines take 10 for a cost that is too low, and label the hash 2a.
+      const salt = genSaltSync(cost < 4 ? 10 : cost).replace(/^\$2b/, "$$2a");
+      return stringValue(hashSync(password, salt));
     },
   },
 };

@@ -27,7 +27,8 @@ function readRows(source: string): string[][] {
 export function decodeCsv(source: string): Value {
   const [names, ...rows] = readRows(source);
   if (!names) throw refusal("there is no header line", 0);
-  const repeated = names.find((name, at) => names.indexOf(name) !== at);
+  const lastColumns = new Map(names.map((name, column) => [name, column]));
+  const repeated = names.find((name, column) => lastColumns.get(name) !== column);
   if (repeated !== undefined) {
     throw new FunctionError(`two columns are named ${quoteText(repeated)}`, 0, "two columns have the same name");
   }

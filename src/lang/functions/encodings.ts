@@ -1,4 +1,5 @@
 import { isWhollyKnown } from "../../values/inspect.js";
+import { JsonSyntaxError } from "../../values/json-text.js";
 import { impliedValueFromJson, valueToJson } from "../../values/json.js";
 import { isNeverNull } from "../../values/refinements.js";
 import { BOOL, DYNAMIC, NUMBER, STRING, type Type } from "../../values/types.js";
@@ -16,7 +17,7 @@ import {
 import { fromBase64, fromUtf8 } from "./bytes.js";
 import { decodeText, encodeText } from "./charsets.js";
 import { decodeCsv } from "./csv.js";
-import { refusal } from "./function.js";
+import { FunctionError, refusal } from "./function.js";
 import { gzip } from "./gzip/gzip.js";
 import { zlibLibrary } from "./libraries.js";
 import { decodeYaml } from "./yaml-decode.js";
@@ -36,6 +37,16 @@ const JSON_OPENERS: Partial<Record<Type["kind"], string>> = {
 function encodeJson(value: Value): Value {
   if (isWhollyKnown(value)) return stringValue(valueToJson(value));
   return unknownValue(STRING, { prefix: isNeverNull(value) ? JSON_OPENERS[value.type.kind] : undefined });
+}
+
+function decodeJson(source: string): Value {
+  try {
+    return impliedValueFromJson(source);
+  } catch (error) {
+    // The place of the error can be the length of a secret.
+    if (error instanceof JsonSyntaxError) throw new FunctionError(error.message, 0, "the string is not valid JSON");
+    throw error;
+  }
 }
 
 /** The known start of an unknown text can already tell the type. */
@@ -96,7 +107,7 @@ export const ENCODING_FUNCTIONS: FunctionTable = {
     parameters: [text("str")],
     returns: decodedJsonType,
     nullable: true,
-    call: (args) => impliedValueFromJson(textAt(args, 0)),
+    call: (args) => decodeJson(textAt(args, 0)),
   },
   yamlencode: {
     parameters: [anything("value", { allowNull: true, allowDynamic: true })],

@@ -3,7 +3,7 @@ import type { Type } from "../../values/types.js";
 import { unknownValue, type Value } from "../../values/value.js";
 import { parameterAt, type LanguageFunction, type Parameter } from "./function.js";
 
-export type ExternalSignature = Readonly<{ parameters: readonly Parameter[]; variadic?: Parameter; returns: Type }>;
+type ExternalSignature = Readonly<{ parameters: readonly Parameter[]; variadic?: Parameter; returns: Type }>;
 
 const takingAnyType = (parameter: Parameter): Parameter => ({ ...parameter, allowDynamic: true });
 

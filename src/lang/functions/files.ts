@@ -2,13 +2,12 @@ import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, normalize, posix, relative, resolve, sep } from "node:path";
 import { codeOf } from "../../diagnostics/diagnostic.js";
-import { quoteText } from "../../values/quote.js";
 import { setValue } from "../../values/set.js";
 import { BOOL, STRING, setType } from "../../values/types.js";
 import { stringValue } from "../../values/value.js";
 import { keepingMarks, text, textAt, textFunction, type FunctionTable } from "./arguments.js";
 import { fromUtf8 } from "./bytes.js";
-import { FunctionError, refusal, type FunctionContext } from "./function.js";
+import { fileProblem, refusal, type FunctionContext, type FunctionError } from "./function.js";
 import { matchingFiles } from "./glob.js";
 
 const withSlashes = (path: string): string => path.replaceAll(sep, "/");
@@ -23,17 +22,11 @@ function expandHome(path: string, { env }: FunctionContext): string {
 
 const locate = (path: string, context: FunctionContext): string => resolve(context.dir, expandHome(path, context));
 
-const fileProblem = (path: string, problem: string): FunctionError =>
-  new FunctionError(`${quoteText(path)} ${problem}`, 0, `the path ${problem}`);
-
 function unreadable(path: string, error: unknown): FunctionError {
   const code = codeOf(error);
-  if (code === "ENOENT")
-    return fileProblem(path, "does not exist; a file must be there before the run starts, not be made by it");
-  return fileProblem(
-    path,
-    code === "EISDIR" ? "is a folder, not a file" : `cannot be read (${code ?? "unknown cause"})`,
-  );
+  if (code === "EISDIR") return fileProblem(path, "is a folder, not a file");
+  if (code !== "ENOENT") return fileProblem(path, `cannot be read (${code ?? "unknown cause"})`);
+  return fileProblem(path, "does not exist; a file must be there before the run starts, not be made by it");
 }
 
 /** Throws FunctionError, blaming the first argument. */
@@ -46,7 +39,7 @@ export function readFileBytes(path: string, context: FunctionContext): Buffer {
   }
 }
 
-export const readTextFile = (path: string, context: FunctionContext): string =>
+const readTextFile = (path: string, context: FunctionContext): string =>
   fromUtf8(readFileBytes(path, context), "the file is not UTF-8 text; filebase64 reads any bytes");
 
 function fileExists(path: string, context: FunctionContext): boolean {

@@ -1,5 +1,5 @@
 // Logarithms and powers whose last bit agrees with Go's on x86-64. JavaScript's own round differently.
-import { BigFloat } from "../../values/number.js";
+import { BigFloat } from "../../values/big-float.js";
 
 const LN2_HIGH = 0.6931471803691238;
 const LN2_LOW = 1.9082149292705877e-10;

@@ -1,4 +1,5 @@
 import { bigFloatOf } from "../../values/arithmetic.js";
+import type { BigFloat } from "../../values/big-float.js";
 import { ConversionError, convert } from "../../values/convert.js";
 import {
   MAX_SPELLED_MAGNITUDE,
@@ -12,13 +13,13 @@ import { graphemes, sliceGraphemes } from "../../values/graphemes.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { quoteJson } from "../../values/json-text.js";
 import { valueToJson } from "../../values/json.js";
-import { toBigInt, type BigFloat } from "../../values/number.js";
+import { toBigInt } from "../../values/number.js";
 import { NOT_NULL, lengthRange, safePrefix } from "../../values/refinements.js";
+import { isSequenceType } from "../../values/type-operations.js";
 import { BOOL, NUMBER, STRING, type Type } from "../../values/types.js";
 import { isSequence, listValue, stringValue, unknownValue, type Value } from "../../values/value.js";
 import { STRINGS, UNCHECKED, anything, numberOf, text, textAt, textOf, type FunctionTable } from "./arguments.js";
 import { FunctionError, refusal } from "./function.js";
-import { isSequenceType } from "./sequences.js";
 
 type Verb = Readonly<{ source: string; flags: string; width: number; precision: number | undefined; letter: string }>;
 
@@ -51,10 +52,12 @@ function padText({ flags, width }: Verb, text: string): string {
   return flags.includes("-") ? text + padding : padding + text;
 }
 
-function padNumber({ flags, width }: Verb, sign: string, digits: string, withZeros: boolean): string {
-  if (withZeros && flags.includes("0")) return sign + digits.padStart(width - sign.length, "0");
+function padNumber({ flags, width }: Verb, sign: string, digits: string): string {
+  if (flags.includes("0")) return sign + digits.padStart(width - sign.length, "0");
   return flags.includes("-") ? (sign + digits).padEnd(width) : (sign + digits).padStart(width);
 }
+
+const withoutZeros = (verb: Verb): Verb => ({ ...verb, flags: verb.flags.replaceAll("0", "") });
 
 function signOf({ flags }: Verb, negative: boolean): string {
   return negative ? "-" : (["+", " "].find((flag) => flags.includes(flag)) ?? "");
@@ -67,7 +70,7 @@ function formatInteger(verb: Verb, value: Value, [radix, prefix]: readonly [numb
   if (integer === 0n && precision === 0) return "";
   const digits = (integer < 0n ? -integer : integer).toString(radix).padStart(precision ?? 0, "0");
   const lead = signOf(verb, integer < 0n) + (flags.includes("#") ? prefix : "");
-  const padded = padNumber(verb, lead, digits, precision === undefined && !flags.includes("-"));
+  const padded = padNumber(precision === undefined && !flags.includes("-") ? verb : withoutZeros(verb), lead, digits);
   return letter === "X" ? padded.toUpperCase() : padded;
 }
 
@@ -83,10 +86,10 @@ function floatDigits(verb: Verb, float: BigFloat): string {
 function formatFloat(verb: Verb, float: BigFloat): string {
   if (float.isInfinite) {
     const positive = verb.flags.includes(" ") ? " " : "+";
-    return padNumber(verb, float.negative ? "-" : positive, "Inf", false);
+    return padNumber(withoutZeros(verb), float.negative ? "-" : positive, "Inf");
   }
   const digits = floatDigits(verb, float);
-  return padNumber(verb, signOf(verb, float.negative), verb.letter < "a" ? digits.toUpperCase() : digits, true);
+  return padNumber(verb, signOf(verb, float.negative), "EG".includes(verb.letter) ? digits.toUpperCase() : digits);
 }
 
 function formatAsItIs(verb: Verb, value: Value): string {
@@ -147,11 +150,13 @@ function formatEach(template: string, values: readonly Value[]): Value {
     if (value.kind === "null" || !isSequenceType(value.type)) continue;
     const [least, most] = lengthRange(value);
     known &&= least === most && value.kind !== "unknown";
-    if (least === most && (count ??= least) !== least) throw refusal("all the lists must have the same length", at + 1);
+    if (least !== most) continue;
+    count ??= least;
+    if (count !== least) throw refusal("all the lists must have the same length", at + 1);
   }
   if (!known) return unknownValue(STRINGS);
   const rows = Array.from({ length: count ?? 1 }, (_, row) =>
-    values.map((value) => (isSequence(value) && value.items[row]) || value),
+    values.map((value) => (isSequence(value) ? (value.items[row] ?? value) : value)),
   );
   return listValue(
     STRING,

@@ -1,6 +1,9 @@
+import { codeOf } from "../../diagnostics/diagnostic.js";
 import { ConversionError, convert } from "../../values/convert.js";
+import { describeConstraint } from "../../values/convertible.js";
 import { ValueError } from "../../values/error.js";
 import { deepMarks, unmarkDeep, withMarks } from "../../values/marks.js";
+import { quoteText } from "../../values/quote.js";
 import { refineNotNull } from "../../values/refinements.js";
 import { DYNAMIC, type Type } from "../../values/types.js";
 import { unknownValue, type Value } from "../../values/value.js";
@@ -29,6 +32,14 @@ export class FunctionError extends Error {
 /** An error whose message quotes no argument, and so can always be shown. */
 export const refusal = (message: string, argument?: number): FunctionError =>
   new FunctionError(message, argument, message);
+
+/** For the functions whose first argument is a path. */
+export const fileProblem = (path: string, problem: string): FunctionError =>
+  new FunctionError(`${quoteText(path)} ${problem}`, 0, `the path ${problem}`);
+
+/** The error's own words name keys, and the value may be the unmarked copy of a secret. */
+export const unconvertible = (error: ConversionError, type: Type, argument?: number): FunctionError =>
+  new FunctionError(error.toString(), argument, `the value cannot be converted to ${describeConstraint(type)}`);
 
 /** Unless a parameter allows them, `callFunction` deals with null, unknown and marked arguments itself. */
 export type Parameter = Readonly<{
@@ -66,7 +77,7 @@ function dispatch(fn: LanguageFunction, given: readonly Value[], context: Functi
     const parameter = parameterAt(fn, position);
     if (!parameter) throw refusal(`the function takes only ${fn.parameters.length} arguments`, position);
     const value = convert(argument, parameter.type);
-    if (value instanceof ConversionError) throw refusal(value.toString(), position);
+    if (value instanceof ConversionError) throw unconvertible(value, parameter.type, position);
     if (value.kind === "null" && !parameter.allowNull) throw refusal("argument must not be null", position);
     untyped ||= value.type.kind === "dynamic" && !parameter.allowDynamic;
     unknown ||= value.kind === "unknown" && !parameter.allowUnknown;
@@ -80,13 +91,16 @@ function dispatch(fn: LanguageFunction, given: readonly Value[], context: Functi
   return withMarks(fn.nullable ? result : refineNotNull(result), marks);
 }
 
+const isStringTooLong = (error: unknown): boolean =>
+  codeOf(error) === "ERR_STRING_TOO_LONG" || (error instanceof RangeError && error.message.includes("string length"));
+
 /** Checks the count of arguments, converts them, and calls. Throws FunctionError, which never quotes a marked value. */
 export function callFunction(fn: LanguageFunction, args: readonly Value[], context: FunctionContext): Value {
   try {
     return dispatch(fn, args, context);
   } catch (error) {
     if (error instanceof ValueError) throw refusal(error.message);
-    if (error instanceof RangeError && error.message.includes("string length")) throw refusal("the result is too long");
+    if (isStringTooLong(error)) throw refusal("the result is too long");
     if (error instanceof FunctionError && args.some((argument) => deepMarks(argument) !== 0)) {
       throw refusal(error.discreetMessage, error.argument);
     }

@@ -2,7 +2,8 @@
 // Unlike in a shell, a leading dot is not special, and links to folders are followed.
 import { readdirSync, realpathSync, statSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { refusal, type FunctionError } from "./function.js";
+import { codeOf } from "../../diagnostics/diagnostic.js";
+import { fileProblem, refusal, type FunctionError } from "./function.js";
 
 const MAX_ALTERNATIVES = 10_000;
 const TOKEN = /\\.|\[[!^]?(?:\\.|[^\]\\])+\]|./gsu;
@@ -30,62 +31,76 @@ function expandBraces(pattern: string): string[] {
   return current;
 }
 
-const literal = (character: string): string =>
-  `\\u{${(character.replace(/^\\/, "").codePointAt(0) ?? 0).toString(16)}}`;
+const codeOfCharacter = (character: string): number => character.replace(/^\\/, "").codePointAt(0) ?? 0;
+const literal = (character: string): string => `\\u{${codeOfCharacter(character).toString(16)}}`;
+
+function translateRange(_range: string, low: string, high = low): string {
+  return codeOfCharacter(high) > codeOfCharacter(low) ? `${literal(low)}-${literal(high)}` : literal(low);
+}
 
 function translate(token: string): string {
   if (token === "*") return ".*";
   if (token === "?") return ".";
   if (token === "[" || token === "\\") throw malformed();
   if (!token.startsWith("[")) return literal(token);
-  const members = token.slice(1, -1).replace(/^[!^]/, "");
-  const ranges = members.replace(/(\\?.)(?:-(\\?.))?/gsu, (_range, low: string, high?: string) =>
-    high && high.slice(-1) >= low.slice(-1) ? `${literal(low)}-${literal(high)}` : literal(low),
-  );
-  return `[${/^\[[!^]/.test(token) ? "^" : ""}${ranges}]`;
+  const negated = /^\[[!^]/.test(token);
+  const members = token.slice(negated ? 2 : 1, -1);
+  return `[${negated ? "^" : ""}${members.replace(/(\\?.)(?:-(\\?.))?/gsu, translateRange)}]`;
 }
 
-/** A name, a test for names, or any number of folders. */
-type Segment = string | RegExp | undefined;
+type Segment = { kind: "name"; name: string } | { kind: "pattern"; pattern: RegExp } | { kind: "folders" };
 
-function parseSegment(segment: string): Segment {
-  if (segment === "**") return undefined;
-  if (!/[*?[\\]/.test(segment)) return segment;
-  return new RegExp(
-    `^${(segment.match(TOKEN) ?? [])
-      .map(translate)
-      .join("")
-      .replace(/(\.\*)+/g, ".*")}$`,
-    "su",
-  );
+const ANY_NAME: Segment = { kind: "pattern", pattern: /^/ };
+
+function parseSegment(text: string): Segment {
+  if (text === "**") return { kind: "folders" };
+  if (!/[*?[\\]/.test(text)) return { kind: "name", name: text };
+  const source = (text.match(TOKEN) ?? []).map(translate).join("");
+  return { kind: "pattern", pattern: new RegExp(`^${source.replace(/(\.\*)+/g, ".*")}$`, "su") };
 }
 
-/** What cannot be read matches nothing. */
-function orNothing<T>(read: () => T): T | undefined {
+const MATCHES_NOTHING = ["ENOENT", "ENOTDIR", "ELOOP", "EACCES", "EPERM", "ENAMETOOLONG"];
+
+/** Any other failure is an error: a set that is too short would have a `for_each` delete objects. */
+function ifThere<T>(path: string, read: (path: string) => T): T | undefined {
   try {
-    return read();
-  } catch {
-    return undefined;
+    return read(path);
+  } catch (error) {
+    if (MATCHES_NOTHING.includes(codeOf(error) ?? "")) return undefined;
+    throw fileProblem(path, `cannot be read (${codeOf(error) ?? "unknown cause"})`);
   }
 }
 
-const statOf = (path: string): Stats | undefined => orNothing(() => statSync(path, { throwIfNoEntry: false }));
+const namesIn = (folder: string): string[] => ifThere(folder, (path) => readdirSync(path)) ?? [];
 
-/** The regular files that match, as absolute paths. */
-export function matchingFiles(root: string, pattern: string): Set<string> {
-  const found = new Set<string>();
-  const visit = (path: string, segments: readonly Segment[], above: readonly string[]): void => {
-    const [segment, ...rest] = segments;
-    if (segments.length === 0) return void (statOf(path)?.isFile() && found.add(path));
-    if (typeof segment === "string") return visit(join(path, segment), rest, above);
-    const names = statOf(path)?.isDirectory() && orNothing(() => readdirSync(path));
-    if (!names) return;
-    if (segment) return names.forEach((name) => segment.test(name) && visit(join(path, name), rest, above));
-    const real = realpathSync(path);
-    if (above.includes(real)) return;
-    visit(path, rest.length > 0 ? rest : [/^/], []);
-    for (const name of names) visit(join(path, name), segments, [...above, real]);
-  };
-  for (const plain of expandBraces(pattern)) visit(root, plain.split("/").filter(Boolean).map(parseSegment), []);
-  return found;
+const statOf = (path: string): Stats | undefined => ifThere(path, (link) => statSync(link));
+
+/** `above` are the real paths of the folders that the current `**` has gone through, so that a loop of links ends. */
+function* search(path: string, segments: readonly Segment[], above: readonly string[] = []): Generator<string> {
+  const [segment, ...rest] = segments;
+  if (!segment) {
+    if (statOf(path)?.isFile()) yield path;
+  } else if (segment.kind === "name") {
+    yield* search(join(path, segment.name), rest);
+  } else if (segment.kind === "pattern") {
+    for (const name of namesIn(path)) {
+      if (!segment.pattern.test(name)) continue;
+      const entry = join(path, name);
+      if (rest.length === 0 && !statOf(entry)) throw fileProblem(entry, "matches, but is a link that leads nowhere");
+      yield* search(entry, rest);
+    }
+  } else {
+    const names = namesIn(path);
+    const real = names.length > 0 ? ifThere(path, (folder) => realpathSync(folder)) : undefined;
+    if (real === undefined || above.includes(real)) return;
+    yield* search(path, rest.length > 0 ? rest : [ANY_NAME]);
+    for (const name of names) yield* search(join(path, name), segments, [...above, real]);
+  }
+}
+
+/** The regular files that match, as absolute paths. A file that matches in two ways comes twice. */
+export function matchingFiles(root: string, pattern: string): string[] {
+  return expandBraces(pattern).flatMap((plain) => [
+    ...search(root, plain.split("/").filter(Boolean).map(parseSegment)),
+  ]);
 }

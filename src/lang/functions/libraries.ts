@@ -1,5 +1,5 @@
 // Libraries that few configurations need. Evaluation is synchronous, so they are required on first use.
-// An ES module build must define `__filename`.
+// An ES module has no `__filename`, so the build of the library defines it.
 import { createRequire } from "node:module";
 
 function onDemand<Library>(name: string): () => Library {

@@ -78,7 +78,7 @@ function mergedType(args: readonly Value[]): Type {
   for (const value of args) {
     if (isMapping(value)) for (const [name, entry] of value.entries) attributes.push([name, entry.type]);
     else if (value.kind === "null") continue;
-    else if (value.type.kind === "object") attributes.push(...value.type.attributes);
+    else if (value.type.kind === "object") for (const attribute of value.type.attributes) attributes.push(attribute);
     else return DYNAMIC;
   }
   return objectType(attributes);
@@ -152,7 +152,9 @@ export const MAP_FUNCTIONS: FunctionTable = {
         if (!isSequence(list)) throw refusal("none of the lists may be null", 0);
         for (const item of list.items) {
           const key = textOf(item, 0);
-          if (!holders.get(key)?.push(name)) holders.set(key, [name]);
+          const names = holders.get(key) ?? [];
+          names.push(name);
+          holders.set(key, names);
         }
       }
       return mapValue(

@@ -1,8 +1,8 @@
 import { bigFloatOf, bigFloatValue, calculate, integerValue } from "../../values/arithmetic.js";
+import { BigFloat } from "../../values/big-float.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { withMarks } from "../../values/marks.js";
 import {
-  BigFloat,
   compareNumbers,
   isInteger,
   numberFromBigInt,
@@ -30,6 +30,8 @@ import { logarithm, power } from "./float-math.js";
 import { refusal, type LanguageFunction } from "./function.js";
 
 const MAX_RANGE_LENGTH = 1024;
+/** The work grows with the square of the length. */
+const MAX_PARSED_DIGITS = 10_000;
 const DIGITS = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
 function sum(a: NumberValue, b: NumberValue): NumberValue {
@@ -47,7 +49,8 @@ const rounding = (direction: 1 | -1): LanguageFunction => ({
     const float = bigFloatOf(given);
     if (isInteger(given.value) || float.isInfinite) return given;
     const whole = float.truncated();
-    return bigFloatValue((float.sign === direction && whole.plus(widen(direction), float.precision)) || whole);
+    const awayFromZero = float.sign === direction ? whole.plus(widen(direction), float.precision) : undefined;
+    return bigFloatValue(awayFromZero ?? whole);
   },
 });
 
@@ -82,6 +85,7 @@ const ofFloats = (second: string, compute: (a: number, b: number) => number): La
 function parseInteger(text: string, base: number): Value {
   if (base < 2 || base > DIGITS.length) throw refusal(`the base must be from 2 to ${DIGITS.length}`, 1);
   const digits = (base <= 36 ? text.replace(/[A-Z]/g, (letter) => letter.toLowerCase()) : text).replace(/^[+-]/, "");
+  if (digits.length > MAX_PARSED_DIGITS) throw refusal(`a number can have at most ${MAX_PARSED_DIGITS} digits`, 0);
   const weights = Array.from(digits, (digit) => DIGITS.indexOf(digit));
   if (digits === "" || weights.some((weight) => weight < 0 || weight >= base)) {
     throw refusal("the string is not a whole number in that base", 0);
@@ -99,12 +103,11 @@ function range(args: readonly Value[]): Value {
   const direction = compareNumbers(step.value, 0) < 0 ? -1 : 1;
   if (compareNumbers(start.value, end) === direction) throw refusal("the step leads away from the end", 1);
   const items: Value[] = [];
-  for (
-    let next = start;
-    compareNumbers(end, next.value) === direction && !numbersEqual(end, next.value);
-    next = sum(next, step)
-  ) {
-    if (items.push(next) > MAX_RANGE_LENGTH) throw refusal(`a range can have at most ${MAX_RANGE_LENGTH} numbers`);
+  const isBeforeEnd = ({ value }: NumberValue): boolean =>
+    compareNumbers(end, value) === direction && !numbersEqual(end, value);
+  for (let next = start; isBeforeEnd(next); next = sum(next, step)) {
+    if (items.length === MAX_RANGE_LENGTH) throw refusal(`a range can have at most ${MAX_RANGE_LENGTH} numbers`);
+    items.push(next);
   }
   return listValue(NUMBER, items);
 }

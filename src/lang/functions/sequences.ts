@@ -2,8 +2,8 @@
 import { isWhollyKnown } from "../../values/inspect.js";
 import { compareText } from "../../values/key-order.js";
 import { withMarks } from "../../values/marks.js";
-import { lengthRange, refinedUnknown } from "../../values/refinements.js";
-import { partsOf } from "../../values/type-operations.js";
+import { lengthBounds, lengthRange, refinedUnknown } from "../../values/refinements.js";
+import { isSequenceType, partsOf } from "../../values/type-operations.js";
 import { DYNAMIC, STRING, listType, tupleType, type Type } from "../../values/types.js";
 import { unify } from "../../values/unify.js";
 import { ValueIndex } from "../../values/value-index.js";
@@ -13,9 +13,9 @@ import {
   STRINGS,
   anything,
   argumentAt,
-  bigIntegerAt,
   converted,
   elementOf,
+  int64At,
   integerAt,
   itemsAt,
   marksOf,
@@ -29,8 +29,6 @@ import { refusal, type Parameter } from "./function.js";
 const list = (name: string): Parameter => ({ name, type: listType(DYNAMIC) });
 const firstType = (args: readonly Value[]): Type => argumentAt(args, 0).type;
 
-export const isSequenceType = ({ kind }: Type): boolean => kind === "list" || kind === "set" || kind === "tuple";
-
 /** A list when `type` is one, and otherwise a tuple. */
 export function sequenceOf(type: Type, items: readonly Value[], marks: Marks = 0): Value {
   return type.kind === "list" ? { kind: "list", type, marks, items } : withMarks(tupleValue(items), marks);
@@ -42,9 +40,10 @@ function indexedAt(args: readonly Value[], at: number): Value {
   return value;
 }
 
+/** The item that the second argument names, counting round and round. */
 function wrapped<T>(items: readonly T[], args: readonly Value[]): T {
-  const item = items.length > 0 ? items.at(Number(bigIntegerAt(args, 1) % BigInt(items.length))) : undefined;
-  integerAt(args, 1);
+  const index = int64At(args, 1);
+  const item = items.length > 0 ? items.at(Number(index % BigInt(items.length))) : undefined;
   if (item === undefined) throw refusal("the list is empty", 0);
   return item;
 }
@@ -164,13 +163,18 @@ export const SEQUENCE_FUNCTIONS: FunctionTable = {
     parameters: [anything("list", MARKED)],
     returns: DYNAMIC,
     call(args) {
-      itemsAt(args, 0);
-      return flatten(argumentAt(args, 0));
+      const value = argumentAt(args, 0);
+      if (!isSequence(value)) throw wrongType("a list, set or tuple", value, 0);
+      return flatten(value);
     },
   },
   matchkeys: {
     parameters: [list("values"), list("keys"), list("searchset")],
-    returns: (args) => searchType(args) && firstType(args),
+    returns(args) {
+      // Lists that can never be compared are refused even while they are unknown.
+      searchType(args);
+      return firstType(args);
+    },
     call(args, _context, type) {
       const lists = args.map((value, at) => (at === 0 ? value : converted(value, searchType(args), at)));
       const [values, keys, wanted] = [itemsAt(lists, 0), itemsAt(lists, 1), itemsAt(lists, 2)];
@@ -207,10 +211,7 @@ export const SEQUENCE_FUNCTIONS: FunctionTable = {
     returns: STRINGS,
     call(args) {
       const value = argumentAt(args, 0);
-      if (!isWhollyKnown(value)) {
-        const [minLength, most] = lengthRange(value);
-        return refinedUnknown(STRINGS, { minLength, maxLength: most === Infinity ? undefined : most });
-      }
+      if (!isWhollyKnown(value)) return refinedUnknown(STRINGS, lengthBounds([value]));
       const keyed = itemsAt(args, 0).map((item) => ({ item, key: textOf(item, 0) }));
       return listValue(
         STRING,

@@ -2,7 +2,7 @@ import { isWhollyKnown } from "../../values/inspect.js";
 import { withMarks } from "../../values/marks.js";
 import { lengthRange, refinedUnknown } from "../../values/refinements.js";
 import { setValue } from "../../values/set.js";
-import { partsOf, typesEqual } from "../../values/type-operations.js";
+import { isSequenceType, partsOf, typesEqual } from "../../values/type-operations.js";
 import { DYNAMIC, listType, setType, tupleType, type Type } from "../../values/types.js";
 import { unify } from "../../values/unify.js";
 import { ValueIndex } from "../../values/value-index.js";
@@ -18,7 +18,6 @@ import {
   type FunctionTable,
 } from "./arguments.js";
 import { refusal, type LanguageFunction, type Parameter } from "./function.js";
-import { isSequenceType } from "./sequences.js";
 
 const MAX_PRODUCT_SIZE = 2_000_000;
 const MIXED_SETS = "the elements of all the sets must convert to one type";
@@ -34,6 +33,7 @@ function sharedSetType(args: readonly Value[]): Type {
   return setType(element);
 }
 
+/** `keep` picks from the first set. Without it, all the sets are joined. */
 function setOperation(
   signature: Pick<LanguageFunction, "parameters" | "variadic">,
   keep?: (item: Value, others: readonly ValueIndex[]) => boolean,
@@ -73,6 +73,7 @@ function product(args: readonly Value[], type: Type): Value {
   const lengths = args.map(lengthRange);
   const most = lengths.reduce((total, [, length]) => total * length, 1);
   if (args.some((value) => value.kind === "unknown") || lengths.some(([min, max]) => min !== max)) {
+    // The stock engines say nothing of the length of a product that may be larger than this.
     const isBounded = most <= 2048 && lengths.every(([, length]) => length <= 1024);
     return refinedUnknown(type, isBounded ? { minLength: Math.min(most, 1), maxLength: most } : {});
   }

@@ -17,6 +17,7 @@ import {
 } from "./arguments.js";
 import { refusal } from "./function.js";
 
+const MAX_INDENT = 1_000_000;
 const PRINTABLE_ASCII = /^[ -~]*$/;
 const SPACE = /\p{White_Space}/u;
 /** Greek letters with an iota below: their capital is one character only in the simple mapping. */
@@ -39,11 +40,16 @@ function titleCharacter(character: string): string {
 
 const WORD_START = /(?<=^|(?!\w)\p{ASCII}|\p{White_Space})./gu;
 
-function trimmed(text: string, isCut: (character: string) => boolean, start: boolean = true): string {
+function trimmed(text: string, isCut: (character: string) => boolean): string {
   const characters = [...text];
-  const last = characters.findLastIndex((character) => !isCut(character));
-  const first = start ? characters.findIndex((character) => !isCut(character)) : 0;
-  return characters.slice(first, last + 1).join("");
+  const isKept = (character: string): boolean => !isCut(character);
+  return characters.slice(characters.findIndex(isKept), characters.findLastIndex(isKept) + 1).join("");
+}
+
+function chomp(text: string): string {
+  let end = text.length;
+  while (text[end - 1] === "\n" || text[end - 1] === "\r") end--;
+  return text.slice(0, end);
 }
 
 export const STRING_FUNCTIONS: FunctionTable = {
@@ -54,7 +60,7 @@ export const STRING_FUNCTIONS: FunctionTable = {
     PRINTABLE_ASCII.test(text) ? text.toLowerCase() : Array.from(text, lowerCharacter).join(""),
   ),
   title: textFunction(["str"], (text) => text.replace(WORD_START, titleCharacter)),
-  chomp: textFunction(["str"], (text) => trimmed(text, (character) => "\r\n".includes(character), false)),
+  chomp: textFunction(["str"], chomp),
   trimspace: textFunction(["str"], (text) => trimmed(text, (character) => SPACE.test(character))),
   trim: textFunction(["str", "cutset"], (text, cutset) => trimmed(text, (character) => cutset.includes(character))),
   trimprefix: textFunction(["str", "prefix"], (text, prefix) =>
@@ -96,6 +102,7 @@ export const STRING_FUNCTIONS: FunctionTable = {
     call(args) {
       const spaces = integerAt(args, 0);
       if (spaces < 0) throw refusal("the number of spaces must not be negative", 0);
+      if (spaces > MAX_INDENT) throw refusal(`the number of spaces can be at most ${MAX_INDENT}`, 0);
       return stringValue(textAt(args, 1).replaceAll("\n", `\n${" ".repeat(spaces)}`));
     },
   },

@@ -33,11 +33,9 @@ const FUNCTIONS: ReadonlyMap<string, LanguageFunction> = new Map(
   ].flatMap((table) => Object.entries(table)),
 );
 
-const CORE = "core::";
-
 /** Functions that take expressions or evaluate templates are not here: they are part of the evaluator. */
 export function builtInFunction(name: string): LanguageFunction | undefined {
-  return FUNCTIONS.get(name.startsWith(CORE) ? name.slice(CORE.length) : name);
+  return FUNCTIONS.get(name);
 }
 
 export const functionNames = (): string[] => [...FUNCTIONS.keys()].sort();

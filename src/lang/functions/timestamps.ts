@@ -1,6 +1,6 @@
 // Moments and durations, to the nanosecond.
 
-export const SECOND = 1_000_000_000n;
+const SECOND = 1_000_000_000n;
 
 /** `offset` is the minutes by which the written time is ahead of UTC. */
 export type Timestamp = Readonly<{ nanoseconds: bigint; offset: number }>;

@@ -1,16 +1,25 @@
 import type { Node, Scalar, YAMLMap } from "yaml";
 import { ConversionError, convert } from "../../values/convert.js";
 import { MAX_NESTING, tooDeep } from "../../values/error.js";
+import { wellFormed } from "../../values/quote.js";
 import { isTooDeep } from "../../values/type-operations.js";
 import { STRING } from "../../values/types.js";
 import { isMapping, nullValue, objectValue, tupleValue, type Value } from "../../values/value.js";
 import { refusal, type FunctionError } from "./function.js";
 import { yamlLibrary } from "./libraries.js";
 import { lineOf, parseYaml } from "./yaml-document.js";
-import { STANDARD_TAG, scalarValue } from "./yaml-scalars.js";
+import { STANDARD_TAG, scalarValue, type ScalarStyle } from "./yaml-scalars.js";
 
 /** A few lines of aliases to aliases can stand for billions of values. */
 const MAX_VALUES = 5_000_000;
+
+const STYLES: Readonly<Record<Scalar.Type, ScalarStyle>> = {
+  PLAIN: "plain",
+  QUOTE_SINGLE: "quoted",
+  QUOTE_DOUBLE: "quoted",
+  BLOCK_FOLDED: "block",
+  BLOCK_LITERAL: "block",
+};
 
 class Decoder {
   private readonly anchors = new Map<string, Readonly<{ value: Value; size: number }>>();
@@ -23,10 +32,11 @@ class Decoder {
   }
 
   private scalar(node: Scalar): Value {
-    const style = node.type?.startsWith("QUOTE") ? "quoted" : node.type?.startsWith("BLOCK") ? "block" : "plain";
+    const style = STYLES[node.type ?? "PLAIN"];
     // The library ends a block scalar with a line break even where the text stops without one.
     const isCutOff = style === "block" && node.range?.[1] === this.source.length && !/\n *$/.test(this.source);
     const text = node.source ?? "";
+    if (wellFormed(text) !== text) throw this.refuse(node, "an escape stands for no Unicode character");
     const value = scalarValue(isCutOff ? text.replace(/\n$/, "") : text, node.tag, style);
     if (!value) throw this.refuse(node, "a scalar has an unsupported tag or cannot be held in a value");
     return value;

@@ -1,4 +1,5 @@
 // YAML exactly as `yamlencode` writes it: block style, every string quoted or literal, long lines folded.
+import { keyedChildren } from "../../values/inspect.js";
 import { formatNumber } from "../../values/number.js";
 import { isMapping, isSequence, stringValue, type Value } from "../../values/value.js";
 
@@ -14,15 +15,12 @@ const SHORT_ESCAPES = new Map(
 );
 
 function escaped(character: string): string {
+  const short = SHORT_ESCAPES.get(character);
+  if (short) return `\\${short}`;
   const code = character.codePointAt(0) ?? 0;
   const hex = code.toString(16).toUpperCase();
-  const long =
-    code <= 0xff
-      ? `x${hex.padStart(2, "0")}`
-      : code <= 0xffff
-        ? `u${hex.padStart(4, "0")}`
-        : `U${hex.padStart(8, "0")}`;
-  return `\\${SHORT_ESCAPES.get(character) ?? long}`;
+  if (code <= 0xff) return `\\x${hex.padStart(2, "0")}`;
+  return code <= 0xffff ? `\\u${hex.padStart(4, "0")}` : `\\U${hex.padStart(8, "0")}`;
 }
 
 const fitsLiteral = (text: string): boolean =>
@@ -103,7 +101,7 @@ class Emitter {
     if (!isSequence(value) && !isMapping(value)) return this.put("null");
     if (!isBlock(value)) return this.put(isSequence(value) ? "[]" : "{}");
     let first = true;
-    for (const [key, child] of isSequence(value) ? value.items.entries() : value.entries) {
+    for (const [key, child] of keyedChildren(value)) {
       if (!first) this.startLine(indent);
       first = false;
       if (typeof key === "string") this.entry(key, child, indent);

@@ -1,11 +1,14 @@
 // What a YAML scalar means to the stock engines, which follow neither YAML 1.1 nor 1.2 throughout.
 import { bigFloatValue } from "../../values/arithmetic.js";
-import { BigFloat, parseNumber } from "../../values/number.js";
+import { BigFloat } from "../../values/big-float.js";
+import { parseNumber } from "../../values/number.js";
 import { FALSE, TRUE, nullValue, numberValue, stringValue, type Value } from "../../values/value.js";
 import { fromBase64 } from "./bytes.js";
 import { formatTimestamp, timestampFrom } from "./timestamps.js";
 
 export const STANDARD_TAG = "tag:yaml.org,2002:";
+
+export type ScalarStyle = "plain" | "quoted" | "block";
 
 const spellings = (words: string, value: Value): [string, Value][] => words.split(" ").map((word) => [word, value]);
 
@@ -37,13 +40,13 @@ function readTimestamp(text: string): Value | undefined {
 }
 
 /** Undefined when the text does not suit its tag, or stands for something that no value can hold. */
-export function scalarValue(
-  text: string,
-  tag: string | undefined,
-  style: "plain" | "quoted" | "block",
-): Value | undefined {
+export function scalarValue(text: string, tag: string | undefined, style: ScalarStyle): Value | undefined {
   const name = tag?.startsWith(STANDARD_TAG) ? tag.slice(STANDARD_TAG.length) : tag && `!${tag}`;
-  if (name === "binary") return fromBase64(text) && stringValue(text);
+  if (name === "binary") {
+    // It must be base64, and yet is kept as written.
+    fromBase64(text);
+    return stringValue(text);
+  }
   if (name && !["str", "bool", "int", "float", "null", "timestamp"].includes(name)) return undefined;
   if (name === "str" || style === "quoted" || (style === "block" && !name)) return stringValue(text);
   const word = WORDS.get(text);

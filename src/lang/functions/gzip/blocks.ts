@@ -36,17 +36,22 @@ const codedBits = (counts: readonly number[], { lengths }: Code): number =>
   counts.reduce((sum, count, symbol) => sum + count * (lengths[symbol] ?? 0), 0);
 const extraBits = (symbols: readonly Coded[]): number => symbols.reduce((sum, { width }) => sum + width, 0);
 
+/** The symbol for the start of a run of equal code lengths, and how many of them it stands for. */
+function codeRun(length: number, run: number, previous: number | undefined): readonly [Coded, taken: number] {
+  if (run < 3 || (length !== 0 && length !== previous)) return [bare(length), 1];
+  const taken = Math.min(run, length === 0 ? 138 : 6);
+  if (length !== 0) return [{ symbol: 16, extra: taken - 3, width: 2 }, taken];
+  return [taken < 11 ? { symbol: 17, extra: taken - 3, width: 3 } : { symbol: 18, extra: taken - 11, width: 7 }, taken];
+}
+
 function runLengthCoded(lengths: readonly number[]): Coded[] {
   const coded: Coded[] = [];
   for (let at = 0; at < lengths.length;) {
     const length = lengths[at] ?? 0;
     let run = 1;
     while (lengths[at + run] === length) run++;
-    const repeats = length !== 0 && lengths[at - 1] === length && run >= 3;
-    const taken = repeats ? Math.min(run, 6) : length === 0 && run >= 3 ? Math.min(run, 138) : 1;
-    if (repeats) coded.push({ symbol: 16, extra: taken - 3, width: 2 });
-    else if (taken >= 11) coded.push({ symbol: 18, extra: taken - 11, width: 7 });
-    else coded.push(taken >= 3 ? { symbol: 17, extra: taken - 3, width: 3 } : bare(length));
+    const [symbol, taken] = codeRun(length, run, lengths[at - 1]);
+    coded.push(symbol);
     at += taken;
   }
   return coded;
@@ -79,8 +84,14 @@ export class BlockWriter {
     }
   }
 
-  stored(data: Uint8Array, isLast: boolean = false): void {
-    this.bits(Number(isLast), 3);
+  /** The stock engines flush and then close, and each adds an empty block. */
+  finish(): void {
+    this.stored(0b000, new Uint8Array());
+    this.stored(0b001, new Uint8Array());
+  }
+
+  private stored(header: number, data: Uint8Array): void {
+    this.bits(header, 3);
     this.bits(0, -this.pendingWidth & 7);
     this.bits(data.length, 16);
     this.bits(data.length ^ 0xffff, 16);
@@ -113,7 +124,7 @@ export class BlockWriter {
       original.length <= MAX_STORED_BYTES &&
       (original.length + 5) * 8 < Math.min(fixedSize, dynamicSize)
     ) {
-      return this.stored(original);
+      return this.stored(0b000, original);
     }
     if (fixedSize <= dynamicSize) {
       this.bits(0b010, 3);

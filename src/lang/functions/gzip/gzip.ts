@@ -87,9 +87,7 @@ function deflate(data: Buffer): number[] {
     }
   }
   if (waiting !== undefined) emit(waiting, data.length);
-  // The stock engines flush and then close, and each adds an empty block.
-  writer.stored(new Uint8Array());
-  writer.stored(new Uint8Array(), true);
+  writer.finish();
   return writer.bytes;
 }
 

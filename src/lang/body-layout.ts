@@ -5,6 +5,7 @@ import { suggestion } from "../diagnostics/suggest.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Block, Body, BodySchema } from "../hcl/body.js";
 import { asKeyword, asList } from "../hcl/static.js";
+import { memoised } from "../values/memoised.js";
 import { attributeConstraint, emptyBlocks } from "../values/schema-operations.js";
 import type { BlockSchema, NestedBlockSchema } from "../values/schema.js";
 import { hasDynamic } from "../values/type-operations.js";
@@ -20,7 +21,7 @@ export type Dynamic = Readonly<{
   marksBlock: boolean;
 }>;
 
-export type PlacedBlock = Readonly<{ layout: Layout; label?: string; dynamic?: Dynamic; range: SourceRange }>;
+type PlacedBlock = Readonly<{ layout: BodyLayout; label?: string; dynamic?: Dynamic; range: SourceRange }>;
 
 export type BlocksField = Readonly<{
   kind: "blocks";
@@ -31,11 +32,18 @@ export type BlocksField = Readonly<{
   attributeType?: Type;
 }>;
 
-export type AttributeField = Readonly<{ kind: "attribute"; name: string; expression: Expression; type: Type }>;
+export type AttributeField = Readonly<{
+  kind: "attribute";
+  name: string;
+  expression: Expression;
+  type: Type;
+  /** Whether the schema calls it sensitive or write-only, so that what it is made from is a secret, marked or not. */
+  secret: boolean;
+}>;
 
-export type Field = Readonly<{ kind: "unset"; name: string; value: Value }> | AttributeField | BlocksField;
+type Field = Readonly<{ kind: "unset"; name: string; value: Value }> | AttributeField | BlocksField;
 
-export type Layout = Readonly<{
+export type BodyLayout = Readonly<{
   /** One for each attribute of the result, in key order. */
   fields: readonly Field[];
   /** Undefined when the type depends on the values. */
@@ -128,22 +136,16 @@ function shapeOf(schema: BlockSchema, blockSchemas: ReadonlyMap<string, NestedBl
   };
 }
 
-const unsetBySchema = new WeakMap<BlockSchema, readonly Field[]>();
-
 /** Most of a schema goes unset in most bodies, so they share these. */
-function unsetFields(schema: BlockSchema): readonly Field[] {
-  let fields = unsetBySchema.get(schema);
-  if (!fields) {
-    fields = Array.from(schema.type.attributes, ([name, type]): Field => {
-      const nested = schema.blocks.get(name);
-      return { kind: "unset", name, value: nested ? emptyBlocks(nested) : nullValue(type) };
-    });
-    unsetBySchema.set(schema, fields);
-  }
-  return fields;
-}
+const unsetFields: (schema: BlockSchema) => readonly Field[] = memoised((schema) =>
+  Array.from(schema.type.attributes, ([name, type]): Field => {
+    const nested = schema.blocks.get(name);
+    return { kind: "unset", name, value: nested ? emptyBlocks(nested) : nullValue(type) };
+  }),
+);
 
-function arrange(body: Body, schema: BlockSchema, withinLegacy: boolean): Layout {
+/** `withinLegacy` is false once any schema around this one has shown that the provider is not on the first SDK. */
+function arrange(body: Body, schema: BlockSchema, withinLegacy: boolean): BodyLayout {
   const diagnostics = new Diagnostics();
   const legacy = withinLegacy && allowsAttributesAsBlocks(schema);
   const blockSchemas = blockSchemasFor(body, schema, legacy);
@@ -154,7 +156,10 @@ function arrange(body: Body, schema: BlockSchema, withinLegacy: boolean): Layout
     const { name } = unset;
     const attribute = schema.attributes.get(name);
     const expression = content.attributes.get(name)?.expression;
-    if (attribute && expression) return { kind: "attribute", name, expression, type: attributeConstraint(attribute) };
+    if (attribute && expression) {
+      const secret = attribute.sensitive === true || attribute.writeOnly === true;
+      return { kind: "attribute", name, expression, type: attributeConstraint(attribute), secret };
+    }
     const nested = blockSchemas.get(name);
     if (!nested || (!placed.has(name) && nested.minItems === 0)) return unset;
     return { kind: "blocks", name, schema: nested, blocks: placed.get(name) ?? [], attributeType: attribute?.type };
@@ -163,12 +168,8 @@ function arrange(body: Body, schema: BlockSchema, withinLegacy: boolean): Layout
   return { fields, type, range: body.range, problems: diagnostics.all };
 }
 
-const layouts = new WeakMap<Body, WeakMap<BlockSchema, Layout>>();
+const layoutsOf = memoised((schema: BlockSchema) => memoised((body: Body) => arrange(body, schema, true)));
 
-export function layoutOf(body: Body, schema: BlockSchema): Layout {
-  let bySchema = layouts.get(body);
-  if (!bySchema) layouts.set(body, (bySchema = new WeakMap()));
-  let layout = bySchema.get(schema);
-  if (!layout) bySchema.set(schema, (layout = arrange(body, schema, true)));
-  return layout;
+export function bodyLayout(body: Body, schema: BlockSchema): BodyLayout {
+  return layoutsOf(schema)(body);
 }
