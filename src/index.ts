@@ -9,9 +9,11 @@ export type { Diagnostic } from "./diagnostics/diagnostic.js";
 export type {
   ApplyOptions,
   ApplyResult,
+  DestroyOptions,
   PlanOptions,
   PlanResult,
   Result,
+  RunOptions,
   StackOptions,
   VariableArgument,
 } from "./operations/options.js";

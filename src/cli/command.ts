@@ -1,14 +1,18 @@
+import type { RunEvent } from "../index.js";
 import type { Flag, Flags, Unsupported } from "./flags.js";
 import type { Environment, Terminal } from "./terminal.js";
 
 /** What the process gives to a command. */
 export type Host = Readonly<{
-  cwd: string;
+  /** It throws when the directory has been deleted. */
+  cwd(): string;
   env: Environment;
   terminal: Terminal;
   /** From this call on, the first interrupt aborts the signal in place of ending the process. */
   trapSignals(): AbortSignal;
 }>;
+
+export type EventLog = (event: RunEvent, stack?: string) => void;
 
 export type Invocation = Readonly<{
   /** Such as `state mv`. */
@@ -23,6 +27,8 @@ export type Invocation = Readonly<{
   chdir?: string;
   env: Environment;
   terminal: Terminal;
+  /** There is one when `TF_LOG` asks for it. */
+  log?: EventLog;
   /** Never aborted unless the command is `interruptible`. */
   signal: AbortSignal;
 }>;

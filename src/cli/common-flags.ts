@@ -34,9 +34,11 @@ export const DESTROY = booleanFlag("destroy", "Delete every object in state.");
 export const REFRESH_ONLY = booleanFlag("refresh-only", "Only bring state up to date with the real objects.");
 export const REPLACE = textFlag("replace", "ADDRESS", "Replace this object even if it has not changed. Repeatable.");
 
+export const ALL = booleanFlag("all", "Work on every stack in and under the directory.");
+export const STACKS_AT_ONCE = countFlag("stacks-at-once", "With -all, how many stacks run together. Default: 4.");
+
 export const VARIABLE_FLAGS = [VAR, VAR_FILE];
 export const LOCK_FLAGS = [LOCK, LOCK_TIMEOUT];
 export const STATE_FILE_FLAGS = [STATE, STATE_OUT, BACKUP];
 export const WARNING_FLAGS = [COMPACT_WARNINGS, CONSOLIDATE_WARNINGS, CONSOLIDATE_ERRORS];
 export const TARGET_FLAGS = [TARGET, TARGET_FILE, EXCLUDE, EXCLUDE_FILE];
-export const TEARDOWN_FLAGS = [RETRY_FOR, FOLLOW_STATE, KEEP_PROTECTED, UNPROTECT];

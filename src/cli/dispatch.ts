@@ -1,6 +1,8 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { didYouMean, messageOf, renderDiagnostics } from "../commands.js";
 import type { Command, CommandRow, Host } from "./command.js";
+import { openEventLog } from "./event-log.js";
 import { UsageError, booleanFlag, parseArguments } from "./flags.js";
 import { commandHelp, overview } from "./help.js";
 import { splitWords } from "./shell-words.js";
@@ -8,6 +10,8 @@ import { ALIASES, COMMANDS, MISSING_COMMANDS } from "./table.js";
 import type { Environment } from "./terminal.js";
 
 const NO_COLOR = booleanFlag("no-color", "Print without colour.");
+
+const EXIT_NO_COMMAND = 127;
 
 const isHelp = (word: string): boolean => /^--?h(elp)?$/.test(word);
 
@@ -17,7 +21,6 @@ export async function dispatch(words: readonly string[], host: Host): Promise<nu
     return await runCommand(words, host);
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
-    const { didYouMean, renderDiagnostics } = await import("../commands.js");
     const guess = error.near && didYouMean(error.near.word, error.near.names);
     const detail = guess ? `${error.message} Did you mean "${guess}"?` : error.message;
     const { terminal } = host;
@@ -34,10 +37,13 @@ async function runCommand(typed: readonly string[], host: Host): Promise<number>
   const { chdir, help, words } = readGlobalFlags(typed);
   const { row, group, rest } = findCommand(words);
   const wantsHelp = help || rest.some(isHelp);
+  if (!row && wantsHelp) {
+    terminal.print(overview(group));
+    return 0;
+  }
   if (!row) {
-    if (wantsHelp) terminal.print(overview(group));
-    else terminal.printError(overview(group));
-    return wantsHelp ? 0 : group ? 1 : 127;
+    terminal.printError(overview(group));
+    return group ? 1 : EXIT_NO_COMMAND;
   }
   const command = await row.load();
   if (wantsHelp) {
@@ -48,9 +54,11 @@ async function runCommand(typed: readonly string[], host: Host): Promise<number>
   const { flags, operands } = parseArguments(all, [...command.flags, NO_COLOR], command.unsupported);
   terminal.noColor ||= flags.get(NO_COLOR) === true;
   checkOperands(row.name, command, operands);
-  const dir = workingDirectory(host.cwd, chdir);
+  const startedIn = currentDirectory(host);
+  const dir = workingDirectory(startedIn, chdir);
+  const log = openEventLog({ env, dir, terminal });
   const signal = command.interruptible ? host.trapSignals() : new AbortController().signal;
-  return command.run({ name: row.name, flags, operands, dir, startedIn: host.cwd, chdir, env, terminal, signal });
+  return command.run({ name: row.name, flags, operands, dir, startedIn, chdir, env, terminal, log, signal });
 }
 
 export function readGlobalFlags(typed: readonly string[]): { chdir?: string; help: boolean; words: string[] } {
@@ -65,7 +73,9 @@ export function readGlobalFlags(typed: readonly string[]): { chdir?: string; hel
       if (!chdir) throw new UsageError("Missing flag value", "-chdir needs a directory, as in -chdir=DIR.");
     } else if (word === "help" || isHelp(word)) help = true;
     else if (/^--?v(ersion)?$/.test(word)) words.unshift("version");
-    else if (!/^--?no-color$/.test(word)) {
+    else if (/^--?(un)?install-autocomplete$/.test(word)) {
+      throw new UsageError("Unsupported flag", "rewild edits no start-up file. See `rewild completion -help`.");
+    } else if (!/^--?no-color$/.test(word)) {
       const [flag] = word.split("=");
       throw new UsageError("Misplaced flag", `Put ${flag} after the command's name. Only -chdir goes before it.`);
     }
@@ -109,9 +119,20 @@ export function checkOperands(name: string, command: Command, operands: readonly
   const least = expected.filter((operand) => !operand.startsWith("[")).length;
   const most = command.operands?.includes("...") ? Infinity : expected.length;
   if (operands.length >= least && operands.length <= most) return;
-  const summary = operands.length < least ? "Too few arguments" : "Too many arguments";
-  const usage = ["rewild", name, "[flags]", ...expected].join(" ");
-  throw new UsageError(summary, `Usage: ${usage}\nTo work in another directory, put -chdir=DIR before the command.`);
+  const usage = `Usage: ${["rewild", name, "[flags]", ...expected].join(" ")}`;
+  if (operands.length < least) throw new UsageError("Too few arguments", usage);
+  throw new UsageError(
+    "Too many arguments",
+    `${usage}\nTo work in another directory, put -chdir=DIR before the command.`,
+  );
+}
+
+function currentDirectory(host: Host): string {
+  try {
+    return host.cwd();
+  } catch (error) {
+    throw new UsageError("Cannot find the current directory", `It may have been deleted: ${messageOf(error)}`);
+  }
 }
 
 function workingDirectory(cwd: string, chdir: string | undefined): string {
@@ -120,7 +141,7 @@ function workingDirectory(cwd: string, chdir: string | undefined): string {
   try {
     if (statSync(dir).isDirectory()) return dir;
   } catch (error) {
-    throw new UsageError("Invalid -chdir", error instanceof Error ? error.message : String(error));
+    throw new UsageError("Invalid -chdir", messageOf(error));
   }
   throw new UsageError("Invalid -chdir", `${dir} is not a directory.`);
 }

@@ -22,8 +22,10 @@ export type Flag<T = unknown> = Readonly<{
 export type GivenFlag = Readonly<{ name: string; text: string; bare: boolean }>;
 
 export function booleanFlag(name: string, help: string): Flag<boolean> {
-  const parse = (text: string): boolean | undefined =>
-    /^(1|t|true)$/i.test(text) ? true : /^(0|f|false)$/i.test(text) ? false : undefined;
+  const parse = (text: string): boolean | undefined => {
+    if (/^(1|t|true)$/i.test(text)) return true;
+    return /^(0|f|false)$/i.test(text) ? false : undefined;
+  };
   return { name, help, expects: "true or false", parse };
 }
 

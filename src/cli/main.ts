@@ -47,6 +47,6 @@ keepLargeHeapTight();
 // An exit code of 0 must mean that the command ran to its end.
 process.exitCode = 1;
 
-void dispatch(process.argv.slice(2), { cwd: process.cwd(), env: process.env, terminal, trapSignals })
+void dispatch(process.argv.slice(2), { cwd: () => process.cwd(), env: process.env, terminal, trapSignals })
   .catch(reportBug)
   .then(async (code) => process.exit((await terminal.close()) ? code : 1));

@@ -3,10 +3,10 @@ import { resolve } from "node:path";
 import { addAbortSignal } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { fail, messageOf, printable } from "../commands.js";
-import type { PlanMode, PlanOptions, StackOptions, VariableArgument } from "../index.js";
+import type { PlanMode, RunOptions, StackOptions, VariableArgument } from "../index.js";
 import type { Invocation } from "./command.js";
 import { UsageError, type Flag } from "./flags.js";
-import { prompt } from "./prompt.js";
+import { prompt, type Channel } from "./prompt.js";
 import * as flag from "./common-flags.js";
 
 export function allowsInput({ flags, env }: Invocation): boolean {
@@ -22,10 +22,11 @@ function variableArguments({ flags }: Invocation): VariableArgument[] {
   });
 }
 
-function askFor(invocation: Invocation): StackOptions["ask"] {
+export function askFor(invocation: Invocation, channel: Channel): StackOptions["ask"] {
+  if (!allowsInput(invocation)) return undefined;
   return async ({ name, description, secret }) => {
     const question = printable(description ? `var.${name}\n  ${description}` : `var.${name}`);
-    const answer = await prompt(invocation, question, secret);
+    const answer = await prompt(invocation, question, { secret, channel });
     const detail = `No answer was given for the variable "${name}". Set it with -var, -var-file or TF_VAR_${name}.`;
     return answer ?? fail("No value for required variable", detail);
   };
@@ -40,13 +41,14 @@ export function stackOptions(invocation: Invocation): StackOptions {
     env,
     signal,
     variableArguments: variableArguments(invocation),
-    ask: allowsInput(invocation) ? askFor(invocation) : undefined,
+    ask: askFor(invocation, "stdout"),
     lock: flags.get(flag.LOCK),
     lockTimeoutMs: flags.get(flag.LOCK_TIMEOUT),
     statePath: flags.get(flag.STATE) || undefined,
     stateOutPath: flags.get(flag.STATE_OUT) || undefined,
     backupPath: flags.get(flag.BACKUP) || undefined,
     onEvent: (event) => {
+      invocation.log?.(event);
       if (event.type === "notice") terminal.printError(`${printable(event.message)}\n`);
     },
   };
@@ -89,10 +91,11 @@ function planMode({ flags, name }: Invocation): PlanMode {
   if ((refreshOnly || destroy) && flags.has(flag.REPLACE)) {
     throw new UsageError("Incompatible flags", "-replace does not go with -destroy or -refresh-only.");
   }
-  return destroy ? "destroy" : refreshOnly ? "refresh-only" : "normal";
+  if (destroy) return "destroy";
+  return refreshOnly ? "refresh-only" : "normal";
 }
 
-export function planOptions(invocation: Invocation): PlanOptions {
+export function runOptions(invocation: Invocation): RunOptions & Readonly<{ mode: PlanMode }> {
   const { flags } = invocation;
   const targets = addresses(invocation, flag.TARGET, flag.TARGET_FILE);
   const excludes = addresses(invocation, flag.EXCLUDE, flag.EXCLUDE_FILE);
@@ -101,6 +104,9 @@ export function planOptions(invocation: Invocation): PlanOptions {
   }
   if (targets.length === 0 && flags.has(flag.TARGET_FILE)) {
     throw new UsageError("No targets", "The -target-file names no address, and a run without one acts on everything.");
+  }
+  if (flags.has(flag.STACKS_AT_ONCE) && !flags.get(flag.ALL)) {
+    throw new UsageError("Incompatible flags", "-stacks-at-once goes only with -all.");
   }
   return {
     ...stackOptions(invocation),

@@ -1,17 +1,22 @@
-import { printable, renderDiagnostics, type DiffStyle } from "../commands.js";
+import { printable, renderDiagnostics, type DiagnosticStyle, type DiffStyle } from "../commands.js";
 import type { Diagnostic, Result } from "../index.js";
 import type { Invocation } from "./command.js";
 import { COMPACT_WARNINGS, CONSOLIDATE_ERRORS, CONSOLIDATE_WARNINGS, SHOW_SENSITIVE } from "./common-flags.js";
+import { commandLine } from "./next-command.js";
 
-export function printDiagnostics({ terminal, flags }: Invocation, diagnostics: readonly Diagnostic[]): void {
-  terminal.printError(
-    renderDiagnostics(diagnostics, {
-      ...terminal.errorStyle,
-      compactWarnings: flags.get(COMPACT_WARNINGS),
-      consolidateWarnings: flags.get(CONSOLIDATE_WARNINGS),
-      consolidateErrors: flags.get(CONSOLIDATE_ERRORS),
-    }),
-  );
+export function diagnosticStyle(invocation: Invocation): DiagnosticStyle {
+  const { terminal, flags } = invocation;
+  return {
+    ...terminal.errorStyle,
+    compactWarnings: flags.get(COMPACT_WARNINGS),
+    consolidateWarnings: flags.get(CONSOLIDATE_WARNINGS),
+    consolidateErrors: flags.get(CONSOLIDATE_ERRORS),
+    program: commandLine(invocation),
+  };
+}
+
+export function printDiagnostics(invocation: Invocation, diagnostics: readonly Diagnostic[]): void {
+  invocation.terminal.printError(renderDiagnostics(diagnostics, diagnosticStyle(invocation)));
 }
 
 /** Prints a result's diagnostics and, if it succeeded, the text. Gives the exit code. */

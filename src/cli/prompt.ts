@@ -1,5 +1,15 @@
 import { createInterface, type Interface } from "node:readline";
+import type { PlanMode } from "../index.js";
 import type { Invocation } from "./command.js";
+
+/** Where a question goes. A command whose standard output is its result asks on standard error. */
+export type Channel = "stdout" | "stderr";
+
+const QUESTIONS: Readonly<Record<PlanMode, string>> = {
+  normal: "Do you want to perform these actions?",
+  destroy: "Do you really want to destroy all resources shown above? This cannot be undone.",
+  "refresh-only": "Do you want to record these changes in state?",
+};
 
 /** Piped answers arrive together, so one reader serves all questions. */
 let pipedLines: AsyncIterator<string, unknown> | undefined;
@@ -26,19 +36,20 @@ function openKeyboard(secret: boolean): Interface {
 export function prompt(
   { terminal, signal }: Invocation,
   question: string,
-  secret = false,
+  { secret = false, channel = "stdout" }: Readonly<{ secret?: boolean; channel?: Channel }> = {},
 ): Promise<string | undefined> {
+  const say = (text: string): void => (channel === "stdout" ? terminal.print(text) : terminal.printError(text));
   const answer = lastQuestion.then(async () => {
     if (signal.aborted) return undefined;
     const keyboard = process.stdin.isTTY ? openKeyboard(secret) : undefined;
     const lines = keyboard
       ? keyboard[Symbol.asyncIterator]()
       : (pipedLines ??= createInterface({ input: process.stdin, crlfDelay: Infinity })[Symbol.asyncIterator]());
-    terminal.print(`${question}\n\n  Enter a value: `);
+    say(`${question}\n\n  Enter a value: `);
     terminal.flush();
     const line = await nextLine(lines, signal);
     keyboard?.close();
-    terminal.print(keyboard && !secret && line !== undefined ? "\n" : "\n\n");
+    say(keyboard && !secret && line !== undefined ? "\n" : "\n\n");
     return line;
   });
   lastQuestion = answer;
@@ -48,4 +59,9 @@ export function prompt(
 export async function confirm(invocation: Invocation, question: string): Promise<boolean> {
   const answer = await prompt(invocation, `\n${question}\n  Only 'yes' will be accepted.`);
   return answer?.trim() === "yes";
+}
+
+/** Asks about the plan that has just been shown. */
+export function confirmChanges(invocation: Invocation, mode: PlanMode, remark?: string): Promise<boolean> {
+  return confirm(invocation, remark ? `${QUESTIONS[mode]}\n  ${remark}` : QUESTIONS[mode]);
 }

@@ -1,9 +1,11 @@
-import { accessSync, constants, writeFileSync } from "node:fs";
+import { accessSync, chmodSync, constants, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { messageOf, renderReport, type ReportInput } from "../commands.js";
+import { messageOf } from "../commands.js";
 import type { Invocation } from "./command.js";
 import { UsageError, textFlag, type Flag } from "./flags.js";
 import { printDiagnostics } from "./outcome.js";
+
+const OWNER_ONLY = 0o600;
 
 /** The ending keeps a slip from writing over state or configuration. */
 export const REPORT: Flag<string> = {
@@ -13,20 +15,24 @@ export const REPORT: Flag<string> = {
 };
 
 /** Checks the place for `-report` before the run. The function that it gives writes the page, and says whether it could. */
-export function openReport(invocation: Invocation): (input: ReportInput) => Promise<boolean> {
+export function openReport(invocation: Invocation): (render: () => Promise<string>) => Promise<boolean> {
   const name = invocation.flags.get(REPORT);
   if (name === undefined) return () => Promise.resolve(true);
   const path = resolve(invocation.dir, name);
   const summary = "Cannot write the report";
   try {
-    accessSync(dirname(path), constants.W_OK);
+    const existing = statSync(path, { throwIfNoEntry: false });
+    if (existing?.isDirectory()) throw new Error(`${name} is a directory.`);
+    accessSync(existing ? path : dirname(path), constants.W_OK);
   } catch (error) {
     throw new UsageError(summary, messageOf(error));
   }
-  return async (input) => {
-    const page = await renderReport(input);
+  return async (render) => {
+    const page = await render();
     try {
-      writeFileSync(path, page, { mode: 0o600 });
+      writeFileSync(path, page, { mode: OWNER_ONLY });
+      // A file that was there keeps its own mode.
+      chmodSync(path, OWNER_ONLY);
       return true;
     } catch (error) {
       printDiagnostics(invocation, [{ severity: "error", summary, detail: messageOf(error) }]);

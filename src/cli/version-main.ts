@@ -3,7 +3,7 @@ import { writeSync } from "node:fs";
 import { messageOf } from "../commands.js";
 import { versionText } from "./version-text.js";
 
-versionText(process.cwd(), { json: false })
+versionText(".", "text")
   .then((text) => writeSync(1, text))
   .catch((error: NodeJS.ErrnoException) => {
     if (error.code === "EPIPE") return;

@@ -1,9 +1,9 @@
 import { COMPATIBLE_VERSION, PLATFORM, providerSelections } from "../commands.js";
 import { VERSION } from "../index.js";
 
-export async function versionText(dir: string, { json }: Readonly<{ json: boolean }>): Promise<string> {
+export async function versionText(dir: string, format: "text" | "json"): Promise<string> {
   const { selections = new Map<string, string>() } = await providerSelections({ dir });
-  if (json) {
+  if (format === "json") {
     const versions = { terraform_version: COMPATIBLE_VERSION, rewild_version: VERSION };
     const document = { ...versions, platform: PLATFORM, provider_selections: Object.fromEntries(selections) };
     return `${JSON.stringify(document, undefined, 2)}\n`;

@@ -62,7 +62,7 @@ function why({ reason, address, previousAddress }: Change): string | undefined {
   }
 }
 
-export function describeLift({ attribute, value, by, needsUpdate, takesContents }: GuardLift): string {
+function describeLift({ attribute, value, by, needsUpdate, takesContents }: GuardLift): string {
   const how = needsUpdate ? "is first updated to" : "is deleted with";
   const source = by === "configuration" ? "as the configuration says" : "because of -unprotect";
   return `it ${how} ${attribute} = ${formatValue(value)}, ${source}${takesContents ? "; ALL ITS CONTENTS ARE DELETED TOO" : ""}`;

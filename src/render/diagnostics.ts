@@ -1,4 +1,4 @@
-import { isError, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { isError, type Diagnostic, type ReferenceValue } from "../diagnostics/diagnostic.js";
 import { describePlace, type SourceRange } from "../diagnostics/source.js";
 import { snippetOf } from "./snippet.js";
 import { counted, groupBy, oneLine, paint, printable, type Style } from "./text.js";
@@ -9,9 +9,28 @@ export type DiagnosticStyle = Style &
     /** Default: true. */
     consolidateWarnings?: boolean;
     consolidateErrors?: boolean;
+    /** What starts a command for this stack, where that is more than `rewild`. */
+    program?: string;
   }>;
 
 const SIMILAR_SHOWN = 3;
+
+/** A command that a message suggests: on a line of its own, or in backticks. */
+const SUGGESTED =
+  /(^ +|`)rewild(?= (?:apply|destroy|force-unlock|graph|import|init|leaks|plan|state|untaint|why|workspace)\b)/gm;
+
+/** The engine suggests commands as they are typed in the stack's directory, and the user may be in another. */
+export function asTyped(message: string, { program }: DiagnosticStyle): string {
+  return program === undefined ? message : message.replace(SUGGESTED, (_, lead: string) => lead + program);
+}
+
+function renderValues(values: readonly ReferenceValue[], style: Style): string {
+  if (values.length === 0) return "";
+  const lines = values.map(
+    ({ traversal, statement }) => `    │ ${paint(style, "bold", oneLine(traversal))} ${oneLine(statement)}\n`,
+  );
+  return `    ├────────────────\n${lines.join("")}`;
+}
 
 function renderPlace(range: SourceRange, style: Style): string {
   const { context, code, line, from, to } = snippetOf(range);
@@ -24,12 +43,16 @@ function renderPlace(range: SourceRange, style: Style): string {
 }
 
 /** Long lines are left for the terminal to wrap, so that ids and commands can be searched for and copied whole. */
-export function renderDiagnostic(diagnostic: Diagnostic, style: Style): string {
-  const { summary, detail, range, address } = diagnostic;
+function renderDiagnostic(diagnostic: Diagnostic, style: DiagnosticStyle): string {
+  const { summary, detail, range, address, values = [] } = diagnostic;
   const label = isError(diagnostic) ? paint(style, "red", "Error:") : paint(style, "yellow", "Warning:");
-  const place =
-    (address ? `  with ${printable(address)}${range ? "," : ""}\n` : "") + (range ? renderPlace(range, style) : "");
-  const parts = [paint(style, "bold", `${label} ${printable(summary).trim()}`), place, printable(detail)];
+  const subject = address ? `  with ${printable(address)}${range ? "," : ""}\n` : "";
+  const source = range ? renderPlace(range, style) + renderValues(values, style) : "";
+  const parts = [
+    paint(style, "bold", `${label} ${printable(summary).trim()}`),
+    subject + source,
+    printable(asTyped(detail, style)),
+  ];
   return parts.map((part) => (part.trim() ? `\n${part.trimEnd()}\n` : "")).join("");
 }
 
@@ -47,16 +70,19 @@ function renderCompact(warnings: readonly Diagnostic[]): string {
   return `\nWarnings:\n\n${lines.join("")}\nRun without -compact-warnings to read them in full.\n`;
 }
 
+function renderEach(diagnostics: readonly Diagnostic[], style: DiagnosticStyle): string {
+  return diagnostics.map((diagnostic) => renderDiagnostic(diagnostic, style)).join("");
+}
+
 /** Only diagnostics about source code are cut short: one without a place may be all that names an object. */
-function renderGroup(diagnostics: readonly Diagnostic[], consolidate: boolean, style: Style): string {
-  if (!consolidate) return diagnostics.map((diagnostic) => renderDiagnostic(diagnostic, style)).join("");
+function renderConsolidated(diagnostics: readonly Diagnostic[], style: DiagnosticStyle): string {
   const groups = groupBy(diagnostics, ({ summary, range }) => `${range ? "placed" : "free"} ${summary}`);
   return [...groups.values()]
     .map((group) => {
       const shown = group[0]?.range ? group.slice(0, SIMILAR_SHOWN) : group;
       const more = group.length - shown.length;
       const note = more > 0 ? `\n(and ${counted(more, `similar ${group[0]?.severity}`)} elsewhere)\n` : "";
-      return renderGroup(shown, false, style) + note;
+      return renderEach(shown, style) + note;
     })
     .join("");
 }
@@ -67,8 +93,7 @@ export function renderDiagnostics(diagnostics: readonly Diagnostic[], style: Dia
   const errors = all.filter(isError);
   const warnings = all.filter((diagnostic) => !isError(diagnostic));
   if (style.compactWarnings && errors.length === 0 && warnings.length > 0) return renderCompact(warnings);
-  return (
-    renderGroup(warnings, style.consolidateWarnings ?? true, style) +
-    renderGroup(errors, style.consolidateErrors ?? false, style)
-  );
+  const renderWarnings = style.consolidateWarnings === false ? renderEach : renderConsolidated;
+  const renderErrors = style.consolidateErrors ? renderConsolidated : renderEach;
+  return renderWarnings(warnings, style) + renderErrors(errors, style);
 }

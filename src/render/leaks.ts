@@ -26,3 +26,18 @@ export function renderLeaks(searched: readonly string[], leaks: readonly Leak[],
     `${alive.length} alive, ${gone.length} gone, ${unknown.length} unknown.\n`
   );
 }
+
+export function leaksJson(searched: readonly string[], leaks: readonly Leak[], restored: ReadonlySet<Leak>): string {
+  const objects = leaks.map((leak) => {
+    const { address, id, status, released, foundIn, restoreAs } = leak;
+    return {
+      address,
+      id,
+      status,
+      released,
+      found_in: foundIn,
+      restored_as: restored.has(leak) ? restoreAs : undefined,
+    };
+  });
+  return `${JSON.stringify({ format_version: "1.0", searched, objects })}\n`;
+}

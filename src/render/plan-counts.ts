@@ -12,8 +12,8 @@ export function goneResources(plan: Plan): Drift[] {
   return goneObjects(plan).filter(({ address }) => address.mode === "managed");
 }
 
-export function countPlan(plan: Plan): PlanCounts {
-  const changes = plan.changes.filter(isShown);
+export function countPlan(...plans: Plan[]): PlanCounts {
+  const changes = plans.flatMap((plan) => plan.changes.filter(isShown));
   const count = (matches: (change: Change) => boolean): number => changes.filter(matches).length;
   return {
     add: count(({ action }) => creates(action)),
@@ -21,8 +21,8 @@ export function countPlan(plan: Plan): PlanCounts {
     import: count(({ importing }) => importing !== undefined),
     remove: count(({ action }) => deletes(action)),
     forget: count(({ action }) => action === "forget"),
-    gone: goneResources(plan).length,
-    kept: plan.kept.length,
+    gone: plans.flatMap(goneResources).length,
+    kept: plans.flatMap(({ kept }) => kept).length,
   };
 }
 

@@ -89,7 +89,7 @@ function* renderList(heading: string, lines: readonly string[], style: Style): G
 
 function renderOutputChanges(outputs: readonly OutputChange[], style: DiffStyle): string {
   const side = (value: Value, sensitive: boolean): Value | undefined =>
-    value.kind === "null" ? undefined : sensitive ? withMarks(value, SENSITIVE) : value;
+    value.kind === "null" ? undefined : withMarks(value, sensitive ? SENSITIVE : 0);
   const width = outputs.reduce((most, { name }) => Math.max(most, name.length), 0);
   const layout = layoutFor(style);
   const lines = outputs.map(({ name, before, after, beforeSensitive, afterSensitive }) => {

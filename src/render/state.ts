@@ -39,8 +39,8 @@ export function renderStoredObject(
   const value = present(values.get(keyOf(object)), "an object's value");
   const schema = present(schemas.get(provider.source)?.resource(address.mode, address.type), "an object's schema");
   const difference = compareObject({ address, before: value, after: value }, schema.block, style);
-  const remark = deposed ? ` (deposed object ${deposed})` : tainted ? " (tainted)" : "";
-  const heading = printable(`# ${formatInstance(address)}:${remark}`);
+  const remark = deposed ? ` (deposed object ${deposed})` : tainted && " (tainted)";
+  const heading = printable(`# ${formatInstance(address)}:${remark || ""}`);
   return `${heading}\n${blockHeader(address)} ${printBlock(difference, layoutFor(style))}\n`;
 }
 

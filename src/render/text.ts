@@ -25,8 +25,15 @@ export function withoutColors(text: string): string {
   return printable(stripVTControlCharacters(text).replace(/\r$/, ""));
 }
 
+/** A run of plain spaces stays as it is, since it may be part of a key. */
 export function oneLine(text: string, limit = Infinity): string {
-  return shorten(printable(text).replace(/\s+/g, " ").trim(), limit);
+  const joined = printable(text).replace(/\s+/g, (gap) => (/[^ ]/.test(gap) ? " " : gap));
+  return shorten(joined.trim(), limit);
+}
+
+/** Says which stack a line is about, where there are many. */
+export function inStack(stack: string | undefined, text: string): string {
+  return stack === undefined ? text : `[${oneLine(stack)}] ${text}`;
 }
 
 export function shorten(text: string, limit: number): string {

@@ -10,7 +10,7 @@ import { locateStack, openStack, type Stack } from "../operations/stack.js";
 /** `name` is the stack's directory, relative to where the search began. */
 export type Member = Readonly<{ name: string; stack: Stack }>;
 
-export const MAX_SEARCHED_DIRECTORIES = 100_000;
+const MAX_SEARCHED_DIRECTORIES = 100_000;
 
 const CONFIG_FILE = /^[^.#].*\.(tf|tofu)(\.json)?$/;
 const STATE_NAMES = ["terraform.tfstate", "terraform.tfstate.d"];
@@ -41,7 +41,7 @@ function keepsState({ dir, config }: Stack): boolean {
 }
 
 /** Variables are shared between the stacks, so each is given only those that it declares. */
-function optionsFor<T extends StackOptions>(options: T, dir: string): T {
+function optionsFor(options: StackOptions, dir: string): StackOptions {
   const variableArguments = options.variableArguments?.map((one) =>
     "file" in one ? { file: resolve(options.dir, one.file) } : one,
   );
@@ -55,12 +55,23 @@ function optionsFor<T extends StackOptions>(options: T, dir: string): T {
   };
 }
 
+function refuseSharedDataDirs(members: readonly Member[]): void {
+  if (new Set(members.map(({ stack }) => stack.dataDir)).size === members.length) return;
+  fail("Invalid TF_DATA_DIR", "Stacks cannot share a data directory. Give one inside each stack, or none.");
+}
+
+function refuseStrayVariables(members: readonly Member[], { variableArguments = [], variables }: StackOptions): void {
+  const given = [
+    ...variableArguments.flatMap((one) => ("name" in one ? one.name : [])),
+    ...Object.keys(variables ?? {}),
+  ];
+  const stray = given.find((name) => !members.some(({ stack }) => stack.config.root.module.variables.has(name)));
+  if (stray !== undefined) fail("Value for undeclared variable", `None of the stacks declares a variable "${stray}".`);
+}
+
 /** A directory is a stack if it keeps state, or if nothing calls it and it is not in a folder named `modules`. */
 export function discoverStacks(options: StackOptions): Member[] {
-  const { dir: top, env } = locateStack(options);
-  if (env.TF_DATA_DIR && resolve(top, env.TF_DATA_DIR) === resolve(top, "elsewhere", env.TF_DATA_DIR)) {
-    fail("Invalid TF_DATA_DIR", "Many stacks cannot share one data directory. Give a relative one, or none.");
-  }
+  const { dir: top } = locateStack(options);
   const all = candidates(top).map((dir) => ({
     name: relativeDir(top, dir),
     stack: openStack(optionsFor({ ...options, dir: top }, dir)),
@@ -70,15 +81,10 @@ export function discoverStacks(options: StackOptions): Member[] {
       allModules(stack.config.root).flatMap(({ parent, dir }) => (parent ? resolve(stack.dir, dir) : [])),
     ),
   );
-  const members = all.filter(
-    ({ name, stack }) => keepsState(stack) || !(called.has(stack.dir) || name.split("/").includes("modules")),
-  );
-  const given = [
-    ...(options.variableArguments ?? []).flatMap((one) => ("name" in one ? one.name : [])),
-    ...Object.keys(options.variables ?? {}),
-  ];
-  const stray = given.find((name) => !members.some(({ stack }) => stack.config.root.module.variables.has(name)));
+  const isModule = ({ name, stack }: Member): boolean => called.has(stack.dir) || name.split("/").includes("modules");
+  const members = all.filter((member) => keepsState(member.stack) || !isModule(member));
   if (members.length === 0) fail("No stacks", `There is no root module in or under ${top}.`);
-  if (stray !== undefined) fail("Value for undeclared variable", `None of the stacks declares a variable "${stray}".`);
+  refuseSharedDataDirs(members);
+  refuseStrayVariables(members, options);
   return members;
 }

@@ -1,142 +1,88 @@
-// The stacks under a directory, and which needs which.
-import { fail, warning, type Diagnostics } from "../diagnostics/diagnostic.js";
-import { openCatalog } from "../install/catalog.js";
-import { readState } from "../operations/open-state.js";
+// The stacks under a directory, and their order.
+import { fail, type Diagnostics } from "../diagnostics/diagnostic.js";
 import type { StackOptions } from "../operations/options.js";
-import { IdIndex, type Existing } from "../order/ids.js";
 import { components } from "../plan/dependencies/components.js";
-import { faultsOf } from "../plan/faults.js";
-import { storedValue } from "../plan/stored-values.js";
+import { everyOne } from "../plan/faults.js";
 import { entryOf } from "../values/value.js";
-import { discoverStacks, type Member } from "./discover.js";
-import { ownPlace, placesRead } from "./state-places.js";
+import { discoverStacks } from "./discover.js";
+import { linkByHeldIds, linkByRemoteState } from "./links.js";
+import { survey, type EstateStack, type Survey } from "./survey.js";
 import { Turns } from "./turns.js";
 
-/** `needs` gives, for each stack that this one stands on, the reason. */
-export type EstateStack = Member & Readonly<{ place?: string; needs: Map<EstateStack, string> }>;
+export type Course = "build" | "teardown";
 
-type Owned = Existing & Readonly<{ owner: EstateStack }>;
+/** A folder with no configuration is no stack if its state is empty, or is that of a stack elsewhere. */
+function withoutStateFolders(surveys: readonly Survey[]): readonly Survey[] {
+  const configured = surveys.filter(({ self }) => self.stack.config.exists);
+  if (configured.length === 0) return surveys;
+  const claimed = new Set(configured.map(({ self }) => self.place));
+  const isOrphan = ({ objectCount, place }: EstateStack): boolean =>
+    objectCount !== 0 && (place === undefined || !claimed.has(place));
+  return surveys.filter(({ self }) => self.stack.config.exists || isOrphan(self));
+}
 
-type Survey = Readonly<{ self: EstateStack; reads: ReadonlyMap<string, string[]>; objects: readonly Owned[] }>;
-
-async function survey(member: Member, diagnostics: Diagnostics): Promise<Survey> {
-  const { name, stack } = member;
-  const unreadable = (error: unknown): undefined => {
-    const cause = faultsOf(error)[0]?.summary;
-    diagnostics.add(
-      warning("A stack's state cannot be read", `${name}: ${cause}. Its order rests on its configuration alone.`),
-    );
-  };
-  const place = await ownPlace(stack).catch(unreadable);
-  const state =
-    place === undefined ? undefined : await readState(stack, { tolerant: true, selfInit: true }).catch(unreadable);
-  const self = { ...member, place, needs: new Map<EstateStack, string>() };
-  const catalog = openCatalog(stack);
-  try {
-    const objects: Owned[] = [];
-    for (const [key, object] of state?.objects ?? []) {
-      const { address, provider } = object;
-      // The schema tells arguments from computed back-references. On a fresh checkout there is none yet.
-      const schemas = catalog.isInstalled(provider.source)
-        ? await catalog.schema(provider.source).catch((error: unknown) => void faultsOf(error))
-        : undefined;
-      const schema = schemas?.resource(address.mode, address.type);
-      objects.push({
-        key,
-        address,
-        source: provider.source,
-        block: schema?.block,
-        value: storedValue(object, schema),
-        owner: self,
-      });
-    }
-    return { self, objects, reads: await placesRead(stack, state, catalog) };
-  } finally {
-    await catalog.close();
+function refuseSharedPlaces(surveys: readonly Survey[]): void {
+  const keepers = new Map<string, string>();
+  for (const { name, place } of surveys.map(({ self }) => self)) {
+    if (place === undefined) continue;
+    const rival = keepers.get(place);
+    if (rival !== undefined) fail("Two stacks share one state", `${rival} and ${name} both keep theirs at ${place}.`);
+    keepers.set(place, name);
   }
 }
 
-function linkByRemoteState(surveys: readonly Survey[], diagnostics: Diagnostics): void {
-  const byPlace = new Map<string, EstateStack>();
-  for (const { self } of surveys) {
-    const rival = self.place === undefined ? undefined : byPlace.get(self.place);
-    if (rival) fail("Two stacks share one state", `${rival.name} and ${self.name} both keep theirs at ${self.place}.`);
-    if (self.place !== undefined) byPlace.set(self.place, self);
-  }
-  for (const { self, reads } of surveys) {
-    for (const [address, places] of reads) {
-      if (places.length === 0) {
-        const detail = `${self.name}: whose state ${address} reads cannot be told until the stack has been applied once.`;
-        diagnostics.add(warning("A stack's order may be incomplete", detail));
+/** A copy of a state, such as a backup, would delete the original's objects without their protections or their order. */
+function refuseCopiedStates(surveys: readonly Survey[]): void {
+  const owners = new Map<string, EstateStack>();
+  for (const { self, lineage, objects } of surveys) {
+    for (const { key, address, value } of objects) {
+      if (address.mode !== "managed") continue;
+      const id = entryOf(value, "id");
+      const identity = JSON.stringify([lineage, key, id?.kind === "string" && id.value]);
+      const rival = owners.get(identity);
+      if (rival) {
+        const detail =
+          `The states of ${rival.name} and ${self.name} both hold ${key}, and one is a copy of the other. ` +
+          "Move the copy out of this directory, or take the object out of one state.";
+        fail("Two stacks hold one object", detail);
       }
-      for (const needed of places.flatMap((place) => byPlace.get(place) ?? [])) {
-        if (needed !== self) self.needs.set(needed, `${address} reads its state`);
-      }
+      owners.set(identity, self);
     }
-  }
-  const stacks = surveys.map(({ self }) => self);
-  const loop = components(stacks, ({ needs }) => [...needs.keys()]).find(({ length }) => length > 1);
-  if (!loop) return;
-  const hops = loop.flatMap(({ name, needs }) =>
-    [...needs].flatMap(([other, why]) => (loop.includes(other) ? `  ${name} needs ${other.name}: ${why}` : [])),
-  );
-  fail("Cycle between stacks", `These read each other's state, so none can go first:\n${hops.join("\n")}`);
-}
-
-/** The stacks that one stands on, directly or not. */
-export function allNeeds(stack: EstateStack): Set<EstateStack> {
-  const reached = new Set(stack.needs.keys());
-  for (const { needs } of reached) for (const needed of needs.keys()) reached.add(needed);
-  return reached;
-}
-
-/** A link that would close a cycle is left out, as within one stack. The best attested go in first. */
-function linkByHeldIds(surveys: readonly Survey[]): void {
-  const objects = surveys.flatMap((one) => one.objects);
-  const ids = new IdIndex(objects.filter(({ address }) => address.mode === "managed"));
-  const links = new Map<string, { from: EstateStack; to: EstateStack; why: string; count: number }>();
-  const note = (holder: Owned, held: Owned | undefined, how: string): void => {
-    if (!held || held.owner === holder.owner) return;
-    const pair = JSON.stringify([holder.owner.name, held.owner.name]);
-    const link = links.get(pair) ?? {
-      from: holder.owner,
-      to: held.owner,
-      why: `${holder.key} ${how} ${held.key}`,
-      count: 0,
-    };
-    links.set(pair, { ...link, count: link.count + 1 });
-  };
-  for (const holder of objects) {
-    const id = holder.address.mode === "data" ? entryOf(holder.value, "id") : undefined;
-    if (id?.kind === "string") note(holder, ids.find(id.value), "looks up its");
-    for (const { held } of ids.heldBy(holder)) note(holder, held, "holds the id of its");
-  }
-  for (const { from, to, why } of [...links.values()].sort((a, b) => b.count - a.count)) {
-    if (!from.needs.has(to) && !allNeeds(to).has(from)) from.needs.set(to, why);
   }
 }
 
 export async function surveyEstate(options: StackOptions, diagnostics: Diagnostics): Promise<EstateStack[]> {
   const turns = new Turns();
-  const surveys = await Promise.all(
-    discoverStacks(options).map((member) => turns.take(() => survey(member, diagnostics))),
-  );
+  const members = discoverStacks(options);
+  const surveys = withoutStateFolders(await everyOne(members.map((one) => turns.take(() => survey(one, diagnostics)))));
+  refuseSharedPlaces(surveys);
+  refuseCopiedStates(surveys);
   linkByRemoteState(surveys, diagnostics);
-  linkByHeldIds(surveys);
+  linkByHeldIds(surveys, diagnostics);
   return surveys.map(({ self }) => self);
 }
 
+/** A state that cannot be read may hold the id of any other stack's object, so the order of a teardown is in doubt. */
+export function refuseUnreadStates(all: readonly EstateStack[], otherwise: string): void {
+  const unread = all.filter(({ objectCount }) => objectCount === undefined).map(({ name }) => name);
+  if (unread.length === 0) return;
+  const detail = `The state of ${unread.join(", ")} cannot be read, so a teardown might delete what is still needed there.`;
+  fail("The order of the stacks is in doubt", `${detail} Put that right, or ${otherwise}.`);
+}
+
 /** The stacks that must be done before this one: those that it needs or, in a teardown, those that need it. */
-export function predecessors(all: readonly EstateStack[], stack: EstateStack, teardown: boolean): EstateStack[] {
-  return teardown ? all.filter(({ needs }) => needs.has(stack)) : [...stack.needs.keys()];
+export function predecessors(all: readonly EstateStack[], stack: EstateStack, course: Course): EstateStack[] {
+  return course === "teardown" ? all.filter(({ needs }) => needs.has(stack)) : [...stack.needs.keys()];
 }
 
 /** Groups that can run together, each after all before it. */
-export function waves(all: readonly EstateStack[], teardown: boolean): EstateStack[][] {
+export function waves(all: readonly EstateStack[], course: Course): EstateStack[][] {
   const depths = new Map<EstateStack, number>();
-  const before = (stack: EstateStack): EstateStack[] => predecessors(all, stack, teardown);
-  for (const stack of components(all, before).flat())
+  const before = (stack: EstateStack): EstateStack[] => predecessors(all, stack, course);
+  // With no cycles, each component is one stack, and comes after all that it leads to.
+  for (const stack of components(all, before).flat()) {
     depths.set(stack, Math.max(-1, ...before(stack).map((one) => depths.get(one) ?? 0)) + 1);
+  }
   return Array.from({ length: Math.max(...depths.values()) + 1 }, (_, depth) =>
     all.filter((stack) => depths.get(stack) === depth),
   );

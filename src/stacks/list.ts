@@ -1,6 +1,6 @@
 import { guarded } from "../operations/guarded.js";
 import type { Result, StackOptions } from "../operations/options.js";
-import { surveyEstate, waves } from "./estate.js";
+import { refuseUnreadStates, surveyEstate, waves, type Course } from "./estate.js";
 
 /** Stacks are named by their directories, relative to `dir`. */
 export type StackList = Readonly<{
@@ -10,14 +10,21 @@ export type StackList = Readonly<{
   applyWaves: readonly (readonly string[])[];
 }>;
 
-export function listStacks(options: StackOptions): Promise<Result<StackList>> {
+export type ListStacksOptions = StackOptions &
+  Readonly<{
+    /** Gives an order, with a warning, even when a stack's state cannot be read. */
+    allowUnreadStates?: boolean;
+  }>;
+
+export function listStacks(options: ListStacksOptions): Promise<Result<StackList>> {
   return guarded(async (diagnostics) => {
     const all = await surveyEstate(options, diagnostics);
-    const named = (teardown: boolean): string[][] => waves(all, teardown).map((wave) => wave.map(({ name }) => name));
+    if (!options.allowUnreadStates) refuseUnreadStates(all, "leave out -json to see what is known of the order");
+    const named = (course: Course): string[][] => waves(all, course).map((wave) => wave.map(({ name }) => name));
     const stacks = all.map(({ name, needs }) => ({
       dir: name,
       needs: [...needs].map(([other, because]) => ({ dir: other.name, because })),
     }));
-    return { stacks, waves: named(true), applyWaves: named(false) };
+    return { stacks, waves: named("teardown"), applyWaves: named("build") };
   });
 }

@@ -1,171 +1,79 @@
-// Plans every stack, asks once, and applies each saved plan as soon as the stacks before it are done.
-// Between its plan and its turn a stack holds no lock and no provider; a plan whose state has moved on is refused.
-import type { RunEvent } from "../apply/events.js";
-import { fail } from "../diagnostics/diagnostic.js";
-import { applyHeldPlan } from "../operations/apply.js";
+// Plans every stack, asks once, and applies the plans in order.
+import { fail, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { checkOptions } from "../operations/check-options.js";
 import { guarded } from "../operations/guarded.js";
-import type { ApplyResult, PlanOptions, PlanResult, Result } from "../operations/options.js";
-import { planAndHold } from "../operations/plan.js";
-import { remember } from "../plan/faults.js";
-import { goneObjects, hasChanges, type Plan } from "../plan/plan.js";
-import { withMarks } from "../values/marks.js";
-import { objectValue, SENSITIVE, type Value } from "../values/value.js";
-import { predecessors, surveyEstate, waves, type EstateStack } from "./estate.js";
-import { placeRead } from "./state-places.js";
-import { Turns } from "./turns.js";
+import type { Result } from "../operations/options.js";
+import { goneObjects, hasChanges } from "../plan/plan.js";
+import { EstateRun, type EstateOptions } from "./estate-run.js";
+import { refuseUnreadStates, surveyEstate } from "./estate.js";
+import type { StackOutcome, StackStatus } from "./outcome.js";
 
-/**
- * - `planned`: it has a plan that was not applied.
- * - `held`: it was left alone because of the stacks in `heldBy`, which failed.
- * - `kept`: it was left alone because the stacks in `heldBy` keep protected objects.
- */
-export type StackOutcome = Readonly<{
-  dir: string;
-  status: "planned" | "done" | "failed" | "held" | "kept";
-  heldBy: readonly string[];
-  result?: PlanResult & ApplyResult;
-}>;
-
-export type AllOptions = Omit<PlanOptions, "onEvent"> &
+export type PlanAllOptions = EstateOptions &
   Readonly<{
-    /** False only plans. */
-    apply: boolean;
-    /** Default: 4. */
-    stacksAtOnce?: number;
-    onEvent?: (dir: string, event: RunEvent) => void;
-    /** Called once, with the stacks in the order that they would run. */
-    onPlanned?: (stacks: readonly StackOutcome[]) => void;
+    /** Called once, with the stacks in the order in which they would run. The result repeats `warnings`. */
+    onPlanned?: (stacks: readonly StackOutcome[], warnings: readonly Diagnostic[]) => void;
+  }>;
+
+export type ApplyAllOptions = PlanAllOptions &
+  Readonly<{
+    /** Asked before the first change. Without it, the run goes ahead. */
     approve?: (stacks: readonly StackOutcome[]) => Promise<boolean>;
   }>;
 
+/** `diagnostics` are about the stacks as a whole; each stack's own are in its outcome. */
 export type AllResult = Result<{ stacks: readonly StackOutcome[]; declined: boolean }>;
 
-type Planned = StackOutcome & Readonly<{ saved?: Buffer }>;
-
-/** An address means something else in each stack, and a state file serves only one. */
-function refuseSingleStackOptions(options: AllOptions): void {
-  const { targets, excludes, replace, unprotect, out, statePath, stateOutPath, backupPath } = options;
+function checkAllOptions({ stacksAtOnce, onPlanned, ...options }: PlanAllOptions): void {
+  checkOptions("apply", { ...options, onEvent: undefined });
+  if (stacksAtOnce !== undefined && !(Number.isInteger(stacksAtOnce) && stacksAtOnce > 0)) {
+    fail("Invalid option", '"stacksAtOnce" must be a whole number, one or more.');
+  }
+  if ("planFile" in options) fail("Invalid option", "A saved plan is for one stack.");
+  // An address means something else in each stack, and a file serves only one.
   const given = {
-    target: targets,
-    exclude: excludes,
-    replace,
-    unprotect,
-    out,
-    state: statePath,
-    "state-out": stateOutPath,
-    backup: backupPath,
+    target: options.targets,
+    exclude: options.excludes,
+    replace: options.replace,
+    unprotect: options.unprotect,
+    state: options.statePath,
+    "state-out": options.stateOutPath,
+    backup: options.backupPath,
   };
   const [name] = Object.entries(given).find(([, value]) => value?.length) ?? [];
   if (name) fail("Invalid combination of options", `-${name} is for one stack, and cannot be used with -all.`);
 }
 
-/** What a stack's outputs will be, if the plan changes any. */
-function pendingOutputs({ outputs }: Plan): Value | undefined {
-  if (outputs.every(({ action }) => action === "no-op")) return undefined;
-  const kept = outputs.filter(({ action, after }) => action !== "delete" && after.kind !== "null");
-  return objectValue(
-    kept.map(({ name, after, afterSensitive }) => [name, withMarks(after, afterSensitive ? SENSITIVE : 0)]),
-  );
+function needsApproval({ status, planned }: StackOutcome): boolean {
+  const plan = status === "planned" ? planned?.plan : undefined;
+  return plan !== undefined && (hasChanges(plan) || goneObjects(plan).length > 0);
 }
 
-class EstateRun {
-  readonly #teardown: boolean;
-  readonly #turns: Turns;
-  readonly #plans = new Map<EstateStack, Promise<Planned>>();
-  readonly #applies = new Map<EstateStack, Promise<StackOutcome>>();
-
-  constructor(
-    private readonly all: readonly EstateStack[],
-    private readonly options: AllOptions,
-  ) {
-    this.#teardown = options.mode === "destroy";
-    this.#turns = new Turns(options.stacksAtOnce);
-  }
-
-  /** A stack that builds is planned on the planned outputs of those that it reads. A teardown needs no such order. */
-  plan(stack: EstateStack): Promise<Planned> {
-    return remember(this.#plans, stack, async (): Promise<Planned> => {
-      const early = this.#teardown ? this.#planAlone(stack, new Map()) : undefined;
-      const before = predecessors(this.all, stack, this.#teardown);
-      const [own, earlier] = await Promise.all([early, Promise.all(before.map((one) => this.plan(one)))]);
-      if (own?.status === "failed") return own;
-      const upstream = new Map(before.map(({ place }, at) => [place, earlier[at]?.result?.plan]));
-      return this.#heldBy(stack, earlier) ?? own ?? this.#planAlone(stack, upstream);
-    });
-  }
-
-  apply(stack: EstateStack): Promise<StackOutcome> {
-    return remember(this.#applies, stack, async () => {
-      const { saved, ...planned } = await this.plan(stack);
-      if (!saved) return planned;
-      const earlier = await Promise.all(predecessors(this.all, stack, this.#teardown).map((one) => this.apply(one)));
-      const held = this.#heldBy(stack, earlier);
-      if (held) return held;
-      return this.#turns.take(async () => {
-        if (this.options.signal?.aborted) return planned;
-        const result = await applyHeldPlan(this.#optionsFor(stack), saved);
-        return { ...planned, status: result.ok ? "done" : "failed", result };
-      });
-    });
-  }
-
-  #heldBy({ name: dir }: EstateStack, earlier: readonly StackOutcome[]): StackOutcome | undefined {
-    const causes = (own: (one: StackOutcome) => boolean, passed: StackOutcome["status"]): string[] => [
-      ...new Set(earlier.flatMap((one) => (own(one) ? one.dir : one.status === passed ? one.heldBy : []))),
-    ];
-    const failed = causes(({ status }) => status === "failed", "held");
-    if (failed.length > 0) return { dir, status: "held", heldBy: failed };
-    const keeping = causes(({ result }) => this.#teardown && Boolean(result?.plan?.kept.length), "kept");
-    return keeping.length > 0 ? { dir, status: "kept", heldBy: keeping } : undefined;
-  }
-
-  #optionsFor({ name, stack }: EstateStack): PlanOptions {
-    const { onEvent, ask } = this.options;
-    const { dir, variables, variableArguments } = stack.options;
-    return {
-      ...this.options,
-      ...{ dir, variables, variableArguments },
-      ask:
-        ask && ((variable) => ask({ ...variable, description: `For ${name}. ${variable.description ?? ""}`.trim() })),
-      onEvent: (event) => onEvent?.(name, event),
-    };
-  }
-
-  async #planAlone(member: EstateStack, upstream: ReadonlyMap<string | undefined, Plan | undefined>): Promise<Planned> {
-    const plannedOutputs = async (remoteState: Value): Promise<Value | undefined> => {
-      const place = upstream.size > 0 ? await placeRead(member.stack, remoteState) : undefined;
-      const plan = place === undefined ? undefined : upstream.get(place);
-      return plan && pendingOutputs(plan);
-    };
-    const { saved, ...result } = await this.#turns.take(() => planAndHold(this.#optionsFor(member), plannedOutputs));
-    return {
-      dir: member.name,
-      status: result.ok ? "planned" : "failed",
-      heldBy: [],
-      result,
-      saved: result.ok ? saved : undefined,
-    };
-  }
+function okIfEach(result: AllResult, statuses: readonly StackStatus[]): AllResult {
+  return { ...result, ok: result.ok && result.stacks?.every(({ status }) => statuses.includes(status)) === true };
 }
 
-export async function runAll(options: AllOptions): Promise<AllResult> {
+export async function planAll(options: PlanAllOptions): Promise<AllResult> {
   const result = await guarded(async (diagnostics) => {
-    refuseSingleStackOptions(options);
+    checkAllOptions(options);
     const all = await surveyEstate({ ...options, onEvent: undefined }, diagnostics);
-    const ordered = waves(all, options.mode === "destroy").flat();
-    const run = new EstateRun(all, options);
-    const planned = (await Promise.all(ordered.map((stack) => run.plan(stack)))).map(
-      ({ saved, ...outcome }) => outcome,
-    );
-    options.onPlanned?.(planned);
-    if (!options.apply) return { stacks: planned };
-    const asks = planned.some(
-      ({ status, result: { plan } = {} }) =>
-        status === "planned" && plan && (hasChanges(plan) || goneObjects(plan).length > 0),
-    );
-    if (asks && options.approve && !(await options.approve(planned))) return { stacks: planned, declined: true };
-    return { stacks: await Promise.all(ordered.map((stack) => run.apply(stack))) };
+    const stacks = await new EstateRun(all, options).plan();
+    options.onPlanned?.(stacks, [...diagnostics.all]);
+    return { stacks };
   });
-  const fine = ["done", "kept", ...(options.apply ? [] : ["planned"])];
-  return { ...result, ok: result.ok && result.stacks?.every(({ status }) => fine.includes(status)) === true };
+  return okIfEach(result, ["planned", "kept"]);
+}
+
+export async function applyAll(options: ApplyAllOptions): Promise<AllResult> {
+  const { mode, approve } = options;
+  const result = await guarded(async (diagnostics) => {
+    checkAllOptions(options);
+    const all = await surveyEstate({ ...options, onEvent: undefined }, diagnostics);
+    if (mode === "destroy" && !approve) refuseUnreadStates(all, "leave out -auto-approve to judge the plans yourself");
+    const run = new EstateRun(all, options);
+    const stacks = await run.plan();
+    options.onPlanned?.(stacks, [...diagnostics.all]);
+    if (approve && stacks.some(needsApproval) && !(await approve(stacks))) return { stacks, declined: true };
+    return { stacks: await run.apply() };
+  });
+  return okIfEach(result, ["done", "kept"]);
 }

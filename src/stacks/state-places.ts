@@ -1,5 +1,6 @@
 // Where a stack keeps its state, and whose state it reads, in a form that can be compared.
-import { resolve } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { formatConfigResource, formatModulePath, formatResourceName, within } from "../addresses/instance.js";
 import { BUILT_IN_PROVIDER } from "../addresses/provider.js";
 import { staticScope } from "../config/static-scope.js";
@@ -16,11 +17,17 @@ import { isWhollyKnown } from "../values/inspect.js";
 import { unmarkDeep } from "../values/marks.js";
 import { entryOf, nullValue, objectValue, type Value } from "../values/value.js";
 
-export const REMOTE_STATE = "terraform_remote_state";
+const REMOTE_STATE = "terraform_remote_state";
+
+/** The path with its symbolic links followed, as far as it exists. */
+function realPath(path: string): string {
+  if (existsSync(path)) return realpathSync(path);
+  return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+}
 
 async function placeOf(stack: Stack, choice: BackendChoice, workspace: string): Promise<string> {
   const { location } = await withBackend(stack, choice, (backend) => backend.store(workspace));
-  return choice.type === "local" ? resolve(stack.dir, location) : location;
+  return choice.type === "local" ? realPath(resolve(stack.dir, location)) : location;
 }
 
 export async function ownPlace(stack: Stack): Promise<string> {

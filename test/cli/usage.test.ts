@@ -25,6 +25,8 @@ test.each([
   [["plan", "-destroy", "-refresh-only"], "not both"],
   [["destroy", "-target-file=none.txt"], "names no address"],
   [["destroy", "-target-file=missing.txt"], "Cannot read missing.txt"],
+  [["destroy", "-stacks-at-once=2"], "only with -all"],
+  [["-install-autocomplete"], "rewild completion"],
   [["apply", "-json"], "-auto-approve"],
   [["apply", "-target=a.b", "saved.plan"], "applied whole"],
 ])("%j is refused", (args, message) => {

@@ -43,3 +43,19 @@ test("similar warnings are counted, unless they have no place", () => {
     ).match(/Lost/g),
   ).toHaveLength(5);
 });
+
+test("the values of references follow the source line", () => {
+  const values = [{ traversal: "var.x", statement: 'is "a\x1b"' }];
+  expect(renderDiagnostics([{ ...problem("Wrong", "Why.", at("var.x", "var.x")), values }], plain)).toBe(
+    '\nError: Wrong\n\n  on main.tf line 1:\n   1: var.x\n    ├────────────────\n    │ var.x is "a\\u001b"\n\nWhy.\n',
+  );
+});
+
+test.each([
+  ["Run:\n\n  rewild state rm a.b", "Run:\n\n  rewild '-chdir=$& x' state rm a.b"],
+  ["Run `rewild init`.", "Run `rewild '-chdir=$& x' init`."],
+  ["So:\n  rewild plans nothing", "So:\n  rewild plans nothing"],
+])("%j is given for the stack's directory", (detail, expected) => {
+  const style = { ...plain, program: "rewild '-chdir=$& x'" };
+  expect(renderDiagnostics([problem("Wrong", detail)], style)).toBe(`\nError: Wrong\n\n${expected}\n`);
+});

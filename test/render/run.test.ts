@@ -5,7 +5,8 @@ import { problem } from "../../src/diagnostics/diagnostic.js";
 import type { Step } from "../../src/order/graph.js";
 import type { Change, Plan } from "../../src/plan/plan.js";
 import { changeHeading } from "../../src/render/change-heading.js";
-import { renderClosing, renderSurvivors } from "../../src/render/run/closing.js";
+import { renderClosing, renderNextRun, renderSurvivors } from "../../src/render/run/closing.js";
+import { endingOf } from "../../src/render/run/ending.js";
 import { stillRunningLines } from "../../src/render/run/lines.js";
 import { renderLiveFrame } from "../../src/render/run/live-frame.js";
 import { renderMarkdownSummary } from "../../src/render/run/markdown.js";
@@ -80,6 +81,32 @@ test.each([
   if (rows > 10) expect(frame).toContain("Busy: in use");
 });
 
+test("with no known durations, the estimate comes from the pace so far", () => {
+  const progress = new Progress();
+  progress.record({ type: "run-start", steps, estimateMs: 0 }, 0);
+  for (const step of steps) progress.record({ type: "step-start", step, attempt: 1, remainingMs: 0 }, 0);
+  for (const step of [subnet, group, other]) progress.record({ type: "step-done", step, elapsedMs: 1, gone: false }, 1);
+  expect(progress.remainingMs(9000)).toBe(3000);
+});
+
+test("one live view covers many stacks, whose steps share numbers, and those that wait", () => {
+  const progress = new Progress();
+  for (const stack of ["app", "jobs", "network"]) progress.expect([subnet, group], stack);
+  for (const stack of ["app", "jobs"]) {
+    progress.record({ type: "run-start", steps: [subnet, group], estimateMs: 0 }, 0, stack);
+    progress.record({ type: "step-start", step: subnet, attempt: 1, remainingMs: 0 }, 0, stack);
+  }
+  expect(
+    renderLiveFrame(progress, 2000, { ...plain, columns: 80, rows: 24 })
+      .split("\n")
+      .slice(2),
+  ).toEqual([
+    "0 done  2 running  0 retrying  4 waiting  0 failed",
+    "  [app] t.subnet  destroying 2s",
+    "  [jobs] t.subnet  destroying 2s",
+  ]);
+});
+
 const plan = { mode: "destroy", kept: [], drift: [], changes: [] } as unknown as Plan;
 const denied = refusal("Denied | <b>[x](y)</b>");
 const report: RunReport = {
@@ -103,7 +130,11 @@ const report: RunReport = {
 
 test("the closing report gives each cause and each survivor once", () => {
   const next = { command: "rewild destroy", variables: [] };
-  expect(renderSurvivors(plan, report, next, plain) + renderClosing(plan, report, false, plain)).toBe(`
+  const text =
+    renderSurvivors(plan, report, plain) +
+    renderNextRun("When that is put right, run:", next) +
+    renderClosing(endingOf(plan, report, false), plain);
+  expect(text).toBe(`
 Error: In use
 
   with t.subnet
@@ -129,6 +160,11 @@ When that is put right, run:
 Destroy incomplete.
 Objects: 5 deleted, 2 already gone, 4 left.
 `);
+});
+
+test("a survivor's key keeps its spaces, so that it can be copied", () => {
+  const causes = [{ step: deletion(0, 'a["x  y"]'), failure: denied, blockers: [], heldBack: [] }];
+  expect(renderSurvivors(plan, { ...report, causes }, plain)).toContain('Could not delete t.a["x  y"]');
 });
 
 test("a provider's text stays text in Markdown", () => {

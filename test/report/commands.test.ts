@@ -47,7 +47,7 @@ describe("on one stack", () => {
       /waits for:\n {2}delete terraform_data\.server\[0\]\n.*state records.*\n.*main\.tf:16: depends_on/,
     );
     expect(out).toMatch(
-      /holds up:\n {2}delete terraform_data\.network\n.*\n.*input holds its id\n.*main\.tf:12: input/,
+      /holds up:\n {2}delete terraform_data\.network\n.*state records.*\n.*main\.tf:12: input.*\n.*input holds its id\n$/,
     );
   });
 
@@ -87,6 +87,7 @@ describe("on one stack", () => {
   test.each([
     [["why", "terraform_data.databse"], /Did you mean "terraform_data\.database"/],
     [["why", "terraform_data.alone", "terraform.tfstate"], /Not a saved plan/],
+    [["graph", "-json", "-format=dot"], /not both/],
     [["graph", "-cycle=1"], /There are no cycles/],
     [["destroy", "-auto-approve", "-report=terraform.tfstate"], /ends in \.html/],
     [["destroy", "-auto-approve", "-report=missing/report.html"], /Cannot write the report/],

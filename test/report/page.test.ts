@@ -5,8 +5,9 @@ import { chromium, type Browser, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { bundleReportPage } from "../../scripts/report-page.js";
 import { problem } from "../../src/diagnostics/diagnostic.js";
-import type { ReportInput } from "../../src/render/report/gather.js";
-import { renderReport } from "../../src/render/report/html.js";
+import { renderReport, renderStacksReport } from "../../src/render/report/html.js";
+import { orderSteps } from "../../src/order/steps.js";
+import type { StackOutcome } from "../../src/stacks/outcome.js";
 import { planOf } from "../order/plans.js";
 import { HOSTILE, SECRET, estate, tornDown } from "./pages.js";
 
@@ -21,13 +22,13 @@ beforeAll(async () => {
 afterAll(() => browser?.close());
 
 /** Fails if the page logs an error, breaks its own policy, or asks for anything. */
-async function visit(name: string, input: ReportInput, look: (page: Page) => Promise<void>) {
+async function visit(name: string, html: string, look: (page: Page) => Promise<void>) {
   const page = await browser.newPage({ viewport: { width: 1300, height: 900 } });
   const trouble: string[] = [];
   page.on("pageerror", ({ message }) => trouble.push(message));
   page.on("console", (message) => trouble.push(message.text()));
   page.on("request", (request) => trouble.push(request.url()));
-  await page.setContent(renderReport(input));
+  await page.setContent(html);
   await look(page);
   const folder = process.env.REPORT_SCREENSHOTS;
   if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
@@ -38,9 +39,9 @@ async function visit(name: string, input: ReportInput, look: (page: Page) => Pro
 const texts = (page: Page, selector: string) => page.locator(selector).allTextContents();
 
 test("a teardown that left survivors", async () => {
-  const input = await tornDown(estate(2));
-  expect(renderReport(input)).not.toContain(SECRET);
-  await visit("survivors", input, async (page) => {
+  const html = renderReport(await tornDown(estate(2)));
+  expect(html).not.toContain(SECRET);
+  await visit("survivors", html, async (page) => {
     expect(await texts(page, "h1")).toEqual(["Destroy incomplete"]);
     expect(await page.locator(".survivors").textContent()).toMatch(
       /aws_subnet\.nodes.*eni-0abc.*aws_vpc\.main.*rewild destroy/s,
@@ -65,7 +66,7 @@ test("a teardown that left survivors", async () => {
 });
 
 test("five thousand objects are drawn a module at a time, and found by search", async () => {
-  await visit("large", await tornDown(estate(500)), async (page) => {
+  await visit("large", renderReport(await tornDown(estate(500))), async (page) => {
     await page.locator(".box", { hasText: "module.service" }).click();
     expect(await page.locator(".box").count()).toBe(13);
     await page.getByRole("searchbox").fill("[431] security");
@@ -85,7 +86,7 @@ test("a plan of five thousand resources in one module", async () => {
   const plan = planOf(
     Object.fromEntries(Array.from({ length: 5000 }, (_, index) => [`r${index}`, { recorded: recorded(index) }])),
   );
-  await visit("flat", { ok: true, diagnostics: [], plan }, async (page) => {
+  await visit("flat", renderReport({ ok: true, diagnostics: [], plan }), async (page) => {
     expect([await texts(page, "h2"), await page.locator(".box").count()]).toEqual([["Order"], 40]);
     await page.getByRole("searchbox").fill("r4221");
     await page.locator(".panel .step").click();
@@ -96,9 +97,54 @@ test("a plan of five thousand resources in one module", async () => {
 test("a plan that failed says why", async () => {
   await visit(
     "failed",
-    { ok: false, diagnostics: [problem("Wrong account", "Signed in elsewhere.")] },
+    renderReport({ ok: false, diagnostics: [problem("Wrong account", "Signed in elsewhere.")] }),
     async (page) => {
       expect(await texts(page, "h1, .message")).toEqual(["Nothing was changed", "Wrong accountSigned in elsewhere."]);
+    },
+  );
+});
+
+test("many stacks share one graph, one timeline and one critical path", async () => {
+  const ran = async (dir: string, stack: Parameters<typeof tornDown>[0], more: Partial<StackOutcome>) => {
+    const applied = await tornDown(stack);
+    const status = applied.ok ? "done" : "failed";
+    return {
+      dir,
+      workspace: "default",
+      status,
+      heldBy: [],
+      after: [],
+      applied,
+      counts: applied.report!.counts,
+      ...more,
+    };
+  };
+  const plan = planOf({ zone: {} });
+  const stacks = [
+    await ran("app", { web: { recorded: ["queue"] }, queue: {} }, {}),
+    await ran("cluster", estate(1), { after: ["app"], startedAtMs: 5000 }),
+    {
+      ...{ dir: "dns", workspace: "live", status: "held", heldBy: ["cluster"], after: ["cluster"] },
+      planned: { ok: true, diagnostics: [], plan, graph: orderSteps(plan) },
+    },
+  ] as StackOutcome[];
+  const result = { ok: false, diagnostics: [], stacks };
+  await visit(
+    "stacks",
+    renderStacksReport({ result, mode: "destroy", applied: true, interrupted: false }),
+    async (page) => {
+      expect(await texts(page, "h1, h2")).toEqual(["Destroy incomplete", "Stacks", "Survivors", "Order", "Timeline"]);
+      expect(await page.locator(".survivors h3").textContent()).toContain("[cluster] aws_subnet.nodes");
+      expect(await texts(page, ".box title")).toEqual(["[app]", "[cluster]", "[dns] thing.zone"]);
+      expect(await texts(page, ".arrow title")).toEqual(["one stack needs the other", "one stack needs the other"]);
+
+      await page.getByRole("button", { name: /^Critical path/ }).click();
+      expect(await texts(page, ".rows .name")).toEqual([
+        "delete [app] thing.web",
+        "delete [app] thing.queue",
+        expect.stringContaining("[cluster] module.service[0].aws_instance.web"),
+        "delete [cluster] aws_subnet.nodes",
+      ]);
     },
   );
 });

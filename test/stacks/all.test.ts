@@ -1,27 +1,10 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { APPLY, DESTROY, worlds } from "../engine/support.js";
+import { rewild } from "../support/tools.js";
+import { logged, reads } from "./support.js";
 
 const world = worlds();
-
-/** Logs its create and delete in the top folder, and cannot be deleted while `stuck-NAME` is there. */
-const logged = (name: string, input: string, more = "") => `
-  resource "terraform_data" "${name}" {
-    input = ${input}
-    provisioner "local-exec" { command = "echo +${name} >> ../log" }
-    provisioner "local-exec" {
-      when    = destroy
-      command = "test ! -f ../stuck-${name} && echo -${name} >> ../log"
-    }
-    ${more}
-  }
-  output "id" { value = terraform_data.${name}.id }
-`;
-
-const reads = (name: string) => `
-  data "terraform_remote_state" "${name}" {
-    backend = "local"
-    config  = { path = "../${name}/terraform.tfstate" }
-  }`;
 
 const ESTATE = {
   "network/main.tf": `module "tags" { source = "../parts/tags" }\n${logged("network", "module.tags.owner")}`,
@@ -36,6 +19,7 @@ const log = (estate: ReturnType<typeof world>) => estate.read("log").trim().spli
 
 test("an estate is built from nothing with one question, and a failure holds back only what it needs", () => {
   const estate = world(ESTATE);
+  expect(estate.expect(0, ["init", "-all"]).out).toContain("Initialized 3 stacks.");
   expect(waves(estate)).toEqual([["app", "docs"], ["network"]]);
   expect(estate.expect(2, ["plan", "-all", "-detailed-exitcode"]).out).toMatch(/=== app ===[^]*known after apply/);
 
@@ -48,42 +32,43 @@ test("an estate is built from nothing with one question, and a failure holds bac
   estate.expect(0, ["plan", "-all", "-detailed-exitcode", "-var=peer=nobody"]);
 
   estate.write("stuck-app", "");
-  const failed = estate.expect(1, [...DESTROY, "-all"]);
-  expect(failed.out).toMatch(/network +not touched, because app failed/);
-  expect(failed.err).toMatch(/=== app ===[^]*terraform_data\.app/);
+  const env = { GITHUB_STEP_SUMMARY: join(estate.dir, "summary.md"), TF_LOG: "info", TF_LOG_PATH: "run.log" };
+  const failed = estate.expect(1, [...DESTROY, "-all", "-report=all.html"], { env });
+  expect(failed.out).toMatch(/network +not touched, because app failed: 1 left\n$/);
+  expect(failed.err).toMatch(/=== app ===[^]*Could not delete terraform_data\.app/);
+  expect(failed.err).toMatch(
+    /rewild destroy -auto-approve -all -report=all.html\n\nDestroy incomplete.\nObjects: 1 deleted, 0 already gone, 2 left.\n$/,
+  );
   expect(log(estate).slice(3)).toEqual(["-docs"]);
+  expect(estate.read("summary.md")).toMatch(
+    /^## rewild destroy\n\nDestroy incomplete[^]*\| network \| not touched[^]*\| \\\[app\\\] terraform\\_data.app \| delete/,
+  );
+  expect(estate.read("run.log")).toContain("step-failed: [app] terraform_data.app");
+  expect(estate.read("all.html")).toMatch(/"address":"\[network\] terraform_data.network"[^}]*"status":"held"/);
 
   estate.run("rm", ["stuck-app"]);
-  estate.expect(0, [...DESTROY, "-all"]);
+  const events = estate
+    .expect(0, [...DESTROY, "-all", "-json"])
+    .out.trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const stacksOf = (wanted: string) => events.filter(({ type }) => type === wanted).map(({ stack }) => stack);
   expect(log(estate).slice(4)).toEqual(["-app", "-network"]);
+  expect(stacksOf("planned_change").sort()).toEqual(["app", "network"]);
+  expect(stacksOf("stack_summary")).toEqual(["app", "docs", "network"]);
+  expect(events.at(-1)).toMatchObject({ type: "stacks_summary", run: { ok: true, deleted: 2, left: 0 } });
 });
 
-test("an id pasted into another stack orders them, and a kept object keeps the stacks that it needs", () => {
-  const estate = world({ "base/main.tf": logged("base", "1"), "user/main.tf": "" });
-  estate.expect(0, ["-chdir=base", ...APPLY]);
-  const id = estate.expect(0, ["-chdir=base", "output", "-raw", "id"]).out;
-  estate.write("user/main.tf", logged("user", `"${id}"`, "lifecycle { prevent_destroy = true }"));
-  estate.expect(0, ["-chdir=user", ...APPLY]);
-
-  expect(estate.expect(0, ["stacks"]).out).toMatch(
-    /user\n +needs base: terraform_data\.user holds the id of its terraform_data\.base/,
-  );
-  estate.expect(1, [...DESTROY, "-all"]);
-  expect(estate.expect(0, [...DESTROY, "-all", "-keep-protected"]).out).toMatch(
-    /base +kept, for the protected objects in user/,
-  );
-  expect(log(estate)).toEqual(["+base", "+user"]);
+test("what is in doubt is said before the question, with each stack's workspace", () => {
+  const estate = world({ "a/main.tf": logged("a", "1"), "b/main.tf": reads("a").replace('"local"', "uuid()") });
+  estate.expect(0, ["-chdir=a", "workspace", "new", "live"]);
+  estate.expect(0, ["-chdir=a", ...APPLY]);
+  const { out } = estate.run("sh", ["-c", '"$0" "$1" destroy -all 2>&1', process.execPath, rewild]);
+  expect(out).toMatch(/a \(workspace live\) +Plan[^]*order may be incomplete[^]*Enter a value[^]*Destroy cancelled/);
 });
 
-test.each([
-  [
-    { "a/main.tf": reads("b"), "b/main.tf": reads("a") },
-    [],
-    "a needs b: data.terraform_remote_state.b reads its state",
-  ],
-  [{ "a/main.tf": "" }, ["-target=terraform_data.x"], "-target is for one stack"],
-  [{ "a/main.tf": "" }, ["-var=nobody=1"], 'declares a variable "nobody"'],
-  [{ "notes.txt": "" }, [], "There is no root module"],
-])("refusal %#", (files, flags, message) => {
-  expect(world(files).expect(1, [...DESTROY, "-all", ...flags]).err).toContain(message);
+test("a plain destroy above the stacks says that it found nothing", () => {
+  const estate = world(ESTATE);
+  expect(estate.expect(0, DESTROY).err).toContain("rewild destroy -all");
+  expect(waves(estate).flat()).not.toContain(".");
 });

@@ -1,7 +1,7 @@
 import * as commands from "../../commands.js";
 import type { Command, Invocation } from "../command.js";
 import { UsageError, booleanFlag, choiceFlag, countFlag, textFlag } from "../flags.js";
-import { planOptions } from "../options.js";
+import { askFor, runOptions } from "../options.js";
 import { conclude } from "../outcome.js";
 import * as flag from "../common-flags.js";
 
@@ -39,7 +39,7 @@ function explainOptions(invocation: Invocation, operand: string | undefined): co
   if (fixed)
     throw new UsageError("Incompatible flags", `A saved plan is explained as it is. Give -${fixed.name} to plan.`);
   // Standard output is for the answer alone.
-  return { ...planOptions(invocation), planFile, onEvent: undefined };
+  return { ...runOptions(invocation), planFile, ask: askFor(invocation, "stderr") };
 }
 
 export const why: Command = {
@@ -74,6 +74,9 @@ export const graph: Command = {
   async run(invocation) {
     const { flags, operands } = invocation;
     const format = flags.get(FORMAT) ?? (flags.get(flag.JSON_OUTPUT) ? "json" : "dot");
+    if (flags.get(flag.JSON_OUTPUT) && format !== "json") {
+      throw new UsageError("Incompatible flags", `Give -json or -format=${format}, not both.`);
+    }
     const options = explainOptions(invocation, operands[0]);
     const result = await commands.graph({ ...options, address: flags.get(ADDRESS), cycle: flags.get(CYCLE) });
     return conclude(invocation, result, result.picture && (await commands.renderGraph(result.picture, format)));

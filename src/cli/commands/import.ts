@@ -13,13 +13,9 @@ export const importObject: Command = {
   interruptible: true,
   async run(invocation) {
     const [address = "", id = ""] = invocation.operands;
-    const view = openView(invocation);
-    const result = await commands.importObject({
-      ...stackOptions(invocation),
-      address,
-      id,
-      onEvent: (event) => view.event(event),
-    });
+    const options = stackOptions(invocation);
+    const { view, onEvent } = openView(invocation);
+    const result = await commands.importObject({ ...options, address, id, onEvent });
     view.end(result.diagnostics, result.ok ? "Import successful!" : undefined);
     return result.ok ? 0 : 1;
   },

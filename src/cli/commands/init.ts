@@ -1,10 +1,9 @@
 import * as commands from "../../commands.js";
-import type { Result, RunEvent } from "../../index.js";
 import type { Command, Invocation } from "../command.js";
 import { booleanFlag, choiceFlag, textFlag } from "../flags.js";
 import { allowsInput, stackOptions } from "../options.js";
 import { confirm } from "../prompt.js";
-import { INPUT, JSON_OUTPUT, LOCK_FLAGS, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
+import { ALL, INPUT, JSON_OUTPUT, LOCK_FLAGS, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 import { openView } from "../views/open-view.js";
 
 const UPGRADE = booleanFlag("upgrade", "Take the newest modules and providers that the constraints allow.");
@@ -19,54 +18,52 @@ const LOCKFILE = choiceFlag("lockfile", ["readonly"], "Check against the lock fi
 const PLUGIN_DIR = textFlag("plugin-dir", "DIR", "Take providers only from here. Repeatable.");
 const UPDATE = booleanFlag("update", "Fetch modules again even if they are installed.");
 
-/** Shows the progress of an installation, as text or as JSON events. */
-async function installing<T extends Result>(
-  invocation: Invocation,
-  work: (onEvent: (event: RunEvent) => void) => Promise<T>,
-  farewell: (result: T) => string | undefined,
-): Promise<number> {
-  const view = openView(invocation);
-  const result = await work((event) => view.event(event));
-  view.end(result.diagnostics, result.ok ? farewell(result) : undefined);
-  return result.ok ? 0 : 1;
+function initOptions(invocation: Invocation): commands.InitOptions {
+  const { flags } = invocation;
+  return {
+    ...stackOptions(invocation),
+    upgrade: flags.get(UPGRADE),
+    backend: flags.get(BACKEND) ?? flags.get(CLOUD),
+    get: flags.get(GET),
+    backendConfig: flags.all(BACKEND_CONFIG),
+    reconfigure: flags.get(RECONFIGURE),
+    migrateState: flags.get(MIGRATE_STATE),
+    forceCopy: flags.get(FORCE_COPY),
+    lockfileReadonly: flags.has(LOCKFILE),
+    pluginDirs: flags.all(PLUGIN_DIR),
+    confirm: allowsInput(invocation) ? (question) => confirm(invocation, commands.printable(question)) : undefined,
+  };
+}
+
+async function initStack(invocation: Invocation): Promise<number> {
+  const { view, onEvent } = openView(invocation);
+  const { ok, diagnostics, empty } = await commands.init({ ...initOptions(invocation), onEvent });
+  const farewell = empty ? "rewild initialized in an empty directory!" : "rewild has been successfully initialized!";
+  view.end(diagnostics, ok ? farewell : undefined);
+  return ok ? 0 : 1;
+}
+
+async function initStacks(invocation: Invocation): Promise<number> {
+  const { view, onEvent } = openView(invocation);
+  const { ok, diagnostics, stacks = [] } = await commands.initAll({ ...initOptions(invocation), onEvent });
+  for (const { dir, result } of stacks) view.diagnostics(result.diagnostics, dir);
+  view.end(diagnostics, ok ? `Initialized ${commands.counted(stacks.length, "stack")}.` : undefined);
+  return ok ? 0 : 1;
 }
 
 export const init: Command = {
   description: "It uses the same .terraform directory and lock file as the stock engines. destroy does it by itself.",
   flags: [
     ...[UPGRADE, BACKEND, CLOUD, GET, BACKEND_CONFIG, RECONFIGURE, MIGRATE_STATE, FORCE_COPY, LOCKFILE, PLUGIN_DIR],
-    ...[INPUT, JSON_OUTPUT, ...LOCK_FLAGS, ...VARIABLE_FLAGS, ...WARNING_FLAGS],
+    ...[ALL, INPUT, JSON_OUTPUT, ...LOCK_FLAGS, ...VARIABLE_FLAGS, ...WARNING_FLAGS],
   ],
   unsupported: {
     "from-module": "Copy the module into the directory first.",
     "test-directory": "It does not read test files.",
   },
-  examples: ["init", "init -upgrade", "init -backend-config=key=preview-42.tfstate -reconfigure"],
+  examples: ["init", "init -upgrade", "init -all", "init -backend-config=key=preview-42.tfstate -reconfigure"],
   interruptible: true,
-  run(invocation) {
-    const { flags } = invocation;
-    const options = {
-      ...stackOptions(invocation),
-      upgrade: flags.get(UPGRADE),
-      backend: flags.get(BACKEND) ?? flags.get(CLOUD),
-      get: flags.get(GET),
-      backendConfig: flags.all(BACKEND_CONFIG),
-      reconfigure: flags.get(RECONFIGURE),
-      migrateState: flags.get(MIGRATE_STATE),
-      forceCopy: flags.get(FORCE_COPY),
-      lockfileReadonly: flags.has(LOCKFILE),
-      pluginDirs: flags.all(PLUGIN_DIR),
-      confirm: allowsInput(invocation)
-        ? (question: string) => confirm(invocation, commands.printable(question))
-        : undefined,
-    };
-    return installing(
-      invocation,
-      (onEvent) => commands.init({ ...options, onEvent }),
-      ({ empty }) =>
-        empty ? "rewild initialized in an empty directory!" : "rewild has been successfully initialized!",
-    );
-  },
+  run: (invocation) => (invocation.flags.get(ALL) ? initStacks(invocation) : initStack(invocation)),
 };
 
 export const get: Command = {
@@ -74,12 +71,11 @@ export const get: Command = {
   unsupported: { "test-directory": "It does not read test files." },
   examples: ["get", "get -update"],
   interruptible: true,
-  run(invocation) {
-    const options = { ...stackOptions(invocation), update: invocation.flags.get(UPDATE) };
-    return installing(
-      invocation,
-      (onEvent) => commands.getModules({ ...options, onEvent }),
-      () => undefined,
-    );
+  async run(invocation) {
+    const { view, onEvent } = openView(invocation);
+    const update = invocation.flags.get(UPDATE);
+    const { ok, diagnostics } = await commands.getModules({ ...stackOptions(invocation), update, onEvent });
+    view.end(diagnostics);
+    return ok ? 0 : 1;
   },
 };

@@ -1,7 +1,7 @@
 import * as commands from "../../commands.js";
-import type { Command } from "../command.js";
+import type { Command, Invocation } from "../command.js";
 import { booleanFlag, UsageError } from "../flags.js";
-import { commandLine } from "../next-command.js";
+import { commandLine, givenAgain, givenVariables } from "../next-command.js";
 import { stackOptions } from "../options.js";
 import { printDiagnostics } from "../outcome.js";
 import { confirm } from "../prompt.js";
@@ -10,21 +10,20 @@ import * as flag from "../common-flags.js";
 const RESTORE = booleanFlag("restore", "Put the objects that are alive back into state.");
 const DETAILED_EXITCODE = booleanFlag("detailed-exitcode", "Exit 2 when an object is alive and stays out of state.");
 
+function howToRestore(invocation: Invocation): string {
+  const scope = givenAgain(invocation, [flag.TARGET, flag.FOLLOW_STATE, flag.VAR_FILE]);
+  const command = commandLine(invocation, ["leaks", "-restore", ...scope, ...invocation.operands]);
+  return commands.renderNextRun("To put them back, run:", { command, variables: givenVariables(invocation) });
+}
+
 export const leaks: Command = {
   operands: "[STATE...]",
   description:
     "It compares today's state with the files given or, without any, with the backups and rewild's own history, " +
     "and asks the providers about each object that is missing. It deletes nothing.",
   flags: [
-    ...[
-      RESTORE,
-      flag.AUTO_APPROVE,
-      flag.TARGET,
-      flag.FOLLOW_STATE,
-      flag.PARALLELISM,
-      flag.RETRY_FOR,
-      DETAILED_EXITCODE,
-    ],
+    ...[RESTORE, flag.AUTO_APPROVE, DETAILED_EXITCODE],
+    ...[flag.TARGET, flag.FOLLOW_STATE, flag.PARALLELISM, flag.RETRY_FOR],
     ...[flag.JSON_OUTPUT, flag.INPUT, ...flag.VARIABLE_FLAGS, ...flag.LOCK_FLAGS, ...flag.WARNING_FLAGS],
   ],
   examples: ["leaks", "leaks -restore", "leaks -restore -target=module.network last-week.tfstate"],
@@ -52,30 +51,13 @@ export const leaks: Command = {
     printDiagnostics(invocation, result.diagnostics);
     const { searched, leaks: found, restored = [] } = result;
     if (!searched || !found) return 1;
-    const outside = found.filter((leak) => leak.status === "alive" && !leak.released && !restored.includes(leak));
-    if (flags.get(flag.JSON_OUTPUT)) {
-      const objects = found.map((leak) => {
-        const { address, id, status, released, foundIn } = leak;
-        return {
-          address,
-          id,
-          status,
-          released,
-          found_in: foundIn,
-          restored_as: restored.includes(leak) ? leak.restoreAs : undefined,
-        };
-      });
-      terminal.print(`${JSON.stringify({ format_version: "1.0", searched, objects })}\n`);
-    } else {
+    const back = new Set(restored);
+    const outside = found.filter((leak) => leak.status === "alive" && !leak.released && !back.has(leak));
+    if (flags.get(flag.JSON_OUTPUT)) terminal.print(commands.leaksJson(searched, found, back));
+    else {
       terminal.print(commands.renderLeaks(searched, found, terminal.style));
       if (restored.length > 0) terminal.print(`Put ${commands.counted(restored.length, "object")} back into state.\n`);
-      const next = commandLine(invocation, [
-        "leaks",
-        "-restore",
-        ...flags.all(flag.TARGET).map((one) => `-target=${one}`),
-        ...operands,
-      ]);
-      if (outside.length > 0 && !restore) terminal.print(commands.printable(`To put them back, run:\n  ${next}\n`));
+      if (outside.length > 0 && !restore) terminal.print(howToRestore(invocation));
     }
     if (!result.ok || result.declined) return 1;
     return outside.length > 0 && flags.get(DETAILED_EXITCODE) ? 2 : 0;

@@ -13,7 +13,7 @@ export const output: Command = {
   flags: [JSON_OUTPUT, RAW, SHOW_SENSITIVE, STATE, ...VARIABLE_FLAGS],
   examples: ["output", "output -raw url", "output -json"],
   async run(invocation) {
-    const { flags, operands, terminal } = invocation;
+    const { flags, operands } = invocation;
     const [name] = operands;
     const json = flags.get(JSON_OUTPUT);
     const raw = flags.get(RAW);
@@ -22,8 +22,9 @@ export const output: Command = {
     const result = await readOutputs({ ...stackOptions(invocation), name });
     const { outputs = new Map<string, never>() } = result;
     if (name === undefined) {
-      if (json && result.ok) terminal.print(outputsJson(outputs));
-      return json && result.ok ? 0 : conclude(invocation, result, renderOutputs(outputs, diffStyle(invocation)));
+      // In JSON an empty object says that there are no outputs, so the warning is left out.
+      if (json) return conclude(invocation, result.ok ? { ok: true, diagnostics: [] } : result, outputsJson(outputs));
+      return conclude(invocation, result, renderOutputs(outputs, diffStyle(invocation)));
     }
     const value = outputs.get(name)?.value;
     if (!value) return conclude(invocation, result);

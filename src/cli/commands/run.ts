@@ -1,13 +1,14 @@
-import { printable, showWorkspace } from "../../commands.js";
+import * as commands from "../../commands.js";
 import * as library from "../../index.js";
-import { ALL, STACKS_AT_ONCE, runAllStacks } from "../all-stacks.js";
+import { applyAllStacks, planAllStacks } from "../all-stacks.js";
 import type { Command, Invocation } from "../command.js";
-import { UsageError, booleanFlag, textFlag } from "../flags.js";
-import { commandLine, nextRun } from "../next-command.js";
-import { planOptions, stackOptions } from "../options.js";
-import { confirm } from "../prompt.js";
-import { REPORT, openReport } from "../report-file.js";
 import * as flag from "../common-flags.js";
+import { UsageError, booleanFlag, textFlag } from "../flags.js";
+import { writeJobSummary } from "../job-summary.js";
+import { NOT_IN_PLAN, commandLine, givenAgain, nextRun } from "../next-command.js";
+import { runOptions, stackOptions } from "../options.js";
+import { confirmChanges } from "../prompt.js";
+import { REPORT, openReport } from "../report-file.js";
 import { openView } from "../views/open-view.js";
 
 const OUT = textFlag("out", "FILE", "Save the plan, for apply.");
@@ -16,12 +17,13 @@ const EVENTS = booleanFlag(flag.JSON_OUTPUT.name, "Print one JSON event a line."
 
 const MODE_FLAGS = [flag.DESTROY, flag.REFRESH_ONLY, flag.REPLACE];
 
-const RUN_FLAGS = [
+const EXIT_CHANGES = 2;
+
+const REFRESH_FLAGS = [
   ...flag.VARIABLE_FLAGS,
   ...flag.TARGET_FLAGS,
-  ...flag.TEARDOWN_FLAGS,
-  ALL,
-  STACKS_AT_ONCE,
+  flag.RETRY_FOR,
+  flag.FOLLOW_STATE,
   flag.REFRESH,
   flag.PARALLELISM,
   flag.INPUT,
@@ -33,6 +35,8 @@ const RUN_FLAGS = [
   flag.SHOW_SENSITIVE,
   ...flag.WARNING_FLAGS,
 ];
+
+const RUN_FLAGS = [flag.KEEP_PROTECTED, flag.UNPROTECT, flag.ALL, flag.STACKS_AT_ONCE, ...REFRESH_FLAGS];
 
 const UNSUPPORTED = {
   "generate-config-out": "Write the resource blocks yourself, or generate them with a stock engine first.",
@@ -51,21 +55,9 @@ export const plan: Command = {
   examples: ["plan", "plan -var-file=staging.tfvars -out=staging.plan", "plan -destroy -target=module.cache"],
   interruptible: true,
   async run(invocation) {
-    const { flags, terminal } = invocation;
-    const out = flags.get(OUT) || undefined;
-    if (flags.get(ALL)) return runAllStacks(invocation, { out, detailed: flags.get(DETAILED_EXITCODE) });
-    const options = planOptions(invocation);
-    const writeReport = openReport(invocation);
-    const view = openView(invocation);
-    const result = await library.plan({ ...options, out, onEvent: (event) => view.event(event) });
-    view.endPlan(result);
-    if (!(await writeReport(result)) || !result.ok || !result.plan) return 1;
-    const changes = library.hasChanges(result.plan);
-    if (out && changes && !flags.get(EVENTS)) {
-      const next = commandLine(invocation, ["apply", out]);
-      terminal.print(printable(`\nSaved the plan to: ${out}\n\nTo apply exactly this plan, run:\n    ${next}\n`));
-    }
-    return changes && flags.get(DETAILED_EXITCODE) ? 2 : 0;
+    const plans = await (invocation.flags.get(flag.ALL) ? planStacks(invocation) : planStack(invocation));
+    if (!plans) return 1;
+    return invocation.flags.get(DETAILED_EXITCODE) && plans.some(library.hasChanges) ? EXIT_CHANGES : 0;
   },
 };
 
@@ -98,49 +90,88 @@ export const destroy: Command = {
 
 export const refresh: Command = {
   description: "It asks no approval and shows no plan; apply -refresh-only does both.",
-  flags: RUN_FLAGS,
-  unsupported: UNSUPPORTED,
+  flags: REFRESH_FLAGS,
+  unsupported: { ...UNSUPPORTED, all: "Use apply -refresh-only -all." },
   examples: ["refresh", "refresh -target=module.network"],
   interruptible: true,
-  run: runApply,
+  run: (invocation) => carryOut(invocation, commands.refresh),
 };
 
+/** Gives no plans after a failure. */
+async function planStacks(invocation: Invocation): Promise<library.Plan[] | undefined> {
+  if (invocation.flags.get(OUT)) throw new UsageError("Incompatible flags", "-out is for one stack, and not for -all.");
+  const { ok, stacks = [] } = await planAllStacks(invocation);
+  return ok ? stacks.flatMap(({ planned }) => planned?.plan ?? []) : undefined;
+}
+
+async function planStack(invocation: Invocation): Promise<library.Plan[] | undefined> {
+  const { flags, terminal } = invocation;
+  const out = flags.get(OUT) || undefined;
+  const options = runOptions(invocation);
+  const writeReport = openReport(invocation);
+  const { view, onEvent } = openView(invocation);
+  const result = await library.plan({ ...options, out, onEvent });
+  writeJobSummary(invocation, (title) => commands.renderMarkdownSummary(title, result));
+  view.end(result.diagnostics);
+  const written = await writeReport(() => commands.renderReport(result));
+  if (!written || !result.ok || !result.plan) return undefined;
+  if (out && library.hasChanges(result.plan) && !flags.get(EVENTS)) {
+    const next = commandLine(invocation, ["apply", ...givenAgain(invocation, NOT_IN_PLAN), out]);
+    terminal.print(
+      commands.printable(`\nSaved the plan to: ${out}\n\nTo apply exactly this plan, run:\n    ${next}\n`),
+    );
+  }
+  return [result.plan];
+}
+
 async function runApply(invocation: Invocation): Promise<number> {
-  const { flags, operands, name } = invocation;
-  if (flags.get(ALL)) return runAllStacks(invocation);
+  const { flags, operands } = invocation;
   const [planFile] = operands;
-  const asks = planFile === undefined && name !== "refresh" && !flags.get(flag.AUTO_APPROVE);
+  const asks = planFile === undefined && !flags.get(flag.AUTO_APPROVE);
   if (asks && flags.get(EVENTS)) {
     throw new UsageError("Approval is needed", "With -json nothing is asked, so give -auto-approve or a saved plan.");
   }
+  if (flags.get(flag.ALL)) {
+    if (planFile !== undefined) throw new UsageError("Incompatible flags", "A saved plan is for one stack.");
+    return (await applyAllStacks(invocation)).ok ? 0 : 1;
+  }
   const fixed = planFile === undefined ? undefined : FIXED_BY_PLAN.find((candidate) => flags.has(candidate));
   if (fixed) throw new UsageError("Incompatible flags", `A saved plan is applied whole. Give -${fixed.name} to plan.`);
+  const approve = asks ? (planned: library.Plan) => askApproval(invocation, planned) : undefined;
+  return carryOut(invocation, (options) => library.apply({ ...options, planFile, approve }));
+}
 
-  const options = planOptions(invocation);
+async function carryOut(
+  invocation: Invocation,
+  operation: (options: library.RunOptions) => Promise<library.ApplyResult>,
+): Promise<number> {
+  const options = runOptions(invocation);
   const writeReport = openReport(invocation);
-  const view = openView(invocation);
-  const result = await library.apply({
-    ...options,
-    planFile,
-    looksAhead: name === "refresh",
-    approve: asks ? (planned) => approve(invocation, planned) : undefined,
-    onEvent: (event) => view.event(event),
-  });
+  const { view, onEvent } = openView(invocation);
+  const result = await operation({ ...options, onEvent });
   const { plan: planned, report } = result;
-  const next = !result.ok && planned && report ? nextRun(invocation, planned, report) : undefined;
+  const next = planned && report && nextRun(invocation, planned, report);
+  if (planned && foundNothing(planned)) view.diagnostics([NOTHING_HERE]);
+  writeJobSummary(invocation, (title) => commands.renderMarkdownSummary(title, result, next));
   view.endApply(result, next);
-  const written = await writeReport({ ...result, nextCommand: next?.command });
+  const written = await writeReport(() => commands.renderReport({ ...result, nextCommand: next?.command }));
   return written && result.ok && !result.declined ? 0 : 1;
 }
 
-const QUESTIONS: Readonly<Record<library.PlanMode, string>> = {
-  normal: "Do you want to perform these actions?",
-  destroy: "Do you really want to destroy all resources shown above? This cannot be undone.",
-  "refresh-only": "Do you want to record these changes in state?",
+const NOTHING_HERE: library.Diagnostic = {
+  severity: "warning",
+  summary: "Nothing to destroy here",
+  detail:
+    "This directory has no configuration, and no objects in state. To destroy the stacks under it, run:\n\n" +
+    "  rewild destroy -all",
 };
 
-async function approve(invocation: Invocation, planned: library.Plan): Promise<boolean> {
-  const { current: workspace = "default" } = await showWorkspace(stackOptions(invocation));
-  const where = workspace === "default" ? "" : `\n  The workspace is "${printable(workspace)}".`;
-  return confirm(invocation, QUESTIONS[planned.mode] + where);
+function foundNothing({ mode, config, changes, drift, kept }: library.Plan): boolean {
+  return mode === "destroy" && !config.exists && changes.length + drift.length + kept.length === 0;
+}
+
+async function askApproval(invocation: Invocation, { mode }: library.Plan): Promise<boolean> {
+  const { current = "default" } = await commands.showWorkspace(stackOptions(invocation));
+  const remark = current === "default" ? undefined : `The workspace is "${commands.printable(current)}".`;
+  return confirmChanges(invocation, mode, remark);
 }

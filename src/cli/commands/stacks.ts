@@ -10,14 +10,12 @@ export const stacks: Command = {
   examples: ["stacks", "stacks -json"],
   interruptible: true,
   async run(invocation) {
-    const result = await commands.listStacks(stackOptions(invocation));
+    const json = invocation.flags.get(JSON_OUTPUT);
+    // A person reads the warning about an order that is in doubt, and a script would act on that order.
+    const result = await commands.listStacks({ ...stackOptions(invocation), allowUnreadStates: !json });
     const { stacks: all = [], waves = [], applyWaves = [] } = result;
     const list = { stacks: all, waves, applyWaves };
-    const { flags, terminal } = invocation;
-    return conclude(
-      invocation,
-      result,
-      flags.get(JSON_OUTPUT) ? commands.stackListJson(list) : commands.renderStackList(list, terminal.style),
-    );
+    const text = json ? commands.stackListJson(list) : commands.renderStackList(list, invocation.terminal.style);
+    return conclude(invocation, result, text);
   },
 };

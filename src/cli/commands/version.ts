@@ -7,7 +7,7 @@ export const version: Command = {
   flags: [JSON_OUTPUT],
   examples: ["version", "version -json"],
   async run({ dir, flags, terminal }) {
-    terminal.print(await versionText(dir, { json: flags.get(JSON_OUTPUT) === true }));
+    terminal.print(await versionText(dir, flags.get(JSON_OUTPUT) ? "json" : "text"));
     return 0;
   },
 };

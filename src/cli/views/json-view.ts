@@ -1,37 +1,48 @@
-import { EventStream, type NextRun } from "../../commands.js";
-import type { ApplyResult, Diagnostic, PlanResult, RunEvent } from "../../index.js";
+import { EventStream, type NextRun, type StackOutcome, type StacksSummary } from "../../commands.js";
+import type { ApplyResult, Diagnostic, RunEvent } from "../../index.js";
 import type { Invocation } from "../command.js";
-import type { RunView } from "./view.js";
-
-const TICK_MS = 1000;
+import { onlyNew, TICK_MS, type RunView } from "./view.js";
 
 export class JsonView implements RunView {
   private readonly stream = new EventStream();
-  private readonly timer: NodeJS.Timeout;
+  private readonly unshown = onlyNew();
+  private readonly timer = setInterval(() => this.print(this.stream.tick(Date.now())), TICK_MS).unref();
 
   constructor(private readonly invocation: Invocation) {
-    const { terminal } = invocation;
-    terminal.print(this.stream.version());
-    this.timer = setInterval(() => terminal.printAll(this.stream.tick(Date.now())), TICK_MS).unref();
+    this.print([this.stream.version()]);
   }
 
-  event(event: RunEvent): void {
-    this.invocation.terminal.printAll(this.stream.event(event, Date.now()));
+  event(event: RunEvent, stack?: string): void {
+    this.print(this.stream.event(event, Date.now(), stack));
+  }
+
+  diagnostics(diagnostics: readonly Diagnostic[], stack?: string): void {
+    this.print(this.stream.diagnostics(this.unshown(diagnostics), stack));
+  }
+
+  plannedStacks(stacks: readonly StackOutcome[]): void {
+    for (const { dir, planned } of stacks) this.diagnostics(planned?.diagnostics ?? [], dir);
   }
 
   end(diagnostics: readonly Diagnostic[], farewell?: string): void {
-    const { terminal } = this.invocation;
     clearInterval(this.timer);
-    terminal.printAll(this.stream.diagnostics(diagnostics));
-    if (farewell) terminal.printAll(this.stream.event({ type: "notice", message: farewell }, Date.now()));
-  }
-
-  endPlan({ diagnostics }: PlanResult): void {
-    this.end(diagnostics);
+    this.diagnostics(diagnostics);
+    if (farewell) this.event({ type: "notice", message: farewell });
   }
 
   endApply(result: ApplyResult, next: NextRun | undefined): void {
     clearInterval(this.timer);
-    this.invocation.terminal.printAll(this.stream.closing(result, next, this.invocation.name === "refresh"));
+    this.print(this.stream.closing(result, { next, refreshes: this.invocation.name === "refresh" }));
+  }
+
+  endStacks(summary: StacksSummary, next: NextRun | undefined): void {
+    const { diagnostics, stacks = [] } = summary.result;
+    this.end(diagnostics);
+    for (const { dir, applied } of stacks) if (applied) this.print(this.stream.closing(applied, { stack: dir }));
+    this.print(this.stream.stacksClosing(summary, next));
+  }
+
+  private print(lines: Iterable<string>): void {
+    this.invocation.terminal.printAll(lines);
   }
 }

@@ -1,86 +1,117 @@
-import {
-  Progress,
-  paint,
-  progressLine,
-  renderClosing,
-  renderOutputs,
-  renderPlan,
-  renderSurvivors,
-  stillRunningLines,
-  type NextRun,
-} from "../../commands.js";
-import type { ApplyResult, Diagnostic, PlanResult, RunEvent } from "../../index.js";
+import { join } from "node:path";
+import * as commands from "../../commands.js";
+import type { ApplyResult, Diagnostic, PlanMode, RunEvent } from "../../index.js";
 import type { Invocation } from "../command.js";
-import { diffStyle, printDiagnostics } from "../outcome.js";
-import { CONCISE } from "../common-flags.js";
-import { LiveView } from "./live-view.js";
-import type { RunView } from "./view.js";
+import { diagnosticStyle, diffStyle, printDiagnostics } from "../outcome.js";
+import type { Terminal } from "../terminal.js";
+import { ProgressView } from "./progress-view.js";
+import { onlyNew, type RunView } from "./view.js";
 
-const TICK_MS = 1000;
+const heading = (title: string): string => `\n=== ${commands.printable(title)} ===\n`;
 
 export class TextView implements RunView {
-  private readonly progress = new Progress();
-  private readonly concise: boolean;
-  private readonly style;
-  private readonly timer: NodeJS.Timeout;
-  private alreadyShown = new Set<Diagnostic>();
-  private live: LiveView | undefined;
+  private readonly terminal: Terminal;
+  private readonly style: commands.DiffStyle;
+  private readonly lines: ProgressView;
+  private readonly unshown = onlyNew();
 
   constructor(private readonly invocation: Invocation) {
-    this.concise = invocation.flags.get(CONCISE) ?? false;
+    this.terminal = invocation.terminal;
     this.style = diffStyle(invocation);
-    this.timer = setInterval(() => this.tick(), TICK_MS).unref();
+    this.lines = new ProgressView(invocation);
   }
 
-  event(event: RunEvent): void {
-    const { terminal, name } = this.invocation;
-    const isNews = this.progress.record(event, Date.now());
-    if (event.type === "planned") {
-      if (!event.saved && name !== "refresh") terminal.printAll(renderPlan(event.plan, this.style));
-      printDiagnostics(this.invocation, event.warnings);
-      this.alreadyShown = new Set(event.warnings);
-    } else if (event.type === "run-start") {
-      if (terminal.interactive && !this.concise && event.steps.length > 0) {
-        this.live = new LiveView(terminal, this.progress);
+  event(event: RunEvent, stack?: string): void {
+    if (event.type !== "planned") return this.lines.event(event, stack);
+    // The plans of many stacks are shown together, once all are made.
+    if (stack !== undefined) return;
+    const showsPlan = !event.saved && this.invocation.name !== "refresh";
+    if (showsPlan) this.terminal.printAll(commands.renderPlan(event.plan, this.style));
+    this.diagnostics(event.warnings);
+  }
+
+  diagnostics(diagnostics: readonly Diagnostic[], stack?: string): void {
+    const unshown = this.unshown(diagnostics);
+    if (stack !== undefined && unshown.length > 0) this.terminal.printError(heading(stack));
+    printDiagnostics(this.within(stack), unshown);
+  }
+
+  plannedStacks(stacks: readonly commands.StackOutcome[], mode: PlanMode): void {
+    const { terminal, style } = this;
+    for (const stack of stacks) {
+      const { plan, graph, diagnostics = [] } = stack.planned ?? {};
+      if (plan) {
+        terminal.print(heading(commands.stackTitle(stack)));
+        terminal.printAll(commands.renderPlan(plan, style));
       }
-    } else if (isNews && !(this.live && event.type === "step-start")) {
-      const line = progressLine(event);
-      if (line?.trouble) terminal.printError(line.text);
-      else if (line && !this.concise) terminal.print(line.text);
+      if (graph) this.lines.progress.expect(graph.nodes, stack.dir);
+      this.diagnostics(diagnostics, stack.dir);
     }
+    terminal.print(commands.renderStackOutcomes(stacks, mode, style));
+    terminal.print(`\n${commands.paint(style, "bold", commands.stacksPlanSummary(stacks))}\n`);
   }
 
   end(diagnostics: readonly Diagnostic[], farewell?: string): void {
-    clearInterval(this.timer);
-    this.live?.stop();
-    printDiagnostics(
-      this.invocation,
-      diagnostics.filter((diagnostic) => !this.alreadyShown.has(diagnostic)),
-    );
-    if (farewell) this.invocation.terminal.print(`\n${paint(this.style, "green", farewell)}\n`);
+    this.lines.stop();
+    this.diagnostics(diagnostics);
+    if (farewell) this.terminal.print(`\n${commands.paint(this.style, "green", farewell)}\n`);
   }
 
-  endPlan({ diagnostics }: PlanResult): void {
-    this.end(diagnostics);
-  }
-
-  endApply(result: ApplyResult, next: NextRun | undefined): void {
-    const { terminal, name } = this.invocation;
-    const { plan, report, outputs, ok } = result;
+  endApply(result: ApplyResult, next: commands.NextRun | undefined): void {
+    const { plan, report, ok } = result;
     this.end(result.diagnostics);
-    if (result.declined) terminal.print(`${plan?.mode === "destroy" ? "Destroy" : "Apply"} cancelled.\n`);
+    if (result.declined) this.cancelled(plan?.mode);
     if (!plan || !report) return;
-    terminal.printError(renderSurvivors(plan, report, next, terminal.errorStyle));
-    if (!ok) terminal.printError(renderClosing(plan, report, ok, terminal.errorStyle));
-    else if (name !== "refresh" || report.counts.alreadyGone > 0) {
-      terminal.print(renderClosing(plan, report, ok, this.style));
-    }
-    if (ok && outputs?.size && plan.mode !== "destroy") {
-      terminal.print(`\nOutputs:\n\n${renderOutputs(outputs, this.style)}`);
-    }
+    this.terminal.printError(this.survivors(result));
+    const isQuietRefresh = ok && this.invocation.name === "refresh" && report.counts.alreadyGone === 0;
+    if (!isQuietRefresh) this.close(commands.endingOf(plan, report, ok), next);
+    this.terminal.print(this.outputs(result));
   }
 
-  private tick(): void {
-    if (!this.live && !this.concise) this.invocation.terminal.printAll(stillRunningLines(this.progress, Date.now()));
+  endStacks(summary: commands.StacksSummary, next: commands.NextRun | undefined): void {
+    const { terminal } = this;
+    const { diagnostics, declined, stacks = [] } = summary.result;
+    this.end(diagnostics);
+    if (declined) this.cancelled(summary.mode);
+    if (!summary.applied) return;
+    for (const { dir, applied } of stacks) {
+      if (!applied) continue;
+      const outputs = this.outputs(applied);
+      if (outputs) terminal.print(heading(dir) + outputs);
+      const trouble = commands.renderDiagnostics(applied.diagnostics, diagnosticStyle(this.within(dir)));
+      const survivors = this.survivors(applied, dir);
+      if (trouble || survivors) terminal.printError(heading(dir) + trouble + survivors);
+    }
+    terminal.print(commands.renderStackOutcomes(stacks, summary.mode, this.style));
+    this.close(commands.stacksEnding(summary), next);
+  }
+
+  /** As if the command had been run with -chdir for that stack. */
+  private within(stack: string | undefined): Invocation {
+    const { invocation } = this;
+    return stack === undefined || stack === "."
+      ? invocation
+      : { ...invocation, chdir: join(invocation.chdir ?? "", stack) };
+  }
+
+  private cancelled(mode: PlanMode | undefined): void {
+    this.terminal.print(`${mode === "destroy" ? "Destroy" : "Apply"} cancelled.\n`);
+  }
+
+  private survivors({ plan, report }: ApplyResult, stack?: string): string {
+    return plan && report ? commands.renderSurvivors(plan, report, diagnosticStyle(this.within(stack))) : "";
+  }
+
+  private outputs({ ok, plan, outputs }: ApplyResult): string {
+    if (!ok || !outputs?.size || plan?.mode === "destroy") return "";
+    return `\nOutputs:\n\n${commands.renderOutputs(outputs, this.style)}`;
+  }
+
+  private close(ending: commands.Ending, next: commands.NextRun | undefined): void {
+    const { terminal } = this;
+    const lead = ending.interrupted ? "To go on, run:" : "When that is put right, run:";
+    if (next) terminal.printError(commands.renderNextRun(lead, next));
+    if (ending.ok) terminal.print(commands.renderClosing(ending, this.style));
+    else terminal.printError(commands.renderClosing(ending, terminal.errorStyle));
   }
 }

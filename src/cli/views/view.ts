@@ -1,11 +1,22 @@
-import type { NextRun } from "../../commands.js";
-import type { ApplyResult, Diagnostic, PlanResult, RunEvent } from "../../index.js";
+import type { NextRun, StackOutcome, StacksSummary } from "../../commands.js";
+import type { ApplyResult, Diagnostic, PlanMode, RunEvent } from "../../index.js";
 
-/** How a plan or an apply is shown while it runs, and when it ends. */
+/** How a command is shown while it runs, and when it ends. `stack` is given where there are many. */
 export interface RunView {
-  event(event: RunEvent): void;
-  /** For a command that is neither a plan nor an apply. */
+  event(event: RunEvent, stack?: string): void;
+  /** Leaves out those that it has shown already. */
+  diagnostics(diagnostics: readonly Diagnostic[], stack?: string): void;
+  plannedStacks(stacks: readonly StackOutcome[], mode: PlanMode): void;
+  /** One of the three ends is called, once. This one is for a command that runs no steps. */
   end(diagnostics: readonly Diagnostic[], farewell?: string): void;
-  endPlan(result: PlanResult): void;
   endApply(result: ApplyResult, next: NextRun | undefined): void;
+  endStacks(summary: StacksSummary, next: NextRun | undefined): void;
+}
+
+export const TICK_MS = 1000;
+
+/** Gives a filter that lets each diagnostic through once. */
+export function onlyNew(): (diagnostics: readonly Diagnostic[]) => Diagnostic[] {
+  const seen = new Set<Diagnostic>();
+  return (diagnostics) => diagnostics.filter((diagnostic) => !seen.has(diagnostic) && seen.add(diagnostic));
 }

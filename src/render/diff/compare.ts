@@ -35,10 +35,15 @@ function within(sides: Sides, step: string | number | undefined, before?: Value,
   return { before, after, forcing: forcing.filter(leadsHere).map((path) => path.slice(1)), showSensitive };
 }
 
+function presence(before: unknown, after: unknown): Verb {
+  if (before === undefined) return after === undefined ? "keep" : "add";
+  return after === undefined ? "remove" : "keep";
+}
+
 /** A shape without parts stands for all inside it, so a path that forces a replacement further in counts for it. */
 function difference(sides: Sides, shape: Shape, changed: boolean): Difference {
   const { before, after, forcing } = sides;
-  const verb: Verb = before && after ? (changed ? "change" : "keep") : before ? "remove" : after ? "add" : "keep";
+  const verb = before && after && changed ? "change" : presence(before, after);
   const hasParts = "entries" in shape || "items" in shape;
   return { verb, shape, forcesReplacement: hasParts ? forcing.some((path) => path.length === 0) : forcing.length > 0 };
 }
@@ -56,10 +61,8 @@ function compareHidden(sides: Sides): Difference | undefined {
   const is = isHidden(after, sides);
   if (!was && !is) return undefined;
   const same = before && after && identical(before, after) && !fingerprint(after).includes(UNKNOWN);
-  const turns = before && after && was !== is;
-  const note = turns
-    ? `Warning: from now on this value is ${is ? "" : "no longer "}sensitive.${same ? " It does not change." : ""}`
-    : undefined;
+  const warning = `Warning: from now on this value is ${is ? "" : "no longer "}sensitive.${same ? " It does not change." : ""}`;
+  const note = before && after && was !== is ? warning : undefined;
   const label = ((before?.marks ?? 0) | (after?.marks ?? 0)) & EPHEMERAL ? "(ephemeral value)" : "(sensitive value)";
   return difference(sides, { kind: "hidden", label, note }, !same || was !== is);
 }
@@ -73,7 +76,8 @@ function fingerprint(value: Value): string {
     return `{${[...value.entries].map(([name, entry]) => JSON.stringify(name) + fingerprint(entry)).join()}}`;
   }
   if (value.kind === "number") return formatNumber(value.value);
-  return value.kind === "unknown" ? UNKNOWN : value.kind === "null" ? "null" : JSON.stringify(value.value);
+  if (value.kind === "unknown") return UNKNOWN;
+  return value.kind === "null" ? "null" : JSON.stringify(value.value);
 }
 
 function decodeJson(text: string): Value | undefined {
@@ -106,19 +110,18 @@ function compareStrings(sides: Sides, before: string | undefined, after: string 
   }
   const [oldLines = [], newLines = []] = [before, after].map((text) => text?.trim().split(/\r?\n/));
   const bothSides = before !== undefined && after !== undefined;
-  const lines = alignInOrder(oldLines, newLines).map(
-    (pair) =>
-      ({
-        verb: !bothSides ? "keep" : pair.before === undefined ? "add" : pair.after === undefined ? "remove" : "keep",
-        text: oldLines[pair.before ?? -1] ?? newLines[pair.after ?? -1] ?? "",
-      }) as const,
-  );
+  const lines = alignInOrder(oldLines, newLines).map((pair) => ({
+    verb: bothSides ? presence(pair.before, pair.after) : "keep",
+    text: oldLines[pair.before ?? -1] ?? newLines[pair.after ?? -1] ?? "",
+  }));
   return difference(sides, { kind: "lines", lines }, changed);
 }
 
 type Compare = (sides: Sides, step: string | number) => Difference;
 
-function compareItems(sides: Sides, order: "sequence" | "set" | "position", compare: Compare): Difference[] {
+type ItemOrder = "sequence" | "set" | "position";
+
+function compareItems(sides: Sides, order: ItemOrder, compare: Compare): Difference[] {
   const before = itemsOf(sides.before);
   const after = itemsOf(sides.after);
   let pairs: Pairing[];
@@ -138,14 +141,14 @@ function compareItems(sides: Sides, order: "sequence" | "set" | "position", comp
   });
 }
 
-function compareEntries(sides: Sides, skipNulls: boolean, compare: Compare): Entry[] {
+function compareEntries(sides: Sides, nulls: "shown" | "absent", compare: Compare): Entry[] {
   const [before, after] = [sides.before, sides.after].map((side) =>
     side && isMapping(side) ? [...side.entries.keys()] : [],
   );
   const names = [...new Set([...(before ?? []), ...(after ?? [])])].sort(compareText);
   return names.flatMap((name) => {
     const [old, next] = [sides.before, sides.after].map((side) =>
-      skipNulls ? nonNull(partOf(side, name)) : partOf(side, name),
+      nulls === "absent" ? nonNull(partOf(side, name)) : partOf(side, name),
     );
     return (old ?? next) ? [{ name, difference: compare(within(sides, name, old, next), name) }] : [];
   });
@@ -157,7 +160,13 @@ function partType(type: Type, step: string | number): Type {
   return "element" in type ? type.element : DYNAMIC;
 }
 
-const familyOf = (value: Value): string => (isSequence(value) ? "sequence" : isMapping(value) ? "mapping" : "scalar");
+const areAlike = (a: Value, b: Value): boolean =>
+  isSequence(a) === isSequence(b) && isMapping(a) === isMapping(b) && (a.kind === "null") === (b.kind === "null");
+
+function orderOf({ kind }: Type): ItemOrder {
+  if (kind === "set") return "set";
+  return kind === "tuple" ? "position" : "sequence";
+}
 
 /** What is hidden or unknown looks the same whatever its type; the rest is left to `compareKnown`. */
 function compareWith(sides: Sides, compareKnown: (sides: Sides) => Difference): Difference {
@@ -182,17 +191,14 @@ export function compareValues(outer: Sides, type: Type): Difference {
     const { before, after } = sides;
     const value = after ?? before;
     const compareParts: Compare = (part, step) => compareValues(part, partType(type, step));
-    const oneIsNull = before && after && (before.kind === "null") !== (after.kind === "null");
-    if (before && after && (oneIsNull || familyOf(before) !== familyOf(after))) {
-      return swap(sides, (side) => compareValues(side, type));
-    }
+    if (before && after && !areAlike(before, after)) return swap(sides, (side) => compareValues(side, type));
     if (value && isSequence(value)) {
-      const order = type.kind === "set" ? "set" : type.kind === "tuple" ? "position" : "sequence";
+      const order = orderOf(type);
       return sequence(sides, order === "set" ? "set" : "list", compareItems(sides, order, compareParts));
     }
     if (value && isMapping(value)) {
       const kind = type.kind === "map" ? "map" : "object";
-      const entries = compareEntries(sides, type.kind === "object", compareParts);
+      const entries = compareEntries(sides, type.kind === "object" ? "absent" : "shown", compareParts);
       return difference(sides, { kind, entries, showsNull: kind === "map" }, anyChanged(entries));
     }
     if ((!before || before.kind === "string") && (!after || after.kind === "string")) {
@@ -207,14 +213,14 @@ function compareAttribute(outer: Sides, { type, nested }: AttributeSchema): Diff
   if (!nested) return compareValues(outer, type);
   const compareObject = (object: Sides): Difference =>
     compareWith(object, (sides) => {
-      const entries = compareAttributes(sides, nested.block, false);
+      const entries = compareAttributes(sides, nested.block, "object");
       return difference(sides, { kind: "object", entries, showsNull: true }, anyChanged(entries));
     });
   if (nested.nesting === "single" || nested.nesting === "group") return compareObject(outer);
   return compareWith(outer, (sides) => {
     if (nested.nesting === "list") return sequence(sides, "list", compareItems(sides, "position", compareObject));
     if (nested.nesting === "set") return sequence(sides, "set", compareItems(sides, "set", compareObject));
-    const entries = compareEntries(sides, false, compareObject);
+    const entries = compareEntries(sides, "shown", compareObject);
     return difference(sides, { kind: "map", entries, showsNull: false }, anyChanged(entries));
   });
 }
@@ -230,10 +236,10 @@ function resent(entry: Entry): Entry {
 }
 
 /** In a block an empty string counts as unset, because providers on the older SDK cannot tell the two apart. */
-function compareAttributes(sides: Sides, block: BlockSchema, emptyIsUnset: boolean): Entry[] {
+function compareAttributes(sides: Sides, block: BlockSchema, holder: "block" | "object"): Entry[] {
   const read = (side: Value | undefined, name: string): Value | undefined => {
     const value = nonNull(partOf(side, name));
-    return emptyIsUnset && value?.kind === "string" && value.value === "" ? undefined : value;
+    return holder === "block" && value?.kind === "string" && value.value === "" ? undefined : value;
   };
   const entries: Entry[] = [];
   for (const [name, attribute] of block.attributes) {
@@ -254,7 +260,7 @@ function compareNestedBlocks(outer: Sides, name: string, { nesting, block }: Nes
   if (hidden) return [{ name, difference: hidden }];
   const blocks: NestedBlock[] =
     nesting === "map"
-      ? compareEntries(sides, true, compareOne).map((entry) => ({
+      ? compareEntries(sides, "absent", compareOne).map((entry) => ({
           name,
           label: entry.name,
           difference: entry.difference,
@@ -270,7 +276,7 @@ function compareNestedBlocks(outer: Sides, name: string, { nesting, block }: Nes
 
 export function compareBlock(outer: Sides, block: BlockSchema): Difference {
   return compareWith({ ...outer, before: nonNull(outer.before), after: nonNull(outer.after) }, (sides) => {
-    const entries = compareAttributes(sides, block, true);
+    const entries = compareAttributes(sides, block, "block");
     const blocks = [...block.blocks].flatMap(([name, nested]) => compareNestedBlocks(sides, name, nested));
     const changed = anyChanged(entries) || anyChanged(blocks);
     return difference(sides, { kind: "block", entries: changed ? entries.map(resent) : entries, blocks }, changed);

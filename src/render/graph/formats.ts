@@ -1,9 +1,7 @@
 import type { Picture, PictureEdge, PictureNode } from "../../order/picture.js";
 import { groupBy, oneLine } from "../text.js";
 
-export const GRAPH_FORMATS = ["dot", "mermaid", "json"] as const;
-
-export type GraphFormat = (typeof GRAPH_FORMATS)[number];
+export type GraphFormat = "dot" | "mermaid" | "json";
 
 /** An arrow leads from the step that goes first. */
 export function renderGraph(picture: Picture, format: GraphFormat): string {

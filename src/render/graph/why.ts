@@ -23,9 +23,17 @@ function groundText({ reason, through }: Ground): string {
   return describeReason(reason) + (through ? `, by way of ${through}` : "");
 }
 
-function hopLines(title: string, { grounds }: Precedence, style: Style): string[] {
-  const sources = new Set(grounds.flatMap(({ range }) => sourceLines(range, style)));
-  return [oneLine(title), ...indent([...grounds.map((ground) => oneLine(groundText(ground))), ...sources])];
+/** Each source line is given once, under its reason. The first step's own block is given only for want of a reference. */
+function hopLines(title: string, { first, grounds }: Precedence, style: Style): string[] {
+  const hasReference = grounds.some(({ range }) => range && range !== first.change.range);
+  const shown = new Set<string>();
+  const lines = grounds.flatMap((ground) => {
+    const range = hasReference && ground.range === first.change.range ? undefined : ground.range;
+    const source = sourceLines(range, style).filter((line) => !shown.has(line));
+    for (const line of source) shown.add(line);
+    return [oneLine(groundText(ground)), ...indent(source)];
+  });
+  return [oneLine(title), ...indent(lines)];
 }
 
 function stepLines({ step, waitsFor, awaitedBy, dropped }: StepExplanation, style: Style): string[] {

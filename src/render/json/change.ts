@@ -15,7 +15,8 @@ export function teardownFields({ goesWith, newFirstBecause, lifts = [] }: Change
 }
 
 export function driftAction({ before, after }: Drift): Action {
-  return after.kind === "null" ? "delete" : identical(before, after) ? "no-op" : "update";
+  if (after.kind === "null") return "delete";
+  return identical(before, after) ? "no-op" : "update";
 }
 
 export function isSensitive({ beforeSensitive, afterSensitive }: OutputChange): boolean {

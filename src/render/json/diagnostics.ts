@@ -10,11 +10,11 @@ function positionJson(file: SourceFile, offset: number): JsonFields {
   return { line, column, byte: Buffer.byteLength(file.text.slice(0, offset)) };
 }
 
-export function rangeJson({ file, start, end }: SourceRange): JsonFields {
+function rangeJson({ file, start, end }: SourceRange): JsonFields {
   return { filename: file.name, start: positionJson(file, start), end: positionJson(file, end) };
 }
 
-function snippetJson(range: SourceRange): JsonFields {
+function snippetJson(range: SourceRange, values: Diagnostic["values"] = []): JsonFields {
   const { context, code, line, from, to } = snippetOf(range);
   return {
     context: context ?? null,
@@ -22,12 +22,19 @@ function snippetJson(range: SourceRange): JsonFields {
     start_line: line,
     highlight_start_offset: Buffer.byteLength(code.slice(0, from)),
     highlight_end_offset: Buffer.byteLength(code.slice(0, to)),
-    values: [],
+    values: values.map(({ traversal, statement }) => ({ traversal, statement })),
   };
 }
 
-export function diagnosticJson({ severity, summary, detail, address, range }: Diagnostic): JsonFields {
-  return { severity, summary, detail, address, range: range && rangeJson(range), snippet: range && snippetJson(range) };
+export function diagnosticJson({ severity, summary, detail, address, range, values }: Diagnostic): JsonFields {
+  return {
+    severity,
+    summary,
+    detail,
+    address,
+    range: range && rangeJson(range),
+    snippet: range && snippetJson(range, values),
+  };
 }
 
 /** `validate -json` */

@@ -20,7 +20,7 @@ function isFields(json: Streamed): json is StreamedFields {
 }
 
 /** JSON on one line, in pieces, since the plan of a very large stack is longer than a string can be. */
-export function* jsonPieces(json: Streamed): Generator<string> {
+function* jsonPieces(json: Streamed): Generator<string> {
   let separator = "";
   if (isIterator(json)) {
     yield "[";

@@ -46,6 +46,15 @@ function blockJson(block: BlockSchema): JsonFields {
   };
 }
 
+function identityAttributeJson({ type, description, required, optional }: AttributeSchema): JsonFields {
+  return {
+    type: typeJson(type),
+    description: description || undefined,
+    required_for_import: required || undefined,
+    optional_for_import: optional || undefined,
+  };
+}
+
 function parameterJson({ name, description, allowNull, type }: FunctionParameter): JsonFields {
   return { name, description: description || undefined, is_nullable: allowNull || undefined, type: typeJson(type) };
 }
@@ -84,6 +93,11 @@ function providerJson(schema: ProviderSchema): JsonFields {
     functions: byName(schema.functionNames(), (name) => {
       const signature = schema.function(name);
       return signature && functionJson(signature);
+    }),
+    resource_identity_schemas: byName(schema.typeNames("managed"), (type) => {
+      const identity = schema.identity(type);
+      const attributes = identity && mapJson(identity.block.attributes, identityAttributeJson);
+      return identity && { version: identity.version, attributes };
     }),
   };
 }

@@ -29,7 +29,8 @@ export function knownJson(value: Value): WritableJson | undefined {
   if (value.kind === "unknown") return undefined;
   if (isSequence(value)) return value.items.map((item) => knownJson(item) ?? null);
   if (isMapping(value)) return mapJson(value.entries, knownJson);
-  return value.kind === "null" ? null : value.kind === "number" ? new RawJson(valueToJson(value)) : value.value;
+  if (value.kind === "null") return null;
+  return value.kind === "number" ? new RawJson(valueToJson(value)) : value.value;
 }
 
 function maskEntries(value: MappingValue, mask: (entry: Value) => WritableJson): WritableJson {
@@ -49,7 +50,8 @@ export function sensitiveMask(value: Value): WritableJson {
   if (isMapping(value)) return maskEntries(value, sensitiveMask);
   if (value.kind !== "unknown") return false;
   const { kind } = value.type;
-  return kind === "map" || kind === "object" ? {} : kind === "list" || kind === "set" || kind === "tuple" ? [] : false;
+  if (kind === "map" || kind === "object") return {};
+  return kind === "list" || kind === "set" || kind === "tuple" ? [] : false;
 }
 
 export function pathJson(path: Path): WritableJson {

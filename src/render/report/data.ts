@@ -38,6 +38,8 @@ export type PageData = Readonly<{
   subtitle: string;
   figures: readonly (readonly [label: string, figure: string])[];
   messages: readonly PageMessage[];
+  /** In order, each with what became of it. Empty for a run of one stack. */
+  stacks: readonly (readonly [dir: string, outcome: string])[];
   /** The nodes are the steps, then the barriers. */
   steps: readonly PageStep[];
   barriers: readonly Readonly<{ label: string; passes: boolean }>[];

@@ -1,12 +1,12 @@
 import { formatKey, formatResourceName } from "../../addresses/instance.js";
-import type { RunReport } from "../../apply/report.js";
+import type { Counts, RunReport } from "../../apply/report.js";
 import type { StepResult } from "../../apply/runner.js";
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { describePlace } from "../../diagnostics/source.js";
 import { entry } from "../../order/collections.js";
 import { describeReason, isStep, type Edge, type Step, type StepGraph } from "../../order/graph.js";
 import { orderSteps } from "../../order/steps.js";
-import type { Change, Plan } from "../../plan/plan.js";
+import type { Change, Plan, PlanMode } from "../../plan/plan.js";
 import { motive } from "../graph/motive.js";
 import { adviceFor, describeBlocker } from "../run/survivors.js";
 import { duration, groupBy } from "../text.js";
@@ -28,17 +28,15 @@ const NO_GRAPH: StepGraph = { nodes: [], edges: [], dropped: [] };
 export function gather(input: ReportInput): PageData {
   const { ok, plan, report } = input;
   const graph = report?.graph ?? input.graph ?? (plan && ok ? orderSteps(plan) : NO_GRAPH);
-  const steps = graph.nodes.filter(isStep);
   const results = new Map(report?.results.map((result) => [result.step.id, result]));
+  const steps = graph.nodes.filter(isStep).map((step) => pageStep(step, plan, results.get(step.id)));
   return {
-    title: title(input),
-    outcome: !ok ? "failed" : report ? "complete" : "planned",
+    ...heading({ ok, mode: plan?.mode, run: report }),
     subtitle: plan ? `Planned at ${plan.timestamp}` : "",
-    figures: report
-      ? runFigures(report)
-      : [...groupBy(steps, ({ kind }) => kind)].map(([kind, all]) => [`to ${kind}`, `${all.length}`]),
+    figures: report ? runFigures(report.counts, steps, report.elapsedMs) : planFigures(steps),
     messages: input.diagnostics.map(message),
-    steps: steps.map((step) => pageStep(step, plan, results.get(step.id))),
+    stacks: [],
+    steps,
     barriers: graph.nodes.flatMap((node) =>
       isStep(node) ? [] : [{ label: node.label, passes: node.passes ?? false }],
     ),
@@ -57,21 +55,30 @@ export function gather(input: ReportInput): PageData {
   };
 }
 
-function title({ ok, plan, report }: ReportInput): string {
-  const destroy = plan?.mode === "destroy";
-  if (!report) return ok ? (destroy ? "Plan to destroy" : "Plan") : "Nothing was changed";
-  return `${destroy ? "Destroy" : "Apply"} ${ok ? "complete" : report.interrupted ? "interrupted" : "incomplete"}`;
+type Headed = Readonly<{ ok: boolean; mode?: PlanMode; run?: Readonly<{ interrupted: boolean }> }>;
+
+/** `run` is missing when no step was run. */
+export function heading({ ok, mode, run }: Headed): Pick<PageData, "title" | "outcome"> {
+  if (!run && !ok) return { title: "Nothing was changed", outcome: "failed" };
+  if (!run) return { title: mode === "destroy" ? "Plan to destroy" : "Plan", outcome: "planned" };
+  const name = mode === "destroy" ? "Destroy" : "Apply";
+  if (ok) return { title: `${name} complete`, outcome: "complete" };
+  return { title: `${name} ${run.interrupted ? "interrupted" : "incomplete"}`, outcome: "failed" };
 }
 
-function runFigures({ counts, results, elapsedMs }: RunReport): PageData["figures"] {
+export function planFigures(steps: readonly PageStep[]): PageData["figures"] {
+  return [...groupBy(steps, ({ kind }) => kind)].map(([kind, all]) => [`to ${kind}`, `${all.length}`]);
+}
+
+export function runFigures(counts: Counts, steps: readonly PageStep[], elapsedMs: number): PageData["figures"] {
   const { alreadyGone, ...others } = counts;
-  const retries = results.reduce((sum, { tries }) => sum + Math.max(0, tries.length - 1), 0);
+  const retries = steps.reduce((sum, { tries }) => sum + Math.max(0, tries.length - 1), 0);
   const figures = Object.entries({ ...others, "already gone": alreadyGone, retries }).filter(([, count]) => count > 0);
   return [...figures.map(([label, count]) => [label, `${count}`] as const), ["elapsed", duration(elapsedMs)]];
 }
 
 /** Without the source line, which may hold a literal secret. */
-function message({ severity, summary, detail, range }: Diagnostic): PageMessage {
+export function message({ severity, summary, detail, range }: Diagnostic): PageMessage {
   return { severity, summary: range ? `${summary} (${describePlace(range)})` : summary, detail };
 }
 

@@ -1,4 +1,7 @@
 import { createHash } from "node:crypto";
+import type { StacksSummary } from "../stack-outcomes.js";
+import type { PageData } from "./data.js";
+import { gatherStacks } from "./gather-stacks.js";
 import { gather, type ReportInput } from "./gather.js";
 
 /** The bundled contents of page/, which the build puts in place of these names. */
@@ -7,12 +10,20 @@ declare const REPORT_STYLE: string;
 
 const allowed = (text: string): string => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 
-/** One page that needs nothing else, and that its own policy keeps from loading or sending anything. */
 export function renderReport(input: ReportInput): string {
+  return renderPage(gather(input));
+}
+
+export function renderStacksReport(summary: StacksSummary, nextCommand?: string): string {
+  return renderPage({ ...gatherStacks(summary), nextCommand });
+}
+
+/** One page that needs nothing else, and that its own policy keeps from loading or sending anything. */
+function renderPage(page: PageData): string {
   const [script, style] = [REPORT_SCRIPT, REPORT_STYLE];
   const policy = `default-src 'none'; script-src ${allowed(script)}; style-src ${allowed(style)}; base-uri 'none'`;
   // With no "<" in it, nothing in the data can end its element.
-  const data = JSON.stringify(gather(input)).replaceAll("<", "\\u003c");
+  const data = JSON.stringify(page).replaceAll("<", "\\u003c");
   return `<!doctype html>
 <html lang="en">
 <head>

@@ -1,16 +1,14 @@
 import type { RootCause, RunReport } from "../../apply/report.js";
 import type { Step } from "../../order/graph.js";
 import type { Plan } from "../../plan/plan.js";
-import { renderDiagnostics } from "../diagnostics.js";
+import { asTyped, renderDiagnostics, type DiagnosticStyle } from "../diagnostics.js";
 import { groupBy, indented, oneLine, paint, printable, type Style } from "../text.js";
+import { accounting, endingSummary, type Ending } from "./ending.js";
 import { priorId } from "./lines.js";
 import {
-  accounting,
   adviceFor,
   causeDiagnostics,
-  completionSummary,
   describeBlocker,
-  incompleteSummary,
   removes,
   unfinishedSteps,
   variablesNote,
@@ -33,17 +31,20 @@ function sameness(cause: RootCause): string {
   return JSON.stringify([cause.step.kind, said, cause.blockers, adviceFor(cause)]);
 }
 
-function renderCause(entries: readonly Unfinished[], tries: ReadonlyMap<number, number>, style: Style): string {
+function renderCause(
+  entries: readonly Unfinished[],
+  tries: ReadonlyMap<number, number>,
+  style: DiagnosticStyle,
+): string {
   const cause = entries[0]?.cause;
+  if (!cause) {
+    const stopped = entries.map(({ step }) => stepLine(step));
+    return `\n${list("Not done, because the run was stopped:", stopped)}`;
+  }
   const steps = (wanted: Unfinished["status"]): string[] =>
     entries
-      .filter(({ status, step }) => status === wanted && step.id !== cause?.step.id)
+      .filter(({ status, step }) => status === wanted && step.id !== cause.step.id)
       .map(({ step }) => stepLine(step));
-  if (!cause)
-    return `\n${list(
-      "Not done, because the run was stopped:",
-      entries.map(({ step }) => stepLine(step)),
-    )}`;
   const { step, blockers } = cause;
   const count = tries.get(step.id) ?? 1;
   const subject = removes(step) ? stepLine(step) : oneLine(step.change.key);
@@ -51,14 +52,14 @@ function renderCause(entries: readonly Unfinished[], tries: ReadonlyMap<number, 
     renderDiagnostics(causeDiagnostics(cause), style),
     `\n  ${paint(style, "bold", `Could not ${step.kind} ${subject}`)}${count > 1 ? ` in ${count} tries` : ""}.\n`,
     ...blockers.map((blocker) => `  Blocked by ${oneLine(describeBlocker(blocker))}.\n`),
-    ...adviceFor(cause).map((advice) => `${indented(printable(advice).trimEnd(), "  ")}\n`),
+    ...adviceFor(cause).map((advice) => `${indented(printable(asTyped(advice, style)).trimEnd(), "  ")}\n`),
     list("Failed in the same way:", steps("failed")),
     list("Held back by this:", steps("held")),
   ].join("");
 }
 
-/** Each root cause once, with all that it left behind, and the command to run next. Empty after a clean run. */
-export function renderSurvivors(plan: Plan, report: RunReport, next: NextRun | undefined, style: Style): string {
+/** Each root cause once, with all that it left behind. Empty after a clean run. */
+export function renderSurvivors(plan: Plan, report: RunReport, style: DiagnosticStyle): string {
   const unfinished = unfinishedSteps(report);
   const tries = new Map(
     unfinished.length > 0 ? report.results.map((result) => [result.step.id, result.tries.length]) : [],
@@ -71,17 +72,17 @@ export function renderSurvivors(plan: Plan, report: RunReport, next: NextRun | u
       `\nKept in state:\n${plan.kept.map(({ key, because }) => `  ${oneLine(`${key}: ${because}`)}\n`).join("")}`,
     );
   }
-  if (next && unfinished.length > 0) {
-    const note = variablesNote(next);
-    const lead = report.causes.length > 0 && !report.interrupted ? "When that is put right, run:" : "To go on, run:";
-    parts.push(printable(`\n${lead}\n    ${next.command}\n${note ? `${note}\n` : ""}`));
-  }
   return parts.join("");
 }
 
+export function renderNextRun(lead: string, next: NextRun): string {
+  const note = variablesNote(next);
+  return printable(`\n${lead}\n    ${next.command}\n${note ? `${note}\n` : ""}`);
+}
+
 /** The last lines of a run. */
-export function renderClosing(plan: Plan, report: RunReport, ok: boolean, style: Style): string {
-  const summary = ok ? completionSummary(plan, report) : incompleteSummary(plan, report);
-  const objects = accounting(plan, report);
-  return `\n${paint(style, "bold", paint(style, ok ? "green" : "red", summary))}\n${objects ? `${objects}\n` : ""}`;
+export function renderClosing(ending: Ending, style: Style): string {
+  const summary = paint(style, ending.ok ? "green" : "red", endingSummary(ending));
+  const objects = accounting(ending);
+  return `\n${paint(style, "bold", summary)}\n${objects ? `${objects}\n` : ""}`;
 }

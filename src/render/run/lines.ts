@@ -4,7 +4,7 @@ import type { Step, StepKind } from "../../order/graph.js";
 import type { Activity } from "../../plan/events.js";
 import { shownId } from "../../plan/secrets.js";
 import { installMessage } from "../install.js";
-import { duration, oneLine, printable, withoutColors } from "../text.js";
+import { duration, inStack, oneLine, printable, withoutColors } from "../text.js";
 import { describeFailure, type ActiveStep, type Progress } from "./progress.js";
 
 export const STEP_WORDS: Readonly<Record<StepKind, Readonly<{ doing: string; noun: string }>>> = {
@@ -77,14 +77,17 @@ export function eventMessage(event: RunEvent): string | undefined {
 const TROUBLE = new Set<RunEvent["type"]>(["notice", "step-refused", "step-retry", "step-failed"]);
 
 /** The line that people see for an event. `trouble` belongs on standard error. */
-export function progressLine(event: RunEvent): Readonly<{ text: string; trouble: boolean }> | undefined {
+export function progressLine(
+  event: RunEvent,
+  stack?: string,
+): Readonly<{ text: string; trouble: boolean }> | undefined {
   const quiet =
     event.type === "provision-done" ||
     (event.type === "activity-done" && (event.activity === "refresh" || event.activity === "import"));
   const message = quiet ? undefined : eventMessage(event);
   if (message === undefined) return undefined;
   const reason = event.type === "step-failed" && event.failure.code ? ` (${oneLine(event.failure.code)})` : "";
-  return { text: `${message}${reason}\n`, trouble: TROUBLE.has(event.type) };
+  return { text: `${inStack(stack, message)}${reason}\n`, trouble: TROUBLE.has(event.type) };
 }
 
 export function stillRunningMessage({ step, since, remindedAt, reasonsSeen }: ActiveStep): string {
@@ -99,5 +102,5 @@ export function stillRunningMessage({ step, since, remindedAt, reasonsSeen }: Ac
 }
 
 export function stillRunningLines(progress: Progress, now: number): string[] {
-  return progress.takeOverdue(now).map((active) => `${stillRunningMessage(active)}\n`);
+  return progress.takeOverdue(now).map((active) => `${inStack(active.stack, stillRunningMessage(active))}\n`);
 }

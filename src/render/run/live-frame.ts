@@ -1,4 +1,4 @@
-import { duration, paint, printable, shorten, type Ink, type Style } from "../text.js";
+import { duration, inStack, paint, printable, shorten, type Ink, type Style } from "../text.js";
 import { STEP_WORDS } from "./lines.js";
 import type { ActiveStep, Progress } from "./progress.js";
 
@@ -22,10 +22,10 @@ function flow(parts: readonly (readonly [string, Ink?])[], screen: Screen): stri
 }
 
 /** The end of an address says most about it, so a long one loses its start. */
-function stepLines({ step, since, reason }: ActiveStep, now: number, screen: Screen): string[] {
+function stepLines({ step, stack, since, reason }: ActiveStep, now: number, screen: Screen): string[] {
   const status = `${reason ? "retrying" : STEP_WORDS[step.kind].doing.toLowerCase()} ${duration(now - since)}`;
   const room = Math.max(8, screen.columns - status.length - 5);
-  const key = printable(step.change.key);
+  const key = inStack(stack, printable(step.change.key));
   const line = shorten(`  ${key.length > room ? `…${key.slice(1 - room)}` : key}  ${status}`, screen.columns - 1);
   if (!reason) return [line];
   return [paint(screen, "yellow", line), paint(screen, "dim", shorten(`    ${reason}`, screen.columns - 1))];
@@ -33,7 +33,7 @@ function stepLines({ step, since, reason }: ActiveStep, now: number, screen: Scr
 
 /** The block that a terminal redraws: the steps in trouble, the oldest running ones, and the totals. */
 export function renderLiveFrame(progress: Progress, now: number, screen: Screen): string {
-  const { total, done, failed, startedAt } = progress;
+  const { total, done, failed, startedAt = now } = progress;
   const active = [...progress.active.values()];
   const retrying = active.filter(({ reason }) => reason);
   const running = active.filter(({ reason }) => !reason);

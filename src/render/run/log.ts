@@ -1,5 +1,5 @@
 import type { RunEvent } from "../../apply/events.js";
-import { counted, duration, oneLine } from "../text.js";
+import { counted, duration, inStack, oneLine } from "../text.js";
 import { eventMessage } from "./lines.js";
 
 const LEVELS = ["error", "warn", "info", "debug"];
@@ -28,13 +28,14 @@ function describe(event: RunEvent): string | undefined {
 }
 
 /** A line for `TF_LOG`, if the level asks for it. An unknown level asks for everything, as `trace` does. */
-export function logLine(event: RunEvent, wanted: string, time: Date): string | undefined {
+export function logLine(event: RunEvent, wanted: string, time: Date, stack?: string): string | undefined {
   const level = event.type === "provider-log" ? event.level : (LEVEL_OF[event.type] ?? "debug");
   const isTooLow = wanted === "off" || (LEVELS.includes(wanted) && LEVELS.indexOf(level) > LEVELS.indexOf(wanted));
   // Providers' entries have been filtered by their own level.
   if (isTooLow && event.type !== "provider-log") return undefined;
   const message = describe(event);
   if (message === undefined) return undefined;
-  if (wanted !== "json") return `${time.toISOString()} [${level.toUpperCase()}] ${event.type}: ${message}\n`;
-  return `${JSON.stringify({ "@level": level, "@message": message, "@timestamp": time, type: event.type })}\n`;
+  if (wanted !== "json")
+    return `${time.toISOString()} [${level.toUpperCase()}] ${event.type}: ${inStack(stack, message)}\n`;
+  return `${JSON.stringify({ "@level": level, "@message": message, "@timestamp": time, type: event.type, stack })}\n`;
 }

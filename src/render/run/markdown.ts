@@ -1,15 +1,15 @@
 import { isError } from "../../diagnostics/diagnostic.js";
 import type { ApplyResult } from "../../operations/options.js";
+import type { Change } from "../../plan/plan.js";
 import { changeHeading } from "../change-heading.js";
 import { countPlan, goneResources, isShown, planSummary } from "../plan-counts.js";
-import { oneLine, printable } from "../text.js";
+import { describeStack, stacksHeadline, type StacksSummary } from "../stack-outcomes.js";
+import { inStack, oneLine, printable } from "../text.js";
+import { accounting, endingOf, endingSummary } from "./ending.js";
 import { describeFailure } from "./progress.js";
 import {
-  accounting,
   adviceFor,
-  completionSummary,
   describeBlocker,
-  incompleteSummary,
   unfinishedSteps,
   variablesNote,
   type NextRun,
@@ -33,6 +33,11 @@ function table(title: string, headings: readonly string[], rows: readonly (reado
   return [`### ${title}`, [line(headings), line(headings.map(() => "---")), ...body].join("\n"), ...more];
 }
 
+function plannedRow(change: Change): string[] {
+  const { subject, verdict } = changeHeading(change);
+  return [subject, verdict];
+}
+
 function unfinishedRow({ step, status, cause }: Unfinished): string[] {
   const row = (why: string, todo = ""): string[] => [step.change.key, step.kind, why, todo];
   if (!cause) return row("The run was stopped.");
@@ -43,37 +48,62 @@ function unfinishedRow({ step, status, cause }: Unfinished): string[] {
 
 function headline({ ok, plan, report, declined }: ApplyResult): string {
   if (plan && report) {
-    return `${ok ? completionSummary(plan, report) : incompleteSummary(plan, report)} ${accounting(plan, report) ?? ""}`;
+    const ending = endingOf(plan, report, ok);
+    return `${endingSummary(ending)} ${accounting(ending) ?? ""}`.trim();
   }
   if (declined) return "Cancelled. Nothing was changed.";
   return ok && plan ? planSummary(countPlan(plan)) : "Failed.";
 }
 
+/** One result's rows, or those of many stacks, with the stack's name in the first cell. */
+type Part = Readonly<{ stack?: string; result: ApplyResult }>;
+
+function tables(parts: readonly Part[]): string[] {
+  const rows = (rowsOf: (result: ApplyResult) => string[][] | undefined): string[][] =>
+    parts.flatMap(({ stack, result }) =>
+      (rowsOf(result) ?? []).map(([first = "", ...rest]) => [inStack(stack, first), ...rest]),
+    );
+  const errors = rows(({ diagnostics }) =>
+    diagnostics.filter(isError).map(({ summary, address = "", detail }) => [summary, address, detail]),
+  );
+  const planned = rows(({ plan, report }) =>
+    plan && !report ? plan.changes.filter(isShown).map(plannedRow) : undefined,
+  );
+  const unfinished = rows(({ report }) => report && unfinishedSteps(report).map(unfinishedRow));
+  const kept = rows(({ plan }) => plan?.kept.map(({ key, because }) => [key, because]));
+  const gone = rows(({ plan }) => plan && goneResources(plan).map(({ key }) => [key]));
+  return [
+    ...table("Errors", ["Error", "Object", "Detail"], errors),
+    ...table("Planned", ["Object", "Change"], planned),
+    ...table("Not done", ["Object", "Step", "Cause", "What to do"], unfinished),
+    ...table("Kept", ["Object", "Why"], kept),
+    ...table("Already gone", ["Object"], gone),
+  ];
+}
+
+function page(title: string, body: readonly string[], next: NextRun | undefined): string {
+  const advice = next
+    ? ["Run next:", printable(next.command).replace(/^/gm, "    "), text(variablesNote(next) ?? "")]
+    : [];
+  return `${[`## ${text(title)}`, ...body, ...advice].filter(Boolean).join("\n\n")}\n\n`;
+}
+
 /** A plan's or a run's summary for a CI job's page. It holds addresses and errors, and no attribute values. */
 export function renderMarkdownSummary(title: string, result: ApplyResult, next?: NextRun): string {
-  const { plan, report, diagnostics } = result;
-  const planned = plan && !report ? plan.changes.filter(isShown).map(changeHeading) : [];
-  const parts = [
-    `## ${text(title)}`,
-    headline(result).trim(),
-    ...table(
-      "Errors",
-      ["Error", "Object", "Detail"],
-      diagnostics.filter(isError).map((one) => [one.summary, one.address ?? "", one.detail]),
-    ),
-    ...table(
-      "Planned",
-      ["Object", "Change"],
-      planned.map(({ subject, verdict }) => [subject, verdict]),
-    ),
-    ...table(
-      "Not done",
-      ["Object", "Step", "Cause", "What to do"],
-      report ? unfinishedSteps(report).map(unfinishedRow) : [],
-    ),
-    ...table("Kept", ["Object", "Why"], plan?.kept.map(({ key, because }) => [key, because]) ?? []),
-    ...table("Already gone", ["Object"], plan ? goneResources(plan).map(({ key }) => [key]) : []),
-    ...(next ? ["Run next:", printable(next.command).replace(/^/gm, "    "), text(variablesNote(next) ?? "")] : []),
+  return page(title, [headline(result), ...tables([{ result }])], next);
+}
+
+export function renderStacksMarkdownSummary(title: string, summary: StacksSummary, next?: NextRun): string {
+  const { ok, diagnostics, stacks = [] } = summary.result;
+  const outcomes = stacks.map((stack) => [stack.dir, describeStack(stack, summary.mode)]);
+  const parts = stacks.flatMap(({ dir, planned, applied }) => {
+    const result = applied ?? planned;
+    return result ? [{ stack: dir, result }] : [];
+  });
+  const body = [
+    stacksHeadline(summary),
+    ...table("Stacks", ["Stack", "Result"], outcomes),
+    ...tables([{ result: { ok, diagnostics } }, ...parts]),
   ];
-  return `${parts.filter(Boolean).join("\n\n")}\n\n`;
+  return page(title, body, next);
 }

@@ -1,7 +1,7 @@
 import type { RunEvent } from "../../apply/events.js";
 import type { Failure } from "../../apply/runner.js";
 import { isError } from "../../diagnostics/diagnostic.js";
-import type { NodeId, Step } from "../../order/graph.js";
+import { isStep, type Step, type StepGraph } from "../../order/graph.js";
 import { oneLine } from "../text.js";
 
 const REMINDER_MS = 10_000;
@@ -11,6 +11,8 @@ const CODE_IN_VIEW = 50;
 /** A step that has started and not ended. */
 export type ActiveStep = {
   readonly step: Step;
+  /** Its stack's directory, where there are many. */
+  readonly stack: string | undefined;
   readonly since: number;
   /** When the longest path through this step should end. */
   pathEnds: number;
@@ -27,42 +29,68 @@ export function describeFailure({ diagnostics, code, verdict }: Failure): string
   return code && !text.slice(0, CODE_IN_VIEW).includes(code) ? `${oneLine(code)}: ${text}` : text;
 }
 
-/** Where a run stands, from its events. Times are the caller's, in milliseconds. */
+const activeKey = (step: Step, stack: string | undefined): string => `${step.id} ${stack ?? ""}`;
+
+/** Where a run stands, over one stack or many, from its events. Times are the caller's, in milliseconds. */
 export class Progress {
-  readonly active = new Map<NodeId, ActiveStep>();
-  total = 0;
+  readonly active = new Map<string, ActiveStep>();
   done = 0;
   failed = 0;
-  startedAt = 0;
+  startedAt: number | undefined;
   /** Whether the run only deletes. */
-  tearsDown = false;
+  tearsDown = true;
+  private readonly stepCounts = new Map<string | undefined, number>();
+
+  get total(): number {
+    return [...this.stepCounts.values()].reduce((sum, count) => sum + count, 0);
+  }
+
+  /** Counts a stack's steps as waiting, which may be long before its turn. */
+  expect(nodes: StepGraph["nodes"], stack?: string): void {
+    const steps = nodes.filter(isStep);
+    this.stepCounts.set(stack, steps.length);
+    this.tearsDown &&= steps.every(({ kind }) => kind === "delete" || kind === "forget");
+  }
 
   /** Gives false for an event that says nothing new: another try, or a reason that the step has already given. */
-  record(event: RunEvent, now: number): boolean {
-    if (event.type === "run-start") {
-      this.total = event.steps.length;
-      this.startedAt = now;
-      this.tearsDown = event.steps.every(({ kind }) => kind === "delete" || kind === "forget");
-    } else if (event.type === "step-start") {
-      const { step, remainingMs } = event;
-      const known = this.active.get(step.id);
-      const active = known ?? { step, since: now, pathEnds: now, remindedAt: now, reasonsSeen: new Set<string>() };
-      this.active.set(step.id, Object.assign(active, { pathEnds: now + remainingMs, reason: undefined }));
-      return !known;
-    } else if (event.type === "step-refused" || event.type === "step-retry") {
-      const active = this.active.get(event.step.id);
-      if (!active) return true;
-      active.reason = describeFailure(event.failure);
-      // Request ids and times differ in each answer.
-      const gist = event.failure.code ?? active.reason.replace(/[\w-]*\d[\w-]*/g, "");
-      const before = active.reasonsSeen.size;
-      return active.reasonsSeen.add([gist, ...event.failure.blockerIds].join()).size > before;
-    } else if (event.type === "step-done" || event.type === "step-failed") {
-      this.active.delete(event.step.id);
-      if (event.type === "step-done") this.done++;
-      else this.failed++;
+  record(event: RunEvent, now: number, stack?: string): boolean {
+    switch (event.type) {
+      case "run-start":
+        this.expect(event.steps, stack);
+        this.startedAt ??= now;
+        return true;
+      case "step-start":
+        return this.start(event.step, stack, now, now + event.remainingMs);
+      case "step-refused":
+      case "step-retry":
+        return this.refuse(activeKey(event.step, stack), event.failure);
+      case "step-done":
+      case "step-failed":
+        this.active.delete(activeKey(event.step, stack));
+        if (event.type === "step-done") this.done++;
+        else this.failed++;
+        return true;
+      default:
+        return true;
     }
-    return true;
+  }
+
+  private start(step: Step, stack: string | undefined, now: number, pathEnds: number): boolean {
+    const key = activeKey(step, stack);
+    const known = this.active.get(key);
+    if (known) Object.assign(known, { pathEnds, reason: undefined });
+    else this.active.set(key, { step, stack, since: now, pathEnds, remindedAt: now, reasonsSeen: new Set() });
+    return !known;
+  }
+
+  private refuse(key: string, failure: Failure): boolean {
+    const active = this.active.get(key);
+    if (!active) return true;
+    active.reason = describeFailure(failure);
+    // Request ids and times differ in each answer.
+    const gist = failure.code ?? active.reason.replace(/[\w-]*\d[\w-]*/g, "");
+    const before = active.reasonsSeen.size;
+    return active.reasonsSeen.add([gist, ...failure.blockerIds].join()).size > before;
   }
 
   /** The steps that have gone unmentioned for a while. Asking counts as mentioning them. */
@@ -78,8 +106,9 @@ export class Progress {
     let byPath = 0;
     for (const { pathEnds } of this.active.values()) byPath = Math.max(byPath, pathEnds - now);
     const ended = this.done + this.failed;
-    const waiting = this.total - ended - this.active.size;
-    const byPace = ended > this.active.size ? ((now - this.startedAt) / ended) * waiting : 0;
+    // Until more steps have ended than are running, the pace is only that of the quickest.
+    const msPerStep = ended > this.active.size ? (now - (this.startedAt ?? now)) / ended : 0;
+    const byPace = msPerStep * (this.total - ended);
     const remaining = Math.max(byPath, byPace);
     return remaining >= 1000 ? remaining : undefined;
   }

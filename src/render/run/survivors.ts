@@ -1,7 +1,6 @@
 import type { Blocker, RootCause, RunReport } from "../../apply/report.js";
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import type { Step } from "../../order/graph.js";
-import type { Plan } from "../../plan/plan.js";
 
 /** What to run after a run that did not finish. */
 export type NextRun = Readonly<{
@@ -50,28 +49,4 @@ export function adviceFor({ advice, failure }: RootCause): string[] {
 export function variablesNote({ variables, fromSavedPlan }: NextRun): string | undefined {
   if (fromSavedPlan) return "Add the variables and -unprotect flags that the saved plan was made with.";
   return variables.length > 0 ? `Add the same -var flags as before, for ${variables.join(", ")}.` : undefined;
-}
-
-/** The stock engines' last line, which tools match. */
-export function completionSummary(plan: Plan, { counts }: RunReport): string {
-  const forgotten = counts.forgotten > 0 ? `, ${counts.forgotten} forgotten` : "";
-  if (plan.mode === "destroy") return `Destroy complete! Resources: ${counts.deleted} destroyed${forgotten}.`;
-  const imported = counts.imported > 0 ? `${counts.imported} imported, ` : "";
-  return `Apply complete! Resources: ${imported}${counts.added} added, ${counts.changed} changed, ${counts.deleted} destroyed${forgotten}.`;
-}
-
-export function incompleteSummary(plan: Plan, { counts, interrupted }: RunReport): string {
-  const ending = interrupted ? "interrupted" : "incomplete";
-  if (plan.mode === "destroy") return `Destroy ${ending}.`;
-  return `Apply ${ending}. Resources: ${counts.added} added, ${counts.changed} changed, ${counts.deleted} destroyed.`;
-}
-
-/** Accounts for every object that was to go. Undefined for an apply that had nothing to delete. */
-export function accounting(plan: Plan, { counts }: RunReport): string | undefined {
-  const { deleted, alreadyGone, forgotten, left, kept } = counts;
-  if (plan.mode !== "destroy" && deleted + alreadyGone + forgotten + left + kept === 0) return undefined;
-  return (
-    `Objects: ${deleted} deleted, ${alreadyGone} already gone, ` +
-    `${forgotten > 0 ? `${forgotten} forgotten, ` : ""}${left + kept} left${kept > 0 ? ` (${kept} kept on purpose)` : ""}.`
-  );
 }

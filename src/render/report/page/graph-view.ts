@@ -38,8 +38,11 @@ export class GraphView {
   private scale = 1;
   private selected: Step | undefined;
 
-  constructor(private readonly model: Model) {
-    this.tree = buildTree(model.steps);
+  constructor(
+    private readonly model: Model,
+    rootLabel: string,
+  ) {
+    this.tree = buildTree(rootLabel, model.steps);
     const zoom = (label: string, name: string, factor: number): HTMLElement => {
       const control = button("control", () => this.draw(this.scale * factor), label);
       control.ariaLabel = name;

@@ -4,7 +4,7 @@ import type { Model } from "./model.js";
 import type { Part } from "./tree.js";
 
 export const BOX_HEIGHT = 44;
-export const CHARACTER_WIDTH = 7.3;
+const CHARACTER_WIDTH = 7.3;
 export const LONGEST_LABEL = 46;
 const GAP = 14;
 const LEAST_GRID_WIDTH = 860;

@@ -8,7 +8,7 @@ import { timeline } from "./timeline.js";
 
 const data = JSON.parse(document.getElementById("data")?.textContent ?? "") as PageData;
 const model = new Model(data);
-const graph = new GraphView(model);
+const graph = new GraphView(model, data.stacks.length > 0 ? "all stacks" : "root module");
 
 function section(heading: string, content: Child): Child {
   return content && element("section", "", element("h2", "", heading), content);
@@ -35,6 +35,10 @@ document.body.append(
     section(
       "Errors and warnings",
       data.messages.length > 0 && longList(data.messages, (message) => [drawMessage(message)]),
+    ),
+    section(
+      "Stacks",
+      data.stacks.length > 0 && longList(data.stacks, ([dir, outcome]) => [element("strong", "", dir), ` ${outcome}`]),
     ),
     section("Survivors", survivors(model)),
     section(

@@ -21,7 +21,8 @@ export class Model {
     this.steps = data.steps.map((step, id) => ({ ...step, id }));
     this.hops = new Hops(links(data.edges), (id) => {
       const barrier = this.barrier(id);
-      return !barrier ? "step" : barrier.passes ? "passage" : "group";
+      if (!barrier) return "step";
+      return barrier.passes ? "passage" : "group";
     });
     this.dropped = links(data.dropped);
     this.critical = new Set(data.criticalPath);

@@ -13,9 +13,10 @@ function drawRow(model: Model, step: Step, totalMs: number): HTMLElement {
     return made;
   };
   const critical = model.critical.has(step.id);
+  const succeeded = critical ? "critical" : "ok";
   const bars = step.tries.flatMap(({ start, end, failure }, index) => {
     const retried = step.tries[index + 1]?.start;
-    const className = `bar ${failure ? "refused" : critical ? "critical" : "ok"}`;
+    const className = `bar ${failure ? "refused" : succeeded}`;
     const attempt = bar(className, start, end, `Try ${index + 1}, ${seconds(end - start)}: ${failure ?? "done"}`);
     return retried === undefined
       ? [attempt]

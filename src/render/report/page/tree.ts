@@ -7,6 +7,12 @@ const MOST_CHILDREN = 40;
 /** A module, a counted resource or a run of neighbours; or, with no children, one step. */
 export type Part = Readonly<{ label: string; steps: readonly Step[]; children: readonly Part[] }>;
 
+/** The label of a part that is all that its parent holds. A stack's label is in brackets. */
+function joined(parent: string, child: string): string {
+  if (parent.startsWith("[")) return `${parent} ${child}`;
+  return child.startsWith(`${parent}[`) ? child : `${parent}.${child}`;
+}
+
 function partsAt(steps: readonly Step[], depth: number): Part[] {
   const parts: Part[] = [];
   const enclosed = new Map<string, Step[]>();
@@ -19,7 +25,7 @@ function partsAt(steps: readonly Step[], depth: number): Part[] {
     const children = partsAt(members, depth + 1);
     const [only, second] = children;
     if (!only || second) parts.push({ label, steps: members, children });
-    else parts.push({ ...only, label: only.label.startsWith(label) ? only.label : `${label}.${only.label}` });
+    else parts.push({ ...only, label: joined(label, only.label) });
   }
   return inRuns(parts);
 }
@@ -34,8 +40,8 @@ function inRuns(parts: Part[]): Part[] {
   });
 }
 
-export function buildTree(steps: readonly Step[]): Part {
-  return { label: "root module", steps, children: partsAt(steps, 0) };
+export function buildTree(label: string, steps: readonly Step[]): Part {
+  return { label, steps, children: partsAt(steps, 0) };
 }
 
 /** The parts that enclose a step, from the root. */

@@ -1,23 +1,24 @@
 import { openSync, writeSync } from "node:fs";
 import { resolve } from "node:path";
-import { logLine, messageOf } from "../../commands.js";
-import type { RunEvent } from "../../index.js";
-import type { Invocation } from "../command.js";
-import { UsageError } from "../flags.js";
+import { logLine, messageOf } from "../commands.js";
+import type { EventLog, Invocation } from "./command.js";
+import { UsageError } from "./flags.js";
+
+type Place = Pick<Invocation, "env" | "dir" | "terminal">;
 
 /** `TF_LOG`: every engine event with its time, on standard error or appended to `TF_LOG_PATH`. */
-export function openEventLog(invocation: Invocation): ((event: RunEvent) => void) | undefined {
-  const { TF_LOG, TF_LOG_CORE, TF_LOG_PROVIDER } = invocation.env;
+export function openEventLog(place: Place): EventLog | undefined {
+  const { TF_LOG, TF_LOG_CORE, TF_LOG_PROVIDER } = place.env;
   const level = (TF_LOG_CORE || TF_LOG || "off").toLowerCase();
   if (level === "off" && !TF_LOG_PROVIDER) return undefined;
-  const write = openDestination(invocation);
-  return (event) => {
-    const line = logLine(event, level, new Date());
+  const write = openDestination(place);
+  return (event, stack) => {
+    const line = logLine(event, level, new Date(), stack);
     if (line) write(line);
   };
 }
 
-function openDestination({ env, dir, terminal }: Invocation): (line: string) => void {
+function openDestination({ env, dir, terminal }: Place): (line: string) => void {
   if (!env.TF_LOG_PATH) return (line) => terminal.printError(line);
   let file: number | undefined;
   try {

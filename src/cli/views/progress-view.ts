@@ -1,0 +1,42 @@
+import { Progress, progressLine, stillRunningLines } from "../../commands.js";
+import type { RunEvent } from "../../index.js";
+import type { Invocation } from "../command.js";
+import { CONCISE } from "../common-flags.js";
+import type { Terminal } from "../terminal.js";
+import { LiveView } from "./live-view.js";
+import { TICK_MS } from "./view.js";
+
+/** A line for each event that is news, and under them, on a terminal, the live view. */
+export class ProgressView {
+  readonly progress = new Progress();
+  private readonly terminal: Terminal;
+  private readonly concise: boolean;
+  private readonly timer = setInterval(() => this.remind(), TICK_MS).unref();
+  private live: LiveView | undefined;
+
+  constructor({ terminal, flags }: Invocation) {
+    this.terminal = terminal;
+    this.concise = flags.get(CONCISE) ?? false;
+  }
+
+  event(event: RunEvent, stack: string | undefined): void {
+    const { terminal, progress, concise } = this;
+    const isNews = progress.record(event, Date.now(), stack);
+    if (event.type === "run-start" && event.steps.length > 0 && terminal.interactive && !concise) {
+      this.live ??= new LiveView(terminal, progress);
+    }
+    const isInLiveView = this.live && event.type === "step-start";
+    const line = isNews && !isInLiveView ? progressLine(event, stack) : undefined;
+    if (line?.trouble) terminal.printError(line.text);
+    else if (line && !concise) terminal.print(line.text);
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+    this.live?.stop();
+  }
+
+  private remind(): void {
+    if (!this.live && !this.concise) this.terminal.printAll(stillRunningLines(this.progress, Date.now()));
+  }
+}

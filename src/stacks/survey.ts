@@ -1,0 +1,74 @@
+// What one stack's configuration and state tell of its place among the others.
+import { warning, type Diagnostics } from "../diagnostics/diagnostic.js";
+import { openCatalog } from "../install/catalog.js";
+import { readState } from "../operations/open-state.js";
+import type { Existing } from "../order/ids.js";
+import { faultsOf } from "../plan/faults.js";
+import { storedValue } from "../plan/stored-values.js";
+import type { ProviderCatalog, ProviderSchema } from "../providers/provider.js";
+import type { State } from "../state/state.js";
+import type { Member } from "./discover.js";
+import { ownPlace, placesRead } from "./state-places.js";
+
+export type EstateStack = Member &
+  Readonly<{
+    /** Where it keeps its state, if that can be told. */
+    place?: string;
+    /** How many managed objects its state holds. Undefined when the state cannot be read. */
+    objectCount?: number;
+    /** The stacks that it stands on, each with the reason. They form no cycle. */
+    needs: Map<EstateStack, string>;
+    /** Needs that would have closed a cycle, and so have no say in the order. */
+    unorderedNeeds: Set<EstateStack>;
+  }>;
+
+export type OwnedObject = Existing & Readonly<{ owner: EstateStack }>;
+
+export type Survey = Readonly<{
+  self: EstateStack;
+  lineage?: string;
+  objects: readonly OwnedObject[];
+  /** By the address of a `terraform_remote_state`, the places that it reads. */
+  reads: ReadonlyMap<string, readonly string[]>;
+}>;
+
+type Found = Readonly<{ place?: string; state?: State; objectCount?: number }>;
+
+async function findState({ name, stack }: Member, diagnostics: Diagnostics): Promise<Found> {
+  let place: string | undefined;
+  try {
+    place = await ownPlace(stack);
+    const state = await readState(stack, { tolerant: true, selfInit: true });
+    const managed = [...(state?.objects.values() ?? [])].filter(({ address }) => address.mode === "managed");
+    return { place, state, objectCount: managed.length };
+  } catch (error) {
+    const causes = faultsOf(error).map(({ summary, detail }) => `${summary}: ${detail}`);
+    const detail = `${name} may need stacks that its configuration does not name.\n\n${causes.join("\n")}`;
+    diagnostics.add(warning("A stack's state cannot be read", detail));
+    return { place };
+  }
+}
+
+/** The schema tells arguments from computed back-references. Ids are found without it, as on a fresh checkout. */
+async function installedSchema(catalog: ProviderCatalog, source: string): Promise<ProviderSchema | undefined> {
+  if (!catalog.isInstalled(source)) return undefined;
+  return catalog.schema(source).catch((error: unknown) => void faultsOf(error));
+}
+
+export async function survey(member: Member, diagnostics: Diagnostics): Promise<Survey> {
+  const { place, state, objectCount } = await findState(member, diagnostics);
+  const self: EstateStack = { ...member, place, objectCount, needs: new Map(), unorderedNeeds: new Set() };
+  const catalog = openCatalog(member.stack);
+  try {
+    const objects: OwnedObject[] = [];
+    for (const [key, object] of state?.objects ?? []) {
+      const { address } = object;
+      const { source } = object.provider;
+      const schema = (await installedSchema(catalog, source))?.resource(address.mode, address.type);
+      objects.push({ key, address, source, block: schema?.block, value: storedValue(object, schema), owner: self });
+    }
+    return { self, lineage: state?.lineage, objects, reads: await placesRead(member.stack, state, catalog) };
+  } finally {
+    await catalog.close();
+  }
+}
