@@ -169,9 +169,10 @@ class Writer {
       this.raw(type);
       return this.value(given, undefined);
     }
-    if (given.kind === "null") return this.byte(0xc0);
-    const value = layout ? layout.fit(given) : given;
+    const value = layout && given.kind !== "null" ? layout.fit(given) : given;
     switch (value.kind) {
+      case "null":
+        return this.byte(0xc0);
       case "unknown":
         return this.unknown(value.type.kind === (layout ?? value.type).kind ? value.refinements : undefined);
       case "string":

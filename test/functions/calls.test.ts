@@ -48,6 +48,10 @@ test.each(["timestamp()", "uuid()", 'bcrypt("a", 4)'])("%s is unknown until appl
   ]);
 });
 
+test("only an impure function is replayed", () => {
+  expect(plain("upper(uuid())", { replay: () => stringValue("again") })).toBe("AGAIN");
+});
+
 test("plantimestamp is the plan's time, to the second", () => {
   expect(plain("plantimestamp()", { phase: "plan", planTimestamp: "2024-01-02T03:04:05.678Z" })).toBe(
     "2024-01-02T03:04:05Z",

@@ -13,6 +13,8 @@ export type FunctionContext = Readonly<{
   env: Readonly<Record<string, string | undefined>>;
   phase: "validate" | "plan" | "apply";
   planTimestamp?: string;
+  /** Stands between an impure function and its call, so that evaluating again can give the same result. */
+  replay?: (fn: LanguageFunction, args: readonly Value[], call: () => Value) => Value;
 }>;
 
 /** A call that cannot give a result. `argument` is the position of the argument at fault, if one is. */
@@ -67,6 +69,11 @@ export type LanguageFunction = Readonly<{
 export const parameterAt = (fn: LanguageFunction, position: number): Parameter | undefined =>
   fn.parameters[position] ?? fn.variadic;
 
+function resultOf(fn: LanguageFunction, args: readonly Value[], context: FunctionContext, returns: Type): Value {
+  if (fn.impure && context.replay) return context.replay(fn, args, () => fn.call(args, context, returns));
+  return fn.call(args, context, returns);
+}
+
 function dispatch(fn: LanguageFunction, given: readonly Value[], context: FunctionContext): Value {
   const missing = fn.parameters[given.length];
   if (missing) throw refusal(`there is no argument for "${missing.name}"`);
@@ -87,7 +94,7 @@ function dispatch(fn: LanguageFunction, given: readonly Value[], context: Functi
   });
   if (untyped) return withMarks(unknownValue(DYNAMIC), marks);
   const returns = typeof fn.returns === "function" ? fn.returns(args) : fn.returns;
-  const result = unknown ? unknownValue(returns) : fn.call(args, context, returns);
+  const result = unknown ? unknownValue(returns) : resultOf(fn, args, context, returns);
   return withMarks(fn.nullable ? result : refineNotNull(result), marks);
 }
 
