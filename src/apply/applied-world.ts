@@ -43,6 +43,7 @@ export async function lookUp(site: Site, place: Place, occasion: "step" | "refer
 
 export class AppliedWorld implements World {
   readonly tolerant = false;
+  readonly lenient: boolean;
   readonly context: RunContext;
   readonly functions: FunctionContext;
 
@@ -51,6 +52,7 @@ export class AppliedWorld implements World {
     private readonly site: Site,
     readonly checks?: CheckLog,
   ) {
+    this.lenient = site.plan.mode === "refresh-only";
     this.context = site.context;
     this.functions = site.context.functions("apply");
   }

@@ -1,6 +1,6 @@
 import { formatResource, type InstanceAddress, type InstanceKey } from "../addresses/instance.js";
-import { remember } from "../plan/faults.js";
 import type { Plan } from "../plan/plan.js";
+import { remember } from "../plan/remember.js";
 import type { Value } from "../values/value.js";
 
 const NONE: ReadonlyMap<InstanceKey, Value> = new Map();

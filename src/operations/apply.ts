@@ -106,8 +106,7 @@ export function apply(options: ApplyOptions): Promise<ApplyResult> {
   return judged(async (diagnostics) => {
     checkOptions("apply", options);
     const { dir, planFile, keepProtected } = options;
-    if (planFile === undefined)
-      return applyFresh({ ...options, purpose: options.looksAhead ? "refresh" : undefined }, diagnostics);
+    if (planFile === undefined) return applyFresh(options, diagnostics);
     if (keepProtected) fail("Invalid option", 'A saved plan is applied whole. Give "keepProtected" to plan.');
     const content = await readFile(resolve(dir, planFile)).catch((error: unknown) =>
       fail("Cannot read the saved plan", messageOf(error)),

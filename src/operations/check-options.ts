@@ -43,7 +43,6 @@ const OPTIONS: Readonly<{ plan: Kinds<PlanOptions>; apply: Kinds<ApplyOptions>; 
     replace: "array",
     planFile: "string",
     approve: "function",
-    looksAhead: "boolean",
   },
   destroy: { ...SHARED, approve: "function" },
 };

@@ -15,8 +15,13 @@ import type { Stack } from "./stack.js";
 const folderOf = ({ dataDir, workspace }: Stack): string =>
   join(dataDir, "rewild", "deleted", encodeURIComponent(workspace));
 
-/** Names begin with the time, so that they sort oldest first. */
+/** A name is the version of this layout, then the time, so that names sort oldest first, then the state. */
+const PREFIX = "v1-";
 const suffixOf = ({ lineage, serial }: Stamp): string => `-${encodeURIComponent(lineage)}-${serial}.txt`;
+
+async function namesIn(folder: string): Promise<string[]> {
+  return ((await ifPresent(readdir(folder))) ?? []).filter((name) => name.startsWith(PREFIX)).sort();
+}
 
 function deletedKeys(results: readonly StepResult[]): string[] {
   return results.flatMap(({ status, step: { kind, change } }) => {
@@ -34,14 +39,14 @@ export async function logDeletes(stack: Stack, basis: Stamp, results: readonly S
   const content = encryptionOf(stack)
     .state()
     .seal(Buffer.from(keys.join("\n")));
-  await writePrivateFile(join(folder, `${Date.now()}${suffixOf(basis)}`), content);
-  for (const name of (await readdir(folder)).sort().slice(0, -MAX_HISTORY_ENTRIES)) await rm(join(folder, name));
+  await writePrivateFile(join(folder, `${PREFIX}${Date.now()}${suffixOf(basis)}`), content);
+  for (const name of (await namesIn(folder)).slice(0, -MAX_HISTORY_ENTRIES)) await rm(join(folder, name));
 }
 
 /** The keys, in that state, of the objects that the run which began from it deleted. */
 export async function loggedDeletes(stack: Stack, basis: Stamp): Promise<ReadonlySet<string>> {
   const folder = folderOf(stack);
-  const name = (await ifPresent(readdir(folder)))?.sort().findLast((one) => one.endsWith(suffixOf(basis)));
+  const name = (await namesIn(folder)).findLast((one) => one.endsWith(suffixOf(basis)));
   if (name === undefined) return new Set();
   const path = join(folder, name);
   const stored = await readFile(path);

@@ -2,7 +2,8 @@
 import { readdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { relativeDir } from "../config/directories.js";
-import { fail, messageOf } from "../diagnostics/diagnostic.js";
+import { fail, messageOf, type Diagnostics } from "../diagnostics/diagnostic.js";
+import { faultsOf } from "../plan/faults.js";
 import type { Earlier } from "../plan/forgotten.js";
 import { listHistory, readEarlierState } from "../state/history.js";
 import { ifPresent } from "../state/private-file.js";
@@ -30,17 +31,32 @@ async function readEarlier(stack: Stack, file: string): Promise<Earlier> {
   }
 }
 
+/** A file that was not named may be past reading, as after a change of keys. The search goes on without it. */
+async function readFound(stack: Stack, file: string, diagnostics: Diagnostics): Promise<Earlier[]> {
+  try {
+    return [await readEarlier(stack, file)];
+  } catch (error) {
+    for (const { detail } of faultsOf(error)) diagnostics.warn("An earlier state was not searched", detail);
+    return [];
+  }
+}
+
 /** Newest first. A file of another lineage may be another stack's, so it counts only when it is named. */
-export async function earlierStates(stack: Stack, today: State, named: readonly string[]): Promise<Earlier[]> {
+export async function earlierStates(
+  stack: Stack,
+  today: State,
+  named: readonly string[],
+  diagnostics: Diagnostics,
+): Promise<Earlier[]> {
+  const isRelated = ({ state }: Earlier): boolean => !today.lineage || state.lineage === today.lineage;
   const earlier: Earlier[] = [];
-  for (const file of named.length > 0 ? named : await defaultFiles(stack)) {
-    const one = await readEarlier(stack, file);
-    if (today.lineage && one.state.lineage !== today.lineage) {
-      if (named.length === 0) continue;
-      const message = `${one.name} is of another lineage than today's state, so its objects may be another stack's.`;
-      stack.options.onEvent?.({ type: "notice", message });
-    }
-    earlier.push(one);
+  for (const file of named) earlier.push(await readEarlier(stack, file));
+  for (const { name } of earlier.filter((one) => !isRelated(one))) {
+    const message = `${name} is of another lineage than today's state, so its objects may be another stack's.`;
+    stack.options.onEvent?.({ type: "notice", message });
+  }
+  for (const file of named.length === 0 ? await defaultFiles(stack) : []) {
+    earlier.push(...(await readFound(stack, file, diagnostics)).filter(isRelated));
   }
   return earlier.sort((a, b) => b.state.serial - a.state.serial);
 }

@@ -3,12 +3,13 @@ import { objectKey } from "../addresses/instance.js";
 import { problem, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { append } from "../order/collections.js";
 import type { Connection } from "../plan/access/connection.js";
-import { describeUnproved, listSome } from "../plan/access/scope-messages.js";
+import { describeUnproved } from "../plan/access/scope-messages.js";
 import type { RunContext } from "../plan/context.js";
 import { faultsOf, type Faults } from "../plan/faults.js";
 import type { Forgotten } from "../plan/forgotten.js";
 import { Groundwork } from "../plan/groundwork.js";
 import { shownId } from "../plan/secrets.js";
+import { listSome } from "../plan/wording.js";
 import { keyOf, type State, type StoredObject } from "../state/state.js";
 
 export type Leak = Readonly<{

@@ -5,11 +5,11 @@ import { targetContains } from "../addresses/target.js";
 import { present } from "../diagnostics/diagnostic.js";
 import { parseTarget } from "../lang/parse-address.js";
 import { append } from "../order/collections.js";
-import { shellWord } from "../plan/access/scope-messages.js";
 import type { RunContext } from "../plan/context.js";
 import { forgottenObjects, withForgotten, type Earlier, type Forgotten } from "../plan/forgotten.js";
 import { declarationOf } from "../plan/state-index.js";
 import { storedValue } from "../plan/stored-values.js";
+import { shellWord } from "../plan/wording.js";
 import { keyOf, type State, type StoredObject } from "../state/state.js";
 import { unmarkDeep } from "../values/marks.js";
 import { entryOf } from "../values/value.js";
@@ -51,7 +51,7 @@ async function seenDeleted(
   const seen = new Set<Forgotten>();
   for (const { name, state } of earlier) {
     const deleted = await loggedDeletes(stack, state);
-    for (const one of forgotten) {
+    for (const one of deleted.size > 0 ? forgotten : []) {
       const key = objectKey(one.object.address);
       const isThatRecord = one.foundIn === name && state.objects.get(key)?.attributes === one.object.attributes;
       if (isThatRecord && deleted.has(key)) seen.add(one);
@@ -101,7 +101,7 @@ export function leaks(options: LeakOptions): Promise<LeakResult> {
     const rules = { operation: "leaks", readOnly: !restore, diagnostics, tolerant: true, selfInit: true };
     return closing(await openSession(stack, rules), diagnostics, async (session) => {
       const today = session.state;
-      const earlier = await earlierStates(stack, today, files);
+      const earlier = await earlierStates(stack, today, files, diagnostics);
       const forgotten = forgottenObjects(today, earlier).filter(
         ({ object }) => targets.length === 0 || targets.some((target) => targetContains(target, object.address)),
       );

@@ -69,10 +69,9 @@ export type ApplyOptions = RunOptions &
     planFile?: string;
     /** Asked before the first change of a fresh plan. Without it, the run goes ahead. */
     approve?: (plan: Plan) => Promise<boolean>;
-    looksAhead?: boolean;
   }>;
 
-export type DestroyOptions = Omit<ApplyOptions, "mode" | "replace" | "planFile" | "looksAhead">;
+export type DestroyOptions = Omit<ApplyOptions, "mode" | "replace" | "planFile">;
 
 /** No operation throws for a user's mistake, prints, or exits. */
 export type Result<T = unknown> = Readonly<{ ok: boolean; diagnostics: readonly Diagnostic[] } & Partial<T>>;

@@ -34,6 +34,14 @@ test("an object that a resource of another type took over comes back only when i
   expect(inState(options.dir)).toEqual(["old", "new"]);
 });
 
+test("a backup that cannot be read is passed over with a warning, unless it is named", async () => {
+  const options = await built('resource "terraform_data" "a" {}');
+  write(options.dir, "terraform.tfstate.1.backup", "{");
+  const result = await leaks(options);
+  expect([result.ok, summaries(result)]).toEqual([true, ["An earlier state was not searched"]]);
+  expect(await leaks({ ...options, files: ["terraform.tfstate.1.backup"] })).toMatchObject({ ok: false });
+});
+
 test("a named state of another lineage is pointed out", async () => {
   const options = await built('resource "terraform_data" "a" {}');
   write(

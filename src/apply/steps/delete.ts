@@ -2,21 +2,22 @@
 import { objectKey } from "../../addresses/instance.js";
 import { confirmAbsence } from "../../clouds/absence.js";
 import { identityConflict, isKnownCloud } from "../../clouds/knowledge.js";
-import { findContents } from "../../clouds/protections.js";
+import { findContents, type GuardLift } from "../../clouds/protections.js";
 import { DiagnosticError, fail, present, problem } from "../../diagnostics/diagnostic.js";
 import type { Step } from "../../order/graph.js";
 import type { Connection } from "../../plan/access/connection.js";
-import { accepted, errorsIn, failed } from "../../plan/access/replies.js";
+import { accepted, errorsIn } from "../../plan/access/replies.js";
 import { describeUnproved } from "../../plan/access/scope-messages.js";
 import { instanceForKey } from "../../plan/evaluation/expansion.js";
 import { ModuleInstance } from "../../plan/evaluation/module-instance.js";
-import type { Change, GuardLift } from "../../plan/plan.js";
+import type { Change } from "../../plan/plan.js";
 import { describeConflict } from "../../plan/refresh.js";
 import { destroyProvisioners } from "../../plan/removals.js";
 import { givesArgument } from "../../plan/state-index.js";
 import { recordOf, withSensitivity } from "../../plan/stored-values.js";
 import { applyIgnoreChanges } from "../../providers/contract/rules.js";
 import type { Provider, RemoteObject, Reply } from "../../providers/provider.js";
+import { hasFailed } from "../../providers/reply.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
 import { unknownAsNull } from "../../values/inspect.js";
 import { entryOf, isMapping, nullValue, type Value } from "../../values/value.js";
@@ -129,7 +130,7 @@ export class Deletion {
     const { key, address } = this.#change;
     const answer = await provider.read(address.type, this.#remote());
     const reply = await confirmAbsence(provider, address.type, this.#value, answer);
-    if (failed(reply)) throw this.#refusal(reply);
+    if (hasFailed(reply)) throw this.#refusal(reply);
     if (reply.value.kind === "null") {
       if (wasCutOff(provider)) throw cutOff();
       if (connection.unproved === undefined) return false;
@@ -180,9 +181,9 @@ export class Deletion {
       planned: this.#remote(lifted),
       config,
     });
-    if (failed(reply) || reply.value.kind === "null") {
+    if (hasFailed(reply) || reply.value.kind === "null") {
       this.site.session.record({}, intent);
-      if (failed(reply)) throw this.#refusal(reply);
+      if (hasFailed(reply)) throw this.#refusal(reply);
       fail("Provider produced null object", "It gave no object after the update that lifts the guard.");
     }
     this.#keep(reply, intent);
@@ -205,7 +206,7 @@ export class Deletion {
     });
     const reply = await confirmAbsence(provider, address.type, this.#value, answer);
     const gaveNothing = reply.value.kind === "null";
-    if (gaveNothing && !failed(reply) && !wasCutOff(provider)) {
+    if (gaveNothing && !hasFailed(reply) && !wasCutOff(provider)) {
       const done = this.#dropRecord(intent);
       accepted(site.context, reply, { address: key, range });
       return done;
@@ -213,7 +214,7 @@ export class Deletion {
 
     if (gaveNothing || reply.lost) site.session.record({}, intent);
     else this.#keep(reply, intent);
-    if (failed(reply)) throw this.#refusal(reply);
+    if (hasFailed(reply)) throw this.#refusal(reply);
     if (gaveNothing) throw cutOff();
     return fail(
       "Provider did not delete the object",

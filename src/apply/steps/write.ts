@@ -4,7 +4,7 @@ import { uniqueIdentity } from "../../clouds/knowledge.js";
 import { fail, present, type Diagnostic } from "../../diagnostics/diagnostic.js";
 import type { Step } from "../../order/graph.js";
 import { providerMeta } from "../../plan/access/meta.js";
-import { errorsIn, failed } from "../../plan/access/replies.js";
+import { errorsIn } from "../../plan/access/replies.js";
 import { valueOf } from "../../plan/evaluation/module-instance.js";
 import { throwFaults } from "../../plan/faults.js";
 import type { Change } from "../../plan/plan.js";
@@ -21,12 +21,13 @@ import { checkPostconditions, checkPreconditions, withSelf, type Place } from ".
 import { recordOf, withSensitivity } from "../../plan/stored-values.js";
 import { assertObjectCompatible, normalizeLegacyObject } from "../../providers/contract/rules.js";
 import type { RemoteObject, Reply, ResourceSchema } from "../../providers/provider.js";
+import { hasFailed } from "../../providers/reply.js";
 import type { StoredObject } from "../../state/state.js";
 import { identical } from "../../values/equality.js";
 import { isWhollyKnown, unknownAsNull } from "../../values/inspect.js";
 import { markedPaths } from "../../values/marks.js";
 import { formatPath } from "../../values/path.js";
-import { withoutWriteOnly } from "../../values/schema-operations.js";
+import { markBySchema, withoutWriteOnly } from "../../values/schema-operations.js";
 import { nullValue, SENSITIVE, type Value } from "../../values/value.js";
 import { classify, Refusal } from "../failure.js";
 import type { Attempt } from "../runner.js";
@@ -50,7 +51,7 @@ async function desire(site: Site, change: Change, { module, resource, instance, 
   refuseEphemeral(resource, schema.block, config);
   const meta = module.node.module.providerMeta.size > 0 ? await providerMeta(module, provider.source) : undefined;
   const desired = { address, resource, schema, connection: await site.after(provider), config, meta };
-  if (change.validated) site.context.secrets.learn(config);
+  if (change.validated) site.context.secrets.learn(markBySchema(config, schema.block));
   else await validateDesired(site.context, desired);
   return desired;
 }
@@ -79,7 +80,7 @@ function judge({ context }: Site, change: Change, desired: Desired, planned: Pro
   const isLegacyObject = reply.legacy && reply.value.kind !== "null";
   const given = isLegacyObject ? normalizeLegacyObject(schema.block, reply.value) : reply.value;
   // An update that failed may have left the old values, which are as secret as they were.
-  const oldSecrets = change.action === "update" && failed(reply) ? markedPaths(change.before, SENSITIVE) : [];
+  const oldSecrets = change.action === "update" && hasFailed(reply) ? markedPaths(change.before, SENSITIVE) : [];
   const secrets = [...markedPaths(planned.value, SENSITIVE), ...oldSecrets];
   const value = withSensitivity(withoutWriteOnly(unknownAsNull(given), schema.block), secrets, schema);
   context.secrets.learn(value);

@@ -1,0 +1,99 @@
+// One object's delete against a provider whose answers are scripted.
+import { expect, test } from "vitest";
+import { classificationOf } from "../../src/apply/failure.js";
+import { Deletion } from "../../src/apply/steps/delete.js";
+import { uniqueIdentity } from "../../src/clouds/knowledge.js";
+import { Secrets } from "../../src/plan/secrets.js";
+import { applyEdit } from "../../src/state/edit.js";
+import { fromPlain } from "../../src/values/plain.js";
+import { blockSchema } from "../../src/values/schema-operations.js";
+import { STRING } from "../../src/values/types.js";
+import { nullValue } from "../../src/values/value.js";
+import { AWS, planOf } from "../order/plans.js";
+
+const ARN = "arn:aws:sns:us-east-1:123456789012:alerts";
+const TOPIC = { id: ARN, arn: ARN };
+const computed = { type: STRING, computed: true };
+const schema = { version: 0, block: blockSchema({ attributes: { id: computed, arn: computed } }) };
+const ERROR = [{ severity: "error", summary: "no", detail: "" }];
+
+const ANSWERS = {
+  nothing: () => ({ value: nullValue(), diagnostics: [] }),
+  there: () => ({ value: fromPlain(TOPIC), diagnostics: [] }),
+  error: () => ({ value: nullValue(), diagnostics: ERROR }),
+  crash: () => ({ value: nullValue(), diagnostics: ERROR, lost: true }),
+  "nothing, once stopped": ({ provider }) => ((provider.usable = false), ANSWERS.nothing()),
+  "there, as a create returns it": ({ site }) => {
+    site.created.add(uniqueIdentity(AWS, "aws_sns_topic", fromPlain(TOPIC)));
+    return ANSWERS.there();
+  },
+};
+
+/** Tries the delete of `key` until the script, such as `delete: error`, is used up. */
+async function run(key: string, script: string[], unproved?: string) {
+  const spec = { change: { schema, before: fromPlain(TOPIC) } };
+  const { changes, priorState: state } = planOf({ "aws_sns_topic.a": spec, [key]: spec });
+  for (const object of state.objects.values()) state.put({ ...object, attributes: JSON.stringify(TOPIC) });
+  const change = changes.find(({ deposed }) => deposed) ?? changes[0];
+  const site = {
+    context: { secrets: new Secrets() },
+    session: { state, record: (edit) => applyEdit(state, edit) },
+    deposed: new Map(),
+    created: new Set(),
+    changeOf: () => undefined,
+    intend: async () => 1,
+  };
+  const left = [...script];
+  const answer = (call: string) => async () => {
+    const [expected, reply] = left.shift()?.split(": ") ?? [];
+    expect(call).toBe(expected);
+    return ANSWERS[reply]({ site, provider });
+  };
+  const provider = { source: AWS, usable: true, read: answer("read"), apply: answer("delete") };
+  const connection = {
+    address: change.provider,
+    unproved,
+    process: async () => Object.assign(provider, { usable: true }),
+  };
+  const deletion = new Deletion(site, { id: 0, kind: "delete", change });
+  const outcomes = [];
+  do {
+    const outcome = deletion.attempt(connection, {}).catch((error) => {
+      if (!error.diagnostics) throw error;
+      return { kind: classificationOf(error).verdict };
+    });
+    outcomes.push((await outcome).kind);
+  } while (left.length > 0);
+  return { outcomes, inState: state.objects.has(change.key) };
+}
+
+test.each([
+  ["a delete that succeeds", ["delete: nothing"], ["done"], false],
+  ["an error with no object forgets nothing", ["delete: error"], ["unknown"], true],
+  ["nor does a success that gives the object back", ["delete: there"], ["final"], true],
+  ["nor a success from a stopped provider", ["delete: nothing, once stopped"], ["transient"], true],
+  ["nor its read", ["delete: error", "read: nothing, once stopped"], ["unknown", "transient"], true],
+  ["a delete that crashed may have worked", ["delete: crash", "read: nothing"], ["transient", "done"], false],
+  [
+    "three crashes are final",
+    ["delete: crash", "read: crash", "read: crash"],
+    ["transient", "transient", "final"],
+    true,
+  ],
+  [
+    "a create that returns meanwhile keeps the object",
+    ["delete: error", "read: there, as a create returns it"],
+    ["unknown", "done"],
+    false,
+  ],
+])("%s", async (_name, script, outcomes, inState) => {
+  expect(await run("aws_sns_topic.a", script)).toEqual({ outcomes, inState });
+});
+
+test("without proof of the scope, an object that is not found stays in state", async () => {
+  expect(await run("aws_sns_topic.a", ["read: nothing"], "no proof")).toEqual({ outcomes: ["final"], inState: true });
+});
+
+test("the deposed twin of an object that the plan leaves alone is dropped, not deleted", async () => {
+  expect(await run("aws_sns_topic.a#0a", [])).toEqual({ outcomes: ["done"], inState: false });
+});
