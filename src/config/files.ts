@@ -26,5 +26,3 @@ export function namesIn(path: string): string[] {
     return fail("Failed to read directory", `${path} cannot be listed: ${messageOf(error)}.`);
   }
 }
-
-export { fieldOf, isRecord, listField, parseJson, textField, textsField } from "./json.js";

@@ -10,7 +10,7 @@ import type { BackendBlock, ProviderRequirement } from "./model.js";
 import { readRequirement } from "./provider-blocks.js";
 import { parseConstraints, satisfies } from "./version.js";
 
-export type TerraformSettings = {
+type TerraformSettings = {
   requiredProviders: Map<string, ProviderRequirement>;
   providerMeta: Map<string, Body>;
   backend?: BackendBlock;

@@ -21,7 +21,7 @@ export function parseVersion(text: string): Version | undefined {
   return { numbers: [Number(major), Number(minor ?? 0), Number(patch ?? 0)], given, prerelease, metadata };
 }
 
-export function formatVersion({ numbers, prerelease, metadata }: Version): string {
+function formatVersion({ numbers, prerelease, metadata }: Version): string {
   return numbers.join(".") + (prerelease && `-${prerelease}`) + (metadata && `+${metadata}`);
 }
 
@@ -41,7 +41,7 @@ function comparePrereleases(a: string, b: string): number {
   return -1;
 }
 
-export function compareVersions(a: Version, b: Version): number {
+function compareVersions(a: Version, b: Version): number {
   const [x, y] = [a.numbers, b.numbers];
   return x[0] - y[0] || x[1] - y[1] || x[2] - y[2] || comparePrereleases(a.prerelease, b.prerelease);
 }
