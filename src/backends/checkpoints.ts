@@ -26,6 +26,7 @@ export class Checkpoints {
   costMs = 0;
   /** What the store holds. */
   private saved: Stamp | undefined;
+  private savedKeys: readonly string[];
   private savedHash: string | undefined;
   /** Writes that failed, and yet may have arrived. */
   private readonly doubtful = new Set<string>();
@@ -39,6 +40,7 @@ export class Checkpoints {
   ) {
     this.previous = snapshot;
     this.saved = snapshot && { lineage: snapshot.state.lineage, serial: snapshot.state.serial };
+    this.savedKeys = [...(snapshot?.state.objects.keys() ?? [])];
   }
 
   get serial(): number {
@@ -63,12 +65,10 @@ export class Checkpoints {
     if (!stored?.length) return;
     const hash = hashOf(cipher.open(stored, store.location).plain);
     if (hash === this.hash || this.doubtful.has(hash)) return;
-    // Some servers lay the JSON out anew.
-    const { lineage, serial } = openSnapshot(stored, cipher, store.location).state;
-    if (lineage === this.saved?.lineage && serial === this.saved.serial) return;
-    const detail =
-      `Someone else wrote ${store.location} during this run: it has serial ${serial}` +
-      `${this.saved && lineage !== this.saved.lineage ? " of another lineage" : ""}, not ${this.serial}.`;
+    // Other bytes alone prove nothing, since some servers lay the JSON out anew.
+    const difference = this.differenceIn(openSnapshot(stored, cipher, store.location).state);
+    if (!difference) return;
+    const detail = `Someone else wrote ${store.location} during this run: ${difference}.`;
     throw new StateTakenError([problem("The state was changed by another run", detail)]);
   }
 
@@ -82,6 +82,7 @@ export class Checkpoints {
     const stamp = { lineage: state.lineage, serial };
     const plain = encodeState(state, stamp);
     const hash = hashOf(plain);
+    const keys = [...state.objects.keys()];
     const sealed = cipher.seal(plain, stamp);
     this.costMs = performance.now() - start;
     note({ kind: "checkpoint", serial, hash });
@@ -90,7 +91,17 @@ export class Checkpoints {
     note({ kind: "saved" });
     this.doubtful.clear();
     this.saved = stamp;
+    this.savedKeys = keys;
     this.savedHash = hash;
+  }
+
+  private differenceIn({ lineage, serial, objects }: State): string | undefined {
+    const { saved, savedKeys } = this;
+    if (!saved) return `it had no state, and now has one of serial ${serial}`;
+    if (lineage !== saved.lineage) return "it has another lineage";
+    if (serial !== saved.serial) return `it has serial ${serial}, not ${saved.serial}`;
+    const isSame = objects.size === savedKeys.length && savedKeys.every((key) => objects.has(key));
+    return isSame ? undefined : "it has other objects under the same serial";
   }
 
   private async keepPrevious(): Promise<void> {
@@ -101,13 +112,14 @@ export class Checkpoints {
     if (!this.inHistory) {
       this.inHistory = true;
       try {
-        if (copy !== stored) await encryptHistory(dataDir, workspace, cipher);
+        if (cipher.encrypts) await encryptHistory(dataDir, workspace, cipher);
         await addToHistory(dataDir, workspace, copy, this.serial);
       } catch (error) {
         this.warnings.push(warning("The earlier state was not added to the history", messageOf(error)));
       }
     }
     await store.backUp?.(copy);
+    // The hash is worked out from `previous` when first needed, which must be now.
     this.savedHash = this.hash;
     this.previous = undefined;
   }

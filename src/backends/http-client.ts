@@ -1,9 +1,11 @@
 import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage } from "node:http";
-import { request as httpsRequest, type RequestOptions } from "node:https";
+import { request as httpsRequest } from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, fail, messageOf } from "../diagnostics/diagnostic.js";
+import { codeOf, DiagnosticError, fail, messageOf } from "../diagnostics/diagnostic.js";
 import type { BackendContext } from "./backend.js";
 import { proxyAgent } from "./proxy.js";
+import { SILENCE_LIMIT_MS } from "./remote.js";
+import { connectionOptions, type Tls } from "./tls.js";
 
 export type HttpRequest = Readonly<{
   method: string;
@@ -16,11 +18,10 @@ export type HttpResponse = Readonly<{ status: number; headers: IncomingHttpHeade
 
 export type HttpOptions = Readonly<{
   env: BackendContext["env"];
-  tls?: Pick<RequestOptions, "ca" | "cert" | "key" | "rejectUnauthorized" | "servername">;
+  tls?: Tls;
   retry: Readonly<{ times: number; leastWaitMs: number; mostWaitMs: number }>;
 }>;
 
-const SILENCE_LIMIT_MS = 120_000;
 const MAX_REDIRECTS = 10;
 const MAX_BODY_BYTES = 2 ** 30;
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -30,10 +31,10 @@ export const describeUrl = (url: URL): string => url.origin + url.pathname;
 
 async function exchange({ method, url, headers, body }: HttpRequest, options: HttpOptions): Promise<HttpResponse> {
   const agent = (await proxyAgent(url, options.env)) ?? false;
-  const send = url.protocol === "https:" ? httpsRequest : httpRequest;
+  const [send, tls] = url.protocol === "https:" ? [httpsRequest, connectionOptions(options.tls)] : [httpRequest, {}];
   const sized = body ? { ...headers, "content-length": String(body.length) } : headers;
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    const request = send(url, { ...options.tls, method, headers: sized, agent, timeout: SILENCE_LIMIT_MS }, resolve);
+    const request = send(url, { ...tls, method, headers: sized, agent, timeout: SILENCE_LIMIT_MS }, resolve);
     request.on("timeout", () => request.destroy(new Error(`no answer in ${SILENCE_LIMIT_MS / 1000} seconds`)));
     request.on("error", reject).end(body);
   });
@@ -79,6 +80,7 @@ export async function sendRequest(request: HttpRequest, options: HttpOptions): P
       if (tries >= times || !isPassing(response.status)) return response;
       askedMs = Number(response.headers["retry-after"]) * 1000;
     } catch (error) {
+      if (error instanceof DiagnosticError) throw error;
       if (tries >= times || isLasting(error)) {
         const cause = messageOf(error) || codeOf(error);
         fail("Failed to reach the backend", `${request.method} ${describeUrl(request.url)}: ${cause}`);

@@ -14,7 +14,9 @@ import {
 import { describeUrl, sendRequest, type HttpOptions, type HttpResponse } from "./http-client.js";
 import { newLockInfo, parseLockInfo } from "./lock.js";
 import type { BackendDefinition } from "./registry.js";
+import { LOCK, md5, READ, UNLOCK, WRITE } from "./remote.js";
 import { Settings, settingsSchema } from "./settings.js";
+import { trustedAuthorities, type Tls } from "./tls.js";
 
 type Endpoint = Readonly<{ method: string; url: URL }>;
 
@@ -25,6 +27,11 @@ type Server = Readonly<{
   headers: Readonly<Record<string, string>>;
   options: HttpOptions;
 }>;
+
+const HELD = [409, 423];
+
+const holderIn = ({ status, body }: HttpResponse): LockInfo | undefined =>
+  HELD.includes(status) ? parseLockInfo(body.toString()) : undefined;
 
 const variableFor = (setting: string): string => `TF_HTTP_${setting.toUpperCase()}`;
 const toJson = (info: LockInfo): Buffer => Buffer.from(JSON.stringify(info));
@@ -53,7 +60,7 @@ class HttpStore implements StateStore {
     const endpoint = { method: "GET", url: this.server.update.url };
     const response = await this.send(endpoint);
     if (response.status === 204 || response.status === 404) return undefined;
-    if (response.status !== 200) refuse("Failed to read state", endpoint, response);
+    if (response.status !== 200) refuse(READ, endpoint, response);
     return response.body.length > 0 ? response.body : undefined;
   }
 
@@ -61,7 +68,7 @@ class HttpStore implements StateStore {
     const endpoint = { ...this.server.update, url: new URL(this.server.update.url) };
     if (this.held) endpoint.url.searchParams.set("ID", this.held.ID);
     const response = await this.send(endpoint, content);
-    if (![200, 201, 204].includes(response.status)) refuse("Failed to write state", endpoint, response);
+    if (![200, 201, 204].includes(response.status)) refuse(WRITE, endpoint, response);
   }
 
   async lock(info: LockInfo): Promise<LockAttempt> {
@@ -78,8 +85,9 @@ class HttpStore implements StateStore {
     const { held, server } = this;
     if (!server.lock || !held) return true;
     const probe = { ...held, ID: randomUUID() };
-    const attempt = await this.askForLock(server.lock, probe);
-    if (attempt.kind === "held") return [undefined, held.ID, probe.ID].includes(attempt.holder?.ID);
+    const response = await this.send(server.lock, toJson(probe));
+    // Some servers repeat the request in a refusal, or refuse with a plain error. Neither shows that the lock is lost.
+    if (response.status !== 200) return [undefined, held.ID, probe.ID].includes(holderIn(response)?.ID);
     // Either the lock was free, or this server grants every request.
     if ((await this.askForLock(server.lock, held)).kind === "locked") return true;
     await this.release(probe);
@@ -92,31 +100,29 @@ class HttpStore implements StateStore {
   }
 
   async forceUnlock(id: string): Promise<void> {
-    if (!this.server.unlock) fail("Error releasing the state lock", "The http backend has no unlock_address.");
+    if (!this.server.unlock) fail(UNLOCK, "The http backend has no unlock_address.");
     await this.release({ ...newLockInfo("force-unlock"), ID: id });
   }
 
   private async askForLock(endpoint: Endpoint, info: LockInfo): Promise<LockAttempt> {
     const response = await this.send(endpoint, toJson(info));
     if (response.status === 200) return { kind: "locked" };
-    if (response.status !== 409 && response.status !== 423) {
-      refuse("Error acquiring the state lock", endpoint, response);
-    }
-    return { kind: "held", holder: parseLockInfo(response.body.toString()) };
+    if (!HELD.includes(response.status)) refuse(LOCK, endpoint, response);
+    return { kind: "held", holder: holderIn(response) };
   }
 
   private async release(info: LockInfo): Promise<void> {
     const { unlock } = this.server;
     if (!unlock) return;
     const response = await this.send(unlock, toJson(info));
-    if (response.status !== 200) refuse("Error releasing the state lock", unlock, response);
+    if (response.status !== 200) refuse(UNLOCK, unlock, response);
   }
 
   private send(endpoint: Endpoint, body?: Buffer): Promise<HttpResponse> {
     const headers = { ...this.server.headers };
     if (body) {
       headers["content-type"] = "application/json";
-      headers["content-md5"] = createHash("md5").update(body).digest("base64");
+      headers["content-md5"] = md5(body).toString("base64");
     }
     return sendRequest({ ...endpoint, headers, body }, this.server.options);
   }
@@ -139,7 +145,7 @@ function headersOf(settings: Settings): Record<string, string> {
   return Object.fromEntries(headers);
 }
 
-function tlsOf(settings: Settings): HttpOptions["tls"] {
+function tlsOf(settings: Settings, context: BackendContext): Tls {
   const [ca, cert, key] = ["client_ca_certificate_pem", "client_certificate_pem", "client_private_key_pem"].map(
     (name) => settings.string(name, variableFor(name)),
   );
@@ -151,10 +157,15 @@ function tlsOf(settings: Settings): HttpOptions["tls"] {
   } catch {
     settings.invalid("client_certificate_pem", "is not a certificate for the key in client_private_key_pem");
   }
-  return { ca, cert, key, rejectUnauthorized: !settings.boolean("skip_cert_verification") };
+  return {
+    ca: ca ?? trustedAuthorities(context),
+    cert,
+    key,
+    rejectUnauthorized: !settings.boolean("skip_cert_verification"),
+  };
 }
 
-function serverOf(settings: Settings, env: BackendContext["env"]): Server {
+function serverOf(settings: Settings, context: BackendContext): Server {
   const endpoint = (addressSetting: string, address: string, methodSetting: string, usual: string): Endpoint => {
     if (!/^https?:/i.test(address) || !URL.canParse(address)) settings.invalid(addressSetting, "must be an HTTP URL");
     const method = settings.string(methodSetting, variableFor(methodSetting)) ?? usual;
@@ -176,7 +187,7 @@ function serverOf(settings: Settings, env: BackendContext["env"]): Server {
     lock: optional("lock"),
     unlock: optional("unlock"),
     headers: headersOf(settings),
-    options: { env, tls: tlsOf(settings), retry },
+    options: { env: context.env, tls: tlsOf(settings, context), retry },
   };
 }
 
@@ -210,5 +221,6 @@ export const definition: BackendDefinition = {
     retry_wait_min: NUMBER,
     retry_wait_max: NUMBER,
   }),
-  open: (settings, { env }) => Promise.resolve(httpBackend(serverOf(new Settings("http", settings, env), env))),
+  open: (settings, context) =>
+    Promise.resolve(httpBackend(serverOf(new Settings("http", settings, context.env), context))),
 };

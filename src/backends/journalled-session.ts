@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
+import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { objectKey } from "../addresses/instance.js";
 import { DiagnosticError, messageOf, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Cipher } from "../state/cipher.js";
-import { applyEdit, editBetween } from "../state/edit.js";
+import { applyEdit, editBetween, type Intent, type StateEdit } from "../state/edit.js";
 import { encodeState } from "../state/format.js";
 import type { JournalOwner, JournalRecord } from "../state/journal-format.js";
 import { Journal, retireJournal } from "../state/journal.js";
@@ -12,7 +13,7 @@ import type { StateStore } from "./backend.js";
 import { Checkpoints, StateTakenError } from "./checkpoints.js";
 import { acquireLock, pause, releaseLock } from "./lock.js";
 import { rescueState } from "./rescue.js";
-import type { Intent, StateEdit, StateSession } from "./session.js";
+import type { StateSession } from "./session.js";
 import { readSnapshot, type Snapshot } from "./snapshot.js";
 
 const CHECKPOINT_DELAY_MS = 2000;
@@ -51,6 +52,12 @@ function diagnosticsOf(error: unknown, summary: string): readonly Diagnostic[] {
   return error instanceof DiagnosticError ? error.diagnostics : [problem(summary, messageOf(error))];
 }
 
+/** Several stacks may share a data directory, so there a relative path starts from the folder that holds it. */
+function locationInJournal({ backend, store, dir, dataDir }: SessionOptions): string {
+  const isRelative = backend === "local" && !isAbsolute(store.location);
+  return isRelative ? relative(dirname(dataDir), resolve(dir, store.location)) : store.location;
+}
+
 export class JournalledSession implements StateSession {
   state: State;
   readonly exists: boolean;
@@ -64,6 +71,7 @@ export class JournalledSession implements StateSession {
 
   private journal: Journal | undefined;
   private journalFailed = false;
+  /** Kept for their creates of unknown outcome, until a run that changes state has named them. */
   private earlierJournals: readonly SpentJournal[] = [];
   private intents = 0;
   private readonly openCreates = new Map<number, string>();
@@ -74,6 +82,7 @@ export class JournalledSession implements StateSession {
   private leastSerial = 0;
   private timer: NodeJS.Timeout | undefined;
   private saving: Promise<void> | undefined;
+  /** Why state cannot be saved: the backend keeps refusing, or another run has it. */
   private failure: "refused" | "taken" | undefined;
   private closing: Promise<readonly Diagnostic[]> | undefined;
 
@@ -84,7 +93,7 @@ export class JournalledSession implements StateSession {
     try {
       const snapshot = await readSnapshot(store, cipher);
       const state = snapshot?.state.clone() ?? new State();
-      const recovery = await recover(state, snapshot?.plain, { ...options, location: store.location });
+      const recovery = await recover(state, snapshot?.plain, { ...options, location: locationInJournal(options) });
       recovery.warnings.forEach(options.warn);
       const session = new JournalledSession(options, lockId, state, snapshot, recovery.changed);
       if (!options.readOnly) await session.adopt(recovery.changed, recovery.spent);
@@ -126,14 +135,18 @@ export class JournalledSession implements StateSession {
     this.changed();
   }
 
-  async intend({ action, address, deposed }: Intent): Promise<number> {
-    // The run may have waited a long time for approval.
+  async verify(): Promise<void> {
     await (this.verified ??= this.checkpoints.verify().catch((error: unknown) => this.noticeTaken(error)));
     this.broken.throwIfAborted();
+  }
+
+  async intend({ action, address, deposed }: Intent): Promise<number> {
+    await this.verify();
     const id = ++this.intents;
     const object = objectKey(address, deposed);
     this.note({ kind: "intent", id, action, object });
     if (action === "create") await this.journal?.sync().catch((error: unknown) => this.loseJournal(error));
+    // The call will not be made, so its outcome is known.
     if (this.broken.aborted) this.record({}, id);
     this.broken.throwIfAborted();
     if (action === "create") this.openCreates.set(id, object);
@@ -157,14 +170,16 @@ export class JournalledSession implements StateSession {
 
   private get owner(): JournalOwner {
     const { backend, workspace } = this.options;
-    return { backend, location: this.location, workspace, lineage: this.state.lineage };
+    return { backend, location: locationInJournal(this.options), workspace, lineage: this.state.lineage };
   }
 
+  /** Saves what earlier journals held, and then retires them. */
   private async adopt(recovered: boolean, spent: readonly SpentJournal[]): Promise<void> {
     if (recovered) {
       this.changes++;
       await this.save();
       this.broken.throwIfAborted();
+      // Recovery is no change of this run's own.
       this.changes = this.savedChanges = 0;
       this.rewrite = false;
     }

@@ -36,6 +36,8 @@ class LocalStore implements StateStore {
   private readonly lockInfoPath: string;
   /** `-state` until the first write, and `-state-out` from then on. */
   private source: string;
+  private hasUnreadOutput: boolean;
+  /** The `version` of what this store first read or last wrote. */
   private lastSeen: string | undefined;
 
   constructor(
@@ -44,6 +46,7 @@ class LocalStore implements StateStore {
   ) {
     this.file = new StateFile(paths.output);
     this.source = paths.input;
+    this.hasUnreadOutput = paths.input !== paths.output;
     this.lockInfoPath = join(dirname(paths.output), `.${basename(paths.output).replace(/^\./, "")}.lock.info`);
   }
 
@@ -62,6 +65,7 @@ class LocalStore implements StateStore {
 
   write(content: Buffer): Promise<void> {
     return reporting("Failed to write state", this.location, async () => {
+      await this.backUpOutput();
       await this.file.write(content);
       this.source = this.paths.output;
       this.lastSeen = await this.version();
@@ -100,6 +104,14 @@ class LocalStore implements StateStore {
 
   forceUnlock(): Promise<void> {
     return fail("Local state cannot be unlocked by another process", "Its lock ends with the process that holds it.");
+  }
+
+  /** With `-state-out`, the state that is about to be overwritten is not the one that the run read. */
+  private async backUpOutput(): Promise<void> {
+    if (!this.hasUnreadOutput) return;
+    const overwritten = await ifPresent(readFile(this.paths.output));
+    if (overwritten?.length) await this.backUp(overwritten);
+    this.hasUnreadOutput = false;
   }
 
   private async version(): Promise<string> {

@@ -23,8 +23,9 @@ const field = (json: Json | undefined, name: string): Json | undefined =>
 
 export async function readBackendRecord(dataDir: string): Promise<BackendRecord | undefined> {
   const path = recordPath(dataDir);
-  const text = await ifPresent(readFile(path, "utf8"));
-  if (!text?.trim()) return undefined;
+  // Trimming drops a byte order mark too.
+  const text = (await ifPresent(readFile(path, "utf8")))?.trim();
+  if (!text) return undefined;
   try {
     const backend = field(parseJson(text), "backend");
     const [type, hash] = [field(backend, "type"), field(backend, "hash")];

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { homeOf } from "../config/cli-config.js";
+import { parseJson } from "../config/json.js";
 import { codeOf, DiagnosticError, fail, messageOf } from "../diagnostics/diagnostic.js";
 import { writeJson } from "../values/json-text.js";
 import { DEFAULT_WORKSPACE, type BackendContext, type LockInfo } from "./backend.js";
@@ -14,7 +15,7 @@ export const UNLOCK = "Error releasing the state lock";
 export const LIST = "Failed to list workspaces";
 export const DELETE = "Failed to delete the workspace";
 
-export const CALL_LIMIT_MS = 300_000;
+const CALL_LIMIT_MS = 300_000;
 export const SILENCE_LIMIT_MS = 120_000;
 export const RETRY = { times: 3, leastWaitMs: 250, mostWaitMs: 10_000 };
 
@@ -71,6 +72,13 @@ export function readNamedFile(context: BackendContext, setting: string, path: st
   } catch (error) {
     return fail("Invalid backend settings", `The file that "${setting}" names cannot be read (${codeOf(error)}).`);
   }
+}
+
+/** A proxy's sign-in page comes with a 200 too, and must pass neither for "no state" nor for a write that was taken. */
+export function jsonAnswer(body: Buffer): unknown {
+  const data = parseJson(body.toString());
+  if (data === undefined) throw new Error("the answer is not JSON, so something other than the service gave it");
+  return data;
 }
 
 function plainCause(error: unknown): string {

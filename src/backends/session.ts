@@ -2,8 +2,6 @@ import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Intent, StateEdit } from "../state/edit.js";
 import type { State } from "../state/state.js";
 
-export type { Intent, StateEdit };
-
 /** A workspace's state for the length of one run: locked, journalled, and checkpointed by time. */
 export interface StateSession {
   /** With whatever an earlier run's journal recovered. Change it only through `replace` and `record`. */
@@ -14,6 +12,8 @@ export interface StateSession {
   readonly broken: AbortSignal;
   /** Takes a whole new state, such as a refreshed one, keeping the lineage and serial. */
   replace(state: State): void;
+  /** Rejects when the session is broken. The first call asks the backend, since a run may wait long for approval. */
+  verify(): Promise<void>;
   /**
    * Notes a call that is about to be made, and gives a number for `record`. For a create, it is on disk by then.
    * Rejects when the session is broken, and then the call must not be made.

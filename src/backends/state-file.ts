@@ -17,10 +17,29 @@ async function followLinks(path: string): Promise<string> {
 
 const sameFile = (a: Stats, b: Stats | undefined): boolean => a.ino === b?.ino && a.dev === b.dev;
 
+async function writeAt(file: FileHandle, content: Buffer, start: number): Promise<void> {
+  let done = 0;
+  while (done < content.length) {
+    done += (await file.write(content, done, content.length - done, start + done)).bytesWritten;
+  }
+}
+
 async function fill(file: FileHandle, content: Buffer): Promise<void> {
-  for (let at = 0; at < content.length;) at += (await file.write(content, at, content.length - at, at)).bytesWritten;
+  await writeAt(file, content, 0);
   await file.truncate(content.length);
   await file.datasync();
+}
+
+/** Spaces, which JSON ignores, claim the room first, so that a full disk leaves the old state readable. */
+async function writeInPlace(path: string, content: Buffer): Promise<void> {
+  const file = await open(path, "r+");
+  try {
+    const { size } = await file.stat();
+    if (size > 0 && size < content.length) await writeAt(file, Buffer.alloc(content.length - size, " "), size);
+    await fill(file, content);
+  } finally {
+    await file.close();
+  }
 }
 
 /** Whoever opened this file in the hope of locking it must find neither an old state nor an empty one. */
@@ -43,7 +62,8 @@ export class StateFile {
       const file = existing ?? (await open(this.path, constants.O_RDWR | constants.O_CREAT, PRIVATE_FILE));
       try {
         if (!tryLock(file.fd)) return false;
-        if (!(await this.names(file))) continue;
+        // The holder before us may have put another file in its place.
+        if (!(await this.isAtPath(file))) continue;
         this.locked = file;
         this.madeByLock = !existing;
         return true;
@@ -54,7 +74,7 @@ export class StateFile {
   }
 
   async holdsLock(): Promise<boolean> {
-    return this.locked !== undefined && this.names(this.locked);
+    return this.locked !== undefined && this.isAtPath(this.locked);
   }
 
   async unlock(): Promise<void> {
@@ -62,10 +82,21 @@ export class StateFile {
     if (!file) return;
     this.locked = undefined;
     try {
-      const unused = this.madeByLock && (await file.stat()).size === 0 && (await this.names(file));
+      const unused = this.madeByLock && (await file.stat()).size === 0 && (await this.isAtPath(file));
       if (unused) await rm(await followLinks(this.path));
     } finally {
       await file.close();
+    }
+  }
+
+  async write(content: Buffer): Promise<void> {
+    const path = await followLinks(this.path);
+    try {
+      await (this.locked ? this.replaceLocked(this.locked, path, content) : writePrivateFile(path, content));
+    } catch (error) {
+      // Nothing can be renamed over a mount point, such as a single file that a container was given.
+      if (codeOf(error) !== "EBUSY") throw error;
+      await writeInPlace(path, content);
     }
   }
 
@@ -73,10 +104,7 @@ export class StateFile {
    * A rename makes the write atomic, but a stock engine that waits for the lock has the old file open, and would go on
    * to use it. So once the new file is in place, the old one is given the same content and put back.
    */
-  async write(content: Buffer): Promise<void> {
-    const path = await followLinks(this.path);
-    const original = this.locked;
-    if (!original) return writePrivateFile(path, content);
+  private async replaceLocked(original: FileHandle, path: string, content: Buffer): Promise<void> {
     const draftPath = join(dirname(path), `.${basename(path)}.new`);
     const asidePath = join(dirname(path), `.${basename(path)}.old`);
     const removeSpares = (): Promise<unknown> => Promise.all([draftPath, asidePath].map((p) => rm(p, { force: true })));
@@ -86,6 +114,7 @@ export class StateFile {
     try {
       tryLock(draft.fd);
       await fill(draft, content);
+      // Without hard links the old file cannot be put back, and the new one stays.
       const [linked] = await Promise.allSettled([link(path, asidePath)]);
       await rename(draftPath, path);
       [this.locked, spare] = [draft, original];
@@ -114,7 +143,7 @@ export class StateFile {
     }
   }
 
-  private async names(file: FileHandle): Promise<boolean> {
+  private async isAtPath(file: FileHandle): Promise<boolean> {
     return sameFile(await file.stat(), await ifPresent(stat(this.path)));
   }
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { codeOf, fail, messageOf } from "../diagnostics/diagnostic.js";
+import { writePrivateFile } from "../state/private-file.js";
 import { DEFAULT_WORKSPACE } from "./backend.js";
 
 const selectionPath = (dataDir: string): string => join(dataDir, "environment");
@@ -25,7 +25,7 @@ export function selectedWorkspace(dataDir: string): string {
   }
 }
 
-export async function saveSelectedWorkspace(dataDir: string, name: string): Promise<void> {
-  await mkdir(dataDir, { recursive: true });
-  await writeFile(selectionPath(dataDir), name);
+/** Written whole or not at all, since an empty file would select the default workspace. */
+export function saveSelectedWorkspace(dataDir: string, name: string): Promise<void> {
+  return writePrivateFile(selectionPath(dataDir), name);
 }

@@ -1,4 +1,5 @@
 import { createCipheriv, createDecipheriv, pbkdf2Sync, randomBytes, type CipherGCMTypes } from "node:crypto";
+import { parseJson } from "../config/json.js";
 import { fail } from "../diagnostics/diagnostic.js";
 import type { Stamp } from "./state.js";
 
@@ -32,14 +33,6 @@ export const MAX_KEY_LENGTH = 1024;
 const ENVELOPE_VERSION = "v0";
 const NONCE_LENGTH = 12;
 const TAG_LENGTH = 16;
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 function parseDerivation(stored: string): Derivation | undefined {
   const found = (parseJson(Buffer.from(stored, "base64").toString()) ?? {}) as Record<keyof Derivation, unknown>;
@@ -94,7 +87,7 @@ const algorithm = (key: Buffer): CipherGCMTypes => `aes-${key.length * 8}-gcm` a
 
 function envelopeOf(stored: Buffer): Envelope | undefined {
   if (!stored.includes('"encrypted_data"')) return undefined;
-  const found = parseJson(stored.toString().trimStart());
+  const found = parseJson(stored.toString());
   return typeof found === "object" && found !== null && "encryption_version" in found ? found : undefined;
 }
 

@@ -9,7 +9,7 @@ import { evaluate } from "../lang/evaluate.js";
 import type { Scope } from "../lang/scope.js";
 import { ConversionError, convert } from "../values/convert.js";
 import { BOOL, listType, NUMBER, STRING, type Type } from "../values/types.js";
-import type { Value } from "../values/value.js";
+import type { PathStep, Value } from "../values/value.js";
 import {
   AES_KEY_LENGTHS,
   Cipher,
@@ -58,20 +58,33 @@ function checked<T>(work: (diagnostics: Diagnostics) => T): T {
 
 const contentOf = (body: Body, schema: BodySchema): Content => checked((found) => body.content(schema, found));
 
-/** An error shows the line that it is about, which here may hold a passphrase. */
-function withoutSnippets<T>(work: () => T): T {
+function nameIn(step: PathStep): string {
+  if (typeof step === "string") return step;
+  return step.key.kind === "string" ? step.key.value : "";
+}
+
+/** From a quote to the end of its line, or a heredoc's lines up to its marker or the end of the file. */
+const LITERAL_TEXT = /(?<=")[^\n]+|(?<=<<-?([\w-]+)\r?\n)[^]*?(?=^\s*\1\s*$|(?![^]))/gm;
+
+function withTextHidden(range: SourceRange): SourceRange {
+  const { name, text } = range.file;
+  return { ...range, file: { name, text: text.replace(LITERAL_TEXT, (found) => found.replace(/[^\n]/g, "*")) } };
+}
+
+/** An error shows the line and the values that it is about, and here either may hold a passphrase. */
+function withoutSecrets<T>(work: () => T): T {
   try {
     return work();
   } catch (error) {
     if (!(error instanceof DiagnosticError)) throw error;
-    const blanked = (range: SourceRange): SourceRange => ({
-      ...range,
-      file: {
-        name: range.file.name,
-        text: range.file.text.replace(/"[^\n]*/g, (rest) => `"${"*".repeat(rest.length - 1)}`),
-      },
-    });
-    throw new DiagnosticError(error.diagnostics.map((one) => ({ ...one, range: one.range && blanked(one.range) })));
+    throw new DiagnosticError(
+      error.diagnostics.map(({ severity, summary, detail, range }) => ({
+        severity,
+        summary,
+        detail,
+        range: range && withTextHidden(range),
+      })),
+    );
   }
 }
 
@@ -86,7 +99,7 @@ export class Encryption {
     fromEnvironment: string | undefined,
     private readonly scope: Scope,
   ) {
-    withoutSnippets(() => {
+    withoutSecrets(() => {
       if (body) this.declare(body);
       if (!fromEnvironment?.trim()) return;
       const name = fromEnvironment.trimStart().startsWith("{") ? "TF_ENCRYPTION.json" : "TF_ENCRYPTION";
@@ -124,7 +137,7 @@ export class Encryption {
   private cipher(name: string, schema: BodySchema): Cipher | undefined {
     const blocks = this.blocks.get(name);
     if (!blocks) return undefined;
-    return withoutSnippets(() => {
+    return withoutSecrets(() => {
       let layers = blocks.map(({ body }) => contentOf(body, schema));
       const enforced = layers.some(({ attributes }) => {
         const value = this.value(attributes.get("enforced"), BOOL);
@@ -150,9 +163,7 @@ export class Encryption {
   /** The block that an expression such as `method.aes_gcm.main` names. */
   private referred(expression: Expression, root: "method" | "key_provider"): Block & { name: string } {
     const traversal = asTraversal(expression);
-    const steps = pathOf(traversal?.steps ?? []).map((step) =>
-      typeof step === "string" ? step : step.key.kind === "string" ? step.key.value : "",
-    );
+    const steps = pathOf(traversal?.steps ?? []).map(nameIn);
     if (traversal?.root !== root || steps.length !== 2) {
       fail(INVALID, `This must be a reference of the form ${root}.TYPE.NAME.`, expression.range);
     }

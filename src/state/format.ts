@@ -9,6 +9,7 @@ import { checksJson, outputsJson, resourcesJson, unknownJson } from "./writer.js
 
 const FORMAT_VERSION = 4;
 const BYTE_ORDER_MARK = "\ufeff";
+const UTF_16_MARKS = ["fffe", "feff"];
 
 /** Usually the first field. It is found before the rest is read, whose shape depends on it. */
 function checkVersion(text: string, name: string): void {
@@ -57,6 +58,11 @@ export function decodeState(bytes: Buffer, name: string): State {
   if (bytes.length > constants.MAX_STRING_LENGTH) {
     fail("State too large", `${name} has ${bytes.length} bytes, and the limit is ${constants.MAX_STRING_LENGTH}.`);
   }
+  // Windows PowerShell writes it for `state pull > file`.
+  if (UTF_16_MARKS.includes(bytes.toString("hex", 0, 2))) {
+    fail("Unreadable state", `${name} is UTF-16 text, and a state must be UTF-8. Save it as UTF-8.`);
+  }
+  // Parsed first, since a truncated state may end half-way through a character, and that is the better cause to give.
   const state = parseState(bytes.toString(), name);
   if (!isUtf8(bytes)) fail("Unreadable state", `${name} is not valid UTF-8. Restore it from a backup.`);
   return state;

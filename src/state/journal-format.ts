@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import { DiagnosticError } from "../diagnostics/diagnostic.js";
+import { fieldOf, parseJson, textField } from "../config/json.js";
+import { DiagnosticError, fail } from "../diagnostics/diagnostic.js";
 import { NO_ENCRYPTION, type Cipher } from "./cipher.js";
 import type { Intent, StateEdit } from "./edit.js";
 import { StateReader } from "./reader.js";
@@ -7,13 +8,14 @@ import { Scanner } from "./scanner.js";
 import { State } from "./state.js";
 import { checksJson, outputsJson, resourcesJson } from "./writer.js";
 
-export const JOURNAL_VERSION = 1;
+const JOURNAL_VERSION = 1;
+const OWNER_FIELDS = ["backend", "location", "workspace", "lineage"];
 
 /** Which state a journal belongs to. */
 export type JournalOwner = Readonly<{ backend: string; location: string; workspace: string; lineage: string }>;
 
 /** The first line, which is never encrypted. */
-export type JournalHeader = JournalOwner & Readonly<{ rewild_journal: number; encrypted: boolean }>;
+export type JournalHeader = JournalOwner & Readonly<{ encrypted: boolean }>;
 
 export type JournalRecord =
   /** A state that holds every edit so far is about to be written, or is the one that the run began with. */
@@ -31,7 +33,7 @@ export function hashOf(plain: Buffer | undefined): string {
 }
 
 export function encodeHeader(owner: JournalOwner, cipher: Cipher): Buffer {
-  const header: JournalHeader = { rewild_journal: JOURNAL_VERSION, ...owner, encrypted: cipher.encrypts };
+  const header = { rewild_journal: JOURNAL_VERSION, ...owner, encrypted: cipher.encrypts };
   return Buffer.from(`${JSON.stringify(header)}\n`);
 }
 
@@ -84,15 +86,22 @@ function decodeRecord(text: string): JournalRecord {
 }
 
 /** `torn` when the run died before its first line was whole, so that it had done nothing. */
-export function decodeHeader(bytes: Buffer): JournalHeader | "torn" | "damaged" {
+export function decodeHeader(bytes: Buffer, path: string): JournalHeader | "torn" | "damaged" {
   const end = bytes.indexOf(NEWLINE);
   if (end < 0) return "torn";
-  try {
-    const header = JSON.parse(bytes.toString("utf8", 0, end)) as Partial<JournalHeader> | null;
-    return typeof header?.rewild_journal === "number" ? (header as JournalHeader) : "damaged";
-  } catch {
-    return "damaged";
+  const header = parseJson(bytes.toString("utf8", 0, end));
+  const version = fieldOf(header, "rewild_journal");
+  if (typeof version !== "number") return "damaged";
+  if (version !== JOURNAL_VERSION) {
+    fail(
+      "Unsupported journal format",
+      `${path} has format version ${version}, and this rewild reads version ${JOURNAL_VERSION}. ` +
+        "It may hold objects that are not in state, so run the rewild that wrote it.",
+    );
   }
+  const [backend, location, workspace, lineage] = OWNER_FIELDS.map((name) => textField(header, name));
+  if (!backend || !location || !workspace || lineage === undefined) return "damaged";
+  return { backend, location, workspace, lineage, encrypted: fieldOf(header, "encrypted") === true };
 }
 
 /** The records up to the first whole line that cannot be read, if any. A last line with no end is left out. */

@@ -33,6 +33,7 @@ export async function writePrivateFile(path: string, content: Buffer | string): 
     await rm(draft, { force: true });
     throw error;
   }
+  await syncFolder(dirname(path));
 }
 
 /** Gives undefined in place of "no such file". */

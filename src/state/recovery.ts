@@ -1,16 +1,12 @@
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { fail, warning, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { objectKey } from "../addresses/instance.js";
+import { parseJson, textField } from "../config/json.js";
+import { warning, type Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Cipher } from "./cipher.js";
 import { applyEdit } from "./edit.js";
-import {
-  decodeHeader,
-  decodeRecords,
-  hashOf,
-  JOURNAL_VERSION,
-  type JournalOwner,
-  type JournalRecord,
-} from "./journal-format.js";
+import { encodeState } from "./format.js";
+import { decodeHeader, decodeRecords, hashOf, type JournalOwner, type JournalRecord } from "./journal-format.js";
 import { JOURNAL_SUFFIX, journalFolder } from "./journal.js";
 import { ifPresent } from "./private-file.js";
 import { State, type StoredObject } from "./state.js";
@@ -44,10 +40,14 @@ function replay(records: readonly JournalRecord[], from: number, state: State): 
   return changed;
 }
 
-/** What tells an object from another of its type, wherever it has moved to: its id, or else all its attributes. */
-function fingerprint({ address, attributes = "{}" }: StoredObject): string {
-  const id = (JSON.parse(attributes) as { id?: unknown } | null)?.id;
-  return `${address.type} ${typeof id === "string" ? id : attributes}`;
+/**
+ * Two records that share one of these are of one object: one that has moved, or one that has changed where it is.
+ * An id alone is not enough, since ids repeat across accounts, and some types have the same one in every object.
+ */
+function fingerprints({ address, attributes, attributesFlat }: StoredObject): string[] {
+  const whole = `${address.type} ${attributes ?? JSON.stringify(attributesFlat)}`;
+  const id = attributes === undefined ? attributesFlat?.id : textField(parseJson(attributes), "id");
+  return id ? [whole, `${objectKey(address)} ${id}`] : [whole];
 }
 
 /** The objects that never reached the backend, as far as the journal knows, and that `state` does not hold. */
@@ -57,9 +57,9 @@ function knownOnlyTo(records: readonly JournalRecord[], state: State): string[] 
   const unsaved = new State();
   replay(records, checkpoint + 1, unsaved);
   if (unsaved.objects.size === 0) return [];
-  const held = new Set([...state.objects.values()].map(fingerprint));
+  const held = new Set([...state.objects.values()].flatMap(fingerprints));
   return [...unsaved.objects]
-    .filter(([, object]) => object.address.mode === "managed" && !held.has(fingerprint(object)))
+    .filter(([, object]) => object.address.mode === "managed" && !fingerprints(object).some((one) => held.has(one)))
     .map(([key]) => key);
 }
 
@@ -87,31 +87,41 @@ function unknownOutcome(objects: readonly string[]): Diagnostic {
   );
 }
 
+/** The index of the journal's last checkpoint that is this state, or -1. */
+function findCheckpoint(records: readonly JournalRecord[], state: State, plain: Buffer | undefined): number {
+  const indexOf = (bytes: Buffer | undefined): number => {
+    const hash = hashOf(bytes);
+    return records.findLastIndex((record) => record.kind === "checkpoint" && record.hash === hash);
+  };
+  const exact = indexOf(plain);
+  // A server or a checkout may have given the text other spacing since it was written.
+  return exact < 0 && plain ? indexOf(encodeState(state)) : exact;
+}
+
+/** Newest first. One that its run has just removed is left out. */
+async function* journalsIn(dataDir: string): AsyncGenerator<Readonly<{ path: string; bytes: Buffer }>> {
+  const folder = journalFolder(dataDir);
+  const names = ((await ifPresent(readdir(folder))) ?? []).filter((name) => name.endsWith(JOURNAL_SUFFIX));
+  for (const name of names.sort().reverse()) {
+    const path = join(folder, name);
+    const bytes = await ifPresent(readFile(path));
+    if (bytes) yield { path, bytes };
+  }
+}
+
 /**
  * Replays what interrupted runs journalled onto `state`, which was read from `plain`. Writes nothing.
  * A replay moves the serial on, so that a plan saved before the interrupted run is seen to be stale.
  */
 export async function recover(state: State, plain: Buffer | undefined, place: RecoveryPlace): Promise<Recovery> {
-  const folder = journalFolder(place.dataDir);
-  const names = ((await ifPresent(readdir(folder))) ?? []).filter((name) => name.endsWith(JOURNAL_SUFFIX));
   const spent: SpentJournal[] = [];
   const warnings: Diagnostic[] = [];
   const unknown = new Set<string>();
   let changed = false;
-  let hash: string | undefined;
-  for (const name of names.sort().reverse()) {
-    const path = join(folder, name);
-    const bytes = await ifPresent(readFile(path));
-    const header = bytes ? decodeHeader(bytes) : "torn";
+  for await (const { path, bytes } of journalsIn(place.dataDir)) {
+    const header = decodeHeader(bytes, path);
     if (header === "damaged") warnings.push(unreadable(path, 1));
-    if (!bytes || typeof header === "string") continue;
-    if (header.rewild_journal !== JOURNAL_VERSION) {
-      fail(
-        "Unsupported journal format",
-        `${path} has format version ${header.rewild_journal}, and this rewild reads version ${JOURNAL_VERSION}. ` +
-          "It may hold objects that are not in state, so run the rewild that wrote it.",
-      );
-    }
+    if (header === "damaged" || header === "torn") continue;
     const isHere =
       header.backend === place.backend && header.location === place.location && header.workspace === place.workspace;
     // The same lineage in another place is a copy of this state, or this state before it was migrated.
@@ -121,18 +131,19 @@ export async function recover(state: State, plain: Buffer | undefined, place: Re
     if (unreadableLine !== undefined) warnings.push(unreadable(path, unreadableLine));
     const unknownCreates = unknownCreatesIn(records);
     for (const object of unknownCreates) unknown.add(object);
-    hash ??= hashOf(plain);
-    const checkpoint = records.findLastIndex((record) => record.kind === "checkpoint" && record.hash === hash);
-    let strays: string[] = [];
-    if (!isHere || changed || checkpoint < 0) {
-      strays = knownOnlyTo(records, state);
-    } else if (replay(records, checkpoint, state)) {
+
+    const hasCheckpoints = records.some(({ kind }) => kind === "checkpoint");
+    // After one replay the state is no longer the one that an older journal began from.
+    const checkpoint = isHere && hasCheckpoints && !changed ? findCheckpoint(records, state, plain) : -1;
+    if (checkpoint >= 0 && replay(records, checkpoint, state)) {
       changed = true;
       state.lineage = header.lineage;
       state.serial++;
       warnings.push(warning("Recovered an interrupted run", "The steps that it finished were read from its journal."));
     }
-    const isNeededElsewhere = !isHere && records.some(({ kind }) => kind === "checkpoint");
+
+    const strays = checkpoint < 0 ? knownOnlyTo(records, state) : [];
+    const isNeededElsewhere = !isHere && hasCheckpoints;
     if (strays.length > 0) warnings.push(notReplayed(path, strays));
     else if (unreadableLine === undefined && !isNeededElsewhere) spent.push({ path, unknownCreates });
   }

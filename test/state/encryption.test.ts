@@ -91,6 +91,15 @@ test("a fallback migrates plain state, then to another key, then back; no plain 
   expect(filesHolding(stack, "a.first")).toEqual(["terraform.tfstate"]);
 });
 
+test("when OpenTofu has encrypted the state, the next change encrypts the history too", async () => {
+  const stack = scratch({ "terraform.tfstate": stateText("terraform_data.first") });
+  await add(stack, "terraform_data.second");
+  stack.write("main.tf", inConfig(PLAIN + key("main") + target("aes_gcm.main", fallback("unencrypted.plain"))));
+  await stack.tofu("taint", "terraform_data.second");
+  await add(stack, "terraform_data.third");
+  expect(filesHolding(stack, "triggers_replace")).toEqual([]);
+});
+
 test("encrypted state is not touched without its key, and is pulled, pushed and shared with it", async () => {
   const stack = scratch({ "main.tf": inConfig(STANDARD) + RESOURCE });
   await stack.tofu("apply", "-auto-approve");
@@ -136,6 +145,7 @@ test.each([
   [STANDARD.replace("200000", "1000"), "iterations takes"],
   [STANDARD.replace("passphrase =", "passphrse ="), "Unsupported argument"],
   [STANDARD.replace('of main"', 'of main" oops'), "TF_ENCRYPTION"],
+  [STANDARD.replace('"the passphrase of main"', "<<-EOT\nthe passphrase ${oops}\nEOT"), "Invalid reference"],
   [key("main", "chain = key_provider.pbkdf2.main") + target("aes_gcm.main"), "chained to itself"],
   [target("aes_gcm.none"), "method.aes_gcm.none is declared neither"],
   ["state {\n enforced = true\n}", "names no method"],

@@ -130,8 +130,12 @@ test.each([
   expect(parse).not.toThrow("top-secret");
 });
 
-test("bytes that are not UTF-8 are refused, not replaced", () => {
-  expect(() => decodeState(Buffer.from(RICH, "latin1"), "s")).toThrow("UTF-8");
+test.each([
+  ["Latin-1", Buffer.from(RICH, "latin1"), "not valid UTF-8"],
+  ["UTF-16", Buffer.from(`\ufeff${RICH}`, "utf16le"), "is UTF-16"],
+  ["UTF-16, big-endian", Buffer.from(`\ufeff${RICH}`, "utf16le").swap16(), "is UTF-16"],
+])("a state in %s is refused for its encoding", (_name, bytes, message) => {
+  expect(() => decodeState(bytes, "s")).toThrow(message);
 });
 
 test("no prefix of a state passes for a state", () => {

@@ -1,10 +1,8 @@
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { NO_ENCRYPTION } from "../../src/state/cipher.js";
 import { parseState } from "../../src/state/format.js";
-import { listHistory, MAX_HISTORY_ENTRIES, readEarlierState } from "../../src/state/history.js";
 import { recover } from "../../src/state/recovery.js";
-import { stringValue } from "../../src/values/value.js";
 import { keysOf, object, PATIENT, scratch, stateText, textOf, type Scratch } from "./support.js";
 
 const JOURNALS = ".terraform/rewild/journal";
@@ -67,16 +65,6 @@ test("every prefix of a journal recovers all that had finished, and names all th
   }
 });
 
-test("a journal of format version 1 is still read", async () => {
-  const stack = scratch();
-  cpSync("test/state/fixtures/journal-1/terraform.tfstate", stack.path("terraform.tfstate"));
-  stack.write(`${JOURNALS}/1-a.journal`, readFileSync("test/state/fixtures/journal-1/run.journal"));
-  const { state, warnings } = await stack.session({ operation: "plan" });
-  expect(keysOf(state)).toEqual(["terraform_data.made", "terraform_data.saved"]);
-  expect([state.serial, state.outputs.get("name")?.value]).toEqual([5, stringValue("x")]);
-  expect(textOf(warnings)).toMatch(/unknown outcome[^]*terraform_data.pending/);
-});
-
 test("a plan sees the recovered state under a later serial, and writes nothing", async () => {
   const stack = await interrupted();
   const before = [stack.read("terraform.tfstate"), stack.read(journalsIn(stack)[0])];
@@ -127,6 +115,35 @@ test("onto a state that has moved on, a journal is not replayed but kept, and it
   expect(journalsIn(stack)).toHaveLength(1);
 });
 
+test("an object is named although another in state has the same id", async () => {
+  const withId = (address: string, name: string) => object(address, { attributes: `{"id":"none","name":"${name}"}` });
+  const stack = scratch({ "terraform.tfstate": stateText() });
+  const put = [withId("a.lost", "lost"), withId("a.imported", "early"), withId("a.before_move", "moved")];
+  (await stack.session({ checkpointDelayMs: 600_000 })).record({ put });
+  const after = killed(stack);
+  after.write("terraform.tfstate", stateText(withId("a.imported", "late"), withId("a.after_move", "moved")));
+  expect(textOf((await after.session()).warnings)).toContain("may still exist:\n\n  a.lost\n\n");
+});
+
+test("a byte order mark, CRLF and new spacing in the state and the journal change nothing", async () => {
+  const stack = await interrupted();
+  const [name] = journalsIn(stack);
+  const asOnWindows = (text: string) => `\ufeff${text.replaceAll("\n", "\r\n")}`;
+  stack.write(name, asOnWindows(stack.read(name)));
+  stack.write("terraform.tfstate", asOnWindows(JSON.stringify(JSON.parse(stack.read("terraform.tfstate")), null, 2)));
+  expect(await stack.keys()).toEqual(["a.made", "a.old"]);
+});
+
+test("a stack does not take over the objects of another that shares its data directory", async () => {
+  const [data, dataAtKill] = [scratch(), scratch()];
+  const first = scratch({}, { TF_DATA_DIR: data.dir });
+  await create(await first.session({ checkpointDelayMs: 600_000 }), "a.theirs");
+  cpSync(data.dir, dataAtKill.dir, { recursive: true });
+  const env = { TF_DATA_DIR: dataAtKill.dir };
+  expect(await scratch({}, env).keys()).toEqual([]);
+  expect(await first.keys({ env: { ...first.env, ...env } })).toEqual(["a.theirs"]);
+});
+
 test("another workspace's journal is left alone", async () => {
   const stack = await interrupted();
   const session = await stack.session({ workspace: "other" });
@@ -164,11 +181,11 @@ test("a damaged journal gives what it can, and is kept and named", async () => {
   expect(journalsIn(stack)).toEqual([name]);
 });
 
-test("a journal of a later format stops the run, and leaves no lock", async () => {
-  const stack = scratch({ [`${JOURNALS}/1-a.journal`]: '{"rewild_journal":2}\n' });
-  await expect(stack.session()).rejects.toThrow("format version 2");
-  rmSync(stack.path(JOURNALS), { recursive: true });
-  expect((await stack.session()).exists).toBe(false);
+test("a journal whose header has lost a field is named, not passed over", async () => {
+  const stack = await interrupted({});
+  const [name] = journalsIn(stack);
+  stack.write(name, stack.read(name).replace('"workspace"', '"w0rkspace"'));
+  expect(textOf((await stack.session()).warnings)).toContain("damaged at line 1");
 });
 
 test("when the journal cannot be written, no change starts, and what is known is still saved", async () => {
@@ -185,18 +202,4 @@ test("when the journal cannot be written, no change starts, and what is known is
 test("the journal is private", async () => {
   const stack = await interrupted();
   expect(statSync(stack.path(journalsIn(stack)[0])).mode & 0o777).toBe(0o600);
-});
-
-test("the history holds the state before each run that changed it, up to its limit", async () => {
-  const stack = scratch({ "terraform.tfstate": stateText() });
-  for (let run = 0; run < MAX_HISTORY_ENTRIES + 2; run++) {
-    const session = await stack.session();
-    session.record({ remove: keysOf(session.state), put: [object(`a.run[${run}]`)] });
-    await session.close();
-  }
-  await (await stack.session()).close();
-  const history = await listHistory(stack.path(".terraform"), "default");
-  expect(history).toHaveLength(MAX_HISTORY_ENTRIES);
-  expect(keysOf(await readEarlierState(history[0].path, NO_ENCRYPTION))).toEqual([`a.run[${MAX_HISTORY_ENTRIES}]`]);
-  expect(statSync(history[0].path).mode & 0o777).toBe(0o600);
 });

@@ -1,12 +1,13 @@
 import type { ContainerClient } from "@azure/storage-blob";
-import { fieldOf } from "../../config/files.js";
+import { fieldOf } from "../../config/json.js";
 import { messageOf } from "../../diagnostics/diagnostic.js";
 import { BOOL, NUMBER, STRING } from "../../values/types.js";
-import { StackAgent, trustedAuthorities } from "../agent.js";
+import { StackAgent } from "../agent.js";
 import { DEFAULT_WORKSPACE, type Backend, type BackendContext } from "../backend.js";
 import type { BackendDefinition } from "../registry.js";
 import { Calls, lazily, LIST, RETRY, workspaceList } from "../remote.js";
 import { Settings, settingsSchema } from "../settings.js";
+import { trustedAuthorities } from "../tls.js";
 import { cloudOf } from "./cloud.js";
 import { SignIn } from "./sign-in.js";
 import { BlobStore, errorCode } from "./store.js";

@@ -1,4 +1,4 @@
-import { parseJson, textField, textsField } from "../../config/files.js";
+import { parseJson, textField, textsField } from "../../config/json.js";
 import { fail } from "../../diagnostics/diagnostic.js";
 import { describeUrl, sendRequest, type HttpOptions, type HttpRequest } from "../http-client.js";
 import type { Settings } from "../settings.js";

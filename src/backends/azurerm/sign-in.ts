@@ -2,7 +2,7 @@
 import { exec } from "node:child_process";
 import { promisify } from "node:util";
 import type { TokenCredential } from "@azure/identity";
-import { listField, parseJson, textField } from "../../config/files.js";
+import { listField, parseJson, textField } from "../../config/json.js";
 import { fail } from "../../diagnostics/diagnostic.js";
 import { StackAgent } from "../agent.js";
 import type { BackendContext } from "../backend.js";
@@ -11,7 +11,7 @@ import { pathIn, readNamedFile, SILENCE_LIMIT_MS, type Calls } from "../remote.j
 import type { Settings } from "../settings.js";
 import { askJson, type Cloud } from "./cloud.js";
 
-export const variableFor = (setting: string): string => `ARM_${setting.toUpperCase()}`;
+const variableFor = (setting: string): string => `ARM_${setting.toUpperCase()}`;
 
 /** Undefined when the archive cannot be opened. The SDK reads only PEM. */
 async function pemFromPkcs12(archive: Buffer, password: string): Promise<string | undefined> {

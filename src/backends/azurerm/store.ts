@@ -1,6 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import type { BlockBlobClient, Metadata } from "@azure/storage-blob";
-import { fieldOf, textField } from "../../config/files.js";
+import { fieldOf, textField } from "../../config/json.js";
 import type { LockAttempt, LockInfo, StateStore } from "../backend.js";
 import { parseLockInfo } from "../lock.js";
 import { DELETE, LOCK, lockRecord, READ, refuseUnlock, unless, UNLOCK, WRITE, type Calls } from "../remote.js";

@@ -1,14 +1,14 @@
 // One organization on a host that speaks the API of HCP Terraform. Its makers publish no client for Node.
 import { loadCliConfig } from "../../config/cli-config.js";
 import { tokenFor } from "../../config/credentials.js";
-import { fieldOf, listField, parseJson, textField } from "../../config/files.js";
+import { fieldOf, listField, parseJson, textField } from "../../config/json.js";
 import { normalizeHost } from "../../config/provider-source.js";
 import { fail } from "../../diagnostics/diagnostic.js";
-import { trustedAuthorities } from "../agent.js";
 import type { BackendContext } from "../backend.js";
 import { sendRequest, type HttpOptions, type HttpResponse } from "../http-client.js";
-import { Calls, lazily, RETRY } from "../remote.js";
+import { Calls, jsonAnswer, lazily, RETRY } from "../remote.js";
 import type { Settings } from "../settings.js";
+import { trustedAuthorities } from "../tls.js";
 
 const MEDIA_TYPE = "application/vnd.api+json";
 const SERVICES = ["tfe.v2", "tfe.v2.1", "tfe.v2.2", "state.v2"];
@@ -84,7 +84,7 @@ export class Api {
     const body = document === undefined ? undefined : Buffer.from(JSON.stringify(document));
     const response = await sendRequest({ method, url: new URL(path, base), headers, body }, this.http);
     if (response.status >= 300) throw new Refusal(response);
-    return parseJson(response.body.toString());
+    return method === "GET" || response.body.length > 0 ? jsonAnswer(response.body) : undefined;
   }
 
   private async discover(): Promise<{ base: URL; authorization: string }> {

@@ -1,5 +1,5 @@
 // The `cloud` block and the `remote` backend differ only in how they name workspaces.
-import { textField } from "../../config/files.js";
+import { textField } from "../../config/json.js";
 import { fail } from "../../diagnostics/diagnostic.js";
 import { blockSchema } from "../../values/schema-operations.js";
 import type { BlockSchema } from "../../values/schema.js";

@@ -1,4 +1,4 @@
-import { fieldOf, parseJson as parsePlain, textField } from "../../config/files.js";
+import { fieldOf, parseJson as parsePlain, textField } from "../../config/json.js";
 import { fail } from "../../diagnostics/diagnostic.js";
 import type { Stamp } from "../../state/state.js";
 import { parseJson, writeJson, type Json } from "../../values/json-text.js";
@@ -62,10 +62,11 @@ export class CloudStore implements StateStore {
       const address = textField(version, "attributes", "hosted-state-download-url");
       if (!address) throw new Error("the host gave no address for the state; the token may not be allowed to read it");
       const content = await this.api.download(address);
+      if (content.length === 0) throw new Error("the host has a state version, and gave nothing for it");
       const state = parsePlain(content.toString());
       this.latest = { lineage: textField(state, "lineage") ?? "", serial: Number(fieldOf(state, "serial")) };
       this.knownVersion ??= textField(version, "id");
-      return content.length > 0 ? content : undefined;
+      return content;
     });
   }
 

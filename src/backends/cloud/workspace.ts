@@ -1,4 +1,4 @@
-import { fieldOf, textField } from "../../config/files.js";
+import { fieldOf, textField } from "../../config/json.js";
 import { fail } from "../../diagnostics/diagnostic.js";
 import { unless } from "../remote.js";
 import { refusedWith, type Api } from "./api.js";

@@ -30,7 +30,10 @@ function open(settings: Settings, context: BackendContext): Backend {
       }),
     store: (workspace) => Promise.resolve(storeOf(workspace)),
     deleteWorkspace: (workspace) => storeOf(workspace).delete(),
-    close: () => Promise.resolve(stores.forEach(({ sessionLock }) => sessionLock.stopRenewing())),
+    close() {
+      for (const { sessionLock } of stores) sessionLock.stopRenewing();
+      return Promise.resolve();
+    },
   };
 }
 

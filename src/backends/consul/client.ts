@@ -1,10 +1,10 @@
 // The parts of Consul's HTTP API that state needs. Its makers publish no client for Node.
-import { parseJson, textField, fieldOf } from "../../config/files.js";
-import { trustedAuthorities } from "../agent.js";
+import { fieldOf, textField } from "../../config/json.js";
 import type { BackendContext } from "../backend.js";
 import { sendRequest, type HttpOptions } from "../http-client.js";
-import { readNamedFile, RETRY, type Calls } from "../remote.js";
+import { jsonAnswer, readNamedFile, RETRY, type Calls } from "../remote.js";
 import type { Settings } from "../settings.js";
+import { trustedAuthorities } from "../tls.js";
 
 export type Entry = Readonly<{ value: Buffer; index: number; session: string | undefined }>;
 type Query = Readonly<Record<string, string>>;
@@ -67,11 +67,16 @@ export class ConsulClient {
   async send(method: string, path: string, query: Query = {}, body?: Buffer): Promise<unknown> {
     const url = new URL(`${this.origin}/v1/${path}?${new URLSearchParams({ ...this.scope, ...query }).toString()}`);
     const response = await sendRequest({ method, url, headers: this.headers, body }, this.options);
-    const text = response.body.toString();
-    if (response.status === 200) return parseJson(text);
+    if (response.status === 200) return jsonAnswer(response.body);
     // Without the index, the 404 is from something that is not Consul.
     if (response.status === 404 && response.headers["x-consul-index"]) return undefined;
-    throw new Error(`${response.status} ${text.slice(0, LONGEST_REASON).replace(/\s+/g, " ")}`.trim());
+    const reason = response.body.toString("utf8", 0, LONGEST_REASON).replace(/\s+/g, " ");
+    throw new Error(`${response.status} ${reason}`.trim());
+  }
+
+  /** Runs steps on keys, all or none. */
+  async transact(steps: readonly Readonly<Record<string, string | number>>[]): Promise<void> {
+    await this.send("PUT", "txn", {}, asJson(steps.map((KV) => ({ KV }))));
   }
 
   async get(key: string): Promise<Entry | undefined> {

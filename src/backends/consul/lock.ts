@@ -1,4 +1,4 @@
-import { textField } from "../../config/files.js";
+import { textField } from "../../config/json.js";
 import type { LockAttempt, LockInfo } from "../backend.js";
 import { parseLockInfo } from "../lock.js";
 import { lockRecord } from "../remote.js";
@@ -54,12 +54,11 @@ export class SessionLock {
 
   async release(session: string): Promise<void> {
     this.stopRenewing();
-    const steps = [
+    await this.client.transact([
       { Verb: "check-session", Key: this.key, Session: session },
       { Verb: "delete", Key: this.infoKey },
       { Verb: "delete", Key: this.key },
-    ];
-    await this.client.send("PUT", "txn", {}, asJson(steps.map((KV) => ({ KV }))));
+    ]);
     await this.client.send("PUT", `session/destroy/${encodeURIComponent(session)}`);
     this.session = undefined;
   }

@@ -1,6 +1,6 @@
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
-import { parseJson, textField, textsField } from "../../config/files.js";
+import { parseJson, textField, textsField } from "../../config/json.js";
 import type { LockAttempt, LockInfo, StateStore } from "../backend.js";
 import { DELETE, LOCK, md5, READ, refuseUnlock, UNLOCK, WRITE, type Calls } from "../remote.js";
 import { asJson, keyPath, type ConsulClient, type Entry } from "./client.js";
@@ -58,8 +58,10 @@ export class ConsulStore implements StateStore {
       const fence = sessionLock.session
         ? [{ Verb: "check-session", Key: sessionLock.key, Session: sessionLock.session }]
         : [];
-      const steps = [...fence, { Verb: "cas", Key, Value: value.toString("base64"), Index: before?.index ?? 0 }];
-      await client.send("PUT", "txn", {}, asJson(steps.map((KV) => ({ KV }))));
+      await client.transact([
+        ...fence,
+        { Verb: "cas", Key, Value: value.toString("base64"), Index: before?.index ?? 0 },
+      ]);
       const old = chunkListIn(before);
       // The state is saved whether or not its old chunks go.
       if (old && old.hash !== hash) await Promise.allSettled([this.deleteChunks(old.hash)]);

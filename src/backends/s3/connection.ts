@@ -1,10 +1,11 @@
 import type { Agent } from "node:http";
-import { StackAgent, trustedAuthorities } from "../agent.js";
+import { StackAgent } from "../agent.js";
 import type { BackendContext } from "../backend.js";
 import { readNamedFile, SILENCE_LIMIT_MS } from "../remote.js";
 import type { Settings } from "../settings.js";
+import { trustedAuthorities } from "../tls.js";
 
-export type Service = "s3" | "dynamodb" | "sts";
+type Service = "s3" | "dynamodb" | "sts";
 
 /** The options that the clients of all AWS services share. */
 export type ClientOptions = Readonly<{
