@@ -1,25 +1,31 @@
 import { execFileSync } from "node:child_process";
+import { chmodSync } from "node:fs";
 import { ContainerSASPermissions } from "@azure/storage-blob";
-import { beforeAll, expect, test } from "vitest";
-import { scratch, object } from "../state/support.js";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { object, scratch } from "../state/support.js";
 import { startAzure } from "../support/azure-server.js";
 import { servers } from "../support/servers.js";
 import { tool } from "../support/tools.js";
-import { asBlock, expectRoundTrip, openStore, readError, testLostLock, unique, type Given } from "./direct.js";
-import { testInterop } from "./interop.js";
+import { expectRoundTrip, openStore, overtakenStore, readError, stackOn, unique, type Given } from "./direct.js";
+import { testRemoteBackend } from "./interop.js";
+import { standInForMachine } from "./machine.js";
 
 const running = servers();
+const machine = standInForMachine(running);
 let azure: Awaited<ReturnType<typeof startAzure>>;
 beforeAll(async () => void (azure = await startAzure(running)));
 
-const place = (settings: Given = { access_key: azure.key }) => ({
+const place = (settings: Given = { access_key: azure.key }, env = {}) => ({
   type: "azurerm",
   settings: { ...azure.settings, key: `team/${unique()}.tfstate`, use_cli: false, ...settings },
-  env: azure.env,
+  env: { ...machine.env, ...azure.env, ...env },
 });
 
-testInterop(() => asBlock(place()));
-testLostLock(place);
+testRemoteBackend(place);
+
+test("a write is noticed by another store", async () => {
+  expect(await (await overtakenStore(place())).isUntouched?.()).toBe(false);
+});
 
 test("a SAS token signs in", async () => {
   const expiresOn = new Date(Date.now() + 3_600_000);
@@ -29,16 +35,8 @@ test("a SAS token signs in", async () => {
 
 function archive() {
   const { certFile, keyFile } = azure.tls;
-  return execFileSync(tool("openssl"), [
-    "pkcs12",
-    "-export",
-    "-in",
-    certFile,
-    "-inkey",
-    keyFile,
-    "-passout",
-    "pass:open",
-  ]);
+  const args = "pkcs12 -export -passout pass:open".split(" ");
+  return execFileSync(tool("openssl"), [...args, "-in", certFile, "-inkey", keyFile]);
 }
 
 test.each([
@@ -68,12 +66,43 @@ test("without use_azuread_auth, the account's key is looked up", async () => {
   await expectRoundTrip(await openStore(place({ ...principal, subscription_id: "sub", resource_group_name: "group" })));
 });
 
+test("a workload identity signs in with the token in its file", async () => {
+  const file = scratch({ token: "of-the-pod\n" }).path("token");
+  const env = { AZURE_TENANT_ID: "tenant", AZURE_CLIENT_ID: unique(), AZURE_FEDERATED_TOKEN_FILE: file };
+  await expectRoundTrip(await openStore(place({ use_azuread_auth: true, use_aks_workload_identity: true }, env)));
+  expect(Object.fromEntries(azure.signIns.at(-1)!)).toMatchObject({
+    client_id: env.AZURE_CLIENT_ID,
+    client_assertion: "of-the-pod",
+  });
+});
+
+test("a managed identity is chosen by its client id", async () => {
+  const expires_on = String(Math.floor(Date.now() / 1000) + 86_400);
+  machine.answer = () => [200, { access_token: "of-the-machine", expires_on, token_type: "Bearer" }];
+  const settings = { use_msi: true, client_id: "chosen", subscription_id: "sub", resource_group_name: "group" };
+  await expectRoundTrip(await openStore(place(settings)));
+  expect(machine.requests.map(({ url }) => url.searchParams.get("client_id"))).toEqual(["chosen"]);
+});
+
+test("the Azure CLI gives a token and its subscription", async () => {
+  const shown = JSON.stringify({ id: "sub", accessToken: "of-the-user", expires_on: 4_102_444_800 });
+  const bin = scratch({ az: `#!/bin/sh\necho "$*" >> "$0.log"\necho '${shown}'\n` });
+  chmodSync(bin.path("az"), 0o755);
+  const { PATH } = process.env;
+  vi.stubEnv("PATH", bin.dir);
+  onTestFinished(() => void vi.stubEnv("PATH", PATH));
+  const settings = { use_cli: true, tenant_id: "tenant", resource_group_name: "group" };
+  await expectRoundTrip(await openStore(place(settings, { PATH: bin.dir })));
+  expect(bin.read("az.log").trim().split("\n")).toEqual([
+    "account get-access-token --output json --resource https://front.azure.test --tenant tenant",
+    "account show --output json",
+  ]);
+});
+
 test("snapshot keeps the state from before a run", async () => {
   const where = place({ access_key: azure.key, snapshot: true });
   await expectRoundTrip(await openStore(where));
-  const session = await scratch({ "main.tf": `terraform {\n${asBlock(where).block}\n}` }, where.env).session({
-    selfInit: true,
-  });
+  const session = await stackOn(where).session({ selfInit: true });
   session.record({ put: [object("terraform_data.more")] });
   expect(await session.close()).toEqual([]);
   const listing = azure.container.listBlobsFlat({ prefix: where.settings.key, includeSnapshots: true });

@@ -5,8 +5,8 @@ import { listWorkspaces, newWorkspace } from "../../src/operations/workspaces.js
 import { scratch, stateText } from "../state/support.js";
 import { startCloud } from "../support/cloud-server.js";
 import { servers } from "../support/servers.js";
-import { attributes, openStore, readError, STAMP, STATE, testLostLock, unique, type Given } from "./direct.js";
-import { testInterop } from "./interop.js";
+import { attributes, openStore, readError, STAMP, STATE, unique, type Given } from "./direct.js";
+import { testInterop, testLostLock } from "./interop.js";
 
 const running = servers();
 let cloud: Awaited<ReturnType<typeof startCloud>>;

@@ -2,11 +2,11 @@ import { randomBytes } from "node:crypto";
 import { createServer } from "node:http";
 import { beforeAll, expect, test } from "vitest";
 import { newLockInfo } from "../../src/backends/lock.js";
-import { object, scratch } from "../state/support.js";
+import { object } from "../state/support.js";
 import { answering, freePort, servers } from "../support/servers.js";
 import { tool } from "../support/tools.js";
-import { asBlock, openStore, readError, STAMP, STATE, testLostLock, unique, type Given } from "./direct.js";
-import { testInterop } from "./interop.js";
+import { openStore, readError, stackOn, STAMP, STATE, unique, type Given } from "./direct.js";
+import { testRemoteBackend } from "./interop.js";
 
 const running = servers();
 const TOKEN = "of-the-admin";
@@ -34,14 +34,13 @@ const place = (settings: Given = {}) => ({
   env: { CONSUL_HTTP_TOKEN: TOKEN },
 });
 
-testInterop(() => asBlock(place()));
-testLostLock(place);
+testRemoteBackend(place);
 
 test.each([false, true])(
   "a large state goes both ways in chunks, and old chunks are removed (gzip: %s)",
   async (gzip) => {
     const where = place({ gzip });
-    const stack = scratch({ "main.tf": `terraform {\n${asBlock(where).block}\n}` }, where.env);
+    const stack = stackOn(where);
     const first = await stack.session({ selfInit: true });
     const attributes = JSON.stringify({ id: randomBytes(600_000).toString("base64") });
     first.record({ put: [object("terraform_data.large", { attributes }), object("terraform_data.small")] });
@@ -62,8 +61,16 @@ test("Consul itself refuses the write of a run whose session has ended", async (
   await expect(store.write(STATE, STAMP)).rejects.toThrow("409");
 });
 
-test("a denied read, or a 404 from another server, is not an empty state", async () => {
+test("a denied read is not an empty state", async () => {
   expect(await readError({ ...place(), env: {} })).toContain("403");
-  const port = await running.listen(createServer(answering(() => [404])));
-  expect(await readError(place({ address: `127.0.0.1:${port}` }))).toContain("404");
+});
+
+test.each([
+  [404, "404"],
+  [200, "not JSON"],
+])("a page with status %i from another server is neither an empty state nor a write", async (status, expected) => {
+  const port = await running.listen(createServer(answering(() => [status, Buffer.from("<h1>Sign in</h1>")])));
+  const store = await openStore(place({ address: `127.0.0.1:${port}` }));
+  await expect(store.read()).rejects.toThrow(expected);
+  await expect(store.write(STATE, STAMP)).rejects.toThrow(expected);
 });

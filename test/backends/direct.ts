@@ -2,13 +2,12 @@
 import { randomUUID } from "node:crypto";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import type { StateStore } from "../../src/backends/backend.js";
-import { newLockInfo } from "../../src/backends/lock.js";
 import { loadBackend } from "../../src/backends/registry.js";
 import { conformSettings } from "../../src/backends/settings.js";
 import { fromPlain } from "../../src/values/plain.js";
-import { stateText } from "../state/support.js";
+import { scratch, stateText } from "../state/support.js";
 import { engineEnv } from "../support/tools.js";
 
 export type Given = Record<string, unknown>;
@@ -27,6 +26,8 @@ export const asBlock = ({ type, settings, env }: Place) => ({
   block: `backend "${type}" {\n${attributes(settings)}}`,
   env,
 });
+
+export const stackOn = (place: Place) => scratch({ "main.tf": `terraform {\n${asBlock(place).block}\n}` }, place.env);
 
 export async function openBackend({ type, settings, env }: Place) {
   const { schema, open } = await loadBackend(type);
@@ -53,16 +54,11 @@ export async function expectRoundTrip(store: StateStore) {
   expect(await store.read()).toEqual(STATE);
 }
 
-export function testLostLock(place: () => Place) {
-  test("only its own id forces a lock, and its holder then knows that it is lost", async () => {
-    const where = place();
-    const [holder, other] = [await openStore(where), await openStore(where)];
-    const info = newLockInfo("apply");
-    const attempt = await holder.lock(info);
-    await expect(other.forceUnlock("12345")).rejects.toThrow("not 12345");
-    expect(await holder.holdsLock()).toBe(true);
-    await other.forceUnlock((attempt.kind === "locked" && attempt.id) || info.ID);
-    expect(await other.lock(newLockInfo("apply"))).toMatchObject({ kind: "locked" });
-    expect([await holder.holdsLock(), await other.holdsLock()]).toEqual([false, true]);
-  });
+/** Gives a store that has written a state, over which another store has then written. */
+export async function overtakenStore(place: Place) {
+  const store = await openStore(place);
+  await expectRoundTrip(store);
+  expect(await store.isUntouched?.()).toBe(true);
+  await (await openStore(place)).write(Buffer.from("{}"), STAMP);
+  return store;
 }

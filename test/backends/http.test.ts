@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { rootCertificates } from "node:tls";
 import { expect, test } from "vitest";
 import { proxyFor } from "../../src/backends/proxy.js";
+import { trustedAuthorities } from "../../src/backends/tls.js";
 import { pushState } from "../../src/operations/state-transfer.js";
 import { object, PATIENT, scratch, stateText, textOf } from "../state/support.js";
 import { testInterop } from "./interop.js";
@@ -88,6 +90,12 @@ test("a server that grants every lock and lays the JSON out anew is no cause to 
   expect(await change({}, () => (server.state = ` ${server.state}`))).toBe("");
 });
 
+test("a server that answers a second lock request with an error is no cause to stop", async () => {
+  const { server, change } = await prepare();
+  server.intercept = ({ method }) => (method === "LOCK" && server.lock ? [400] : undefined);
+  expect([await change(), JSON.parse(server.state!).serial]).toEqual(["", 4]);
+});
+
 test("credentials do not follow a redirect to another server, and a write is not turned into a GET", async () => {
   const { server, change } = await prepare('username = "ci"');
   const other = await startStateServer();
@@ -119,7 +127,13 @@ test("a private authority and a client certificate are used, and an unknown auth
   const client = { TF_HTTP_CLIENT_CERTIFICATE_PEM: cert, TF_HTTP_CLIENT_PRIVATE_KEY_PEM: key };
   expect(await (await prepare("", { ...client, TF_HTTP_CLIENT_CA_CERTIFICATE_PEM: cert }, tls)).change()).toBe("");
   expect(await (await prepare("skip_cert_verification = true", client, tls)).change()).toBe("");
+  expect(await (await prepare("", { ...client, SSL_CERT_FILE: keys.path("cert") }, tls)).change()).toBe("");
   await expect((await prepare("", client, tls)).open()).rejects.toThrow("self-signed");
+});
+
+test("SSL_CERT_FILE adds to the public authorities", () => {
+  const { dir } = scratch({ own: "of the team" });
+  expect(trustedAuthorities({ dir, env: { SSL_CERT_FILE: "own" } })).toEqual([...rootCertificates, "of the team"]);
 });
 
 test("requests go through the proxy that the environment names", async () => {

@@ -37,6 +37,18 @@ test.each([
   await expect(scratch(files).session({ selfInit: true, tolerant: true })).rejects.toThrow(message);
 });
 
+test("a record and a selected workspace with a byte order mark and CRLF are read", async () => {
+  const stack = scratch({
+    "main.tf": local('workspace_dir = "spaces"'),
+    "spaces/dev/terraform.tfstate": stateText("a.dev"),
+  });
+  await initBackend(stack.stack(), {});
+  const record = ".terraform/terraform.tfstate";
+  stack.write(record, `\ufeff${stack.read(record).replaceAll("\n", "\r\n")}`);
+  stack.write(".terraform/environment", "\ufeffdev\r\n");
+  expect(await stack.keys()).toEqual(["a.dev"]);
+});
+
 test("partial settings work in both directions, and from Terraform, whose schema differs", async () => {
   const server = await startStateServer();
   server.state = stateText("a.remote");

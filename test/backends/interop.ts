@@ -1,13 +1,14 @@
 // What must hold between rewild and OpenTofu on every backend.
 import { existsSync, rmSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
+import { newLockInfo } from "../../src/backends/lock.js";
 import { forceUnlock } from "../../src/operations/force-unlock.js";
 import { initBackend } from "../../src/operations/init-backend.js";
 import { chooseBackend, withBackend } from "../../src/operations/stack-backend.js";
 import { deleteWorkspace, listWorkspaces, newWorkspace, selectWorkspace } from "../../src/operations/workspaces.js";
-import { newLockInfo } from "../../src/backends/lock.js";
 import { object, PATIENT, scratch, textOf } from "../state/support.js";
 import { tofu } from "../support/tools.js";
+import { asBlock, openStore, type Place } from "./direct.js";
 
 /** `block` goes inside `terraform { }`. Each call of a set-up must give a place that holds no state yet. */
 export type BackendUnderTest = { block: string; env?: Record<string, string>; files?: Record<string, string> };
@@ -107,4 +108,24 @@ export function testInterop(
     expect(textOf((await deleteWorkspace({ ...stack.options, name: "ours" })).diagnostics)).toBe("");
     expect(await stack.tofu("workspace", "list")).not.toContain("ours");
   });
+}
+
+export function testLostLock(place: () => Place) {
+  test("only its own id forces a lock, and its holder then knows that it is lost", async () => {
+    const where = place();
+    const [holder, other] = [await openStore(where), await openStore(where)];
+    const info = newLockInfo("apply");
+    const attempt = await holder.lock(info);
+    await expect(other.forceUnlock("12345")).rejects.toThrow("not 12345");
+    expect(await holder.holdsLock()).toBe(true);
+    await other.forceUnlock((attempt.kind === "locked" && attempt.id) || info.ID);
+    expect(await other.lock(newLockInfo("apply"))).toMatchObject({ kind: "locked" });
+    expect([await holder.holdsLock(), await other.holdsLock()]).toEqual([false, true]);
+  });
+}
+
+/** All the shared tests, for a backend with workspaces and a lock that can be forced. */
+export function testRemoteBackend(place: () => Place) {
+  testInterop(() => asBlock(place()));
+  testLostLock(place);
 }

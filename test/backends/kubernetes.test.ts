@@ -4,13 +4,14 @@ import { beforeAll, expect, test } from "vitest";
 import { sendRequest } from "../../src/backends/http-client.js";
 import { freePort, servers } from "../support/servers.js";
 import { tool } from "../support/tools.js";
-import { asBlock, expectRoundTrip, openStore, readError, testLostLock, unique, type Given } from "./direct.js";
-import { testInterop } from "./interop.js";
+import { asBlock, expectRoundTrip, openStore, readError, unique, type Given } from "./direct.js";
+import { testInterop, testLostLock } from "./interop.js";
 
 const running = servers();
 const asArguments = (flags: Given) => Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
 let host: string;
 let ca: string;
+let key: string;
 
 function file(name: string, text: string) {
   writeFileSync(join(running.dir, name), text);
@@ -28,7 +29,7 @@ beforeAll(async () => {
   };
   await running.start(tool("etcd"), asArguments(etcdFlags), async () => (await fetch(`${etcd}/health`)).ok);
   const [tls, port] = [running.certificate(), await freePort()];
-  [host, ca] = [`https://127.0.0.1:${port}`, tls.cert];
+  [host, ca, key] = [`https://127.0.0.1:${port}`, tls.cert, tls.key];
   const flags = {
     "etcd-servers": etcd,
     "bind-address": "127.0.0.1",
@@ -37,6 +38,7 @@ beforeAll(async () => {
     "tls-cert-file": tls.certFile,
     "tls-private-key-file": tls.keyFile,
     "token-auth-file": file("tokens.csv", "of-the-admin,admin,admin,system:masters\nof-the-guest,guest,guest\n"),
+    "client-ca-file": tls.certFile,
     "authorization-mode": "RBAC",
     "endpoint-reconciler-type": "none",
     "service-cluster-ip-range": "10.0.0.0/24",
@@ -65,12 +67,15 @@ const place = (settings: Given, env = {}) => ({
 const direct = (settings: Given = {}) =>
   place({ host, token: "of-the-admin", cluster_ca_certificate: ca, ...settings });
 
-function kubeconfig() {
+function kubeconfig(admin: Given = { token: "of-the-admin" }) {
   const config = {
     "current-context": "guest",
     contexts: ["guest", "admin"].map((name) => ({ name, context: { cluster: "test", user: name } })),
     clusters: [{ name: "test", cluster: { server: host, "certificate-authority": "server.crt" } }],
-    users: ["guest", "admin"].map((name) => ({ name, user: { token: `of-the-${name}` } })),
+    users: [
+      { name: "guest", user: { token: "of-the-guest" } },
+      { name: "admin", user: admin },
+    ],
   };
   return file("kubeconfig", JSON.stringify(config));
 }
@@ -82,6 +87,17 @@ test("an exec plugin gets the stack's environment", async () => {
   const args = ["-c", `printf '{"status":{"token":"%s-%s"}}' "$FIRST" "$SECOND"`];
   const exec = [{ api_version: "client.authentication.k8s.io/v1", command: "sh", args, env: { SECOND: "admin" } }];
   await expectRoundTrip(await openStore(place({ host, cluster_ca_certificate: ca, exec }, { FIRST: "of-the" })));
+});
+
+test("a kubeconfig's tokenFile is found beside it", async () => {
+  file("token", "of-the-admin\n");
+  const config_path = kubeconfig({ tokenFile: "token" });
+  await expectRoundTrip(await openStore(place({ config_path, config_context: "admin" })));
+});
+
+test("a client certificate signs in as its subject", async () => {
+  const where = direct({ token: null, client_certificate: ca, client_key: key });
+  expect(await readError(where)).toContain('User "test" cannot get');
 });
 
 test.each([

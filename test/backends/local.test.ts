@@ -4,7 +4,7 @@ import { lstatSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from
 import { expect, test } from "vitest";
 import { parseState } from "../../src/state/format.js";
 import { object, PATIENT, scratch, stateText, textOf } from "../state/support.js";
-import { tofu } from "../support/tools.js";
+import { rewild, tofu } from "../support/tools.js";
 import { testInterop } from "./interop.js";
 
 const STATE = "terraform.tfstate";
@@ -48,6 +48,23 @@ test("-state is read, -state-out is written, and -backup=- keeps no backup", asy
   expect(readdirSync(stack.dir)).toEqual([".terraform", "in", "out"]);
 });
 
+test("the backup of -state-out is the state that was there", async () => {
+  const stack = scratch({ in: stateText("a.one"), out: stateText("a.other") });
+  const session = await stack.session({ statePath: "in", stateOutPath: "out" });
+  session.record({ put: [object("a.two")] });
+  expect(await session.close()).toEqual([]);
+  expect(stack.read("out.backup")).toBe(stateText("a.other"));
+});
+
+test.each(["true", "false"])("a state file that is a mount point is written in place (lock: %s)", async (lock) => {
+  const stack = scratch({ [STATE]: "", outside: stateText("a.one", "a.two") });
+  const command = [process.execPath, rewild, "taint", `-lock=${lock}`, "a.one"];
+  const mounted = ["--mount", "--map-root-user", "sh", "-c", `mount --bind outside ${STATE} && exec "$@"`, "sh"];
+  const { code, output } = await stack.run("unshare", ...mounted, ...command);
+  expect(code, output).toBe(0);
+  expect(parseState(stack.read("outside"), "s").objects.get("a.one")?.tainted).toBe(true);
+});
+
 test("two runs in one process keep each other out, and the refusal names the holder", async () => {
   const stack = scratch();
   await stack.session();
@@ -70,14 +87,16 @@ test("an OpenTofu that waited for the lock finds what rewild wrote meanwhile, an
 });
 
 test.each([
-  ["replaced", true, "lock was lost"],
-  ["rewritten", false, "changed by another run"],
-])("a state file that is %s during a run is not overwritten", async (_name, replace, message) => {
+  { change: "replaced", serial: 4, message: "lock was lost" },
+  { change: "rewritten", serial: 4, message: "it has serial 4, not 3" },
+  { change: "rewritten", serial: 3, message: "it has other objects under the same serial" },
+])("a state file that is $change with serial $serial is not overwritten", async ({ change, serial, message }) => {
   const stack = scratch({ [STATE]: stateText("a.one") });
   const session = await stack.session();
-  const theirs = stateText("a.theirs").replace('"serial":3', '"serial":4');
-  if (replace) rmSync(stack.path(STATE));
+  const theirs = stateText("a.theirs").replace('"serial":3', `"serial":${serial}`);
+  if (change === "replaced") rmSync(stack.path(STATE));
   stack.write(STATE, theirs);
+  await expect(session.verify()).rejects.toThrow(message);
   await expect(session.intend({ action: "delete", address: object("a.one").address })).rejects.toThrow(message);
   session.record({ put: [object("a.ours")] });
   expect(textOf(await session.close())).toContain("errored.tfstate");

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import pg from "pg";
 import { beforeAll, expect, test } from "vitest";
 import { newLockInfo } from "../../src/backends/lock.js";
-import { scratch } from "../state/support.js";
 import { freePort, servers } from "../support/servers.js";
 import { tofu, tool } from "../support/tools.js";
 import {
@@ -13,6 +12,7 @@ import {
   openBackend,
   openStore,
   readError,
+  stackOn,
   STAMP,
   STATE,
   unique,
@@ -90,7 +90,7 @@ testInterop(() => asBlock(place()), { forceUnlock: false });
 
 test("a lock taken before there is a row keeps OpenTofu out, and frees the other workspaces once there is one", async () => {
   const where = place();
-  const stack = scratch({ "main.tf": `terraform {\n${asBlock(where).block}\n}` });
+  const stack = stackOn(where);
   await stack.tofu("init");
   const backend = await openBackend(where);
   const store = await backend.store("default");

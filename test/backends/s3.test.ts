@@ -1,26 +1,20 @@
-import { writeFileSync } from "node:fs";
+import { createHash, randomBytes } from "node:crypto";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { S3 } from "@aws-sdk/client-s3";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { newLockInfo } from "../../src/backends/lock.js";
 import { lockRecord } from "../../src/backends/remote.js";
-import { freePort, servers } from "../support/servers.js";
+import { scratch } from "../state/support.js";
+import { freePort, servers, type Answer, type Asked } from "../support/servers.js";
 import { tool } from "../support/tools.js";
-import {
-  asBlock,
-  expectRoundTrip,
-  openStore,
-  readError,
-  STAMP,
-  STATE,
-  testLostLock,
-  unique,
-  type Given,
-} from "./direct.js";
-import { testInterop } from "./interop.js";
+import { expectRoundTrip, openStore, overtakenStore, readError, STAMP, STATE, unique, type Given } from "./direct.js";
+import { testRemoteBackend } from "./interop.js";
+import { standInForMachine } from "./machine.js";
 
 const running = servers();
+const machine = standInForMachine(running);
 const KEYS = { AWS_ACCESS_KEY_ID: "id", AWS_SECRET_ACCESS_KEY: "very-secret" };
 const role = { role_arn: "arn:aws:iam::111111111111:role/state" };
 let endpoint: string;
@@ -57,13 +51,20 @@ const place = (settings: Given = {}, env: Record<string, string> = KEYS) => ({
     skip_requesting_account_id: true,
     ...settings,
   },
-  env,
+  env: { ...machine.env, ...env },
 });
+
+function configFile(sections: Record<string, Given>) {
+  const lines = Object.entries(sections).flatMap(([name, settings]) => [
+    `[${name}]`,
+    ...Object.entries(settings).map((pair) => pair.join(" = ")),
+  ]);
+  return scratch({ config: lines.join("\n") }).path("config");
+}
 
 const BOTH_LOCKS = { use_lockfile: true, dynamodb_table: "locks" };
 
-testInterop(() => asBlock(place(BOTH_LOCKS)));
-testLostLock(() => place(BOTH_LOCKS));
+testRemoteBackend(() => place(BOTH_LOCKS));
 
 test("a lock in the table alone keeps out a run that takes both, which leaves no lock file", async () => {
   const key = unique();
@@ -89,12 +90,7 @@ test("a state that is gone while its digest is there is an error", async () => {
 });
 
 test("a write is noticed by another store", async () => {
-  const where = place();
-  const store = await openStore(where);
-  await expectRoundTrip(store);
-  expect(await store.isUntouched?.()).toBe(true);
-  await (await openStore(where)).write(Buffer.from("{}"), STAMP);
-  expect(await store.isUntouched?.()).toBe(false);
+  expect(await (await overtakenStore(place())).isUntouched?.()).toBe(false);
 });
 
 test("encryption and tags reach the object", async () => {
@@ -110,12 +106,89 @@ test.each([
   ["the flat role settings", { ...role, assume_role_duration_seconds: 900 }, KEYS],
   ["a web identity", { assume_role_with_web_identity: { ...role, web_identity_token: "a-token" } }, {}],
   ["a profile with a role", { profile: "deploy" }, KEYS],
+  ["a profile with a web identity", { profile: "job" }, KEYS],
 ])("%s signs in to the role's account", async (_name, settings, env) => {
-  const config = join(running.dir, "config");
-  const base = "[profile base]\naws_access_key_id=id\naws_secret_access_key=secret\n";
-  writeFileSync(config, `${base}[profile deploy]\nsource_profile=base\nrole_arn=${role.role_arn}\n`);
-  const where = place({ ...settings, allowed_account_ids: ["123456789012"] }, { ...env, AWS_CONFIG_FILE: config });
+  const AWS_CONFIG_FILE = configFile({
+    "profile base": { aws_access_key_id: "id", aws_secret_access_key: "secret" },
+    "profile deploy": { ...role, source_profile: "base" },
+    "profile job": { ...role, web_identity_token_file: scratch({ token: "a-token" }).path("token") },
+  });
+  const where = place({ ...settings, allowed_account_ids: ["123456789012"] }, { ...env, AWS_CONFIG_FILE });
   expect(await readError(where)).toContain("signed in to the account 111111111111");
+});
+
+describe("credentials that the machine gives", () => {
+  const Expiration = "2100-01-01T00:00:00Z";
+  const issued = (AccessKeyId: string) => ({ AccessKeyId, SecretAccessKey: "secret", Token: "session", Expiration });
+  const ON_AN_INSTANCE = { AWS_EC2_METADATA_DISABLED: "false" };
+
+  function answer({ url: { pathname }, headers }: Asked): Answer | undefined {
+    if (pathname.startsWith("/states/")) return [200, STATE];
+    if (pathname === "/container" && headers.authorization === "of-the-task") return [200, issued("container")];
+    if (pathname === "/latest/api/token") return [200, Buffer.from("of-the-instance")];
+    if (headers["x-aws-ec2-metadata-token"] === "of-the-instance") {
+      return [200, pathname.endsWith("/role") ? issued("instance") : Buffer.from("role")];
+    }
+    if (headers["x-amz-sso_bearer_token"] !== "of-the-user") return undefined;
+    const roleCredentials = { accessKeyId: "sso", secretAccessKey: "secret", sessionToken: "session" };
+    return [200, { roleCredentials: { ...roleCredentials, expiration: Date.parse(Expiration) } }];
+  }
+
+  /** Only STS is elsewhere, so a sign-in that is sent there by mistake fails. */
+  function onMachine(settings: Given, env: Record<string, string>) {
+    machine.answer = answer;
+    return place({ endpoints: { s3: machine.url, sts: endpoint }, ...settings }, env);
+  }
+
+  function singleSignOn() {
+    const cache = join(running.dir, ".aws/sso/cache");
+    mkdirSync(cache, { recursive: true });
+    const token = JSON.stringify({ accessToken: "of-the-user", expiresAt: Expiration });
+    writeFileSync(join(cache, `${createHash("sha1").update("team").digest("hex")}.json`), token);
+    return configFile({
+      default: { sso_session: "team", sso_account_id: "111111111111", sso_role_name: "state" },
+      "sso-session team": { sso_region: "eu-west-1", sso_start_url: machine.url },
+    });
+  }
+
+  const container = () => ({
+    AWS_CONTAINER_CREDENTIALS_FULL_URI: `${machine.url}/container`,
+    AWS_CONTAINER_AUTHORIZATION_TOKEN: "of-the-task",
+  });
+  const defaultProfile = (profile: Given) => ({ shared_config_files: [configFile({ default: profile })] });
+  const credential_process = `echo '${JSON.stringify({ Version: 1, ...issued("process") })}'`;
+
+  test.each([
+    ["instance", () => onMachine(defaultProfile({ region: "eu-west-1" }), ON_AN_INSTANCE)],
+    ["container", () => onMachine({}, { ...ON_AN_INSTANCE, ...container() })],
+    ["process", () => onMachine(defaultProfile({ credential_process }), ON_AN_INSTANCE)],
+    ["sso", () => onMachine({ shared_config_files: [singleSignOn()] }, ON_AN_INSTANCE)],
+  ])("%s credentials sign the request", async (keyId, where) => {
+    expect(await (await openStore(where())).read()).toEqual(STATE);
+    expect(machine.requests.at(-1)?.headers.authorization).toContain(`Credential=${keyId}/`);
+  });
+
+  test.each([
+    [() => defaultProfile({ credential_process: "exit 3" }), "Command failed"],
+    [() => defaultProfile({ ...role, source_profile: "absent" }), "absent"],
+    [() => ({ skip_metadata_api_check: true }), "found no AWS credentials"],
+  ])("the instance's role is not asked for in place of a sign-in that fails (%#)", async (settings, expected) => {
+    expect(await readError(onMachine(settings(), ON_AN_INSTANCE))).toContain(expected);
+    expect(machine.requests).toEqual([]);
+  });
+
+  test("a customer key goes with each write and read", async () => {
+    const key = randomBytes(32);
+    const store = await openStore(onMachine({ encrypt: true, sse_customer_key: key.toString("base64") }, KEYS));
+    machine.answer = ({ method }) => [200, method === "GET" ? STATE : Buffer.alloc(0)];
+    await store.write(STATE, STAMP);
+    await store.read();
+    const sent = machine.requests.map(({ headers }) =>
+      ["key", "key-md5"].map((name) => headers[`x-amz-server-side-encryption-customer-${name}`]),
+    );
+    const expected = [key.toString("base64"), createHash("md5").update(key).digest("base64")];
+    expect(sent).toEqual([expected, expected]);
+  });
 });
 
 test.each([

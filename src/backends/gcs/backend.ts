@@ -5,7 +5,7 @@ import type { Backend, BackendContext } from "../backend.js";
 import type { BackendDefinition } from "../registry.js";
 import { Calls, lazily, LIST, RETRY, SILENCE_LIMIT_MS, workspaceList } from "../remote.js";
 import { Settings, settingsSchema } from "../settings.js";
-import { signIn, textOrFile } from "./sign-in.js";
+import { PUBLIC_UNIVERSE, signIn, textOrFile } from "./sign-in.js";
 import { GcsStore } from "./store.js";
 
 function encryptionOf(settings: Settings, context: BackendContext, calls: Calls): FileOptions {
@@ -30,7 +30,7 @@ function open(settings: Settings, context: BackendContext): Backend {
   const prefix = (settings.string("prefix") ?? "").replace(/^\/+/, "");
   const calls = new Calls();
   const encryption = encryptionOf(settings, context, calls);
-  const universeDomain = settings.string("universe_domain", "GOOGLE_BACKEND_UNIVERSE_DOMAIN") ?? "googleapis.com";
+  const universeDomain = settings.string("universe_domain", "GOOGLE_BACKEND_UNIVERSE_DOMAIN") ?? PUBLIC_UNIVERSE;
   const bucket = lazily(async () => {
     const { Storage } = await import("@google-cloud/storage");
     return new Storage({

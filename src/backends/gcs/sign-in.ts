@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import type { AuthClient, GoogleAuth, JWTInput } from "google-auth-library";
-import { isRecord, parseJson } from "../../config/files.js";
+import { isRecord, parseJson } from "../../config/json.js";
 import type { BackendContext } from "../backend.js";
 import { pathIn, readNamedFile, type Calls } from "../remote.js";
 import type { Settings } from "../settings.js";
+
+export const PUBLIC_UNIVERSE = "googleapis.com";
 
 const PLATFORM_SCOPE = "https://www.googleapis.com/auth/cloud-platform";
 const STORAGE_SCOPE = "https://www.googleapis.com/auth/devstorage.read_write";
@@ -28,13 +30,15 @@ export async function signIn(
   calls: Calls,
   universeDomain: string,
 ): Promise<GoogleAuth | AuthClient> {
-  const { GoogleAuth, Impersonated, OAuth2Client } = await import("google-auth-library");
+  const { GoogleAuth, Impersonated, JWT, OAuth2Client } = await import("google-auth-library");
   const token = calls.secret(settings.string("access_token", "GOOGLE_OAUTH_ACCESS_TOKEN")?.trim());
   const source = token
     ? new OAuth2Client({ credentials: { access_token: token }, universeDomain })
     : new GoogleAuth({
         credentials: keyOf(settings, context),
         scopes: [PLATFORM_SCOPE],
+        // A bucket needs none, and without one the SDK would run gcloud and ask the metadata server for it.
+        projectId: "-",
         clientOptions: { universeDomain },
       });
   const variables = ["GOOGLE_BACKEND_IMPERSONATE_SERVICE_ACCOUNT", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"];
@@ -44,5 +48,9 @@ export async function signIn(
     .strings("impersonate_service_account_delegates")
     .map((name) => (name.includes("/") ? name : `projects/-/serviceAccounts/${name}`));
   const sourceClient = source instanceof GoogleAuth ? await source.getClient() : source;
+  // The SDK would exchange the key at the public universe's address.
+  if (sourceClient instanceof JWT && universeDomain !== PUBLIC_UNIVERSE) {
+    settings.invalid("impersonate_service_account", 'is not supported by rewild with both a key and "universe_domain"');
+  }
   return new Impersonated({ sourceClient, targetPrincipal, delegates, targetScopes: [STORAGE_SCOPE], universeDomain });
 }

@@ -1,5 +1,5 @@
 import type { Bucket, File, FileOptions } from "@google-cloud/storage";
-import { fieldOf } from "../../config/files.js";
+import { fieldOf } from "../../config/json.js";
 import type { LockAttempt, LockInfo, StateStore } from "../backend.js";
 import { parseLockInfo } from "../lock.js";
 import { DELETE, LOCK, lockRecord, md5, READ, refuseUnlock, unless, UNLOCK, WRITE, type Calls } from "../remote.js";

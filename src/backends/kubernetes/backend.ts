@@ -1,5 +1,5 @@
 import type { ObservableMiddleware } from "@kubernetes/client-node";
-import { fieldOf, textField } from "../../config/files.js";
+import { fieldOf, textField } from "../../config/json.js";
 import { fail } from "../../diagnostics/diagnostic.js";
 import { blockSchema } from "../../values/schema-operations.js";
 import { BOOL, listType, mapType, STRING } from "../../values/types.js";

@@ -1,17 +1,20 @@
 // Which cluster, and as whom: kubeconfig files or the pod's own account, then the settings over them.
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { isIPv6 } from "node:net";
 import { delimiter, dirname, resolve } from "node:path";
 import type { Cluster, KubeConfig, User } from "@kubernetes/client-node";
-import { fieldOf, isRecord, listField, textField } from "../../config/files.js";
+import { fieldOf, isRecord, listField, textField } from "../../config/json.js";
 import { fail } from "../../diagnostics/diagnostic.js";
 import type { BackendContext } from "../backend.js";
 import { proxyFor } from "../proxy.js";
-import { pathIn, type Calls } from "../remote.js";
+import { pathIn, readNamedFile, type Calls } from "../remote.js";
 import type { Settings } from "../settings.js";
 
 export type Sdk = typeof import("@kubernetes/client-node");
-type Choice = Readonly<{ cluster?: Cluster | undefined; user?: User | undefined }>;
+/** The SDK does not know a kubeconfig's `tokenFile`. */
+type Account = User & Readonly<{ tokenFile?: string }>;
+type Choice = Readonly<{ cluster?: Cluster; user?: Account }>;
+type ConfigFile = Pick<KubeConfig, "currentContext" | "contexts" | "clusters"> & Readonly<{ users: Account[] }>;
 
 const ACCOUNT_DIR = "/var/run/secrets/kubernetes.io/serviceaccount";
 
@@ -21,7 +24,7 @@ function ofPod(settings: Settings, { env }: BackendContext): Choice {
   const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
   return {
     cluster: { name: "pod", server, caFile: `${ACCOUNT_DIR}/ca.crt`, skipTLSVerify: false },
-    user: { name: "pod", authProvider: { name: "tokenFile", config: { tokenFile: `${ACCOUNT_DIR}/token` } } },
+    user: { name: "pod", tokenFile: `${ACCOUNT_DIR}/token` },
   };
 }
 
@@ -31,45 +34,40 @@ function execFrom(dir: string, exec: unknown): unknown {
   return isRecord(exec) && command && /[/\\]/.test(command) ? { ...exec, command: resolve(dir, command) } : exec;
 }
 
-function ofFiles(sdk: Sdk, settings: Settings, paths: readonly string[]): Choice {
-  const files = paths.map((path) => {
-    const file = new sdk.KubeConfig();
-    try {
-      file.loadFromFile(path, { onInvalidEntry: "filter" });
-    } catch {
-      // The parser's message quotes the file.
-      fail("Invalid backend settings", `${path} cannot be read as a kubeconfig file.`);
-    }
-    file.users = file.users.map((user) => ({ ...user, exec: execFrom(dirname(path), user.exec) }));
-    return file;
+function readConfigFile(sdk: Sdk, path: string): ConfigFile {
+  const file = new sdk.KubeConfig();
+  let written: readonly unknown[];
+  try {
+    file.loadFromFile(path, { onInvalidEntry: "filter" });
+    written = listField(sdk.loadYaml(readFileSync(path, "utf8")), "users");
+  } catch {
+    // The parser's message quotes the file.
+    return fail("Invalid backend settings", `${path} cannot be read as a kubeconfig file.`);
+  }
+  const dir = dirname(path);
+  const users = file.users.map((user): Account => {
+    const entry = written.find((one) => textField(one, "name") === user.name);
+    const tokenFile = textField(entry, "user", "tokenFile");
+    return { ...user, exec: execFrom(dir, user.exec), tokenFile: tokenFile && resolve(dir, tokenFile) };
   });
+  return { currentContext: file.currentContext, contexts: file.contexts, clusters: file.clusters, users };
+}
+
+function ofFiles(settings: Settings, files: readonly ConfigFile[]): Choice {
   // The first file that has a name wins.
-  const find = <T extends { name: string }>(kind: string, name: string | undefined, all: T[]): T | undefined => {
+  function find<T extends { name: string }>(kind: string, name: string | undefined, all: T[]): T | undefined {
     if (!name) return undefined;
     const found = all.find((one) => one.name === name);
     return found ?? fail("Invalid backend settings", `The kubeconfig has no ${kind} ${JSON.stringify(name)}.`);
-  };
-  const current =
-    settings.string("config_context", "KUBE_CTX") ?? files.map((file) => file.currentContext).find(Boolean);
-  const chosen = find(
-    "context",
-    current,
-    files.flatMap((file) => file.contexts),
-  );
+  }
+  const contexts = files.flatMap((file) => file.contexts);
+  const clusters = files.flatMap((file) => file.clusters);
+  const users = files.flatMap((file) => file.users);
+  const current = files.map((file) => file.currentContext).find(Boolean);
+  const chosen = find("context", settings.string("config_context", "KUBE_CTX") ?? current, contexts);
   const cluster = settings.string("config_context_cluster", "KUBE_CTX_CLUSTER") ?? chosen?.cluster;
   const user = settings.string("config_context_auth_info", "KUBE_CTX_AUTH_INFO") ?? chosen?.user;
-  return {
-    cluster: find(
-      "cluster",
-      cluster,
-      files.flatMap((file) => file.clusters),
-    ),
-    user: find(
-      "user",
-      user,
-      files.flatMap((file) => file.users),
-    ),
-  };
+  return { cluster: find("cluster", cluster, clusters), user: find("user", user, users) };
 }
 
 function baseChoice(sdk: Sdk, settings: Settings, context: BackendContext): Choice {
@@ -79,8 +77,8 @@ function baseChoice(sdk: Sdk, settings: Settings, context: BackendContext): Choi
     ? settings.strings("config_paths")
     : context.env.KUBE_CONFIG_PATHS?.split(delimiter);
   const paths = (single ? [single] : (listed ?? [])).filter(Boolean).map((path) => pathIn(context, path));
-  const present = paths.filter((path) => existsSync(path));
-  if (present.length > 0) return ofFiles(sdk, settings, present);
+  const files = paths.filter((path) => existsSync(path)).map((path) => readConfigFile(sdk, path));
+  if (files.length > 0) return ofFiles(settings, files);
   const inPod = context.env.KUBERNETES_SERVICE_HOST && paths.length === 0 && !settings.string("host", "KUBE_HOST");
   return inPod ? ofPod(settings, context) : {};
 }
@@ -102,6 +100,12 @@ function execOf(settings: Settings, context: BackendContext, inherited: unknown)
   return { ...exec, env: [...variables.map(([name, value]) => ({ name, value })), ...listField(exec, "env")] };
 }
 
+function tokenOf(settings: Settings, context: BackendContext, user: Account | undefined): string | undefined {
+  const given = settings.string("token", "KUBE_TOKEN");
+  if (given || !user?.tokenFile) return given ?? user?.token;
+  return readNamedFile(context, "tokenFile", user.tokenFile).toString().trim();
+}
+
 export function signIn(
   sdk: Sdk,
   settings: Settings,
@@ -119,7 +123,7 @@ export function signIn(
     const text = settings.string(name, variable);
     return text ? { [`${field}Data`]: Buffer.from(text).toString("base64"), [`${field}File`]: undefined } : {};
   };
-  const token = calls.secret(settings.string("token", "KUBE_TOKEN") ?? user?.token);
+  const currentToken = (): string | undefined => calls.secret(tokenOf(settings, context, user));
   const config = new sdk.KubeConfig();
   config.loadFromClusterAndUser(
     {
@@ -137,10 +141,13 @@ export function signIn(
       ...pem("cert", "client_certificate", "KUBE_CLIENT_CERT_DATA"),
       ...pem("key", "client_key", "KUBE_CLIENT_KEY_DATA"),
       name: "user",
-      token,
+      // The SDK asks before each request, and a token in a file is renewed during a run.
+      get token() {
+        return currentToken();
+      },
       username: settings.string("username", "KUBE_USER") ?? user?.username,
       password: calls.secret(settings.string("password", "KUBE_PASSWORD") ?? user?.password),
-      exec: token ? undefined : execOf(settings, context, user?.exec),
+      exec: currentToken() ? undefined : execOf(settings, context, user?.exec),
     },
   );
   return { config, server };

@@ -1,7 +1,7 @@
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
 import type { ConfigurationOptions, CoordinationV1Api, CoreV1Api, V1Lease, V1Secret } from "@kubernetes/client-node";
-import { fieldOf, parseJson, textField } from "../../config/files.js";
+import { fieldOf, parseJson, textField } from "../../config/json.js";
 import { fail } from "../../diagnostics/diagnostic.js";
 import type { LockAttempt, LockInfo, StateStore } from "../backend.js";
 import { parseLockInfo } from "../lock.js";

@@ -68,7 +68,11 @@ async function open(settings: Settings, context: BackendContext): Promise<Backen
       }),
     store: (workspace) => Promise.resolve(storeOf(workspace)),
     deleteWorkspace: (workspace) => storeOf(workspace).delete(),
-    close: () => Promise.resolve([s3, dynamo].forEach((client) => client?.destroy())),
+    close() {
+      s3.destroy();
+      dynamo?.destroy();
+      return Promise.resolve();
+    },
   };
 }
 

@@ -6,17 +6,18 @@ import { parseDuration } from "../../lang/functions/timestamps.js";
 import type { BackendContext } from "../backend.js";
 import { pathIn, readNamedFile, unless, type Calls } from "../remote.js";
 import type { Settings } from "../settings.js";
-import { clientOptions } from "./connection.js";
+import { clientOptions, type ClientOptions } from "./connection.js";
 import { FLAT_ROLE_SETTINGS } from "./schema.js";
 
-export type CredentialSource = () => ReturnType<ReturnType<typeof fromIni>>;
+type CredentialSource = () => ReturnType<ReturnType<typeof fromIni>>;
 type Credentials = Awaited<ReturnType<CredentialSource>>;
 
 const RENEW_BEFORE_MS = 300_000;
+/** A profile with none of these holds only preferences, such as a region. */
+const SIGN_IN_KEY = /^(aws_access_key_id|role_arn|credential_process|credential_source|login_session|sso_\w+)$/;
 
 const providers = (): Promise<typeof import("@aws-sdk/credential-providers")> =>
   import("@aws-sdk/credential-providers");
-const mayTryNext = (error: unknown): boolean => error instanceof Error && "tryNextLink" in error && !!error.tryNextLink;
 const orNothing = <T>(items: T[]): T[] | undefined => (items.length > 0 ? items : undefined);
 
 function secondsOf(role: Settings): number | undefined {
@@ -42,7 +43,7 @@ function roleRequest(role: Settings, prefix = ""): AssumeRoleCommandInput {
 
 export class SignIn {
   private readonly role: AssumeRoleCommandInput;
-  private readonly files: Readonly<{ filepath: string; configFilepath: string }>;
+  private readonly files: Readonly<{ filepath: string; configFilepath: string; ignoreCache: true }>;
   private current: Credentials | undefined;
 
   constructor(
@@ -62,13 +63,16 @@ export class SignIn {
     this.files = {
       filepath: this.sharedFile("credentials", "AWS_SHARED_CREDENTIALS_FILE"),
       configFilepath: this.sharedFile("config", "AWS_SHARED_CONFIG_FILE", "AWS_CONFIG_FILE"),
+      // Another program may renew the keys in them during a run.
+      ignoreCache: true,
     };
   }
 
   readonly credentials: CredentialSource = async () => {
     const remainingMs = (this.current?.expiration?.getTime() ?? Infinity) - Date.now();
     if (this.current && remainingMs > RENEW_BEFORE_MS) return this.current;
-    const credentials = this.hidden(await this.assumeRole(this.hidden(await this.base())));
+    const base = await this.base();
+    const credentials = this.hidden(this.role.RoleArn ? await this.assumeRole(base, this.role) : base);
     await this.checkAccount(credentials);
     return (this.current = credentials);
   };
@@ -100,29 +104,51 @@ export class SignIn {
       if (accessKeyId && secretAccessKey) return { accessKeyId, secretAccessKey, sessionToken };
       if (env.AWS_WEB_IDENTITY_TOKEN_FILE) return this.webIdentity();
     }
-    const { region, requestHandler, endpoint, profile } = clientOptions(settings, this.context, "sts");
-    // The same options would reach the client for single sign-on, which has other endpoints.
-    const clientConfig = endpoint ? { region, requestHandler, endpoint } : { requestHandler };
-    const fromProfile = (await providers()).fromIni({
+    const { profile } = this.stsOptions();
+    const { parseKnownFiles } = await import("@smithy/core/config");
+    const keys = Object.keys((await parseKnownFiles(this.files))[profile ?? "default"] ?? {});
+    // A profile that was asked for by name, or whose sign-in fails, must not give way to the machine's own role.
+    const usesProfile = profile !== undefined || keys.some((key) => SIGN_IN_KEY.test(key));
+    return usesProfile ? this.profile(keys) : this.machine();
+  }
+
+  private async profile(keys: readonly string[]): Promise<Credentials> {
+    const { fromIni, fromSSO, fromWebToken } = await providers();
+    const sts = this.stsOptions();
+    // STS is called apart, since the SDK would give its endpoint to the client for single sign-on too.
+    const options = {
       ...this.files,
-      profile: profile ?? "default",
-      ignoreCache: true,
-      clientConfig,
-      parentClientConfig: { region },
-    });
-    // A profile that was asked for by name must not give way to the machine's own role.
-    return profile ? fromProfile() : ((await unless(mayTryNext, fromProfile())) ?? this.machine());
+      profile: sts.profile ?? "default",
+      clientConfig: { requestHandler: sts.requestHandler },
+    };
+    // `fromIni` looks for a single sign-on in the usual files, whichever it was given.
+    const isSingleSignOn =
+      keys.includes("sso_role_name") && !keys.includes("role_arn") && !keys.includes("aws_access_key_id");
+    if (isSingleSignOn) return fromSSO(options)();
+    return fromIni({
+      ...options,
+      roleAssumer: (source, request) => this.assumeRole(source, request),
+      roleAssumerWithWebIdentity: ({ RoleArn, RoleSessionName, WebIdentityToken }) =>
+        fromWebToken({
+          roleArn: RoleArn,
+          roleSessionName: RoleSessionName,
+          webIdentityToken: this.calls.secret(WebIdentityToken.trim()),
+          clientConfig: sts,
+        })(),
+    })();
   }
 
   private async machine(): Promise<Credentials> {
     const { env } = this.context;
     const { fromHttp, fromInstanceMetadata } = await providers();
-    if (env.AWS_CONTAINER_CREDENTIALS_RELATIVE_URI || env.AWS_CONTAINER_CREDENTIALS_FULL_URI) {
+    // The SDK would fill in what is undefined from the process's environment.
+    const container = (name: string): string => env[`AWS_CONTAINER_${name}`] ?? "";
+    if (container("CREDENTIALS_RELATIVE_URI") || container("CREDENTIALS_FULL_URI")) {
       return fromHttp({
-        awsContainerCredentialsRelativeUri: env.AWS_CONTAINER_CREDENTIALS_RELATIVE_URI,
-        awsContainerCredentialsFullUri: env.AWS_CONTAINER_CREDENTIALS_FULL_URI,
-        awsContainerAuthorizationToken: this.calls.secret(env.AWS_CONTAINER_AUTHORIZATION_TOKEN),
-        awsContainerAuthorizationTokenFile: env.AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE,
+        awsContainerCredentialsRelativeUri: container("CREDENTIALS_RELATIVE_URI"),
+        awsContainerCredentialsFullUri: container("CREDENTIALS_FULL_URI"),
+        awsContainerAuthorizationToken: this.calls.secret(container("AUTHORIZATION_TOKEN")),
+        awsContainerAuthorizationTokenFile: container("AUTHORIZATION_TOKEN_FILE"),
       })();
     }
     const skip = this.settings.boolean("skip_metadata_api_check", "AWS_EC2_METADATA_DISABLED");
@@ -149,18 +175,18 @@ export class SignIn {
       durationSeconds: DurationSeconds,
       policy: Policy,
       policyArns: PolicyArns,
-      clientConfig: clientOptions(this.settings, this.context, "sts"),
+      clientConfig: this.stsOptions(),
     })();
   }
 
-  private async assumeRole(masterCredentials: Credentials): Promise<Credentials> {
-    if (!this.role.RoleArn) return masterCredentials;
-    const clientConfig = clientOptions(this.settings, this.context, "sts");
-    return (await providers()).fromTemporaryCredentials({
-      masterCredentials,
-      params: { ...this.role },
-      clientConfig,
-    })();
+  private async assumeRole(source: Credentials, request: AssumeRoleCommandInput): Promise<Credentials> {
+    const { fromTemporaryCredentials } = await providers();
+    const options = { masterCredentials: this.hidden(source), params: { ...request }, clientConfig: this.stsOptions() };
+    return fromTemporaryCredentials(options)();
+  }
+
+  private stsOptions(): ClientOptions {
+    return clientOptions(this.settings, this.context, "sts");
   }
 
   private async checkAccount(credentials: Credentials): Promise<void> {
@@ -168,7 +194,7 @@ export class SignIn {
     const forbidden = this.settings.strings("forbidden_account_ids");
     if (allowed.length + forbidden.length === 0) return;
     const { STS } = await import("@aws-sdk/client-sts");
-    const sts = new STS({ ...clientOptions(this.settings, this.context, "sts"), credentials });
+    const sts = new STS({ ...this.stsOptions(), credentials });
     const { Account = "" } = await sts.getCallerIdentity({});
     if (allowed.length > 0 ? allowed.includes(Account) : Account && !forbidden.includes(Account)) return;
     const rule = allowed.length > 0 ? "allowed_account_ids does not list" : "forbidden_account_ids lists";
