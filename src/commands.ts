@@ -1,5 +1,6 @@
 // `rewild/commands`: the operations behind the other commands, and the renderers that turn results into text.
 import { deferred } from "./operations/deferred.js";
+import { shieldedFromListener } from "./operations/listener.js";
 
 export type { ExplainOptions } from "./operations/explained-plan.js";
 export type { InitOptions } from "./operations/init.js";
@@ -32,7 +33,7 @@ export const why = deferred(async () => (await import("./operations/why.js")).wh
 export const graph = deferred(async () => (await import("./operations/graph.js")).graph);
 
 // State
-export const refresh = deferred(async () => (await import("./operations/apply.js")).refresh);
+export const refresh = deferred(async () => shieldedFromListener((await import("./operations/apply.js")).refresh));
 export const importObject = deferred(async () => (await import("./operations/import.js")).importObject);
 export const leaks = deferred(async () => (await import("./operations/leaks.js")).leaks);
 export const listState = deferred(async () => (await import("./operations/state-list.js")).listState);

@@ -1,11 +1,8 @@
-import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
-import { addAbortSignal } from "node:stream";
-import { buffer } from "node:stream/consumers";
-import { fail, messageOf, printable } from "../commands.js";
+import { fail, printable } from "../commands.js";
 import type { PlanMode, RunOptions, StackOptions, VariableArgument } from "../index.js";
 import type { Invocation } from "./command.js";
 import { UsageError, type Flag } from "./flags.js";
+import { decodeText, readFile } from "./input-files.js";
 import { prompt, type Channel } from "./prompt.js";
 import * as flag from "./common-flags.js";
 
@@ -54,28 +51,9 @@ export function stackOptions(invocation: Invocation): StackOptions {
   };
 }
 
-function readFile({ dir }: Invocation, file: string): Buffer {
-  try {
-    return readFileSync(resolve(dir, file));
-  } catch (error) {
-    throw new UsageError(`Cannot read ${file}`, messageOf(error));
-  }
-}
-
-/** A file's content, or for `-` all of standard input. */
-export async function readBytes(invocation: Invocation, file: string): Promise<Buffer> {
-  return file === "-"
-    ? buffer(addAbortSignal(invocation.signal, process.stdin)).catch(refuseInput)
-    : readFile(invocation, file);
-}
-
-function refuseInput(error: unknown): never {
-  throw new UsageError("Cannot read standard input", messageOf(error));
-}
-
 function addresses(invocation: Invocation, single: Flag<string>, fromFile: Flag<string>): string[] {
   const listed = invocation.flags.all(fromFile).flatMap((file) => {
-    const lines = new TextDecoder().decode(readFile(invocation, file)).split("\n");
+    const lines = decodeText(readFile(invocation, file), file).split("\n");
     return lines.map((line) => line.trim()).filter((line) => line && !line.startsWith("#"));
   });
   return [...invocation.flags.all(single), ...listed];

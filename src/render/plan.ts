@@ -1,4 +1,5 @@
 import { formatInstance } from "../addresses/instance.js";
+import { withEchoesHidden } from "../plan/echoes.js";
 import type { Action, Change, Drift, OutputChange, Plan, PlanMode } from "../plan/plan.js";
 import { withMarks } from "../values/marks.js";
 import { DYNAMIC } from "../values/types.js";
@@ -102,7 +103,8 @@ function renderOutputChanges(outputs: readonly OutputChange[], style: DiffStyle)
 }
 
 /** The familiar diff, in pieces, so that a very large plan is never one string. */
-export function* renderPlan(plan: Plan, style: DiffStyle): Generator<string> {
+export function* renderPlan(given: Plan, style: DiffStyle): Generator<string> {
+  const plan = withEchoesHidden(given);
   const changes = plan.changes.filter(isShown);
   const outputs = plan.outputs.filter(({ action }) => action !== "no-op");
   const gone = goneResources(plan).map(({ key }) => key);

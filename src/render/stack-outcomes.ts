@@ -35,6 +35,8 @@ function describeStatus({ status, heldBy, planned, applied }: StackOutcome): str
       return applied?.report ? "failed" : "failed before any change";
     case "held":
       return `not touched, because ${heldBy.join(", ")} failed`;
+    case "stopped":
+      return "not touched, because the run was stopped";
     case "kept":
       return `kept, for the protected objects in ${heldBy.join(", ")}`;
   }

@@ -1,6 +1,7 @@
 import { compareInstances, formatInstance } from "../addresses/instance.js";
 import type { ProviderSource } from "../addresses/provider.js";
 import { present } from "../diagnostics/diagnostic.js";
+import { stateWithEchoesHidden } from "../plan/echoes.js";
 import type { ProviderSchema } from "../providers/provider.js";
 import { keyOf, type State, type StoredObject, type StoredOutput } from "../state/state.js";
 import { compareText, sortedByKey } from "../values/key-order.js";
@@ -30,11 +31,11 @@ export function objectsInOrder(state: State): StoredObject[] {
   );
 }
 
-export function renderStoredObject(
-  object: StoredObject,
-  { values, schemas }: Omit<DecodedState, "state">,
-  style: DiffStyle,
-): string {
+function forDisplay(decoded: DecodedState): DecodedState {
+  return { ...decoded, values: stateWithEchoesHidden(decoded.state, decoded.values) };
+}
+
+function renderObject(object: StoredObject, { values, schemas }: DecodedState, style: DiffStyle): string {
   const { address, deposed, tainted, provider } = object;
   const value = present(values.get(keyOf(object)), "an object's value");
   const schema = present(schemas.get(provider.source)?.resource(address.mode, address.type), "an object's schema");
@@ -44,11 +45,16 @@ export function renderStoredObject(
   return `${heading}\n${blockHeader(address)} ${printBlock(difference, layoutFor(style))}\n`;
 }
 
-export function* renderState(decoded: DecodedState, style: DiffStyle): Generator<string> {
+export function renderStoredObject(object: StoredObject, decoded: DecodedState, style: DiffStyle): string {
+  return renderObject(object, forDisplay(decoded), style);
+}
+
+export function* renderState(given: DecodedState, style: DiffStyle): Generator<string> {
+  const decoded = forDisplay(given);
   const { objects, outputs } = decoded.state;
   if (objects.size + outputs.size === 0) yield "The state is empty.\n";
   for (const [index, object] of objectsInOrder(decoded.state).entries()) {
-    yield (index > 0 ? "\n" : "") + renderStoredObject(object, decoded, style);
+    yield (index > 0 ? "\n" : "") + renderObject(object, decoded, style);
   }
   if (outputs.size > 0) yield "\n\nOutputs:\n\n";
   for (const [name, output] of sortedByKey(outputs)) {

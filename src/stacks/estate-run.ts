@@ -29,9 +29,9 @@ export type EstateOptions = Omit<RunOptions, "onEvent"> &
 type Standing = Pick<StackOutcome, "status" | "heldBy" | "planned" | "applied" | "startedAtMs"> &
   Readonly<{ stack: EstateStack; saved?: Buffer }>;
 
-/** What a stack's outputs will be, if the plan changes any. */
-function pendingOutputs({ outputs }: Plan): Value | undefined {
-  if (outputs.every(({ action }) => action === "no-op")) return undefined;
+/** What a stack's outputs will be, if the plan changes any, or writes its first state. */
+function pendingOutputs({ outputs, priorState }: Plan): Value | undefined {
+  if (priorState.serial > 0 && outputs.every(({ action }) => action === "no-op")) return undefined;
   const kept = outputs.filter(({ action, after }) => action !== "delete" && after.kind !== "null");
   return objectValue(
     kept.map(({ name, after, afterSensitive }) => [name, withMarks(after, afterSensitive ? SENSITIVE : 0)]),
@@ -87,8 +87,8 @@ export class EstateRun {
       if (!saved) return standing;
       const heldBy = failuresIn(earlier);
       if (heldBy.length > 0) return { ...standing, status: "held", heldBy };
-      return this.turns.take(async () => {
-        if (this.options.signal?.aborted) return standing;
+      return this.turns.take(async (): Promise<Standing> => {
+        if (this.options.signal?.aborted) return { ...standing, status: "stopped" };
         return { ...standing, ...(await this.applyAlone(stack, saved, began)) };
       });
     });

@@ -5,8 +5,9 @@ import type { ApplyResult, PlanResult } from "../operations/options.js";
  * - `planned`: it has a plan that was not applied.
  * - `held`: it was left alone because of the stacks in `heldBy`, which failed.
  * - `kept`: it was left alone because the stacks in `heldBy` keep protected objects.
+ * - `stopped`: the run was interrupted before its turn.
  */
-export type StackStatus = "planned" | "done" | "failed" | "held" | "kept";
+export type StackStatus = "planned" | "done" | "failed" | "held" | "kept" | "stopped";
 
 export type StackOutcome = Readonly<{
   dir: string;

@@ -134,3 +134,27 @@ test("fmt has the stock exit codes", () => {
   expect([stack.rewild(["fmt"]).code, stack.rewild(["fmt", "-check"]).code]).toEqual([0, 0]);
   expect(stack.rewild(["fmt", "-"], { input: "a = {" }).code).toBe(2);
 });
+
+test.each([
+  ["text in another encoding", `printf 'a = "\\351"' | "$0" "$1" fmt -`, "It is not in UTF-8"],
+  ["a directory that was deleted", 'mkdir gone; cd gone; rmdir ../gone; "$0" "$1" plan', "may have been deleted"],
+])("%s is refused", (_name, script, message) => {
+  expect(makeStack().run("sh", ["-c", script, process.execPath, rewild])).toEqual({
+    code: 1,
+    out: "",
+    err: expect.stringContaining(message),
+  });
+});
+
+test("a secret stays hidden in an object that has it by way of another's output", () => {
+  const stack = makeStack({
+    "main.tf": `
+      resource "terraform_data" "source" { input = sensitive("hunter2hunter2") }
+      resource "terraform_data" "copy" { input = "key=\${terraform_data.source.output}" }`,
+  });
+  for (const args of [APPLY, ["show"], ["plan", "-destroy"]]) {
+    const { out } = stack.rewild(args);
+    expect(out).toContain("terraform_data.copy");
+    expect(out).not.toContain("hunter2");
+  }
+});

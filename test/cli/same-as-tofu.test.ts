@@ -73,6 +73,19 @@ test("providers schema -json", () => {
   }
 });
 
+test("providers schema -json has the identities, as Terraform gives them", () => {
+  const cluster = makeStack({ "main.tf": 'provider "kubernetes" {}\n' });
+  cluster.rewild(["init"]);
+  const { provider_schemas: schemas } = JSON.parse(cluster.rewild(["providers", "schema", "-json"]).out);
+  const required = { type: "string", required_for_import: true };
+  expect(
+    schemas["registry.opentofu.org/hashicorp/kubernetes"].resource_identity_schemas.kubernetes_namespace_v1,
+  ).toEqual({
+    version: 1,
+    attributes: { api_version: required, kind: required, name: required },
+  });
+});
+
 test("validate -json places an error as tofu does", () => {
   const broken = makeStack({ "main.tf": '# é\nresource "terraform_data" "x" {\n  input = var.b\n}\n' });
   const { code, out } = broken.rewild(["validate", "-json"]);

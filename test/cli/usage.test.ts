@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { checkOperands } from "../../src/cli/dispatch.js";
 import { parseArguments } from "../../src/cli/flags.js";
 import { commandHelp } from "../../src/cli/help.js";
 import { splitWords } from "../../src/cli/shell-words.js";
@@ -45,7 +46,8 @@ test.each(COMMANDS)("$name has examples that parse, and is documented", async (r
   expect(command.examples).not.toEqual([]);
   for (const example of command.examples) {
     expect(example.startsWith(row.name)).toBe(true);
-    expect(() => parseArguments(splitWords(example.slice(row.name.length))!, command.flags)).not.toThrow();
+    const words = splitWords(example.slice(row.name.length).replace(/ [>|].*/, ""))!;
+    checkOperands(row.name, command, parseArguments(words, command.flags).operands);
     expect(commandHelp(row, command)).toContain(example);
   }
   expect(readFileSync("docs/commands.md", "utf8")).toContain(`\`${row.name}`);

@@ -124,3 +124,17 @@ test("a destroy that fails still writes its report", () => {
   const path = join(stack.dir, "out.html");
   expect(readFileSync(path, "utf8")).toMatch(/"title":"Destroy incomplete".*"causes":\[\{"step":0/);
 });
+
+test("graph asks for a variable on standard error, so that its output stays a graph", () => {
+  const stack = makeStack({
+    "main.tf":
+      'variable "proxied" {}\nprovider "tls" {\n  proxy { from_env = var.proxied }\n}\nresource "tls_private_key" "k" { algorithm = "ED25519" }',
+  });
+  stack.rewild(["init"]);
+  stack.rewild(["apply", "-auto-approve", "-var=proxied=false"]);
+  expect(stack.rewild(["graph"], { env: { TF_INPUT: "1" }, input: "false\n" })).toEqual({
+    code: 0,
+    out: expect.stringMatching(/^digraph/),
+    err: expect.stringContaining("var.proxied"),
+  });
+});

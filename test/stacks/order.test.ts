@@ -103,6 +103,19 @@ test("a listener that throws does not end the run, and an ephemeral variable is 
   expect(summaries(result.stacks![0]!.applied!)).toEqual(["An event listener failed"]);
 });
 
+test("a stack can read one that has no state yet, and will have no outputs", async () => {
+  const { options } = estateOf({ "a/main.tf": 'resource "terraform_data" "a" {}', "b/main.tf": reads("a") });
+  expect(statuses(await applyAll(options))).toEqual(["a done", "b done"]);
+});
+
+test("after an interrupt no stack starts, and each object is counted as left", async () => {
+  const estate = estateOf({});
+  await estate.build("a", logged("a", "1"));
+  const controller = new AbortController();
+  const result = await estate.destroy({ signal: controller.signal, onPlanned: () => controller.abort() });
+  expect(result).toMatchObject({ ok: false, stacks: [{ status: "stopped", counts: { left: 1 } }] });
+});
+
 const TWO = { "a/main.tf": "", "b/main.tf": "" };
 
 test.each([

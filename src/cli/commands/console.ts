@@ -17,7 +17,8 @@ function isUnfinished(text: string): boolean {
 }
 
 export const console: Command = {
-  description: "Expressions see the root module and today's state. From a pipe, the first error ends the run.",
+  description:
+    "Expressions see the root module and today's state, which is never locked. From a pipe, the first error ends the run.",
   flags: [STATE, ...VARIABLE_FLAGS, ...LOCK_FLAGS, ...WARNING_FLAGS],
   unsupported: { plan: "Expressions are evaluated against state." },
   examples: ["console", "console -var-file=staging.tfvars"],

@@ -1,7 +1,7 @@
 import * as commands from "../../commands.js";
 import type { Command, Invocation } from "../command.js";
 import { UsageError, booleanFlag } from "../flags.js";
-import { readBytes } from "../options.js";
+import { decodeText, readStandardInput } from "../input-files.js";
 import { lines, printDiagnostics } from "../outcome.js";
 
 const LIST = booleanFlag("list", "With =false, do not name the files that differ.");
@@ -16,7 +16,7 @@ const EXIT_UNFORMATTED = 3;
 async function formatInput(invocation: Invocation): Promise<number> {
   const { flags, terminal, operands } = invocation;
   if (operands.length > 1) throw new UsageError("Too many arguments", "Give either - or files, not both.");
-  const text = new TextDecoder().decode(await readBytes(invocation, "-"));
+  const text = decodeText(await readStandardInput(invocation), "standard input");
   const result = await commands.formatText({ text, diff: flags.get(DIFF) });
   printDiagnostics(invocation, result.diagnostics);
   if (!result.ok) return EXIT_ERROR;

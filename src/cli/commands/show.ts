@@ -46,8 +46,8 @@ export const showObject: Command = {
     const result = await commands.show({ ...stackOptions(invocation), address });
     const { state, values, schemas } = result;
     const [object] = state?.objects.values() ?? [];
-    const text =
-      object && values && schemas && commands.renderStoredObject(object, { values, schemas }, diffStyle(invocation));
+    const decoded = state && values && schemas && { state, values, schemas };
+    const text = object && decoded && commands.renderStoredObject(object, decoded, diffStyle(invocation));
     return conclude(invocation, result, text);
   },
 };

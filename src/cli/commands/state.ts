@@ -1,7 +1,8 @@
 import * as commands from "../../commands.js";
 import type { Command } from "../command.js";
 import { booleanFlag, textFlag } from "../flags.js";
-import { readBytes, stackOptions } from "../options.js";
+import { readFile, readStandardInput } from "../input-files.js";
+import { stackOptions } from "../options.js";
 import { conclude, lines } from "../outcome.js";
 import { confirm } from "../prompt.js";
 import { AUTO_APPROVE, BACKUP, LOCK_FLAGS, STATE, STATE_FILE_FLAGS, VARIABLE_FLAGS } from "../common-flags.js";
@@ -74,7 +75,10 @@ export const push: Command = {
   interruptible: true,
   async run(invocation) {
     const [file = ""] = invocation.operands;
-    const source = { content: await readBytes(invocation, file), name: file === "-" ? "standard input" : file };
+    const source =
+      file === "-"
+        ? { content: await readStandardInput(invocation), name: "standard input" }
+        : { content: readFile(invocation, file), name: file };
     const result = await commands.pushState({
       ...stackOptions(invocation),
       ...source,

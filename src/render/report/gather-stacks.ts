@@ -50,7 +50,7 @@ function stepsOf({ stack: { dir, status, startedAtMs = 0 }, page }: Part): PageS
     ...step,
     address: inStack(dir, step.address),
     path: [`[${dir}]`, ...step.path],
-    status: status === "held" ? "held" : step.status,
+    status: status === "held" || status === "stopped" ? status : step.status,
     tries: step.tries.map((one) => ({ ...one, start: one.start + shift, end: one.end + shift })),
   }));
 }
