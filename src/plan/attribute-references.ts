@@ -8,7 +8,7 @@ import type { Reference } from "../lang/references.js";
 import type { BlockSchema } from "../values/schema.js";
 import { describeType } from "../values/type-operations.js";
 import type { Type } from "../values/types.js";
-import type { Path } from "../values/value.js";
+import type { Path, PathStep } from "../values/value.js";
 import type { RunContext } from "./context.js";
 import type { ConfigNode } from "./dependencies/graph.js";
 import { usesOf } from "./dependencies/uses.js";
@@ -16,10 +16,16 @@ import { throwFaults } from "./faults.js";
 import { installedName } from "./state-index.js";
 import { providerSchema } from "./stored-values.js";
 
+function nameIn(step: PathStep): string | undefined {
+  if (typeof step === "string") return step;
+  return step.key.kind === "string" ? step.key.value : undefined;
+}
+
+/** The error, if no value of the type has anything at the path. */
 function misfit(whole: Type, path: Path, range: SourceRange): Diagnostic | undefined {
   let type = whole;
   for (const step of path) {
-    const name = typeof step === "string" ? step : step.key.kind === "string" ? step.key.value : undefined;
+    const name = nameIn(step);
     if (type.kind === "dynamic" || type.kind === "tuple") return undefined;
     if (type.kind === "map" || (type.kind === "list" && typeof step !== "string")) type = type.element;
     else if (type.kind === "object" && name !== undefined) {

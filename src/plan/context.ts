@@ -34,7 +34,7 @@ export type RunSettings = Readonly<{
   followState: boolean;
   retryForMs: number;
   parallelism?: number;
-  /** Whether deletes may follow, for which some providers are started so that their log can be watched. */
+  /** Whether the run goes on to apply. Some providers are then started so that their log can be watched. */
   mayDelete: boolean;
   plannedOutputs?: PlannedOutputs;
   signal: AbortSignal;
@@ -61,6 +61,11 @@ export type RunContext = RunSettings &
   }>;
 
 export const INTERRUPTED = problem("Interrupted", "The run was asked to stop.");
+
+/** For faults that stop nothing. */
+export function warnOf(context: RunContext, faults: readonly Diagnostic[]): void {
+  for (const fault of faults) context.warn({ ...fault, severity: "warning" });
+}
 
 export function createContext(settings: RunSettings): RunContext {
   const { dir, env, config, catalog, timestamp, parallelism, signal, diagnostics } = settings;

@@ -19,7 +19,6 @@ export async function decide(
   const trigger = forced === "replace_by_triggers" ? forced : undefined;
   if (!prior || prior.value.kind === "null") {
     const { value } = await propose(desired, { value: nothing });
-
     return { action: "create", reason: trigger, before: nothing, after: value, replacePaths: [] };
   }
 
@@ -37,7 +36,7 @@ export async function decide(
     identity: prior.object.identity,
   });
   const { replacePaths } = update;
-  if (forced ?? replacePaths.length > 0) {
+  if (forced !== undefined || replacePaths.length > 0) {
     const { value } = await propose(desired, { value: nothing, private: update.private });
     return { action, reason: forced ?? "replace_because_cannot_update", before, after: value, replacePaths };
   }

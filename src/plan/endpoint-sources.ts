@@ -1,5 +1,5 @@
-// Which objects a provider's endpoint comes from. Each candidate is hidden in turn, and the settings are evaluated
-// again: if the endpoint turns unknown, it came from that object. References alone would not tell, since a whole
+// Which objects a provider's endpoint comes from. Candidates are hidden, and the settings are evaluated
+// again: if the endpoint turns unknown, it came from one of them. References alone would not tell, since a whole
 // module passed as a variable refers to the credentials and the tunnel as well.
 import { formatInstance } from "../addresses/instance.js";
 import type { ProviderAddress } from "../addresses/provider.js";
@@ -10,7 +10,7 @@ import { unknownValue, type Value } from "../values/value.js";
 import { endpointsIn, evaluateSettings, providerDeclaration } from "./access/settings.js";
 import { instanceForKey, type Instance } from "./evaluation/expansion.js";
 import { ModuleInstance } from "./evaluation/module-instance.js";
-import { faultsOf } from "./faults.js";
+import { ignoreFaults } from "./faults.js";
 import { PriorWorld, type PriorParts } from "./prior-world.js";
 
 /** `https://api.example.com:443/v1` gives `api.example.com:443`. */
@@ -51,29 +51,33 @@ function isNamedTunnel({ address }: StoredObject, hosts: readonly string[]): boo
   return isLocal(hosts) && TUNNEL.test(formatInstance(address));
 }
 
+type Hidden = Readonly<{
+  objects: ReadonlySet<StoredObject>;
+  /** As the survey found them. */
+  relays: ReadonlySet<StoredObject>;
+  /** Whether the objects still count on the far side of a data source. */
+  passesLookups: boolean;
+}>;
+
 class ProbeWorld extends PriorWorld {
   /** The objects whose values the settings asked for. */
   readonly touched = new Set<StoredObject>();
   /** Objects that were given the endpoint, such as a tunnel or a DNS name, and so did not make it. */
   readonly relays = new Set<StoredObject>();
 
-  /** `passesLookups`: whether the hidden object still counts on the far side of a data source. */
+  /** With nothing hidden, it only surveys which objects the settings use. */
   constructor(
     parts: PriorParts,
     private readonly hosts: readonly string[],
     private readonly real: ModuleInstance,
-    private readonly hidden?: Readonly<{
-      object: StoredObject;
-      relays: ReadonlySet<StoredObject>;
-      passesLookups: boolean;
-    }>,
+    private readonly hidden?: Hidden,
   ) {
     super(parts);
   }
 
   protected override async objectValue(object: StoredObject, module: ModuleInstance, block: Resource): Promise<Value> {
     this.touched.add(object);
-    if (object === this.hidden?.object) return unknownValue();
+    if (this.hidden?.objects.has(object)) return unknownValue();
     const value = await super.objectValue(object, module, block);
     const instance = instanceForKey(object.address.key);
     const isRelay = this.hidden
@@ -108,6 +112,15 @@ class ProbeWorld extends PriorWorld {
   }
 }
 
+/** The candidates that each matter. Halving keeps that quick where the settings use a resource with many instances. */
+async function thoseThatMatter<T>(candidates: T[], anyMatters: (some: T[]) => Promise<boolean>): Promise<T[]> {
+  if (candidates.length === 0 || !(await anyMatters(candidates))) return [];
+  if (candidates.length === 1) return candidates;
+  const half = candidates.length >> 1;
+  const first = await thoseThatMatter(candidates.slice(0, half), anyMatters);
+  return [...first, ...(await thoseThatMatter(candidates.slice(half), anyMatters))];
+}
+
 /** The keys of the objects that the provider's prior endpoint comes from; none when that cannot be told. */
 export async function endpointSources(parts: PriorParts, address: ProviderAddress): Promise<string[]> {
   const { context, access } = parts;
@@ -123,17 +136,25 @@ export async function endpointSources(parts: PriorParts, address: ProviderAddres
 
     const survey = new ProbeWorld(parts, hosts, real);
     await endpointsOver(survey);
-    const sources: string[] = [];
-    for (const object of survey.touched) {
-      if (survey.relays.has(object) || isNamedTunnel(object, hosts)) continue;
-      // A data source may look the endpoint up by a name from anywhere; the source must itself hold the endpoint.
-      const passesLookups = mentions(await parts.valueOf(object), hosts);
-      const probe = new ProbeWorld(parts, hosts, real, { object, relays: survey.relays, passesLookups });
-      if (!(await endpointsOver(probe)).every(isWhollyKnown)) sources.push(keyOf(object));
+    const { relays, touched } = survey;
+    const holders: StoredObject[] = [];
+    const others: StoredObject[] = [];
+    for (const object of touched) {
+      if (relays.has(object) || isNamedTunnel(object, hosts)) continue;
+      (mentions(await parts.valueOf(object), hosts) ? holders : others).push(object);
     }
-    return sources;
+    const sourcesAmong = (candidates: StoredObject[], terms: Pick<Hidden, "passesLookups">): Promise<StoredObject[]> =>
+      thoseThatMatter(candidates, async (some) => {
+        const probe = new ProbeWorld(parts, hosts, real, { ...terms, objects: new Set(some), relays });
+        return !(await endpointsOver(probe)).every(isWhollyKnown);
+      });
+    // A data source may look the endpoint up by a name from anywhere; the source must itself hold the endpoint.
+    return [
+      ...(await sourcesAmong(holders, { passesLookups: true })),
+      ...(await sourcesAmong(others, { passesLookups: false })),
+    ].map(keyOf);
   } catch (error) {
-    faultsOf(error);
+    ignoreFaults(error);
     return [];
   }
 }

@@ -24,6 +24,12 @@ export function faultsOf(error: unknown): Faults {
   throw error;
 }
 
+/** Passes over a user's mistake that does not matter here, or that is reported elsewhere. A bug still goes on. */
+export function ignoreFaults(error: unknown): undefined {
+  faultsOf(error);
+  return undefined;
+}
+
 /** Waits for all the work, even when some fails, and gives the faults of all of it. */
 export async function gatherFaults(work: Iterable<Promise<unknown>>): Promise<Faults> {
   const faults = new Set<Diagnostic>();

@@ -1,19 +1,9 @@
 // A plan that makes the world match the configuration, or that only refreshes state.
-import {
-  formatInstance,
-  formatKey,
-  formatModule,
-  formatResourceName,
-  within,
-  type InstanceAddress,
-} from "../addresses/instance.js";
-import { targetContains, type Target } from "../addresses/target.js";
-import { Diagnostics, fail, isError, problem, warning } from "../diagnostics/diagnostic.js";
-import { identical } from "../values/equality.js";
-import { isWhollyKnown } from "../values/inspect.js";
-import { unmarkDeep } from "../values/marks.js";
-import { nullValue } from "../values/value.js";
+import { formatInstance, type InstanceAddress } from "../addresses/instance.js";
+import type { Target } from "../addresses/target.js";
+import { Diagnostics, fail, warning } from "../diagnostics/diagnostic.js";
 import { checkAttributeReferences } from "./attribute-references.js";
+import type { RunContext } from "./context.js";
 import type { ConfigNode } from "./dependencies/graph.js";
 import { importsOf } from "./dependencies/uses.js";
 import type { Draft } from "./draft.js";
@@ -21,90 +11,86 @@ import { sweep } from "./evaluation/sweep.js";
 import { faultsOf, gatherFaults, mergeFaults, throwFaults, type Faults } from "./faults.js";
 import type { Groundwork } from "./groundwork.js";
 import { validateMoves } from "./moves.js";
-import type { OutputChange } from "./plan.js";
+import { outputChanges } from "./output-changes.js";
 import { PlannedWorld } from "./planned-world.js";
 import { relevantAttributes } from "./relevance.js";
-import { isWhole, Selection, type Scoping } from "./selection.js";
+import {
+  formatTarget,
+  isWhole,
+  matches,
+  namesDeclaration,
+  namesInstance,
+  Selection,
+  warnOfUnmatched,
+  type Scoping,
+} from "./selection.js";
 import { declarationOf } from "./state-index.js";
 import { checkUnevaluated, staticFaults } from "./validation.js";
 import { listSome } from "./wording.js";
 
 export type FullPlanRequest = Scoping & Readonly<{ replace: readonly Target[]; refreshOnly: boolean }>;
 
-async function outputChanges(
-  { root, ground, context, wishes }: PlannedWorld,
-  scoping: Scoping,
-): Promise<OutputChange[]> {
-  const changes: OutputChange[] = [];
-  const { outputs } = context.config.root.module;
-  for (const name of [...new Set([...outputs.keys(), ...ground.state.outputs.keys()])].sort()) {
-    const stored = ground.state.outputs.get(name);
-    const prior = { name, before: stored?.value ?? nullValue(), beforeSensitive: stored?.sensitive ?? false };
-    const output = outputs.get(name);
-    if (!output) {
-      if (isWhole(scoping)) changes.push({ ...prior, action: "delete", after: nullValue(), afterSensitive: false });
-      continue;
-    }
-    const node = context.graph.node(root.node, `output.${name}`);
-    const settled = wishes.selection.wants(node) ? await root.cell(node) : undefined;
-    if (!settled || settled.faults.length > 0) continue;
-    const after = unmarkDeep(settled.value);
-    const staysNull = after.kind === "null" && prior.before.kind === "null";
-    const same =
-      staysNull ||
-      (isWhollyKnown(after) && identical(prior.before, after) && prior.beforeSensitive === output.sensitive);
-    changes.push({
-      ...prior,
-      action: same ? "no-op" : stored ? "update" : "create",
-      after: staysNull ? prior.before : after,
-      afterSensitive: output.sensitive,
-    });
+function warnOfIdleFlags({ context, ground, places }: PlannedWorld, request: FullPlanRequest): void {
+  for (const target of request.replace) {
+    if (places.some((address) => namesInstance(target, address))) continue;
+    const detail = `-replace=${formatTarget(target)} names no instance. One of several is named with its key.`;
+    context.warn(warning("Nothing to replace", detail));
   }
-  return changes;
+  if (isWhole(request)) return;
+  const undeclared = (all: readonly Target[]): Target[] => all.filter((target) => !namesDeclaration(context, target));
+  const stored = [...ground.state.objects.values()].map(({ address }) => address);
+  const scoping = { targets: undeclared(request.targets), excludes: undeclared(request.excludes) };
+  warnOfUnmatched(context, scoping, [...places, ...stored, ...ground.previous.values()]);
+}
+
+async function checkImportTargets(world: PlannedWorld, found: Diagnostics): Promise<void> {
+  const { graph, config } = world.context;
+  const unmatched = new Set(config.root.module.imports);
+  if (unmatched.size === 0) return;
+  const declared = new Set(world.places.map(formatInstance));
+  for (const node of graph.all()) {
+    if (node.kind !== "resource") continue;
+    for (const block of importsOf(node.module, node.resource)) unmatched.delete(block);
+    for (const [key, { range }] of await world.imports(node.module, node.resource)) {
+      if (!declared.has(key)) found.error("Import target does not exist", `The configuration has no ${key}.`, range);
+    }
+  }
+  for (const { range } of unmatched) {
+    found.error("Import target does not exist", "The configuration has no resource block for it.", range);
+  }
 }
 
 /** Mistakes that show only once every instance is known. */
 async function lateFaults(world: PlannedWorld, request: FullPlanRequest): Promise<Faults> {
-  const { context, places } = world;
   const found = new Diagnostics();
-  validateMoves(context.config.root, places, found);
-  for (const target of request.replace) {
-    if (places.some((address) => address.key === target.key && targetContains(target, address))) continue;
-    const name = within(formatModule(target.module), target.resource ? formatResourceName(target.resource) : "");
-    const detail = `-replace=${name}${formatKey(target.key)} names no instance. One of several is named with its key.`;
-    context.warn(warning("Nothing to replace", detail));
-  }
-  const { imports } = context.config.root.module;
-  if (imports.length > 0 && isWhole(request) && !request.refreshOnly) {
-    const declared = new Set(places.map(formatInstance));
-    const unmatched = new Set(imports);
-    for (const node of context.graph.all()) {
-      const blocks = node.kind === "resource" ? importsOf(node.module, node.resource) : [];
-      if (node.kind !== "resource" || blocks.length === 0) continue;
-      for (const block of blocks) unmatched.delete(block);
-      for (const [key, { range }] of await world.imports(node.module, node.resource)) {
-        if (!declared.has(key)) found.error("Import target does not exist", `The configuration has no ${key}.`, range);
-      }
-    }
-    for (const { range } of unmatched) {
-      found.add(problem("Import target does not exist", "The configuration has no resource block for it.", range));
-    }
-  }
+  validateMoves(world.context.config.root, world.places, found);
+  warnOfIdleFlags(world, request);
+  if (isWhole(request) && !request.refreshOnly) await checkImportTargets(world, found);
   await checkUnevaluated(world);
-  for (const diagnostic of found.all) if (!isError(diagnostic)) context.warn(diagnostic);
-  return found.all.filter(isError);
+  return found.all;
 }
 
 /** Moves are made for the whole state or not at all, so a partial plan must cover both ends of each. */
 function refusePartialMoves({ previous, state }: Groundwork, { targets, excludes }: Scoping): void {
-  const isNamed = (address: InstanceAddress): boolean =>
-    [...targets, ...excludes].some((target) => targetContains(target, address));
+  const isLeftOut = (address: InstanceAddress): boolean =>
+    excludes.length > 0 ? matches(excludes, address) : !matches(targets, address);
   const ends = [...previous].flatMap(([key, from]) => [from, state.objects.get(key)?.address ?? from]);
-  const leftOut = ends.filter((address) => isNamed(address) === excludes.length > 0).map(formatInstance);
+  const leftOut = ends.filter(isLeftOut).map(formatInstance);
   if (leftOut.length === 0) return;
   const advice = excludes.length > 0 ? "do not exclude these" : "add a -target for each of these";
   const detail = `Objects have moved to new addresses. Plan the whole stack first, or ${advice}:`;
   fail("Moved resource instances excluded by targeting", `${detail}\n${listSome([...new Set(leftOut)].sort())}`);
+}
+
+function changedDeclarations(
+  context: RunContext,
+  { changes, outputs }: Pick<Draft, "changes" | "outputs">,
+): ConfigNode[] {
+  const resources = changes.flatMap(({ action, address }) =>
+    action === "no-op" ? [] : (declarationOf(context, address)?.node ?? []),
+  );
+  const written = outputs.filter(({ action }) => action === "create" || action === "update");
+  return [...resources, ...written.map(({ name }) => context.graph.node(context.config.root, `output.${name}`))];
 }
 
 export async function planEverything(ground: Groundwork, request: FullPlanRequest): Promise<Draft> {
@@ -131,15 +117,7 @@ export async function planEverything(ground: Groundwork, request: FullPlanReques
 
   const concluded = world.findings.conclude({ movesAreDrift: request.refreshOnly });
   const outputs = await outputChanges(world, request);
-  const changed = new Set<ConfigNode>();
-  for (const { action, address } of concluded.changes) {
-    const node = action === "no-op" ? undefined : declarationOf(context, address)?.node;
-    if (node) changed.add(node);
-  }
-  for (const { name, action } of outputs) {
-    if (action === "create" || action === "update")
-      changed.add(context.graph.node(context.config.root, `output.${name}`));
-  }
-  const relevant = relevantAttributes(context, changed, world.places);
+  const changed = changedDeclarations(context, { changes: concluded.changes, outputs });
+  const relevant = relevantAttributes(context.graph, changed, world.places);
   return { ...concluded, outputs, checks: world.checks.results(), obsolete: [], relevant, faults };
 }

@@ -1,8 +1,7 @@
 // Reads data sources and opens ephemeral resources. The prior and the new world share an answer when they ask alike.
 import { formatInstance, type InstanceAddress } from "../addresses/instance.js";
-import type { Resource } from "../config/model.js";
 import { DiagnosticError, problem } from "../diagnostics/diagnostic.js";
-import type { EphemeralLease, Provider, ResourceSchema } from "../providers/provider.js";
+import type { EphemeralLease, Provider } from "../providers/provider.js";
 import { hasFailed } from "../providers/reply.js";
 import { identical } from "../values/equality.js";
 import { isWhollyKnown } from "../values/inspect.js";
@@ -11,20 +10,16 @@ import { EPHEMERAL, SENSITIVE, type Value } from "../values/value.js";
 import type { Connection } from "./access/connection.js";
 import { errorsIn, type Subject } from "./access/replies.js";
 import { announce } from "./activity.js";
-import type { RunContext } from "./context.js";
+import { warnOf, type RunContext } from "./context.js";
+import { subjectOf, validateDesired, type Desired } from "./proposal.js";
 import { remember } from "./remember.js";
 import { withSensitivity } from "./stored-values.js";
 
-export type Lookup = Readonly<{
-  address: InstanceAddress;
-  resource: Resource;
-  schema: ResourceSchema;
-  connection: Connection;
-  config: Value;
-  meta?: Value;
-  /** The scheduler runs it, and tells of it. No earlier answer serves. */
-  isStep?: boolean;
-}>;
+export type Lookup = Desired &
+  Readonly<{
+    /** The scheduler runs it, and tells of it. No earlier answer serves. */
+    isStep?: boolean;
+  }>;
 
 type Answer = Readonly<{ connection: Connection; config: Value; value: Promise<Value> }>;
 
@@ -35,6 +30,9 @@ type Open = {
   lease: EphemeralLease;
   timer?: NodeJS.Timeout;
 };
+
+/** So that a lease which is always due is not renewed without pause. */
+const SHORTEST_RENEWAL_MS = 1000;
 
 /** A timer cannot wait longer than this. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -71,17 +69,17 @@ export class Lookups {
       open.lease = { private: open.lease.private };
       const done = announce(context, "close", open);
       const reply = await open.provider.closeEphemeral(open.address.type, open.lease);
-      for (const error of errorsIn(context, reply, open.subject)) context.warn({ ...error, severity: "warning" });
+      warnOf(context, errorsIn(context, reply, open.subject));
       done();
     }
   }
 
-  async #ask({ address, resource, schema, connection, config, meta, isStep }: Lookup): Promise<Value> {
+  async #ask(lookup: Lookup): Promise<Value> {
     const { context } = this;
+    const { address, schema, connection, config, meta, isStep } = lookup;
     const { mode, type } = address;
-    const subject = { address: formatInstance(address), body: resource.body, range: resource.range };
-    context.secrets.learn(config);
-    await connection.ask(subject, (provider) => provider.validate(mode, type, config));
+    const subject = subjectOf(lookup);
+    await validateDesired(context, lookup);
     const done = isStep ? undefined : announce(context, mode === "data" ? "read" : "open", { address });
     const reply = await connection.ask(subject, async (provider) => {
       if (mode === "data") return provider.readData(type, config, meta, subject.address);
@@ -108,7 +106,7 @@ export class Lookups {
   #renewWhenDue(open: Open): void {
     const { renewAt } = open.lease;
     if (!renewAt) return;
-    const delay = Math.min(Math.max(renewAt.getTime() - Date.now(), 1000), LONGEST_TIMER_MS);
+    const delay = Math.min(Math.max(renewAt.getTime() - Date.now(), SHORTEST_RENEWAL_MS), LONGEST_TIMER_MS);
     open.timer = setTimeout(() => void this.#renew(open), delay).unref();
   }
 
@@ -116,7 +114,7 @@ export class Lookups {
     const { context } = this;
     const done = announce(context, "renew", open);
     const reply = await open.provider.renewEphemeral(open.address.type, open.lease);
-    for (const error of errorsIn(context, reply, open.subject)) context.warn({ ...error, severity: "warning" });
+    warnOf(context, errorsIn(context, reply, open.subject));
     done();
     if (hasFailed(reply) || !this.#open.includes(open)) return;
     open.lease = reply;

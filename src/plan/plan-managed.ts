@@ -1,49 +1,46 @@
 // Plans one instance of a managed resource.
 import { objectKey } from "../addresses/instance.js";
-import { targetContains } from "../addresses/target.js";
+import type { Resource } from "../config/model.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { unknownValue, type Value } from "../values/value.js";
 import { providerMeta } from "./access/meta.js";
 import { providerFor } from "./access/settings.js";
+import { configure } from "./configured.js";
 import { decide } from "./decision.js";
 import { goesWith, providerNeeds } from "./deletes.js";
-import { valueOf } from "./evaluation/module-instance.js";
-import { faultsOf } from "./faults.js";
 import { importObject } from "./imports.js";
-import type { ActionReason } from "./plan.js";
+import type { ActionReason, Change } from "./plan.js";
 import type { PlannedWorld } from "./planned-world.js";
-import { refuseEphemeral, validateDesired, type Desired } from "./proposal.js";
+import { validateDesired, type Desired } from "./proposal.js";
 import { checkPostconditions, checkPreconditions, type Place } from "./resource-conditions.js";
+import { namesInstance } from "./selection.js";
 import { resourceSchema } from "./stored-values.js";
 import { isTriggered } from "./triggers.js";
 
 async function forcedReplacement(world: PlannedWorld, place: Place): Promise<ActionReason | undefined> {
-  const { module, resource, instance, address } = place;
-
-  const triggered =
-    resource.replaceTriggeredBy.length > 0 && (await isTriggered(module, resource, instance, world.findings.changesOf));
-  if (triggered) return "replace_by_triggers";
-  const requested = world.wishes.replace.some(
-    (target) => target.key === address.key && targetContains(target, address),
-  );
-  return requested ? "replace_by_request" : undefined;
+  const { resource, address } = place;
+  if (resource.replaceTriggeredBy.length > 0 && (await isTriggered(place, world.findings)))
+    return "replace_by_triggers";
+  return world.wishes.replace.some((target) => namesInstance(target, address)) ? "replace_by_request" : undefined;
 }
 
-/** A refresh changes nothing, so a condition that fails in it is only a warning. */
-async function refreshOnly(world: PlannedWorld, place: Place): Promise<Value> {
-  const { ground, context } = world;
+function provisionedBy({ provisioners }: Resource): Change["provisioned"] {
+  if (provisioners.length === 0) return undefined;
+  return {
+    create: provisioners.some(({ when }) => when === "create"),
+    destroy: provisioners.some(({ when }) => when === "destroy"),
+  };
+}
+
+async function refreshOnly({ ground, context }: PlannedWorld, place: Place): Promise<Value> {
   const object = ground.current(place.address);
   const prior = object && (await ground.refresher.refresh(object));
   if (prior?.unreachable) throw prior.unreachable;
   const { source } = await providerFor(place.module, place.resource, place.instance);
   const { block } = await resourceSchema(context, source, place.resource);
   const value = prior && prior.value.kind !== "null" ? prior.value : unknownValue(block.type);
-  try {
-    await checkPreconditions(place);
-    await checkPostconditions(place, value);
-  } catch (error) {
-    for (const fault of faultsOf(error)) context.warn({ ...fault, severity: "warning" });
-  }
+  await checkPreconditions(place);
+  await checkPostconditions(place, value);
   return value;
 }
 
@@ -51,25 +48,18 @@ async function refreshOnly(world: PlannedWorld, place: Place): Promise<Value> {
 export async function planManaged(world: PlannedWorld, place: Place): Promise<Value> {
   if (world.wishes.refreshOnly) return refreshOnly(world, place);
   const { ground, context, findings } = world;
-  const { module, resource, instance, address } = place;
+  const { module, resource, address } = place;
   const key = objectKey(address);
-  const node = context.graph.resource(module.node, resource);
-
   const stored = ground.state.objects.get(key);
   let prior = stored && (await ground.refresher.refresh(stored));
-  await checkPreconditions(place);
-  const provider = await providerFor(module, resource, instance);
-  const schema = await resourceSchema(context, provider.source, resource);
-  const config = valueOf(await module.decode(resource.body, schema.block, instance));
-  refuseEphemeral(resource, schema.block, config);
+  const { node, provider, schema, config } = await configure(place);
 
-  const exists = prior !== undefined && prior.value.kind !== "null";
-  const lost = exists && prior ? await world.endpointFate(prior.object.provider) : undefined;
+  const lost = prior && prior.value.kind !== "null" ? await world.endpointFate(prior.object.provider) : undefined;
   const holders = prior?.unreachable && (await goesWith(prior, world.endpointFate));
   const forced = lost ? "replace_because_endpoint_replaced" : await forcedReplacement(world, place);
   const hasImports = !stored && context.config.root.module.imports.length > 0;
   const request = hasImports ? (await world.imports(module.node, resource)).get(key) : undefined;
-  const connection = await world.connection(place);
+  const connection = await world.connection(provider);
   const meta = module.node.module.providerMeta.size > 0 ? await providerMeta(module, provider.source) : undefined;
   const desired: Desired = { address, resource, schema, connection, config, meta };
 
@@ -87,13 +77,13 @@ export async function planManaged(world: PlannedWorld, place: Place): Promise<Va
   );
 
   const object = decision.action === "create" ? undefined : prior?.object;
+  // No step will write an unchanged object's new dependencies, and an imported object is not in state yet.
   if (object && decision.action === "no-op") {
     findings.record(
       { ...object, provider, dependencies: context.needs.addresses(node), createBeforeDestroy },
       decision.before,
     );
   } else if (object && request) findings.record(object, decision.before);
-  const { provisioners } = resource;
   findings.add({
     ...decision,
     key,
@@ -109,13 +99,7 @@ export async function planManaged(world: PlannedWorld, place: Place): Promise<Va
     providerNeeds: providerNeeds(context, object?.provider ?? provider),
     goesWith: holders,
     validated: isWhollyKnown(config),
-    provisioned:
-      provisioners.length > 0
-        ? {
-            create: provisioners.some(({ when }) => when === "create"),
-            destroy: provisioners.some(({ when }) => when === "destroy"),
-          }
-        : undefined,
+    provisioned: provisionedBy(resource),
     range: resource.range,
   });
   await checkPostconditions(place, decision.after);

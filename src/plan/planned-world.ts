@@ -1,5 +1,5 @@
 // The configuration over planned values: asking for a resource plans its instances.
-import { formatResourceName, within } from "../addresses/instance.js";
+import { formatResourceName, within, type InstanceAddress } from "../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
 import type { Target } from "../addresses/target.js";
 import type { ModuleNode, Resource } from "../config/model.js";
@@ -7,9 +7,9 @@ import type { FunctionContext } from "../lang/functions/function.js";
 import { keyOf, type StoredObject } from "../state/state.js";
 import { unknownValue, type Value } from "../values/value.js";
 import type { Connection } from "./access/connection.js";
-import { providerFor } from "./access/settings.js";
 import type { RunContext } from "./context.js";
 import type { EndpointFate, LostEndpoint } from "./deletes.js";
+import type { ConfigNode } from "./dependencies/graph.js";
 import { importsOf } from "./dependencies/uses.js";
 import { endpointSources } from "./endpoint-sources.js";
 import { CheckLog } from "./evaluation/check-log.js";
@@ -36,15 +36,17 @@ export class PlannedWorld implements World {
   readonly context: RunContext;
   readonly functions: FunctionContext;
   readonly checks: CheckLog;
+  readonly lenient: boolean;
   readonly findings: Findings;
   readonly root: ModuleInstance;
   /** The instances that the configuration has, whether or not the plan covers them. */
-  readonly places: Place["address"][] = [];
+  readonly places: InstanceAddress[] = [];
   /** The blocks that turned out to have an instance somewhere. */
   readonly instantiated = new Set<Resource>();
   readonly #imports = new Map<string, Promise<Map<string, ImportRequest>>>();
   readonly #fates = new Map<string, Promise<LostEndpoint | undefined>>();
   readonly #connections = new Map<string, Promise<Connection>>();
+  readonly #pending = new Map<ModuleInstance, Map<ConfigNode, Promise<boolean>>>();
   readonly #orphans = new Map<StoredObject, Promise<void>>();
 
   constructor(
@@ -54,6 +56,7 @@ export class PlannedWorld implements World {
     this.context = ground.context;
     this.functions = ground.context.functions("plan");
     this.checks = new CheckLog(ground.context.graph);
+    this.lenient = wishes.refreshOnly;
     this.findings = new Findings(ground);
     this.root = new ModuleInstance(this);
   }
@@ -84,6 +87,16 @@ export class PlannedWorld implements World {
     return remember(this.#imports, address, () => expandImports(this.root, importsOf(module, resource)));
   }
 
+  /** Whether the plan does anything to a resource, in any module instance at or below `scope`. */
+  hasPendingChange(scope: ModuleInstance, resource: ConfigNode): Promise<boolean> {
+    const known = remember(this.#pending, scope, () => new Map());
+    return remember(known, resource, async () => {
+      const holders = await scope.instancesOf(resource.module.path);
+      for (const holder of holders) throwFaults((await holder.cell(resource)).faults);
+      return holders.some(({ text }) => this.findings.pendingFor(within(text, resource.name)).length > 0);
+    });
+  }
+
   readonly endpointFate: EndpointFate = (provider) =>
     remember(this.#fates, formatProvider(provider), async () => {
       if (!this.ground.index.usersOf(provider).some(({ address }) => address.mode === "managed")) return undefined;
@@ -97,11 +110,7 @@ export class PlannedWorld implements World {
     });
 
   /** The provider as the new configuration sets it up. */
-  async connection({ module, resource, instance }: Place): Promise<Connection> {
-    return this.#connect(await providerFor(module, resource, instance));
-  }
-
-  #connect(provider: ProviderAddress): Promise<Connection> {
+  connection(provider: ProviderAddress): Promise<Connection> {
     return remember(this.#connections, formatProvider(provider), async () => {
       const { access } = this.ground;
       const newEndpoint = (await this.endpointFate(provider)) !== undefined;
@@ -123,7 +132,8 @@ export class PlannedWorld implements World {
     const node = declarationOf(context, object.address)?.node;
     if (module && node) throwFaults((await module.cell(node)).faults);
     const action = findings.changes.get(keyOf(object))?.action ?? "no-op";
-    return action === "create-then-delete" ? action : deletes(action) ? "delete" : "stays";
+    if (action === "create-then-delete") return action;
+    return deletes(action) ? "delete" : "stays";
   }
 
   async #instance(place: Place): Promise<Value> {

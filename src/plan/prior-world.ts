@@ -7,7 +7,7 @@ import {
   type InstanceKey,
 } from "../addresses/instance.js";
 import type { ModuleCall, Resource } from "../config/model.js";
-import { problem, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { fail, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
 import type { FunctionContext } from "../lang/functions/function.js";
 import type { StoredObject } from "../state/state.js";
 import { isWhollyKnown } from "../values/inspect.js";
@@ -21,8 +21,9 @@ import type { ConfigNode } from "./dependencies/graph.js";
 import { collect, type Instance } from "./evaluation/expansion.js";
 import { valueOf, type ModuleInstance } from "./evaluation/module-instance.js";
 import type { Settled, World } from "./evaluation/world.js";
-import { everyOne, faultsOf, NO_FAULTS } from "./faults.js";
+import { everyOne, ignoreFaults, NO_FAULTS } from "./faults.js";
 import type { Lookups } from "./lookups.js";
+import { remember } from "./remember.js";
 import type { StateIndex } from "./state-index.js";
 import { resourceSchema } from "./stored-values.js";
 
@@ -53,9 +54,8 @@ export class PriorWorld implements World {
   }
 
   loopAt(node: ConfigNode): Diagnostic | undefined {
-    const loops = loopsByContext.get(this.context) ?? loopsOverPriorValues(this.context.graph);
-    loopsByContext.set(this.context, loops);
-    return loops.get(node);
+    const { context } = this;
+    return remember(loopsByContext, context, () => loopsOverPriorValues(context.graph)).get(node);
   }
 
   async resource(module: ModuleInstance, resource: Resource): Promise<Settled> {
@@ -98,14 +98,14 @@ export class PriorWorld implements World {
     const config = valueOf(await module.decode(resource.body, schema.block, instance));
     if (!isWhollyKnown(config)) {
       const detail = `The arguments of ${formatInstance(address)} depend on a value that state does not hold.`;
-      return valueOf({ value: config, faults: [problem("Cannot read ahead of apply", detail, resource.range)] });
+      return fail("Cannot read ahead of apply", detail, resource.range);
     }
     const connection = await access.before(provider);
     const meta = await providerMeta(module, provider.source);
     try {
       return await lookups.value({ address, resource, schema, connection, config, meta });
     } catch (error) {
-      faultsOf(error);
+      ignoreFaults(error);
       const last = await this.parts.lastAnswer?.(address);
       if (!last) throw error;
       return last;

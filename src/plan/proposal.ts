@@ -9,7 +9,7 @@ import { identical } from "../values/equality.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { deepMarks, markedPaths, unmarkDeep } from "../values/marks.js";
 import { formatPath, valueAt } from "../values/path.js";
-import { withoutWriteOnly } from "../values/schema-operations.js";
+import { markBySchema, withoutWriteOnly } from "../values/schema-operations.js";
 import type { AttributeSchema, BlockSchema } from "../values/schema.js";
 import { EPHEMERAL, nullValue, SENSITIVE, type Path, type Value } from "../values/value.js";
 import type { Connection } from "./access/connection.js";
@@ -47,18 +47,17 @@ export function providerBug(
 /** State would keep an ephemeral value anywhere but in a write-only argument. */
 export function refuseEphemeral(resource: Resource, block: BlockSchema, config: Value): void {
   if (resource.mode === "ephemeral" || !(deepMarks(config) & EPHEMERAL)) return;
-  const [path] = markedPaths(withoutWriteOnly(config, block), EPHEMERAL).filter(
-    (marked) => valueAt(withoutWriteOnly(config, block), marked)?.kind !== "null",
-  );
+  const kept = withoutWriteOnly(config, block);
+  const path = markedPaths(kept, EPHEMERAL).find((marked) => valueAt(kept, marked)?.kind !== "null");
   if (!path) return;
   const detail = `${formatPath(path)} would be kept in state. Only a write-only argument can take an ephemeral value.`;
   fail("Ephemeral value used in non-ephemeral context", detail, rangeOfPath(resource.body, path) ?? resource.range);
 }
 
 export async function validateDesired(context: RunContext, desired: Desired): Promise<void> {
-  const { address, config, connection } = desired;
-  context.secrets.learn(config);
-  await connection.ask(subjectOf(desired), (provider) => provider.validate("managed", address.type, config));
+  const { address, schema, config, connection } = desired;
+  context.secrets.learn(markBySchema(config, schema.block));
+  await connection.ask(subjectOf(desired), (provider) => provider.validate(address.mode, address.type, config));
 }
 
 function isWriteOnly(whole: BlockSchema, path: Path): boolean {

@@ -1,7 +1,14 @@
 // Finds everything that would refuse a delete, before the first one is made.
+import { formatInstance } from "../addresses/instance.js";
 import { formatProvider } from "../addresses/provider.js";
 import { targetContains, type Target } from "../addresses/target.js";
-import { findGuards, guardAttributes, type Blocking } from "../clouds/protections.js";
+import {
+  findGuards,
+  guardAttributes,
+  type Blocking,
+  type GuardLift,
+  type GuardRequest,
+} from "../clouds/protections.js";
 import { Diagnostics, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Expression } from "../hcl/ast.js";
 import { evaluateConstant } from "../lang/evaluate.js";
@@ -10,7 +17,7 @@ import { BOOL } from "../values/types.js";
 import { FALSE, unknownValue, type Value } from "../values/value.js";
 import { instanceForKey } from "./evaluation/expansion.js";
 import type { Settled } from "./evaluation/world.js";
-import { everyOne, faultsOf, mergeFaults, NO_FAULTS, type Faults } from "./faults.js";
+import { everyOne, faultsOf, ignoreFaults, mergeFaults, NO_FAULTS, type Faults } from "./faults.js";
 import type { Groundwork } from "./groundwork.js";
 import { deletes, type Change } from "./plan.js";
 import { remember } from "./remember.js";
@@ -18,7 +25,9 @@ import { declarationOf } from "./state-index.js";
 import { shellWord } from "./wording.js";
 
 /** `faults` are errors in the configuration that kept a guard's setting from being known. */
-export type Protection = Readonly<{ change: Change; reasons: readonly Blocking[]; faults: Faults }>;
+type Objection = Readonly<{ reasons: readonly Blocking[]; faults: Faults }>;
+
+export type Protection = Objection & Readonly<{ change: Change }>;
 
 /** `changes` has the lifts filled in. */
 export type Inspection = Readonly<{ changes: readonly Change[]; protections: readonly Protection[] }>;
@@ -26,10 +35,10 @@ export type Inspection = Readonly<{ changes: readonly Change[]; protections: rea
 type Addressed = Pick<Change, "address" | "deposed">;
 
 export function describeProtection({ change, reasons }: Protection): Diagnostic {
-  const { key, range } = change;
+  const { key, address, range } = change;
   const detail = [
     ...reasons.map(({ reason, advice }) => `The plan would delete ${key}, but ${reason}. ${advice}`),
-    `Nothing was changed. To delete it all the same, add:\n  ${shellWord(`-unprotect=${key}`)}`,
+    `Nothing was changed. To delete it all the same, add:\n  ${shellWord(`-unprotect=${formatInstance(address)}`)}`,
     ...(change.action === "delete"
       ? ["To leave it and what it needs, and delete the rest, add:\n  -keep-protected"]
       : []),
@@ -50,7 +59,7 @@ async function evaluateFor(
     const module = await access.prior.root().descend(address.module);
     if (!module) return { value: unknownValue(), faults: NO_FAULTS };
     const repetition = declarationOf(context, address)?.resource.repetition;
-    const instances = await module.instancesByKey(repetition).catch((error: unknown) => void faultsOf(error));
+    const instances = await module.instancesByKey(repetition).catch(ignoreFaults);
     return await module.evaluate(part, instances?.get(address.key) ?? instanceForKey(address.key));
   } catch (error) {
     return { value: unknownValue(), faults: faultsOf(error) };
@@ -62,7 +71,7 @@ function asBool(value: Value): Value {
   return converted instanceof ConversionError ? unknownValue(BOOL) : converted;
 }
 
-async function preventsDestroy(ground: Groundwork, change: Addressed): Promise<Omit<Protection, "change"> | undefined> {
+async function preventsDestroy(ground: Groundwork, change: Addressed): Promise<Objection | undefined> {
   const expression = change.deposed
     ? undefined
     : declarationOf(ground.context, change.address)?.resource.preventDestroy;
@@ -99,49 +108,61 @@ async function configuredGuards(
   return { values, faults };
 }
 
+type Managed = GuardRequest["managed"];
+
+/** What the cloud or the provider would refuse. `doomedWith` gives all that the plan deletes through one provider. */
+async function cloudGuards(
+  ground: Groundwork,
+  change: Change,
+  { unprotect, doomedWith }: Readonly<{ unprotect: boolean; doomedWith: (lane: string) => Managed }>,
+): Promise<Objection & Readonly<{ lifts: readonly GuardLift[] }>> {
+  const { values, faults } = await configuredGuards(ground, change);
+  const connection = await ground.access.before(change.prior?.provider ?? change.provider);
+  const request: GuardRequest = {
+    provider: await connection.process(),
+    type: change.address.type,
+    value: change.before,
+    configured: (name) => values.get(name),
+    managed: doomedWith(connection.lane),
+    unprotect,
+  };
+  const { concurrency } = ground.context;
+  const { blocking, lifts } = await concurrency.run(connection.lane, { sort: "guards" }, () => findGuards(request));
+  return { reasons: blocking, faults: blocking.length > 0 ? faults : NO_FAULTS, lifts };
+}
+
+/** What goes with its cluster is never asked to be deleted, so no guard can refuse. */
+function hasCloudGuards({ address, provider, goesWith }: Change): boolean {
+  return !goesWith && guardAttributes(provider.source, address.type).length > 0;
+}
+
 export async function inspectDeletes(
   ground: Groundwork,
   changes: readonly Change[],
-  unprotect: readonly Target[],
+  unprotected: readonly Target[],
 ): Promise<Inspection> {
-  const { context, access } = ground;
   const doomed = changes.filter(({ action }) => deletes(action));
+  const byLane = new Map<string, Managed>();
+  const doomedWith = (lane: string): Managed =>
+    remember(byLane, lane, () =>
+      doomed
+        .filter(({ provider }) => formatProvider(provider) === lane)
+        .map(({ address, before }) => ({ type: address.type, value: before })),
+    );
+
   const protections: Protection[] = [];
   const lifted = new Map<Change, Change>();
-  const siblings = new Map<string, { type: string; value: Value }[]>();
-
   const inspect = async (change: Change): Promise<void> => {
-    const { address, provider, before: value } = change;
-    const isUnprotected = unprotect.some((target) => target.resource && targetContains(target, address));
-    let { reasons = [], faults = NO_FAULTS } =
-      (isUnprotected ? undefined : await preventsDestroy(ground, change)) ?? {};
-    if (!change.goesWith && guardAttributes(provider.source, address.type).length > 0) {
-      const configured = await configuredGuards(ground, change);
-      const connection = await access.before(change.prior?.provider ?? provider);
-      const managed = remember(siblings, connection.lane, () =>
-        doomed.flatMap((other) =>
-          formatProvider(other.provider) === connection.lane ? { type: other.address.type, value: other.before } : [],
-        ),
-      );
-      const request = {
-        type: address.type,
-        value,
-        managed,
-        unprotect: isUnprotected,
-        provider: await connection.process(),
-      };
-      const { blocking, lifts } = await context.concurrency.run(connection.lane, { sort: "guards" }, () =>
-        findGuards({ ...request, configured: (name) => configured.values.get(name) }),
-      );
-      if (lifts.length > 0) lifted.set(change, { ...change, lifts });
-      if (blocking.length > 0) [reasons, faults] = [[...reasons, ...blocking], mergeFaults(faults, configured.faults)];
-    }
+    const unprotect = unprotected.some((target) => target.resource && targetContains(target, change.address));
+    const own = unprotect ? undefined : await preventsDestroy(ground, change);
+    const cloud = hasCloudGuards(change) ? await cloudGuards(ground, change, { unprotect, doomedWith }) : undefined;
+    if (cloud && cloud.lifts.length > 0) lifted.set(change, { ...change, lifts: cloud.lifts });
+    const reasons = [...(own?.reasons ?? []), ...(cloud?.reasons ?? [])];
+    const faults = mergeFaults(own?.faults ?? NO_FAULTS, cloud?.faults ?? NO_FAULTS);
     if (reasons.length > 0) protections.push({ change, reasons, faults });
   };
-
-  const mayBeGuarded = ({ address, provider }: Change): boolean =>
-    guardAttributes(provider.source, address.type).length > 0 ||
-    declarationOf(context, address)?.resource.preventDestroy !== undefined;
+  const mayBeGuarded = (change: Change): boolean =>
+    hasCloudGuards(change) || declarationOf(ground.context, change.address)?.resource.preventDestroy !== undefined;
   await everyOne(doomed.filter(mayBeGuarded).map(inspect));
   return {
     changes: lifted.size > 0 ? changes.map((change) => lifted.get(change) ?? change) : changes,

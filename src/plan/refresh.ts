@@ -1,5 +1,6 @@
 // Brings each record up to the provider's schema, and asks the provider what has become of its object.
 import { shortSource, type ProviderAddress } from "../addresses/provider.js";
+import { confirmAbsence } from "../clouds/absence.js";
 import { identityConflict } from "../clouds/knowledge.js";
 import { DiagnosticError, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
 import type { RemoteObject, ResourceSchema } from "../providers/provider.js";
@@ -16,7 +17,7 @@ import { describeUnproved } from "./access/scope-messages.js";
 import { providerDeclaration, providerFor } from "./access/settings.js";
 import { announce } from "./activity.js";
 import type { RunContext } from "./context.js";
-import { faultsOf } from "./faults.js";
+import { ignoreFaults } from "./faults.js";
 import { remember } from "./remember.js";
 import { declarationOf, type StateIndex } from "./state-index.js";
 import { recordOf, resourceSchema, storedValue, withSensitivity } from "./stored-values.js";
@@ -43,6 +44,27 @@ export function describeConflict({ secrets }: RunContext, key: string, conflict:
 
 function samePaths(a: readonly Path[], b: readonly Path[]): boolean {
   return a.length === b.length && a.every((path, index) => pathsEqual(path, b[index] ?? []));
+}
+
+/** The means of asking about one object. */
+type Inquiry = Readonly<{
+  object: StoredObject;
+  schema: ResourceSchema;
+  connection: Connection;
+  subject: Subject;
+  meta?: Value;
+  /** Why "not found" cannot be believed, if it cannot. */
+  unproved?: string;
+}>;
+
+/** Equal parts are kept once, which counts in a state of a hundred thousand objects. */
+function refreshedRecord({ object, schema, connection }: Inquiry, current: RemoteObject): StoredObject {
+  const record = recordOf(current, schema);
+  const attributes = record.attributes === object.attributes ? object.attributes : record.attributes;
+  const sensitivePaths = samePaths(record.sensitivePaths, object.sensitivePaths)
+    ? object.sensitivePaths
+    : record.sensitivePaths;
+  return { ...object, ...record, attributes, sensitivePaths, provider: connection.address };
 }
 
 export class Refresher {
@@ -88,10 +110,12 @@ export class Refresher {
     try {
       const connection = (used = await this.access.before(provider));
       await connection.process();
-      if (provider.key !== this.index.providerOf(object).key) await connection.confirm([object]);
+      const hasChangedInstance = provider.key !== this.index.providerOf(object).key;
+      const unproved = hasChangedInstance ? await connection.confirm(object) : undefined;
       const meta = declared?.module.module.providerMeta.size ? await this.#metaOf(object, provider) : undefined;
+      const subject = { address: key, range };
       return await context.concurrency.run(connection.lane, { sort: type }, () =>
-        this.#read(connection, object, schema, { address: key, range }, meta),
+        this.#examine({ object, schema, connection, subject, meta, unproved }),
       );
     } catch (error) {
       if (error instanceof Expired && used && mayRenew) {
@@ -114,87 +138,76 @@ export class Refresher {
       const instance = (await module?.instancesByKey(declared.resource.repetition))?.get(object.address.key);
       return module && instance ? await providerFor(module, declared.resource, instance) : known;
     } catch (error) {
-      faultsOf(error);
+      ignoreFaults(error);
       return known;
     }
   }
 
   async #metaOf(object: StoredObject, { source }: ProviderAddress): Promise<Value | undefined> {
-    const module = await this.access.prior
-      .root()
-      .descend(object.address.module)
-      .catch(() => undefined);
+    const module = await this.access.prior.root().descend(object.address.module).catch(ignoreFaults);
     return module && providerMeta(module, source);
   }
 
-  async #upgrade(connection: Connection, object: StoredObject, subject: Subject): Promise<RemoteObject> {
-    const { type } = object.address;
-    const formerType = this.movedFrom(keyOf(object));
-    const { source } = object.provider;
-    if (
-      formerType !== undefined &&
-      (formerType !== type || shortSource(source) !== shortSource(connection.address.source))
-    ) {
-      return connection.ask(subject, (provider) => provider.move({ source, type: formerType, object }, type));
-    }
-    return connection.ask(subject, (provider) => provider.upgrade(type, object));
+  async #examine(inquiry: Inquiry): Promise<Prior> {
+    const { context } = this;
+    const { object, schema, connection } = inquiry;
+    const upgraded = await this.#upgrade(inquiry);
+    const recorded = withSensitivity(upgraded.value, object.sensitivePaths, schema);
+    context.secrets.learn(recorded);
+    const asRecorded = { ...upgraded, value: recorded };
+    // Without proof of the scope, only finding the object shows that a delete would go to the right place.
+    const mustRead = this.reads || (inquiry.unproved ?? connection.unproved) !== undefined;
+    const current = mustRead ? await this.#read(inquiry, upgraded, recorded) : asRecorded;
+    const { value } = current;
+    return { object: refreshedRecord(inquiry, value.kind === "null" ? asRecorded : current), schema, recorded, value };
   }
 
-  async #read(
-    connection: Connection,
-    object: StoredObject,
-    schema: ResourceSchema,
-    subject: Subject,
-    meta?: Value,
-  ): Promise<Prior> {
-    const { context } = this;
+  async #upgrade({ object, schema, connection, subject }: Inquiry): Promise<RemoteObject> {
     const { type } = object.address;
-    const key = keyOf(object);
-    let current = await this.#upgrade(connection, object, subject).catch((error: unknown) => {
-      context.secrets.learn(storedValue(object, schema));
-      throw error;
+    const { source } = object.provider;
+    const formerType = this.movedFrom(keyOf(object));
+    const isConverted =
+      formerType !== undefined &&
+      (formerType !== type || shortSource(source) !== shortSource(connection.address.source));
+    const upgraded = await connection.ask(subject, async (provider) => {
+      const reply = await (isConverted
+        ? provider.move({ source, type: formerType, object }, type)
+        : provider.upgrade(type, object));
+      // A complaint may quote the record, whose secrets are not known yet.
+      if (reply.diagnostics.length > 0) this.context.secrets.learn(storedValue(object, schema));
+      return reply;
     });
-    if (current.value.kind === "null") {
+    if (upgraded.value.kind === "null") {
       const detail = `${connection.lane} gave nothing for this object's record. This is a bug in the provider.`;
       throw new DiagnosticError([{ ...problem("Provider produced null object", detail), ...subject }]);
     }
-    const upgraded = { ...current, private: current.private ?? object.private };
-    const recorded = withSensitivity(upgraded.value, object.sensitivePaths, schema);
-    context.secrets.learn(recorded);
-    current = upgraded;
-    let value = recorded;
+    return { value: upgraded.value, private: upgraded.private ?? object.private, identity: upgraded.identity };
+  }
 
-    // Without proof of the scope, only finding the object shows that a delete would go to the right place.
-    if (this.reads || connection.unproved !== undefined) {
-      const done = announce(context, "refresh", object, recorded);
-      const read = await connection.ask(subject, (provider) => provider.read(type, upgraded, meta));
-      connection.answered();
-      done();
-      if (read.value.kind === "null") {
-        if (connection.unproved !== undefined)
-          throw new DiagnosticError([describeUnproved(connection.address, key, connection.unproved)]);
-        value = read.value;
-      } else {
-        current = { value: read.value, private: read.private, identity: read.identity ?? upgraded.identity };
-        if (!identical(read.value, upgraded.value)) {
-          value = withSensitivity(unknownAsNull(read.value), object.sensitivePaths, schema);
-          context.secrets.learn(value);
-          const conflict = identityConflict(connection.address.source, type, recorded, value);
-          if (conflict !== undefined) throw new DiagnosticError([describeConflict(context, key, conflict)]);
-        }
-      }
+  /** The object as it is now, marked. Its value is null only when that can be believed. */
+  async #read(inquiry: Inquiry, upgraded: RemoteObject, recorded: Value): Promise<RemoteObject> {
+    const { context } = this;
+    const { object, schema, connection, subject, meta } = inquiry;
+    const { type } = object.address;
+    const done = announce(context, "refresh", object, recorded);
+    const read = await connection.ask(subject, async (provider) => {
+      const reply = await provider.read(type, upgraded, meta);
+      return reply.value.kind === "null" ? confirmAbsence(provider, type, upgraded.value, reply) : reply;
+    });
+    connection.answered();
+    done();
+    if (read.value.kind === "null") {
+      const unproved = inquiry.unproved ?? connection.unproved;
+      if (unproved === undefined) return read;
+      throw new DiagnosticError([describeUnproved(connection.address, keyOf(object), unproved)]);
     }
-    const record = recordOf({ ...current, value: value.kind === "null" ? recorded : value }, schema);
-    // Equal text is kept once, which counts in a state of a hundred thousand objects.
-    const attributes = record.attributes === object.attributes ? object.attributes : record.attributes;
-    const sensitivePaths = samePaths(record.sensitivePaths, object.sensitivePaths)
-      ? object.sensitivePaths
-      : record.sensitivePaths;
-    return {
-      object: { ...object, ...record, attributes, sensitivePaths, provider: connection.address },
-      schema,
-      recorded,
-      value,
-    };
+    const current = { value: recorded, private: read.private, identity: read.identity ?? upgraded.identity };
+    if (identical(read.value, upgraded.value)) return current;
+
+    const value = withSensitivity(unknownAsNull(read.value), object.sensitivePaths, schema);
+    context.secrets.learn(value);
+    const conflict = identityConflict(connection.address.source, type, recorded, value);
+    if (conflict !== undefined) throw new DiagnosticError([describeConflict(context, keyOf(object), conflict)]);
+    return { ...current, value };
   }
 }

@@ -1,38 +1,42 @@
 // Which attributes the changes were worked out from, so that a plan shows only the drift that matters to it.
-import { formatConfigResource, formatInstance, formatResource } from "../addresses/instance.js";
+import { formatConfigResource, formatInstance, formatResource, type InstanceAddress } from "../addresses/instance.js";
 import { formatPath } from "../values/path.js";
 import type { Path } from "../values/value.js";
-import type { RunContext } from "./context.js";
-import type { ConfigNode } from "./dependencies/graph.js";
+import type { ConfigGraph, ConfigNode } from "./dependencies/graph.js";
 import { usesOf } from "./dependencies/uses.js";
+import { leadingKey } from "./evaluation/expansion.js";
 import type { Plan } from "./plan.js";
 import { remember } from "./remember.js";
-import type { Place } from "./resource-conditions.js";
 
-export function relevantAttributes(
-  { graph }: RunContext,
-  changed: Iterable<ConfigNode>,
-  places: readonly Place["address"][],
-): Plan["relevant"] {
+/** The paths that the declarations take from each resource, by its configured address, through locals and the like. */
+function pathsUsed(graph: ConfigGraph, changed: Iterable<ConfigNode>): Map<string, Map<string, Path>> {
   const paths = new Map<string, Map<string, Path>>();
   const reached = new Set(changed);
   for (const node of reached) {
     if (node.kind === "module") for (const { to } of graph.hops(node)) if (to.kind === "output") reached.add(to);
     for (const { role, scope, references } of usesOf(node.module, node)) {
-      for (const reference of role === "value" || role === "shape" ? references : []) {
+      if (role !== "value" && role !== "shape") continue;
+      for (const reference of references) {
         const to = graph.target(scope, reference);
-        if (to?.kind === "resource")
-          remember(paths, to.address, () => new Map()).set(formatPath(reference.rest), reference.rest);
+        const { rest } = reference;
+        if (to?.kind === "resource") remember(paths, to.address, () => new Map()).set(formatPath(rest), rest);
         else if (to) reached.add(to);
       }
     }
   }
+  return paths;
+}
 
+export function relevantAttributes(
+  graph: ConfigGraph,
+  changed: Iterable<ConfigNode>,
+  instances: readonly InstanceAddress[],
+): Plan["relevant"] {
+  const paths = pathsUsed(graph, changed);
   const relevant = new Map<string, Plan["relevant"][number]>();
-  for (const address of paths.size > 0 ? places : []) {
+  for (const address of paths.size > 0 ? instances : []) {
     for (const path of paths.get(formatConfigResource(address))?.values() ?? []) {
-      const [first] = path;
-      const key = typeof first === "object" && "value" in first.key ? first.key.value : undefined;
+      const key = leadingKey(path);
       if (key !== undefined && key !== address.key) continue;
       const entry =
         key === undefined

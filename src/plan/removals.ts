@@ -1,27 +1,51 @@
-import { modulePath, type InstanceAddress } from "../addresses/instance.js";
+import {
+  formatModulePath,
+  formatResourceName,
+  modulePath,
+  within,
+  type InstanceAddress,
+  type ModuleStep,
+} from "../addresses/instance.js";
 import type { ModuleNode, Provisioner, Removed } from "../config/model.js";
 import type { RunContext } from "./context.js";
+import { remember } from "./remember.js";
 import { declarationOf } from "./state-index.js";
 
 export type Removal = Readonly<{ module: ModuleNode; removed: Removed }>;
 
-function names({ from }: Removed, path: readonly string[], address: InstanceAddress): boolean {
-  if (!from.module.every(({ name }, depth) => path[depth] === name)) return false;
-  if (!from.resource) return true;
-  const { mode, type, name } = from.resource;
-  return from.module.length === path.length && mode === address.mode && type === address.type && name === address.name;
+const indexes = new WeakMap<readonly Removed[], Map<string, Removed[]>>();
+
+/** By what each names, as an address from the module that it is written in. */
+function indexRemovals(blocks: readonly Removed[]): Map<string, Removed[]> {
+  const index = new Map<string, Removed[]>();
+  for (const removed of blocks) {
+    const { module, resource } = removed.from;
+    const path = formatModulePath(modulePath(module));
+    remember(index, resource ? within(path, formatResourceName(resource)) : path, () => []).push(removed);
+  }
+  return index;
+}
+
+/** The blocks in one module that name the object's resource, or a module around it. */
+function removalsIn(module: ModuleNode, address: InstanceAddress): Removal[] {
+  const blocks = module.module.removed;
+  const index = remember(indexes, blocks, () => indexRemovals(blocks));
+  const path = modulePath(address.module.slice(module.path.length));
+  const modules = path.map((_, depth) => formatModulePath(path.slice(0, depth + 1)));
+  const names = [...modules, within(formatModulePath(path), formatResourceName(address))];
+  return names.flatMap((name) => index.get(name) ?? []).map((removed) => ({ module, removed }));
 }
 
 /** The `removed` block that covers an object. One that keeps the object wins over one that deletes it. */
 export function removalOf({ config }: RunContext, address: InstanceAddress): Removal | undefined {
   let found: Removal | undefined;
   let module: ModuleNode | undefined = config.root;
-  for (let depth = 0; module; module = module.children.get(address.module[depth++]?.name ?? "")) {
-    for (const removed of module.module.removed) {
-      if (!names(removed, modulePath(address.module.slice(depth)), address)) continue;
-      if (!removed.destroy) return { module, removed };
-      found = { module, removed };
+  while (module) {
+    if (module.module.removed.length > 0) {
+      for (found of removalsIn(module, address)) if (!found.removed.destroy) return found;
     }
+    const step: ModuleStep | undefined = address.module[module.path.length];
+    module = step && module.children.get(step.name);
   }
   return found;
 }

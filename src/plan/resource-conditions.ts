@@ -22,7 +22,14 @@ export function placeOf(module: ModuleInstance, resource: Resource, instance: In
 /** For postconditions and provisioners, where the resource's own name may stand for `self`. */
 export function withSelf({ module, resource, instance }: Place, self: Value): Bindings {
   const node = module.world.context.graph.resource(module.node, resource);
-  return { ...instance, self, own: { node, value: collect(resource.repetition, new Map([[instance.key, self]])) } };
+  const own = {
+    node,
+    // Made only when it is used, since with `count` it is a tuple as long as the index.
+    get value(): Value {
+      return collect(resource.repetition, new Map([[instance.key, self]]));
+    },
+  };
+  return { ...instance, self, own };
 }
 
 export async function checkPreconditions({ module, resource, instance, address }: Place): Promise<void> {

@@ -8,7 +8,7 @@ import { entryOf, isMapping, isSequence, SENSITIVE, type Value } from "../values
 const FEWEST_SECRET_DIGITS = 4;
 
 /** A shorter secret turns up in other attributes by chance. */
-const SHORTEST_ECHO = 6;
+export const SHORTEST_ECHO = 6;
 
 function visitSecrets(value: Value, found: (secret: string) => void, marked = false): void {
   const secret = marked || value.marks !== 0;
@@ -28,19 +28,25 @@ export class Secrets extends Redactor {
   }
 }
 
-function echoable(values: readonly Value[]): string[] {
+/** The secrets in the values that are long enough to be recognised elsewhere. */
+export function echoable(values: readonly Value[]): string[] {
   const secrets: string[] = [];
   for (const value of values) visitSecrets(value, (secret) => secret.length >= SHORTEST_ECHO && secrets.push(secret));
   return secrets;
+}
+
+/** Marks the texts that pass the test. */
+export function markTexts(value: Value, isSecret: (text: string) => boolean): Value {
+  return transform(value, (part) =>
+    part.kind === "string" && isSecret(part.value) ? withMarks(part, SENSITIVE) : part,
+  );
 }
 
 /** Providers build ids and URLs from arguments, secret or not. This marks the texts that repeat a secret of the same object. */
 export function withEchoesMarked(sides: readonly Value[]): readonly Value[] {
   const secrets = echoable(sides);
   if (secrets.length === 0) return sides;
-  const echoes = (part: Value): boolean =>
-    part.kind === "string" && secrets.some((secret) => part.value.includes(secret));
-  return sides.map((side) => transform(side, (part) => (echoes(part) ? withMarks(part, SENSITIVE) : part)));
+  return sides.map((side) => markTexts(side, (text) => secrets.some((secret) => text.includes(secret))));
 }
 
 /** The id to show beside an object's address, unless it is secret or repeats a secret. */

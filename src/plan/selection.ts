@@ -1,12 +1,19 @@
 // `-target` and `-exclude`: which part of the stack a plan covers.
-import { formatConfigResource, formatModule, modulePath, type InstanceAddress } from "../addresses/instance.js";
+import {
+  formatConfigResource,
+  formatInstance,
+  formatModule,
+  formatResource,
+  modulePath,
+  type InstanceAddress,
+} from "../addresses/instance.js";
 import { targetContains, type Target } from "../addresses/target.js";
-import { keyOf, type StoredObject } from "../state/state.js";
-import { providerDeclaration } from "./access/settings.js";
+import type { ModuleNode } from "../config/model.js";
+import { warning } from "../diagnostics/diagnostic.js";
+import { suggestion } from "../diagnostics/suggest.js";
 import type { RunContext } from "./context.js";
 import type { ConfigNode } from "./dependencies/graph.js";
-import { remember } from "./remember.js";
-import { declarationOf, type StateIndex } from "./state-index.js";
+import { declarationOf } from "./state-index.js";
 
 export type Scoping = Readonly<{ targets: readonly Target[]; excludes: readonly Target[] }>;
 
@@ -14,8 +21,18 @@ export function isWhole({ targets, excludes }: Scoping): boolean {
   return targets.length + excludes.length === 0;
 }
 
-const matches = (list: readonly Target[], address: InstanceAddress): boolean =>
-  list.some((target) => targetContains(target, address));
+export function matches(targets: readonly Target[], address: InstanceAddress): boolean {
+  return targets.some((target) => targetContains(target, address));
+}
+
+/** For `-replace`, where an address without a key does not stand for all instances. */
+export function namesInstance(target: Target, address: InstanceAddress): boolean {
+  return target.key === address.key && targetContains(target, address);
+}
+
+export function formatTarget({ module, resource, key }: Target): string {
+  return resource ? formatInstance({ ...resource, module, key }) : formatModule(module);
+}
 
 /** Whether a target names some instance of a declaration. */
 function touches({ module, resource }: Target, node: ConfigNode): boolean {
@@ -30,6 +47,32 @@ function touches({ module, resource }: Target, node: ConfigNode): boolean {
 const namesAllInstances = ({ module, key }: Target): boolean =>
   key === undefined && module.every((step) => step.key === undefined);
 
+/** Whether the target names a block whole, which it does even when that has no instances. */
+export function namesDeclaration({ graph }: RunContext, target: Target): boolean {
+  return namesAllInstances(target) && graph.all().some((node) => touches(target, node));
+}
+
+/**
+ * A slip in `-exclude` would delete what it was meant to keep, so an address that names none of the instances is
+ * pointed out. The stock engines pass over it, which is why this is no error.
+ */
+export function warnOfUnmatched(context: RunContext, scoping: Scoping, instances: readonly InstanceAddress[]): void {
+  const flag = scoping.excludes.length > 0 ? "-exclude" : "-target";
+  const effect = scoping.excludes.length > 0 ? "keeps nothing out of the plan" : "adds nothing to the plan";
+  for (const target of [...scoping.targets, ...scoping.excludes]) {
+    if (instances.some((address) => targetContains(target, address))) continue;
+    const text = formatTarget(target);
+    const alike = instances.flatMap((address) =>
+      target.resource ? [formatResource(address), formatInstance(address)] : formatModule(address.module),
+    );
+    const keyless = instances.find((address) => formatConfigResource(address) === text);
+    const hint = keyless
+      ? ` A module with several instances needs its key, as in ${formatResource(keyless)}.`
+      : suggestion(text, new Set(alike));
+    context.warn(warning(`An address in ${flag} names nothing`, `${flag}=${text} ${effect}.${hint}`));
+  }
+}
+
 /** For a plan that builds: a target brings what it needs, and an exclusion takes along what needs it. */
 export class Selection {
   /** Declarations that some target names. */
@@ -37,6 +80,8 @@ export class Selection {
   /** Declarations that are in, or out, with all their instances. */
   readonly #needed = new Set<ConfigNode>();
   readonly #dropped = new Set<ConfigNode>();
+  /** The modules that hold, at any depth, something that is named or needed. */
+  readonly #entered = new Set<ModuleNode>();
 
   constructor(
     private readonly context: RunContext,
@@ -52,6 +97,8 @@ export class Selection {
     }
     if (scoping.targets.length > 0) {
       for (const node of this.#named) for (const need of needs.of(node)) this.#needed.add(need.node);
+      for (const { module } of [...this.#named, ...this.#needed]) this.#entered.add(module);
+      for (const { parent } of this.#entered) if (parent) this.#entered.add(parent);
       return;
     }
     const users = all.filter(
@@ -66,8 +113,8 @@ export class Selection {
     if (node.kind === "resource") return this.#covers(node);
     if (node.kind === "call") {
       if (this.scoping.excludes.length > 0) return this.#covers(node);
-      const prefix = `${node.address.replace(/ .*/, "")}.`;
-      return [...this.#named, ...this.#needed].some(({ address }) => address.startsWith(prefix));
+      const called = node.module.children.get(node.call.name);
+      return called !== undefined && this.#entered.has(called);
     }
     if (node.kind !== "output" || node.module.parent) return false;
     const needs = this.context.needs.of(node);
@@ -86,45 +133,4 @@ export class Selection {
     if (this.scoping.excludes.length > 0) return !this.#dropped.has(node);
     return this.#named.has(node) || this.#needed.has(node);
   }
-}
-
-/** For a destroy: a target takes along what depends on it, and an exclusion keeps what it depends on. Gives keys. */
-export function selectForDestroy(
-  context: RunContext,
-  index: StateIndex,
-  objects: readonly StoredObject[],
-  scoping: Scoping,
-): Set<string> {
-  if (isWhole(scoping)) return new Set(objects.map(keyOf));
-  const { needs } = context;
-  const byResource = new Map<string, StoredObject[]>();
-  const byDependency = new Map<string, StoredObject[]>();
-  const dependencies = new Map<StoredObject, Set<string>>();
-  for (const object of objects) {
-    const nodes = [declarationOf(context, object.address), providerDeclaration(context, index.providerOf(object))];
-    const all = new Set([...object.dependencies, ...nodes.flatMap((one) => (one ? needs.addresses(one.node) : []))]);
-    dependencies.set(object, all);
-    remember(byResource, formatConfigResource(object.address), () => []).push(object);
-    for (const dependency of all) remember(byDependency, dependency, () => []).push(object);
-  }
-
-  const targeting = scoping.targets.length > 0;
-  const reached = new Set(
-    objects.filter(({ address }) => matches(targeting ? scoping.targets : scoping.excludes, address)),
-  );
-  const followed = new Set<string>();
-  for (const from of reached) {
-    const module = formatModule(from.address.module);
-    const path = modulePath(from.address.module).join();
-    for (const resource of targeting ? [formatConfigResource(from.address)] : (dependencies.get(from) ?? [])) {
-      if (followed.has(`${module} ${resource}`)) continue;
-      followed.add(`${module} ${resource}`);
-      for (const other of (targeting ? byDependency : byResource).get(resource) ?? []) {
-        const inSibling =
-          modulePath(other.address.module).join() === path && formatModule(other.address.module) !== module;
-        if (!inSibling) reached.add(other);
-      }
-    }
-  }
-  return new Set(objects.filter((object) => reached.has(object) === targeting).map(keyOf));
 }

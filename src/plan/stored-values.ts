@@ -70,3 +70,11 @@ export function storedValue(object: StoredObject, schema?: ResourceSchema): Valu
   const value = attributes === undefined ? fromPlain(attributesFlat) : impliedValueFromJson(attributes);
   return schema ? withSensitivity(value, sensitivePaths, schema) : markPaths(value, sensitivePaths, SENSITIVE);
 }
+
+/** The value of a record that no provider is asked about, by its schema if the run has loaded that anyway. */
+export function untouchedValue(context: RunContext, object: StoredObject, source: ProviderSource): Value {
+  const { mode, type } = object.address;
+  const value = storedValue(object, context.schemas.get(source)?.resource(mode, type));
+  context.secrets.learn(value);
+  return value;
+}

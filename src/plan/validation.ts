@@ -6,6 +6,7 @@ import type { FunctionContext } from "../lang/functions/function.js";
 import { LOCAL_EXEC_SCHEMA } from "../providers/local-exec.js";
 import type { Provider } from "../providers/provider.js";
 import { withMarks } from "../values/marks.js";
+import { markBySchema } from "../values/schema-operations.js";
 import { EPHEMERAL, objectValue, unknownValue, type Value } from "../values/value.js";
 import { accepted } from "./access/replies.js";
 import { providerFor } from "./access/settings.js";
@@ -71,7 +72,7 @@ class AbstractWorld implements World {
       await module.expand(resource.repetition);
       const config = valueOf(await module.decode(resource.body, block, place.instance));
       refuseEphemeral(resource, block, config);
-      this.context.secrets.learn(config);
+      this.context.secrets.learn(markBySchema(config, block));
       const provider = await this.provider(source);
       accepted(this.context, await provider.validate(resource.mode, resource.type, config), subjectOf(place));
       await checkPreconditions(place);
@@ -98,8 +99,9 @@ async function validateProviders(
     // An empty block may be a placeholder for one that is passed in, or be filled from the environment.
     if (!module || attributes.size + blocks.length === 0) return;
     const instance = forEach ? anyInstance({ kind: "for_each", expression: forEach }) : SINGLE;
-    const settings = valueOf(await module.decode(body, (await providerSchema(context, source)).settings, instance));
-    context.secrets.learn(settings);
+    const schema = (await providerSchema(context, source)).settings;
+    const settings = valueOf(await module.decode(body, schema, instance));
+    context.secrets.learn(markBySchema(settings, schema));
     accepted(context, await (await world.provider(source)).validateSettings(settings), { body, range });
   });
   await everyOne(checks);
@@ -117,20 +119,15 @@ export async function validateConfig(context: RunContext): Promise<void> {
  * A plan evaluates nothing that has no instances, and no provisioner, and only warns of what fails in a check.
  * A mistake in them is still a mistake.
  */
-export async function checkUnevaluated({
-  context,
-  root: planned,
-  instantiated,
-  wishes,
-  ground,
-}: PlannedWorld): Promise<void> {
+export async function checkUnevaluated(planned: PlannedWorld): Promise<void> {
+  const { context, instantiated, wishes, ground } = planned;
   const { graph } = context;
   const examines = (resource: Resource): boolean => !instantiated.has(resource) || resource.provisioners.length > 0;
   const nodes = new Set<ConfigNode>();
   for (const module of allModules(context.config.root)) {
     const wanted = [...graph.nodesIn(module).values()].filter((node) => wishes.selection.wants(node));
     const hasValues = wanted.some(({ kind }) => kind === "local");
-    const isUnused = hasValues && (await planned.instancesOf(module.path)).length === 0;
+    const isUnused = hasValues && (await planned.root.instancesOf(module.path)).length === 0;
     for (const node of wanted) {
       if (node.kind === "resource" ? examines(node.resource) : isUnused || node.kind === "check") nodes.add(node);
     }

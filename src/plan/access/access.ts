@@ -2,6 +2,7 @@
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
 import { endpointSettings } from "../../clouds/knowledge.js";
 import { DiagnosticError, problem } from "../../diagnostics/diagnostic.js";
+import { encloses } from "../../diagnostics/source.js";
 import type { Provider } from "../../providers/provider.js";
 import type { StoredObject } from "../../state/state.js";
 import { identical } from "../../values/equality.js";
@@ -10,7 +11,7 @@ import type { Value } from "../../values/value.js";
 import type { RunContext } from "../context.js";
 import type { ModuleInstance } from "../evaluation/module-instance.js";
 import type { Settled } from "../evaluation/world.js";
-import { faultsOf, throwFaults, type Faults } from "../faults.js";
+import { ignoreFaults, throwFaults, type Faults } from "../faults.js";
 import { remember } from "../remember.js";
 import { Connection } from "./connection.js";
 import { endpointsIn, evaluateSettings, fillUnknown, providerDeclaration, signInIsKnown } from "./settings.js";
@@ -91,7 +92,7 @@ export class ProviderAccess {
       const { value, faults } = await this.priorSettings(address);
       return faults.length > 0 || this.#hasLostItsEndpoint(address, value) ? undefined : value;
     } catch (error) {
-      faultsOf(error);
+      ignoreFaults(error);
       return undefined;
     }
   }
@@ -117,9 +118,7 @@ export class ProviderAccess {
       return written.flatMap((attribute) => attribute?.range ?? []);
     });
     return graph.hops(declared.node).some(({ to, range }) => {
-      const inEndpoint = ranges.some(
-        ({ file, start, end }) => range?.file === file && range.start >= start && range.end <= end,
-      );
+      const inEndpoint = range !== undefined && ranges.some((setting) => encloses(setting, range));
       return inEndpoint && (to.kind === "resource" || needs.of(to).length > 0);
     });
   }

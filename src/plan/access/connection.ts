@@ -2,6 +2,7 @@
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
 import { classifyError, watchesLog } from "../../clouds/knowledge.js";
 import { checkScope, type ScopeVerdict } from "../../clouds/scope.js";
+import type { Verdict } from "../../clouds/verdict.js";
 import { DiagnosticError, problem } from "../../diagnostics/diagnostic.js";
 import type { Provider, Reply, StartOptions } from "../../providers/provider.js";
 import { hasFailed } from "../../providers/reply.js";
@@ -14,6 +15,8 @@ import { Patience } from "./patience.js";
 import { accepted, errorsIn, errorText, Expired, Unreachable, type Subject } from "./replies.js";
 import { describeMismatch, describeMissingBlock } from "./scope-messages.js";
 import { providerDeclaration } from "./settings.js";
+
+const PASSING: ReadonlySet<Verdict> = new Set(["transient", "throttled", "unreachable"]);
 
 export function startOptions({ mayDelete }: RunContext, source: string): StartOptions {
   return { watchLog: mayDelete && watchesLog(source) };
@@ -31,6 +34,7 @@ export class Connection {
   unproved: string | undefined;
   #ready: Provider | undefined;
   #starting: Promise<Provider> | undefined;
+  #startHasFailed = false;
   #unreachable: Unreachable | undefined;
   #hasAnswered = false;
 
@@ -52,12 +56,19 @@ export class Connection {
   process(): Promise<Provider> {
     // A stopped process may still be answering its last calls, so it is left for the end of the run to close.
     if (this.#ready && !this.#ready.usable) this.#ready = this.#starting = undefined;
-    return (this.#starting ??= this.#start(this.settings).then((provider) => (this.#ready = provider)));
+    return (this.#starting ??= this.#start(this.settings).then(
+      (provider) => (this.#ready = provider),
+      (error: unknown) => {
+        this.#startHasFailed = true;
+        throw error;
+      },
+    ));
   }
 
-  /** Lets the next call try again after a start that failed. */
+  /** Lets the next call try again after a start that failed. One that is under way is shared by all who retry. */
   forgetFailure(): void {
-    if (!this.#ready) this.#starting = undefined;
+    if (this.#startHasFailed) this.#starting = undefined;
+    this.#startHasFailed = false;
     this.#unreachable = undefined;
   }
 
@@ -79,7 +90,7 @@ export class Connection {
       const { verdict } = classifyError(this.address.source, text);
       if (verdict === "throttled") context.concurrency.throttled(this.lane);
       // A crash is retried once: most come back every time.
-      const passes = reply.lost ? !patience : ["transient", "throttled", "unreachable"].includes(verdict);
+      const passes = reply.lost ? !patience : PASSING.has(verdict);
       if (passes && (await (patience ??= new Patience(context)).wait(subject.address ?? this.lane, text))) continue;
       if (verdict === "expired") throw new Expired(errorsIn(context, reply, subject));
       if (verdict !== "unreachable" || reply.lost || this.#hasAnswered) return accepted(context, reply, subject);
@@ -92,12 +103,15 @@ export class Connection {
     this.#hasAnswered = true;
   }
 
-  /** Checks the scope for objects that `objects` did not give. */
-  async confirm(objects: readonly StoredObject[]): Promise<void> {
-    const verdict = await this.#check(await this.process(), this.settings, objects);
-    if (verdict.kind === "mismatch") throw new DiagnosticError([describeMismatch(this.context, this.address, verdict)]);
+  /** Checks the scope for an object that `objects` did not give. Gives why it is unproved, if it is. */
+  async confirm(object: StoredObject): Promise<string | undefined> {
+    const { context, address } = this;
+    const verdict = await this.#checkPatiently(await this.process(), this.settings, [object]);
+    if (verdict.kind === "mismatch") throw new DiagnosticError([describeMismatch(context, address, verdict)]);
+    return verdict.kind === "unproved" ? context.secrets.text(verdict.why) : undefined;
   }
 
+  /** `followed` names the dimensions in which `-follow-state` has already changed the settings. */
   async #start(settings: Value, followed: readonly string[] = []): Promise<Provider> {
     const { context, address } = this;
     context.throwIfInterrupted();
@@ -142,22 +156,18 @@ export class Connection {
     }
   }
 
-  async #checkPatiently(provider: Provider, settings: Value): Promise<ScopeVerdict> {
-    const patience = new Patience(this.context);
+  async #checkPatiently(provider: Provider, settings: Value, objects = this.objects()): Promise<ScopeVerdict> {
+    const { context, address, lane } = this;
+    const patience = new Patience(context);
     for (;;) {
-      const verdict = await this.#check(provider, settings);
-      this.context.throwIfInterrupted();
+      const verdict = await this.#check(provider, settings, objects);
+      context.throwIfInterrupted();
       // Without its block the provider is trying some default endpoint, which is not worth waiting for.
       if (verdict.kind !== "unreachable" || this.#hasLostItsBlock()) return verdict;
-      if (await patience.wait(this.lane, verdict.text)) continue;
-      const range = providerDeclaration(this.context, this.address)?.block.range;
-      throw new Unreachable([
-        problem(
-          "Provider cannot reach its endpoint",
-          `${this.lane}: ${this.context.secrets.text(verdict.text)}`,
-          range,
-        ),
-      ]);
+      if (await patience.wait(lane, verdict.text)) continue;
+      const detail = `${lane}: ${context.secrets.text(verdict.text)}`;
+      const range = providerDeclaration(context, address)?.block.range;
+      throw new Unreachable([problem("Provider cannot reach its endpoint", detail, range)]);
     }
   }
 

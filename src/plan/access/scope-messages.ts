@@ -2,7 +2,7 @@
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
 import type { ScopeVerdict } from "../../clouds/scope.js";
 import { problem, type Diagnostic } from "../../diagnostics/diagnostic.js";
-import { describePlace, type SourceRange } from "../../diagnostics/source.js";
+import { describePlace, encloses, type SourceRange } from "../../diagnostics/source.js";
 import type { RunContext } from "../context.js";
 import type { ConfigNode } from "../dependencies/graph.js";
 import { listSome, shellWord } from "../wording.js";
@@ -13,11 +13,9 @@ type Mismatch = Extract<ScopeVerdict, { kind: "mismatch" }>;
 export { listSome, shellWord };
 
 /** The root variables that the text in a range of a provider block is made from. */
-function variablesBehind(context: RunContext, provider: ConfigNode, { file, start, end }: SourceRange): string[] {
+function variablesBehind(context: RunContext, provider: ConfigNode, setting: SourceRange): string[] {
   const { graph, variables } = context;
-  const inside = graph
-    .hops(provider)
-    .filter(({ range }) => range?.file === file && range.start >= start && range.end <= end);
+  const inside = graph.hops(provider).filter(({ range }) => range && encloses(setting, range));
   const reached = new Set(inside.map(({ to }) => to));
   for (const node of reached) for (const { to, role } of graph.hops(node)) if (role === "value") reached.add(to);
   return [...reached].flatMap((node) => {

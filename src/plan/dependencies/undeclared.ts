@@ -1,12 +1,12 @@
 // A reference to nothing is an error wherever it stands: in an untaken branch, in `try`, or in a block with no instances.
 import { formatResourceName } from "../../addresses/instance.js";
-import type { ModuleNode } from "../../config/model.js";
+import type { ModuleNode, Repetition } from "../../config/model.js";
 import { problem, warning, type Diagnostic, type Diagnostics } from "../../diagnostics/diagnostic.js";
 import type { SourceRange } from "../../diagnostics/source.js";
 import { suggestion } from "../../diagnostics/suggest.js";
 import type { Reference } from "../../lang/references.js";
 import type { ConfigGraph, ConfigNode } from "./graph.js";
-import { usesOf } from "./uses.js";
+import { usesOf, type Use } from "./uses.js";
 
 export function undeclared({ module, path }: ModuleNode, reference: Reference): Diagnostic | undefined {
   const missing = (what: string, name: string, declared: ReadonlyMap<string, unknown>): Diagnostic | undefined => {
@@ -44,29 +44,35 @@ export function misplaced(kind: keyof typeof ONLY_IN, range: SourceRange): Diagn
   return problem(`Invalid "${kind}" reference`, ONLY_IN[kind], range);
 }
 
+/** What `count` and `each` stand for in a declaration's value: a child's variable is set in the module call. */
+function repetitionAround(node: ConfigNode): Repetition | undefined {
+  if (node.kind === "resource") return node.resource.repetition;
+  return node.kind === "variable" ? node.module.call?.repetition : undefined;
+}
+
 /** For a reference in what makes a declaration's value. */
 function unbound(from: ConfigNode, { kind, range }: Reference): Diagnostic | undefined {
   if (from.kind === "provider" || (kind !== "count" && kind !== "each" && kind !== "self")) return undefined;
-  const owner = from.kind === "resource" ? from.resource : from.kind === "variable" ? from.module.call : undefined;
-  return owner?.repetition?.kind === (kind === "each" ? "for_each" : kind) ? undefined : misplaced(kind, range);
+  return repetitionAround(from)?.kind === (kind === "each" ? "for_each" : kind) ? undefined : misplaced(kind, range);
+}
+
+/** In JSON, a dynamic block's iterator looks like any other name until the schema is known. */
+function mayBeIterator({ kind, range }: Reference): boolean {
+  return kind !== "variable" && kind !== "local" && range.file.name.endsWith(".json");
+}
+
+function checkReference(graph: ConfigGraph, from: ConfigNode, use: Use, reference: Reference): Diagnostic | undefined {
+  const to = graph.target(use.scope, reference);
+  if (to) return misuse(from, to, reference);
+  if (mayBeIterator(reference)) return undefined;
+  return undeclared(use.scope, reference) ?? (use.role === "value" ? unbound(from, reference) : undefined);
 }
 
 export function checkDeclared(graph: ConfigGraph, diagnostics: Diagnostics): void {
   for (const node of graph.all()) {
-    for (const { role, scope, references } of usesOf(node.module, node)) {
-      for (const reference of references) {
-        const to = graph.target(scope, reference);
-        // In JSON, a dynamic block's iterator looks like a resource until the schema is known.
-        if (
-          !to &&
-          reference.kind !== "variable" &&
-          reference.kind !== "local" &&
-          reference.range.file.name.endsWith(".json")
-        )
-          continue;
-        const fault = to
-          ? misuse(node, to, reference)
-          : (undeclared(scope, reference) ?? (role === "value" ? unbound(node, reference) : undefined));
+    for (const use of usesOf(node.module, node)) {
+      for (const reference of use.references) {
+        const fault = checkReference(graph, node, use, reference);
         if (fault) diagnostics.add(fault);
       }
     }

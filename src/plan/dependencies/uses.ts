@@ -1,10 +1,11 @@
 // What each declaration refers to, as written.
-import { formatResourceName } from "../../addresses/instance.js";
+import { formatModulePath, formatResourceName, within } from "../../addresses/instance.js";
 import type { Condition, Import, ModuleNode, Resource } from "../../config/model.js";
 import { resolveProvider } from "../../config/provider-resolution.js";
 import type { Expression } from "../../hcl/ast.js";
 import { nativeForm } from "../../hcl/static.js";
 import { referencesIn, referencesInBody, type Reference } from "../../lang/references.js";
+import { remember } from "../remember.js";
 import type { Declaration } from "./graph.js";
 
 /**
@@ -21,28 +22,36 @@ export type Role = "value" | "shape" | "depends_on" | "validation" | "lifecycle"
 /** `scope` is the module in which the references are written. */
 export type Use = Readonly<{ role: Role; scope: ModuleNode; references: readonly Reference[] }>;
 
-export function conditionExpressions(conditions: readonly Condition[]): Expression[] {
+function conditionExpressions(conditions: readonly Condition[]): Expression[] {
   return conditions.flatMap(({ condition, message }) => [condition, message]);
 }
 
-export function importExpressions({ to, id, identity, forEach }: Import): Expression[] {
+function importExpressions({ to, id, identity, forEach }: Import): Expression[] {
   return [...to.module.map(({ key }) => key), to.key, id, identity, forEach].filter((part) => part !== undefined);
 }
 
-export function rootOf(node: ModuleNode): ModuleNode {
+function rootOf(node: ModuleNode): ModuleNode {
   return node.parent ? rootOf(node.parent) : node;
 }
 
+const importsByResource = new WeakMap<readonly Import[], Map<string, Import[]>>();
+
+function indexImports(imports: readonly Import[]): Map<string, Import[]> {
+  const index = new Map<string, Import[]>();
+  for (const block of imports) {
+    const { module, type, name } = block.to;
+    const address = within(formatModulePath(module.map((step) => step.name)), `${type}.${name}`);
+    remember(index, address, () => []).push(block);
+  }
+  return index;
+}
+
 /** The import blocks that name some instance of the resource. */
-export function importsOf(node: ModuleNode, { mode, type, name }: Resource): Import[] {
-  if (mode !== "managed") return [];
-  return rootOf(node).module.imports.filter(
-    ({ to }) =>
-      to.type === type &&
-      to.name === name &&
-      to.module.length === node.path.length &&
-      to.module.every((step, index) => step.name === node.path[index]),
-  );
+export function importsOf(node: ModuleNode, resource: Resource): readonly Import[] {
+  const { imports } = rootOf(node).module;
+  if (resource.mode !== "managed" || imports.length === 0) return [];
+  const index = remember(importsByResource, imports, () => indexImports(imports));
+  return index.get(within(formatModulePath(node.path), formatResourceName(resource))) ?? [];
 }
 
 function use(role: Role, scope: ModuleNode, expressions: readonly (Expression | undefined)[]): Use {

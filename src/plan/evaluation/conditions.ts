@@ -7,6 +7,7 @@ import { ConversionError, convert } from "../../values/convert.js";
 import { deepMarks } from "../../values/marks.js";
 import { BOOL, STRING, type Type } from "../../values/types.js";
 import type { Value } from "../../values/value.js";
+import { warnOf } from "../context.js";
 import type { ConfigNode } from "../dependencies/graph.js";
 import { faultsOf, throwFaults } from "../faults.js";
 import type { ModuleInstance } from "./module-instance.js";
@@ -29,7 +30,7 @@ function messageText(message: Value): string {
 
 /** Throws for each condition that is false. One that is not known yet waits for apply. */
 export async function enforce(module: ModuleInstance, conditions: readonly Condition[], about: Checked): Promise<void> {
-  const { checks } = module.world;
+  const { context, checks, lenient } = module.world;
   if (!checks) return;
   const { node, address, summary, bindings } = about;
   const faults: Diagnostic[] = [];
@@ -42,13 +43,18 @@ export async function enforce(module: ModuleInstance, conditions: readonly Condi
         continue;
       }
       checks.record(node, address, "fail", text);
-      faults.push({ ...problem(summary, text, condition.range), address });
+      faults.push({
+        ...problem(summary, text, condition.range),
+        address,
+        values: module.valuesIn(condition, bindings),
+      });
     } catch (error) {
       checks.record(node, address, "error");
       faults.push(...faultsOf(error));
     }
   }
-  throwFaults(faults);
+  if (lenient && (node.kind === "resource" || node.kind === "output")) warnOf(context, faults);
+  else throwFaults(faults);
 }
 
 /** A check block stops nothing, so all that goes wrong in it is a warning. */
@@ -64,7 +70,8 @@ export async function runCheck(module: ModuleInstance, { name, assertions }: Che
     await enforce(module, assertions, { node, address, summary: "Check block assertion failed" });
   } catch (error) {
     const faults = faultsOf(error);
+    // Only a false assertion has an address. All else is a mistake in the block.
     if (abstract) throwFaults(faults.filter(({ address }) => address === undefined));
-    else for (const fault of faults) context.warn({ ...fault, severity: "warning" });
+    else warnOf(context, faults);
   }
 }

@@ -15,6 +15,7 @@ import {
   stringValue,
   tupleValue,
   unknownValue,
+  type Path,
   type Value,
 } from "../../values/value.js";
 
@@ -33,6 +34,12 @@ export const SINGLE: Instance = { key: undefined };
 export function instanceForKey(key: InstanceKey): Instance {
   if (typeof key === "number") return { key, index: integerValue(key) };
   return key === undefined ? SINGLE : { key, each: { key: stringValue(key), value: unknownValue() } };
+}
+
+/** The instance that a path into a resource starts with, if it starts with one. */
+export function leadingKey([first]: Path): InstanceKey {
+  const key = typeof first === "object" && "value" in first.key ? first.key.value : undefined;
+  return typeof key === "string" || typeof key === "number" ? key : undefined;
 }
 
 /** Stands for every instance, when a block is checked without being expanded. */

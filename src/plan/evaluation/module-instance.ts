@@ -1,21 +1,23 @@
 // Every value is a memoised cell, evaluated when it is first asked for.
 import { formatModule, type InstanceKey, type ModuleAddress } from "../../addresses/instance.js";
 import type { ModuleCall, ModuleNode, Repetition } from "../../config/model.js";
-import { Diagnostics, fail, isError } from "../../diagnostics/diagnostic.js";
+import { DiagnosticError, Diagnostics, fail, isError, type Diagnostic } from "../../diagnostics/diagnostic.js";
 import type { Expression } from "../../hcl/ast.js";
 import type { Body } from "../../hcl/body.js";
 import { decodeBody } from "../../lang/decode.js";
 import { evaluate, evaluateInParts } from "../../lang/evaluate.js";
+import { referenceValues } from "../../lang/reference-values.js";
 import { referencesIn, referencesInBody, type Reference } from "../../lang/references.js";
 import type { Scope } from "../../lang/scope.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import type { BlockSchema } from "../../values/schema.js";
 import { objectValue, unknownValue, type Value } from "../../values/value.js";
 import { callName, type ConfigNode } from "../dependencies/graph.js";
-import { faultsOf, mergeFaults, NO_FAULTS, throwFaults, type Faults } from "../faults.js";
+import { faultsOf, ignoreFaults, mergeFaults, NO_FAULTS, throwFaults, type Faults } from "../faults.js";
 import { remember } from "../remember.js";
 import { anyInstance, collect, instanceForKey, instancesOf, SINGLE, type Instance } from "./expansion.js";
 import { outputValue, variableValue } from "./named-values.js";
+import { Replay } from "./replay.js";
 import { ModuleScope, type Bindings } from "./scope.js";
 import type { Settled, World } from "./world.js";
 
@@ -91,6 +93,11 @@ export class ModuleInstance {
     return valueOf(await this.evaluate(expression, bindings));
   }
 
+  /** What the references held, for an error about an expression that has been evaluated. */
+  valuesIn(expression: Expression, bindings: Bindings = SINGLE): Diagnostic["values"] {
+    return this.#redacted(referenceValues(expression, new ModuleScope(this, bindings)));
+  }
+
   async expand(repetition: Repetition | undefined): Promise<readonly Instance[]> {
     return [...(await this.instancesByKey(repetition)).values()];
   }
@@ -106,9 +113,14 @@ export class ModuleInstance {
     const { value, faults } = await this.evaluate(repetition.expression);
     // A fault in one value of a map leaves its keys known.
     if (!this.world.tolerant || value.kind === "unknown") throwFaults(faults);
-    if (!this.world.abstract) return instancesOf(repetition, value);
-    if (isWhollyKnown(value)) instancesOf(repetition, value);
-    return [anyInstance(repetition)];
+    if (this.world.abstract && !isWhollyKnown(value)) return [anyInstance(repetition)];
+    try {
+      const instances = instancesOf(repetition, value);
+      return this.world.abstract ? [anyInstance(repetition)] : instances;
+    } catch (error) {
+      const values = this.valuesIn(repetition.expression);
+      throw new DiagnosticError(faultsOf(error).map((fault) => ({ ...fault, values })));
+    }
   }
 
   children(call: ModuleCall): Promise<Children> {
@@ -146,7 +158,8 @@ export class ModuleInstance {
       if (recorded.every((key) => byKey.has(key))) return [...byKey.values()];
       return recorded.map((key) => byKey.get(key) ?? instanceForKey(key));
     } catch (error) {
-      if (recorded.length === 0 || faultsOf(error).length === 0) throw error;
+      if (recorded.length === 0) throw error;
+      ignoreFaults(error);
       return recorded.map(instanceForKey);
     }
   }
@@ -156,6 +169,7 @@ export class ModuleInstance {
     if (loop) throwFaults([loop]);
   }
 
+  /** After an error, `salvage` gives the parts of the value that do not depend on it. */
   async #run(
     references: readonly Reference[],
     bindings: Bindings,
@@ -165,22 +179,29 @@ export class ModuleInstance {
     const { own } = bindings;
     const needed = await this.prepare(own ? references.filter((one) => this.target(one) !== own.node) : references);
     if (needed.length > 0 && !this.world.tolerant) return { value: unknownValue(), faults: needed };
+    let replay: Replay | undefined;
     for (;;) {
-      const scope = new ModuleScope(this, bindings);
+      const scope = new ModuleScope(this, bindings, replay?.round(this.world.functions));
       const found = new Diagnostics();
       const value = compute(scope, found);
       if (scope.pending.length > 0) {
         await Promise.all(scope.pending);
+        replay ??= new Replay();
         continue;
       }
       for (const diagnostic of found.all) if (!isError(diagnostic)) this.world.context.warn(diagnostic);
       if (found.hasErrors) {
-        const faults = mergeFaults(needed, found.all.filter(isError));
+        const errors = found.all.filter(isError).map((error) => ({ ...error, values: this.#redacted(error.values) }));
         const rest = salvage?.(scope);
-        return { value: rest && !isWhollyKnown(rest) ? rest : unknownValue(), faults };
+        return { value: rest && !isWhollyKnown(rest) ? rest : unknownValue(), faults: mergeFaults(needed, errors) };
       }
       return { value, faults: needed.length === 0 || isWhollyKnown(value) ? NO_FAULTS : needed };
     }
+  }
+
+  /** A value may repeat a secret without carrying its mark. */
+  #redacted(values: Diagnostic["values"]): Diagnostic["values"] {
+    return values?.map((one) => ({ ...one, statement: this.world.context.secrets.text(one.statement) }));
   }
 
   async #settle(node: ConfigNode): Promise<Settled> {

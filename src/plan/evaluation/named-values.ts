@@ -3,7 +3,7 @@ import { within } from "../../addresses/instance.js";
 import type { Output, Variable } from "../../config/model.js";
 import { fail } from "../../diagnostics/diagnostic.js";
 import type { SourceRange } from "../../diagnostics/source.js";
-import { conform, type TypeConstraint } from "../../lang/type-constraint.js";
+import { conform } from "../../lang/type-constraint.js";
 import { ConversionError } from "../../values/convert.js";
 import { deepMarks, withMarks } from "../../values/marks.js";
 import { formatPath } from "../../values/path.js";
@@ -20,9 +20,12 @@ function declaredMarks({ sensitive, ephemeral }: Variable | Output): Marks {
   return (sensitive ? SENSITIVE : 0) | (ephemeral ? EPHEMERAL : 0);
 }
 
-function conformed(value: Value, constraint: TypeConstraint | undefined, what: string, range: SourceRange): Value {
-  const result = constraint ? conform(value, constraint) : value;
-  if (!(result instanceof ConversionError)) return result;
+/** The value with the declared type and marks. */
+function conformed(given: Value, declared: Variable | Output, what: string, range: SourceRange): Value {
+  const marks = declaredMarks(declared);
+  const value = withMarks(given, marks);
+  const result = declared.constraint ? conform(value, declared.constraint) : value;
+  if (!(result instanceof ConversionError)) return withMarks(result, marks);
   // A path or a message can hold a key of the secret.
   const where = result.path.length > 0 ? `at ${formatPath(result.path)}, ` : "";
   const why = deepMarks(value) ? "" : `: ${where}${result.message}`;
@@ -31,7 +34,7 @@ function conformed(value: Value, constraint: TypeConstraint | undefined, what: s
 
 /** Makes a given value, or the lack of one, into what `var.NAME` gives. */
 export function finishVariable(variable: Variable, given: Value | undefined, range = variable.range): Value {
-  const { name, nullable, constraint } = variable;
+  const { name, nullable } = variable;
   const value = given === undefined || (given.kind === "null" && !nullable) ? variable.default : given;
   if (value === undefined && given)
     fail("Required variable not set", `The variable "${name}" must not be null.`, range);
@@ -42,8 +45,7 @@ export function finishVariable(variable: Variable, given: Value | undefined, ran
   if (!variable.ephemeral && deepMarks(value) & EPHEMERAL) {
     fail("Ephemeral value not allowed", `To take this value, the variable "${name}" needs ephemeral = true.`, range);
   }
-  const marks = declaredMarks(variable);
-  return withMarks(conformed(withMarks(value, marks), constraint, "input variable", range), marks);
+  return conformed(value, variable, "input variable", range);
 }
 
 export function validateVariable(module: ModuleInstance, node: ConfigNode, value: Value): Promise<void> {
@@ -66,6 +68,10 @@ async function givenValue(module: ModuleInstance, variable: Variable): Promise<S
   if (!parent && (world.abstract || isUnset)) return anyValue(variable);
   if (!parent) return { value: await world.context.variables.value(variable), faults: NO_FAULTS };
   const argument = module.node.call?.arguments.get(variable.name);
+  if (!argument && !variable.default) {
+    const detail = `The variable "${variable.name}" has no default. Set it in the module block.`;
+    fail("No value for required variable", detail, module.node.call?.range);
+  }
   if (!argument) return { value: finishVariable(variable, undefined), faults: NO_FAULTS };
   const { value, faults } = await parent.evaluate(argument, module.instance);
   return { value: finishVariable(variable, value, argument.range), faults };
@@ -96,8 +102,5 @@ export async function outputValue(module: ModuleInstance, node: ConfigNode, outp
     const detail = "This output holds a sensitive value. Set sensitive = true on it to confirm that it is meant to.";
     fail("Output refers to sensitive values", detail, output.range);
   }
-  return {
-    value: withMarks(conformed(value, output.constraint, "output", output.range), declaredMarks(output)),
-    faults,
-  };
+  return { value: conformed(value, output, "output", output.range), faults };
 }

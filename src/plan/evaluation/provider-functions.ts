@@ -11,16 +11,16 @@ import { DYNAMIC } from "../../values/types.js";
 import { tupleValue, unknownValue, type Value } from "../../values/value.js";
 import { remember } from "../remember.js";
 
-type Awaited<T> = { promise: Promise<unknown>; answer?: T };
+type Question<T> = { promise: Promise<unknown>; answer?: T };
 
 function answerOf<T>(
-  known: Map<string, Awaited<T>>,
+  known: Map<string, Question<T>>,
   key: string,
   pending: Promise<unknown>[],
   ask: () => Promise<T>,
 ): T | undefined {
   const entry = remember(known, key, () => {
-    const made: Awaited<T> = { promise: ask().then((answer) => (made.answer = answer)) };
+    const made: Question<T> = { promise: ask().then((answer) => (made.answer = answer)) };
     return made;
   });
   if (entry.answer === undefined) pending.push(entry.promise);
@@ -28,8 +28,8 @@ function answerOf<T>(
 }
 
 export class ProviderFunctions {
-  readonly #providers = new Map<ProviderSource, Awaited<Provider>>();
-  readonly #results = new Map<string, Awaited<Reply<{ value: Value }>>>();
+  readonly #providers = new Map<ProviderSource, Question<Provider>>();
+  readonly #results = new Map<string, Question<Reply<{ value: Value }>>>();
 
   constructor(private readonly catalog: ProviderCatalog) {}
 

@@ -2,7 +2,7 @@ import { inputOrigin, inputValue, parseInputText, type Inputs } from "../../conf
 import type { Module, Variable } from "../../config/model.js";
 import { Diagnostics } from "../../diagnostics/diagnostic.js";
 import type { Value } from "../../values/value.js";
-import { faultsOf, throwErrors } from "../faults.js";
+import { ignoreFaults, throwErrors } from "../faults.js";
 import { remember } from "../remember.js";
 import { finishVariable } from "./named-values.js";
 
@@ -41,7 +41,7 @@ export class RootVariables {
     const values = new Map<string, Value>();
     for (const [name, variable] of root.variables) {
       if (!this.#values.has(name) && !variable.default && !this.origin(variable)) continue;
-      await this.value(variable).then((value) => values.set(name, value), faultsOf);
+      await this.value(variable).then((value) => values.set(name, value), ignoreFaults);
     }
     return values;
   }

@@ -16,14 +16,12 @@ export type Bindings = Instance & Readonly<{ self?: Value; own?: Readonly<{ node
 export class ModuleScope implements Scope {
   /** Provider calls that evaluation started. It must be run again when they have answered. */
   readonly pending: Promise<unknown>[] = [];
-  readonly functions: FunctionContext;
 
   constructor(
     private readonly module: ModuleInstance,
     private readonly bindings: Bindings,
-  ) {
-    this.functions = module.world.functions;
-  }
+    readonly functions: FunctionContext = module.world.functions,
+  ) {}
 
   lookupFunction(name: string): LanguageFunction | undefined {
     return this.module.world.context.providerFunctions.lookup(this.module.node, name, this.pending);
@@ -72,7 +70,8 @@ export class ModuleScope implements Scope {
       case "terraform.workspace":
         return stringValue(context.workspace);
       case "terraform.applying":
-        return withMarks(boolValue(functions.phase === "apply"), EPHEMERAL);
+        // Prior values are evaluated as at apply, even in a run that only plans.
+        return withMarks(boolValue(functions.phase === "apply" && context.mayDelete), EPHEMERAL);
       default:
         return undefined;
     }

@@ -25,6 +25,8 @@ export interface World {
    */
   readonly tolerant: boolean;
   readonly checks?: CheckLog;
+  /** A refresh changes nothing, so a resource's or an output's condition that fails in it is only a warning. */
+  readonly lenient?: boolean;
   /** Variables are unknown, and each block has one instance that stands for all. */
   readonly abstract?: boolean;
   /** A root variable that has no value is unknown, not an error. */

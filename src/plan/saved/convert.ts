@@ -2,29 +2,62 @@
 import { objectKey } from "../../addresses/instance.js";
 import { fail } from "../../diagnostics/diagnostic.js";
 import { parseState, serializeState } from "../../state/format.js";
+import type { CheckResult } from "../../state/state.js";
 import { deepMarks } from "../../values/marks.js";
 import { EPHEMERAL, nullValue, type Value } from "../../values/value.js";
 import type { RunContext } from "../context.js";
 import { providerNeeds } from "../deletes.js";
 import type { Change, Drift, Plan } from "../plan.js";
 import { declarationOf, installedName } from "../state-index.js";
-import { providerSchema, resourceSchema, storedValue } from "../stored-values.js";
-import { loadPath, loadValue, savePath, saveValue, type SavedChange, type SavedPlan } from "./format.js";
+import { providerSchema, resourceSchema, untouchedValue } from "../stored-values.js";
+import {
+  loadPath,
+  loadValue,
+  savePath,
+  saveValue,
+  type SavedChange,
+  type SavedCheck,
+  type SavedPlan,
+} from "./format.js";
 
 function saveChange(change: Change): SavedChange {
-  const { key, schema, before, prior, needs, dependsOn, providerNeeds: behindProvider, range, ...own } = change;
+  const { address, deposed, previousAddress, provider, action, reason, schema, before, after } = change;
+  const { plannedPrivate, importing, createBeforeDestroy, newFirstBecause, goesWith, validated, provisioned } = change;
   return {
-    ...own,
-    after: own.after === before ? undefined : saveValue(own.after, schema.block.type),
-    replacePaths: own.replacePaths.map(savePath),
-    lifts: own.lifts?.map((lift) => ({ ...lift, value: saveValue(lift.value) })),
+    address,
+    deposed,
+    previousAddress,
+    provider,
+    action,
+    reason,
+    after: after === before ? undefined : saveValue(after, schema.block.type),
+    plannedPrivate,
+    replacePaths: change.replacePaths.map(savePath),
+    importing,
+    createBeforeDestroy,
+    newFirstBecause,
+    goesWith,
+    lifts: change.lifts?.map((lift) => ({ ...lift, value: saveValue(lift.value) })),
+    validated,
+    provisioned,
+  };
+}
+
+function saveCheck({ kind, configAddress, status, objects }: CheckResult): SavedCheck {
+  return {
+    kind,
+    configAddress,
+    status,
+    objects: objects.map(({ address, status, failures }) => ({ address, status, failures })),
   };
 }
 
 export function toSaved({ catalog, workspace }: RunContext, plan: Plan): SavedPlan {
-  const { mode, timestamp, checks, kept, ephemerals, obsolete, targets, excludes, followState, priorState } = plan;
+  const { mode, timestamp, kept, ephemerals, obsolete, targets, excludes, followState, priorState } = plan;
   return {
-    ...{ mode, timestamp, checks, kept, ephemerals, obsolete, targets, excludes, followState, workspace },
+    mode,
+    timestamp,
+    workspace,
     basis: { lineage: priorState.lineage, serial: priorState.serial },
     config: plan.config.snapshot,
     providers: [...plan.schemas.keys()].map((source) => ({ source, version: catalog.version(source) })),
@@ -43,7 +76,14 @@ export function toSaved({ catalog, workspace }: RunContext, plan: Plan): SavedPl
       before: saveValue(output.before),
       after: saveValue(output.after),
     })),
+    checks: plan.checks.map(saveCheck),
+    kept,
+    ephemerals,
+    obsolete,
     relevant: plan.relevant.map(({ resource, path }) => ({ resource, path: savePath(path) })),
+    targets,
+    excludes,
+    followState,
   };
 }
 
@@ -94,13 +134,7 @@ export async function fromSaved(context: RunContext, saved: SavedPlan): Promise<
   const priorState = Object.assign(parseState(saved.priorState, "the saved plan's state"), saved.basis);
   const priorValues = new Map<string, Value>();
   for (const [key, object] of priorState.objects) {
-    const { mode, type } = object.address;
-    const value = storedValue(
-      object,
-      context.schemas.get(installedName(context.catalog, object.provider.source))?.resource(mode, type),
-    );
-    context.secrets.learn(value);
-    priorValues.set(key, value);
+    priorValues.set(key, untouchedValue(context, object, installedName(context.catalog, object.provider.source)));
   }
   const changes: Change[] = [];
   for (const change of saved.changes) changes.push(await loadChange(context, change, { priorState, priorValues }));

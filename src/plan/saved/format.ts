@@ -1,14 +1,13 @@
 // The saved plan: a line that names the format and its version, then gzipped JSON.
 // What follows from the configuration or from state, such as dependencies and prior values, is not stored twice.
 import { gunzipSync, gzipSync } from "node:zlib";
-import type { GuardLift } from "../../clouds/protections.js";
 import type { ConfigSnapshot } from "../../config/model.js";
 import { fail } from "../../diagnostics/diagnostic.js";
 import { markedPaths, markPaths, unmarkDeep } from "../../values/marks.js";
 import { decodeMsgpack, encodeMsgpack } from "../../values/msgpack.js";
 import { DYNAMIC, type Type } from "../../values/types.js";
 import { SENSITIVE, type Path, type Value } from "../../values/value.js";
-import type { Change, Drift, OutputChange, Plan } from "../plan.js";
+import type { ActionReason } from "../plan.js";
 
 const SIGNATURE = "rewild plan ";
 const FORMAT_VERSION = 1;
@@ -19,38 +18,96 @@ export type SavedPath = readonly (string | Readonly<{ key: string }>)[];
 /** Msgpack in base64. */
 export type SavedValue = Readonly<{ data: string; sensitive: readonly SavedPath[] }>;
 
-type Derived = "key" | "schema" | "before" | "prior" | "needs" | "dependsOn" | "providerNeeds" | "range";
+// The shapes below are frozen. They are spelt out so that a change to `Plan` cannot change a file unnoticed.
 
-export type SavedChange = Omit<Change, Derived | "after" | "replacePaths" | "lifts"> &
+type SavedKey = number | string | undefined;
+
+type SavedAddress = Readonly<{
+  module: readonly Readonly<{ name: string; key: SavedKey }>[];
+  mode: "managed" | "data" | "ephemeral";
+  type: string;
+  name: string;
+  key: SavedKey;
+}>;
+
+type SavedProvider = Readonly<{ module: readonly string[]; source: string; alias?: string; key?: SavedKey }>;
+
+type SavedObject = Readonly<{
+  address: SavedAddress;
+  deposed?: string;
+  previousAddress?: SavedAddress;
+  provider: SavedProvider;
+}>;
+
+type SavedLift = Readonly<{
+  attribute: string;
+  value: SavedValue;
+  by: "configuration" | "-unprotect";
+  needsUpdate: boolean;
+  takesContents: boolean;
+}>;
+
+export type SavedChange = SavedObject &
   Readonly<{
+    action: "no-op" | "create" | "read" | "update" | "delete" | "forget" | "delete-then-create" | "create-then-delete";
+    reason?: ActionReason;
     /** Left out when it is the prior value. */
     after?: SavedValue;
+    plannedPrivate?: string;
     replacePaths: readonly SavedPath[];
-    lifts?: readonly (Omit<GuardLift, "value"> & Readonly<{ value: SavedValue }>)[];
+    importing?: Readonly<{ id?: string }>;
+    createBeforeDestroy: boolean;
+    newFirstBecause?: string;
+    goesWith?: readonly string[];
+    lifts?: readonly SavedLift[];
+    validated?: boolean;
+    provisioned?: Readonly<{ create: boolean; destroy: boolean }>;
   }>;
+
+type SavedStatus = "pass" | "fail" | "error" | "unknown";
+
+export type SavedCheck = Readonly<{
+  kind: string;
+  configAddress: string;
+  status: SavedStatus;
+  objects: readonly Readonly<{ address: string; status: SavedStatus; failures: readonly string[] }>[];
+}>;
 
 type Sides = Readonly<{ before: SavedValue; after: SavedValue }>;
 
-export type SavedPlan = Pick<
-  Plan,
-  "mode" | "timestamp" | "checks" | "kept" | "ephemerals" | "obsolete" | "targets" | "excludes" | "followState"
-> &
+type SavedOutput = Sides &
   Readonly<{
-    workspace: string;
-    /** The state that the plan was made from. */
-    basis: Readonly<{ lineage: string; serial: number }>;
-    config: ConfigSnapshot;
-    /** The providers whose schemas the values are written in, each with its version where it has one. */
-    providers: readonly Readonly<{ source: string; version?: string }>[];
-    /** Without the ephemeral ones. */
-    variables: readonly (readonly [string, SavedValue])[];
-    /** In the state file's format. */
-    priorState: string;
-    changes: readonly SavedChange[];
-    drift: readonly (Omit<Drift, "schema" | "before" | "after"> & Sides)[];
-    outputs: readonly (Omit<OutputChange, "before" | "after"> & Sides)[];
-    relevant: readonly Readonly<{ resource: string; path: SavedPath }>[];
+    name: string;
+    action: "no-op" | "create" | "update" | "delete";
+    beforeSensitive: boolean;
+    afterSensitive: boolean;
   }>;
+
+export type SavedPlan = Readonly<{
+  mode: "normal" | "destroy" | "refresh-only";
+  timestamp: string;
+  workspace: string;
+  /** The state that the plan was made from. */
+  basis: Readonly<{ lineage: string; serial: number }>;
+  config: ConfigSnapshot;
+  /** The providers whose schemas the values are written in, each with its version where it has one. */
+  providers: readonly Readonly<{ source: string; version?: string }>[];
+  /** Without the ephemeral ones. */
+  variables: readonly (readonly [string, SavedValue])[];
+  /** In the state file's format. */
+  priorState: string;
+  changes: readonly SavedChange[];
+  drift: readonly (SavedObject & Sides & Readonly<{ key: string }>)[];
+  outputs: readonly SavedOutput[];
+  checks: readonly SavedCheck[];
+  kept: readonly Readonly<{ key: string; because: string }>[];
+  ephemerals: readonly Readonly<{ address: SavedAddress; provider: SavedProvider }>[];
+  obsolete: readonly string[];
+  relevant: readonly Readonly<{ resource: string; path: SavedPath }>[];
+  targets: readonly string[];
+  excludes: readonly string[];
+  followState: boolean;
+}>;
 
 const pack = (value: Value, type: Type): string =>
   Buffer.from(encodeMsgpack(unmarkDeep(value), type)).toString("base64");
@@ -82,15 +139,12 @@ export function isSavedPlan(content: Buffer): boolean {
 
 export function decodePlan(content: Buffer, name: string): SavedPlan {
   const refuse = (why: string): never => fail("Cannot read the saved plan", `${name} ${why}`);
-  if (!isSavedPlan(content)) {
-    const isStock = content.toString("latin1", 0, 2) === "PK";
-    refuse(
-      isStock ? "was saved by Terraform or OpenTofu. Make it again with `rewild plan -out`." : "is not a saved plan.",
-    );
-  }
+  const isZip = content.toString("latin1", 0, 2) === "PK";
+  if (isZip) refuse("was saved by Terraform or OpenTofu. Make it again with `rewild plan -out`.");
+  if (!isSavedPlan(content)) refuse("is not a saved plan.");
   const end = content.indexOf("\n");
-  if (Number(content.toString("latin1", SIGNATURE.length, end)) > FORMAT_VERSION)
-    refuse("was saved by a newer rewild.");
+  const version = Number(content.toString("latin1", SIGNATURE.length, end));
+  if (version > FORMAT_VERSION) refuse("was saved by a newer rewild.");
   try {
     // The checksum in the gzip stream vouches for the shape.
     return JSON.parse(gunzipSync(content.subarray(end + 1)).toString()) as SavedPlan;
