@@ -45,13 +45,16 @@ export default defineConfig(
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
       "@typescript-eslint/no-non-null-assertion": "error",
       "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_", ignoreRestSiblings: true }],
+      "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
       "no-console": "error",
+      "no-duplicate-imports": "error",
+      "no-nested-ternary": "error",
     },
   },
   LAYERS.map((layer, index) =>
     forbid(
       `src/${layer}/**`,
-      `^(\\.\\./)+((${[...LAYERS.slice(index + 1), "cli"].join("|")})/|(index|commands)\\.js$)`,
+      `^(\\.\\./)+((${[...LAYERS.slice(index + 1), "cli"].join("|")})/|(index|commands|presentation)\\.js$)`,
       `${layer}/ imports only from the layers before it.`,
     ),
   ),
