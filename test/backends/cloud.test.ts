@@ -91,3 +91,10 @@ test("what the token may not see is not an empty state", async () => {
   expect(await readError(place(name, { token: "wrong" }))).toContain("401");
   expect(await readError(place(name, { token: null }))).toContain("Required token");
 });
+
+test("a state version whose download is empty is not an empty state", async () => {
+  const workspace = cloud.add(unique(), { lock: "" });
+  await (await openStore(place(workspace.name))).write(STATE, STAMP);
+  workspace.version!.state = Buffer.alloc(0);
+  expect(await readError(place(workspace.name))).toContain("gave nothing for it");
+});
