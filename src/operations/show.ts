@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import { formatInstance } from "../addresses/instance.js";
+import { formatConfigResource, formatInstance } from "../addresses/instance.js";
 import type { ProviderSource } from "../addresses/provider.js";
 import { fail, messageOf, type Diagnostics } from "../diagnostics/diagnostic.js";
 import { parseInstanceAddress } from "../lang/parse-address.js";
@@ -21,7 +21,7 @@ import { openSavedPlan } from "./saved-plan.js";
 import { encryptionOf } from "./stack-backend.js";
 import { openStack, type Stack } from "./stack.js";
 
-/** `file` is a saved plan or a state file. `address` cuts the state down to one instance. */
+/** `file` is a saved plan or a state file. `address` cuts the state down to one instance and what it depends on. */
 export type ShowOptions = StackOptions & Readonly<{ file?: string; address?: string }>;
 
 /** Either a plan with its order, or a state with its values; neither when there is no state. */
@@ -33,12 +33,15 @@ export type Shown = Readonly<{
   schemas: ReadonlyMap<ProviderSource, ProviderSchema>;
 }>;
 
+/** The object comes first. What it depends on follows, since a secret of theirs may be repeated in it without a mark. */
 function only(state: State | undefined, address: string): State {
   const key = formatInstance(parseInstanceAddress(address));
   const object = state?.objects.get(key);
   if (!state || !object)
     return fail("No instance found", `State holds no ${key}. \`rewild state list\` shows what it holds.`);
-  return Object.assign(state.clone(), { objects: new Map([[key, object]]) });
+  const needed = new Set(object.dependencies);
+  const sources = [...state.objects].filter(([, { address }]) => needed.has(formatConfigResource(address)));
+  return Object.assign(state.clone(), { objects: new Map([[key, object], ...sources]) });
 }
 
 function showState(stack: Stack, state: State, diagnostics: Diagnostics): Promise<Partial<Shown>> {

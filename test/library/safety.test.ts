@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { moveState, pushState, why } from "../../src/commands.js";
+import { moveState, pushState, renderStoredObject, show, why } from "../../src/commands.js";
 import { apply, destroy, toPlain } from "../../src/index.js";
 import { built, inState, read, summaries, write } from "./stacks.js";
 
@@ -82,4 +82,15 @@ test("state push forgets nothing for a file without a lineage, unless it is forc
   expect(inState(options.dir)).toEqual(["a", "b"]);
   await pushState({ ...options, force: true });
   expect(inState(options.dir)).toEqual([]);
+});
+
+test("one object is shown without a secret that reached it through another", async () => {
+  const options = await built(`
+    resource "terraform_data" "a" { input = sensitive("hunter2hunter2") }
+    resource "terraform_data" "b" { input = terraform_data.a.output }`);
+  const shown = await show({ ...options, address: "terraform_data.b" });
+  const [first] = shown.state.objects.values();
+  const text = renderStoredObject(first, shown, { color: false });
+  expect(text).toMatch(/"b" {[^]*input += \(sensitive value\)/);
+  expect(text).not.toContain("hunter2");
 });
