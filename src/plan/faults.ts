@@ -44,5 +44,3 @@ export async function everyOne<T>(work: readonly Promise<T>[]): Promise<T[]> {
   if (work.length > 1) throwFaults(await gatherFaults(work));
   return Promise.all(work);
 }
-
-export { remember } from "./remember.js";

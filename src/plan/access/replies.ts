@@ -15,8 +15,6 @@ export class Unreachable extends DiagnosticError {}
 /** The credentials were refused, and fresh ones may be accepted. */
 export class Expired extends DiagnosticError {}
 
-export { hasFailed as failed } from "../../providers/reply.js";
-
 export function errorText(reply: Reply): string {
   const errors = reply.diagnostics.filter(({ severity }) => severity === "error");
   return errors.map(({ summary, detail }) => `${summary}\n${detail}`.trim()).join("\n");

@@ -10,8 +10,6 @@ import { providerDeclaration, type ProviderDeclaration } from "./settings.js";
 
 type Mismatch = Extract<ScopeVerdict, { kind: "mismatch" }>;
 
-export { listSome, shellWord };
-
 /** The root variables that the text in a range of a provider block is made from. */
 function variablesBehind(context: RunContext, provider: ConfigNode, setting: SourceRange): string[] {
   const { graph, variables } = context;

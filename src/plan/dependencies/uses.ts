@@ -22,7 +22,7 @@ export type Role = "value" | "shape" | "depends_on" | "validation" | "lifecycle"
 /** `scope` is the module in which the references are written. */
 export type Use = Readonly<{ role: Role; scope: ModuleNode; references: readonly Reference[] }>;
 
-function conditionExpressions(conditions: readonly Condition[]): Expression[] {
+export function conditionExpressions(conditions: readonly Condition[]): Expression[] {
   return conditions.flatMap(({ condition, message }) => [condition, message]);
 }
 

@@ -2,6 +2,7 @@
 import { within } from "../../addresses/instance.js";
 import type { Check, Condition } from "../../config/model.js";
 import { fail, problem, type Diagnostic } from "../../diagnostics/diagnostic.js";
+import { encloses } from "../../diagnostics/source.js";
 import type { Expression } from "../../hcl/ast.js";
 import { ConversionError, convert } from "../../values/convert.js";
 import { deepMarks } from "../../values/marks.js";
@@ -9,6 +10,7 @@ import { BOOL, STRING, type Type } from "../../values/types.js";
 import type { Value } from "../../values/value.js";
 import { warnOf } from "../context.js";
 import type { ConfigNode } from "../dependencies/graph.js";
+import { conditionExpressions } from "../dependencies/uses.js";
 import { faultsOf, throwFaults } from "../faults.js";
 import type { ModuleInstance } from "./module-instance.js";
 import type { Bindings } from "./scope.js";
@@ -53,8 +55,12 @@ export async function enforce(module: ModuleInstance, conditions: readonly Condi
       faults.push(...faultsOf(error));
     }
   }
-  if (lenient && (node.kind === "resource" || node.kind === "output")) warnOf(context, faults);
-  else throwFaults(faults);
+  if (!lenient || (node.kind !== "resource" && node.kind !== "output")) return throwFaults(faults);
+  // What failed in something that a condition refers to is reported there.
+  const isOwn = ({ range }: Diagnostic): boolean =>
+    range !== undefined && conditionExpressions(conditions).some((part) => encloses(part.range, range));
+  warnOf(context, faults.filter(isOwn));
+  throwFaults(faults.filter((fault) => !isOwn(fault)));
 }
 
 /** A check block stops nothing, so all that goes wrong in it is a warning. */
