@@ -1,5 +1,6 @@
 import { formatInstance, formatKey, formatModule, formatResourceName } from "../addresses/instance.js";
-import type { Change, GuardLift } from "../plan/plan.js";
+import type { GuardLift } from "../clouds/protections.js";
+import type { Change } from "../plan/plan.js";
 import { formatValue } from "../values/literal.js";
 import { quoted } from "./text.js";
 

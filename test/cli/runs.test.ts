@@ -152,7 +152,7 @@ test("a secret stays hidden in an object that has it by way of another's output"
       resource "terraform_data" "source" { input = sensitive("hunter2hunter2") }
       resource "terraform_data" "copy" { input = "key=\${terraform_data.source.output}" }`,
   });
-  for (const args of [APPLY, ["show"], ["plan", "-destroy"]]) {
+  for (const args of [APPLY, ["show"], ["state", "show", "terraform_data.copy"], ["plan", "-destroy"]]) {
     const { out } = stack.rewild(args);
     expect(out).toContain("terraform_data.copy");
     expect(out).not.toContain("hunter2");
