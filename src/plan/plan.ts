@@ -41,8 +41,6 @@ export type Need = Readonly<{
   range?: SourceRange;
 }>;
 
-export type { GuardLift };
-
 export type Change = Readonly<{
   /** By `objectKey`. */
   key: string;

@@ -7,6 +7,7 @@ import type { FunctionContext } from "../lang/functions/function.js";
 import { keyOf, type StoredObject } from "../state/state.js";
 import { unknownValue, type Value } from "../values/value.js";
 import type { Connection } from "./access/connection.js";
+import { evaluateSettings, signInIsKnown } from "./access/settings.js";
 import type { RunContext } from "./context.js";
 import type { EndpointFate, LostEndpoint } from "./deletes.js";
 import type { ConfigNode } from "./dependencies/graph.js";
@@ -99,7 +100,6 @@ export class PlannedWorld implements World {
 
   readonly endpointFate: EndpointFate = (provider) =>
     remember(this.#fates, formatProvider(provider), async () => {
-      if (!this.ground.index.usersOf(provider).some(({ address }) => address.mode === "managed")) return undefined;
       const sources = await endpointSources(this.ground, provider);
       const fates = await everyOne(sources.map((key) => this.#fateOf(key)));
       if (fates.length === 0 || fates.includes("stays")) return undefined;
@@ -113,9 +113,11 @@ export class PlannedWorld implements World {
   connection(provider: ProviderAddress): Promise<Connection> {
     return remember(this.#connections, formatProvider(provider), async () => {
       const { access } = this.ground;
-      const newEndpoint = (await this.endpointFate(provider)) !== undefined;
       const objects = (): StoredObject[] =>
         access.prior.objects(provider).filter(({ address }) => address.mode === "managed");
+      // With no object to replace, the old endpoint matters only where it would stand in for an unknown one.
+      const hasPast = objects().length > 0 || !signInIsKnown((await evaluateSettings(this.root, provider)).value);
+      const newEndpoint = hasPast && (await this.endpointFate(provider)) !== undefined;
       const connection = await access.after(this.root, provider, { newEndpoint, objects });
       await connection.process();
       return connection;

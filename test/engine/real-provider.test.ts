@@ -2,7 +2,13 @@
 import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
 import { expect, test } from "vitest";
+import { BUILT_IN_PROVIDER } from "../../src/addresses/provider.js";
+import { Diagnostics } from "../../src/diagnostics/diagnostic.js";
 import { apply, plan } from "../../src/index.js";
+import { openContext, withContext } from "../../src/operations/run.js";
+import { openStack } from "../../src/operations/stack.js";
+import { Connection } from "../../src/plan/access/connection.js";
+import { objectValue } from "../../src/values/value.js";
 import { answering, servers, type Answer } from "../support/servers.js";
 import { actions, applied, initialised, stateOf, told, write } from "./in-process.js";
 
@@ -85,4 +91,31 @@ test("an argument that only the schema calls sensitive is taken out of the provi
   const secret = 'resource "kubernetes_secret_v1" "a" {\n metadata { name = "a" }\n data = { a = "hunter22" }\n}';
   const { report } = await apply(await initialised({ "main.tf": provider(`"${await cluster()}"`) + secret }));
   expect(report.causes[0].failure.diagnostics[0].summary).toMatch(/^cannot take .* \(sensitive value\) /);
+});
+
+test("a data source is not read from a cluster that the plan replaces, even when state holds nothing in it", async () => {
+  const { port } = new URL(await cluster());
+  const stack = await applied({
+    "main.tf": `
+      resource "random_integer" "cluster" {\n min = ${port}\n max = ${port}\n}
+      ${provider('"http://127.0.0.1:${random_integer.cluster.result}"')}
+      data "kubernetes_config_map_v1" "a" {\n metadata { name = "a" }\n}`,
+  });
+  const result = await plan({ ...stack, replace: ["random_integer.cluster"] });
+  expect(actions(result).sort()).toEqual([
+    "delete-then-create random_integer.cluster",
+    "read data.kubernetes_config_map_v1.a",
+  ]);
+});
+
+test("calls that retry together share the start of one process", async () => {
+  const options = await initialised({ "main.tf": "" });
+  const context = openContext(openStack(options), options, new Diagnostics());
+  await withContext(context, async () => {
+    const connection = new Connection(context, { module: [], source: BUILT_IN_PROVIDER }, objectValue([]), () => []);
+    const starting = connection.process();
+    connection.forgetFailure();
+    expect(connection.process()).toBe(starting);
+    await starting;
+  });
 });
