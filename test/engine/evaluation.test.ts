@@ -101,3 +101,16 @@ test("a destroy stops at an unreadable override in a module that only gives a pr
   write(stack, { "site/override.tf": 'output "proxy" { value = "http://127.0.0.1:2 }' });
   expect(told(await plan({ ...stack, mode: "destroy" }))).toContain("error: Cannot destroy safely");
 });
+
+test("a saved destroy applies when a later engine has added fields to the check results", async () => {
+  const stack = await applied({
+    "main.tf": `
+      resource "terraform_data" "a" {}
+      check "c" {\n assert {\n condition = terraform_data.a.id != ""\n error_message = "No."\n}\n}`,
+  });
+  const state = stateOf(stack);
+  state.check_results[0].later = true;
+  write(stack, { "terraform.tfstate": JSON.stringify(state) });
+  await plan({ ...stack, mode: "destroy", out: "saved" });
+  expect(await apply({ ...stack, planFile: "saved" })).toMatchObject({ ok: true, report: { counts: { deleted: 1 } } });
+});
