@@ -14,7 +14,7 @@ import type { PlanEvent } from "./events.js";
 import { Secrets } from "./secrets.js";
 
 /** Counted over all the evaluations of one run. */
-export const MAX_MODULE_INSTANCES = 1_000_000;
+const MAX_MODULE_INSTANCES = 1_000_000;
 
 export const DEFAULT_RETRY_FOR_MS = 5 * 60_000;
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { RunContext } from "../context.js";
 
 /** Calls that change nothing are retried for this long at most, since a person is waiting to see the plan. */
-export const LONGEST_READ_RETRY_MS = 30_000;
+const LONGEST_READ_RETRY_MS = 30_000;
 
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 5000;

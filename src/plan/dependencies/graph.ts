@@ -59,7 +59,7 @@ function declarationsIn({ module }: ModuleNode): Map<string, Declaration> {
 }
 
 /** The one output that a reference to a module names, if it names one. */
-export function outputNamedBy(scope: ModuleNode, name: string, { rest }: Reference): string | undefined {
+function outputNamedBy(scope: ModuleNode, name: string, { rest }: Reference): string | undefined {
   const repetition = scope.module.calls.get(name)?.repetition;
   const keyed = repetition !== undefined && repetition.kind !== "enabled";
   const step = rest[keyed ? 1 : 0];

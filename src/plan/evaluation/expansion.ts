@@ -19,7 +19,7 @@ import {
   type Value,
 } from "../../values/value.js";
 
-export const MAX_INSTANCES = 1_000_000;
+const MAX_INSTANCES = 1_000_000;
 
 /** What `count` and `each` mean inside one instance. */
 export type Instance = Readonly<{
