@@ -152,6 +152,11 @@ async function checkDimension(request: ScopeRequest, evidence: Evidence): Promis
 
 const GRAVEST_FIRST = ["mismatch", "unproved"] as const;
 
+export function canCheckScope(source: string): boolean {
+  const cloud = cloudOf(source);
+  return cloud?.witnesses !== undefined || cloud?.dimensions !== undefined;
+}
+
 /** Makes one call for each dimension that state records, and none for the others. */
 export async function checkScope(request: ScopeRequest): Promise<ScopeVerdict> {
   const cloud = cloudOf(request.provider.source);

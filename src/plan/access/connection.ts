@@ -1,7 +1,7 @@
 // One provider with one set of settings. Every process that it starts is checked against state before it is used.
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
 import { classifyError, watchesLog } from "../../clouds/knowledge.js";
-import { checkScope, type ScopeVerdict } from "../../clouds/scope.js";
+import { canCheckScope, checkScope, type ScopeVerdict } from "../../clouds/scope.js";
 import type { Verdict } from "../../clouds/verdict.js";
 import { DiagnosticError, problem } from "../../diagnostics/diagnostic.js";
 import type { Provider, Reply, StartOptions } from "../../providers/provider.js";
@@ -173,6 +173,8 @@ export class Connection {
 
   async #check(provider: Provider, settings: Value, objects = this.objects()): Promise<ScopeVerdict> {
     if (!objects.some(({ address }) => address.mode === "managed")) return { kind: "ok" };
+    // A long run starts many processes, and must not go through all of state for each.
+    if (!canCheckScope(provider.source)) return { kind: "no-scope" };
     const { context } = this;
     return checkScope({
       provider,
