@@ -122,7 +122,10 @@ export class Connection {
       const verdict = await this.#checkPatiently(provider, settings);
       if (verdict.kind !== "mismatch") {
         this.#admit(provider, verdict);
-        provider.onRestart(async (fresh) => (await this.#check(fresh, settings)).kind === verdict.kind);
+        // A long run starts many processes, and goes through state for each only where that can prove something.
+        if (canCheckScope(address.source)) {
+          provider.onRestart(async (fresh) => (await this.#check(fresh, settings)).kind === verdict.kind);
+        }
         return provider;
       }
       const { follow, dimension, recorded } = verdict;
@@ -173,7 +176,6 @@ export class Connection {
 
   async #check(provider: Provider, settings: Value, objects = this.objects()): Promise<ScopeVerdict> {
     if (!objects.some(({ address }) => address.mode === "managed")) return { kind: "ok" };
-    // A long run starts many processes, and must not go through all of state for each.
     if (!canCheckScope(provider.source)) return { kind: "no-scope" };
     const { context } = this;
     return checkScope({
