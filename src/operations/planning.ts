@@ -103,6 +103,7 @@ export async function makePlan(ground: Groundwork, options: PlanningOptions, add
     ...draft,
     ...{ mode, timestamp, config, targets, excludes, followState, kept: [], errored: false },
     variables: await variables.known(config.root.module),
+    remoteSecrets: await context.remoteStates.secretsIn(draft, ground.state),
   };
   const guarded =
     found.length > 0 ? { plan: drafted, faults: found } : await guardDeletes(ground, drafted, options, addresses);

@@ -7,6 +7,8 @@ import { locateProvider, openCatalog, overrideWarnings, selectionProblems } from
 import { createContext, DEFAULT_RETRY_FOR_MS, type PlannedOutputs, type RunContext } from "../plan/context.js";
 import { RootVariables } from "../plan/evaluation/root-variables.js";
 import { faultsOf, throwFaults } from "../plan/faults.js";
+import { RemoteStates } from "../plan/remote-secrets.js";
+import { Secrets } from "../plan/secrets.js";
 import type { LogListener } from "../providers/plugin/debug-log.js";
 import type { Value } from "../values/value.js";
 import { remoteStateReader } from "./open-state.js";
@@ -35,12 +37,14 @@ export function openContext(
   }
   const signal = AbortSignal.any(options.signal ? [options.signal] : []);
   setMaxListeners(0, signal);
+  const secrets = new Secrets();
+  const remoteStates = new RemoteStates(remoteStateReader(stack), secrets);
   const onLog: LogListener = (source, level, message) =>
-    onEvent?.({ type: "provider-log", source, level, message: context.secrets.text(message) });
-  const context: RunContext = createContext({
-    ...{ dir, env, workspace, config, parallelism, retryForMs, signal, diagnostics },
+    onEvent?.({ type: "provider-log", source, level, message: secrets.text(message) });
+  return createContext({
+    ...{ dir, env, workspace, config, parallelism, retryForMs, signal, diagnostics, secrets, remoteStates },
     startedIn: options.startedIn ?? dir,
-    catalog: openCatalog({ dir, dataDir, env, readRemoteState: remoteStateReader(stack), onLog }),
+    catalog: openCatalog({ dir, dataDir, env, readRemoteState: remoteStates.read, onLog }),
     variables: new RootVariables(inputs, options.ask, terms.variables),
     timestamp: terms.timestamp ?? new Date().toISOString().replace(/\.\d+Z$/, "Z"),
     followState: Boolean(terms.followState) || Boolean(options.followState),
@@ -48,7 +52,6 @@ export function openContext(
     mayDelete: terms.mayDelete ?? false,
     emit: (event) => onEvent?.(event),
   });
-  return context;
 }
 
 /** No provider outlives the work. */

@@ -11,7 +11,8 @@ import { Needs } from "./dependencies/needs.js";
 import { ProviderFunctions } from "./evaluation/provider-functions.js";
 import type { RootVariables } from "./evaluation/root-variables.js";
 import type { PlanEvent } from "./events.js";
-import { Secrets } from "./secrets.js";
+import type { RemoteStates } from "./remote-secrets.js";
+import type { Secrets } from "./secrets.js";
 
 /** Counted over all the evaluations of one run. */
 const MAX_MODULE_INSTANCES = 1_000_000;
@@ -29,6 +30,8 @@ export type RunSettings = Readonly<{
   workspace: string;
   config: Config;
   catalog: ProviderCatalog;
+  remoteStates: RemoteStates;
+  secrets: Secrets;
   variables: RootVariables;
   timestamp: string;
   followState: boolean;
@@ -48,7 +51,6 @@ export type RunContext = RunSettings &
     graph: ConfigGraph;
     needs: Needs;
     cycles: CycleCheck;
-    secrets: Secrets;
     concurrency: Concurrency;
     providerFunctions: ProviderFunctions;
     /** The schemas that have been loaded so far. */
@@ -80,7 +82,6 @@ export function createContext(settings: RunSettings): RunContext {
     get cycles(): CycleCheck {
       return (cycles ??= findCycles(graph));
     },
-    secrets: new Secrets(),
     concurrency: new Concurrency({ parallelism }),
     providerFunctions: new ProviderFunctions(catalog),
     schemas: new Map(),

@@ -5,15 +5,16 @@ import { formatConfigResource, type InstanceAddress } from "../addresses/instanc
 import type { State, StoredObject } from "../state/state.js";
 import { walk } from "../values/inspect.js";
 import { deepMarks } from "../values/marks.js";
-import type { Value } from "../values/value.js";
+import { objectValue, type Value } from "../values/value.js";
 import type { Drift, OutputChange, Plan } from "./plan.js";
 import { remember } from "./remember.js";
-import { echoable, markTexts, SHORTEST_ECHO } from "./secrets.js";
+import { echoable, echoableKeys, markTexts, ownText, SHORTEST_ECHO } from "./secrets.js";
 
 function unmarkedTexts(value: Value): string[] {
   const texts: string[] = [];
-  walk(value, (part) => {
-    if (part.kind === "string" && !part.marks) texts.push(part.value);
+  walk(value, (part, path) => {
+    const text = part.marks || path.length === 0 ? undefined : ownText(part);
+    if (text !== undefined) texts.push(text);
     return !part.marks;
   });
   return texts;
@@ -36,13 +37,16 @@ class Escaped {
   }
 
   add(address: InstanceAddress, value: Value): void {
-    const secrets = echoable([value]);
+    const secrets = [...echoable([value]), ...echoableKeys(value)];
     const texts = secrets.length > 0 ? unmarkedTexts(value) : [];
     for (const secret of secrets) {
-      if (!texts.some((text) => text.includes(secret))) continue;
-      const alike = remember(this.#byStart, secret.slice(0, SHORTEST_ECHO), () => new Map());
-      remember(alike, secret, () => new Set()).add(formatConfigResource(address));
+      if (texts.some((text) => text.includes(secret))) this.addText(formatConfigResource(address), secret);
     }
+  }
+
+  addText(resource: string, secret: string): void {
+    const alike = remember(this.#byStart, secret.slice(0, SHORTEST_ECHO), () => new Map());
+    remember(alike, secret, () => new Set()).add(resource);
   }
 
   /** An equal text in an object that does not depend on the copy is chance, and hiding it would give the secret away. */
@@ -68,6 +72,7 @@ export function withEchoesHidden(plan: Plan): Plan {
   const escaped = new Escaped(plan.priorState, plan.priorValues);
   for (const { address, before, after } of plan.changes) if (after !== before) escaped.add(address, after);
   for (const { address, before } of plan.drift) escaped.add(address, before);
+  for (const { resource, texts } of plan.remoteSecrets ?? []) for (const text of texts) escaped.addText(resource, text);
   if (escaped.isEmpty) return plan;
 
   const hideIn = <T extends Drift>(item: T, dependsOn: (resource: string) => boolean): T => ({
@@ -75,7 +80,8 @@ export function withEchoesHidden(plan: Plan): Plan {
     before: escaped.hide(item.before, dependsOn),
     after: escaped.hide(item.after, dependsOn),
   });
-  const holdsOne = (value: Value): boolean => deepMarks(escaped.hide(value, () => true)) !== 0;
+  const holdsOne = (value: Value): boolean =>
+    deepMarks(escaped.hide(objectValue([["value", value]]), () => true)) !== 0;
   const hideOutput = (output: OutputChange): OutputChange => ({
     ...output,
     beforeSensitive: output.beforeSensitive || holdsOne(output.before),

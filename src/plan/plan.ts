@@ -99,6 +99,9 @@ export type OutputChange = Readonly<{
 /** An object that `-keep-protected` leaves. */
 export type Kept = Readonly<{ key: string; because: string }>;
 
+/** The texts of another stack's sensitive outputs, which a `terraform_remote_state` gives without a mark. */
+export type RemoteSecrets = Readonly<{ resource: string; texts: readonly string[] }>;
+
 export type Plan = Readonly<{
   mode: PlanMode;
   /** RFC 3339; what `plantimestamp()` gives. */
@@ -123,6 +126,7 @@ export type Plan = Readonly<{
   obsolete: readonly string[];
   /** The attributes, by resource instance, that the changes were worked out from. */
   relevant: readonly Readonly<{ resource: string; path: Path }>[];
+  remoteSecrets?: readonly RemoteSecrets[];
   targets: readonly string[];
   excludes: readonly string[];
   followState: boolean;

@@ -81,6 +81,7 @@ export function toSaved({ catalog, workspace }: RunContext, plan: Plan): SavedPl
     ephemerals,
     obsolete,
     relevant: plan.relevant.map(({ resource, path }) => ({ resource, path: savePath(path) })),
+    remoteSecrets: plan.remoteSecrets,
     targets,
     excludes,
     followState,
@@ -148,6 +149,7 @@ export async function fromSaved(context: RunContext, saved: SavedPlan): Promise<
       after: loadValue(one.after, schema.block.type),
     });
   }
+  for (const text of saved.remoteSecrets?.flatMap(({ texts }) => texts) ?? []) context.secrets.add(text);
   const { workspace, basis, providers, ...common } = saved;
   return {
     ...common,

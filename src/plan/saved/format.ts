@@ -104,6 +104,7 @@ export type SavedPlan = Readonly<{
   ephemerals: readonly Readonly<{ address: SavedAddress; provider: SavedProvider }>[];
   obsolete: readonly string[];
   relevant: readonly Readonly<{ resource: string; path: SavedPath }>[];
+  remoteSecrets?: readonly Readonly<{ resource: string; texts: readonly string[] }>[];
   targets: readonly string[];
   excludes: readonly string[];
   followState: boolean;

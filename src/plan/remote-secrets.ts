@@ -1,0 +1,84 @@
+// `terraform_remote_state` does not mark another stack's sensitive outputs, and marking them would refuse
+// configurations that the stock engines accept. So their texts are noted beside the plan, to be hidden when it is shown.
+import { setTimeout as sleep } from "node:timers/promises";
+import { formatConfigResource } from "../addresses/instance.js";
+import {
+  readRemoteOutputs,
+  REMOTE_STATE_BLOCK,
+  REMOTE_STATE_TYPE,
+  type RemoteStateReader,
+} from "../providers/built-in/remote-state.js";
+import type { State, StoredOutput } from "../state/state.js";
+import { unmarkDeep, withMarks } from "../values/marks.js";
+import { entryOf, isMapping, SENSITIVE, type Value } from "../values/value.js";
+import type { Plan, RemoteSecrets } from "./plan.js";
+import { echoable, echoableKeys, type Secrets } from "./secrets.js";
+import { storedValue } from "./stored-values.js";
+
+/** A read that serves only the display must not hold up a destroy. */
+const LONGEST_WAIT_MS = 3000;
+
+const SCHEMA = { version: 0, block: REMOTE_STATE_BLOCK };
+
+type Shown = Pick<Plan, "priorState" | "changes" | "drift" | "outputs">;
+
+/** Whether a diff may hold a value that came from the resource. */
+function mayShow({ changes, drift, outputs }: Shown, resource: string): boolean {
+  if (drift.length > 0 || outputs.some(({ action }) => action !== "no-op")) return true;
+  return changes.some(({ action, importing, previousAddress, prior, needs }) => {
+    if (action === "no-op" && !importing && !previousAddress) return false;
+    return prior?.dependencies.includes(resource) === true || needs.some((need) => need.resource === resource);
+  });
+}
+
+/** Reads other stacks' states, and remembers which of their outputs are sensitive. */
+export class RemoteStates {
+  /** By the data source's address. */
+  readonly #outputs = new Map<string | undefined, ReadonlyMap<string, StoredOutput>>();
+
+  constructor(
+    private readonly reader: RemoteStateReader,
+    private readonly secrets: Secrets,
+  ) {}
+
+  readonly read: RemoteStateReader = async (type, settings, workspace, address) => {
+    const outputs = await this.reader(type, settings, workspace, address);
+    this.#outputs.set(address, outputs);
+    for (const { value, sensitive } of outputs.values()) if (sensitive) this.secrets.learn(withMarks(value, SENSITIVE));
+    return outputs;
+  };
+
+  /** `recorded` is the state before the plan, which holds the earlier value of a secret that has changed. */
+  async secretsIn(plan: Shown, recorded: State): Promise<RemoteSecrets[]> {
+    const found: Promise<RemoteSecrets>[] = [];
+    for (const state of [recorded, plan.priorState]) {
+      for (const [key, object] of state.objects) {
+        if (object.address.type !== REMOTE_STATE_TYPE) continue;
+        const resource = formatConfigResource(object.address);
+        const isRepeat = state !== recorded && recorded.objects.get(key) === object;
+        if (isRepeat || !mayShow(plan, resource)) continue;
+        found.push(this.#secretTexts(key, storedValue(object, SCHEMA)).then((texts) => ({ resource, texts })));
+      }
+    }
+    return (await Promise.all(found)).filter(({ texts }) => texts.length > 0);
+  }
+
+  /** An output counts as secret unless the other stack, or a default, says that it is not. */
+  async #secretTexts(address: string, record: Value): Promise<string[]> {
+    const outputs = entryOf(record, "outputs");
+    if (!outputs || !isMapping(outputs)) return [];
+    const current = this.#outputs.get(address) ?? (await this.#readAgain(address, record));
+    const defaults = entryOf(record, "defaults");
+    const isSecret = (name: string): boolean => current?.get(name)?.sensitive ?? !(defaults && entryOf(defaults, name));
+    const values = [...outputs.entries].flatMap(([name, value]) => (isSecret(name) ? withMarks(value, SENSITIVE) : []));
+    return [...echoable(values), ...values.flatMap(echoableKeys)];
+  }
+
+  /** For a data source that the run has not read, as in a destroy. */
+  async #readAgain(address: string, record: Value): Promise<ReadonlyMap<string, StoredOutput> | undefined> {
+    // A failure shows only in that all the outputs are hidden.
+    const reading = readRemoteOutputs(unmarkDeep(record), this.read, address).catch(() => undefined);
+    await Promise.race([reading, sleep(LONGEST_WAIT_MS, undefined, { ref: false })]);
+    return this.#outputs.get(address);
+  }
+}
