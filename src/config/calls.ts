@@ -63,7 +63,7 @@ export function readCall(parts: Parts, findings: Findings): WrittenCall {
   const recovered = blocksAsArguments(body);
   const lostBlock = recovered.length < body.survey().blocks.length ? notArgument : undefined;
   const cause = misnamed ?? mislabelled ?? reserved ?? lostBlock;
-  if (cause) findings.doubtfulCalls.push({ name, cause });
+  if (cause) findings.doubtfulCalls.push({ name, isNameSure: !misnamed, cause });
   const misplaced = recovered.find((argument) => argument.name === "providers");
   const lifecycle = lifecycleOf(parts, content, findings);
   const [lifecycleContent = NO_CONTENT, invalid] = findings.attempt(() =>

@@ -9,20 +9,21 @@ function opensBlock(word: string): RegExp {
   return new RegExp(`${startsLine}|\\b${word}(?:[ \\t]+"[\\w-]|[ \\t\\w-]{0,80}\\{|"\\s*:)`, "m");
 }
 
-/** The arguments by which providers guard an object, or let its contents go with it. */
-const GUARDS = new RegExp(
-  [
-    "force_de(?:stroy|lete)",
-    "(?:delete|deletion|drop|mutation|termination)_protect",
-    "disable_api_(?:stop|termination)",
-    "final_snapshot",
-    "delete_contents",
-    "deletion_policy",
-    "prevent_deletion",
-    "skip_destroy",
-    "retain_on_delete",
-  ].join("|"),
-);
+/** Parts of the names of the arguments by which providers guard an object, or let its contents go with it. */
+const GUARD_NAMES = [
+  "force_de(?:stroy|lete)",
+  "(?:delete|deletion|drop|mutation|termination)_protect",
+  "disable_api_(?:stop|termination)",
+  "final_snapshot",
+  "delete_contents",
+  "deletion_policy",
+  "prevent_deletion",
+  "skip_destroy",
+  "retain_on_delete",
+];
+
+/** After a dot it is a reference, such as `var.force_destroy`, and sets nothing. */
+const GUARDS = new RegExp(`(?<![\\w.])\\w{0,80}(?:${GUARD_NAMES.join("|")})`);
 
 // What a hazard might hold, in the words of the message that stops a destroy.
 export const PREVENT_DESTROY = "prevent_destroy";
@@ -53,7 +54,7 @@ const OF_A_MODULE: readonly Rule[] = [
   [PROVIDER_SETTINGS, opensBlock("provider")],
   [REMOVED_BLOCK, opensBlock("removed")],
   [MOVED_BLOCK, opensBlock("moved")],
-  [BACKEND, opensBlock("(?:backend|cloud)"), /\bterraform\b/],
+  [BACKEND, opensBlock("(?:backend|cloud)"), opensBlock("terraform")],
   [BACKEND, /\bbackend"?\s+"/],
   [ENCRYPTION, opensBlock("encryption"), /\b(?:terraform|key_provider)\b/],
   [REQUIRED_PROVIDERS, /required_providers/],
@@ -62,9 +63,12 @@ const OF_A_MODULE: readonly Rule[] = [
 const MODULE_HEADER = opensBlock("module");
 const TOP_LEVEL_HEADER = /\b(?:resource|data|module)[ \t]+["\w][^\n=]{0,200}\{/g;
 
-/** Comments that fill a line say nothing. Without its zero bytes, a file saved as UTF-16 shows its words. */
+const COMMENT_LINE = /^[ \t]*(?:#|\/\/).*/gm;
+const NAMED_VALUE_HEADER = /^(?:variable|output)[ \t]+"[\w-]+"/gm;
+
+/** Leaves out the words that set nothing. Without its zero bytes, a file saved as UTF-16 shows its words. */
 function significant(text: string): string {
-  return text.replaceAll("\0", "").replace(/^[ \t]*(?:#|\/\/).*/gm, "");
+  return text.replaceAll("\0", "").replace(COMMENT_LINE, "").replace(NAMED_VALUE_HEADER, "");
 }
 
 /** The names that unreadable text might set. */
@@ -79,13 +83,20 @@ function matching(rules: readonly Rule[], text: string): string[] {
 /** What the whole text of a module holds that its call's arguments could change, or that is lost without the call. */
 export function heldByModule(text: string): string | undefined {
   const ignored = [BACKEND, ENCRYPTION, REQUIRED_PROVIDERS];
-  return matching([...OF_A_RESOURCE, ...OF_A_MODULE], significant(text)).find((what) => !ignored.includes(what));
+  const inForce = significant(text).replace(/\bprevent_destroy\s*=\s*false(?=[ \t]*(?:[}#]|$))/gm, "");
+  return matching([...OF_A_RESOURCE, ...OF_A_MODULE], inForce).find((what) => !ignored.includes(what));
 }
 
 type LocalHazard = Omit<Hazard, "modulePath">;
 
 /** A `module` block that was not read whole. Whether that matters depends on the module that it leads to. */
-export type DoubtfulCall = Readonly<{ name?: string; source?: string; cause: Diagnostic }>;
+export type DoubtfulCall = Readonly<{
+  name?: string;
+  /** Whether the header is sound, so that only objects under that name are concerned. */
+  isNameSure?: boolean;
+  source?: string;
+  cause: Diagnostic;
+}>;
 
 /** Collects the problems of one directory, and which of them a destroy cannot pass over. */
 export class Findings extends Diagnostics {
@@ -130,8 +141,10 @@ export class Findings extends Diagnostics {
     for (const [index, header] of headers.entries()) {
       const inside = text.slice(header.index, headers[index + 1]?.index);
       const sources = [...inside.matchAll(/\bsource\s*=\s*"([^"\n$]+)"/g)].map(([, source]) => source);
+      // A second source may belong to a call whose header is lost.
+      const isNameSure = sources.length <= 1 && /^module[ \t]+"[a-z_][\w-]*"[ \t]*\{/i.test(inside);
       for (const source of sources.length > 0 ? sources : [undefined]) {
-        this.doubtfulCalls.push({ name: header[1], source, cause });
+        this.doubtfulCalls.push({ name: header[1], isNameSure, source, cause });
       }
     }
   }

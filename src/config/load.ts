@@ -233,12 +233,13 @@ class Loader {
   }
 
   /** A call that was not read whole matters only if the module that it leads to holds something that does. */
-  private judgeCall(node: ModuleNode, { name, source, cause }: DoubtfulCall): void {
+  private judgeCall(node: ModuleNode, { name, isNameSure, source, cause }: DoubtfulCall): void {
     const key = [...node.path, name].join(".");
     if (source === undefined && this.missing.has(key)) return;
     const dir = name === undefined ? undefined : this.guessDir(node.dir, key, source);
     const held = dir === undefined ? ANYTHING : this.heldBelow(dir, key);
-    if (held) this.hazards.push({ modulePath: node.path, mightHold: `a module with ${held}`, cause });
+    const modulePath = isNameSure && name !== undefined ? [...node.path, name] : node.path;
+    if (held) this.hazards.push({ modulePath, mightHold: `a module with ${held}`, cause });
   }
 
   load(): Config {

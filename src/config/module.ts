@@ -1,6 +1,6 @@
 // Turns the files of one directory into declarations.
 import { formatResourceName, type ResourceMode } from "../addresses/instance.js";
-import { Diagnostics, problem } from "../diagnostics/diagnostic.js";
+import { Diagnostics, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { describePlace, type SourceFile } from "../diagnostics/source.js";
 import type { Block, Body, BodySchema } from "../hcl/body.js";
 import { isIdentifier } from "../hcl/scanner.js";
@@ -49,12 +49,17 @@ const DUPLICATES: Readonly<Record<string, string>> = {
   provider: "provider configuration",
 };
 
-function reportDuplicate(block: Block, first: Pick<Block, "range">, key: string, findings: Findings): void {
+function reportDuplicate(block: Block, first: Pick<Block, "range">, key: string, findings: Findings): Diagnostic {
   const what = DUPLICATES[block.type] ?? `${block.type} "${block.labels[0]}" configuration`;
   const advice = block.type === "provider" ? "Give one of them another alias." : "Names must differ within a module.";
   const detail = `"${key}" is already declared at ${describePlace(first.range)}. ${advice}`;
   const cause = problem(`Duplicate ${what}`, detail, block.range);
   findings.add(cause);
+  return cause;
+}
+
+/** Only the first block of a name is read, so what a different one says is lost. */
+function suspectDuplicate(block: Block, key: string, cause: Diagnostic, findings: Findings): void {
   findings.suspect(block.extent, cause, block.type === "resource" ? key : undefined);
   if (block.type === "provider") findings.hazards.push({ mightHold: PROVIDER_SETTINGS, cause });
 }
@@ -88,8 +93,10 @@ function groupBlocks({ primary, overrides }: Blocks, type: string, findings: Fin
     const group = groups.get(key);
     if (!group) groups.set(key, { parts: [block], ambiguous: false });
     else {
-      reportDuplicate(block, group.parts[0], key, findings);
-      group.ambiguous ||= !sameText(block.extent, group.parts[0].extent);
+      const cause = reportDuplicate(block, group.parts[0], key, findings);
+      if (sameText(block.extent, group.parts[0].extent)) continue;
+      group.ambiguous = true;
+      suspectDuplicate(block, key, cause, findings);
     }
   }
   for (const block of overrides) {

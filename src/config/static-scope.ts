@@ -55,7 +55,9 @@ export class StaticValues {
     const cell: Cell = variable
       ? { variable, expression: node.call?.arguments.get(name), within: node.parent ?? node, started: false }
       : { expression: local?.value, within: node, started: false };
-    if (variable && node.parent && !cell.expression) cell.result = this.settle(variable, undefined, new Diagnostics());
+    if (variable && node.parent && !cell.expression) {
+      cell.result = this.settle(variable, undefined, new Diagnostics(), "Set it in the module block.");
+    }
     cells.set(`${kind}.${name}`, cell);
     return cell;
   }
@@ -107,16 +109,18 @@ export class StaticValues {
   private evaluateCell({ variable, expression, within }: Cell): Cell["result"] {
     const found = new Diagnostics();
     const value = expression && evaluate(expression, this.scope(within), found);
-    if (variable) return this.settle(variable, value ?? inputValue(this.context.inputs, variable, found), found);
-    return { value: value ?? unknownValue(), errors: [...new Set(found.all)] };
+    if (!variable) return { value: value ?? unknownValue(), errors: [...new Set(found.all)] };
+    if (value) return this.settle(variable, value, found, "The module block must not set it to null.");
+    const given = inputValue(this.context.inputs, variable, found);
+    return this.settle(variable, given, found, "Give it with -var or -var-file.");
   }
 
-  private settle(variable: Variable, given: Value | undefined, found: Diagnostics): Cell["result"] {
+  private settle(variable: Variable, given: Value | undefined, found: Diagnostics, ifUnset: string): Cell["result"] {
     const { name, constraint, range } = variable;
     const chosen = !given || (given.kind === "null" && !variable.nullable) ? variable.default : given;
     const value = chosen && constraint ? conform(chosen, constraint) : chosen;
     if (!value) {
-      const detail = `"${name}" has no value, and one is needed before anything else. Give it with -var or -var-file.`;
+      const detail = `"${name}" has no value, and one is needed before anything else. ${ifUnset}`;
       found.error("No value for required variable", detail, range);
     } else if (value instanceof ConversionError) {
       found.error("Invalid value for input variable", `The value for "${name}" does not fit: ${value.message}.`, range);

@@ -8,6 +8,7 @@ import { checkProviderName, readConstraints } from "./arguments.js";
 import { BACKEND, ENCRYPTION, REQUIRED_PROVIDERS, type Findings } from "./hazards.js";
 import type { BackendBlock, ProviderRequirement } from "./model.js";
 import { readRequirement } from "./provider-blocks.js";
+import { sameText } from "./top-level.js";
 import { parseConstraints, satisfies } from "./version.js";
 
 type TerraformSettings = {
@@ -80,7 +81,7 @@ function refuseDuplicates(blocks: readonly Block[], findings: Findings): void {
     const detail = `A module can have only one, and there is a ${first.type} block at ${describePlace(first.range)}.`;
     const cause = problem(summary, detail, block.range);
     findings.add(cause);
-    if (mightHold) findings.hazards.push({ mightHold, cause });
+    if (mightHold && !sameText(block.extent, first.extent)) findings.hazards.push({ mightHold, cause });
   }
 }
 

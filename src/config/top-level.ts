@@ -47,6 +47,9 @@ const VITAL_TYPES = new Map([
   ["module", "a module with protections"],
 ]);
 
+/** Terraform 0.11 took `terraform = { ... }`. */
+const ONLY_A_VERSION = /^[^{]*\{\s*required_version\s*=\s*"[^"]*"[\s,]*\}$/;
+
 export function isOverrideFile(name: string): boolean {
   return /(?:^|[/_])override\.(?:tf|tofu)(?:\.json)?$/.test(name);
 }
@@ -86,6 +89,7 @@ function suspectRejected(body: Body, errors: readonly Diagnostic[], findings: Fi
     findings.suspect(range, cause);
     const name = names.get(range) ?? "";
     const meant = VITAL_TYPES.has(name) ? name : didYouMean(name, Object.keys(FILE.blocks ?? {}));
+    if (meant === "terraform" && ONLY_A_VERSION.test(textOf(range))) continue;
     const mightHold = VITAL_TYPES.get(meant ?? "");
     if (mightHold) findings.hazards.push({ mightHold, cause });
   }

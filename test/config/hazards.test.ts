@@ -7,6 +7,7 @@ import { errorsIn, hcl, load, type Files } from "./support.js";
 
 const resource = (body: string) => `resource "a_b" "c" { ${body} }`;
 const PROTECTED = resource("lifecycle { prevent_destroy = true }");
+const EVERYTHING = `terraform { backend "local" {}; required_providers { a = "1" } }; provider "a" {}; ${PROTECTED}`;
 const child = (text: string) => ({ "m/main.tf": hcl(text) });
 
 test.each<[string, Files?]>([
@@ -25,6 +26,12 @@ test.each<[string, Files?]>([
   ['module "m { source = "./m" }', child(resource("x = 1"))],
   ['module "m" { source = "./m"; tags { a = 1 } }', child(`variable "tags" {}; ${PROTECTED}`)],
   ['module "m" { source = "./m" }', child('terraform { backend "s3" { a = = 1 } }')],
+  ['variable "deletion_protection" { default = = true }'],
+  ['output "a" { value = [a_b.c.final_snapshot_identifier, var.force_destroy }'],
+  [resource('description = "by terraform"; backend { group = = 1 }')],
+  ['terraform = { required_version = ">= 0.11" }'],
+  ['module "m" { source = "./m"; a = = 1 }', child(PROTECTED.replace("true", "false"))],
+  [EVERYTHING, { "main copy.tf": hcl(EVERYTHING) }],
   ["", { "a.tf.json": '{"output": {"a": {"value": 1}' }],
 ])("no hazard: %s", (text, more) => {
   const { problems, hazards } = load({ "main.tf": hcl(text), ...more });
@@ -61,6 +68,9 @@ test.each<[string, string, Files?]>([
   ['provider "a" { region = "x" }; provider "a" {}', "a provider's settings"],
   ['terraform { backend "s3" { key = } }', "the backend"],
   ['terraform { backnd "s3" {} }', "the backend"],
+  ['terraform = { required_version = "1"; backend = "s3" }', "the backend"],
+  ['terraform { backend "s3" { key = "a" }; backend "s3" { key = "b" } }', "the backend"],
+  [resource("skip_final_snapshot = = var.skip_final_snapshot"), "a guard against deletion"],
   ["terraform { cloud { a = } }", "the backend"],
   ["terraform { encryption { a = } }", "the state's encryption"],
   ["terraform { required_providers { a = { source = 1 + } } }", "required_providers"],
@@ -124,6 +134,28 @@ test("a hazard inside one readable resource is confined to it", () => {
   const broken = resource("x = = 1; lifecycle { prevent_destroy = true }");
   const { hazards } = load({ "main.tf": hcl('module "m" { source = "./m" }'), ...child(broken) });
   expect(hazards).toMatchObject([{ modulePath: ["m"], resource: "a_b.c" }]);
+});
+
+test.each([
+  ['module "m" { source = "./m"; a = = 1 }', ["m"]],
+  ['module "m" { a = 1 }', ["m"]],
+  ['module "m x" { source = "./m" }', []],
+  ['module "m x { source = "./m" }', []],
+  ['module "m" { source = "./m"; "n" { source = "./m"; a = = 1 }', []],
+])("the hazard of %s concerns the objects under %j", (text, path) => {
+  const { hazards } = load({ "main.tf": hcl(text), ...child(PROTECTED) });
+  const widest = hazards.map(({ modulePath }) => modulePath).toSorted((a, b) => a.length - b.length)[0];
+  expect(widest).toEqual(path);
+});
+
+test.each([
+  ['module "n" { source = var.v }; variable "v" {}', "Give it with -var or -var-file."],
+  ['module "m" { source = "./m" }', "Set it in the module block."],
+  ['module "m" { source = "./m"; v = null }', "The module block must not set it to null."],
+])("a source that lacks a variable in %s says: %s", (text, advice) => {
+  const inner = child('variable "v" { nullable = false }; module "n" { source = var.v }');
+  const { problems } = load({ "main.tf": hcl(text), ...inner });
+  expect(problems.map(({ detail }) => detail)).toContainEqual(expect.stringContaining(advice));
 });
 
 test("a value that is in doubt is left out", () => {
