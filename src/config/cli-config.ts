@@ -150,10 +150,10 @@ function readCache(
 
 function byHost<T>(settings: readonly Setting[], read: (inner: readonly Setting[]) => T | undefined): Map<string, T> {
   const result = new Map<string, T>();
-  for (const { name, value, refuse } of settings) {
-    const host = normalizeHost(name) ?? refuse("the block's label is not a host name");
+  for (const { name, value } of settings) {
+    const host = normalizeHost(name);
     const found = read(settingsIn(value));
-    if (found !== undefined) result.set(host, found);
+    if (host !== undefined && found !== undefined) result.set(host, found);
   }
   return result;
 }
@@ -164,7 +164,14 @@ function readServices(host: readonly Setting[]): Map<string, string> {
   return new Map(urls.map((service) => [service.name, textOfSetting(service)]));
 }
 
-function warningsAbout(dir: string, env: Environment): Diagnostic[] {
+/** The stock engines go on past these too. The label is not shown, since a URL may hold a password. */
+function warningsAboutHosts(settings: readonly Setting[]): Diagnostic[] {
+  return [...settingsUnder(settings, "credentials"), ...settingsUnder(settings, "host")]
+    .filter(({ name }) => normalizeHost(name) === undefined)
+    .map(({ place }) => warning(INVALID, `${place()}: the block's label is not a host name, so it is passed over.`));
+}
+
+function warningsAboutFile(dir: string, env: Environment): Diagnostic[] {
   const chosen = chosenFile(env);
   if (!chosen || existsSync(resolve(dir, chosen))) return [];
   const detail = `${resolve(dir, chosen)} does not exist, so no mirror or token is taken from it.`;
@@ -188,6 +195,6 @@ export function loadCliConfig({ dir, env }: Readonly<{ dir: string; env: Environ
     registryTimeoutSeconds:
       wholeNumber(env.TF_REGISTRY_CLIENT_TIMEOUT) || numberSetting(protocols, "request_timeout_seconds") || undefined,
     downloadRetries: wholeNumber(env.TF_PROVIDER_DOWNLOAD_RETRY),
-    warnings: warningsAbout(dir, env),
+    warnings: [...warningsAboutFile(dir, env), ...warningsAboutHosts(settings)],
   };
 }

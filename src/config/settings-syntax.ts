@@ -8,7 +8,9 @@ import { isRecord, parseJson } from "./json.js";
 export type Setting = Readonly<{
   name: string;
   value: SettingValue;
-  /** Fails with the setting's file and line. */
+  /** Its file and line. */
+  place: () => string;
+  /** Fails with the setting's place. */
   refuse: (why: string) => never;
 }>;
 
@@ -29,9 +31,13 @@ class SettingsReader {
     private readonly summary: string,
   ) {}
 
+  private placeOf(offset: number): string {
+    return `${this.file.name}, line ${positionAt(this.file, offset).line}`;
+  }
+
   /** Names the line but shows none of it, since the file may hold tokens. */
   private refuseAt(offset: number, why: string): never {
-    return fail(this.summary, `${this.file.name}, line ${positionAt(this.file, offset).line}: ${why}.`);
+    return fail(this.summary, `${this.placeOf(offset)}: ${why}.`);
   }
 
   private refuse(expected: string): never {
@@ -77,9 +83,9 @@ class SettingsReader {
     if (depth > MAX_DEPTH) this.refuse(`no more than ${MAX_DEPTH} levels of nesting`);
     const name = this.word("a name");
     const { offset } = this;
-    const refuse = (why: string): never => this.refuseAt(offset, why);
-    if (this.take("=") || this.take(":") || this.peek() === "{") return { name, refuse, value: this.value(depth) };
-    return { name, refuse, value: { kind: "group", settings: [this.setting(depth + 1)] } };
+    const head = { name, place: () => this.placeOf(offset), refuse: (why: string) => this.refuseAt(offset, why) };
+    if (this.take("=") || this.take(":") || this.peek() === "{") return { ...head, value: this.value(depth) };
+    return { ...head, value: { kind: "group", settings: [this.setting(depth + 1)] } };
   }
 
   private settings(end: string, depth: number): Setting[] {

@@ -48,3 +48,14 @@ test("a credentials helper whose answer is not JSON is an error that does not sh
   const env = { HOME: dir, PATH: process.env.PATH };
   await expect(tokenFor("a.example", loadCliConfig({ dir, env }), env)).rejects.toThrow(/^(?!.*hunter2).*not a JSON/);
 });
+
+test("a block whose label is no host name is passed over with a warning", () => {
+  const dir = scratch({
+    ".tofurc": 'credentials "a.example" { token = "a" }\ncredentials "https://me:hunter2@b.example" { token = "b" }',
+  });
+  const { tokens, warnings } = loadCliConfig({ dir, env: { HOME: dir } });
+  expect([...tokens]).toEqual([["a.example", "a"]]);
+  expect(warnings.map(({ detail }) => detail)).toEqual([
+    `${join(dir, ".tofurc")}, line 2: the block's label is not a host name, so it is passed over.`,
+  ]);
+});
