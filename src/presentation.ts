@@ -28,6 +28,7 @@ export {
   type StacksSummary,
 } from "./render/stack-outcomes.js";
 export { rawText, renderOutputs, renderState, renderStoredObject, renderValue } from "./render/state.js";
+export { renderType } from "./render/type.js";
 export { counted, paint, printable } from "./render/text.js";
 
 export const renderWhyJson = deferred(async () => (await import("./render/graph/why.js")).renderWhyJson);

@@ -190,3 +190,11 @@ export function undeclaredInputs(inputs: Inputs, module: Module): Diagnostic[] {
       return warning(summary, `${describePlace(input.attribute.range)} sets "${name}", ${missing}`);
     });
 }
+
+export function deprecatedInputs({ layers }: Inputs, module: Module): Diagnostic[] {
+  return [...module.variables.values()].flatMap(({ name, deprecated, range }) =>
+    deprecated !== undefined && layers.some(({ values }) => values.has(name))
+      ? warning("Deprecated variable", `A value was given for "${name}", which is deprecated: ${deprecated}`, range)
+      : [],
+  );
+}

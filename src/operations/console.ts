@@ -2,6 +2,7 @@
 import { formatResourceName, within } from "../addresses/instance.js";
 import type { Resource } from "../config/model.js";
 import { Diagnostics } from "../diagnostics/diagnostic.js";
+import type { Expression } from "../hcl/ast.js";
 import { parseExpression } from "../hcl/parse.js";
 import type { FunctionContext } from "../lang/functions/function.js";
 import type { RunContext } from "../plan/context.js";
@@ -12,6 +13,7 @@ import { NO_FAULTS, throwErrors, throwFaults } from "../plan/faults.js";
 import { StateIndex } from "../plan/state-index.js";
 import { resourceSchema, storedValue } from "../plan/stored-values.js";
 import { staticFaults } from "../plan/validation.js";
+import type { Type } from "../values/types.js";
 import { unknownValue, type Value } from "../values/value.js";
 import { guarded } from "./guarded.js";
 import { readState } from "./open-state.js";
@@ -43,8 +45,17 @@ class RecordedWorld implements World {
   }
 }
 
+/** `type(…)` is no function of the language: it stands only round a whole input of the console. */
+function subjectOfType(expression: Expression): Expression | undefined {
+  const isAsked = expression.kind === "call" && expression.name === "type";
+  return isAsked && expression.args.length === 1 && !expression.expandsLast ? expression.args[0] : undefined;
+}
+
+/** `type(…)` gives a type, and any other expression a value. */
+type Answer = Readonly<{ value: Value; type: Type }>;
+
 export type Console = Readonly<{
-  evaluate: (text: string) => Promise<Result<{ value: Value }>>;
+  evaluate: (text: string) => Promise<Result<Answer>>;
   close: () => Promise<void>;
 }>;
 
@@ -59,10 +70,12 @@ export function openConsole(options: StackOptions): Promise<Result<Console>> {
     const root = new ModuleInstance(new RecordedWorld(context, new StateIndex(context, state?.objects.values() ?? [])));
     return {
       evaluate: (text) =>
-        guarded(async () => {
+        guarded<Partial<Answer>>(async () => {
           const found = new Diagnostics();
           const expression = parseExpression({ name: "<console-input>", text }, found);
           throwErrors(found);
+          const subject = expression && subjectOfType(expression);
+          if (subject) return { type: (await root.value(subject)).type };
           return { value: expression ? await root.value(expression) : unknownValue() };
         }),
       close: () => context.catalog.close(),

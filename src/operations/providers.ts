@@ -3,6 +3,7 @@ import type { ModuleNode } from "../config/model.js";
 import { providerConstraints } from "../config/tree.js";
 import { formatConstraints } from "../config/version.js";
 import type { State } from "../state/state.js";
+import { sortedByKey } from "../values/key-order.js";
 import { guarded } from "./guarded.js";
 import { readState } from "./open-state.js";
 import type { Result, StackOptions } from "./options.js";
@@ -26,7 +27,7 @@ function requirementsOf({ call, module, children }: ModuleNode): ModuleRequireme
       source,
       constraints: formatConstraints(all),
     })),
-    children: [...children.values()].map(requirementsOf),
+    children: [...sortedByKey(children).values()].map(requirementsOf),
   };
 }
 

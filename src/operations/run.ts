@@ -1,6 +1,6 @@
 // One run over a stack: its providers, its context, and cleaning up after both.
 import { setMaxListeners } from "node:events";
-import { undeclaredInputs } from "../config/inputs.js";
+import { deprecatedInputs, undeclaredInputs } from "../config/inputs.js";
 import { requiredSources } from "../config/tree.js";
 import { DiagnosticError, fail, isError, type Diagnostics } from "../diagnostics/diagnostic.js";
 import { locateProvider, openCatalog, overrideWarnings, selectionProblems } from "../install/catalog.js";
@@ -81,7 +81,8 @@ export function requireSoundConfig(stack: Stack, { catalog, diagnostics }: RunCo
 }
 
 export function requireSoundInputs({ inputs, config }: Stack, diagnostics: Diagnostics): void {
-  const found = [...inputs.problems, ...undeclaredInputs(inputs, config.root.module)];
+  const { module } = config.root;
+  const found = [...inputs.problems, ...undeclaredInputs(inputs, module), ...deprecatedInputs(inputs, module)];
   diagnostics.addAll(found.filter((one) => !isError(one)));
   throwFaults(found.filter(isError));
 }

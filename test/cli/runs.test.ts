@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { rewild } from "../support/tools.js";
+import { rewild, tofu } from "../support/tools.js";
 import { scratchStacks } from "./support.js";
 
 const makeStack = scratchStacks();
@@ -125,6 +125,14 @@ test("console prints each value of a pipe, and stops at an error", () => {
     out: "1\n2\n",
   });
   expect(stack.rewild(["console"], { input: "local.b\n1\n" })).toMatchObject({ code: 1, out: "" });
+});
+
+test("console gives a type as tofu does", () => {
+  const stack = makeStack({ "main.tf": "locals { a = { z = [1, null], b = tolist([toset([{ c = {} }])]) } }\n" });
+  const input = "type([local.a, tomap({ a = tolist([true]) }), []])\n";
+  const { out } = stack.rewild(["console"], { input });
+  expect(out).toContain("map(list(bool))");
+  expect(out).toBe(stack.run(tofu, ["console"], { input }).out);
 });
 
 test("fmt has the stock exit codes", () => {

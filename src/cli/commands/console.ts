@@ -1,12 +1,12 @@
 import { createInterface } from "node:readline";
-import { openConsole, renderValue } from "../../commands.js";
+import { openConsole, renderType, renderValue } from "../../commands.js";
 import type { Command } from "../command.js";
 import { stackOptions } from "../options.js";
 import { conclude } from "../outcome.js";
 import { LOCK_FLAGS, STATE, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 
 const HELP =
-  "Type an expression to see its value. It may span lines while a bracket is open. Leave with exit or Ctrl-D.\n";
+  "Type an expression to see its value, or type(…) to see its type. It may span lines while a bracket is open. Leave with exit or Ctrl-D.\n";
 
 const TEXT_OR_COMMENT = /<<-?(\w+)\n(?:.*\n)*?\s*\1\n|"(?:[^"\\\n]|\\.)*"|(?:#|\/\/).*/g;
 
@@ -35,7 +35,8 @@ export const console: Command = {
     const answer = async (): Promise<boolean> => {
       const result = await evaluate(pending);
       pending = "";
-      return conclude(invocation, result, result.value ? renderValue(result.value) : "") === 0 || typed;
+      const text = result.value ? renderValue(result.value) : result.type && renderType(result.type);
+      return conclude(invocation, result, text ?? "") === 0 || typed;
     };
     try {
       if (typed) input.prompt();

@@ -68,8 +68,19 @@ function checkReference(graph: ConfigGraph, from: ConfigNode, use: Use, referenc
   return undeclared(use.scope, reference) ?? (use.role === "value" ? unbound(from, reference) : undefined);
 }
 
+function deprecatedArgument(node: ConfigNode): Diagnostic | undefined {
+  if (node.kind !== "variable" || node.variable.deprecated === undefined) return undefined;
+  const { name, deprecated } = node.variable;
+  const { call } = node.module;
+  if (!call?.arguments.has(name)) return undefined;
+  // At the call's header, since the argument's line may hold a secret.
+  return warning("Deprecated variable", `The module has deprecated "${name}": ${deprecated}`, call.range);
+}
+
 export function checkDeclared(graph: ConfigGraph, diagnostics: Diagnostics): void {
   for (const node of graph.all()) {
+    const deprecation = deprecatedArgument(node);
+    if (deprecation) diagnostics.add(deprecation);
     for (const use of usesOf(node.module, node)) {
       for (const reference of use.references) {
         const fault = checkReference(graph, node, use, reference);

@@ -2,6 +2,7 @@ import { formatModulePath, formatResourceName } from "../../addresses/instance.j
 import type { ProviderSource } from "../../addresses/provider.js";
 import type { ModuleCall, ModuleNode, Output, Repetition, Resource, Variable } from "../../config/model.js";
 import { resolveProvider } from "../../config/provider-resolution.js";
+import { formatConstraints, parseConstraints } from "../../config/version.js";
 import type { ProviderSchema } from "../../providers/provider.js";
 import { compareText, sortedByKey } from "../../values/key-order.js";
 import { expressionJson, expressionsJson, referenceText } from "./expressions.js";
@@ -28,11 +29,12 @@ function addProvider(
   const requirement = node.module.requiredProviders.get(name);
   const block = node.module.providers.get(alias ? `${name}.${alias}` : name);
   const settings = requirement && schemas.get(requirement.source)?.settings;
+  const constraints = requirement?.versions.flatMap((text) => parseConstraints(text) ?? []) ?? [];
   providers.set(key, {
     name,
     full_name: requirement?.source,
     alias,
-    version_constraint: requirement?.versions.join(", ") || undefined,
+    version_constraint: formatConstraints(constraints) || undefined,
     module_address: formatModulePath(node.path) || undefined,
     expressions: block && unlessEmpty(expressionsJson(block.body, settings)),
   });
@@ -40,7 +42,9 @@ function addProvider(
 }
 
 function repetitionFields(repetition: Repetition | undefined): JsonFields {
-  return repetition ? { [`${repetition.kind}_expression`]: expressionJson(repetition.expression) } : {};
+  if (!repetition) return {};
+  const json = expressionJson(repetition.expression);
+  return Object.keys(json).length > 0 ? { [`${repetition.kind}_expression`]: json } : {};
 }
 
 function dependsOnJson({ dependsOn }: Resource | Output | ModuleCall): string[] | undefined {

@@ -2,13 +2,17 @@ import { formatResourceName } from "../../addresses/instance.js";
 import { Diagnostics } from "../../diagnostics/diagnostic.js";
 import type { Expression } from "../../hcl/ast.js";
 import type { Body } from "../../hcl/body.js";
+import { blockFormOf } from "../../lang/attribute-blocks.js";
 import { evaluateConstant } from "../../lang/evaluate.js";
-import { referencesIn, type Reference } from "../../lang/references.js";
+import { referencesIn, referencesInBody, type Reference } from "../../lang/references.js";
+import { ConversionError, convert } from "../../values/convert.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import type { WritableJson } from "../../values/json-text.js";
 import { sortedByKey } from "../../values/key-order.js";
 import { formatPath } from "../../values/path.js";
 import type { BlockSchema } from "../../values/schema.js";
+import type { Type } from "../../values/types.js";
+import { nullValue, objectValue, tupleValue, unknownValue, type Value } from "../../values/value.js";
 import { groupBy } from "../text.js";
 import { knownJson, mapJson, type JsonFields } from "./values.js";
 
@@ -31,12 +35,43 @@ function withParents(reference: Reference): string[] {
   return viaInstance ? texts.slice(0, -1) : texts;
 }
 
-export function expressionJson(expression: Expression): JsonFields {
-  const references = referencesIn(expression);
+function summaryJson(references: readonly Reference[], constant: (diagnostics: Diagnostics) => Value): JsonFields {
   if (references.length > 0) return { references: references.flatMap(withParents) };
   const diagnostics = new Diagnostics();
-  const value = evaluateConstant(expression, diagnostics);
+  const value = constant(diagnostics);
   return diagnostics.hasErrors || !isWhollyKnown(value) ? {} : { constant_value: knownJson(value) };
+}
+
+export function expressionJson(expression: Expression): JsonFields {
+  return summaryJson(referencesIn(expression), (diagnostics) => evaluateConstant(expression, diagnostics));
+}
+
+/** The bodies of the blocks in which an attribute is written, as a security group's `ingress` may be. */
+function blocksNamed(body: Body, name: string): Body[] {
+  return body.survey().blocks.flatMap((block) => (block.type === name ? block.body : []));
+}
+
+function constantOfBlocks(bodies: readonly Body[], type: Type, diagnostics: Diagnostics): Value {
+  const parts = [...(blockFormOf(type)?.block.attributes ?? [])];
+  const partOf = (body: Body, name: string, partType: Type): Value => {
+    const attribute = body.survey().attributes.get(name);
+    if (attribute) return evaluateConstant(attribute.expression, diagnostics);
+    const nested = blocksNamed(body, name);
+    return nested.length > 0 ? constantOfBlocks(nested, partType, diagnostics) : nullValue(partType);
+  };
+  const items = bodies.map((body) => objectValue(parts.map(([name, part]) => [name, partOf(body, name, part.type)])));
+  const value = convert(tupleValue(items), type);
+  return value instanceof ConversionError ? unknownValue() : value;
+}
+
+/** Such blocks are listed as the one expression that they stand for. */
+function attributeBlocksJson(body: Body, schema: BlockSchema): [string, JsonFields][] {
+  return [...schema.attributes].flatMap(([name, { type }]): [string, JsonFields][] => {
+    const bodies = blocksNamed(body, name);
+    if (bodies.length === 0) return [];
+    const references = bodies.flatMap((one) => referencesInBody(one));
+    return [[name, summaryJson(references, (diagnostics) => constantOfBlocks(bodies, type, diagnostics))]];
+  });
 }
 
 /** The arguments and static blocks as written. Without a schema there are only the arguments. */
@@ -54,5 +89,6 @@ export function expressionsJson(body: Body, schema: BlockSchema | undefined): Ma
       return nesting === "list" || nesting === "set" ? bodies.map(([, json]) => json) : bodies[0]?.[1];
     },
   );
-  return sortedByKey([...mapJson(attributes, ({ expression }) => expressionJson(expression)), ...nested]);
+  const written = mapJson(attributes, ({ expression }) => expressionJson(expression));
+  return sortedByKey([...written, ...attributeBlocksJson(body, schema), ...nested]);
 }

@@ -106,3 +106,9 @@ output "s" {
   sensitive = true
 }
 output "t" { value = "a\nb${var.v}" }
+terraform {
+  required_providers {
+    null = { source = "hashicorp/null", version = ">= 3, != 3.1" }
+  }
+}
+resource "terraform_data" "fixed" { for_each = toset(["a"]) }
