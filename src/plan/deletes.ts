@@ -3,6 +3,7 @@ import type { ProviderAddress } from "../addresses/provider.js";
 import { DiagnosticError, problem } from "../diagnostics/diagnostic.js";
 import { keyOf, type StoredObject } from "../state/state.js";
 import { nullValue } from "../values/value.js";
+import { priorMeta } from "./access/meta.js";
 import { providerDeclaration } from "./access/settings.js";
 import type { RunContext } from "./context.js";
 import type { Groundwork } from "./groundwork.js";
@@ -53,8 +54,9 @@ async function plannedPrivate(
   const nothing = nullValue(schema.block.type);
   const prior = { value, private: object.private, identity: object.identity };
   const subject = { address: keyOf(object), range: declarationOf(context, object.address)?.resource.range };
+  const meta = await priorMeta({ context, access }, object.address, object.provider.source);
   const reply = await context.concurrency.run(connection.lane, { sort: `delete ${type}`, first: true }, () =>
-    connection.ask(subject, (provider) => provider.plan({ type, prior, proposed: nothing, config: nothing })),
+    connection.ask(subject, (provider) => provider.plan({ type, prior, proposed: nothing, config: nothing, meta })),
   );
   return reply.private;
 }

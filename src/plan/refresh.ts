@@ -11,7 +11,7 @@ import { pathsEqual } from "../values/path.js";
 import type { Path, Value } from "../values/value.js";
 import type { ProviderAccess } from "./access/access.js";
 import type { Connection } from "./access/connection.js";
-import { providerMeta } from "./access/meta.js";
+import { priorMeta } from "./access/meta.js";
 import { Expired, Unreachable, type Subject } from "./access/replies.js";
 import { describeUnproved } from "./access/scope-messages.js";
 import { providerDeclaration, providerFor } from "./access/settings.js";
@@ -112,7 +112,7 @@ export class Refresher {
       await connection.process();
       const hasChangedInstance = provider.key !== this.index.providerOf(object).key;
       const unproved = hasChangedInstance ? await connection.confirm(object) : undefined;
-      const meta = declared?.module.module.providerMeta.size ? await this.#metaOf(object, provider) : undefined;
+      const meta = await priorMeta({ context, access: this.access }, object.address, provider.source);
       const subject = { address: key, range };
       return await context.concurrency.run(connection.lane, { sort: type }, () =>
         this.#examine({ object, schema, connection, subject, meta, unproved }),
@@ -141,11 +141,6 @@ export class Refresher {
       ignoreFaults(error);
       return known;
     }
-  }
-
-  async #metaOf(object: StoredObject, { source }: ProviderAddress): Promise<Value | undefined> {
-    const module = await this.access.prior.root().descend(object.address.module).catch(ignoreFaults);
-    return module && providerMeta(module, source);
   }
 
   async #examine(inquiry: Inquiry): Promise<Prior> {

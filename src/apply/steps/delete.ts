@@ -6,6 +6,7 @@ import { findContents, type GuardLift } from "../../clouds/protections.js";
 import { DiagnosticError, fail, present, problem } from "../../diagnostics/diagnostic.js";
 import type { Step } from "../../order/graph.js";
 import type { Connection } from "../../plan/access/connection.js";
+import { priorMeta } from "../../plan/access/meta.js";
 import { accepted, errorsIn } from "../../plan/access/replies.js";
 import { describeUnproved } from "../../plan/access/scope-messages.js";
 import { instanceForKey } from "../../plan/evaluation/expansion.js";
@@ -59,6 +60,7 @@ export class Deletion {
   readonly #change: Change;
   #record: StoredObject;
   #value: Value;
+  #meta: Value | undefined;
   #isProvisioned = false;
   #isTried = false;
   #crashes = 0;
@@ -78,6 +80,7 @@ export class Deletion {
   async attempt(connection: Connection, attempt: Attempt): Promise<Done> {
     if (this.#hasLiveTwin()) return this.#dropRecord();
     const provider = await connection.process();
+    this.#meta = await priorMeta(this.site, this.#change.address, provider.source);
     const needsRead = this.#isTried || connection.unproved !== undefined;
     if (needsRead && !(await this.#isAlive(connection, provider))) {
       return { ...this.#dropRecord(), gone: !this.#isTried };
@@ -128,7 +131,7 @@ export class Deletion {
   /** A delete that failed may have worked in part, or after all. */
   async #isAlive(connection: Connection, provider: Provider): Promise<boolean> {
     const { key, address } = this.#change;
-    const answer = await provider.read(address.type, this.#remote());
+    const answer = await provider.read(address.type, this.#remote(), this.#meta);
     const reply = await confirmAbsence(provider, address.type, this.#value, answer);
     if (hasFailed(reply)) throw this.#refusal(reply);
     if (reply.value.kind === "null") {
@@ -180,6 +183,7 @@ export class Deletion {
       prior: this.#value,
       planned: this.#remote(lifted),
       config,
+      meta: this.#meta,
     });
     if (hasFailed(reply) || reply.value.kind === "null") {
       this.site.session.record({}, intent);
@@ -202,6 +206,7 @@ export class Deletion {
       prior: withAttributes(this.#value, lifts),
       planned: { value: nothing, private: privateData, identity: this.#record.identity },
       config: nothing,
+      meta: this.#meta,
       onLog: watchCall(site.context, this.#change, attempt),
     });
     const reply = await confirmAbsence(provider, address.type, this.#value, answer);

@@ -1,7 +1,12 @@
+import type { InstanceAddress } from "../../addresses/instance.js";
 import { shortSource, type ProviderSource } from "../../addresses/provider.js";
 import type { Value } from "../../values/value.js";
+import type { RunContext } from "../context.js";
 import { valueOf, type ModuleInstance } from "../evaluation/module-instance.js";
+import { ignoreFaults } from "../faults.js";
+import { declarationOf } from "../state-index.js";
 import { providerSchema } from "../stored-values.js";
+import type { ProviderAccess } from "./access.js";
 
 /** The module's `provider_meta` block for a provider, which goes with each call about one of its resources. */
 export async function providerMeta(module: ModuleInstance, source: ProviderSource): Promise<Value | undefined> {
@@ -12,4 +17,18 @@ export async function providerMeta(module: ModuleInstance, source: ProviderSourc
     if (meta) return valueOf(await module.decode(body, meta));
   }
   return undefined;
+}
+
+/**
+ * The same for reading or deleting an object in state. As in OpenTofu, one whose block is gone has none.
+ * A block that cannot be evaluated is left out, since it must not stop a teardown.
+ */
+export async function priorMeta(
+  { context, access }: Readonly<{ context: RunContext; access: ProviderAccess }>,
+  address: InstanceAddress,
+  source: ProviderSource,
+): Promise<Value | undefined> {
+  if (!declarationOf(context, address)?.module.module.providerMeta.size) return undefined;
+  const module = await access.prior.root().descend(address.module).catch(ignoreFaults);
+  return module && providerMeta(module, source).catch(ignoreFaults);
 }

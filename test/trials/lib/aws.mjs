@@ -24,7 +24,7 @@ export const signIn = ({ account = HOME.account, region = HOME.region } = {}) =>
  * - `alive(where)`: every object made since the start, as `{ type, id }` with the type and id that state uses.
  * - `call(service, action, params, where)`: acts out of band and returns the response text.
  * - `rest(service, method, path, body, where)`: the same for S3 and other REST services.
- * - `requests`: what the providers sent, as `{ service, action, params, method, path, account, region, status }`.
+ * - `requests`: what the providers sent, as `{ service, action, params, method, path, account, region, agent, status }`.
  * - `intercept(hook)`: `await hook(request, forward)` sees each request first. It may return
  *   `{ status, code, message }` to answer with that error, and may `await forward()` to let it take effect first.
  *   Returns a function that removes the hook.
@@ -132,7 +132,8 @@ function describe({ method, url, headers }, body, assumedKeys) {
   if (target) params = JSON.parse(String(body) || "{}");
   else if (headers["content-type"]?.includes("x-www-form-urlencoded"))
     params = Object.fromEntries(new URLSearchParams(String(body)));
-  return { service, action: target?.split(".")[1] ?? params.Action ?? method, params, method, path, account, region };
+  const action = target?.split(".")[1] ?? params.Action ?? method;
+  return { service, action, params, method, path, account, region, agent: headers["user-agent"] };
 }
 
 function errorResponse({ service }, { status = 400, code, message = code }) {

@@ -1,5 +1,5 @@
 // The older SDK's quirks, a write-only argument, a provider function, provider_meta and an import,
-// planned as the builder plans them on the state that the subject wrote.
+// planned as the builder plans them on the state that the subject wrote. A delete carries provider_meta too.
 import assert from "node:assert/strict";
 import { startAws } from "../../lib/aws.mjs";
 import { twins } from "../../lib/compare.mjs";
@@ -7,7 +7,7 @@ import { read } from "../../lib/local.mjs";
 import { succeeded } from "../../lib/trial.mjs";
 
 export default async (t) => {
-  await startAws(t);
+  const aws = await startAws(t);
   const pair = await twins(t);
   const applyForBoth = async (...flags) => {
     await pair.plan(...flags);
@@ -22,4 +22,7 @@ export default async (t) => {
   pair.write("import.tf", 'import {\n  to = aws_ssm_parameter.password\n  id = "password"\n}\n');
   await applyForBoth("-var=round=2");
   await pair.plan("-var=round=2");
+
+  succeeded(await t.subject(["destroy", "-auto-approve", "-target=aws_sns_topic.jobs"]));
+  assert.match(aws.requests.find(({ action }) => action === "DeleteTopic").agent, /shop\/1\.0/);
 };
