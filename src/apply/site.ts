@@ -106,6 +106,10 @@ export class Site {
     return this.#track(await this.access.before(provider));
   }
 
+  async forDeletes(provider: ProviderAddress): Promise<Connection> {
+    return this.#track(await this.access.forDeletes(provider));
+  }
+
   after(provider: ProviderAddress): Promise<Connection> {
     return remember(this.#after, formatProvider(provider), async () => {
       const managed = this.#index.usersOf(provider).filter(({ address }) => address.mode === "managed");

@@ -94,7 +94,7 @@ export class ProviderStepRunner implements StepRunner {
   async #delete(step: Step, attempt: Attempt): Promise<Done> {
     const { site } = this;
     const deletion = remember(this.#deletions, step, () => new Deletion(site, step));
-    const connect = (): Promise<Connection> => site.before(providerOfStep(step));
+    const connect = (): Promise<Connection> => site.forDeletes(providerOfStep(step));
     const done = await this.#renewing(connect, async () => {
       const connection = await connect();
       if (attempt.number > 1) connection.forgetFailure();

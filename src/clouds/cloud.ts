@@ -93,6 +93,8 @@ export type Template = string | number | readonly Template[] | { readonly [name:
 /** A question about an object, put to one of the provider's data sources. */
 export type Lookup = Readonly<{
   dataSource: string;
+  /** Where no data source answers, `dataSource` names a resource type, and a made-up record of it is only read. */
+  mode?: "managed";
   arguments: Readonly<Record<string, Template>>;
   results: AttributePath;
 }>;
@@ -176,6 +178,8 @@ export type Naming = Readonly<{
   types: Types;
   by: readonly AttributePath[];
   exclusive?: readonly AttributePath[];
+  /** As `exclusive`, but the cloud picks a free value for one that the plan leaves unknown. */
+  assigned?: readonly AttributePath[];
   /** An argument that has the provider make up a new name each time. */
   generatedBy?: string;
 }>;
@@ -219,6 +223,8 @@ export type Cloud = Readonly<{
   blockersNamed?: Readonly<{ after: RegExp; id: RegExp }>;
   /** Finds the answers to a delete in the provider's debug log. */
   readLog?: (entry: LogEntry) => LogEvent | undefined;
+  /** Where the log does not serve: a provider setting that, when true, has it return each refusal at once. */
+  retriesOffBy?: string;
   ids?: Ids;
   naming?: readonly Naming[];
   fingerprints?: readonly Fingerprint[];

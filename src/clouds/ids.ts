@@ -2,7 +2,7 @@
 import type { ProviderSource } from "../addresses/provider.js";
 import { deepMarks } from "../values/marks.js";
 import { entryOf, type Path, type Value } from "../values/value.js";
-import { isOneOf, pathsFor, textAt, valuesAt } from "./attributes.js";
+import { isOneOf, pathsFor, textAt, textsAt, valuesAt } from "./attributes.js";
 import type { AttributePath } from "./cloud.js";
 import { CLOUDS, cloudOf } from "./registry.js";
 
@@ -52,6 +52,14 @@ export function isBackReference(source: ProviderSource, type: string, path: Path
   return listed.some((prefix) => names.startsWith(`${prefix}.`));
 }
 
+/** A block that is unknown as a whole hides what is in it. */
+function isUnknownAt(value: Value, path: AttributePath): boolean {
+  const names = path.split(".");
+  return names.some((_, at) =>
+    valuesAt(value, names.slice(0, at + 1).join(".")).some(({ kind }) => kind === "unknown"),
+  );
+}
+
 /** Why the new object can be made while the old one exists; nothing unless that is certain. */
 export function canCoexist(source: ProviderSource, type: string, before: Value, after: Value): string | undefined {
   const naming = cloudOf(source)?.naming?.find(({ types }) => isOneOf(types, type));
@@ -61,11 +69,13 @@ export function canCoexist(source: ProviderSource, type: string, before: Value, 
     const [old, next] = [textAt(before, path), textAt(after, path)];
     return old !== undefined && next !== undefined && old.toLowerCase() !== next.toLowerCase();
   };
-  const isFree = (path: AttributePath): boolean =>
-    textAt(before, path) === undefined ||
-    differs(path) ||
-    valuesAt(after, path).every((item) => item.kind === "null" || (item.kind === "string" && !item.value));
-  if (!(naming.exclusive ?? []).every(isFree)) return undefined;
+  const isShared = (path: AttributePath): boolean => {
+    const taken = new Set(textsAt(before, path).map((text) => text.toLowerCase()));
+    return textsAt(after, path).some((text) => taken.has(text.toLowerCase()));
+  };
+  const mayBeShared = (path: AttributePath): boolean =>
+    isShared(path) || (textAt(before, path) !== undefined && isUnknownAt(after, path));
+  if (naming.exclusive?.some(mayBeShared) || naming.assigned?.some(isShared)) return undefined;
 
   const different = naming.by.find(differs);
   if (different) return `its ${different} changes, so both can exist at once`;

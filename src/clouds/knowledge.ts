@@ -28,6 +28,11 @@ export function watchesLog(source: ProviderSource): boolean {
   return cloudOf(source)?.readLog !== undefined;
 }
 
+/** The provider setting that turns off its own retries, where rewild cannot see them. */
+export function retriesOffBy(source: ProviderSource): string | undefined {
+  return cloudOf(source)?.retriesOffBy;
+}
+
 /** After any other answer a provider either gives up by itself or carries on, as with "not found". */
 const RETRIED: ReadonlySet<Verdict> = new Set(["blocked", "transient", "throttled"]);
 

@@ -1,4 +1,5 @@
 // Asks a provider's own data sources about an object.
+import type { ResourceMode } from "../addresses/instance.js";
 import type { Provider } from "../providers/provider.js";
 import { ConversionError } from "../values/convert.js";
 import { fromPlain } from "../values/plain.js";
@@ -15,13 +16,14 @@ export async function readDataSource(
   provider: Provider,
   type: string,
   given: Readonly<Record<string, unknown>>,
+  mode: ResourceMode = "data",
 ): Promise<Answer<Value>> {
-  const schema = provider.schema.resource("data", type);
+  const schema = provider.schema.resource(mode, type);
   const config = schema && coerceToSchema(fromPlain(given), schema.block);
   if (!config || config instanceof ConversionError) {
     return { error: `This version of the provider has no ${type} data source that rewild can use.` };
   }
-  const reply = await provider.readData(type, config);
+  const reply = await (mode === "data" ? provider.readData(type, config) : provider.read(type, { value: config }));
   const error = errorText(reply.diagnostics);
   return error === undefined ? { found: reply.value } : { error };
 }
@@ -44,11 +46,12 @@ export async function lookUp(provider: Provider, lookup: Lookup, object: Value):
   const given = new Map(Object.entries(lookup.arguments).map(([name, part]) => [name, fill(part, object, missing)]));
   if (missing.length > 0) return { error: `State does not hold the object's ${missing.join(", ")}.` };
 
-  const accepted = provider.schema.resource("data", lookup.dataSource)?.block.attributes;
+  const { dataSource, mode = "data" } = lookup;
+  const accepted = provider.schema.resource(mode, dataSource)?.block.attributes;
   for (const name of cloudOf(provider.source)?.lookupsInherit ?? []) {
     const text = textAt(object, name);
     if (text !== undefined && accepted?.get(name)?.optional) given.set(name, text);
   }
-  const answer = await readDataSource(provider, lookup.dataSource, Object.fromEntries(given));
+  const answer = await readDataSource(provider, dataSource, Object.fromEntries(given), mode);
   return answer.error === undefined ? { found: valuesAt(answer.found, lookup.results) } : answer;
 }

@@ -155,6 +155,8 @@ export const oci: Cloud = {
     after: /associated with|references|in use by|attached to/,
     id: /ocid1\.[\w.-]*\w/g,
   },
+  // Left alone, the provider retries a conflict for up to ten minutes inside one call.
+  retriesOffBy: "disable_auto_retries",
   ids: {
     shape: /^ocid1\./,
     attributes: ["id"],

@@ -3,7 +3,7 @@ import * as knowledge from "../../src/clouds/knowledge.js";
 import { withMarks } from "../../src/values/marks.js";
 import { fromPlain } from "../../src/values/plain.js";
 import { STRING } from "../../src/values/types.js";
-import { SENSITIVE, objectValue, stringValue, unknownValue } from "../../src/values/value.js";
+import { SENSITIVE, objectValue, stringValue, tupleValue, unknownValue } from "../../src/values/value.js";
 import { sourceOf } from "./support.js";
 
 const sourceFor = (type: string) => sourceOf(type.split("_")[0]!);
@@ -70,6 +70,27 @@ test.each([
   ["other_thing", { name: "a" }, { name: "b" }, false],
 ])("%s %j beside %j", (type, before, after, expected) => {
   expect(knowledge.canCoexist(sourceFor(type), type, plannedOf(before), plannedOf(after)) !== undefined).toBe(expected);
+});
+
+test.each([
+  ["an address that Azure picks", { private_ip_address: undefined }, true],
+  ["another fixed address", { private_ip_address: "10.0.0.9" }, true],
+  ["the same fixed address", { private_ip_address: "10.0.0.5" }, false],
+  ["the same public address", { public_ip_address_id: "/IP" }, false],
+  ["a public address that is not known", { public_ip_address_id: undefined }, false],
+])("a renamed interface with %s", (_name, configuration, expected) => {
+  const interfaceOf = (name: string, ...configurations: Record<string, string | undefined>[]) =>
+    objectValue([
+      ["name", stringValue(name)],
+      ["ip_configuration", tupleValue(configurations.map(plannedOf))],
+    ]);
+  const second = { private_ip_address: "10.0.0.5", public_ip_address_id: "/ip" };
+  const [before, after] = [
+    interfaceOf("a", { private_ip_address: "10.0.0.4" }, second),
+    interfaceOf("b", configuration),
+  ];
+  const type = "azurerm_network_interface";
+  expect(knowledge.canCoexist(sourceFor(type), type, before, after) !== undefined).toBe(expected);
 });
 
 test.each([

@@ -40,12 +40,12 @@ function mistakesIn(cloud: Cloud, schema: ProviderSchema): string[] {
   };
   const checkTable = (table: PathsByType = {}) =>
     Object.entries(table).forEach(([type, paths]) => check([type], paths));
-  const checkData = (dataSource: string, paths: readonly string[]) => {
-    const type = schema.resource("data", dataSource)?.block.type;
+  const checkData = (dataSource: string, paths: readonly string[], mode: Lookup["mode"] | "data" = "data") => {
+    const type = schema.resource(mode, dataSource)?.block.type;
     for (const path of paths) if (!typeAt(type, path)) mistakes.push(`data.${dataSource} has no ${path}`);
   };
   const checkLookup = (types: Types, lookup: Lookup) => {
-    checkData(lookup.dataSource, [...Object.keys(lookup.arguments), lookup.results]);
+    checkData(lookup.dataSource, [...Object.keys(lookup.arguments), lookup.results], lookup.mode);
     check(
       types,
       [...JSON.stringify(lookup.arguments).matchAll(/"\{([\w.]+)\}"/g)].map((match) => match[1]),

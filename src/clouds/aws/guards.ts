@@ -176,11 +176,64 @@ const GROUP = {
   describedBy: { dataSource: "aws_security_group", arguments: { id: "{id}" }, results: "name" },
 };
 
+/** An interface that belongs to an instance or a gateway cannot be deleted by itself, so its owner is named too. */
+const instancesBy = (name: string): Omit<BlockerSearch, "types"> => ({
+  finds: "instance",
+  dataSource: "aws_instances",
+  arguments: {
+    filter: [{ name, values: ["{id}"] }],
+    instance_state_names: ["pending", "running", "stopping", "stopped"],
+  },
+  results: "ids",
+});
+
+const policyHolders = (kind: "role" | "user" | "group"): BlockerSearch => ({
+  types: ["aws_iam_policy"],
+  finds: `its attachment to this ${kind}`,
+  dataSource: "aws_iam_policy_attachment",
+  mode: "managed",
+  arguments: { id: "{name}", name: "{name}", policy_arn: "{arn}" },
+  results: `${kind}s`,
+});
+
+const policiesOf = (kind: "user" | "group"): BlockerSearch[] => [
+  {
+    types: [`aws_iam_${kind}`],
+    finds: "attached policy",
+    dataSource: `aws_iam_${kind}_policy_attachments_exclusive`,
+    mode: "managed",
+    arguments: { [`${kind}_name`]: "{name}", policy_arns: [] },
+    results: "policy_arns",
+  },
+  {
+    types: [`aws_iam_${kind}`],
+    finds: "inline policy",
+    dataSource: `aws_iam_${kind}_policies_exclusive`,
+    mode: "managed",
+    arguments: { [`${kind}_name`]: "{name}", policy_names: [] },
+    results: "policy_names",
+  },
+];
+
 const VPC = ["aws_vpc"];
 const SECURITY_GROUP = ["aws_security_group"];
 
 export const BLOCKERS: readonly BlockerSearch[] = [
   { types: ["aws_subnet"], ...INTERFACE, ...where("aws_network_interfaces", "subnet-id") },
+  { types: ["aws_subnet"], ...instancesBy("subnet-id") },
+  {
+    types: ["aws_subnet"],
+    finds: "NAT gateway",
+    dataSource: "aws_nat_gateways",
+    arguments: {
+      filter: [
+        { name: "subnet-id", values: ["{id}"] },
+        { name: "state", values: ["pending", "available"] },
+      ],
+    },
+    results: "ids",
+  },
+  { types: SECURITY_GROUP, ...instancesBy("instance.group-id") },
   { types: SECURITY_GROUP, ...INTERFACE, ...where("aws_network_interfaces", "group-id") },
   { types: SECURITY_GROUP, ...GROUP, ...where("aws_security_groups", "ip-permission.group-id") },
   { types: SECURITY_GROUP, ...GROUP, ...where("aws_security_groups", "egress.ip-permission.group-id") },
@@ -212,7 +265,10 @@ export const BLOCKERS: readonly BlockerSearch[] = [
     arguments: { id: "{id}" },
     results: "attachment.instance_id",
   },
-  { types: ["aws_ebs_volume"], finds: "instance", ...where("aws_instances", "block-device-mapping.volume-id") },
+  { types: ["aws_ebs_volume"], ...instancesBy("block-device-mapping.volume-id") },
+  ...(["role", "user", "group"] as const).map(policyHolders),
+  ...policiesOf("user"),
+  ...policiesOf("group"),
   {
     types: ["aws_iam_role"],
     finds: "attached policy",

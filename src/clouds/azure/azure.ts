@@ -136,6 +136,12 @@ export const azure: Cloud = {
   naming: [
     { types: ["azurerm_public_ip"], by: ["name", "resource_group_name"], exclusive: ["domain_name_label"] },
     {
+      types: ["azurerm_network_interface"],
+      by: ["name", "resource_group_name"],
+      exclusive: ["ip_configuration.public_ip_address_id", "internal_dns_name_label"],
+      assigned: ["ip_configuration.private_ip_address"],
+    },
+    {
       types: [
         "azurerm_application_security_group",
         "azurerm_firewall_policy",
@@ -157,6 +163,16 @@ export const azure: Cloud = {
     { types: ["azurerm_virtual_network"], path: "guid" },
   ],
   containers: CONTAINERS,
+  // Azure names the holder in its other refusals.
+  blockers: [
+    {
+      types: ["azurerm_route_table"],
+      finds: "subnet",
+      dataSource: "azurerm_route_table",
+      arguments: { name: "{name}", resource_group_name: "{resource_group_name}" },
+      results: "subnets",
+    },
+  ],
   supports: SUPPORTS,
   supportKey: (text) => text.toLowerCase(),
   locks: { azurerm_management_lock: ["scope"] },

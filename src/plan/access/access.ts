@@ -1,13 +1,13 @@
 // A provider has a before and an after: the same block over prior values, and over new ones.
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
-import { endpointSettings } from "../../clouds/knowledge.js";
+import { endpointSettings, retriesOffBy } from "../../clouds/knowledge.js";
 import { DiagnosticError, problem } from "../../diagnostics/diagnostic.js";
 import { encloses } from "../../diagnostics/source.js";
 import type { Provider } from "../../providers/provider.js";
 import type { StoredObject } from "../../state/state.js";
 import { identical } from "../../values/equality.js";
 import { isWhollyKnown } from "../../values/inspect.js";
-import type { Value } from "../../values/value.js";
+import { entryOf, isMapping, TRUE, type Value } from "../../values/value.js";
 import type { RunContext } from "../context.js";
 import type { ModuleInstance } from "../evaluation/module-instance.js";
 import type { Settled } from "../evaluation/world.js";
@@ -48,7 +48,7 @@ export class ProviderAccess {
     return remember(this.#priorSettings, formatProvider(address), () => evaluateSettings(this.prior.root(), address));
   }
 
-  /** For reads and deletes. */
+  /** For reads, and through `forDeletes` for deletes. */
   before(address: ProviderAddress): Promise<Connection> {
     return remember(this.#before, formatProvider(address), async () => {
       const { value, faults } = await this.priorSettings(address);
@@ -56,6 +56,16 @@ export class ProviderAccess {
       if (this.#hasLostItsEndpoint(address, value)) throw this.#unusable(address, []);
       return this.#connect(address, value, () => this.prior.objects(address));
     });
+  }
+
+  /** The scheduler retries deletes, so a provider that would do so unseen gets a process in which it does not. */
+  async forDeletes(address: ProviderAddress): Promise<Connection> {
+    const connection = await this.before(address);
+    const { settings } = connection;
+    const name = retriesOffBy(address.source);
+    if (name === undefined || !isMapping(settings) || !entryOf(settings, name)) return connection;
+    const withoutRetries = { ...settings, entries: new Map(settings.entries).set(name, TRUE) };
+    return this.#connect(address, withoutRetries, () => this.prior.objects(address));
   }
 
   /** For creates and updates. The caller remembers the result for its world. */

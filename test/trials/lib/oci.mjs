@@ -11,6 +11,7 @@ const CLIENTS = ["VirtualNetworkClient", "ComputeClient", "BlockstorageClient"];
  * Points `t.env` at a fresh OCI and returns its handle.
  * - `alive()`: the display names of the objects that are not terminated, sorted.
  * - `failLaunch`: display names of instances that the cloud accepts and then terminates, as when a host fails.
+ * - `launch(fields)`: makes an instance out of band, and returns its id.
  * - `requests`: what the provider sent, as "METHOD path".
  */
 export async function startOci(t) {
@@ -19,6 +20,7 @@ export async function startOci(t) {
   const oci = {
     failLaunch: [],
     requests: [],
+    launch: (fields) => create("instance", fields)[1].id,
     alive: () =>
       living()
         .map((object) => object.displayName)

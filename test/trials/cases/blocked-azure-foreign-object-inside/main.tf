@@ -41,3 +41,9 @@ resource "azurerm_virtual_network" "inline" {
     address_prefix = "10.1.0.0/24"
   }
 }
+
+resource "azurerm_route_table" "out" {
+  name                = "out"
+  resource_group_name = azurerm_resource_group.network.name
+  location            = azurerm_resource_group.network.location
+}
