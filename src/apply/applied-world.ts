@@ -1,5 +1,11 @@
 // The configuration over the values that apply has produced so far.
-import { formatResourceName, objectKey, within } from "../addresses/instance.js";
+import {
+  formatConfigResource,
+  formatResourceName,
+  objectKey,
+  within,
+  type InstanceAddress,
+} from "../addresses/instance.js";
 import type { Resource } from "../config/model.js";
 import { problem } from "../diagnostics/diagnostic.js";
 import type { FunctionContext } from "../lang/functions/function.js";
@@ -12,7 +18,10 @@ import { valueOf, type ModuleInstance } from "../plan/evaluation/module-instance
 import type { Settled, World } from "../plan/evaluation/world.js";
 import { everyOne, NO_FAULTS } from "../plan/faults.js";
 import { dataRecord } from "../plan/plan-lookup.js";
+import type { Plan } from "../plan/plan.js";
+import { remember } from "../plan/remember.js";
 import { checkPostconditions, checkPreconditions, placeOf, type Place } from "../plan/resource-conditions.js";
+import { declarationOf } from "../plan/state-index.js";
 import { resourceSchema } from "../plan/stored-values.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { unknownValue, type Value } from "../values/value.js";
@@ -20,6 +29,21 @@ import type { Site } from "./site.js";
 
 /** The fault of whatever refers to a resource whose step failed or never ran. That step says why. */
 export const UNFINISHED = problem("Value not available", "It comes from a resource that was not applied.");
+
+const changedByPlan = new WeakMap<Plan, ReadonlySet<string>>();
+
+function changedResources({ changes }: Plan): ReadonlySet<string> {
+  return new Set(changes.flatMap(({ action, address }) => (action === "no-op" ? [] : formatConfigResource(address))));
+}
+
+/** Whether a data source or an ephemeral resource waits for something that this run changes. */
+function followsChange(site: Site, address: InstanceAddress): boolean {
+  if (address.mode === "data") return site.changeOf(objectKey(address))?.action === "read";
+  const { context, plan } = site;
+  const changed = remember(changedByPlan, plan, () => changedResources(plan));
+  const declared = declarationOf(context, address);
+  return declared !== undefined && context.needs.of(declared.node).some(({ resource }) => changed.has(resource));
+}
 
 /** Reads a data source or opens an ephemeral resource, with the values that apply has produced. */
 export async function lookUp(site: Site, place: Place, occasion: "step" | "reference"): Promise<Value> {
@@ -32,7 +56,8 @@ export async function lookUp(site: Site, place: Place, occasion: "step" | "refer
   if (!isWhollyKnown(config)) return valueOf({ value: config, faults: [UNFINISHED] });
   const connection = await site.after(provider);
   const meta = await providerMeta(module, provider.source);
-  const value = await site.lookups.value({ address, resource, schema, connection, config, meta, isStep });
+  const asked = { address, resource, schema, connection, config, meta };
+  const value = await site.lookups.value({ ...asked, isStep, followsChange: followsChange(site, address) });
   const isKept = isStep || resource.check !== undefined || site.session.state.objects.has(objectKey(address));
   if (resource.mode === "data" && isKept && module.world.checks) {
     site.session.record({ put: [dataRecord(address, provider, schema, value)] });

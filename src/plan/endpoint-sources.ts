@@ -64,6 +64,8 @@ class ProbeWorld extends PriorWorld {
   readonly touched = new Set<StoredObject>();
   /** Objects that were given the endpoint, such as a tunnel or a DNS name, and so did not make it. */
   readonly relays = new Set<StoredObject>();
+  /** A relay holds the endpoint, so once one has lost it, so has a data source that looks the relay up. */
+  #hasLostRelay = false;
 
   /** With nothing hidden, it only surveys which objects the settings use. */
   constructor(
@@ -85,7 +87,9 @@ class ProbeWorld extends PriorWorld {
       : (mentions(value, this.hosts) || isLocal(this.hosts)) && (await this.#isRelay(module, block, instance));
     if (!isRelay) return value;
     this.relays.add(object);
-    return (await this.#losesEndpoint(module, block, instance)) ? unknownValue() : value;
+    if (!(await this.#losesEndpoint(module, block, instance))) return value;
+    this.#hasLostRelay ||= mentions(value, this.hosts);
+    return unknownValue();
   }
 
   protected override async lookUp(module: ModuleInstance, resource: Resource, instance: Instance): Promise<Value> {
@@ -93,7 +97,8 @@ class ProbeWorld extends PriorWorld {
     if (!real) return unknownValue();
     const isLost = (await this.#isRelay(module, resource, instance))
       ? await this.#losesEndpoint(module, resource, instance)
-      : !isWhollyKnown((await this.configOf(module, resource, instance)).value) && this.hidden?.passesLookups;
+      : !isWhollyKnown((await this.configOf(module, resource, instance)).value) &&
+        (this.hidden?.passesLookups || this.#hasLostRelay);
     return isLost ? unknownValue() : super.lookUp(real, resource, instance);
   }
 

@@ -19,9 +19,11 @@ export type Lookup = Desired &
   Readonly<{
     /** The scheduler runs it, and tells of it. No earlier answer serves. */
     isStep?: boolean;
+    /** The run has changed what it looks up, so the same arguments may get another answer than before. */
+    followsChange?: boolean;
   }>;
 
-type Answer = Readonly<{ connection: Connection; config: Value; value: Promise<Value> }>;
+type Answer = Readonly<{ connection: Connection; config: Value; followsChange: boolean; value: Promise<Value> }>;
 
 type Open = {
   address: InstanceAddress;
@@ -44,14 +46,16 @@ export class Lookups {
   constructor(private readonly context: RunContext) {}
 
   value(lookup: Lookup): Promise<Value> {
-    const { address, connection, config, isStep } = lookup;
-    if (isStep) return this.#ask(lookup);
+    const { address, connection, config, isStep, followsChange = false } = lookup;
     const answers = remember(this.#answers, formatInstance(address), () => []);
-    const same = answers.find((answer) => answer.connection === connection && identical(answer.config, config));
+    const serves = (answer: Answer): boolean =>
+      answer.connection === connection && answer.followsChange === followsChange && identical(answer.config, config);
+    const same = isStep ? undefined : answers.findLast(serves);
     if (same) return same.value;
+    const ask = (): Promise<Value> => this.#ask(lookup);
     const options = { sort: address.type, first: true };
-    const value = this.context.concurrency.run(connection.lane, options, () => this.#ask(lookup));
-    answers.push({ connection, config, value });
+    const value = isStep ? ask() : this.context.concurrency.run(connection.lane, options, ask);
+    answers.push({ connection, config, followsChange, value });
     return value;
   }
 

@@ -96,6 +96,15 @@ export default async function (t) {
   const newFirst = { "override.tf": override('"local_file" "cluster"', "create_before_destroy = true") };
   await scene("it is replaced", {}, moves);
   await scene("it is replaced new-first", newFirst, moves);
+  const published = [
+    'resource "local_file" "address" {\n filename = "address"\n content = local.endpoint\n}',
+    'data "local_file" "address" {\n filename = local_file.address.filename\n}',
+  ].join("\n");
+  await scene(
+    "it is replaced, and its address is published and looked up",
+    { "route.tf": route("data.local_file.address.content", published) },
+    moves,
+  );
   await scene("it was deleted by hand, and is made anew", {}, () => (t.remove("world"), moves()));
   await scene("it was deleted by hand, and the rest is destroyed", {}, () => (t.remove("world"), dropsAll()));
 
