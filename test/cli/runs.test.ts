@@ -135,6 +135,15 @@ test("console gives a type as tofu does", () => {
   expect(out).toBe(stack.run(tofu, ["console"], { input }).out);
 });
 
+test("the events of apply -destroy close as those of an apply", () => {
+  const { out } = makeStack({ "main.tf": "locals {}\n" }).rewild(["apply", "-destroy", "-auto-approve", "-json"]);
+  const events = out
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(events.slice(-2)).toMatchObject([{ changes: { operation: "apply" } }, { type: "outputs", outputs: {} }]);
+});
+
 test("fmt has the stock exit codes", () => {
   const stack = makeStack({ "main.tf": "locals {\na=1\n}\n" });
   expect(stack.rewild(["fmt", "-check"])).toMatchObject({ code: 3, out: "main.tf\n" });

@@ -32,7 +32,7 @@ export class JsonView implements RunView {
 
   endApply(result: ApplyResult, next: NextRun | undefined): void {
     clearInterval(this.timer);
-    this.print(this.stream.closing(result, { next, refreshes: this.invocation.name === "refresh" }));
+    this.print(this.stream.closing(result, { next, command: this.invocation.name }));
   }
 
   endStacks(summary: StacksSummary, next: NextRun | undefined): void {

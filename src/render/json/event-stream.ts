@@ -10,8 +10,8 @@ import { causeDiagnostics, unfinishedSteps, type NextRun } from "../run/survivor
 import type { StacksSummary } from "../stack-outcomes.js";
 import * as messages from "./messages.js";
 
-/** `refreshes` is for the `refresh` command, which has no summary of changes. */
-type ClosingTerms = Readonly<{ next?: NextRun; refreshes?: boolean; stack?: string }>;
+/** The stock engines close by the command, not the plan: `apply -destroy` as an apply, `refresh` with no summary. */
+type ClosingTerms = Readonly<{ next?: NextRun; command?: string; stack?: string }>;
 
 function line({ type, text, fields, level = "info" }: messages.Message, stack?: string): string {
   const common = { "@level": level, "@message": text, "@module": "tofu.ui", "@timestamp": new Date().toISOString() };
@@ -48,15 +48,16 @@ export class EventStream {
     return lines(distinctDiagnostics(diagnostics).map(messages.diagnosticMessage), stack);
   }
 
-  *closing(result: ApplyResult, { next, refreshes, stack }: ClosingTerms): Generator<string> {
+  *closing(result: ApplyResult, { next, command, stack }: ClosingTerms): Generator<string> {
     const { ok, plan, report, outputs = new Map<string, never>() } = result;
     yield* this.diagnostics([...result.diagnostics, ...(report?.causes.flatMap(causeDiagnostics) ?? [])], stack);
     if (!plan || !report) return;
     const ending = endingOf(plan, report, ok);
     yield* lines(unfinishedSteps(report).map(messages.unfinishedMessage), stack);
     yield line(messages.runSummary(ending, report.elapsedMs, next), stack);
-    if (ok && !refreshes) yield line(messages.changeSummary(ending), stack);
-    if (ok && plan.mode !== "destroy") yield line(messages.outputsMessage(outputs), stack);
+    const operation = plan.mode === "destroy" && command !== "apply" ? "destroy" : "apply";
+    if (ok && command !== "refresh") yield line(messages.changeSummary(ending, operation), stack);
+    if (ok && operation === "apply") yield line(messages.outputsMessage(outputs), stack);
   }
 
   *stacksClosing(summary: StacksSummary, next: NextRun | undefined): Generator<string> {

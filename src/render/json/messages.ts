@@ -232,9 +232,8 @@ export function runSummary(ending: Ending, elapsedMs: number, next: NextRun | un
   return message("run_summary", text, { run: { ...runFields(ending, next), elapsed_seconds: seconds(elapsedMs) } });
 }
 
-export function changeSummary(ending: Ending): Message {
+export function changeSummary(ending: Ending, operation: "apply" | "destroy"): Message {
   const { added, changed, imported, deleted, forgotten } = ending.counts;
-  const operation = ending.mode === "destroy" ? "destroy" : "apply";
   const changes = { add: added, change: changed, import: imported, remove: deleted, forget: forgotten, operation };
   return message("change_summary", endingSummary(ending), { changes });
 }
