@@ -1,6 +1,6 @@
 // The edges that are read off the objects' attributes.
 import type { Plan } from "../plan/plan.js";
-import type { Draft, Parts } from "./draft.js";
+import { goesLast, type Draft, type Parts } from "./draft.js";
 import { IdIndex } from "./ids.js";
 import { priorObjects, supportGroups, type Prior } from "./objects.js";
 
@@ -17,8 +17,13 @@ export function addInferredEdges(draft: Draft, plan: Plan): void {
   for (const holder of priors) {
     const parts = draft.parts[holder.position];
     if (!parts?.place) continue;
+    const goesEarly = parts.drop?.kind === "delete" && !goesLast(parts.change);
     for (const { held, path } of draft.keptForRetry.has(parts.change) ? [] : ids.heldBy(holder)) {
-      draft.add("holds-id", parts.place.id, draft.parts[held.position]?.place?.id, { kind: "holds-id", path });
+      const { place, make } = draft.parts[held.position] ?? {};
+      draft.add("holds-id", parts.place.id, place?.id, { kind: "holds-id", path });
+      // A cloud may refuse to change an object while its holder is being deleted, and an update is not retried.
+      if (goesEarly && make?.kind === "update")
+        draft.add("holds-id", parts.place.id, make.id, { kind: "holds-id", path });
     }
     if (parts.make?.kind !== "update") continue;
     for (const { held, path } of ids.droppedBy(holder, parts.change.after)) {

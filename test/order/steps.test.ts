@@ -202,6 +202,11 @@ describe("ids", () => {
       { ip: {}, nic: { before: { rules: [{ to: { ip: idOf("ip") } }] } } },
       ["delete nic < delete ip"],
     ],
+    [
+      "a holder goes before an update of what it holds",
+      { nic: { action: "update", after: { size: 2 } }, vm: { holds: ["nic"] } },
+      ["delete vm < update nic"],
+    ],
     ["a record beats a guess", { vm: { recorded: ["disk"] }, disk: { holds: ["vm"] } }, ["delete vm < delete disk"]],
     ["of two guesses one stays", { a: { holds: ["b"] }, b: { holds: ["a"] } }, ["delete a < delete b"]],
     ["part of a text is no match", { ip: {}, nic: { before: { note: `see ${idOf("ip")}` } } }, []],

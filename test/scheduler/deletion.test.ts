@@ -36,7 +36,7 @@ async function run(key: string, script: string[], unproved?: string) {
   for (const object of state.objects.values()) state.put({ ...object, attributes: JSON.stringify(TOPIC) });
   const change = changes.find(({ deposed }) => deposed) ?? changes[0];
   const site = {
-    context: { secrets: new Secrets() },
+    context: { secrets: new Secrets(), config: { root: undefined } },
     session: { state, record: (edit) => applyEdit(state, edit) },
     deposed: new Map(),
     created: new Set(),
