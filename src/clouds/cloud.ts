@@ -234,6 +234,8 @@ export type Cloud = Readonly<{
   /** Arguments that every look-up takes over from the object, where both have them. */
   lookupsInherit?: readonly string[];
   supports?: readonly SupportRule[];
+  /** What shields an object's data, and so stays when that is kept. These give no order. */
+  safeguards?: readonly SupportRule[];
   /** The spelling under which support rules compare a name, an id and a link. */
   supportKey?: (text: string) => string;
   /** Types whose attribute names an id, under which nothing can be deleted while they exist. */

@@ -94,16 +94,27 @@ function nesting(cloud: Cloud, objects: readonly SupportCandidate[]): Support[] 
   ];
 }
 
-export function findSupports(objects: Iterable<SupportCandidate>): Support[] {
+function findWith(
+  objects: Iterable<SupportCandidate>,
+  find: (cloud: Cloud, own: readonly SupportCandidate[]) => Support[],
+): Support[] {
   const byCloud = new Map<Cloud, SupportCandidate[]>();
   for (const object of objects) {
     const cloud = cloudOf(object.source);
-    if (cloud?.supports || cloud?.ids?.nested) appendTo(byCloud, cloud, object);
+    if (cloud) appendTo(byCloud, cloud, object);
   }
   return [...byCloud]
-    .flatMap(([cloud, own]) => [
-      ...nesting(cloud, own),
-      ...(cloud.supports ?? []).flatMap((rule) => applyRule(cloud, rule, own)),
-    ])
+    .flatMap(([cloud, own]) => find(cloud, own))
     .filter(({ users, hosts }) => users.length + hosts.length > 0);
+}
+
+export function findSupports(objects: Iterable<SupportCandidate>): Support[] {
+  return findWith(objects, (cloud, own) => [
+    ...nesting(cloud, own),
+    ...(cloud.supports ?? []).flatMap((rule) => applyRule(cloud, rule, own)),
+  ]);
+}
+
+export function findSafeguards(objects: Iterable<SupportCandidate>): Support[] {
+  return findWith(objects, (cloud, own) => (cloud.safeguards ?? []).flatMap((rule) => applyRule(cloud, rule, own)));
 }

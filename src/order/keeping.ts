@@ -1,3 +1,4 @@
+import { findSafeguards } from "../clouds/supports.js";
 import { deletes, type Kept, type Need, type Plan } from "../plan/plan.js";
 import { append } from "./collections.js";
 import { IdIndex } from "./ids.js";
@@ -9,7 +10,9 @@ export function neededBy(plan: Plan, keptKeys: Iterable<string>): Map<string, st
   const index = new ResourceIndex(priors);
   const ids = new IdIndex(priors);
   const supports = new Map<Prior, SupportGroup[]>();
-  for (const group of supportGroups(priors)) for (const user of group.users) append(supports, user, group);
+  for (const group of [...supportGroups(priors), ...supportGroups(priors, findSafeguards)]) {
+    for (const user of group.users) append(supports, user, group);
+  }
 
   const kept = new Set(keptKeys);
   const staying = new Set(priors.filter(({ key }) => kept.has(key)));

@@ -86,10 +86,8 @@ export class ResourceIndex<T extends Pick<Existing, "address"> & { change?: Chan
 export type SupportGroup = Readonly<{ how: string; users: readonly Prior[]; supporters: readonly Prior[] }>;
 
 /** What keeps what working. All that lives inside a cluster counts among the cluster's users. */
-export function supportGroups(priors: readonly Prior[]): SupportGroup[] {
-  const supports = findSupports(
-    priors.map(({ key, source, address, value }) => ({ key, source, type: address.type, value })),
-  );
+export function supportGroups(priors: readonly Prior[], find: typeof findSupports = findSupports): SupportGroup[] {
+  const supports = find(priors.map(({ key, source, address, value }) => ({ key, source, type: address.type, value })));
   if (supports.length === 0) return [];
   const byKey = new Map(priors.map((prior) => [prior.key, prior]));
   const named = (keys: readonly string[]): Prior[] => keys.flatMap((key) => byKey.get(key) ?? []);

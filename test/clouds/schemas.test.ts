@@ -83,7 +83,7 @@ function mistakesIn(cloud: Cloud, schema: ProviderSchema): string[] {
     check(search.types, search.except);
     if (search.describedBy) checkLookup([], search.describedBy);
   }
-  for (const { supporters, users, hosts, links = [] } of cloud.supports ?? []) {
+  for (const { supporters, users, hosts, links = [] } of [...(cloud.supports ?? []), ...(cloud.safeguards ?? [])]) {
     [supporters, users, hosts].forEach((table) => checkTable(table));
     for (const { type, from, to } of links) check([type], [from, to]);
   }

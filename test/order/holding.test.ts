@@ -90,6 +90,26 @@ test.each<[string, Stack, string[]]>([
   expect([...neededBy(planOf(stack), ["thing.db"]).keys()].map(short)).toEqual(kept);
 });
 
+test.each([
+  ["aws_s3_bucket", "aws_s3_bucket_public_access_block", "aws_s3_bucket_notification", "bucket", "bucket"],
+  [
+    "azurerm_storage_account",
+    "azurerm_storage_account_network_rules",
+    "azurerm_storage_queue",
+    "id",
+    "storage_account_id",
+  ],
+])("a kept %s keeps its own %s, and nothing else that is set on it", (store, safeguard, other, name, holder) => {
+  const plan = planOf({
+    [`${store}.kept`]: { before: { [name]: "ledger" } },
+    [`${store}.going`]: { before: { [name]: "scratch" } },
+    [`${safeguard}.kept`]: { before: { [holder]: "ledger" } },
+    [`${safeguard}.going`]: { before: { [holder]: "scratch" } },
+    [`${other}.kept`]: { before: { [holder]: "ledger" } },
+  });
+  expect([...neededBy(plan, [`${store}.kept`]).keys()]).toEqual([`${safeguard}.kept`]);
+});
+
 test("a holder's path never names what is inside a sensitive value", () => {
   const before = objectValue([["input", withMarks(fromPlain({ hunter2: idOf("ip") }), SENSITIVE)]]);
   const holders = holdersOf(planOf({ ip: {}, nic: { action: "no-op", change: { before } } }));

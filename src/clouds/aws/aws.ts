@@ -4,7 +4,7 @@ import { isOneOf, textAt } from "../attributes.js";
 import type { Cloud, Types } from "../cloud.js";
 import { ERRORS, readLog } from "./errors.js";
 import { BLOCKERS, GUARDS } from "./guards.js";
-import { BACK_REFERENCES, SUPPORTS } from "./order.js";
+import { BACK_REFERENCES, SAFEGUARDS, SUPPORTS } from "./order.js";
 import { ARN_IS_HELD, DIMENSIONS } from "./scope.js";
 
 /** An ARN, a queue's URL, an EC2 id, a UUID or a hosted zone's id. */
@@ -133,6 +133,7 @@ export const aws: Cloud = {
   blockers: BLOCKERS,
   lookupsInherit: ["region"],
   supports: SUPPORTS,
+  safeguards: SAFEGUARDS,
   supportKey,
   seconds: {
     aws_alb: [180, 20],

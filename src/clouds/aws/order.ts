@@ -191,6 +191,21 @@ export const SUPPORTS: readonly SupportRule[] = [
   },
 ];
 
+export const SAFEGUARDS: readonly SupportRule[] = [
+  {
+    how: "a bucket that stays keeps its access rules, encryption and versions",
+    supporters: {
+      aws_s3_bucket_object_lock_configuration: ["bucket"],
+      aws_s3_bucket_ownership_controls: ["bucket"],
+      aws_s3_bucket_policy: ["bucket"],
+      aws_s3_bucket_public_access_block: ["bucket"],
+      aws_s3_bucket_server_side_encryption_configuration: ["bucket"],
+      aws_s3_bucket_versioning: ["bucket"],
+    },
+    users: { aws_s3_bucket: ["bucket"] },
+  },
+];
+
 export const BACK_REFERENCES: PathsByType = {
   "aws_*": ["tags", "tags_all"],
   aws_alb_target_group: ["load_balancer_arns"],

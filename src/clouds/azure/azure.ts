@@ -13,7 +13,7 @@ import {
   type RecordedObject,
 } from "../cloud.js";
 import { ERRORS, readLog } from "./errors.js";
-import { BACK_REFERENCES, SUPPORTS } from "./order.js";
+import { BACK_REFERENCES, SAFEGUARDS, SUPPORTS } from "./order.js";
 
 const RESOURCE_ID = /^\/(?:subscriptions|providers)\//i;
 
@@ -174,6 +174,7 @@ export const azure: Cloud = {
     },
   ],
   supports: SUPPORTS,
+  safeguards: SAFEGUARDS,
   supportKey: (text) => text.toLowerCase(),
   locks: { azurerm_management_lock: ["scope"] },
   seconds: {

@@ -71,6 +71,17 @@ export const SUPPORTS: readonly SupportRule[] = [
   },
 ];
 
+export const SAFEGUARDS: readonly SupportRule[] = [
+  {
+    how: "a storage account that stays keeps its network rules and its key",
+    supporters: {
+      azurerm_storage_account_customer_managed_key: ["storage_account_id"],
+      azurerm_storage_account_network_rules: ["storage_account_id"],
+    },
+    users: { azurerm_storage_account: ["id"] },
+  },
+];
+
 export const BACK_REFERENCES: PathsByType = {
   "azurerm_*": ["tags"],
   azurerm_firewall_policy: ["firewalls", "child_policies", "rule_collection_groups"],
