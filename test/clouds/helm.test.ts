@@ -11,7 +11,7 @@ import type { Provider } from "../../src/providers/provider.js";
 import { valueToJson } from "../../src/values/json.js";
 import { nullValue } from "../../src/values/value.js";
 import { blockOf, object, remove } from "../providers/support.js";
-import { configure, isInstalled, openProviders } from "./support.js";
+import { configure, openProviders } from "./support.js";
 
 const TYPE = "helm_release";
 const INSTALLED_AT = 1_700_000_000;
@@ -33,7 +33,7 @@ const server = createServer((request, response) => {
   response.setHeader("content-type", "application/json").end(JSON.stringify(body));
 });
 
-describe.skipIf(!isInstalled("helm"))("Helm", () => {
+describe("Helm", () => {
   let providers: ReturnType<typeof openProviders>;
   let helm: Provider;
   beforeAll(async () => {

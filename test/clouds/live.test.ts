@@ -10,7 +10,7 @@ import { checkScope, type ScopeObject } from "../../src/clouds/scope.js";
 import type { Provider } from "../../src/providers/provider.js";
 import { fromPlain, toPlain } from "../../src/values/plain.js";
 import { HOME, SECOND, startAzure } from "../trials/lib/azure.mjs";
-import { configure, isInstalled, openProviders, settingsOf } from "./support.js";
+import { configure, openProviders, settingsOf } from "./support.js";
 
 const [HERE, THERE] = ["111111111111", "222222222222"];
 let stsCalls = 0;
@@ -217,7 +217,7 @@ describe("OCI scope", () => {
   });
 });
 
-describe.skipIf(!isInstalled("google"))("Google", () => {
+describe("Google", () => {
   let google: Provider;
   beforeAll(async () => {
     google = await providers.start("google");

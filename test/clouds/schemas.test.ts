@@ -6,7 +6,7 @@ import type { Cloud, Lookup, PathsByType, Types } from "../../src/clouds/cloud.j
 import { cloudOf } from "../../src/clouds/registry.js";
 import type { ProviderSchema } from "../../src/providers/provider.js";
 import type { Type } from "../../src/values/types.js";
-import { isInstalled, openProviders, sourceOf } from "./support.js";
+import { openProviders, sourceOf } from "./support.js";
 
 const providers = openProviders();
 afterAll(() => providers.close());
@@ -105,7 +105,7 @@ function mistakesIn(cloud: Cloud, schema: ProviderSchema): string[] {
 }
 
 for (const name of ["aws", "azurerm", "google", "oci", "kubernetes", "helm", "postgresql", "time"]) {
-  test.skipIf(!isInstalled(name))(`the tables for ${name} fit its schema`, async () => {
+  test(`the tables for ${name} fit its schema`, async () => {
     expect(mistakesIn(cloudOf(sourceOf(name))!, await providers.schema(name))).toEqual([]);
   });
 }

@@ -1,5 +1,5 @@
 // Real providers from the mirror, and short names for the tables.
-import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createCatalog } from "../../src/providers/catalog.js";
@@ -17,8 +17,6 @@ function binaryOf(source: string) {
   const platform = join(version, readdirSync(version)[0]!);
   return join(platform, readdirSync(platform)[0]!);
 }
-
-export const isInstalled = (name: string) => existsSync(join(mirror, sourceOf(name)));
 
 export function openProviders(env: Record<string, string> = {}) {
   const dir = mkdtempSync(join(tmpdir(), "clouds-"));
