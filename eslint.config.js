@@ -5,22 +5,29 @@ import tseslint from "typescript-eslint";
 
 /** Each folder of src/ imports only from those before it. */
 const LAYERS = [
-  "diagnostics",
+  "base",
   "values",
+  "secrets",
   "addresses",
   "hcl",
   "lang",
   "config",
+  "references",
   "state",
   "backends",
   "providers",
   "install",
   "clouds",
+  "evaluate",
+  "clients",
+  "prior",
+  "inventory",
   "plan",
   "order",
   "apply",
-  "operations",
+  "run",
   "stacks",
+  "commands",
   "render",
 ];
 

@@ -1,9 +1,9 @@
 // What the command line prints with. It reaches these through `commands.ts`, but they are not part of the API.
-import { deferred } from "./operations/deferred.js";
+import { deferred } from "./commands/deferred.js";
 
-export { fail, messageOf } from "./diagnostics/diagnostic.js";
-export { didYouMean } from "./diagnostics/suggest.js";
-export { COMPATIBLE_VERSION } from "./diagnostics/version.js";
+export { fail, messageOf } from "./base/diagnostic.js";
+export { didYouMean } from "./base/suggest.js";
+export { COMPATIBLE_VERSION } from "./base/version.js";
 export { PLATFORM } from "./install/platform.js";
 export { validationJson } from "./render/json/diagnostics.js";
 export { EventStream } from "./render/json/event-stream.js";

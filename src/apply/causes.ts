@@ -1,42 +1,42 @@
 // The closing report: each root cause once, with what blocks it and what it held back.
-import { findBlockers } from "../clouds/blockers.js";
-import { append } from "../order/collections.js";
+import { errorsOf } from "../base/errors.js";
+import { append } from "../base/maps.js";
+import { quoteWord } from "../base/wording.js";
+import { findBlockers } from "../inventory/blockers.js";
 import type { Step } from "../order/graph.js";
-import { holdersOf, keyOfId } from "../order/holders.js";
-import { faultsOf } from "../plan/faults.js";
+import { holdersOf, keyOfId } from "../plan/holders.js";
 import { goneObjects, type Plan } from "../plan/plan.js";
-import { shownId } from "../plan/secrets.js";
-import { shellWord } from "../plan/wording.js";
+import { shownId } from "../secrets/secrets.js";
+import type { ApplyState } from "./apply-state.js";
 import type { Blocker, Counts, RootCause } from "./report.js";
 import type { Failure, StepResult } from "./runner.js";
-import type { Site } from "./site.js";
 import { providerOfStep } from "./step-runner.js";
 
 const mayBeHeld = ({ verdict }: Failure): boolean => verdict === "blocked" || verdict === "unknown";
 
 /** What the refusal named, and what the provider can find where the cloud names nothing. */
-async function lookForBlockers(site: Site, step: Step, failure: Failure): Promise<Blocker[]> {
-  const { concurrency, signal } = site.context;
+async function lookForBlockers(applying: ApplyState, step: Step, failure: Failure): Promise<Blocker[]> {
+  const { concurrency, signal } = applying.context;
   const { address, before: value } = step.change;
   const named = failure.blockerIds.map((id) => ({ id }));
   if (signal.aborted || !mayBeHeld(failure)) return named;
   try {
-    const connection = await site.before(providerOfStep(step));
-    const provider = await connection.process();
-    return await concurrency.run(connection.lane, { sort: "blockers" }, () =>
+    const client = await applying.before(providerOfStep(step));
+    const provider = await client.process();
+    return await concurrency.run(client.providerKey, { sort: "blockers" }, () =>
       findBlockers({ provider, type: address.type, value, classification: failure }),
     );
   } catch (error) {
-    faultsOf(error);
+    errorsOf(error);
     return named;
   }
 }
 
-function advise(site: Site, { change }: Step, blockers: readonly Blocker[]): string | undefined {
+function advise(applying: ApplyState, { change }: Step, blockers: readonly Blocker[]): string | undefined {
   const ours = blockers.flatMap(({ key }) => key ?? []);
-  const leftOut = ours.filter((key) => !site.changeOf(key));
-  if (leftOut.length > 0 && site.plan.targets.length > 0) {
-    return `-target left out what holds it. Add: ${leftOut.map((key) => shellWord(`-target=${key}`)).join(" ")}`;
+  const leftOut = ours.filter((key) => !applying.changeOf(key));
+  if (leftOut.length > 0 && applying.plan.targets.length > 0) {
+    return `-target left out what holds it. Add: ${leftOut.map((key) => quoteWord(`-target=${key}`)).join(" ")}`;
   }
   if (ours.length > 0 && change.action === "delete-then-create") {
     return (
@@ -58,17 +58,17 @@ function heldBackBy(results: readonly StepResult[]): Map<Step, Step[]> {
   return heldBack;
 }
 
-export async function rootCauses(site: Site, results: readonly StepResult[]): Promise<RootCause[]> {
+export async function rootCauses(applying: ApplyState, results: readonly StepResult[]): Promise<RootCause[]> {
   const failures = results.filter((result) => result.status === "failed");
   if (failures.length === 0) return [];
-  const { plan, session } = site;
-  const { secrets } = site.context;
+  const { plan, session } = applying;
+  const { secrets } = applying.context;
   const heldBack = heldBackBy(results);
   const [holders, keyOf] = [holdersOf(plan), keyOfId(plan)];
   const changed = new Set(results.flatMap(({ status, step }) => (status === "done" ? step.change.key : [])));
 
   const blockersOf = async (step: Step, failure: Failure): Promise<Blocker[]> => {
-    const blockers = (await lookForBlockers(site, step, failure)).map(({ id, description }): Blocker => {
+    const blockers = (await lookForBlockers(applying, step, failure)).map(({ id, description }): Blocker => {
       const key = keyOf(id);
       const inState = key !== undefined && key !== step.change.key && session.state.objects.has(key);
       return {
@@ -89,7 +89,7 @@ export async function rootCauses(site: Site, results: readonly StepResult[]): Pr
   return Promise.all(
     failures.map(async ({ step, failure }): Promise<RootCause> => {
       const blockers = step.kind === "delete" ? await blockersOf(step, failure) : [];
-      return { step, failure, heldBack: heldBack.get(step) ?? [], blockers, advice: advise(site, step, blockers) };
+      return { step, failure, heldBack: heldBack.get(step) ?? [], blockers, advice: advise(applying, step, blockers) };
     }),
   );
 }

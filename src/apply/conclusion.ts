@@ -1,18 +1,18 @@
 // After the steps: the outputs, the checks, and the data sources that a destroy has made obsolete.
 import { formatConfigResource } from "../addresses/instance.js";
-import type { ConfigNode } from "../plan/dependencies/graph.js";
-import { sweep } from "../plan/evaluation/sweep.js";
-import { gatherFaults, NO_FAULTS, type Faults } from "../plan/faults.js";
+import { gatherErrors, NO_ERRORS, type Errors } from "../base/errors.js";
+import { evaluateAll } from "../evaluate/evaluate-all.js";
+import { checkPostconditions, checkPreconditions } from "../evaluate/resource-instance.js";
 import { creates, type OutputChange, type Plan } from "../plan/plan.js";
-import { checkPostconditions, checkPreconditions } from "../plan/resource-conditions.js";
-import { declarationOf } from "../plan/state-index.js";
+import { declarationOf } from "../prior/state-index.js";
+import type { ConfigNode } from "../references/graph.js";
 import type { CheckResult, State } from "../state/state.js";
 import { isWhollyKnown, unknownAsNull } from "../values/inspect.js";
 import { unmarkDeep } from "../values/marks.js";
 import type { Value } from "../values/value.js";
-import { UNFINISHED } from "./applied-world.js";
+import { UNFINISHED } from "./applied-resources.js";
+import type { ApplyState } from "./apply-state.js";
 import type { StepResult } from "./runner.js";
-import type { Site } from "./site.js";
 
 /** Whether every step was done. */
 type Ending = "complete" | "unfinished";
@@ -29,7 +29,7 @@ function setOutput(
 }
 
 /** An output stays as long as all that it tells of does, since other stacks may need it for their own teardown. */
-function concludeDestroy({ context, plan }: Site, state: State, ending: Ending): void {
+function concludeDestroy({ context, plan }: ApplyState, state: State, ending: Ending): void {
   const isAllGone = ending === "complete" && plan.kept.length === 0;
   const left = new Set([...state.objects.values()].map(({ address }) => formatConfigResource(address)));
   for (const { name } of plan.outputs) {
@@ -43,24 +43,24 @@ function concludeDestroy({ context, plan }: Site, state: State, ending: Ending):
 }
 
 /** The conditions of objects that no step touched may still depend on what the steps made. */
-async function recheckUntouched(site: Site): Promise<Faults> {
-  const { context, plan } = site;
+async function recheckUntouched(applying: ApplyState): Promise<Errors> {
+  const { context, plan } = applying;
   const checks = plan.changes.flatMap((change) => {
     const resource = change.action === "no-op" ? declarationOf(context, change.address)?.resource : undefined;
     if (!resource || resource.preconditions.length + resource.postconditions.length === 0) return [];
-    return site.placeOf(change).then(async (place) => {
+    return applying.placeOf(change).then(async (place) => {
       await checkPreconditions(place);
       await checkPostconditions(place, change.after);
     });
   });
-  return gatherFaults(checks);
+  return gatherErrors(checks);
 }
 
 async function evaluateOutputsAndChecks(
-  site: Site,
+  applying: ApplyState,
   ending: Ending,
-): Promise<Readonly<{ values: Map<string, Value>; faults: Faults }>> {
-  const { context, plan, root } = site;
+): Promise<Readonly<{ values: Map<string, Value>; errors: Errors }>> {
+  const { context, plan, root } = applying;
   const values = new Map<string, Value>();
   const planned = new Set(plan.outputs.map(({ name }) => name));
   const isComplete = ending === "complete";
@@ -71,17 +71,20 @@ async function evaluateOutputsAndChecks(
     if (node.kind === "variable") return hasChecks && node.variable.validations.length > 0;
     return hasChecks && (node.kind === "check" || node.kind === "call");
   };
-  const faults = [...(await gatherFaults([sweep(root, wanted)])), ...(isComplete ? await recheckUntouched(site) : [])];
+  const errors = [
+    ...(await gatherErrors([evaluateAll(root, wanted)])),
+    ...(isComplete ? await recheckUntouched(applying) : []),
+  ];
   for (const node of context.graph.nodesIn(root.node).values()) {
     if (node.kind !== "output" || !wanted(node)) continue;
-    const settled = await root.cell(node);
-    if (settled.faults.length === 0) values.set(node.output.name, settled.value);
+    const evaluated = await root.cell(node);
+    if (evaluated.errors.length === 0) values.set(node.output.name, evaluated.value);
   }
-  return { values, faults: faults.filter((fault) => fault !== UNFINISHED) };
+  return { values, errors: errors.filter((error) => error !== UNFINISHED) };
 }
 
 /** After a partial plan, an output that it left out still follows whatever of its sources has changed. */
-async function updateOtherOutputs({ context, plan, root }: Site, state: State): Promise<void> {
+async function updateOtherOutputs({ context, plan, root }: ApplyState, state: State): Promise<void> {
   const made = plan.changes.filter(({ action }) => action === "update" || creates(action));
   const changed = new Set(made.map(({ address }) => formatConfigResource(address)));
   const planned = new Set(plan.outputs.map(({ name }) => name));
@@ -89,8 +92,8 @@ async function updateOtherOutputs({ context, plan, root }: Site, state: State): 
     const node = context.graph.node(root.node, `output.${name}`);
     if (planned.has(name)) continue;
     if (!context.needs.of(node).some(({ resource }) => changed.has(resource))) continue;
-    const { value, faults } = await root.cell(node);
-    if (faults.length === 0) setOutput(state, { name, afterSensitive: sensitive }, unknownAsNull(value));
+    const { value, errors } = await root.cell(node);
+    if (errors.length === 0) setOutput(state, { name, afterSensitive: sensitive }, unknownAsNull(value));
   }
 }
 
@@ -114,18 +117,18 @@ function setChecks(plan: Plan, state: State, evaluated: readonly CheckResult[]):
 }
 
 /** Gives the errors in outputs and conditions. */
-export async function conclude(site: Site, results: readonly StepResult[]): Promise<Faults> {
-  const { plan, session, context } = site;
+export async function conclude(applying: ApplyState, results: readonly StepResult[]): Promise<Errors> {
+  const { plan, session, context } = applying;
   const ending = results.every(({ status }) => status === "done") ? "complete" : "unfinished";
   const evaluates = plan.mode === "normal" && !context.signal.aborted;
-  const evaluated = evaluates ? await evaluateOutputsAndChecks(site, ending) : undefined;
+  const evaluated = evaluates ? await evaluateOutputsAndChecks(applying, ending) : undefined;
   const state = session.state.clone();
-  if (plan.mode === "destroy") concludeDestroy(site, state, ending);
+  if (plan.mode === "destroy") concludeDestroy(applying, state, ending);
   else {
     setPlannedOutputs(plan, state, evaluated?.values ?? new Map());
-    if (evaluated && isPartial(plan)) await updateOtherOutputs(site, state);
-    setChecks(plan, state, evaluated ? site.checks.results() : []);
+    if (evaluated && isPartial(plan)) await updateOtherOutputs(applying, state);
+    setChecks(plan, state, evaluated ? applying.checks.results() : []);
   }
   session.replace(state);
-  return evaluated?.faults ?? NO_FAULTS;
+  return evaluated?.errors ?? NO_ERRORS;
 }

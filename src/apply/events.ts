@@ -1,7 +1,7 @@
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import type { Diagnostic } from "../base/diagnostic.js";
+import type { PlanEvent } from "../clients/events.js";
 import type { InstallEvent } from "../install/events.js";
 import type { Step, StepGraph } from "../order/graph.js";
-import type { PlanEvent } from "../plan/events.js";
 import type { Plan } from "../plan/plan.js";
 import type { Failure } from "./runner.js";
 

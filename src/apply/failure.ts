@@ -1,8 +1,8 @@
-import { classifyError } from "../clouds/knowledge.js";
+import { DiagnosticError, type Diagnostic } from "../base/diagnostic.js";
+import { errorText, Expired, Unreachable } from "../clients/replies.js";
+import { classifyError } from "../clouds/rules/knowledge.js";
 import type { Classification, Verdict } from "../clouds/verdict.js";
-import { DiagnosticError, type Diagnostic } from "../diagnostics/diagnostic.js";
-import { errorText, Expired, Unreachable } from "../plan/access/replies.js";
-import type { RunContext } from "../plan/context.js";
+import type { RunContext } from "../evaluate/context.js";
 import type { Change } from "../plan/plan.js";
 import type { Reply } from "../providers/provider.js";
 import type { Failure } from "./runner.js";

@@ -1,13 +1,13 @@
 // Signs in before the first change, so that a wrong scope stops a saved plan as early as it stops a fresh one.
 import { formatConfigResource } from "../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
+import { settleAll } from "../base/errors.js";
 import type { Step } from "../order/graph.js";
-import { providerNeeds } from "../plan/deletes.js";
-import { everyOne } from "../plan/faults.js";
-import type { Site } from "./site.js";
+import { providerNeeds } from "../plan/changes/deletes.js";
+import type { ApplyState } from "./apply-state.js";
 import { providerOfStep } from "./step-runner.js";
 
-export async function preflight(site: Site, steps: readonly Step[]): Promise<void> {
+export async function preflight(applying: ApplyState, steps: readonly Step[]): Promise<void> {
   const [deleting, writing] = [new Set<ProviderAddress>(), new Set<ProviderAddress>()];
   const changing = new Set<string>();
   for (const step of steps) {
@@ -21,12 +21,12 @@ export async function preflight(site: Site, steps: readonly Step[]): Promise<voi
   ];
   // Settings that wait for a step can be checked only when that step is done.
   const isSettled = (provider: ProviderAddress): boolean =>
-    providerNeeds(site.context, provider).every(({ resource }) => !changing.has(resource));
-  const connections = [
-    ...distinct(deleting).map((provider) => site.before(provider)),
+    providerNeeds(applying.context, provider).every(({ resource }) => !changing.has(resource));
+  const clients = [
+    ...distinct(deleting).map((provider) => applying.before(provider)),
     ...distinct(writing)
       .filter(isSettled)
-      .map((provider) => site.after(provider)),
+      .map((provider) => applying.after(provider)),
   ];
-  await everyOne(connections.map(async (connection) => (await connection).process()));
+  await settleAll(clients.map(async (client) => (await client).process()));
 }

@@ -1,5 +1,5 @@
+import type { Diagnostic } from "../base/diagnostic.js";
 import type { Classification } from "../clouds/verdict.js";
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Step } from "../order/graph.js";
 
 export type Failure = Classification & Readonly<{ diagnostics: readonly Diagnostic[] }>;
@@ -24,7 +24,7 @@ export interface Attempt {
 /** What the scheduler drives. It never tries a create or an update again, whatever the verdict. */
 export interface StepRunner {
   /** Names the provider configuration that a step uses. Concurrency adapts for each. */
-  lane(step: Step): string;
+  providerKey(step: Step): string;
   attempt(step: Step, attempt: Attempt): Promise<Outcome>;
   /** Makes every call in flight on the lane return. A later attempt gets a new process. */
   stop(lane: string): Promise<void>;

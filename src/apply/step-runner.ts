@@ -1,17 +1,17 @@
 // Runs one try of one step, and says what its failure means.
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
+import { errorsOf } from "../base/errors.js";
+import { getOrCreate } from "../base/maps.js";
+import type { ProviderClient } from "../clients/client.js";
 import type { Classification } from "../clouds/verdict.js";
 import type { Step } from "../order/graph.js";
-import type { Connection } from "../plan/access/connection.js";
-import { faultsOf } from "../plan/faults.js";
-import { remember } from "../plan/remember.js";
-import { shownId } from "../plan/secrets.js";
-import { declarationOf } from "../plan/state-index.js";
+import { declarationOf } from "../prior/state-index.js";
+import { shownId } from "../secrets/secrets.js";
 import { keyOf } from "../state/state.js";
-import { lookUp } from "./applied-world.js";
+import { lookUp } from "./applied-resources.js";
+import type { ApplyState } from "./apply-state.js";
 import { classificationOf, failureOf } from "./failure.js";
 import type { Attempt, Done, Outcome, StepRunner } from "./runner.js";
-import type { Site } from "./site.js";
 import { Deletion, doomedRecord } from "./steps/delete.js";
 import { createObject, updateObject } from "./steps/write.js";
 
@@ -25,30 +25,30 @@ export class ProviderStepRunner implements StepRunner {
   /** The creates and updates in flight. */
   readonly #writes = new Set<Step>();
 
-  constructor(private readonly site: Site) {}
+  constructor(private readonly applying: ApplyState) {}
 
-  lane(step: Step): string {
+  providerKey(step: Step): string {
     const provider = providerOfStep(step);
-    return remember(this.#lanes, provider, () => formatProvider(provider));
+    return getOrCreate(this.#lanes, provider, () => formatProvider(provider));
   }
 
   async attempt(step: Step, attempt: Attempt): Promise<Outcome> {
     try {
       return await this.#run(step, attempt);
     } catch (error) {
-      const diagnostics = faultsOf(error);
+      const diagnostics = errorsOf(error);
       const found = classificationOf(error);
       // A read has had its retries inside the call.
       const classification: Classification = step.kind === "delete" ? found : { ...found, verdict: "final" };
-      return { kind: "failed", failure: failureOf(this.site.context, step.change, diagnostics, classification) };
+      return { kind: "failed", failure: failureOf(this.applying.context, step.change, diagnostics, classification) };
     }
   }
 
   async stop(lane: string): Promise<void> {
     // When only the backend has failed, a create that is under way is better finished than cut off.
-    const isWriting = [...this.#writes].some((step) => this.lane(step) === lane);
-    if (isWriting && !this.site.context.signal.aborted) return;
-    await Promise.all([...(this.site.connections.get(lane) ?? [])].map((connection) => connection.stop()));
+    const isWriting = [...this.#writes].some((step) => this.providerKey(step) === lane);
+    if (isWriting && !this.applying.context.signal.aborted) return;
+    await Promise.all([...(this.applying.inUse.get(lane) ?? [])].map((client) => client.stop()));
   }
 
   #run(step: Step, attempt: Attempt): Done | Promise<Done> {
@@ -56,7 +56,7 @@ export class ProviderStepRunner implements StepRunner {
       case "delete":
         return this.#delete(step, attempt);
       case "forget":
-        this.site.session.record({ remove: [keyOf(doomedRecord(this.site, step.change))] });
+        this.applying.session.record({ remove: [keyOf(doomedRecord(this.applying, step.change))] });
         return { kind: "done" };
       case "read":
         return this.#read(step);
@@ -67,24 +67,24 @@ export class ProviderStepRunner implements StepRunner {
   }
 
   async #read({ change }: Step): Promise<Done> {
-    const { site } = this;
+    const { applying } = this;
     // A check reads its own data source after all the steps, and a failure there stops nothing.
-    const isInCheck = declarationOf(site.context, change.address)?.resource.check !== undefined;
-    const value = isInCheck ? change.after : await lookUp(site, await site.placeOf(change), "step");
-    site.ledger.settle(change.address, value);
+    const isInCheck = declarationOf(applying.context, change.address)?.resource.check !== undefined;
+    const value = isInCheck ? change.after : await lookUp(applying, await applying.placeOf(change), "step");
+    applying.applied.settle(change.address, value);
     return { kind: "done", id: isInCheck ? undefined : shownId(value) };
   }
 
   async #write(step: Step, attempt: Attempt): Promise<Done> {
-    const { site } = this;
+    const { applying } = this;
     const write = step.kind === "create" ? createObject : updateObject;
     this.#writes.add(step);
     try {
       const value = await this.#renewing(
-        () => site.after(step.change.provider),
-        () => write(site, step, attempt),
+        () => applying.after(step.change.provider),
+        () => write(applying, step, attempt),
       );
-      site.ledger.settle(step.change.address, value);
+      applying.applied.settle(step.change.address, value);
       return { kind: "done", id: shownId(value) };
     } finally {
       this.#writes.delete(step);
@@ -92,26 +92,26 @@ export class ProviderStepRunner implements StepRunner {
   }
 
   async #delete(step: Step, attempt: Attempt): Promise<Done> {
-    const { site } = this;
-    const deletion = remember(this.#deletions, step, () => new Deletion(site, step));
-    const connect = (): Promise<Connection> => site.forDeletes(providerOfStep(step));
+    const { applying } = this;
+    const deletion = getOrCreate(this.#deletions, step, () => new Deletion(applying, step));
+    const connect = (): Promise<ProviderClient> => applying.forDeletes(providerOfStep(step));
     const done = await this.#renewing(connect, async () => {
-      const connection = await connect();
-      if (attempt.number > 1) connection.forgetFailure();
-      return deletion.attempt(connection, attempt);
+      const client = await connect();
+      if (attempt.number > 1) client.forgetFailure();
+      return deletion.attempt(client, attempt);
     });
     this.#deletions.delete(step);
     return done;
   }
 
   /** A call that is refused for expired credentials has done nothing, so it is made once more with fresh ones. */
-  async #renewing<T>(connect: () => Promise<Connection>, work: () => Promise<T>): Promise<T> {
+  async #renewing<T>(connect: () => Promise<ProviderClient>, work: () => Promise<T>): Promise<T> {
     const used = await connect();
     try {
       return await work();
     } catch (error) {
       if (classificationOf(error).verdict !== "expired") throw error;
-      this.site.renew(used);
+      this.applying.renew(used);
       return work();
     }
   }

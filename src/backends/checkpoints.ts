@@ -1,4 +1,4 @@
-import { DiagnosticError, messageOf, problem, warning, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { DiagnosticError, messageOf, problem, warning, type Diagnostic } from "../base/diagnostic.js";
 import type { Cipher } from "../state/cipher.js";
 import { encodeState } from "../state/format.js";
 import { addToHistory, encryptHistory } from "../state/history.js";
@@ -57,7 +57,7 @@ export class Checkpoints {
     if (locked && !(await store.holdsLock())) {
       this.lockLost = true;
       const detail = `The lock on ${store.location} was released or taken by someone else during this run.`;
-      throw new StateTakenError([problem("The state lock was lost", detail)]);
+      throw new StateTakenError([problem("state-lock-lost", "The state lock was lost", detail)]);
     }
     if (await store.isUntouched?.()) return;
     const stored = await store.read();
@@ -69,7 +69,7 @@ export class Checkpoints {
     const difference = this.differenceIn(openSnapshot(stored, cipher, store.location).state);
     if (!difference) return;
     const detail = `Someone else wrote ${store.location} during this run: ${difference}.`;
-    throw new StateTakenError([problem("The state was changed by another run", detail)]);
+    throw new StateTakenError([problem("state-changed", "The state was changed by another run", detail)]);
   }
 
   /** One try. `take` gives the state at the last moment, and `note` journals the checkpoint. */
@@ -115,7 +115,9 @@ export class Checkpoints {
         if (cipher.encrypts) await encryptHistory(dataDir, workspace, cipher);
         await addToHistory(dataDir, workspace, copy, this.serial);
       } catch (error) {
-        this.warnings.push(warning("The earlier state was not added to the history", messageOf(error)));
+        this.warnings.push(
+          warning("history-not-written", "The earlier state was not added to the history", messageOf(error)),
+        );
       }
     }
     await store.backUp?.(copy);

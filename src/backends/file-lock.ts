@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { constants } from "node:os";
 import type Koffi from "koffi";
-import { fail, messageOf } from "../diagnostics/diagnostic.js";
+import { fail, messageOf } from "../base/diagnostic.js";
 
 /** `F_OFD_SETLK`, `F_WRLCK`, and where `l_type` is in a `struct flock`. Its other fields are zero: the whole file. */
 const PLATFORMS: Partial<Record<NodeJS.Platform, { command: number; writeLock: number; typeOffset: number }>> = {
@@ -16,7 +16,11 @@ type TryLock = (descriptor: number) => boolean;
 let loaded: TryLock | undefined;
 
 function cannotLock(cause: string): never {
-  return fail("Local state cannot be locked", `${cause}. If nothing else uses this state, run with -lock=false.`);
+  return fail(
+    "state-lock-failed",
+    "Local state cannot be locked",
+    `${cause}. If nothing else uses this state, run with -lock=false.`,
+  );
 }
 
 function loadKoffi(): typeof Koffi {

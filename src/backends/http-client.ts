@@ -1,7 +1,7 @@
 import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, DiagnosticError, fail, messageOf } from "../diagnostics/diagnostic.js";
+import { codeOf, DiagnosticError, fail, messageOf } from "../base/diagnostic.js";
 import type { BackendContext } from "./backend.js";
 import { proxyAgent } from "./proxy.js";
 import { SILENCE_LIMIT_MS } from "./remote.js";
@@ -83,7 +83,11 @@ export async function sendRequest(request: HttpRequest, options: HttpOptions): P
       if (error instanceof DiagnosticError) throw error;
       if (tries >= times || isLasting(error)) {
         const cause = messageOf(error) || codeOf(error);
-        fail("Failed to reach the backend", `${request.method} ${describeUrl(request.url)}: ${cause}`);
+        fail(
+          "backend-failed",
+          "Failed to reach the backend",
+          `${request.method} ${describeUrl(request.url)}: ${cause}`,
+        );
       }
     }
     await sleep(Math.min(askedMs || leastWaitMs * 2 ** tries, mostWaitMs));

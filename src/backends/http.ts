@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { STATUS_CODES } from "node:http";
 import { createSecureContext } from "node:tls";
-import { fail } from "../diagnostics/diagnostic.js";
+import { fail } from "../base/diagnostic.js";
 import { BOOL, mapType, NUMBER, STRING } from "../values/types.js";
 import {
   DEFAULT_WORKSPACE,
@@ -40,6 +40,7 @@ const toJson = (info: LockInfo): Buffer => Buffer.from(JSON.stringify(info));
 function refuse(summary: string, { method, url }: Endpoint, { status }: HttpResponse): never {
   const hint = status === 401 || status === 403 ? " Check the backend's credentials." : "";
   return fail(
+    "backend-failed",
     summary,
     `${method} ${describeUrl(url)} was answered with ${status} ${STATUS_CODES[status] ?? ""}.${hint}`,
   );
@@ -100,7 +101,7 @@ class HttpStore implements StateStore {
   }
 
   async forceUnlock(id: string): Promise<void> {
-    if (!this.server.unlock) fail(UNLOCK, "The http backend has no unlock_address.");
+    if (!this.server.unlock) fail("state-unlock-failed", UNLOCK, "The http backend has no unlock_address.");
     await this.release({ ...newLockInfo("force-unlock"), ID: id });
   }
 
@@ -192,7 +193,8 @@ function serverOf(settings: Settings, context: BackendContext): Server {
 }
 
 function httpBackend(server: Server): Backend {
-  const unsupported = (): never => fail("Workspaces not supported", "The http backend has only the default workspace.");
+  const unsupported = (): never =>
+    fail("invalid-workspace", "Workspaces not supported", "The http backend has only the default workspace.");
   return {
     singleWorkspace: true,
     workspaces: () => Promise.resolve([DEFAULT_WORKSPACE]),

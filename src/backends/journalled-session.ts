@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { objectKey } from "../addresses/instance.js";
-import { DiagnosticError, messageOf, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { DiagnosticError, messageOf, problem, type Diagnostic } from "../base/diagnostic.js";
 import type { Cipher } from "../state/cipher.js";
 import { applyEdit, editBetween, type Intent, type StateEdit } from "../state/edit.js";
 import { encodeState } from "../state/format.js";
@@ -49,7 +49,7 @@ export type SessionOptions = Readonly<{
 }>;
 
 function diagnosticsOf(error: unknown, summary: string): readonly Diagnostic[] {
-  return error instanceof DiagnosticError ? error.diagnostics : [problem(summary, messageOf(error))];
+  return error instanceof DiagnosticError ? error.diagnostics : [problem("state-not-saved", summary, messageOf(error))];
 }
 
 /** Several stacks may share a data directory, so there a relative path starts from the folder that holds it. */
@@ -205,7 +205,7 @@ export class JournalledSession implements StateSession {
     if (this.journalFailed) return;
     this.journalFailed = true;
     const detail = `${messageOf(error)}\n\nNo more changes were started, since a crash could have lost them.`;
-    this.stop([problem("Failed to write the journal", detail)]);
+    this.stop([problem("journal-not-written", "Failed to write the journal", detail)]);
   }
 
   private note(record: JournalRecord): void {

@@ -1,6 +1,6 @@
 import { readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { codeOf, fail, messageOf } from "../diagnostics/diagnostic.js";
+import { codeOf, fail, messageOf } from "../base/diagnostic.js";
 import { ifPresent, writePrivateFile } from "../state/private-file.js";
 import { compareText } from "../values/key-order.js";
 import { STRING } from "../values/types.js";
@@ -27,7 +27,7 @@ async function reporting<T>(summary: string, location: string, work: () => Promi
     return await work();
   } catch (error) {
     if (codeOf(error) === undefined) throw error;
-    return fail(summary, `${location}: ${messageOf(error)}`);
+    return fail("backend-failed", summary, `${location}: ${messageOf(error)}`);
   }
 }
 
@@ -103,7 +103,11 @@ class LocalStore implements StateStore {
   }
 
   forceUnlock(): Promise<void> {
-    return fail("Local state cannot be unlocked by another process", "Its lock ends with the process that holds it.");
+    return fail(
+      "state-unlock-failed",
+      "Local state cannot be unlocked by another process",
+      "Its lock ends with the process that holds it.",
+    );
   }
 
   /** With `-state-out`, the state that is about to be overwritten is not the one that the run read. */

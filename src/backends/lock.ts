@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { hostname, userInfo } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { DiagnosticError, fail, messageOf, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
-import { COMPATIBLE_VERSION, VERSION } from "../diagnostics/version.js";
+import { DiagnosticError, fail, messageOf, problem, type Diagnostic } from "../base/diagnostic.js";
+import { COMPATIBLE_VERSION, VERSION } from "../base/version.js";
 import type { LockInfo, StateStore } from "./backend.js";
 
 const FIRST_WAIT_MS = 100;
@@ -91,6 +91,7 @@ export async function acquireLock(store: StateStore, options: LockOptions): Prom
           ? "The lock ends with the process that holds it."
           : `If that run is dead, release its lock:\n\n  rewild force-unlock ${holder?.ID ?? "LOCK_ID"}`;
       fail(
+        "state-locked",
         "Error acquiring the state lock",
         `${store.location} is locked by another run.\n\n${describeHolder(holder)}\n\n` +
           `To wait for it, use -lock-timeout. ${release}`,
@@ -114,6 +115,6 @@ export async function releaseLock(store: StateStore, id: string): Promise<Diagno
   } catch (error) {
     const cause = error instanceof DiagnosticError ? error.diagnostics[0]?.detail : messageOf(error);
     const advice = `If ${store.location} is still locked, release it:\n\n  rewild force-unlock ${id}`;
-    return [problem("Error releasing the state lock", `${cause}\n\n${advice}`)];
+    return [problem("state-unlock-failed", "Error releasing the state lock", `${cause}\n\n${advice}`)];
   }
 }

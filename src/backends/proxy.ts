@@ -1,6 +1,6 @@
 import type { Agent } from "node:http";
 import { BlockList, isIP } from "node:net";
-import { fail } from "../diagnostics/diagnostic.js";
+import { fail } from "../base/diagnostic.js";
 import type { BackendContext } from "./backend.js";
 
 function inRange(host: string, range: string): boolean {
@@ -31,7 +31,11 @@ export function proxyFor(url: URL, env: BackendContext["env"]): URL | undefined 
   if (exemptions.some((entry) => entry.trim() && exempts(entry.trim(), host, port))) return undefined;
   const address = proxy.includes("://") ? proxy : `http://${proxy}`;
   if (/^https?:/i.test(address) && URL.canParse(address)) return new URL(address);
-  return fail("Invalid proxy", `${secure ? "HTTPS_PROXY" : "HTTP_PROXY"} must be an http or https URL.`);
+  return fail(
+    "invalid-backend",
+    "Invalid proxy",
+    `${secure ? "HTTPS_PROXY" : "HTTP_PROXY"} must be an http or https URL.`,
+  );
 }
 
 /** Undefined for a direct connection. */

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { fail } from "../diagnostics/diagnostic.js";
+import { fail } from "../base/diagnostic.js";
 import { ifPresent, writePrivateFile } from "../state/private-file.js";
 import { identical } from "../values/equality.js";
 import { JsonNumber, parseJson, writeJson, type Json } from "../values/json-text.js";
@@ -34,7 +34,11 @@ export async function readBackendRecord(dataDir: string): Promise<BackendRecord 
     return { type, settings, hash: hash instanceof JsonNumber ? Number(hash.text) : 0 };
   } catch (error) {
     if (!(error instanceof ValueError)) throw error;
-    return fail("Unreadable backend record", `${path} is not valid JSON. To replace it:\n\n  rewild init -reconfigure`);
+    return fail(
+      "backend-not-initialized",
+      "Unreadable backend record",
+      `${path} is not valid JSON. To replace it:\n\n  rewild init -reconfigure`,
+    );
   }
 }
 

@@ -1,5 +1,5 @@
-import { fail } from "../diagnostics/diagnostic.js";
-import type { SourceRange } from "../diagnostics/source.js";
+import { fail } from "../base/diagnostic.js";
+import type { SourceRange } from "../base/source.js";
 import type { BlockSchema } from "../values/schema.js";
 import type { Value } from "../values/value.js";
 import type { Backend, BackendContext } from "./backend.js";
@@ -32,5 +32,10 @@ export async function loadBackend(type: string, range?: SourceRange): Promise<Ba
   const load = BACKENDS.get(type);
   if (load) return (await load()).definition;
   const known = [...BACKENDS.keys()].join(", ");
-  return fail("Unsupported backend type", `rewild has no backend ${JSON.stringify(type)}. It knows: ${known}.`, range);
+  return fail(
+    "unsupported",
+    "Unsupported backend type",
+    `rewild has no backend ${JSON.stringify(type)}. It knows: ${known}.`,
+    range,
+  );
 }

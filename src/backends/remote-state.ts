@@ -1,4 +1,4 @@
-import { fail } from "../diagnostics/diagnostic.js";
+import { fail } from "../base/diagnostic.js";
 import { NO_ENCRYPTION, type Cipher } from "../state/cipher.js";
 import type { StoredOutput } from "../state/state.js";
 import { unmarkDeep } from "../values/marks.js";
@@ -23,7 +23,11 @@ export async function readRemoteState(
     const store = await backend.store(workspace);
     const snapshot = await readSnapshot(store, cipher);
     if (snapshot) return snapshot.state.outputs;
-    return fail("Unable to find remote state", `The workspace "${workspace}" has no state at ${store.location}.`);
+    return fail(
+      "state-missing",
+      "Unable to find remote state",
+      `The workspace "${workspace}" has no state at ${store.location}.`,
+    );
   } finally {
     await backend.close();
   }

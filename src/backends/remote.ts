@@ -2,9 +2,9 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { codeOf, DiagnosticError, fail, messageOf } from "../base/diagnostic.js";
 import { homeOf } from "../config/cli-config.js";
 import { parseJson } from "../config/json.js";
-import { codeOf, DiagnosticError, fail, messageOf } from "../diagnostics/diagnostic.js";
 import { writeJson } from "../values/json-text.js";
 import { DEFAULT_WORKSPACE, type BackendContext, type LockInfo } from "./backend.js";
 
@@ -36,6 +36,7 @@ export function lockRecord(info: LockInfo, path: string): string {
 
 export function refuseUnlock(location: string, id: string, holder: string | undefined): never {
   return fail(
+    "state-unlock-failed",
     UNLOCK,
     holder ? `The lock on ${location} has the id ${holder}, not ${id}.` : `${location} is not locked.`,
   );
@@ -70,7 +71,11 @@ export function readNamedFile(context: BackendContext, setting: string, path: st
   try {
     return readFileSync(pathIn(context, path));
   } catch (error) {
-    return fail("Invalid backend settings", `The file that "${setting}" names cannot be read (${codeOf(error)}).`);
+    return fail(
+      "invalid-backend",
+      "Invalid backend settings",
+      `The file that "${setting}" names cannot be read (${codeOf(error)}).`,
+    );
   }
 }
 
@@ -116,7 +121,7 @@ export class Calls {
       if (error instanceof DiagnosticError) {
         throw new DiagnosticError(error.diagnostics.map((one) => ({ ...one, detail: this.hide(one.detail) })));
       }
-      return fail(summary, `${location}: ${this.hide(this.describe(error) ?? plainCause(error))}`);
+      return fail("backend-failed", summary, `${location}: ${this.hide(this.describe(error) ?? plainCause(error))}`);
     } finally {
       clearTimeout(timer);
     }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { messageOf, problem, type Diagnostic } from "../base/diagnostic.js";
 import { writePrivateFile } from "../state/private-file.js";
 
 export type Rescue = Readonly<{
@@ -24,12 +24,13 @@ export async function rescueState({ dir, content, taken, journal }: Rescue): Pro
     const advice = journal
       ? `What this run did is in ${journal}. Keep that file: the next run in this folder recovers from it.`
       : "Nor could the journal be written in full, so check the steps that this run finished last against state.";
-    return problem(summary, `${name} could not be written either: ${messageOf(error)}\n\n${advice}`);
+    return problem("state-not-saved", summary, `${name} could not be written either: ${messageOf(error)}\n\n${advice}`);
   }
   const advice = taken
     ? "Pushing it could overwrite what the other run did, so first compare it with `rewild state pull`. Then"
     : "Before any run elsewhere, and once the backend takes writes again,";
   return problem(
+    "state-not-saved",
     summary,
     `The backend does not have this run's changes. The whole state is in ${name}. ${advice} push it:\n\n` +
       `  rewild state push ${name}`,

@@ -1,4 +1,4 @@
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import type { Diagnostic } from "../base/diagnostic.js";
 import type { Intent, StateEdit } from "../state/edit.js";
 import type { State } from "../state/state.js";
 

@@ -1,4 +1,4 @@
-import { fail } from "../diagnostics/diagnostic.js";
+import { fail } from "../base/diagnostic.js";
 import { ConversionError } from "../values/convert.js";
 import { formatNumber } from "../values/number.js";
 import { formatPath } from "../values/path.js";
@@ -26,7 +26,7 @@ function withoutUnset(value: Value): Value {
 
 /** Gives settings that came as a plain object the shape of the backend's schema. */
 export function conformSettings(type: string, schema: BlockSchema, given: Value): Value {
-  const invalid = (detail: string): never => fail("Invalid backend settings", detail);
+  const invalid = (detail: string): never => fail("invalid-backend", "Invalid backend settings", detail);
   if (given.kind !== "null" && !isMapping(given)) invalid(`The settings of the ${type} backend must be an object.`);
   const settings = withoutUnset(objectValue(isMapping(given) ? given.entries : []));
   for (const name of isMapping(settings) ? settings.entries.keys() : []) {
@@ -48,6 +48,7 @@ export class Settings {
 
   invalid(name: string, cause: string): never {
     return fail(
+      "invalid-backend",
       "Invalid backend settings",
       `The setting "${this.prefix}${name}" of the ${this.type} backend ${cause}.`,
     );

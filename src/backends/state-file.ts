@@ -1,7 +1,7 @@
 import type { Stats } from "node:fs";
 import { constants, link, mkdir, open, readlink, realpath, rename, rm, stat, type FileHandle } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import { codeOf } from "../diagnostics/diagnostic.js";
+import { codeOf } from "../base/diagnostic.js";
 import { ifPresent, PRIVATE_FILE, syncFolder, writePrivateFile } from "../state/private-file.js";
 import { tryLock } from "./file-lock.js";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf, fail, messageOf } from "../diagnostics/diagnostic.js";
+import { codeOf, fail, messageOf } from "../base/diagnostic.js";
 import { writePrivateFile } from "../state/private-file.js";
 import { DEFAULT_WORKSPACE } from "./backend.js";
 
@@ -10,6 +10,7 @@ const selectionPath = (dataDir: string): string => join(dataDir, "environment");
 export function checkWorkspaceName(name: string): void {
   if (/^[\w.~$&+=:@-]+$/.test(name) && name !== "." && name !== "..") return;
   fail(
+    "invalid-workspace",
     "Invalid workspace name",
     `${JSON.stringify(name)} cannot name a workspace. Use letters, digits and any of - _ . ~ $ & + = : @.`,
   );
@@ -21,7 +22,7 @@ export function selectedWorkspace(dataDir: string): string {
     return readFileSync(selectionPath(dataDir), "utf8").trim() || DEFAULT_WORKSPACE;
   } catch (error) {
     if (codeOf(error) === "ENOENT") return DEFAULT_WORKSPACE;
-    return fail("Failed to read the selected workspace", messageOf(error));
+    return fail("invalid-workspace", "Failed to read the selected workspace", messageOf(error));
   }
 }
 

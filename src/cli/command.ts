@@ -3,7 +3,7 @@ import type { Flag, Flags, Unsupported } from "./flags.js";
 import type { Environment, Terminal } from "./terminal.js";
 
 /** What the process gives to a command. */
-export type Host = Readonly<{
+export type CliProcess = Readonly<{
   /** It throws when the directory has been deleted. */
   cwd(): string;
   env: Environment;

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { didYouMean, messageOf, renderDiagnostics } from "../commands.js";
-import type { Command, CommandRow, Host } from "./command.js";
+import type { CliProcess, Command, CommandRow } from "./command.js";
 import { openEventLog } from "./event-log.js";
-import { UsageError, booleanFlag, parseArguments } from "./flags.js";
+import { booleanFlag, parseArguments, UsageError } from "./flags.js";
 import { commandHelp, overview } from "./help.js";
 import { splitWords } from "./shell-words.js";
 import { ALIASES, COMMANDS, MISSING_COMMANDS } from "./table.js";
@@ -16,7 +16,7 @@ const EXIT_NO_COMMAND = 127;
 const isHelp = (word: string): boolean => /^--?h(elp)?$/.test(word);
 
 /** Runs one command line, and gives its exit code. */
-export async function dispatch(words: readonly string[], host: Host): Promise<number> {
+export async function dispatch(words: readonly string[], host: CliProcess): Promise<number> {
   try {
     return await runCommand(words, host);
   } catch (error) {
@@ -25,13 +25,16 @@ export async function dispatch(words: readonly string[], host: Host): Promise<nu
     const detail = guess ? `${error.message} Did you mean "${guess}"?` : error.message;
     const { terminal } = host;
     terminal.printError(
-      renderDiagnostics([{ severity: "error", summary: error.summary, detail }], terminal.errorStyle),
+      renderDiagnostics(
+        [{ severity: "error", code: "invalid-option", summary: error.summary, detail }],
+        terminal.errorStyle,
+      ),
     );
     return 1;
   }
 }
 
-async function runCommand(typed: readonly string[], host: Host): Promise<number> {
+async function runCommand(typed: readonly string[], host: CliProcess): Promise<number> {
   const { env, terminal } = host;
   terminal.noColor = typed.includes("-no-color");
   const { chdir, help, words } = readGlobalFlags(typed);
@@ -127,7 +130,7 @@ export function checkOperands(name: string, command: Command, operands: readonly
   );
 }
 
-function currentDirectory(host: Host): string {
+function currentDirectory(host: CliProcess): string {
   try {
     return host.cwd();
   } catch (error) {

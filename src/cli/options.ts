@@ -1,10 +1,10 @@
+import * as flag from "./common-flags.js";
 import { fail, printable } from "../commands.js";
 import type { PlanMode, RunOptions, StackOptions, VariableArgument } from "../index.js";
 import type { Invocation } from "./command.js";
 import { UsageError, type Flag } from "./flags.js";
 import { decodeText, readFile } from "./input-files.js";
 import { prompt, type Channel } from "./prompt.js";
-import * as flag from "./common-flags.js";
 
 export function allowsInput({ flags, env }: Invocation): boolean {
   const byEnvironment = flag.INPUT.parse(env.TF_INPUT ?? "") ?? true;
@@ -25,7 +25,7 @@ export function askFor(invocation: Invocation, channel: Channel): StackOptions["
     const question = printable(description ? `var.${name}\n  ${description}` : `var.${name}`);
     const answer = await prompt(invocation, question, { secret, channel });
     const detail = `No answer was given for the variable "${name}". Set it with -var, -var-file or TF_VAR_${name}.`;
-    return answer ?? fail("No value for required variable", detail);
+    return answer ?? fail("variable-missing", "No value for required variable", detail);
   };
 }
 

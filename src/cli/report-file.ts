@@ -2,7 +2,7 @@ import { accessSync, chmodSync, constants, statSync, writeFileSync } from "node:
 import { dirname, resolve } from "node:path";
 import { messageOf } from "../commands.js";
 import type { Invocation } from "./command.js";
-import { UsageError, textFlag, type Flag } from "./flags.js";
+import { textFlag, UsageError, type Flag } from "./flags.js";
 import { printDiagnostics } from "./outcome.js";
 
 const OWNER_ONLY = 0o600;
@@ -35,7 +35,7 @@ export function openReport(invocation: Invocation): (render: () => Promise<strin
       chmodSync(path, OWNER_ONLY);
       return true;
     } catch (error) {
-      printDiagnostics(invocation, [{ severity: "error", summary, detail: messageOf(error) }]);
+      printDiagnostics(invocation, [{ severity: "error", code: "system-error", summary, detail: messageOf(error) }]);
       return false;
     }
   };

@@ -16,7 +16,3 @@ export function splitWords(text: string): string[] | undefined {
   }
   return read > text.length && word === undefined ? words : undefined;
 }
-
-export function quoteWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}

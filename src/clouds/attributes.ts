@@ -54,9 +54,3 @@ export function textsAt(value: Value, path: AttributePath): string[] {
 export function textAt(value: Value, path: AttributePath): string | undefined {
   return textsAt(value, path)[0];
 }
-
-export function appendTo<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
-  const group = groups.get(key);
-  if (group) group.push(item);
-  else groups.set(key, [item]);
-}

@@ -69,7 +69,7 @@ export type Dimension = Readonly<{
 }>;
 
 /** For a scope that state does not record: it is proved by reading an object back with the same uid. */
-export type Witnesses = Readonly<{
+export type ScopeProbes = Readonly<{
   name: string;
   uid: AttributePath;
   /** The block, and its attributes, by which a data source names its object. */
@@ -100,7 +100,7 @@ export type Lookup = Readonly<{
 }>;
 
 /** What a container holds. `keyOf` names an item; without it, the item is its own name. */
-export type Inventory = Lookup &
+export type Listing = Lookup &
   Readonly<{
     /** The argument that bounds the listing. */
     limit?: string;
@@ -134,7 +134,7 @@ export type Guard = Readonly<{ types: Types }> &
         /** What the contents are called, in the plural. */
         holds: string;
         /** A listing, or an attribute that counts the contents. With neither, only the cloud can tell. */
-        revealedBy?: Inventory | AttributePath;
+        revealedBy?: Listing | AttributePath;
       }>
     | Readonly<{ kind: "final-snapshot"; attribute: string; name: string }>
   );
@@ -211,7 +211,7 @@ export type Cloud = Readonly<{
   /** False for a provider that calls no service, and whose objects are nothing but their records. */
   remote: boolean;
   dimensions?: readonly Dimension[];
-  witnesses?: Witnesses;
+  probes?: ScopeProbes;
   absenceCheck?: AbsenceCheck;
   /** The settings that say where the service is, as opposed to who signs in. */
   endpoints?: readonly AttributePath[];

@@ -1,6 +1,6 @@
 // Reads the arguments that several kinds of block share.
-import { Diagnostics } from "../diagnostics/diagnostic.js";
-import { describePlace } from "../diagnostics/source.js";
+import { Diagnostics } from "../base/diagnostic.js";
+import { describePlace } from "../base/source.js";
 import type { Expression, ObjectItem, Step } from "../hcl/ast.js";
 import type { Attribute, Block, Body, Content, PartialContent } from "../hcl/body.js";
 import { mergeBodies } from "../hcl/merge.js";
@@ -28,7 +28,7 @@ export function readLabel(block: Block, index: number, what: string, diagnostics
   if (!isIdentifier(label)) {
     const detail =
       "A name starts with a letter or an underscore, and goes on with letters, digits, underscores and dashes.";
-    diagnostics.error(`Invalid ${what}`, detail, block.labelRanges[index]);
+    diagnostics.error("invalid-configuration", `Invalid ${what}`, detail, block.labelRanges[index]);
   }
   return label;
 }
@@ -40,7 +40,12 @@ function constantOf(attribute: Attribute | undefined, type: Type, diagnostics: D
   if (diagnostics.errorCount > before) return undefined;
   if (!(value instanceof ConversionError) && value.kind === type.kind) return value;
   const wanted = type.kind === "bool" ? "true or false" : "a string";
-  diagnostics.error("Unsuitable value type", `"${attribute.name}" must be ${wanted}.`, attribute.expression.range);
+  diagnostics.error(
+    "invalid-configuration",
+    "Unsuitable value type",
+    `"${attribute.name}" must be ${wanted}.`,
+    attribute.expression.range,
+  );
   return undefined;
 }
 
@@ -57,7 +62,7 @@ export function readBool(attribute: Attribute | undefined, diagnostics: Diagnost
 export function checkConstraints(text: string, at: Expression, diagnostics: Diagnostics): boolean {
   if (parseConstraints(text)) return true;
   const detail = `"${text}" is not a version constraint. Write one or more such as ">= 1.2", with commas between them.`;
-  diagnostics.error("Invalid version constraint", detail, at.range);
+  diagnostics.error("invalid-configuration", "Invalid version constraint", detail, at.range);
   return false;
 }
 
@@ -76,7 +81,12 @@ export function unquoted(
 ): Expression {
   const text = expression.kind === "template" ? asPlainString(expression) : undefined;
   if (text === undefined) return nativeForm(expression);
-  diagnostics.warn(`Quoted ${what} are deprecated`, "Remove the quotes; the meaning stays the same.", expression.range);
+  diagnostics.warn(
+    "deprecated",
+    `Quoted ${what} are deprecated`,
+    "Remove the quotes; the meaning stays the same.",
+    expression.range,
+  );
   return nativeForm({ kind: "json-string", text, range: expression.range });
 }
 
@@ -86,7 +96,7 @@ export function readDependsOn(content: Content, diagnostics: Diagnostics): Refer
     const reference = asReference(unquoted(item, "references", diagnostics), diagnostics);
     if (reference?.kind === "resource" && reference.rest.some((step) => typeof step === "string")) {
       const detail = "depends_on takes whole resources and modules. Remove the attribute from this reference.";
-      diagnostics.error("Invalid depends_on reference", detail, item.range);
+      diagnostics.error("invalid-configuration", "Invalid depends_on reference", detail, item.range);
     }
     return reference ?? [];
   });
@@ -101,7 +111,12 @@ export function soleBlock(content: Content, type: string, diagnostics: Diagnosti
   const [first, second] = blocksOf(content, type);
   if (first && second) {
     const detail = `Only one is allowed here, and there is one at ${describePlace(first.range)}.`;
-    diagnostics.error(`Duplicate ${type === "_" ? "escaping" : type} block`, detail, second.range);
+    diagnostics.error(
+      "invalid-configuration",
+      `Duplicate ${type === "_" ? "escaping" : type} block`,
+      detail,
+      second.range,
+    );
   }
   return first;
 }
@@ -121,7 +136,7 @@ export function refuseReserved(
   for (const { type, typeRange } of content.blocks) {
     if (!types.includes(type)) continue;
     const detail = `The name "${type}" is reserved, so no block of that type may be written here.`;
-    diagnostics.error(`Reserved block type name in ${owner} block`, detail, typeRange);
+    diagnostics.error("invalid-configuration", `Reserved block type name in ${owner} block`, detail, typeRange);
   }
 }
 
@@ -143,7 +158,7 @@ export function readRepetition(content: Content, lifecycle: Content, diagnostics
   if (written.length > 1) {
     const names = written.map(({ kind }) => `"${kind}"`).join(" and ");
     const detail = "Each of them decides how many instances there are, so only one may be set.";
-    diagnostics.error(`Invalid combination of ${names}`, detail, written[1]?.expression.range);
+    diagnostics.error("invalid-configuration", `Invalid combination of ${names}`, detail, written[1]?.expression.range);
   }
   return written[0];
 }
@@ -155,7 +170,7 @@ export function readConditions(content: Content, type: string, diagnostics: Diag
     const message = attributes.get("error_message")?.expression;
     if (condition && referencesIn(condition).length === 0) {
       const detail = "The condition refers to nothing in the configuration, so its result can never change.";
-      diagnostics.error(`Invalid ${type} expression`, detail, condition.range);
+      diagnostics.error("invalid-configuration", `Invalid ${type} expression`, detail, condition.range);
     }
     return condition && message ? [{ condition, message, range }] : [];
   });
@@ -164,7 +179,7 @@ export function readConditions(content: Content, type: string, diagnostics: Diag
 export function checkProviderName(name: string, at: Pick<Block, "range">, diagnostics: Diagnostics): void {
   if (isProviderPart(name) && name === name.toLowerCase()) return;
   const detail = `"${name}" cannot name a provider. Use lower-case letters and digits, with single dashes between them.`;
-  diagnostics.error("Invalid provider local name", detail, at.range);
+  diagnostics.error("invalid-configuration", "Invalid provider local name", detail, at.range);
 }
 
 /** A name and the steps after it, whose keys may be expressions. The name may be `null`, as that provider's is. */
@@ -191,7 +206,7 @@ export function readProviderReference(written: Expression, diagnostics: Diagnost
     }
   }
   const detail = "A provider is named as NAME, NAME.ALIAS or NAME.ALIAS[KEY].";
-  diagnostics.error("Invalid provider configuration reference", detail, range);
+  diagnostics.error("invalid-configuration", "Invalid provider configuration reference", detail, range);
   return undefined;
 }
 

@@ -1,5 +1,5 @@
 // Works out a call's `source` and `version`, which may use variables and so differ at each place in the tree.
-import type { Diagnostics } from "../diagnostics/diagnostic.js";
+import type { Diagnostics } from "../base/diagnostic.js";
 import type { Expression } from "../hcl/ast.js";
 import { evaluate } from "../lang/evaluate.js";
 import type { Scope } from "../lang/scope.js";
@@ -23,7 +23,7 @@ function evaluateText(expression: Expression | undefined, scope: Scope, found: D
     if (value.kind === "null") return undefined;
   }
   const detail = "A module's source and version must be strings that are known, and not sensitive or ephemeral.";
-  found.error("Unsuitable value type", detail, expression.range);
+  found.error("invalid-configuration", "Unsuitable value type", detail, expression.range);
   return undefined;
 }
 
@@ -35,13 +35,18 @@ export function resolveCall(written: WrittenCall, scope: Scope, defaultHost: str
     const detail =
       `"${withoutCredentials(text)}" is neither a local path, a registry address nor a URL. ` +
       'A local path starts with "./" or "../", and a subdirectory stays inside its package.';
-    found.error("Invalid module source address", detail, holdsCredentials(text) ? written.range : written.source.range);
+    found.error(
+      "invalid-configuration",
+      "Invalid module source address",
+      detail,
+      holdsCredentials(text) ? written.range : written.source.range,
+    );
   }
   const hasVersion = written.version && version !== undefined && checkConstraints(version, written.version, found);
   if (hasVersion && source && source.kind !== "registry") {
     const detail =
       "Only a module from a registry has versions. Remove this argument; for git, use ?ref= in the source.";
-    found.error("Invalid version constraint", detail, written.version?.range);
+    found.error("invalid-configuration", "Invalid version constraint", detail, written.version?.range);
   }
   return { call: { ...written, source: text, version }, source };
 }

@@ -1,14 +1,14 @@
-import type { Diagnostics } from "../diagnostics/diagnostic.js";
-import { textOf } from "../diagnostics/source.js";
-import { didYouMean } from "../diagnostics/suggest.js";
+import type { Diagnostics } from "../base/diagnostic.js";
+import { textOf } from "../base/source.js";
+import { didYouMean } from "../base/suggest.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Attribute, BodySchema } from "../hcl/body.js";
 import { asMap } from "../hcl/static.js";
 import {
-  NO_CONTENT,
   blocksAsArguments,
   bodyOf,
   lifecycleOf,
+  NO_CONTENT,
   ownBody,
   providerKey,
   readDependsOn,
@@ -18,8 +18,8 @@ import {
   refuseReserved,
   type Parts,
 } from "./arguments.js";
-import { PASSED_PROVIDERS, PREVENT_DESTROY, wordsIn, type Findings } from "./hazards.js";
 import type { ModuleCall, ProviderReference, Variable } from "./model.js";
+import { PASSED_PROVIDERS, PREVENT_DESTROY, wordsIn, type ConfigProblems } from "./unreadable.js";
 
 /** A call as written. Its source and version may use variables, so they are worked out for each place in the tree. */
 export type WrittenCall = Omit<ModuleCall, "source" | "version" | "inDoubt"> &
@@ -45,15 +45,21 @@ function readPassedProviders({ expression }: Attribute, diagnostics: Diagnostics
     const key = providerKey(inChild);
     if (inChild.key) {
       const detail = "The name that a provider has inside the module takes no instance key.";
-      diagnostics.error("Invalid module provider configuration", detail, item.key.range);
+      diagnostics.error("invalid-configuration", "Invalid module provider configuration", detail, item.key.range);
     }
-    if (passed.has(key)) diagnostics.error("Duplicate provider address", `${key} is passed twice.`, item.key.range);
+    if (passed.has(key))
+      diagnostics.error(
+        "invalid-configuration",
+        "Duplicate provider address",
+        `${key} is passed twice.`,
+        item.key.range,
+      );
     else passed.set(key, inParent);
   }
   return passed;
 }
 
-export function readCall(parts: Parts, findings: Findings): WrittenCall {
+export function readCall(parts: Parts, findings: ConfigProblems): WrittenCall {
   const [block] = parts;
   const [name, misnamed] = findings.attempt(() => readLabel(block, 0, "module instance name", findings));
   const [content, mislabelled] = findings.attempt(() => bodyOf(parts).partialContent(CALL, findings));

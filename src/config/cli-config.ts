@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { homedir } from "node:os";
 import { OPENTOFU_REGISTRY, type ProviderSource } from "../addresses/provider.js";
-import { warning, type Diagnostic } from "../diagnostics/diagnostic.js";
-import { didYouMean } from "../diagnostics/suggest.js";
+import { warning, type Diagnostic } from "../base/diagnostic.js";
+import { didYouMean } from "../base/suggest.js";
 import { namesIn, readIfPresent, type Environment } from "./files.js";
 import { normalizeHost, parseProviderSource } from "./provider-source.js";
 import {
@@ -168,14 +168,16 @@ function readServices(host: readonly Setting[]): Map<string, string> {
 function warningsAboutHosts(settings: readonly Setting[]): Diagnostic[] {
   return [...settingsUnder(settings, "credentials"), ...settingsUnder(settings, "host")]
     .filter(({ name }) => normalizeHost(name) === undefined)
-    .map(({ place }) => warning(INVALID, `${place()}: the block's label is not a host name, so it is passed over.`));
+    .map(({ place }) =>
+      warning("invalid-cli-config", INVALID, `${place()}: the block's label is not a host name, so it is passed over.`),
+    );
 }
 
 function warningsAboutFile(dir: string, env: Environment): Diagnostic[] {
   const chosen = chosenFile(env);
   if (!chosen || existsSync(resolve(dir, chosen))) return [];
   const detail = `${resolve(dir, chosen)} does not exist, so no mirror or token is taken from it.`;
-  return [warning("Unable to open CLI configuration file", detail)];
+  return [warning("invalid-cli-config", "Unable to open CLI configuration file", detail)];
 }
 
 export function loadCliConfig({ dir, env }: Readonly<{ dir: string; env: Environment }>): CliConfig {

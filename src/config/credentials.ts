@@ -1,7 +1,7 @@
-import { execFile } from "node:child_process";
 import { join } from "node:path";
+import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { codeOf, fail } from "../diagnostics/diagnostic.js";
+import { codeOf, fail } from "../base/diagnostic.js";
 import { userConfigDir, type CliConfig } from "./cli-config.js";
 import { namesIn, type Environment } from "./files.js";
 import { isRecord, parseJson, textField } from "./json.js";
@@ -24,12 +24,17 @@ function findHelper(name: string, env: Environment): string {
     const found = namesIn(dir).findLast((file) => file.replace(/(_v\d.*|\.exe)$/, "") === program);
     if (found) return join(dir, found);
   }
-  return fail("Credentials helper not found", `The CLI configuration names ${program}, which is not in ${plugins}.`);
+  return fail(
+    "sign-in-failed",
+    "Credentials helper not found",
+    `The CLI configuration names ${program}, which is not in ${plugins}.`,
+  );
 }
 
 /** What the helper prints is never shown, since it holds the token. */
 async function askHelper(program: string, args: readonly string[], env: Environment): Promise<string | undefined> {
-  const refuse = (why: string): never => fail("Credentials helper failed", `${program} gave no token. ${why}`.trim());
+  const refuse = (why: string): never =>
+    fail("sign-in-failed", "Credentials helper failed", `${program} gave no token. ${why}`.trim());
   const running = promisify(execFile)(program, args, { env });
   // A helper that reads its input would otherwise wait for ever.
   running.child.stdin?.end();

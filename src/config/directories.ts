@@ -1,23 +1,23 @@
 // Where the loader gets its files: the disk, or the snapshot in a saved plan.
-import { readFileSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { posix, relative, resolve, sep } from "node:path";
-import { codeOf, messageOf, problem } from "../diagnostics/diagnostic.js";
-import type { SourceFile } from "../diagnostics/source.js";
+import { codeOf, messageOf, problem } from "../base/diagnostic.js";
+import type { SourceFile } from "../base/source.js";
 import { decodeFile } from "./encoding.js";
 import { isAbsent } from "./files.js";
-import { ANYTHING, type Findings } from "./hazards.js";
 import type { ConfigSnapshot } from "./model.js";
 import { configFileNames } from "./top-level.js";
+import { ANYTHING, type ConfigProblems } from "./unreadable.js";
 
 const MAX_FILE_MIB = 256;
 
 /** The configuration files of a directory, named from the root module. Undefined when there is no such directory. */
-export type DirectoryReader = (dir: string, findings: Findings) => SourceFile[] | undefined;
+export type DirectoryReader = (dir: string, findings: ConfigProblems) => SourceFile[] | undefined;
 
 export function diskReader(root: string): DirectoryReader {
   return (dir, findings) => {
     const unreadable = (name: string, why: string): [] => {
-      const cause = problem("Failed to read configuration", `${name} cannot be read: ${why}.`);
+      const cause = problem("system-error", "Failed to read configuration", `${name} cannot be read: ${why}.`);
       findings.vital(ANYTHING, () => findings.add(cause));
       return [];
     };

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { Diagnostics } from "../diagnostics/diagnostic.js";
-import type { SourceFile } from "../diagnostics/source.js";
+import { Diagnostics } from "../base/diagnostic.js";
+import type { SourceFile } from "../base/source.js";
 import { parseNativeFile } from "../hcl/file-parser.js";
 
 const REPLACEMENT_CHARACTER = "\uFFFD";
@@ -21,7 +21,11 @@ export function decodeFile(name: string, bytes: Buffer, diagnostics: Diagnostics
   if (isUtf8(bytes)) return file;
   const start = name.endsWith(".json") ? file.text.indexOf(REPLACEMENT_CHARACTER) : firstGarbledText(file);
   if (start !== undefined) {
-    diagnostics.error("File is not UTF-8 text", "Save it with the encoding UTF-8.", { file, start, end: start + 1 });
+    diagnostics.error("invalid-encoding", "File is not UTF-8 text", "Save it with the encoding UTF-8.", {
+      file,
+      start,
+      end: start + 1,
+    });
   }
   return file;
 }

@@ -1,5 +1,5 @@
-import { readFileSync, readdirSync } from "node:fs";
-import { codeOf, fail, messageOf } from "../diagnostics/diagnostic.js";
+import { readdirSync, readFileSync } from "node:fs";
+import { codeOf, fail, messageOf } from "../base/diagnostic.js";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -13,7 +13,7 @@ export function readIfPresent(path: string): string | undefined {
     return readFileSync(path, "utf8");
   } catch (error) {
     if (isAbsent(error)) return undefined;
-    return fail("Failed to read file", `${path} cannot be read: ${messageOf(error)}.`);
+    return fail("system-error", "Failed to read file", `${path} cannot be read: ${messageOf(error)}.`);
   }
 }
 
@@ -23,6 +23,6 @@ export function namesIn(path: string): string[] {
     return readdirSync(path).sort();
   } catch (error) {
     if (isAbsent(error)) return [];
-    return fail("Failed to read directory", `${path} cannot be listed: ${messageOf(error)}.`);
+    return fail("system-error", "Failed to read directory", `${path} cannot be listed: ${messageOf(error)}.`);
   }
 }

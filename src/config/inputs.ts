@@ -1,9 +1,9 @@
 // The values that the user gives for the root module's variables.
-import { readFileSync, readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { Diagnostics, isError, messageOf, problem, warning, type Diagnostic } from "../diagnostics/diagnostic.js";
-import { describePlace, textOf, type SourceFile } from "../diagnostics/source.js";
-import { suggestion } from "../diagnostics/suggest.js";
+import { Diagnostics, isError, messageOf, problem, warning, type Diagnostic } from "../base/diagnostic.js";
+import { describePlace, textOf, type SourceFile } from "../base/source.js";
+import { suggestion } from "../base/suggest.js";
 import type { Attribute } from "../hcl/body.js";
 import { parseExpression, parseFile } from "../hcl/parse.js";
 import { evaluateConstant } from "../lang/evaluate.js";
@@ -12,8 +12,8 @@ import { fromPlain } from "../values/plain.js";
 import { stringValue, unknownValue, type Value } from "../values/value.js";
 import { decodeFile } from "./encoding.js";
 import { isAbsent, type Environment } from "./files.js";
-import { wordsIn } from "./hazards.js";
 import type { Module, Variable } from "./model.js";
+import { wordsIn } from "./unreadable.js";
 
 const ENVIRONMENT_PREFIX = "TF_VAR_";
 
@@ -47,7 +47,11 @@ export function withoutText({ summary, detail, range }: Diagnostic, file: string
   const place = range ? describePlace(range) : file;
   // This one detail quotes no value, and it has the name that was probably meant.
   const explanation = summary === "Unsupported argument" ? `${detail} ` : "";
-  return problem(summary, `${explanation}The error is at ${place}. The line is not shown, since it may hold a secret.`);
+  return problem(
+    "invalid-variable",
+    summary,
+    `${explanation}The error is at ${place}. The line is not shown, since it may hold a secret.`,
+  );
 }
 
 function readVariablesFile(dir: string, name: string): InputLayer {
@@ -58,7 +62,10 @@ function readVariablesFile(dir: string, name: string): InputLayer {
     file = decodeFile(name, readFileSync(resolve(dir, name)), found);
   } catch (error) {
     const why = isAbsent(error) ? "does not exist" : `cannot be read: ${messageOf(error)}`;
-    return { values, damage: { errors: [problem("Failed to read variables file", `${name} ${why}.`)] } };
+    return {
+      values,
+      damage: { errors: [problem("invalid-variable", "Failed to read variables file", `${name} ${why}.`)] },
+    };
   }
   const garbled = found.hasErrors;
   const { body, unreadable } = parseFile(file, found);
@@ -133,6 +140,7 @@ function dataValue(data: unknown, { name }: Variable, diagnostics: Diagnostics):
   } catch (error) {
     if (!(error instanceof ValueError)) throw error;
     diagnostics.error(
+      "invalid-variable",
       "Invalid value for input variable",
       `The variables option gives "${name}" no usable value: ${error.message}.`,
     );
@@ -148,7 +156,9 @@ function valueOf(input: Input, variable: Variable, diagnostics: Diagnostics): Va
   const value = evaluateConstant(expression, found);
   for (const error of found.all) {
     const detail = `In the value for "${variable.name}" at ${describePlace(error.range ?? range)}: ${error.detail}`;
-    diagnostics.add(isSecret(variable) ? withoutText(error, range.file.name) : problem(error.summary, detail));
+    diagnostics.add(
+      isSecret(variable) ? withoutText(error, range.file.name) : problem("invalid-variable", error.summary, detail),
+    );
   }
   return value;
 }
@@ -186,15 +196,21 @@ export function undeclaredInputs(inputs: Inputs, module: Module): Diagnostic[] {
     .filter(([name, { kind }]) => kind !== "environment" && !module.variables.has(name))
     .map(([name, input]) => {
       const missing = `but the root module declares no such variable.${suggestion(name, [...module.variables.keys()])}`;
-      if (input.kind !== "file") return problem(summary, `A value was given for "${name}", ${missing}`);
-      return warning(summary, `${describePlace(input.attribute.range)} sets "${name}", ${missing}`);
+      if (input.kind !== "file")
+        return problem("invalid-variable", summary, `A value was given for "${name}", ${missing}`);
+      return warning("invalid-variable", summary, `${describePlace(input.attribute.range)} sets "${name}", ${missing}`);
     });
 }
 
 export function deprecatedInputs({ layers }: Inputs, module: Module): Diagnostic[] {
   return [...module.variables.values()].flatMap(({ name, deprecated, range }) =>
     deprecated !== undefined && layers.some(({ values }) => values.has(name))
-      ? warning("Deprecated variable", `A value was given for "${name}", which is deprecated: ${deprecated}`, range)
+      ? warning(
+          "deprecated",
+          "Deprecated variable",
+          `A value was given for "${name}", which is deprecated: ${deprecated}`,
+          range,
+        )
       : [],
   );
 }

@@ -1,21 +1,21 @@
 import { posix } from "node:path";
 import { formatModulePath } from "../addresses/instance.js";
 import { OPENTOFU_REGISTRY } from "../addresses/provider.js";
-import { DiagnosticError, Diagnostics, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { DiagnosticError, Diagnostics, problem, type Diagnostic } from "../base/diagnostic.js";
 import { asPlainString } from "../hcl/static.js";
 import { referencesIn } from "../lang/references.js";
 import { resolveCall } from "./call-source.js";
 import { variablesInDoubt, type WrittenCall } from "./calls.js";
 import { diskReader, followLinks, snapshotReader, type DirectoryReader } from "./directories.js";
-import { ANYTHING, BACKEND, ENCRYPTION, Findings, heldByModule, type DoubtfulCall } from "./hazards.js";
 import { readManifest, staleness, type Manifest } from "./manifest.js";
-import type { Config, ConfigSnapshot, Hazard, ModuleCall, ModuleNode, Variable } from "./model.js";
+import type { Config, ConfigSnapshot, ModuleCall, ModuleNode, UnreadablePart, Variable } from "./model.js";
 import { parseModuleSource, type ModuleSource } from "./module-source.js";
 import { readModule, type WrittenModule } from "./module.js";
 import { registryInUse } from "./registry-host.js";
 import { StaticValues, type StaticContext } from "./static-scope.js";
 import { checkModule } from "./tree-checks.js";
 import { allModules } from "./tree.js";
+import { ANYTHING, BACKEND, ConfigProblems, ENCRYPTION, heldByModule, type DoubtfulCall } from "./unreadable.js";
 
 export const MAX_MODULE_DEPTH = 100;
 const MAX_MODULES = 50_000;
@@ -63,8 +63,8 @@ function withoutDefaults(
 }
 
 class Loader {
-  private readonly diagnostics = new Findings();
-  private readonly hazards: Hazard[] = [];
+  private readonly diagnostics = new ConfigProblems();
+  private readonly hazards: UnreadablePart[] = [];
   private readonly uninstalled: string[][] = [];
   private readonly moduleDirs = new Map<string, string>();
   private readonly parsed = new Map<string, WrittenModule | undefined>();
@@ -100,7 +100,7 @@ class Loader {
   /** A directory is parsed once, however many calls lead to it. */
   private read(dir: string): WrittenModule | undefined {
     if (this.parsed.has(dir)) return this.parsed.get(dir);
-    const findings = new Findings();
+    const findings = new ConfigProblems();
     const files = this.readDirectory(dir, findings);
     const written = files && readModule(files, this.host, findings);
     this.diagnostics.addAll(findings.all);
@@ -131,7 +131,7 @@ class Loader {
     const summary = { source: "Module source has changed", version: "Module version requirements have changed" };
     const state = stale ? `was installed for another ${stale}` : "is not installed";
     const detail = `${formatModulePath(path)} ${state}. To install it, run:\n  rewild init`;
-    this.diagnostics.error(stale ? summary[stale] : "Module not installed", detail, call.range);
+    this.diagnostics.error("module-not-installed", stale ? summary[stale] : "Module not installed", detail, call.range);
     this.uninstalled.push(path);
     return undefined;
   }
@@ -167,7 +167,7 @@ class Loader {
   }
 
   private refuse(summary: string, detail: string, { range }: WrittenCall): false {
-    const cause = problem(summary, detail, range);
+    const cause = problem("invalid-configuration", summary, detail, range);
     this.diagnostics.add(cause);
     this.hazards.push({ modulePath: [], mightHold: ANYTHING, cause });
     return false;
@@ -197,7 +197,7 @@ class Loader {
       const child = this.read(dir);
       if (!child) {
         const detail = `${formatModulePath(path)} should be in "${dir}", but there is no such directory.`;
-        this.diagnostics.error("Unreadable module directory", detail, call.range);
+        this.diagnostics.error("invalid-configuration", "Unreadable module directory", detail, call.range);
         this.missing.add(path.join("."));
         continue;
       }
@@ -212,7 +212,7 @@ class Loader {
   private heldBelow(start: string, startKey: string): string | undefined {
     const queue = new Map([[start, startKey]]);
     for (const [dir, key] of queue) {
-      const findings = new Findings();
+      const findings = new ConfigProblems();
       const written = this.parsed.get(dir) ?? readModule(this.readDirectory(dir, findings) ?? [], this.host, findings);
       if (written.findings.hazards.length + written.findings.doubtfulCalls.length > 0) return ANYTHING;
       const held = heldByModule(written.files.map(({ text }) => text).join("\n"));
@@ -254,7 +254,7 @@ class Loader {
     return {
       root,
       problems: distinct(this.diagnostics.all, identityOf),
-      hazards: distinct(this.hazards, ({ modulePath, mightHold, cause }) =>
+      unreadable: distinct(this.hazards, ({ modulePath, mightHold, cause }) =>
         [modulePath.join("."), mightHold, identityOf(cause)].join("\n"),
       ),
       deferred: new Set(

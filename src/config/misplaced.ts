@@ -1,10 +1,10 @@
 // Text that parses, but stands where it has no effect. The stock engines refuse it when they check a block against
 // its provider's schema, which a destroy does not do.
-import { problem } from "../diagnostics/diagnostic.js";
-import { textOf } from "../diagnostics/source.js";
-import { didYouMean } from "../diagnostics/suggest.js";
+import { problem } from "../base/diagnostic.js";
+import { textOf } from "../base/source.js";
+import { didYouMean } from "../base/suggest.js";
 import type { Block, Body } from "../hcl/body.js";
-import { PREVENT_DESTROY, type Findings } from "./hazards.js";
+import { PREVENT_DESTROY, type ConfigProblems } from "./unreadable.js";
 
 const TERRAFORM_PARTS = ["backend", "cloud", "encryption", "required_providers"];
 
@@ -27,17 +27,17 @@ function belongsAtTopLevel({ type, labels, body }: Block): boolean {
 }
 
 /** When a missing brace is made up for at the end of the file, one block swallows those after it. */
-export function suspectSwallowed({ body }: Block, findings: Findings): void {
+export function suspectSwallowed({ body }: Block, findings: ConfigProblems): void {
   for (const inner of body.survey().blocks) {
     if (belongsAtTopLevel(inner)) {
       const detail = `A ${inner.type} block cannot stand inside another block. A closing brace may be missing before it.`;
-      findings.suspect(inner.extent, problem("Misplaced block", detail, inner.range));
+      findings.suspect(inner.extent, problem("invalid-configuration", "Misplaced block", detail, inner.range));
     }
     suspectSwallowed(inner, findings);
   }
 }
 
-function suspectMisspeltLifecycle(body: Body, resource: string, findings: Findings): void {
+function suspectMisspeltLifecycle(body: Body, resource: string, findings: ConfigProblems): void {
   const { attributes, blocks } = body.survey();
   const candidates = [
     ...[...attributes.values()].map(({ name, range }) => ({ name, range, extent: range })),
@@ -47,27 +47,32 @@ function suspectMisspeltLifecycle(body: Body, resource: string, findings: Findin
   for (const { name, range, extent } of candidates) {
     if (!textOf(extent).includes(PREVENT_DESTROY) || !didYouMean(name, ["lifecycle"])) continue;
     const detail = 'It must be written as lifecycle { ... }, with no "=".';
-    findings.vital(PREVENT_DESTROY, () => findings.error("Invalid lifecycle block", detail, range), resource);
+    findings.vital(
+      PREVENT_DESTROY,
+      () => findings.error("invalid-configuration", "Invalid lifecycle block", detail, range),
+      resource,
+    );
   }
 }
 
 /** It is no error as such, since a provider could have an argument of that name. */
-function suspectStrayProtection(body: Body, resource: string, findings: Findings): void {
+function suspectStrayProtection(body: Body, resource: string, findings: ConfigProblems): void {
   const { attributes, blocks } = body.survey();
   const stray = attributes.get(PREVENT_DESTROY);
   if (stray && textOf(stray.expression.range) !== "false") {
     const detail = "It protects a resource only from a lifecycle block that stands directly in the resource.";
-    const cause = problem("Misplaced prevent_destroy", detail, stray.range);
+    const cause = problem("invalid-configuration", "Misplaced prevent_destroy", detail, stray.range);
     findings.hazards.push({ mightHold: PREVENT_DESTROY, resource, cause });
   }
   for (const block of blocks) suspectStrayProtection(block.body, resource, findings);
 }
 
 /** `body` is what is left of a managed resource's block for its provider. */
-export function suspectMisplaced(block: Block, body: Body, resource: string, findings: Findings): void {
+export function suspectMisplaced(block: Block, body: Body, resource: string, findings: ConfigProblems): void {
   for (const { type, labels, range, extent } of body.survey().blocks) {
     if (labels.length === 0 || !didYouMean(type, ["provisioner"])) continue;
     const cause = problem(
+      "invalid-configuration",
       "Invalid provisioner block",
       'It must be written as provisioner "local-exec" { ... }.',
       range,

@@ -1,8 +1,8 @@
 import type { ResourceMode } from "../addresses/instance.js";
 import type { ProviderSource } from "../addresses/provider.js";
 import type { Target } from "../addresses/target.js";
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import type { SourceFile, SourceRange } from "../diagnostics/source.js";
+import type { Diagnostic } from "../base/diagnostic.js";
+import type { SourceFile, SourceRange } from "../base/source.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Body } from "../hcl/body.js";
 import type { Reference } from "../lang/references.js";
@@ -168,7 +168,7 @@ export type ModuleNode = Readonly<{
 }>;
 
 /** A part of the configuration that could not be read, and that might hold something a destroy must honour. */
-export type Hazard = Readonly<{
+export type UnreadablePart = Readonly<{
   modulePath: readonly string[];
   /** Such as `prevent_destroy`, `provider` or `an override`. */
   mightHold: string;
@@ -191,7 +191,7 @@ export type Config = Readonly<{
   problems: readonly Diagnostic[];
   /** The errors among them that do not stop `init`, since they bear only on planning. */
   deferred: ReadonlySet<Diagnostic>;
-  hazards: readonly Hazard[];
+  unreadable: readonly UnreadablePart[];
   /** Calls, by path, whose module is not local and not installed. */
   uninstalled: readonly (readonly string[])[];
   /** The public registry that a source without a host stands for. */

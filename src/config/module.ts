@@ -1,7 +1,7 @@
 // Turns the files of one directory into declarations.
 import { formatResourceName, type ResourceMode } from "../addresses/instance.js";
-import { Diagnostics, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
-import { describePlace, type SourceFile } from "../diagnostics/source.js";
+import { Diagnostics, problem, type Diagnostic } from "../base/diagnostic.js";
+import { describePlace, type SourceFile } from "../base/source.js";
 import type { Block, Body, BodySchema } from "../hcl/body.js";
 import { isIdentifier } from "../hcl/scanner.js";
 import {
@@ -14,7 +14,6 @@ import {
   type Parts,
 } from "./arguments.js";
 import { readCall, type WrittenCall } from "./calls.js";
-import { Findings, MOVED_BLOCK, PROVIDER_SETTINGS, REMOVED_BLOCK } from "./hazards.js";
 import type { Check, Local, Module, Output, ProviderBlock, ProviderRequirement, Resource, Variable } from "./model.js";
 import { readOutput, readVariable } from "./named-values.js";
 import { providerBlockKey, readProviderBlock } from "./provider-blocks.js";
@@ -23,12 +22,13 @@ import { readImport, readMoved, readRemoved } from "./refactoring.js";
 import { readResource } from "./resources.js";
 import { readTerraformBlocks } from "./terraform-block.js";
 import { isOverrideFile, readTopLevel, sameText } from "./top-level.js";
+import { ConfigProblems, MOVED_BLOCK, PROVIDER_SETTINGS, REMOVED_BLOCK } from "./unreadable.js";
 
 export type WrittenModule = Readonly<{
   files: readonly SourceFile[];
   declarations: Omit<Module, "calls">;
   calls: readonly WrittenCall[];
-  findings: Findings;
+  findings: ConfigProblems;
 }>;
 
 type Blocks = Readonly<{ primary: readonly Block[]; overrides: readonly Block[] }>;
@@ -49,17 +49,17 @@ const DUPLICATES: Readonly<Record<string, string>> = {
   provider: "provider configuration",
 };
 
-function reportDuplicate(block: Block, first: Pick<Block, "range">, key: string, findings: Findings): Diagnostic {
+function reportDuplicate(block: Block, first: Pick<Block, "range">, key: string, findings: ConfigProblems): Diagnostic {
   const what = DUPLICATES[block.type] ?? `${block.type} "${block.labels[0]}" configuration`;
   const advice = block.type === "provider" ? "Give one of them another alias." : "Names must differ within a module.";
   const detail = `"${key}" is already declared at ${describePlace(first.range)}. ${advice}`;
-  const cause = problem(`Duplicate ${what}`, detail, block.range);
+  const cause = problem("invalid-configuration", `Duplicate ${what}`, detail, block.range);
   findings.add(cause);
   return cause;
 }
 
 /** Only the first block of a name is read, so what a different one says is lost. */
-function suspectDuplicate(block: Block, key: string, cause: Diagnostic, findings: Findings): void {
+function suspectDuplicate(block: Block, key: string, cause: Diagnostic, findings: ConfigProblems): void {
   findings.suspect(block.extent, cause, block.type === "resource" ? key : undefined);
   if (block.type === "provider") findings.hazards.push({ mightHold: PROVIDER_SETTINGS, cause });
 }
@@ -74,17 +74,28 @@ function conditionsIn({ type, body }: Block): readonly Block[] {
   return blocksIn(body, { blocks: { lifecycle: [] } }).flatMap((lifecycle) => blocksIn(lifecycle.body, CONDITIONS));
 }
 
-function checkOverride(override: Block, findings: Findings): void {
+function checkOverride(override: Block, findings: ConfigProblems): void {
   const content = override.body.partialContent({ attributes: ["depends_on"] }, new Diagnostics());
   const dependsOn = content.attributes.get("depends_on");
-  if (dependsOn) findings.error("Unsupported override", "An override file cannot change depends_on.", dependsOn.range);
+  if (dependsOn)
+    findings.error(
+      "invalid-configuration",
+      "Unsupported override",
+      "An override file cannot change depends_on.",
+      dependsOn.range,
+    );
   for (const block of conditionsIn(override)) {
-    findings.error(`Can't override ${block.type} blocks`, "Change the condition where it is declared.", block.range);
+    findings.error(
+      "invalid-configuration",
+      `Can't override ${block.type} blocks`,
+      "Change the condition where it is declared.",
+      block.range,
+    );
   }
 }
 
 /** The blocks of one type by name, each with its overrides. */
-function groupBlocks({ primary, overrides }: Blocks, type: string, findings: Findings): Map<string, Group> {
+function groupBlocks({ primary, overrides }: Blocks, type: string, findings: ConfigProblems): Map<string, Group> {
   const keyOf = (block: Block): string => (type === "provider" ? providerBlockKey(block) : block.labels.join("."));
   const groups = new Map<string, Group>();
   for (const block of primary) {
@@ -109,7 +120,7 @@ function groupBlocks({ primary, overrides }: Blocks, type: string, findings: Fin
     else if (type === "provider" && !key.includes(".")) groups.set(key, { parts: [block], ambiguous: false });
     else {
       const detail = `An override file can only change what another file declares, and none declares ${type} "${key}".`;
-      const cause = problem(`Missing ${type} to override`, detail, block.range);
+      const cause = problem("invalid-configuration", `Missing ${type} to override`, detail, block.range);
       findings.add(cause);
       findings.suspect(block.extent, cause, type === "resource" ? key : undefined);
     }
@@ -131,7 +142,7 @@ function inDoubt({ parts, ambiguous }: Group): boolean {
   return ambiguous || parts.some((part) => part.damaged);
 }
 
-function readLocals({ primary, overrides }: Blocks, findings: Findings): Map<string, Local> {
+function readLocals({ primary, overrides }: Blocks, findings: ConfigProblems): Map<string, Local> {
   const localsIn = (blocks: readonly Block[]): Local[] =>
     blocks
       .filter(({ type }) => type === "locals")
@@ -142,24 +153,26 @@ function readLocals({ primary, overrides }: Blocks, findings: Findings): Map<str
   for (const local of localsIn(primary)) {
     const { name, range } = local;
     const first = locals.get(name);
-    if (!isIdentifier(name)) findings.error("Invalid local value name", `"${name}" is not a valid name.`, range);
+    if (!isIdentifier(name))
+      findings.error("invalid-configuration", "Invalid local value name", `"${name}" is not a valid name.`, range);
     if (!first) locals.set(name, local);
     else {
       const detail = `"${name}" is already set at ${describePlace(first.range)}. Names must differ within a module.`;
-      findings.error("Duplicate local value definition", detail, range);
+      findings.error("invalid-configuration", "Duplicate local value definition", detail, range);
       if (!sameText(range, first.range)) ambiguous.push(name);
     }
   }
   for (const local of localsIn(overrides)) {
     const detail = `An override file can only change a local value that exists, and "${local.name}" does not.`;
     if (locals.has(local.name)) locals.set(local.name, local);
-    else findings.error("Missing base local value definition to override", detail, local.range);
+    else
+      findings.error("invalid-configuration", "Missing base local value definition to override", detail, local.range);
   }
   for (const name of ambiguous) locals.delete(name);
   return locals;
 }
 
-function readResources(blocks: Blocks, findings: Findings): Map<string, Resource> {
+function readResources(blocks: Blocks, findings: ConfigProblems): Map<string, Resource> {
   const resources = new Map<string, Resource>();
   for (const [type, mode] of MODES) {
     for (const group of groupBlocks(blocks, type, findings).values()) {
@@ -171,7 +184,7 @@ function readResources(blocks: Blocks, findings: Findings): Map<string, Resource
 }
 
 /** Adds the check's data source to `resources`. */
-function readCheck([block]: Parts, resources: Map<string, Resource>, findings: Findings): Check {
+function readCheck([block]: Parts, resources: Map<string, Resource>, findings: ConfigProblems): Check {
   const name = readLabel(block, 0, "check block name", findings);
   const content = block.body.content({ blocks: { data: ["type", "name"], assert: [] } }, findings);
   const data = soleBlock(content, "data", findings);
@@ -183,18 +196,29 @@ function readCheck([block]: Parts, resources: Map<string, Resource>, findings: F
     else resources.set(key, resource);
   }
   if (blocksOf(content, "assert").length === 0) {
-    findings.error("Zero assert blocks", "A check needs at least one assert block.", block.range);
+    findings.error(
+      "invalid-configuration",
+      "Zero assert blocks",
+      "A check needs at least one assert block.",
+      block.range,
+    );
   }
   return { name, range: block.range, assertions: readConditions(content, "assert", findings) };
 }
 
-function refuseUnsupported({ primary, overrides }: Blocks, findings: Findings): void {
+function refuseUnsupported({ primary, overrides }: Blocks, findings: ConfigProblems): void {
   for (const { type, range } of [...primary, ...overrides]) {
-    if (type === "action") findings.error("Unsupported block type", 'rewild does not run "action" blocks.', range);
+    if (type === "action")
+      findings.error("invalid-configuration", "Unsupported block type", 'rewild does not run "action" blocks.', range);
   }
   for (const { type, range, extent } of overrides) {
     if (!["moved", "removed", "import", "check"].includes(type)) continue;
-    const cause = problem(`Cannot override '${type}' blocks`, "Move the block to an ordinary file.", range);
+    const cause = problem(
+      "invalid-configuration",
+      `Cannot override '${type}' blocks`,
+      "Move the block to an ordinary file.",
+      range,
+    );
     findings.add(cause);
     findings.suspect(extent, cause);
   }
@@ -212,15 +236,24 @@ class Requirements {
     this.byName.set(name, version === undefined ? known : { ...known, versions: [...known.versions, version] });
   }
 
-  addResource({ provider, type, range }: Resource, findings: Findings): void {
+  addResource({ provider, type, range }: Resource, findings: ConfigProblems): void {
     if (!this.byName.has(provider.name) && !isProviderPart(provider.name)) {
-      findings.error("Invalid provider local name", `The type "${type}" does not start with a provider's name.`, range);
+      findings.error(
+        "invalid-configuration",
+        "Invalid provider local name",
+        `The type "${type}" does not start with a provider's name.`,
+        range,
+      );
     }
     this.add(provider.name);
   }
 }
 
-function readProviders(blocks: Blocks, requirements: Requirements, findings: Findings): Map<string, ProviderBlock> {
+function readProviders(
+  blocks: Blocks,
+  requirements: Requirements,
+  findings: ConfigProblems,
+): Map<string, ProviderBlock> {
   const providers = new Map<string, ProviderBlock>();
   for (const { parts } of groupBlocks(blocks, "provider", findings).values()) {
     const { block, version } = readProviderBlock(parts, findings);
@@ -230,14 +263,14 @@ function readProviders(blocks: Blocks, requirements: Requirements, findings: Fin
   return providers;
 }
 
-function readVariables(blocks: Blocks, findings: Findings): Map<string, Variable> {
+function readVariables(blocks: Blocks, findings: ConfigProblems): Map<string, Variable> {
   return readEach(groupBlocks(blocks, "variable", findings), ({ parts, ambiguous }) => {
     const variable = readVariable(parts, findings);
     return ambiguous ? { ...variable, default: undefined, sensitive: true } : variable;
   });
 }
 
-function readOutputs(blocks: Blocks, findings: Findings): Map<string, Output> {
+function readOutputs(blocks: Blocks, findings: ConfigProblems): Map<string, Output> {
   return readEach(groupBlocks(blocks, "output", findings), ({ parts, ambiguous }) => {
     const output = readOutput(parts, findings);
     return ambiguous ? undefined : output;
@@ -248,7 +281,10 @@ function ofType(blocks: readonly Block[], type: string): Block[] {
   return blocks.filter((block) => block.type === type);
 }
 
-function readRefactorings({ primary }: Blocks, findings: Findings): Pick<Module, "moved" | "removed" | "imports"> {
+function readRefactorings(
+  { primary }: Blocks,
+  findings: ConfigProblems,
+): Pick<Module, "moved" | "removed" | "imports"> {
   return {
     moved: ofType(primary, "moved").flatMap(
       (block) => findings.vital(MOVED_BLOCK, () => readMoved(block, findings)) ?? [],
@@ -263,7 +299,7 @@ function readRefactorings({ primary }: Blocks, findings: Findings): Pick<Module,
 export function readModule(
   files: readonly SourceFile[],
   defaultHost: string,
-  findings = new Findings(),
+  findings = new ConfigProblems(),
 ): WrittenModule {
   const primary = files.filter(({ name }) => !isOverrideFile(name)).flatMap((file) => readTopLevel(file, findings));
   const overrides = files.filter(({ name }) => isOverrideFile(name)).flatMap((file) => readTopLevel(file, findings));

@@ -1,4 +1,4 @@
-import { Diagnostics } from "../diagnostics/diagnostic.js";
+import { Diagnostics } from "../base/diagnostic.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Attribute, Block, BodySchema } from "../hcl/body.js";
 import { isIdentifier } from "../hcl/scanner.js";
@@ -14,9 +14,9 @@ import {
   refuseReserved,
   type Parts,
 } from "./arguments.js";
-import { PROVIDER_SETTINGS, REQUIRED_PROVIDERS, type Findings } from "./hazards.js";
 import type { ProviderBlock, ProviderRequirement } from "./model.js";
 import { impliedSource, parseProviderSource } from "./provider-source.js";
+import { PROVIDER_SETTINGS, REQUIRED_PROVIDERS, type ConfigProblems } from "./unreadable.js";
 
 const RESERVED_ARGUMENTS = ["count", "depends_on", "source"];
 const PROVIDER: BodySchema = {
@@ -31,7 +31,7 @@ export function providerBlockKey({ labels: [name = ""], body }: Block): string {
   return providerKey({ name, alias: alias && (readString(alias, ignored) ?? "") });
 }
 
-export function readProviderBlock(parts: Parts, findings: Findings): { block: ProviderBlock; version?: string } {
+export function readProviderBlock(parts: Parts, findings: ConfigProblems): { block: ProviderBlock; version?: string } {
   const [{ labels, range }] = parts;
   const [name = ""] = labels;
   const [content, block] = findings.vital(PROVIDER_SETTINGS, () => {
@@ -40,22 +40,33 @@ export function readProviderBlock(parts: Parts, findings: Findings): { block: Pr
     refuseReserved(content, ["lifecycle", "locals"], "provider", findings);
     for (const { name: argument, nameRange } of content.attributes.values()) {
       if (!RESERVED_ARGUMENTS.includes(argument)) continue;
-      findings.error("Reserved argument name in provider block", `A provider cannot have "${argument}".`, nameRange);
+      findings.error(
+        "invalid-configuration",
+        "Reserved argument name in provider block",
+        `A provider cannot have "${argument}".`,
+        nameRange,
+      );
     }
     const alias = readString(content.attributes.get("alias"), findings);
     if (alias !== undefined && !isIdentifier(alias)) {
-      findings.error("Invalid provider configuration alias", `"${alias}" is not a valid name.`, range);
+      findings.error(
+        "invalid-configuration",
+        "Invalid provider configuration alias",
+        `"${alias}" is not a valid name.`,
+        range,
+      );
     }
     const forEach = content.attributes.get("for_each")?.expression;
     if (forEach && alias === undefined) {
       const detail = "A default provider has exactly one instance. Give this block an alias.";
-      findings.error('Alias required when using "for_each"', detail, forEach.range);
+      findings.error("invalid-configuration", 'Alias required when using "for_each"', detail, forEach.range);
     }
     return [content, { name, alias, forEach, body: ownBody(content, findings), range }] as const;
   });
   const version = content.attributes.get("version");
   if (version) {
     findings.warn(
+      "deprecated",
       "Version constraints inside provider configuration blocks are deprecated",
       "Move the constraint to required_providers in the terraform block.",
       version.expression.range,
@@ -69,13 +80,18 @@ function readAliases(name: string, list: Expression, diagnostics: Diagnostics): 
     const traversal = asDottedName(item);
     const [step, extra] = traversal?.steps ?? [];
     if (traversal?.root === name && !extra && (!step || step.kind === "attribute")) return step?.name ?? [];
-    diagnostics.error("Invalid configuration_aliases value", `Each item is written as ${name}.ALIAS.`, item.range);
+    diagnostics.error(
+      "invalid-configuration",
+      "Invalid configuration_aliases value",
+      `Each item is written as ${name}.ALIAS.`,
+      item.range,
+    );
     return [];
   });
 }
 
 /** One entry of `required_providers`. Only a doubt about its source could send a destroy to the wrong provider. */
-export function readRequirement(entry: Attribute, defaultHost: string, findings: Findings): ProviderRequirement {
+export function readRequirement(entry: Attribute, defaultHost: string, findings: ConfigProblems): ProviderRequirement {
   const { name, expression, range } = entry;
   const fields = new Map<string, Attribute>();
   const source = findings.vital(REQUIRED_PROVIDERS, () => {
@@ -86,7 +102,7 @@ export function readRequirement(entry: Attribute, defaultHost: string, findings:
       fields.set(field, { name: field, expression: value, range: value.range, nameRange: key.range });
       if (["source", "version", "configuration_aliases"].includes(field)) continue;
       const detail = "An entry takes only source, version and configuration_aliases.";
-      findings.error("Invalid required_providers object", detail, key.range);
+      findings.error("invalid-configuration", "Invalid required_providers object", detail, key.range);
     }
     const written = readString(fields.get("source"), findings);
     const parsed = written === undefined ? undefined : parseProviderSource(written, defaultHost);
@@ -94,7 +110,7 @@ export function readRequirement(entry: Attribute, defaultHost: string, findings:
       const detail =
         `"${written}" is not a provider's address. Write NAMESPACE/TYPE or HOST/NAMESPACE/TYPE, ` +
         'where the type is letters, digits and dashes, without the prefix "terraform-provider-".';
-      findings.error("Invalid provider source string", detail, fields.get("source")?.range);
+      findings.error("invalid-configuration", "Invalid provider source string", detail, fields.get("source")?.range);
     }
     return parsed ?? impliedSource(name, defaultHost);
   });

@@ -1,11 +1,11 @@
-import type { Diagnostics } from "../diagnostics/diagnostic.js";
-import { suggestion } from "../diagnostics/suggest.js";
+import type { Diagnostics } from "../base/diagnostic.js";
+import { suggestion } from "../base/suggest.js";
 import type { Attribute, Block, BodySchema, Content } from "../hcl/body.js";
 import { asKeyword } from "../hcl/static.js";
 import { referencesInBody, type Reference } from "../lang/references.js";
 import { blocksOf, ownBody, refuseReserved, soleBlock, unquoted } from "./arguments.js";
-import { DESTROY_PROVISIONER, type Findings } from "./hazards.js";
 import type { Provisioner } from "./model.js";
+import { DESTROY_PROVISIONER, type ConfigProblems } from "./unreadable.js";
 
 const PROVISIONER: BodySchema = {
   attributes: ["when", "on_failure"],
@@ -22,6 +22,7 @@ function readKeyword<T extends string>(
   const choice = choices.find((candidate) => candidate === keyword);
   if (!choice) {
     diagnostics.error(
+      "invalid-configuration",
       `Invalid "${attribute.name}" keyword`,
       `Write ${choices.join(" or ")}.`,
       attribute.expression.range,
@@ -35,7 +36,7 @@ function existsAtDestroy(reference: Reference): boolean {
   return ["self", "count", "path", "terraform"].includes(kind) || (kind === "each" && reference.name === "key");
 }
 
-function refuseType({ labels: [type = ""], range }: Block, findings: Findings): void {
+function refuseType({ labels: [type = ""], range }: Block, findings: ConfigProblems): void {
   const detail = ["remote-exec", "file"].includes(type)
     ? `rewild does not run the "${type}" provisioner. Use "local-exec" with ssh or scp, or a stock engine.`
     : `There is no provisioner "${type}"; rewild runs only "local-exec".${suggestion(type, ["local-exec"])}`;
@@ -45,7 +46,7 @@ function refuseType({ labels: [type = ""], range }: Block, findings: Findings): 
 function readProvisioner(
   block: Block,
   owner: Content,
-  findings: Findings,
+  findings: ConfigProblems,
   resource: string | undefined,
 ): Provisioner | undefined {
   const [type = ""] = block.labels;
@@ -77,6 +78,7 @@ function readProvisioner(
   for (const reference of when === "destroy" ? referencesInBody(provisioner.body) : []) {
     if (existsAtDestroy(reference)) continue;
     findings.error(
+      "invalid-configuration",
       "Invalid reference from destroy provisioner",
       "A destroy-time provisioner can refer only to self, count.index, each.key, path and terraform, since " +
         "anything else may be gone by then. Keep the value in the resource itself and read it from self.",
@@ -87,6 +89,6 @@ function readProvisioner(
 }
 
 /** `resource` is the one that they belong to, where that is sure. */
-export function readProvisioners(content: Content, findings: Findings, resource?: string): Provisioner[] {
+export function readProvisioners(content: Content, findings: ConfigProblems, resource?: string): Provisioner[] {
   return blocksOf(content, "provisioner").flatMap((block) => readProvisioner(block, content, findings, resource) ?? []);
 }

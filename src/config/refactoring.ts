@@ -1,13 +1,13 @@
 // The blocks that say what became of an address: moved, removed and import.
 import type { Target } from "../addresses/target.js";
-import type { Diagnostics } from "../diagnostics/diagnostic.js";
+import type { Diagnostics } from "../base/diagnostic.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Block, BodySchema, Content } from "../hcl/body.js";
 import { targetFromExpression } from "../lang/parse-address.js";
 import { asDottedName, readBool, readProviderReference, soleBlock } from "./arguments.js";
-import type { Findings } from "./hazards.js";
 import type { Import, ImportTarget, Moved, Removed } from "./model.js";
 import { readProvisioners } from "./provisioners.js";
+import type { ConfigProblems } from "./unreadable.js";
 
 const REMOVED: BodySchema = { required: ["from"], blocks: { lifecycle: [], provisioner: ["type"], connection: [] } };
 const IMPORT: BodySchema = { required: ["to"], attributes: ["id", "identity", "for_each", "provider"] };
@@ -23,17 +23,23 @@ export function readMoved({ body, range }: Block, diagnostics: Diagnostics): Mov
   if (!from || !to) return undefined;
   if (from.resource?.mode === "ephemeral" || to.resource?.mode === "ephemeral") {
     diagnostics.error(
+      "invalid-configuration",
       'Invalid "moved" address',
       "An ephemeral resource is not in state, so it cannot be moved.",
       range,
     );
   } else if (!from.resource !== !to.resource) {
-    diagnostics.error('Invalid "moved" addresses', '"from" and "to" must be two resources or two modules.', range);
+    diagnostics.error(
+      "invalid-configuration",
+      'Invalid "moved" addresses',
+      '"from" and "to" must be two resources or two modules.',
+      range,
+    );
   } else return { from, to, range };
   return undefined;
 }
 
-export function readRemoved({ body, range }: Block, findings: Findings): Removed | undefined {
+export function readRemoved({ body, range }: Block, findings: ConfigProblems): Removed | undefined {
   const content = body.content(REMOVED, findings);
   const from = readTarget(content, "from", findings);
   const lifecycle = soleBlock(content, "lifecycle", findings)?.body.content({ attributes: ["destroy"] }, findings);
@@ -42,7 +48,8 @@ export function readRemoved({ body, range }: Block, findings: Findings): Removed
   const provisioners = readProvisioners(content, findings);
   if (!from) return undefined;
 
-  const refuse = (detail: string): undefined => void findings.error('Invalid "removed" block', detail, range);
+  const refuse = (detail: string): undefined =>
+    void findings.error("invalid-configuration", 'Invalid "removed" block', detail, range);
   if (from.key !== undefined || from.module.some(({ key }) => key !== undefined)) {
     return refuse('"from" names a resource or module with all its instances, so it takes no key.');
   }
@@ -54,9 +61,14 @@ export function readRemoved({ body, range }: Block, findings: Findings): Removed
     const detail =
       "Without lifecycle { destroy = ... } the objects are forgotten and left alive, as in OpenTofu; " +
       "Terraform would delete them. Say which is meant.";
-    findings.warn("Missing lifecycle from the removed block", detail, range);
+    findings.warn("invalid-configuration", "Missing lifecycle from the removed block", detail, range);
   } else if (!destroy && provisioners.length > 0) {
-    findings.warn("Removed block provisioners will not be executed", "With destroy = false nothing is deleted.", range);
+    findings.warn(
+      "invalid-configuration",
+      "Removed block provisioners will not be executed",
+      "With destroy = false nothing is deleted.",
+      range,
+    );
   }
   return { from, destroy, provisioners, range };
 }
@@ -85,7 +97,7 @@ function readImportTarget(expression: Expression, diagnostics: Diagnostics): Imp
   const [type, name, extra] = steps;
   if (type && name && !type.key && !extra && type.name !== "data") return { module, type: type.name, ...name };
   const detail = '"to" must be the address of one instance of a managed resource, such as aws_vpc.main.';
-  diagnostics.error("Invalid import address expression", detail, expression.range);
+  diagnostics.error("invalid-configuration", "Invalid import address expression", detail, expression.range);
   return undefined;
 }
 
@@ -97,6 +109,7 @@ export function readImport({ body, range }: Block, diagnostics: Diagnostics): Im
   const to = target && readImportTarget(target, diagnostics);
   if (!id === !identity) {
     diagnostics.error(
+      "invalid-configuration",
       id ? "Invalid import block" : "Missing required argument",
       'Set either "id" or "identity".',
       range,
@@ -106,7 +119,7 @@ export function readImport({ body, range }: Block, diagnostics: Diagnostics): Im
   if (provider && to && to.module.length > 0) {
     const detail =
       "A resource in a module gets its provider from that module. Pass it in the module block's providers.";
-    diagnostics.error("Invalid import provider argument", detail, provider.range);
+    diagnostics.error("invalid-configuration", "Invalid import provider argument", detail, provider.range);
   }
   return to && { to, id, identity, forEach, provider: provider && readProviderReference(provider, diagnostics), range };
 }

@@ -1,16 +1,16 @@
 import { formatResourceName, type ResourceMode } from "../addresses/instance.js";
-import type { Diagnostics } from "../diagnostics/diagnostic.js";
-import { didYouMean } from "../diagnostics/suggest.js";
+import type { Diagnostics } from "../base/diagnostic.js";
+import { didYouMean } from "../base/suggest.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Attribute, Block, BodySchema, Content } from "../hcl/body.js";
 import { asKeyword, asList, asPlainString, asTraversal, nativeForm, pathOf } from "../hcl/static.js";
 import { referencesIn } from "../lang/references.js";
 import { boolValue } from "../values/value.js";
 import {
-  NO_CONTENT,
   blocksOf,
   bodyOf,
   lifecycleOf,
+  NO_CONTENT,
   ownBody,
   readBool,
   readConditions,
@@ -23,10 +23,10 @@ import {
   unquoted,
   type Parts,
 } from "./arguments.js";
-import { PREVENT_DESTROY, PROTECTION, type Findings } from "./hazards.js";
 import { suspectMisplaced } from "./misplaced.js";
 import type { Resource } from "./model.js";
 import { readProvisioners } from "./provisioners.js";
+import { PREVENT_DESTROY, PROTECTION, type ConfigProblems } from "./unreadable.js";
 
 const META_ARGUMENTS = ["count", "for_each", "provider", "depends_on"];
 const META_BLOCKS = { lifecycle: [], locals: [], _: [] };
@@ -57,6 +57,7 @@ function readIgnoreChanges(attribute: Attribute | undefined, diagnostics: Diagno
   return asList(attribute.expression, diagnostics).flatMap((item) => {
     if (asPlainString(item) === "*") {
       diagnostics.error(
+        "invalid-configuration",
         "Invalid ignore_changes wildcard",
         "To ignore everything, write ignore_changes = all.",
         item.range,
@@ -66,7 +67,7 @@ function readIgnoreChanges(attribute: Attribute | undefined, diagnostics: Diagno
     const traversal = asTraversal(unquoted(item, "references", diagnostics));
     if (traversal) return [[traversal.root, ...pathOf(traversal.steps)]];
     const detail = 'ignore_changes takes the resource\'s own attributes, such as tags or tags["Name"].';
-    diagnostics.error("Invalid expression", detail, item.range);
+    diagnostics.error("invalid-configuration", "Invalid expression", detail, item.range);
     return [];
   });
 }
@@ -79,6 +80,7 @@ function readTriggers(attribute: Attribute | undefined, diagnostics: Diagnostics
     const [subject] = others;
     if (others.length === 1 && subject?.kind === "resource" && subject.resource.mode === "managed") return true;
     diagnostics.error(
+      "invalid-configuration",
       "Invalid replace_triggered_by expression",
       "Each item names one managed resource, or an instance or attribute of it. An index may use count.index or each.key.",
       expression.range,
@@ -88,7 +90,7 @@ function readTriggers(attribute: Attribute | undefined, diagnostics: Diagnostics
 }
 
 /** An expression with references is an error, but it is kept so that a destroy can still work out what it says. */
-function readPreventDestroy(lifecycle: Content, key: string, findings: Findings): Expression | undefined {
+function readPreventDestroy(lifecycle: Content, key: string, findings: ConfigProblems): Expression | undefined {
   const attribute = lifecycle.attributes.get("prevent_destroy");
   if (!attribute) return undefined;
   const { expression } = attribute;
@@ -99,7 +101,13 @@ function readPreventDestroy(lifecycle: Content, key: string, findings: Findings)
   return expression;
 }
 
-function readLifecycle(parts: Parts, content: Content, mode: ResourceMode, key: string, findings: Findings): Content {
+function readLifecycle(
+  parts: Parts,
+  content: Content,
+  mode: ResourceMode,
+  key: string,
+  findings: ConfigProblems,
+): Content {
   const [body, duplicate] = findings.attempt(() => lifecycleOf(parts, content, findings));
   if (duplicate) {
     for (const { extent } of blocksOf(content, "lifecycle").slice(1)) findings.suspect(extent, duplicate, key);
@@ -116,15 +124,25 @@ function readLifecycle(parts: Parts, content: Content, mode: ResourceMode, key: 
   if (destroy) {
     const detail =
       'rewild does not support "destroy" in a resource\'s lifecycle. To keep the object, use a removed block.';
-    findings.vital(PROTECTION, () => findings.error("Unsupported argument", detail, destroy.nameRange), key);
+    findings.vital(
+      PROTECTION,
+      () => findings.error("invalid-configuration", "Unsupported argument", detail, destroy.nameRange),
+      key,
+    );
   }
   for (const { range } of blocksOf(lifecycle, "action_trigger")) {
-    findings.error("Unsupported block type", 'rewild does not run actions, so "action_trigger" cannot be used.', range);
+    findings.error(
+      "invalid-configuration",
+      "Unsupported block type",
+      'rewild does not run actions, so "action_trigger" cannot be used.',
+      range,
+    );
   }
   if (mode === "managed") return lifecycle;
   for (const { name, nameRange } of lifecycle.attributes.values()) {
     if (!MANAGED_ONLY.includes(name)) continue;
     findings.error(
+      "invalid-configuration",
       `Invalid ${mode} resource lifecycle argument`,
       `"${name}" is only for managed resources.`,
       nameRange,
@@ -134,7 +152,7 @@ function readLifecycle(parts: Parts, content: Content, mode: ResourceMode, key: 
 }
 
 /** With an invalid name, state has the objects under another name, so what the block holds may concern any of them. */
-function readTypeAndName(block: Block, findings: Findings): readonly [string, string] {
+function readTypeAndName(block: Block, findings: ConfigProblems): readonly [string, string] {
   const [labels, invalid] = findings.attempt(
     () =>
       [readLabel(block, 0, "resource type name", findings), readLabel(block, 1, "resource name", findings)] as const,
@@ -143,7 +161,7 @@ function readTypeAndName(block: Block, findings: Findings): readonly [string, st
   return labels;
 }
 
-export function readResource(parts: Parts, mode: ResourceMode, findings: Findings, check?: string): Resource {
+export function readResource(parts: Parts, mode: ResourceMode, findings: ConfigProblems, check?: string): Resource {
   const [block] = parts;
   const [type, name] = readTypeAndName(block, findings);
   const key = formatResourceName({ mode, type, name });
@@ -156,7 +174,12 @@ export function readResource(parts: Parts, mode: ResourceMode, findings: Finding
   const repetition = readRepetition(content, lifecycle, findings);
   if (check !== undefined && (repetition || lifecycle !== NO_CONTENT)) {
     const detail = "A data block inside a check takes neither count, for_each nor a lifecycle block.";
-    findings.error("Invalid data block in check", detail, repetition?.expression.range ?? block.range);
+    findings.error(
+      "invalid-configuration",
+      "Invalid data block in check",
+      detail,
+      repetition?.expression.range ?? block.range,
+    );
   }
   const provider = content.attributes.get("provider");
   const body = ownBody(content, findings);

@@ -1,7 +1,7 @@
 // The CLI configuration is written in an older dialect of HCL: names may be quoted, several settings may share a
 // line, and there are no expressions. The lock file fits the same grammar.
-import { fail } from "../diagnostics/diagnostic.js";
-import { positionAt, type SourceFile } from "../diagnostics/source.js";
+import { fail } from "../base/diagnostic.js";
+import { positionAt, type SourceFile } from "../base/source.js";
 import { isRecord, parseJson } from "./json.js";
 
 /** `a "b" { c = 1 }` is `a` holding `b` holding `c`. Order and repeats are kept. */
@@ -37,7 +37,7 @@ class SettingsReader {
 
   /** Names the line but shows none of it, since the file may hold tokens. */
   private refuseAt(offset: number, why: string): never {
-    return fail(this.summary, `${this.placeOf(offset)}: ${why}.`);
+    return fail("invalid-configuration", this.summary, `${this.placeOf(offset)}: ${why}.`);
   }
 
   private refuse(expected: string): never {

@@ -1,6 +1,6 @@
 // Evaluates what must be known before there is any state or provider: module sources, the backend and encryption.
-import { Diagnostics, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
-import { suggestion } from "../diagnostics/suggest.js";
+import { Diagnostics, problem, type Diagnostic } from "../base/diagnostic.js";
+import { suggestion } from "../base/suggest.js";
 import type { Expression } from "../hcl/ast.js";
 import { evaluate } from "../lang/evaluate.js";
 import { referencesIn, type Reference } from "../lang/references.js";
@@ -68,10 +68,15 @@ export class StaticValues {
       const cell = this.cell(node, reference);
       if (!cell) {
         const names = [...(kind === "local" ? node.module.locals : node.module.variables).keys()];
-        return problem(`Undefined ${kind}`, `This module has no ${kind} "${name}".${suggestion(name, names)}`);
+        return problem(
+          "invalid-configuration",
+          `Undefined ${kind}`,
+          `This module has no ${kind} "${name}".${suggestion(name, names)}`,
+        );
       }
       if (!cell.started) this.compute(cell);
-      if (!cell.result) return problem("Circular reference", `The ${kind} "${name}" depends on itself.`);
+      if (!cell.result)
+        return problem("invalid-configuration", "Circular reference", `The ${kind} "${name}" depends on itself.`);
       diagnostics.addAll(cell.result.errors);
       return cell.result.value;
     }
@@ -85,6 +90,7 @@ export class StaticValues {
       if (known !== undefined) return stringValue(known);
     }
     return problem(
+      "invalid-configuration",
       "Dynamic value in static context",
       "This value is needed before any provider runs, so it can use only variables, locals, path and the workspace.",
     );
@@ -121,9 +127,14 @@ export class StaticValues {
     const value = chosen && constraint ? conform(chosen, constraint) : chosen;
     if (!value) {
       const detail = `"${name}" has no value, and one is needed before anything else. ${ifUnset}`;
-      found.error("No value for required variable", detail, range);
+      found.error("variable-missing", "No value for required variable", detail, range);
     } else if (value instanceof ConversionError) {
-      found.error("Invalid value for input variable", `The value for "${name}" does not fit: ${value.message}.`, range);
+      found.error(
+        "invalid-variable",
+        "Invalid value for input variable",
+        `The value for "${name}" does not fit: ${value.message}.`,
+        range,
+      );
     } else {
       const marks = (variable.sensitive ? SENSITIVE : 0) | (variable.ephemeral ? EPHEMERAL : 0);
       return { value: withMarks(value, marks), errors: [...new Set(found.all)] };

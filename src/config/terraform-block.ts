@@ -1,14 +1,14 @@
-import { problem } from "../diagnostics/diagnostic.js";
-import { describePlace } from "../diagnostics/source.js";
-import { COMPATIBLE_VERSION, TERRAFORM_VERSION } from "../diagnostics/version.js";
+import { problem } from "../base/diagnostic.js";
+import { describePlace } from "../base/source.js";
+import { COMPATIBLE_VERSION, TERRAFORM_VERSION } from "../base/version.js";
 import type { Attribute, Block, Body, BodySchema, Content } from "../hcl/body.js";
 import { mergeBodies } from "../hcl/merge.js";
 import { asKeyword, asList } from "../hcl/static.js";
 import { checkProviderName, readConstraints } from "./arguments.js";
-import { BACKEND, ENCRYPTION, REQUIRED_PROVIDERS, type Findings } from "./hazards.js";
 import type { BackendBlock, ProviderRequirement } from "./model.js";
 import { readRequirement } from "./provider-blocks.js";
 import { sameText } from "./top-level.js";
+import { BACKEND, ENCRYPTION, REQUIRED_PROVIDERS, type ConfigProblems } from "./unreadable.js";
 import { parseConstraints, satisfies } from "./version.js";
 
 type TerraformSettings = {
@@ -23,12 +23,13 @@ const TERRAFORM: BodySchema = {
   blocks: { backend: ["type"], cloud: [], required_providers: [], provider_meta: ["provider"], encryption: [] },
 };
 
-function checkRequiredVersions(attributes: readonly Attribute[], findings: Findings): void {
+function checkRequiredVersions(attributes: readonly Attribute[], findings: ConfigProblems): void {
   for (const attribute of attributes) {
     const text = readConstraints(attribute, findings);
     const constraints = parseConstraints(text ?? "") ?? [];
     if ([COMPATIBLE_VERSION, TERRAFORM_VERSION].some((version) => satisfies(version, constraints, "engine"))) continue;
     findings.error(
+      "unsupported",
       "Unsupported OpenTofu Core version",
       `rewild stands in for OpenTofu ${COMPATIBLE_VERSION} and Terraform ${TERRAFORM_VERSION}, and "${text}" ` +
         "allows neither. Widen the constraint if the configuration works with one of them.",
@@ -37,20 +38,25 @@ function checkRequiredVersions(attributes: readonly Attribute[], findings: Findi
   }
 }
 
-function checkLanguage({ attributes }: Content, findings: Findings): void {
+function checkLanguage({ attributes }: Content, findings: ConfigProblems): void {
   const experiments = attributes.get("experiments");
   for (const item of experiments ? asList(experiments.expression, findings) : []) {
     const detail = `rewild has no language experiments. Remove ${asKeyword(item) ?? "this"} from "experiments".`;
-    findings.error("Unknown experiment keyword", detail, item.range);
+    findings.error("invalid-configuration", "Unknown experiment keyword", detail, item.range);
   }
   const language = attributes.get("language");
   if (language && asKeyword(language.expression) !== "TF2021") {
-    findings.error("Unsupported language edition", "The only edition is TF2021.", language.expression.range);
+    findings.error(
+      "unsupported",
+      "Unsupported language edition",
+      "The only edition is TF2021.",
+      language.expression.range,
+    );
   }
 }
 
 /** A block here that is not understood could be a backend under a wrong name. */
-function readContent(block: Block, findings: Findings): Content {
+function readContent(block: Block, findings: ConfigProblems): Content {
   const [content, cause] = findings.attempt(() => block.body.content(TERRAFORM, findings));
   if (cause) {
     const { attributes, blocks } = block.body.survey();
@@ -69,7 +75,7 @@ const SINGLE: Readonly<Record<string, readonly [summary: string, mightHold?: str
   provider_meta: ["Duplicate provider_meta block"],
 };
 
-function refuseDuplicates(blocks: readonly Block[], findings: Findings): void {
+function refuseDuplicates(blocks: readonly Block[], findings: ConfigProblems): void {
   const seen = new Map<string, Block>();
   for (const block of blocks) {
     const kind = block.type === "cloud" ? "backend" : block.type;
@@ -79,13 +85,13 @@ function refuseDuplicates(blocks: readonly Block[], findings: Findings): void {
     if (!first) continue;
     const [summary = "", mightHold] = SINGLE[kind] ?? [];
     const detail = `A module can have only one, and there is a ${first.type} block at ${describePlace(first.range)}.`;
-    const cause = problem(summary, detail, block.range);
+    const cause = problem("invalid-configuration", summary, detail, block.range);
     findings.add(cause);
     if (mightHold && !sameText(block.extent, first.extent)) findings.hazards.push({ mightHold, cause });
   }
 }
 
-function applyBlock(block: Block, settings: TerraformSettings, defaultHost: string, findings: Findings): void {
+function applyBlock(block: Block, settings: TerraformSettings, defaultHost: string, findings: ConfigProblems): void {
   const { type, labels, body, range } = block;
   if (type === "backend" || type === "cloud") settings.backend = { type: labels[0] ?? type, body, range };
   if (type === "encryption") settings.encryption = settings.encryption ? mergeBodies(settings.encryption, body) : body;
@@ -104,7 +110,7 @@ export function readTerraformBlocks(
   primary: readonly Block[],
   overrides: readonly Block[],
   defaultHost: string,
-  findings: Findings,
+  findings: ConfigProblems,
 ): TerraformSettings {
   const settings: TerraformSettings = { requiredProviders: new Map(), providerMeta: new Map() };
   let versions: Attribute[] = [];

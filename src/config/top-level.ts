@@ -1,9 +1,10 @@
 // Splits a file into its top-level blocks, and judges the parts that are not one.
-import { isError, problem, type Diagnostic } from "../diagnostics/diagnostic.js";
-import { textOf, type SourceFile, type SourceRange } from "../diagnostics/source.js";
-import { didYouMean } from "../diagnostics/suggest.js";
+import { isError, problem, type Diagnostic } from "../base/diagnostic.js";
+import { textOf, type SourceFile, type SourceRange } from "../base/source.js";
+import { didYouMean } from "../base/suggest.js";
 import type { Block, Body, BodySchema } from "../hcl/body.js";
 import { parseFile } from "../hcl/parse.js";
+import { suspectSwallowed } from "./misplaced.js";
 import {
   BACKEND,
   ENCRYPTION,
@@ -11,9 +12,8 @@ import {
   OVERRIDE,
   PROVIDER_SETTINGS,
   REMOVED_BLOCK,
-  type Findings,
-} from "./hazards.js";
-import { suspectSwallowed } from "./misplaced.js";
+  type ConfigProblems,
+} from "./unreadable.js";
 
 const TYPE_AND_NAME = ["type", "name"];
 const FILE: BodySchema = {
@@ -78,7 +78,7 @@ function withCauses(ranges: readonly SourceRange[], errors: readonly Diagnostic[
 }
 
 /** Items that parse but are no known block with the right labels. */
-function suspectRejected(body: Body, errors: readonly Diagnostic[], findings: Findings): void {
+function suspectRejected(body: Body, errors: readonly Diagnostic[], findings: ConfigProblems): void {
   const { attributes, blocks } = body.survey();
   const names = new Map([
     ...[...attributes.values()].map(({ name, range }) => [range, name] as const),
@@ -95,7 +95,7 @@ function suspectRejected(body: Body, errors: readonly Diagnostic[], findings: Fi
   }
 }
 
-export function readTopLevel(file: SourceFile, findings: Findings): readonly Block[] {
+export function readTopLevel(file: SourceFile, findings: ConfigProblems): readonly Block[] {
   const errorsSince = (start: number): Diagnostic[] => findings.all.slice(start).filter(isError);
   const beforeParse = findings.all.length;
   const { body, unreadable } = parseFile(file, findings);
@@ -111,7 +111,12 @@ export function readTopLevel(file: SourceFile, findings: Findings): readonly Blo
   const damaged = new Map(blocks.filter((block) => block.damaged).map((block) => [block.extent.start, block]));
   for (const [range, cause] of withCauses(unreadable, syntaxErrors)) {
     const block = damaged.get(range.start);
-    const fallback = problem("Invalid syntax", "This part cannot be read, because of an earlier error.", range);
+    const fallback = problem(
+      "syntax-error",
+      "Invalid syntax",
+      "This part cannot be read, because of an earlier error.",
+      range,
+    );
     findings.suspect(range, cause ?? fallback, block?.type === "resource" ? block.labels.join(".") : undefined);
   }
   suspectRejected(body, contentErrors, findings);

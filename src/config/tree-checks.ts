@@ -1,20 +1,20 @@
 // The checks that need to see a module together with its caller.
 import { formatModulePath, formatResourceName, modulePath, within } from "../addresses/instance.js";
 import { shortSource } from "../addresses/provider.js";
-import { describePlace, type SourceRange } from "../diagnostics/source.js";
-import { suggestion } from "../diagnostics/suggest.js";
+import { describePlace, type SourceRange } from "../base/source.js";
+import { suggestion } from "../base/suggest.js";
 import { providerKey } from "./arguments.js";
-import type { Findings } from "./hazards.js";
 import type { ModuleCall, ModuleNode, ProviderReference } from "./model.js";
 import { isEmptyBlock, resolveProvider, sourceOf } from "./provider-resolution.js";
 import { sameProvider } from "./provider-source.js";
 import { sameText } from "./top-level.js";
 import { moduleAt } from "./tree.js";
+import type { ConfigProblems } from "./unreadable.js";
 
 /** Terraform takes it as a meta-argument that only silences warnings. */
 const HARMLESS_ARGUMENT = "ignore_nested_deprecations";
 
-function checkArguments({ module }: ModuleNode, call: ModuleCall, findings: Findings): void {
+function checkArguments({ module }: ModuleNode, call: ModuleCall, findings: ConfigProblems): void {
   for (const [name, { range }] of call.arguments) {
     if (module.variables.has(name) || name === HARMLESS_ARGUMENT) continue;
     const hint = suggestion(name, [...module.variables.keys()]);
@@ -34,18 +34,19 @@ function restrictingCall(node: ModuleNode): ModuleCall | undefined {
   return undefined;
 }
 
-function checkOwnProviders(node: ModuleNode, call: ModuleCall, findings: Findings): void {
+function checkOwnProviders(node: ModuleNode, call: ModuleCall, findings: ConfigProblems): void {
   const name = formatModulePath(node.path);
   for (const [key, block] of node.module.providers) {
     if (isEmptyBlock(block)) {
       const detail = `To say that ${name} takes ${key} from its caller, list it in required_providers and remove this block.`;
-      findings.warn("Redundant empty provider block", detail, block.range);
+      findings.warn("invalid-configuration", "Redundant empty provider block", detail, block.range);
       continue;
     }
     const own = `${name} configures ${key} itself, at ${describePlace(block.range)}`;
     const restricting = restrictingCall(node);
     if (restricting) {
       findings.error(
+        "invalid-configuration",
         "Module is incompatible with count, for_each, enabled and depends_on",
         `${own}. Move that block to the root module and pass the provider in.`,
         restricting.repetition?.expression.range ?? restricting.range,
@@ -53,18 +54,23 @@ function checkOwnProviders(node: ModuleNode, call: ModuleCall, findings: Finding
     }
     const passed = call.providers?.get(key);
     if (passed)
-      findings.error("Cannot override provider configuration", `${own}, so none can be passed.`, passed.range);
+      findings.error(
+        "invalid-configuration",
+        "Cannot override provider configuration",
+        `${own}, so none can be passed.`,
+        passed.range,
+      );
   }
   for (const [local, { aliases }] of node.module.requiredProviders) {
     for (const key of aliases.map((alias) => `${local}.${alias}`)) {
       if (node.module.providers.has(key) || call.providers?.has(key)) continue;
       const detail = `${name} needs the provider ${key}. Pass one under that name in "providers".`;
-      findings.error("Missing required provider configuration", detail, call.range);
+      findings.error("invalid-configuration", "Missing required provider configuration", detail, call.range);
     }
   }
 }
 
-function checkPassedProviders(node: ModuleNode, parent: ModuleNode, call: ModuleCall, findings: Findings): void {
+function checkPassedProviders(node: ModuleNode, parent: ModuleNode, call: ModuleCall, findings: ConfigProblems): void {
   const { module } = node;
   const name = formatModulePath(node.path);
   for (const [key, passed] of call.providers ?? []) {
@@ -75,13 +81,13 @@ function checkPassedProviders(node: ModuleNode, parent: ModuleNode, call: Module
     if (!declared && !module.providers.has(key)) {
       const where = alias === undefined ? "required_providers" : "configuration_aliases";
       const detail = `${name} does not declare the provider ${key}. Add it to that module's ${where}.`;
-      findings.warn("Reference to undefined provider", detail, passed.range);
+      findings.warn("invalid-configuration", "Reference to undefined provider", detail, passed.range);
     }
     if (!sameProvider(wanted, given)) {
       const detail =
         `In ${name}, ${local} means ${shortSource(wanted)}, but ${providerKey(passed)} is ${shortSource(given)}. ` +
         "Both modules must name the same source in required_providers.";
-      findings.error("Provider type mismatch", detail, passed.range);
+      findings.error("invalid-configuration", "Provider type mismatch", detail, passed.range);
     }
   }
 }
@@ -91,7 +97,7 @@ function checkProviderUse(
   node: ModuleNode,
   reference: ProviderReference,
   user: Pick<ModuleCall, "range" | "repetition">,
-  findings: Findings,
+  findings: ConfigProblems,
 ): void {
   if (reference.alias === undefined) return;
   const key = providerKey(reference);
@@ -99,17 +105,17 @@ function checkProviderUse(
   const forEach = node.module.providers.get(key)?.forEach;
   if (reference.key && !forEach) {
     const detail = `${key} has no for_each in this module, so it takes no instance key.`;
-    findings.error("Invalid provider configuration reference", detail, range);
+    findings.error("invalid-configuration", "Invalid provider configuration reference", detail, range);
   } else if (forEach && !reference.key) {
     const detail = `${key} has for_each, so choose one of its instances, as in ${key}["name"].`;
-    findings.error("Invalid provider configuration reference", detail, range);
+    findings.error("invalid-configuration", "Invalid provider configuration reference", detail, range);
   } else if (
     forEach &&
     user.repetition?.kind === "for_each" &&
     sameText(forEach.range, user.repetition.expression.range)
   ) {
     const detail = "A provider instance must outlive the objects that it manages, so removing a key would strand them.";
-    findings.warn("Provider configuration for_each matches its user's", detail, forEach.range);
+    findings.warn("invalid-configuration", "Provider configuration for_each matches its user's", detail, forEach.range);
   }
   const declared = node.module.requiredProviders.get(reference.name)?.aliases.includes(reference.alias);
   if (declared || node.call?.providers?.has(key) || resolveProvider(node, reference)) return;
@@ -118,19 +124,19 @@ function checkProviderUse(
   findings.defer("Provider configuration not present", detail + hint, range);
 }
 
-function checkRequirements({ module }: ModuleNode, findings: Findings): void {
+function checkRequirements({ module }: ModuleNode, findings: ConfigProblems): void {
   const seen = new Map<string, Readonly<{ name: string; range?: SourceRange }>>();
   for (const [name, { source, range }] of module.requiredProviders) {
     const first = seen.get(source);
     if (!first) seen.set(source, { name, range });
     else {
       const detail = `${shortSource(source)} goes by both "${first.name}" and "${name}" here. Use one name for it.`;
-      findings.warn("Duplicate required provider", detail, range ?? first.range);
+      findings.warn("invalid-configuration", "Duplicate required provider", detail, range ?? first.range);
     }
   }
 }
 
-function checkRemoved(node: ModuleNode, findings: Findings): void {
+function checkRemoved(node: ModuleNode, findings: ConfigProblems): void {
   for (const { from, range } of node.module.removed) {
     const path = modulePath(from.module);
     const target = moduleAt(node, path);
@@ -142,17 +148,22 @@ function checkRemoved(node: ModuleNode, findings: Findings): void {
   }
 }
 
-function checkChildOnly({ module }: ModuleNode, findings: Findings): void {
+function checkChildOnly({ module }: ModuleNode, findings: ConfigProblems): void {
   if (module.backend) {
     const detail = "Only the root module chooses the backend, so this block has no effect.";
-    findings.warn("Backend configuration ignored", detail, module.backend.range);
+    findings.warn("invalid-configuration", "Backend configuration ignored", detail, module.backend.range);
   }
   for (const { range } of module.imports) {
-    findings.error("Invalid import configuration", "Import blocks belong in the root module.", range);
+    findings.error(
+      "invalid-configuration",
+      "Invalid import configuration",
+      "Import blocks belong in the root module.",
+      range,
+    );
   }
 }
 
-export function checkModule(node: ModuleNode, findings: Findings): void {
+export function checkModule(node: ModuleNode, findings: ConfigProblems): void {
   const { module, parent, call } = node;
   checkRequirements(node, findings);
   checkRemoved(node, findings);

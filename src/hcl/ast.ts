@@ -1,4 +1,4 @@
-import type { SourceRange } from "../diagnostics/source.js";
+import type { SourceRange } from "../base/source.js";
 import type { Value } from "../values/value.js";
 
 /** Blocks, brackets, templates, splats, conditionals and unary operators together may nest this deep. */

@@ -1,4 +1,4 @@
-import { describePlace, type SourceRange } from "../diagnostics/source.js";
+import { describePlace, type SourceRange } from "../base/source.js";
 import type { Attribute, Block } from "./body.js";
 import { readExpression } from "./expression-parser.js";
 import { NativeBody } from "./native-body.js";

@@ -1,5 +1,5 @@
-import type { Diagnostics } from "../diagnostics/diagnostic.js";
-import type { SourceRange } from "../diagnostics/source.js";
+import type { Diagnostics } from "../base/diagnostic.js";
+import type { SourceRange } from "../base/source.js";
 import type { Expression } from "./ast.js";
 
 /** `range` runs from the name to the end of the expression. */
@@ -63,6 +63,11 @@ export function reportMissing(
 ): void {
   for (const name of schema.required ?? []) {
     if (attributes.has(name)) continue;
-    diagnostics.error("Missing required argument", `The argument "${name}" is required, but it is not set.`, range);
+    diagnostics.error(
+      "invalid-configuration",
+      "Missing required argument",
+      `The argument "${name}" is required, but it is not set.`,
+      range,
+    );
   }
 }

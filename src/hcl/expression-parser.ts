@@ -1,6 +1,6 @@
-import type { SourceRange } from "../diagnostics/source.js";
+import type { SourceRange } from "../base/source.js";
 import { parseNumber } from "../values/number.js";
-import { FALSE, TRUE, nullValue, numberValue, type Value } from "../values/value.js";
+import { FALSE, nullValue, numberValue, TRUE, type Value } from "../values/value.js";
 import type { BinaryOperator, Expression, For, ForHeader, ObjectItem, Operation, StaticStep, Step } from "./ast.js";
 import type { Scanner, TokenKind } from "./scanner.js";
 import { readHeredoc, readQuoted } from "./template-parser.js";

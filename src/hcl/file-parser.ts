@@ -1,5 +1,5 @@
-import type { Diagnostics } from "../diagnostics/diagnostic.js";
-import type { SourceFile, SourceRange } from "../diagnostics/source.js";
+import type { Diagnostics } from "../base/diagnostic.js";
+import type { SourceFile, SourceRange } from "../base/source.js";
 import { BodyParser, type Items } from "./body-parser.js";
 import type { Block, Body } from "./body.js";
 import { NativeBody } from "./native-body.js";

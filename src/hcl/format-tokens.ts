@@ -1,7 +1,7 @@
 // The tokens of a file, with older spellings brought up to date.
 import { formatKey } from "../addresses/instance.js";
-import type { Diagnostics } from "../diagnostics/diagnostic.js";
-import { textOf, type SourceFile } from "../diagnostics/source.js";
+import type { Diagnostics } from "../base/diagnostic.js";
+import { textOf, type SourceFile } from "../base/source.js";
 import type { Expression } from "./ast.js";
 import type { Block, Body } from "./body.js";
 import { parseNativeFile } from "./file-parser.js";

@@ -1,6 +1,6 @@
 // The canonical style. It changes only the space within lines, never where they break.
-import { Diagnostics } from "../diagnostics/diagnostic.js";
-import type { SourceFile } from "../diagnostics/source.js";
+import { Diagnostics } from "../base/diagnostic.js";
+import type { SourceFile } from "../base/source.js";
 import { graphemes } from "../values/graphemes.js";
 import { tokensToFormat, type Token } from "./format-tokens.js";
 

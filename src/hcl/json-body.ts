@@ -1,6 +1,6 @@
-import { Diagnostics } from "../diagnostics/diagnostic.js";
-import { describePlace, type SourceRange } from "../diagnostics/source.js";
-import { suggestion } from "../diagnostics/suggest.js";
+import { Diagnostics } from "../base/diagnostic.js";
+import { describePlace, type SourceRange } from "../base/source.js";
+import { suggestion } from "../base/suggest.js";
 import type { Expression } from "./ast.js";
 import {
   labelNamesOf,
@@ -26,7 +26,12 @@ function propertiesOf(node: Expression, purpose: string, diagnostics: Diagnostic
   if (isNull(node)) return [];
   return (node.kind === "tuple" ? node.items : [node]).flatMap((object) => {
     if (object.kind !== "object") {
-      diagnostics.error(WRONG_TYPE, `An object or an array of objects is needed here, for ${purpose}.`, object.range);
+      diagnostics.error(
+        "invalid-configuration",
+        WRONG_TYPE,
+        `An object or an array of objects is needed here, for ${purpose}.`,
+        object.range,
+      );
       return [];
     }
     return object.items.map(({ key, value }) => ({
@@ -45,7 +50,12 @@ function blocksIn(node: Expression, header: Header, labelNames: readonly string[
     const errors = diagnostics.errorCount;
     const properties = propertiesOf(node, `the ${labelName} of each ${header.type} block`, diagnostics);
     if (properties.length === 0 && diagnostics.errorCount === errors) {
-      diagnostics.error("Missing block label", `A property must name the ${header.type}'s ${labelName}.`, node.range);
+      diagnostics.error(
+        "invalid-configuration",
+        "Missing block label",
+        `A property must name the ${header.type}'s ${labelName}.`,
+        node.range,
+      );
     }
     return properties.flatMap(({ name, nameRange, expression }) => {
       const labelled = { ...header, labels: [...header.labels, name], labelRanges: [...header.labelRanges, nameRange] };
@@ -54,7 +64,12 @@ function blocksIn(node: Expression, header: Header, labelNames: readonly string[
   }
   if (isNull(node)) return [];
   if (node.kind !== "object" && node.kind !== "tuple") {
-    diagnostics.error(WRONG_TYPE, `A ${header.type} block is an object, and several are an array of them.`, node.range);
+    diagnostics.error(
+      "invalid-configuration",
+      WRONG_TYPE,
+      `A ${header.type} block is an object, and several are an array of them.`,
+      node.range,
+    );
     return [];
   }
   return (node.kind === "tuple" ? node.items : [node]).map((item) => {
@@ -68,7 +83,12 @@ function addAttribute(attributes: Map<string, Attribute>, attribute: Attribute, 
   const earlier = attributes.get(name);
   if (!earlier) attributes.set(name, attribute);
   else
-    diagnostics.error("Duplicate argument", `"${name}" is already set at ${describePlace(earlier.range)}.`, nameRange);
+    diagnostics.error(
+      "invalid-configuration",
+      "Duplicate argument",
+      `"${name}" is already set at ${describePlace(earlier.range)}.`,
+      nameRange,
+    );
 }
 
 export class JsonBody implements Body {
@@ -91,7 +111,7 @@ export class JsonBody implements Body {
     for (const { name, nameRange } of content.remainder.survey().attributes.values()) {
       const known = [...(schema.attributes ?? []), ...(schema.required ?? []), ...Object.keys(schema.blocks ?? {})];
       const detail = `No argument or block is named "${name}" here.${suggestion(name, known)}`;
-      diagnostics.error("Extraneous JSON object property", detail, nameRange);
+      diagnostics.error("invalid-configuration", "Extraneous JSON object property", detail, nameRange);
     }
     return content;
   }
@@ -119,7 +139,8 @@ export class JsonBody implements Body {
 
   justAttributes(diagnostics: Diagnostics): ReadonlyMap<string, Attribute> {
     const attributes = new Map<string, Attribute>();
-    if (this.node.kind !== "object") diagnostics.error(WRONG_TYPE, "An object is needed here.", this.range);
+    if (this.node.kind !== "object")
+      diagnostics.error("invalid-configuration", WRONG_TYPE, "An object is needed here.", this.range);
     else for (const property of this.properties(diagnostics)) addAttribute(attributes, property, diagnostics);
     return attributes;
   }

@@ -1,9 +1,9 @@
 // JSON.parse gives no positions, rounds numbers and drops repeated names, and the JSON syntax needs all three.
-import { problem } from "../diagnostics/diagnostic.js";
-import type { SourceFile, SourceRange } from "../diagnostics/source.js";
+import { problem } from "../base/diagnostic.js";
+import type { SourceFile, SourceRange } from "../base/source.js";
 import { parseNumber } from "../values/number.js";
 import { wellFormed } from "../values/quote.js";
-import { FALSE, TRUE, nullValue, numberValue, type Value } from "../values/value.js";
+import { FALSE, nullValue, numberValue, TRUE, type Value } from "../values/value.js";
 import { MAX_SYNTAX_NESTING, type Expression, type JsonString, type ObjectItem } from "./ast.js";
 import { afterByteOrderMark } from "./file-parser.js";
 import { SyntaxFailure } from "./scanner.js";
@@ -34,7 +34,7 @@ class JsonParser {
 
   private fail(summary: string, detail: string): never {
     const end = Math.min(this.at + 1, this.file.text.length);
-    throw new SyntaxFailure(problem(summary, detail, { file: this.file, start: this.at, end }));
+    throw new SyntaxFailure(problem("syntax-error", summary, detail, { file: this.file, start: this.at, end }));
   }
 
   private since(start: number): SourceRange {

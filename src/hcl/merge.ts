@@ -1,5 +1,5 @@
-import type { Diagnostics } from "../diagnostics/diagnostic.js";
-import type { SourceRange } from "../diagnostics/source.js";
+import type { Diagnostics } from "../base/diagnostic.js";
+import type { SourceRange } from "../base/source.js";
 import type { Attribute, Block, Body, BodySchema, Content, PartialContent } from "./body.js";
 
 const generatedType = ({ type, labels }: Block): string => (type === "dynamic" ? (labels[0] ?? type) : type);

@@ -1,6 +1,6 @@
-import type { Diagnostics } from "../diagnostics/diagnostic.js";
-import type { SourceRange } from "../diagnostics/source.js";
-import { suggestion } from "../diagnostics/suggest.js";
+import type { Diagnostics } from "../base/diagnostic.js";
+import type { SourceRange } from "../base/source.js";
+import { suggestion } from "../base/suggest.js";
 import {
   labelNamesOf,
   namesAttribute,
@@ -18,6 +18,7 @@ function hasItsLabels(block: Block, names: readonly string[], diagnostics: Diagn
   const wanted = names.length === 0 ? "no labels" : `exactly these labels: ${names.join(", ")}`;
   const missing = names[block.labels.length];
   diagnostics.error(
+    "invalid-configuration",
     missing ? `Missing ${missing} for ${block.type}` : `Extraneous label for ${block.type}`,
     `A ${block.type} block takes ${wanted}.`,
     block.labelRanges[names.length] ?? block.range,
@@ -30,13 +31,23 @@ function reportUnexpected(schema: BodySchema, unexpected: Content, diagnostics: 
     const hint = labelNamesOf(schema, name)
       ? ` It is a block, so write it without "=".`
       : suggestion(name, [...(schema.attributes ?? []), ...(schema.required ?? [])]);
-    diagnostics.error("Unsupported argument", `An argument named "${name}" is not expected here.${hint}`, nameRange);
+    diagnostics.error(
+      "invalid-configuration",
+      "Unsupported argument",
+      `An argument named "${name}" is not expected here.${hint}`,
+      nameRange,
+    );
   }
   for (const { type, typeRange } of unexpected.blocks) {
     const hint = namesAttribute(schema, type)
       ? ` It is an argument, so give it a value with "=".`
       : suggestion(type, Object.keys(schema.blocks ?? {}));
-    diagnostics.error("Unsupported block type", `Blocks of type "${type}" are not expected here.${hint}`, typeRange);
+    diagnostics.error(
+      "invalid-configuration",
+      "Unsupported block type",
+      `Blocks of type "${type}" are not expected here.${hint}`,
+      typeRange,
+    );
   }
 }
 
@@ -74,7 +85,12 @@ export class NativeBody implements Body {
   justAttributes(diagnostics: Diagnostics): ReadonlyMap<string, Attribute> {
     const [block] = this.blocks;
     if (block) {
-      diagnostics.error(`Unexpected "${block.type}" block`, "Only arguments may be written here.", block.typeRange);
+      diagnostics.error(
+        "invalid-configuration",
+        `Unexpected "${block.type}" block`,
+        "Only arguments may be written here.",
+        block.typeRange,
+      );
     }
     return this.attributes;
   }

@@ -1,6 +1,6 @@
-import { Diagnostics, type Diagnostic } from "../diagnostics/diagnostic.js";
-import type { SourceFile } from "../diagnostics/source.js";
-import { memoised } from "../values/memoised.js";
+import { Diagnostics, type Diagnostic } from "../base/diagnostic.js";
+import { memoised } from "../base/maps.js";
+import type { SourceFile } from "../base/source.js";
 import type { Expression, JsonString } from "./ast.js";
 import { readExpression } from "./expression-parser.js";
 import { afterByteOrderMark, parseNativeFile, type ParsedFile } from "./file-parser.js";
@@ -45,14 +45,22 @@ function unreadable(file: SourceFile): ParsedFile {
 function refusesLineEnds(file: SourceFile, diagnostics: Diagnostics): boolean {
   const text = file.text.trim();
   if (text.includes("\n") || !text.includes("\r")) return false;
-  diagnostics.error("Lines end in CR alone", "Save the file with LF or CRLF line ends.", { file, start: 0, end: 0 });
+  diagnostics.error("invalid-encoding", "Lines end in CR alone", "Save the file with LF or CRLF line ends.", {
+    file,
+    start: 0,
+    end: 0,
+  });
   return true;
 }
 
 /** Read as UTF-8, such a file has a zero byte in its first character, after any byte order mark. */
 function refusesEncoding(file: SourceFile, diagnostics: Diagnostics): boolean {
   if (!file.text.slice(0, 4).includes("\0")) return false;
-  diagnostics.error("File is saved as UTF-16", "Save the file as UTF-8.", { file, start: 0, end: 0 });
+  diagnostics.error("invalid-encoding", "File is saved as UTF-16", "Save the file as UTF-8.", {
+    file,
+    start: 0,
+    end: 0,
+  });
   return true;
 }
 
@@ -64,7 +72,8 @@ export function parseFile(file: SourceFile, diagnostics: Diagnostics): ParsedFil
   }
   const root = attempt(() => readJson(file), diagnostics);
   if (root?.kind === "object" || root?.kind === "tuple") return { body: new JsonBody(root), unreadable: [] };
-  if (root) diagnostics.error("Root value must be object", "The file must hold a JSON object.", root.range);
+  if (root)
+    diagnostics.error("syntax-error", "Root value must be object", "The file must hold a JSON object.", root.range);
   return unreadable(file);
 }
 

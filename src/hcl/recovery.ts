@@ -1,6 +1,6 @@
 // Finds where to go on after a syntax error, from the look of the lines alone.
-import type { SourceFile } from "../diagnostics/source.js";
-import { memoised } from "../values/memoised.js";
+import { memoised } from "../base/maps.js";
+import type { SourceFile } from "../base/source.js";
 import { HEREDOC_OPENING, type Scanner } from "./scanner.js";
 
 /** `text` is the file's, or the start of it. */

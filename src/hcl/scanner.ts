@@ -1,5 +1,5 @@
-import { problem, type Diagnostic } from "../diagnostics/diagnostic.js";
-import type { SourceFile, SourceRange } from "../diagnostics/source.js";
+import { problem, type Diagnostic } from "../base/diagnostic.js";
+import type { SourceFile, SourceRange } from "../base/source.js";
 import { MAX_SYNTAX_NESTING, type BinaryOperator } from "./ast.js";
 
 type Punctuation = "{" | "}" | "[" | "]" | "(" | ")" | "=" | "!" | "?" | ":" | "," | "." | "..." | "::" | "=>" | "~}";
@@ -87,7 +87,7 @@ export class Scanner {
   }
 
   fail(summary: string, detail: string, range = this.range()): never {
-    throw new SyntaxFailure(problem(summary, detail, range));
+    throw new SyntaxFailure(problem("syntax-error", summary, detail, range));
   }
 
   /** Consumes the token if it is of this kind. */

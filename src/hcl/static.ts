@@ -1,5 +1,5 @@
 // Reads an expression by its shape, without evaluating it.
-import { Diagnostics } from "../diagnostics/diagnostic.js";
+import { Diagnostics } from "../base/diagnostic.js";
 import type { Path, PathStep } from "../values/value.js";
 import type { Expression, ObjectItem, StaticStep, Traversal } from "./ast.js";
 import { parseEmbeddedExpression } from "./parse.js";
@@ -37,13 +37,23 @@ export function asPlainString(expression: Expression): string | undefined {
 
 export function asList(expression: Expression, diagnostics: Diagnostics): readonly Expression[] {
   if (expression.kind === "tuple") return expression.items;
-  diagnostics.error("Invalid expression", "This must be a list written out in brackets.", expression.range);
+  diagnostics.error(
+    "invalid-configuration",
+    "Invalid expression",
+    "This must be a list written out in brackets.",
+    expression.range,
+  );
   return [];
 }
 
 export function asMap(expression: Expression, diagnostics: Diagnostics): readonly ObjectItem[] {
   if (expression.kind === "object") return expression.items;
-  diagnostics.error("Invalid expression", "This must be a map written out in braces.", expression.range);
+  diagnostics.error(
+    "invalid-configuration",
+    "Invalid expression",
+    "This must be a map written out in braces.",
+    expression.range,
+  );
   return [];
 }
 

@@ -1,4 +1,4 @@
-import type { SourceRange } from "../diagnostics/source.js";
+import type { SourceRange } from "../base/source.js";
 import { stringValue } from "../values/value.js";
 import type { Expression, ForHeader, Template } from "./ast.js";
 import { readExpression, readForHeader } from "./expression-parser.js";

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { crc32 } from "node:zlib";
 import type { Entry } from "yauzl";
-import { fail, messageOf } from "../diagnostics/diagnostic.js";
+import { fail, messageOf } from "../base/diagnostic.js";
 
 export type ArchiveFormat = "zip" | "tar";
 
@@ -63,6 +63,6 @@ async function extractTar(path: string, target: string): Promise<void> {
 export async function extractArchive(format: ArchiveFormat, path: string, target: string, name: string): Promise<void> {
   await mkdir(target, { recursive: true });
   await (format === "zip" ? extractZip : extractTar)(path, target).catch((error) =>
-    fail("Invalid archive", `${name} cannot be unpacked: ${messageOf(error)}.`),
+    fail("install-failed", "Invalid archive", `${name} cannot be unpacked: ${messageOf(error)}.`),
   );
 }

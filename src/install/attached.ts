@@ -1,14 +1,14 @@
 import { OPENTOFU_REGISTRY } from "../addresses/provider.js";
+import { fail } from "../base/diagnostic.js";
 import type { Environment } from "../config/files.js";
 import { fieldOf, isRecord, parseJson, textField } from "../config/json.js";
 import { parseProviderSource } from "../config/provider-source.js";
-import { fail } from "../diagnostics/diagnostic.js";
 import type { AttachedProvider } from "../providers/locator.js";
 
 /** The providers that are running already, as a provider's own tests or a debugger announce them. */
 export function attachedProviders(env: Environment): AttachedProvider[] {
   if (!env.TF_REATTACH_PROVIDERS) return [];
-  const refuse = (why: string): never => fail("Invalid TF_REATTACH_PROVIDERS", why);
+  const refuse = (why: string): never => fail("invalid-cli-config", "Invalid TF_REATTACH_PROVIDERS", why);
   const data = parseJson(env.TF_REATTACH_PROVIDERS);
   if (!isRecord(data)) return refuse("It must be a JSON object with an entry for each provider.");
   return Object.entries(data).map(([name, entry]) => {

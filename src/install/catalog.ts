@@ -2,6 +2,7 @@
 import { statSync } from "node:fs";
 import { shortSource, type ProviderSource } from "../addresses/provider.js";
 import { readRemoteState } from "../backends/remote-state.js";
+import { fail, messageOf, problem, warning, type Diagnostic } from "../base/diagnostic.js";
 import { loadCliConfig } from "../config/cli-config.js";
 import type { Environment } from "../config/files.js";
 import type { Config } from "../config/model.js";
@@ -9,7 +10,6 @@ import { sameProvider, spellingsOf } from "../config/provider-source.js";
 import { LOCK_FILE } from "../config/registry-host.js";
 import { requiredVersions } from "../config/tree.js";
 import { formatConstraints, satisfies } from "../config/version.js";
-import { fail, messageOf, problem, warning, type Diagnostic } from "../diagnostics/diagnostic.js";
 import { createCatalog, type CatalogOptions } from "../providers/catalog.js";
 import type { ProviderBinary, ProviderLocation } from "../providers/locator.js";
 import type { ProviderCatalog } from "../providers/provider.js";
@@ -29,10 +29,15 @@ function binaryAt(path: string, source: ProviderSource): Omit<ProviderBinary, "v
 async function verifyPackage(dir: string, source: ProviderSource, lock: ProviderLock, env: Environment): Promise<void> {
   if (lock.hashes.length === 0) return;
   const checksum = await packageChecksum(dir, userCacheDir(env)).catch((error) =>
-    fail("Provider cannot be read", `The files of ${source} in ${dir} cannot be read: ${messageOf(error)}.`),
+    fail(
+      "provider-not-installed",
+      "Provider cannot be read",
+      `The files of ${source} in ${dir} cannot be read: ${messageOf(error)}.`,
+    ),
   );
   if (lock.hashes.includes(checksum)) return;
   fail(
+    "lock-file-mismatch",
     "Provider does not match the lock file",
     `The checksum of ${source} ${lock.version} in ${dir} is ${checksum}, which ${LOCK_FILE} does not list. ` +
       `Its files were changed, or the lock file was made on another platform. ${RUN_INIT}`,
@@ -59,7 +64,11 @@ function locateInstalled({ dir, dataDir, env }: Workplace, wanted: ProviderSourc
       };
     }
   }
-  return fail("Provider is not installed", `${absent ?? `${LOCK_FILE} selects no version of ${wanted}.`} ${RUN_INIT}`);
+  return fail(
+    "provider-not-installed",
+    "Provider is not installed",
+    `${absent ?? `${LOCK_FILE} selects no version of ${wanted}.`} ${RUN_INIT}`,
+  );
 }
 
 export function overrideDir(
@@ -78,6 +87,7 @@ export function locateProvider(place: Workplace, source: ProviderSource): Provid
   const path =
     findProgram(override, source) ??
     fail(
+      "provider-not-installed",
       "Provider is not installed",
       `dev_overrides sends ${source} to ${override}, which has no ${programName(source)}.`,
     );
@@ -103,7 +113,9 @@ export function openCatalog(
 export function overrideWarnings(place: Workplace): Diagnostic[] {
   const lines = [...loadCliConfig(place).devOverrides].map(([source, dir]) => `\n  ${shortSource(source)} in ${dir}`);
   const detail = `These providers come from dev_overrides, unchecked, and may differ from any release:${lines.join("")}`;
-  return lines.length > 0 ? [warning("Provider development overrides are in effect", detail)] : [];
+  return lines.length > 0
+    ? [warning("provider-overridden", "Provider development overrides are in effect", detail)]
+    : [];
 }
 
 /** An error for each provider whose selected version the configuration no longer allows. */
@@ -114,6 +126,6 @@ export function selectionProblems(config: Config, catalog: ProviderCatalog): Dia
     const detail =
       `${LOCK_FILE} selects ${source} ${version}, but the configuration asks for "${formatConstraints(constraints)}". ` +
       "To select another version, run:\n  rewild init -upgrade";
-    return [problem("Inconsistent dependency lock file", detail)];
+    return [problem("lock-file-mismatch", "Inconsistent dependency lock file", detail)];
   });
 }

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { readFileSync, readdirSync, statSync, type BigIntStats } from "node:fs";
+import { readdirSync, readFileSync, statSync, type BigIntStats } from "node:fs";
 import { open } from "node:fs/promises";
-import { homedir } from "node:os";
 import { join } from "node:path";
+import { homedir } from "node:os";
+import { codeOf } from "../base/diagnostic.js";
 import type { Environment } from "../config/files.js";
-import { codeOf } from "../diagnostics/diagnostic.js";
 import { compareText } from "../values/key-order.js";
 import { replaceFile } from "./staging.js";
 

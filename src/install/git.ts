@@ -1,10 +1,10 @@
-import { execFile } from "node:child_process";
 import { chmodSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { execFile } from "node:child_process";
 import { promisify } from "node:util";
+import { codeOf, fail } from "../base/diagnostic.js";
 import { textField } from "../config/json.js";
 import { holdsCredentials, withoutCredentials } from "../config/module-source.js";
-import { codeOf, fail } from "../diagnostics/diagnostic.js";
 import type { InstallOptions } from "./installation.js";
 
 const FAILED = "Git failed";
@@ -18,16 +18,16 @@ type Repository = Readonly<{ url: string; ref: string | null; depth: string | nu
 function parseRepository(address: string): Repository {
   const [url = "", query = ""] = address.split(/\?(.*)/s);
   if (!/^(?:https?|ssh|git|file):\/\/[^-]/.test(url)) {
-    fail(FAILED, "A repository's address starts with https, http, ssh, git or file.");
+    fail("install-failed", FAILED, "A repository's address starts with https, http, ssh, git or file.");
   }
   if ((url.startsWith("http") && !URL.canParse(url)) || url.includes("\0")) {
-    fail(FAILED, "The address is not a valid URL. A password in it must be percent-encoded.");
+    fail("install-failed", FAILED, "The address is not a valid URL. A password in it must be percent-encoded.");
   }
   // A key is in base64, whose "+" is no space.
   const parameters = new URLSearchParams(query.replaceAll("+", "%2B"));
   const [ref, depth] = [parameters.get("ref"), parameters.get("depth")];
   if (/^-|\p{Cc}/u.test(ref ?? "") || !/^\d*$/.test(depth ?? ""))
-    fail(FAILED, "The source's ref or depth is not valid.");
+    fail("install-failed", FAILED, "The source's ref or depth is not valid.");
   return { url, ref, depth, key: parameters.get("sshkey") };
 }
 
@@ -42,9 +42,10 @@ export async function cloneRepository(address: string, target: string, options: 
   }
   async function git(cwd: string, ...args: string[]): Promise<void> {
     await promisify(execFile)("git", args, { cwd, env, signal: options.signal, maxBuffer: 64 << 20 }).catch((error) => {
-      if (codeOf(error) === "ENOENT") fail(FAILED, "This source needs the program git, which is not on the PATH.");
+      if (codeOf(error) === "ENOENT")
+        fail("install-failed", FAILED, "This source needs the program git, which is not on the PATH.");
       const said = options.signal?.aborted ? "It was interrupted." : (textField(error, "stderr") ?? "").trim();
-      fail(FAILED, `git ${args[0]} did not succeed.\n${withoutCredentials(said)}`);
+      fail("install-failed", FAILED, `git ${args[0]} did not succeed.\n${withoutCredentials(said)}`);
     });
   }
 

@@ -5,9 +5,9 @@ import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import { proxyAgent } from "../backends/proxy.js";
+import { codeOf, DiagnosticError, fail, messageOf } from "../base/diagnostic.js";
+import { COMPATIBLE_VERSION, VERSION } from "../base/version.js";
 import { readIfPresent, type Environment } from "../config/files.js";
-import { DiagnosticError, codeOf, fail, messageOf } from "../diagnostics/diagnostic.js";
-import { COMPATIBLE_VERSION, VERSION } from "../diagnostics/version.js";
 import { MAX_UNPACKED_GIB } from "./archive.js";
 
 const DEFAULT_RETRIES = 3;
@@ -42,7 +42,7 @@ function headerOf({ body }: Response, name: string): string | undefined {
 
 export function refuseStatus(url: URL, status: number): never {
   const advice = status === 401 || status === 403 ? ` Check the credentials for ${url.host}.` : "";
-  return fail(FAILED, `${displayUrl(url)} answered with status ${status}.${advice}`);
+  return fail("install-failed", FAILED, `${displayUrl(url)} answered with status ${status}.${advice}`);
 }
 
 /** A fault that may pass, with how long the server asked us to wait. */
@@ -73,7 +73,7 @@ export class HttpClient {
     const { env, signal, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = this.options;
     const timeoutMs = Math.min(timeoutSeconds * 1000, MAX_TIMER_MS);
     if (url.protocol !== "https:" && url.protocol !== "http:")
-      fail(FAILED, `${displayUrl(url)} is not an HTTP address.`);
+      fail("install-failed", FAILED, `${displayUrl(url)} is not an HTTP address.`);
     const headers = {
       "user-agent": `rewild/${VERSION}`,
       "x-terraform-version": COMPATIBLE_VERSION,
@@ -111,13 +111,14 @@ export class HttpClient {
           Number(headerOf(response, "retry-after")) * 1000 || 0,
         );
       }
-      const next = parseUrl(location, url) ?? fail(FAILED, `${displayUrl(url)} redirects to no valid address.`);
+      const next =
+        parseUrl(location, url) ?? fail("install-failed", FAILED, `${displayUrl(url)} redirects to no valid address.`);
       if (url.protocol === "https:" && next.protocol !== "https:") {
-        fail(FAILED, `${displayUrl(url)} redirects to an address that is not HTTPS.`);
+        fail("install-failed", FAILED, `${displayUrl(url)} redirects to an address that is not HTTPS.`);
       }
       url = next;
     }
-    return fail(FAILED, `${displayUrl(first)} redirects more than ${MAX_REDIRECTS} times.`);
+    return fail("install-failed", FAILED, `${displayUrl(first)} redirects more than ${MAX_REDIRECTS} times.`);
   }
 
   /** The body is read inside the retry, since a long download is what most often breaks. */
@@ -128,10 +129,14 @@ export class HttpClient {
         return await read(await this.send(url, options.authorization));
       } catch (error) {
         if (error instanceof DiagnosticError) throw error;
-        if (signal?.aborted) fail("Interrupted", `The download of ${displayUrl(url)} was stopped.`);
+        if (signal?.aborted) fail("interrupted", "Interrupted", `The download of ${displayUrl(url)} was stopped.`);
         if (!mayPass(error) || attempt >= (options.retries ?? DEFAULT_RETRIES)) {
           const tries = attempt > 0 ? ` in ${attempt + 1} tries` : "";
-          fail(FAILED, `${displayUrl(url)} could not be fetched${tries}: ${messageOf(error) || codeOf(error)}.`);
+          fail(
+            "install-failed",
+            FAILED,
+            `${displayUrl(url)} could not be fetched${tries}: ${messageOf(error) || codeOf(error)}.`,
+          );
         }
         const waitMs = Math.max(250 * 2 ** attempt, error instanceof PassingFault ? error.waitMs : 0);
         // An interrupt ends the wait early, and the next try reports it.
@@ -148,7 +153,7 @@ export class HttpClient {
       for await (const chunk of response.body as AsyncIterable<Buffer>) {
         size += chunk.length;
         if (size > MAX_DOCUMENT_BYTES)
-          fail(FAILED, `${displayUrl(url)} gives more than ${MAX_DOCUMENT_BYTES >> 20} MiB.`);
+          fail("install-failed", FAILED, `${displayUrl(url)} gives more than ${MAX_DOCUMENT_BYTES >> 20} MiB.`);
         chunks.push(chunk);
       }
       const header = (name: string): string | undefined => headerOf(response, name);
@@ -172,7 +177,7 @@ export class HttpClient {
         for await (const chunk of chunks) {
           received += chunk.length;
           if (received > MAX_UNPACKED_GIB * 2 ** 30)
-            fail(FAILED, `${displayUrl(url)} gives more than ${MAX_UNPACKED_GIB} GiB.`);
+            fail("install-failed", FAILED, `${displayUrl(url)} gives more than ${MAX_UNPACKED_GIB} GiB.`);
           if (performance.now() - reportedAt >= 1000) {
             reportedAt = performance.now();
             options.onProgress?.(received, total);

@@ -1,5 +1,5 @@
+import { DiagnosticError } from "../base/diagnostic.js";
 import { loadCliConfig, type CliConfig } from "../config/cli-config.js";
-import { DiagnosticError } from "../diagnostics/diagnostic.js";
 import type { Workplace } from "./catalog.js";
 import type { InstallEvent } from "./events.js";
 import { HttpClient } from "./http.js";

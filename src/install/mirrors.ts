@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { ProviderSource } from "../addresses/provider.js";
+import { fail } from "../base/diagnostic.js";
 import { namesIn } from "../config/files.js";
 import { entriesField, fieldOf, textsField } from "../config/json.js";
-import { fail } from "../diagnostics/diagnostic.js";
 import { displayUrl, parseUrl } from "./http.js";
 import { packageDir, programName } from "./layout.js";
 import { PLATFORM } from "./platform.js";
@@ -51,7 +51,7 @@ export class NetworkMirror implements PackageOrigin {
   ) {
     const base = parseUrl(location.replace(/\/?$/, "/"));
     if (base?.protocol !== "https:")
-      fail("Invalid CLI configuration", "The url of a network_mirror must be an https: URL.");
+      fail("invalid-cli-config", "Invalid CLI configuration", "The url of a network_mirror must be an https: URL.");
     this.base = base;
   }
 

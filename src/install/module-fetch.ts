@@ -3,8 +3,8 @@ import { realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { OPENTOFU_REGISTRY } from "../addresses/provider.js";
+import { fail, messageOf } from "../base/diagnostic.js";
 import { joinSubdirs, parseModuleSource, type RemoteSource } from "../config/module-source.js";
-import { fail, messageOf } from "../diagnostics/diagnostic.js";
 import { extractArchive, type ArchiveFormat } from "./archive.js";
 import { basicAuthorization } from "./basic-auth.js";
 import { hashFile } from "./checksum.js";
@@ -36,7 +36,7 @@ export function redirectedSource(location: string, from: URL): RemoteSource {
   const source = parseModuleSource(text, OPENTOFU_REGISTRY);
   return source?.kind === "remote"
     ? source
-    : fail(UNSUPPORTED, `${displayUrl(from)} does not say where the module is.`);
+    : fail("unsupported", UNSUPPORTED, `${displayUrl(from)} does not say where the module is.`);
 }
 
 /** Leaves the rest of the query exactly as written, since it may be signed. */
@@ -54,28 +54,38 @@ function localPath(url: URL): string {
   try {
     return fileURLToPath(url);
   } catch (error) {
-    return fail(UNSUPPORTED, `The address names no local path, which is written as file:///PATH: ${messageOf(error)}.`);
+    return fail(
+      "unsupported",
+      UNSUPPORTED,
+      `The address names no local path, which is written as file:///PATH: ${messageOf(error)}.`,
+    );
   }
 }
 
 async function linkDirectory(path: string, target: string): Promise<void> {
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory())
-    fail("No such directory", `${path} is not a directory.`);
+    fail("no-configuration", "No such directory", `${path} is not a directory.`);
   await linkInto(realpathSync(path), target);
 }
 
 async function checkArchive(path: string, checksum: string, url: URL): Promise<void> {
   const expected = checksum.replace(/^(?:md5|sha\d+):/, "").toLowerCase();
   const algorithm = /^[\da-f]+$/.test(expected) ? ALGORITHMS.get(expected.length) : undefined;
-  if (!algorithm) fail(UNSUPPORTED, "A checksum is written in hex, after md5:, sha1:, sha256: or sha512:.");
+  if (!algorithm)
+    fail("unsupported", UNSUPPORTED, "A checksum is written in hex, after md5:, sha1:, sha256: or sha512:.");
   if ((await hashFile(path, algorithm)) !== expected) {
-    fail("Wrong checksum", `${displayUrl(url)} does not have the checksum that its address states.`);
+    fail(
+      "untrusted-package",
+      "Wrong checksum",
+      `${displayUrl(url)} does not have the checksum that its address states.`,
+    );
   }
 }
 
 async function fetchArchive(url: URL, kind: string, target: string, { services, env }: Installation): Promise<void> {
   const format =
-    FORMATS.get(kind) ?? fail(UNSUPPORTED, `rewild unpacks zip, tar and tar.gz archives, but not "${kind}".`);
+    FORMATS.get(kind) ??
+    fail("unsupported", UNSUPPORTED, `rewild unpacks zip, tar and tar.gz archives, but not "${kind}".`);
   const checksum = takeParameter(url, "checksum");
   const path = url.protocol === "file:" ? localPath(url) : join(dirname(target), "archive");
   if (url.protocol !== "file:")
@@ -93,7 +103,9 @@ async function askForSource(url: URL, { services, env }: Installation): Promise<
   const tag = tags.find((text) => /name=["']?terraform-get\b/i.test(text)) ?? "";
   const content = /content=(["'])(.*?)\1/i.exec(tag)?.[2]?.replaceAll("&amp;", "&");
   const source = redirectedSource(page.header("x-terraform-get") ?? content ?? "", page.url);
-  return /^file:/i.test(source.url) ? fail(UNSUPPORTED, `${displayUrl(url)} points at a local file.`) : source;
+  return /^file:/i.test(source.url)
+    ? fail("unsupported", UNSUPPORTED, `${displayUrl(url)} points at a local file.`)
+    : source;
 }
 
 /** Gives another source when this one only names it. */
@@ -105,14 +117,18 @@ async function fetchOrRefer(
   const kind = source.getter ?? source.url.slice(0, source.url.indexOf(":")).toLowerCase();
   if (kind === "git") return cloneRepository(source.url, target, installation);
   if (!["http", "https", "file"].includes(kind)) {
-    fail(UNSUPPORTED, `rewild fetches modules from registries, git, HTTP and local paths, but not from "${kind}".`);
+    fail(
+      "unsupported",
+      UNSUPPORTED,
+      `rewild fetches modules from registries, git, HTTP and local paths, but not from "${kind}".`,
+    );
   }
   const url =
     parseUrl(source.url) ??
-    fail(UNSUPPORTED, "The address is not a valid URL. A password in it must be percent-encoded.");
+    fail("unsupported", UNSUPPORTED, "The address is not a valid URL. A password in it must be percent-encoded.");
   const archive = takeParameter(url, "archive") ?? ARCHIVE_ENDING.exec(url.pathname)?.[1];
   if (archive && archive !== "false") return fetchArchive(url, archive, target, installation);
-  if (url.searchParams.has("checksum")) fail(UNSUPPORTED, "Only an archive can have a checksum.");
+  if (url.searchParams.has("checksum")) fail("unsupported", UNSUPPORTED, "Only an archive can have a checksum.");
   return url.protocol === "file:" ? linkDirectory(localPath(url), target) : askForSource(url, installation);
 }
 
@@ -127,5 +143,5 @@ export async function fetchPackage(first: RemoteSource, target: string, installa
     if (!next) return source.subdir;
     source = { ...next, subdir: joinSubdirs(next.subdir, source.subdir) };
   }
-  return fail(UNSUPPORTED, `The address leads on to another more than ${MAX_INDIRECTIONS} times.`);
+  return fail("unsupported", UNSUPPORTED, `The address leads on to another more than ${MAX_INDIRECTIONS} times.`);
 }

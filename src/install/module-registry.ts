@@ -1,8 +1,8 @@
 // The module registry protocol.
+import { fail } from "../base/diagnostic.js";
 import { listField, parseJson, textField } from "../config/json.js";
 import type { RegistrySource, RemoteSource } from "../config/module-source.js";
 import { newestSatisfying, parseConstraints } from "../config/version.js";
-import { fail } from "../diagnostics/diagnostic.js";
 import { redirectedSource } from "./module-fetch.js";
 import type { Services } from "./services.js";
 
@@ -18,19 +18,24 @@ export async function findRelease(
   const listing = await services.getJson(new URL(`${id}/versions`, base), host);
   const [module] = listField(listing?.data, "modules");
   const versions = listField(module, "versions").flatMap((entry) => textField(entry, "version") ?? []);
-  if (versions.length === 0) fail("Module not found", `The registry at ${host} has no module ${id}.`);
+  if (versions.length === 0) fail("install-failed", "Module not found", `The registry at ${host} has no module ${id}.`);
   const version = newestSatisfying(versions, parseConstraints(constraint) ?? [], "module");
   if (!version) {
     const newest = newestSatisfying(versions, [], "module") ?? versions.at(-1);
     const wanted = constraint ? `meets "${constraint}"` : "is a full release";
     fail(
+      "install-failed",
       "Unresolvable module version constraint",
       `No version of ${id} at ${host} ${wanted}. The newest is ${newest}.`,
     );
   }
   const answer =
     (await services.get(new URL(`${id}/${version}/download`, base), host)) ??
-    fail("Module not found", `The registry at ${host} lists ${id} ${version}, but has no download for it.`);
+    fail(
+      "install-failed",
+      "Module not found",
+      `The registry at ${host} lists ${id} ${version}, but has no download for it.`,
+    );
   const location = textField(parseJson(answer.body.toString()), "location") || answer.header("x-terraform-get");
   return { version: version.replace(/^v/, ""), location: redirectedSource(location ?? "", answer.url) };
 }

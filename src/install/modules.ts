@@ -2,6 +2,7 @@
 import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { join, posix, sep } from "node:path";
 import { formatModulePath } from "../addresses/instance.js";
+import { DiagnosticError, fail, isError, present } from "../base/diagnostic.js";
 import { relativeDir } from "../config/directories.js";
 import { namesIn } from "../config/files.js";
 import { formatManifest, manifestPath, readManifest, type InstalledModule, type Manifest } from "../config/manifest.js";
@@ -17,7 +18,6 @@ import {
   type RemoteSource,
 } from "../config/module-source.js";
 import { allModules, moduleAt } from "../config/tree.js";
-import { DiagnosticError, fail, isError, present } from "../diagnostics/diagnostic.js";
 import { isIdentifier } from "../hcl/scanner.js";
 import { forEachAtOnce, type Installation } from "./installation.js";
 import { fetchPackage } from "./module-fetch.js";
@@ -34,12 +34,12 @@ function resolveSubdir(root: string, subdir: string): string {
     const [only, another] = part === "*" ? namesIn(join(root, found)) : [part];
     found = posix.join(found, only ?? part);
     if (another !== undefined || !statSync(join(root, found), { throwIfNoEntry: false })?.isDirectory()) {
-      fail("Module subdirectory not found", `The package has no single directory "${subdir}".`);
+      fail("install-failed", "Module subdirectory not found", `The package has no single directory "${subdir}".`);
     }
   }
   // A repository may hold a link to anywhere. A package that is itself a link is the user's own directory.
   if (!lstatSync(root).isSymbolicLink() && leadsUp(relativeDir(realpathSync(root), realpathSync(join(root, found))))) {
-    fail("Module subdirectory not found", `"${subdir}" is a link that leads outside the package.`);
+    fail("install-failed", "Module subdirectory not found", `"${subdir}" is a link that leads outside the package.`);
   }
   return found;
 }
@@ -89,7 +89,8 @@ class ModuleInstaller {
   async install(path: readonly string[], call: ModuleCall, source: RegistrySource | RemoteSource): Promise<void> {
     const { dataDir, env, emit } = this.installation;
     const key = path.join(".");
-    if (!path.every(isIdentifier)) fail("Invalid module instance name", "The name cannot be that of a directory.");
+    if (!path.every(isIdentifier))
+      fail("install-failed", "Invalid module instance name", "The name cannot be that of a directory.");
     const { version, location } = await this.release(source, call.version);
     const root = join(dataDir, "modules", key);
     const subdir = resolveSubdir(root, joinSubdirs(await this.place(location, root), source.subdir));
@@ -124,7 +125,7 @@ function recordTree(config: Config, installed: Manifest): Manifest {
     else if (source && above !== undefined) inPackage.set(node, joinSubdirs(above, source.path));
     if (leadsUp(inPackage.get(node) ?? "")) {
       const detail = `${formatModulePath(node.path)} leads outside the package that its caller came from.`;
-      fail("Local module path escapes module package", detail, node.call?.range);
+      fail("install-failed", "Local module path escapes module package", detail, node.call?.range);
     }
   }
   return manifest;

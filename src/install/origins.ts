@@ -1,9 +1,9 @@
 // Decides where each provider may come from.
 import { join, resolve } from "node:path";
 import { shortSource, type ProviderSource } from "../addresses/provider.js";
+import { fail } from "../base/diagnostic.js";
 import { homeOf, userConfigDir, type InstallMethod } from "../config/cli-config.js";
 import type { Environment } from "../config/files.js";
-import { fail } from "../diagnostics/diagnostic.js";
 import type { Installation } from "./installation.js";
 import { FilesystemMirror, NetworkMirror } from "./mirrors.js";
 import type { PackageOrigin } from "./provider-package.js";
@@ -37,7 +37,11 @@ function open({ kind, location, retries }: InstallMethod, { services, cliConfig,
     case "network_mirror":
       return new NetworkMirror(location, services, retries ?? cliConfig.downloadRetries);
     case "oci_mirror":
-      return fail("Unsupported installation method", "rewild cannot install from an oci_mirror. Use another mirror.");
+      return fail(
+        "unsupported",
+        "Unsupported installation method",
+        "rewild cannot install from an oci_mirror. Use another mirror.",
+      );
   }
 }
 

@@ -2,8 +2,8 @@
 import { chmodSync, existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { ProviderSource } from "../addresses/provider.js";
+import { fail } from "../base/diagnostic.js";
 import { LOCK_FILE } from "../config/registry-host.js";
-import { fail } from "../diagnostics/diagnostic.js";
 import { extractArchive } from "./archive.js";
 import { hashFile, packageChecksum, userCacheDir } from "./checksum.js";
 import type { ProviderProvenance } from "./events.js";
@@ -27,6 +27,7 @@ function accepts(accepted: readonly string[], actual: readonly string[]): boolea
 function checkLocked({ source, version, locked }: Selection, actual: readonly string[], from: string): void {
   if (accepts(locked, actual)) return;
   fail(
+    "lock-file-mismatch",
     "Provider does not match the lock file",
     `${source} ${version} from ${from} has the checksum ${actual[0]}, which ${LOCK_FILE} does not list. ` +
       `The package was changed, or the lock file has no checksum for ${PLATFORM}. If you trust the package, ` +
@@ -36,7 +37,7 @@ function checkLocked({ source, version, locked }: Selection, actual: readonly st
 
 function requireProgram(dir: string, source: ProviderSource, from: string): string {
   const detail = `The package of ${source} from ${from} has no file named ${programName(source)}.`;
-  return findProgram(dir, source) ?? fail("Invalid provider package", detail);
+  return findProgram(dir, source) ?? fail("install-failed", "Invalid provider package", detail);
 }
 
 async function findPackage(
@@ -48,7 +49,11 @@ async function findPackage(
     if (found) return found;
   }
   const places = origins.map((origin) => origin.describe(source)).join(", ");
-  return fail("Provider package not found", `There is no ${source} ${version} for ${PLATFORM} in ${places}.`);
+  return fail(
+    "install-failed",
+    "Provider package not found",
+    `There is no ${source} ${version} for ${PLATFORM} in ${places}.`,
+  );
 }
 
 /** A link that is its own source would be lost by making it again. */
@@ -65,7 +70,11 @@ async function unpackChecked(
   { source, from, expected }: Readonly<{ source: ProviderSource; from: string; expected: readonly string[] }>,
 ): Promise<[checksum: string, zipHash: string]> {
   const refuse = (): never =>
-    fail("Provider package cannot be trusted", `${from} does not have the checksum that was published for it.`);
+    fail(
+      "untrusted-package",
+      "Provider package cannot be trusted",
+      `${from} does not have the checksum that was published for it.`,
+    );
   const zipHash = `zh:${await hashFile(archive)}`;
   if (!expected.some((hash) => hash.startsWith("h1:")) && !accepts(expected, [zipHash])) refuse();
   await extractArchive("zip", archive, target, from);

@@ -1,8 +1,8 @@
 // The provider registry protocol.
 import { OPENTOFU_REGISTRY, type ProviderSource } from "../addresses/provider.js";
+import { fail } from "../base/diagnostic.js";
 import type { Environment } from "../config/files.js";
 import { listField, textField, textsField } from "../config/json.js";
-import { fail } from "../diagnostics/diagnostic.js";
 import { refuseStatus } from "./http.js";
 import { ARCH, OS } from "./platform.js";
 import type { PackageOrigin, ProviderDownload } from "./provider-package.js";
@@ -52,7 +52,14 @@ export class ProviderRegistry implements PackageOrigin {
     const mayBeUnsigned = hostOf(source) === OPENTOFU_REGISTRY && this.env.OPENTOFU_ENFORCE_GPG_VALIDATION !== "true";
     if (keys.length === 0 && mayBeUnsigned) return undefined;
     const signedBy = await findSigner(sums, await this.file(answer, "shasums_signature_url"), keys);
-    return signedBy ?? fail(UNTRUSTED, `The checksums of ${source} are not signed by any key that its registry lists.`);
+    return (
+      signedBy ??
+      fail(
+        "untrusted-package",
+        UNTRUSTED,
+        `The checksums of ${source} are not signed by any key that its registry lists.`,
+      )
+    );
   }
 
   async find(source: ProviderSource, version: string): Promise<ProviderDownload | undefined> {
@@ -61,7 +68,7 @@ export class ProviderRegistry implements PackageOrigin {
     const protocols = textsField(answer.data, "protocols");
     if (protocols.length > 0 && !protocols.some((protocol) => /^[56](\.|$)/.test(protocol))) {
       const detail = `${source} ${version} speaks plugin protocol ${protocols.join(", ")}; rewild speaks 5 and 6.`;
-      fail("Incompatible provider version", `${detail} Choose another version.`);
+      fail("install-failed", "Incompatible provider version", `${detail} Choose another version.`);
     }
     const sums = await this.file(answer, "shasums_url");
     const signedBy = await this.signer(source, answer, sums);
@@ -72,6 +79,7 @@ export class ProviderRegistry implements PackageOrigin {
     const hash = `zh:${textField(answer.data, "shasum")?.toLowerCase()}`;
     if (!listed.some((line) => line.hash === hash && line.name === textField(answer.data, "filename"))) {
       fail(
+        "untrusted-package",
         UNTRUSTED,
         `The checksum that the registry gives for ${source} ${version} is not in the release's own list.`,
       );

@@ -2,10 +2,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { BUILT_IN_PROVIDER, OPENTOFU_REGISTRY, type ProviderSource } from "../addresses/provider.js";
+import { fail, type Diagnostics } from "../base/diagnostic.js";
 import { parseProviderSource, sameProvider } from "../config/provider-source.js";
 import { LOCK_FILE } from "../config/registry-host.js";
 import { formatConstraints, newestSatisfying, satisfies, type Constraint } from "../config/version.js";
-import { fail, type Diagnostics } from "../diagnostics/diagnostic.js";
 import { attachedProviders } from "./attached.js";
 import { overrideDir } from "./catalog.js";
 import { forEachAtOnce, type Installation } from "./installation.js";
@@ -37,11 +37,15 @@ async function newestVersion(
   if (versions.length === 0) {
     const advice =
       "If it is not under that namespace, give its source in required_providers, in each module that uses it.";
-    return fail(UNAVAILABLE, `${source} was not found in ${places}. ${advice}`);
+    return fail("install-failed", UNAVAILABLE, `${source} was not found in ${places}. ${advice}`);
   }
   const newest = newestSatisfying(versions, [], "provider") ?? versions.at(-1);
   const wanted = constraints.length > 0 ? `meets "${formatConstraints(constraints)}"` : "is a full release";
-  return fail(UNAVAILABLE, `No version of ${source} in ${places} ${wanted}. The newest is ${newest}.`);
+  return fail(
+    "install-failed",
+    UNAVAILABLE,
+    `No version of ${source} in ${places} ${wanted}. The newest is ${newest}.`,
+  );
 }
 
 async function provide(
@@ -50,18 +54,22 @@ async function provide(
   request: ProviderRequest,
   installation: Installation,
 ): Promise<ProviderLock> {
-  if (source.startsWith("terraform.io/builtin/")) fail(UNAVAILABLE, `There is no built-in provider ${source}.`);
+  if (source.startsWith("terraform.io/builtin/"))
+    fail("install-failed", UNAVAILABLE, `There is no built-in provider ${source}.`);
   // It may come from the state, and it becomes part of a path and of a URL.
-  if (!parseProviderSource(source, OPENTOFU_REGISTRY)) fail(UNAVAILABLE, `"${source}" is not a provider's address.`);
+  if (!parseProviderSource(source, OPENTOFU_REGISTRY))
+    fail("install-failed", UNAVAILABLE, `"${source}" is not a provider's address.`);
   const constraints = request.wanted.get(source) ?? [];
   const origins = (): PackageOrigin[] => {
     const all = originsOf(source, installation, request.pluginDirs ?? []);
-    return all.length > 0 ? all : fail(UNAVAILABLE, `No method in provider_installation covers ${source}.`);
+    return all.length > 0
+      ? all
+      : fail("install-failed", UNAVAILABLE, `No method in provider_installation covers ${source}.`);
   };
   const kept = request.upgrade ? undefined : prior;
   if (kept && !request.partial && constraints.length > 0 && !satisfies(kept.version, constraints, "provider")) {
     const detail = `${LOCK_FILE} selects ${source} ${kept.version}, which does not meet "${formatConstraints(constraints)}".`;
-    fail(UNAVAILABLE, `${detail} To select another version, run:\n  rewild init -upgrade`);
+    fail("install-failed", UNAVAILABLE, `${detail} To select another version, run:\n  rewild init -upgrade`);
   }
   const version = kept?.version ?? (await newestVersion(source, constraints, origins()));
   const locked = prior?.version === version ? prior.hashes : [];
@@ -78,7 +86,7 @@ function refuseChanges(prior: Locks, sources: readonly ProviderSource[]): void {
   ];
   if (changed.length === 0) return;
   const detail = `${LOCK_FILE} is read-only, but its entries for these providers would change: ${changed.join(", ")}.`;
-  fail("Provider dependency changes detected", `${detail} Run init without -lockfile=readonly.`);
+  fail("lock-file-mismatch", "Provider dependency changes detected", `${detail} Run init without -lockfile=readonly.`);
 }
 
 /** The lock file changes only when every provider was installed. */
@@ -105,7 +113,7 @@ export async function installProviders(
   if (formatLocks(locks) === formatLocks(prior)) return;
   if (request.lockfileReadonly) {
     const detail = `${LOCK_FILE} is read-only, so the checksums and constraints found in this run were not recorded.`;
-    diagnostics.warn("Provider lock file not updated", detail);
+    diagnostics.warn("lock-file-mismatch", "Provider lock file not updated", detail);
     return;
   }
   const created = !existsSync(join(dir, LOCK_FILE));

@@ -1,9 +1,9 @@
 // Talks to the hosts that serve registries and mirrors: discovery, tokens and JSON answers.
+import { fail } from "../base/diagnostic.js";
 import type { CliConfig } from "../config/cli-config.js";
 import { tokenFor } from "../config/credentials.js";
 import type { Environment } from "../config/files.js";
 import { isRecord, parseJson, textField } from "../config/json.js";
-import { fail } from "../diagnostics/diagnostic.js";
 import { displayUrl, parseUrl, refuseStatus, type Document, type HttpClient } from "./http.js";
 
 export type JsonDocument = Document & Readonly<{ data: unknown }>;
@@ -15,7 +15,7 @@ export function remember<K, V>(memo: Map<K, V>, key: K, make: () => V): V {
 }
 
 function invalidAnswer(url: URL, why: string): never {
-  return fail("Invalid answer from registry", `The answer from ${displayUrl(url)} ${why}.`);
+  return fail("install-failed", "Invalid answer from registry", `The answer from ${displayUrl(url)} ${why}.`);
 }
 
 /** The URL in a field of an answer, which may be relative to the answer's own. */
@@ -63,7 +63,12 @@ export class Services {
       : await remember(this.discoveries, host, () => this.getJson(wellKnown, host));
     const text = configured ? configured.get(service) : textField(document?.data, service);
     const url = text === undefined ? undefined : parseUrl(text.replace(/\/?$/, "/"), document?.url ?? wellKnown);
-    if (!url) fail("Not a registry", `${host} does not offer the service ${service}. Check the host in the source.`);
+    if (!url)
+      fail(
+        "install-failed",
+        "Not a registry",
+        `${host} does not offer the service ${service}. Check the host in the source.`,
+      );
     // Only the user's own `host` block may send a token over a plain connection.
     if (!configured && url.protocol !== "https:" && (await this.authorization(host))) {
       invalidAnswer(wellKnown, `gives an address for ${service} that is not HTTPS, so the token cannot be sent there`);

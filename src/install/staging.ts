@@ -3,8 +3,8 @@ import { randomUUID } from "node:crypto";
 import { lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { cp, mkdir, mkdtemp, rename, rm, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { codeOf } from "../base/diagnostic.js";
 import { namesIn } from "../config/files.js";
-import { codeOf } from "../diagnostics/diagnostic.js";
 
 const STAGING_PREFIX = ".staging-";
 

@@ -1,13 +1,13 @@
 // Attribute access, indexing and splats.
-import type { SourceRange } from "../diagnostics/source.js";
-import { suggestion } from "../diagnostics/suggest.js";
+import type { SourceRange } from "../base/source.js";
+import { suggestion } from "../base/suggest.js";
 import type { Access, Splat, Step } from "../hcl/ast.js";
 import { withMarks } from "../values/marks.js";
 import { isInteger } from "../values/number.js";
 import { quoteText } from "../values/quote.js";
 import { lengthBounds, refinedUnknown } from "../values/refinements.js";
 import { isSequenceType, partsOf, typesEqual } from "../values/type-operations.js";
-import { NUMBER, STRING, listType, tupleType, type Type } from "../values/types.js";
+import { listType, NUMBER, STRING, tupleType, type Type } from "../values/types.js";
 import {
   isMapping,
   isSequence,

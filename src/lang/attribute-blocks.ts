@@ -1,5 +1,5 @@
 // Some attributes may also be written as blocks.
-import { memoised } from "../values/memoised.js";
+import { memoised } from "../base/maps.js";
 import { blockSchema } from "../values/schema-operations.js";
 import type { BlockSchema, NestedBlockSchema } from "../values/schema.js";
 import { isPrimitiveType } from "../values/type-operations.js";

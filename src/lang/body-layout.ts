@@ -1,11 +1,11 @@
 // Matches a body to a schema once, so that each instance has only expressions left to evaluate.
-import { Diagnostics, type Diagnostic } from "../diagnostics/diagnostic.js";
-import type { SourceRange } from "../diagnostics/source.js";
-import { suggestion } from "../diagnostics/suggest.js";
+import { Diagnostics, type Diagnostic } from "../base/diagnostic.js";
+import { memoised } from "../base/maps.js";
+import type { SourceRange } from "../base/source.js";
+import { suggestion } from "../base/suggest.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Block, Body, BodySchema } from "../hcl/body.js";
 import { asKeyword, asList } from "../hcl/static.js";
-import { memoised } from "../values/memoised.js";
 import { attributeConstraint, emptyBlocks } from "../values/schema-operations.js";
 import type { BlockSchema, NestedBlockSchema } from "../values/schema.js";
 import { hasDynamic } from "../values/type-operations.js";
@@ -70,16 +70,31 @@ function placeDynamic(
 
   const iterator = named ? asKeyword(named) : block.labels[0];
   if (iterator === undefined) {
-    diagnostics.error("Invalid dynamic iterator name", "The iterator must be one bare name.", named?.range);
+    diagnostics.error(
+      "invalid-configuration",
+      "Invalid dynamic iterator name",
+      "The iterator must be one bare name.",
+      named?.range,
+    );
   }
   const labels = listed ? asList(listed, diagnostics) : [];
   if (listed && labels.length !== labelCount) {
-    diagnostics.error("Wrong number of dynamic block labels", "This block takes exactly one label.", listed.range);
+    diagnostics.error(
+      "invalid-configuration",
+      "Wrong number of dynamic block labels",
+      "This block takes exactly one label.",
+      listed.range,
+    );
   }
   const [content, extra] = blocks;
   if (!content || extra) {
     const summary = `${extra ? "Extraneous" : "Missing"} dynamic content block`;
-    diagnostics.error(summary, "A dynamic block holds exactly one content block.", (extra ?? block).range);
+    diagnostics.error(
+      "invalid-configuration",
+      summary,
+      "A dynamic block holds exactly one content block.",
+      (extra ?? block).range,
+    );
   }
   if (!content || !forEach || iterator === undefined || diagnostics.errorCount > errors) return undefined;
   const layout = arrange(content.body, schema.block, legacy);
@@ -98,7 +113,7 @@ function placeBlocks(
     const schema = schemas.get(type);
     if (!schema) {
       const detail = `Blocks of type "${type}" are not expected here.${suggestion(type, schemas.keys())}`;
-      diagnostics.error("Unsupported block type", detail, block.labelRanges[0]);
+      diagnostics.error("invalid-configuration", "Unsupported block type", detail, block.labelRanges[0]);
       continue;
     }
     const placed =

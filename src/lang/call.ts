@@ -1,5 +1,5 @@
-import type { SourceRange } from "../diagnostics/source.js";
-import { suggestion } from "../diagnostics/suggest.js";
+import type { SourceRange } from "../base/source.js";
+import { suggestion } from "../base/suggest.js";
 import type { Call, Expression } from "../hcl/ast.js";
 import { takesType } from "../hcl/visit.js";
 import { ConversionError } from "../values/convert.js";
@@ -7,10 +7,10 @@ import { isWhollyKnown } from "../values/inspect.js";
 import { deepMarks, unmarkDeep, withMarks } from "../values/marks.js";
 import { isSequenceType } from "../values/type-operations.js";
 import { BOOL } from "../values/types.js";
-import { FALSE, TRUE, isSequence, unknownValue, type Value } from "../values/value.js";
+import { FALSE, isSequence, TRUE, unknownValue, type Value } from "../values/value.js";
 import { ANYTHING, reject, tentative, type Context } from "./context.js";
 import { valueOf } from "./expression.js";
-import { FunctionError, callFunction, parameterAt, type LanguageFunction } from "./functions/function.js";
+import { callFunction, FunctionError, parameterAt, type LanguageFunction } from "./functions/function.js";
 import { builtInFunction, functionNames } from "./functions/table.js";
 import { aValueOf } from "./operand.js";
 import type { Scope } from "./scope.js";
@@ -42,7 +42,7 @@ function argumentsOf({ args, expandsLast }: Call, context: Context): readonly Ex
   if (series.kind === "unknown" && (series.type.kind === "dynamic" || isSequenceType(series.type))) return undefined;
   const given = series.kind === "null" ? "null" : aValueOf(series.type);
   const detail = `"..." spreads a list, a set or a tuple, but this is ${given}.`;
-  context.diagnostics.error("Invalid expanding argument value", detail, range);
+  context.diagnostics.error("invalid-expression", "Invalid expanding argument value", detail, range);
   return undefined;
 }
 
@@ -53,7 +53,7 @@ function checkCount(node: Call, count: number, least: number, most: number, cont
   const summary = count < least ? "Not enough function arguments" : "Too many function arguments";
   // The length of a list that was spread out may be a secret.
   const given = node.expandsLast ? "" : `, but is given ${count}`;
-  context.diagnostics.error(summary, `"${node.name}" takes ${wanted}${given}.`, node.range);
+  context.diagnostics.error("invalid-expression", summary, `"${node.name}" takes ${wanted}${given}.`, node.range);
   return false;
 }
 

@@ -1,5 +1,5 @@
-import { Diagnostics } from "../diagnostics/diagnostic.js";
-import type { SourceRange } from "../diagnostics/source.js";
+import { Diagnostics } from "../base/diagnostic.js";
+import type { SourceRange } from "../base/source.js";
 import { MAX_NESTING } from "../values/error.js";
 import { unknownValue, type Marks, type Value } from "../values/value.js";
 import type { Scope } from "./scope.js";
@@ -41,7 +41,7 @@ export function tentative({ scope, bindings, covered, templateDepth }: Context):
 }
 
 export function reject(context: Context, summary: string, detail: string, range: SourceRange): Value {
-  context.diagnostics.error(summary, detail, range);
+  context.diagnostics.error("invalid-expression", summary, detail, range);
   return ANYTHING;
 }
 

@@ -1,5 +1,5 @@
-import { Diagnostics } from "../diagnostics/diagnostic.js";
-import type { SourceRange } from "../diagnostics/source.js";
+import { Diagnostics } from "../base/diagnostic.js";
+import type { SourceRange } from "../base/source.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Block, Body } from "../hcl/body.js";
 import { ConversionError, convert } from "../values/convert.js";
@@ -8,7 +8,7 @@ import { emptyBlocks, nestedBlockType } from "../values/schema-operations.js";
 import type { BlockSchema } from "../values/schema.js";
 import { setValue } from "../values/set.js";
 import { hasDynamic, isTooDeep, withoutOptional } from "../values/type-operations.js";
-import { STRING, setType } from "../values/types.js";
+import { setType, STRING } from "../values/types.js";
 import {
   listValue,
   mapValue,
@@ -49,7 +49,12 @@ function labelOf(expression: Expression, context: Context): string | undefined {
   const label = castTo(LABEL, valueOf(expression, context), expression.range, context);
   if (label?.kind === "string" && !label.marks) return label.value;
   if (context.diagnostics.errorCount === errors) {
-    context.diagnostics.error(BAD_LABEL, "A label must be known before apply, and not sensitive.", expression.range);
+    context.diagnostics.error(
+      "invalid-expression",
+      BAD_LABEL,
+      "A label must be known before apply, and not sensitive.",
+      expression.range,
+    );
   }
   return undefined;
 }
@@ -61,7 +66,12 @@ function collectionOf({ forEach }: Dynamic, context: Context): Value | undefined
   if (diagnostics.errorCount === errors) {
     if (collection.kind !== "null" && isIterable(collection)) return collection;
     const given = collection.kind === "null" ? "null" : aValueOf(collection.type);
-    diagnostics.error("Invalid dynamic for_each value", `A collection is needed, but this is ${given}.`, forEach.range);
+    diagnostics.error(
+      "invalid-expression",
+      "Invalid dynamic for_each value",
+      `A collection is needed, but this is ${given}.`,
+      forEach.range,
+    );
   }
   explainErrors(forEach, context, errors);
   return undefined;
@@ -103,10 +113,20 @@ function checkCount(field: BlocksField, occurrences: readonly Occurrence[], pare
   const surplus = maxItems > 0 ? occurrences[maxItems] : undefined;
   if (occurrences.length < minItems) {
     const summary = single ? `Missing ${name} block` : `Insufficient ${name} blocks`;
-    diagnostics.error(summary, `The number of "${name}" blocks must be at least ${minItems}.`, parent.layout.range);
+    diagnostics.error(
+      "invalid-expression",
+      summary,
+      `The number of "${name}" blocks must be at least ${minItems}.`,
+      parent.layout.range,
+    );
   } else if (surplus) {
     const summary = single ? `Duplicate ${name} block` : `Too many ${name} blocks`;
-    diagnostics.error(summary, `The number of "${name}" blocks must be at most ${maxItems}.`, surplus.range);
+    diagnostics.error(
+      "invalid-expression",
+      summary,
+      `The number of "${name}" blocks must be at most ${maxItems}.`,
+      surplus.range,
+    );
   }
 }
 
@@ -158,7 +178,7 @@ function convertArgument(given: Value, { name, expression, type }: AttributeFiel
   const value = convert(given, type);
   if (!(value instanceof ConversionError)) return value;
   const detail = `Inappropriate value for attribute "${name}": ${value.toString()}.`;
-  context.diagnostics.error("Incorrect attribute value type", detail, expression.range);
+  context.diagnostics.error("invalid-expression", "Incorrect attribute value type", detail, expression.range);
   return unknownValue(withoutOptional(type));
 }
 

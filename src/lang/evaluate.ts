@@ -1,4 +1,4 @@
-import type { Diagnostics } from "../diagnostics/diagnostic.js";
+import type { Diagnostics } from "../base/diagnostic.js";
 import type { Expression } from "../hcl/ast.js";
 import { isTooDeep } from "../values/type-operations.js";
 import { objectValue, tupleValue, type Value } from "../values/value.js";

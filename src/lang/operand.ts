@@ -1,4 +1,4 @@
-import type { SourceRange } from "../diagnostics/source.js";
+import type { SourceRange } from "../base/source.js";
 import { ConversionError, convert } from "../values/convert.js";
 import { describeType } from "../values/type-operations.js";
 import type { Type } from "../values/types.js";
@@ -19,13 +19,18 @@ export type Role = Readonly<{
 export function castTo(role: Role, value: Value, range: SourceRange, context: Context): Value | undefined {
   if (value.kind === role.type.kind) return value;
   if (value.kind === "null" && role.nullSummary) {
-    context.diagnostics.error(role.nullSummary, `${role.name} must not be null.`, range);
+    context.diagnostics.error("invalid-expression", role.nullSummary, `${role.name} must not be null.`, range);
     return undefined;
   }
   const converted = convert(value, role.type);
   if (!(converted instanceof ConversionError)) return converted;
   const given = value.kind === "string" ? "this string does not spell one" : `this is ${aValueOf(value.type)}`;
-  context.diagnostics.error(role.summary, `${role.name} must be ${aValueOf(role.type)}, but ${given}.`, range);
+  context.diagnostics.error(
+    "invalid-expression",
+    role.summary,
+    `${role.name} must be ${aValueOf(role.type)}, but ${given}.`,
+    range,
+  );
   return undefined;
 }
 

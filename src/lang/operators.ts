@@ -1,4 +1,4 @@
-import type { SourceRange } from "../diagnostics/source.js";
+import type { SourceRange } from "../base/source.js";
 import type { Binary, BinaryOperator, Operation, Unary } from "../hcl/ast.js";
 import { calculate, negateValue } from "../values/arithmetic.js";
 import { areEqual } from "../values/equality.js";
@@ -6,7 +6,7 @@ import { deepMarks, withMarks } from "../values/marks.js";
 import { compareNumbers, type Operator } from "../values/number.js";
 import { NOT_NULL } from "../values/refinements.js";
 import { BOOL, NUMBER } from "../values/types.js";
-import { FALSE, TRUE, boolValue, unknownValue, type Value } from "../values/value.js";
+import { boolValue, FALSE, TRUE, unknownValue, type Value } from "../values/value.js";
 import { tentative, type Context } from "./context.js";
 import { valueOf } from "./expression.js";
 import { castTo, type Role } from "./operand.js";
@@ -56,7 +56,12 @@ function applyNumeric(first: Value, firstRange: SourceRange, operation: Operatio
   if (left.kind !== "number" || right.kind !== "number") return withMarks(SOME_NUMBER, marks);
   const result = calculate(operator, left, right);
   if (result) return withMarks(result, marks);
-  context.diagnostics.error(FAILED, "The result is not a number, as with zero divided by zero.", operand.range);
+  context.diagnostics.error(
+    "invalid-expression",
+    FAILED,
+    "The result is not a number, as with zero divided by zero.",
+    operand.range,
+  );
   return unknownValue(NUMBER);
 }
 
@@ -101,7 +106,12 @@ function applyLogical(first: Outcome, firstRange: SourceRange, { operator, opera
   diagnostics.addAll(second.diagnostics.all);
   if (diagnostics.hasErrors) return outcome(unknownValue(BOOL), first.context);
   if (left.kind === "null" || right.kind === "null") {
-    diagnostics.error(FAILED, "This operand must not be null.", left.kind === "null" ? firstRange : operand.range);
+    diagnostics.error(
+      "invalid-expression",
+      FAILED,
+      "This operand must not be null.",
+      left.kind === "null" ? firstRange : operand.range,
+    );
     return { value: unknownValue(BOOL), context: first.context };
   }
   return outcome(boolValue(!settling), first.context);

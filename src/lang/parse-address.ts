@@ -1,7 +1,7 @@
 import type { InstanceAddress, InstanceKey, ModuleAddress, ModuleStep } from "../addresses/instance.js";
 import { BUILT_IN_PROVIDER, OPENTOFU_REGISTRY, type ProviderAddress } from "../addresses/provider.js";
 import type { Target } from "../addresses/target.js";
-import { Diagnostics, fail } from "../diagnostics/diagnostic.js";
+import { Diagnostics, fail } from "../base/diagnostic.js";
 import type { Expression } from "../hcl/ast.js";
 import { parseExpression } from "../hcl/parse.js";
 import { asTraversal } from "../hcl/static.js";
@@ -59,17 +59,20 @@ function targetOf(segments: ModuleStep[] | undefined): Target | undefined {
 
 export function targetFromExpression(expression: Expression, diagnostics: Diagnostics): Target | undefined {
   const target = targetOf(segmentsOf(expression));
-  if (!target) diagnostics.error(INVALID, TARGET_FORMS, expression.range);
+  if (!target) diagnostics.error("invalid-address", INVALID, TARGET_FORMS, expression.range);
   return target;
 }
 
 export function parseTarget(text: string): Target {
-  return targetOf(segmentsOfText(text)) ?? fail(INVALID, `${text} is not an address. ${TARGET_FORMS}`);
+  return (
+    targetOf(segmentsOfText(text)) ?? fail("invalid-address", INVALID, `${text} is not an address. ${TARGET_FORMS}`)
+  );
 }
 
 export function parseInstanceAddress(text: string): InstanceAddress {
   const { module, resource, key } = parseTarget(text);
-  if (!resource) fail(INVALID, `${text} is a module, but the address of a resource instance is needed.`);
+  if (!resource)
+    fail("invalid-address", INVALID, `${text} is a module, but the address of a resource instance is needed.`);
   return { module, ...resource, key };
 }
 
@@ -77,7 +80,7 @@ export function parseInstanceAddress(text: string): InstanceAddress {
 export function parseModuleAddress(text: string): ModuleAddress {
   if (text === "") return [];
   const { module, resource } = parseTarget(text);
-  if (resource) fail(INVALID, `${text} is a resource, but the address of a module is needed.`);
+  if (resource) fail("invalid-address", INVALID, `${text} is a resource, but the address of a module is needed.`);
   return module;
 }
 
@@ -101,7 +104,11 @@ export function parseProviderAddress(text: string): ProviderAddress {
   const source = word?.key === undefined ? legacySource(segments.shift()) : fullSource(word.key);
   const [alias, extra] = segments;
   if (word?.name !== "provider" || !source || extra || module.some(({ key }) => key !== undefined)) {
-    fail("Invalid provider configuration address", `${text} should look like provider["HOST/NAMESPACE/TYPE"].`);
+    fail(
+      "invalid-address",
+      "Invalid provider configuration address",
+      `${text} should look like provider["HOST/NAMESPACE/TYPE"].`,
+    );
   }
   return { module: module.map(({ name }) => name), source, alias: alias?.name, key: alias?.key };
 }

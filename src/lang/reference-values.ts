@@ -1,6 +1,6 @@
 // Tells what the references in a failed expression held. None of this runs unless something has failed.
-import { Diagnostics, type ReferenceValue } from "../diagnostics/diagnostic.js";
-import { encloses, type SourceRange } from "../diagnostics/source.js";
+import { Diagnostics, type ReferenceValue } from "../base/diagnostic.js";
+import { encloses, type SourceRange } from "../base/source.js";
 import type { Expression, Traversal } from "../hcl/ast.js";
 import { pathOf } from "../hcl/static.js";
 import { freeTraversals, visitExpression } from "../hcl/visit.js";

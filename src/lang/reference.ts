@@ -1,9 +1,9 @@
 import type { ResourceMode, ResourceName } from "../addresses/instance.js";
-import { problem, type Diagnostic } from "../diagnostics/diagnostic.js";
-import type { SourceRange } from "../diagnostics/source.js";
+import { problem, type Diagnostic } from "../base/diagnostic.js";
+import { memoised } from "../base/maps.js";
+import type { SourceRange } from "../base/source.js";
 import type { Traversal } from "../hcl/ast.js";
 import { pathOf } from "../hcl/static.js";
-import { memoised } from "../values/memoised.js";
 import type { Path } from "../values/value.js";
 
 type Subject =
@@ -39,7 +39,7 @@ const RESERVED = ["template", "lazy", "arg"];
 function interpret({ root, steps, range }: Traversal): Reference | Diagnostic {
   const path = pathOf(steps);
   const [first, second] = path;
-  const invalid = (detail: string): Diagnostic => problem("Invalid reference", detail, range);
+  const invalid = (detail: string): Diagnostic => problem("invalid-reference", "Invalid reference", detail, range);
   if (root === "self") return { kind: "self", range, rest: path };
 
   const kind = NAMED_KINDS.get(root);
@@ -56,7 +56,7 @@ function interpret({ root, steps, range }: Traversal): Reference | Diagnostic {
   }
   if (RESERVED.includes(root)) {
     const detail = `"${root}" is a reserved name. For a resource of that type, write resource.${root}.NAME.`;
-    return problem("Reserved symbol name", detail, range);
+    return problem("invalid-reference", "Reserved symbol name", detail, range);
   }
   if (typeof first !== "string") {
     return invalid(

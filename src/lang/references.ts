@@ -1,17 +1,17 @@
 // Finds what an expression or a body refers to, as written: through untaken branches too.
-import type { Diagnostics } from "../diagnostics/diagnostic.js";
+import type { Diagnostics } from "../base/diagnostic.js";
+import { memoised } from "../base/maps.js";
 import type { Expression, Traversal } from "../hcl/ast.js";
 import type { Body } from "../hcl/body.js";
 import { asKeyword, asTraversal } from "../hcl/static.js";
 import { freeTraversals } from "../hcl/visit.js";
-import { memoised } from "../values/memoised.js";
 import type { BlockSchema } from "../values/schema.js";
 import { bodyLayout, type BodyLayout } from "./body-layout.js";
 import { interpretTraversal, type Reference } from "./reference.js";
 
 export type { Reference };
 
-type Findings = Readonly<{ references: Reference[]; invalid: Traversal[] }>;
+type FoundReferences = Readonly<{ references: Reference[]; invalid: Traversal[] }>;
 
 /** `bound` are the iterators of the dynamic blocks around the expression. */
 type Visit = (expression: Expression, bound: readonly string[]) => void;
@@ -49,8 +49,8 @@ function visitLayout(layout: BodyLayout, visit: Visit, bound: readonly string[])
 
 type Source = Expression | Body | BodyLayout;
 
-function findIn(source: Source): Findings {
-  const findings: Findings = { references: [], invalid: [] };
+function findIn(source: Source): FoundReferences {
+  const findings: FoundReferences = { references: [], invalid: [] };
   const visit: Visit = (expression, bound) => {
     for (const traversal of freeTraversals(expression, bound)) {
       const reference = interpretTraversal(traversal);
@@ -64,7 +64,7 @@ function findIn(source: Source): Findings {
   return findings;
 }
 
-const findingsIn: (source: Source) => Findings = memoised(findIn);
+const findingsIn: (source: Source) => FoundReferences = memoised(findIn);
 
 export function referencesIn(expression: Expression): readonly Reference[] {
   return findingsIn(expression).references;
@@ -87,6 +87,7 @@ export function asReference(expression: Expression, diagnostics: Diagnostics): R
   const traversal = asTraversal(expression);
   if (!traversal) {
     diagnostics.error(
+      "invalid-reference",
       "Invalid expression",
       "This must be a plain reference: names and constant indexes, with no call, operator or template.",
       expression.range,

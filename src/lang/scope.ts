@@ -1,4 +1,4 @@
-import type { Diagnostics } from "../diagnostics/diagnostic.js";
+import type { Diagnostics } from "../base/diagnostic.js";
 import type { Value } from "../values/value.js";
 import type { FunctionContext, LanguageFunction } from "./functions/function.js";
 import type { Reference } from "./references.js";

@@ -1,6 +1,6 @@
 // The two functions that run the evaluator themselves.
-import { Diagnostics, isError, present } from "../diagnostics/diagnostic.js";
-import { describePlace, type SourceFile } from "../diagnostics/source.js";
+import { Diagnostics, isError, present } from "../base/diagnostic.js";
+import { describePlace, type SourceFile } from "../base/source.js";
 import type { Expression, Traversal } from "../hcl/ast.js";
 import { parseTemplate } from "../hcl/parse.js";
 import { isIdentifier } from "../hcl/scanner.js";
@@ -10,7 +10,7 @@ import { DYNAMIC, STRING } from "../values/types.js";
 import { isMapping, type Marks, type Value } from "../values/value.js";
 import { bind, type Context } from "./context.js";
 import { valueOf } from "./expression.js";
-import { FunctionError, callFunction, refusal, type LanguageFunction } from "./functions/function.js";
+import { callFunction, FunctionError, refusal, type LanguageFunction } from "./functions/function.js";
 import { builtInFunction } from "./functions/table.js";
 
 /** How many templates may be running inside one another. */

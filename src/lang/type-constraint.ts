@@ -1,9 +1,9 @@
-import type { Diagnostics } from "../diagnostics/diagnostic.js";
-import { suggestion } from "../diagnostics/suggest.js";
+import type { Diagnostics } from "../base/diagnostic.js";
+import { suggestion } from "../base/suggest.js";
 import type { Call, Expression, ObjectLiteral } from "../hcl/ast.js";
 import { asKeyword, nativeForm } from "../hcl/static.js";
 import { ConversionError, convert } from "../values/convert.js";
-import { BOOL, DYNAMIC, NUMBER, STRING, objectType, tupleType, type Type } from "../values/types.js";
+import { BOOL, DYNAMIC, NUMBER, objectType, STRING, tupleType, type Type } from "../values/types.js";
 import type { Value } from "../values/value.js";
 import { applyDefaults, type Defaults } from "./defaults.js";
 import { evaluateConstant } from "./evaluate.js";
@@ -22,7 +22,7 @@ const EXAMPLES = new Map([
 ]);
 
 function invalid(detail: string, { range }: Expression, diagnostics: Diagnostics): TypeConstraint {
-  diagnostics.error("Invalid type specification", detail, range);
+  diagnostics.error("invalid-configuration", "Invalid type specification", detail, range);
   return ANY;
 }
 
@@ -42,7 +42,7 @@ function parseOptional(call: Call, diagnostics: Diagnostics): TypeConstraint & {
   const fallback = convert(evaluateConstant(written, diagnostics), constraint.type);
   if (!(fallback instanceof ConversionError)) return { ...constraint, fallback };
   const detail = `This default does not fit the attribute's type: ${fallback.toString()}.`;
-  diagnostics.error("Invalid default value for optional attribute", detail, written.range);
+  diagnostics.error("invalid-configuration", "Invalid default value for optional attribute", detail, written.range);
   return constraint;
 }
 

@@ -1,14 +1,15 @@
-import { present } from "../diagnostics/diagnostic.js";
-import type { SourceRange } from "../diagnostics/source.js";
-import { append, reachable } from "./collections.js";
+import { present } from "../base/diagnostic.js";
+import { reachable } from "../base/graphs.js";
+import { append } from "../base/maps.js";
+import type { SourceRange } from "../base/source.js";
 import { isStep, type GraphNode, type NodeId, type Reason, type Step, type StepGraph } from "./graph.js";
 import { Hops, type Direction, type Hop } from "./hops.js";
 
 /** `through` names an object that stays, and passes the order on. */
-export type Ground = Readonly<{ reason: Reason; range?: SourceRange; through?: string }>;
+export type OrderReason = Readonly<{ reason: Reason; range?: SourceRange; through?: string }>;
 
 /** Why one step goes before another. `distance` counts hops from the step that was asked about. */
-export type Precedence = Readonly<{ first: Step; next: Step; grounds: readonly Ground[]; distance: number }>;
+export type Precedence = Readonly<{ first: Step; next: Step; grounds: readonly OrderReason[]; distance: number }>;
 
 /** The reference that makes the edge where there is one, or else the block of the step that goes first. */
 export function rangeOfEdge(reason: Reason, first: GraphNode | undefined): SourceRange | undefined {
@@ -56,7 +57,7 @@ export class OrderGuide {
   }
 
   /** Why one step goes straight before another. */
-  between(first: NodeId, next: NodeId): Ground[] {
+  between(first: NodeId, next: NodeId): OrderReason[] {
     const hops = this.hops.from([first], "next").filter(({ to }) => to === next);
     return hops.map((hop) => this.ground(this.step(first), hop));
   }
@@ -68,7 +69,7 @@ export class OrderGuide {
     return new Set([...side("first"), ...side("next")]);
   }
 
-  private ground(first: Step, { reason, through }: Hop<Reason>): Ground {
+  private ground(first: Step, { reason, through }: Hop<Reason>): OrderReason {
     const passage = through === undefined ? undefined : this.graph.nodes[through];
     return {
       reason,

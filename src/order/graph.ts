@@ -1,4 +1,4 @@
-import type { SourceRange } from "../diagnostics/source.js";
+import type { SourceRange } from "../base/source.js";
 import type { Change } from "../plan/plan.js";
 
 /** An index into `StepGraph.nodes`. */

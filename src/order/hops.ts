@@ -1,5 +1,5 @@
 // Reads a step graph as order between steps, with its barriers looked through. The report's page uses it too.
-import { append } from "./collections.js";
+import { append } from "../base/maps.js";
 
 type Kinded = Readonly<{ kind: string }>;
 

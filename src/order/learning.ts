@@ -1,7 +1,7 @@
+import { breakCycles } from "./break-cycles.js";
 import type { Edge, Reason, StepGraph } from "./graph.js";
-import { findKnots } from "./loops.js";
+import { findComponents } from "./loops.js";
 import { droppedEdges } from "./steps.js";
-import { untangle } from "./untangle.js";
 
 /** The reasons that a learnt edge outweighs, strongest first. */
 const WEAKER: readonly Reason["kind"][] = ["recorded", "supports", "lets-go", "holds-id"];
@@ -9,9 +9,9 @@ const WEAKER: readonly Reason["kind"][] = ["recorded", "supports", "lets-go", "h
 /** Adds a learnt edge that runs against the graph's order, dropping weaker ones; undefined if stronger ones forbid it. */
 export function withLearntEdge(graph: StepGraph, learnt: Edge): StepGraph | undefined {
   const fixed = [...graph.edges.filter(({ reason }) => !WEAKER.includes(reason.kind)), learnt];
-  if (findKnots(fixed, []).knots.length > 0) return undefined;
+  if (findComponents(fixed, []).cyclic.length > 0) return undefined;
   const nodes = [...graph.nodes];
   const yielding = WEAKER.flatMap((kind) => graph.edges.filter(({ reason }) => reason.kind === kind));
-  const { edges, yielded } = untangle(nodes, fixed, yielding);
+  const { edges, yielded } = breakCycles(nodes, fixed, yielding);
   return { nodes, edges, dropped: [...graph.dropped, ...droppedEdges(nodes, yielded)] };
 }

@@ -1,5 +1,5 @@
 import { formatConfigResource } from "../addresses/instance.js";
-import { hintedMs, livesOnlyInState } from "../clouds/knowledge.js";
+import { hintedMs, livesOnlyInState } from "../clouds/rules/knowledge.js";
 import type { Change } from "../plan/plan.js";
 
 /** Its delete drops a record and does nothing else, so nothing gains by waiting for it. */

@@ -1,10 +1,10 @@
 // The edges that configuration and state spell out.
 import { compareModules, formatConfigResource, formatInstance } from "../addresses/instance.js";
-import { present } from "../diagnostics/diagnostic.js";
+import { present } from "../base/diagnostic.js";
+import { ResourceIndex, type Instances } from "../plan/objects.js";
 import type { Need } from "../plan/plan.js";
-import { goesLast, type Draft, type Parts } from "./draft.js";
+import { goesLast, type GraphBuilder, type Parts } from "./builder.js";
 import type { Reason } from "./graph.js";
-import { ResourceIndex, type Instances } from "./objects.js";
 
 const lifecycle = (rule: string): Reason => ({ kind: "lifecycle", rule });
 
@@ -19,25 +19,25 @@ const DEPENDENCY_GOES_FIRST = lifecycle("a dependency is deleted before its depe
 const DEPENDENCY_GOES_LAST = lifecycle("the old object stays until its dependants have changed");
 const GOES_WITH = lifecycle("its provider cannot be reached, so it is dropped once what holds it is deleted");
 
-export function addStatedEdges(draft: Draft): void {
-  addOwnEdges(draft);
-  const index = new ResourceIndex(draft.parts);
-  for (const peers of peerGroups(draft.parts)) addPeerEdges(draft, index, peers);
+export function addStatedEdges(builder: GraphBuilder): void {
+  addOwnEdges(builder);
+  const index = new ResourceIndex(builder.parts);
+  for (const peers of peerGroups(builder.parts)) addPeerEdges(builder, index, peers);
 }
 
-function addOwnEdges(draft: Draft): void {
+function addOwnEdges(builder: GraphBuilder): void {
   let byKey: Map<string, Parts> | undefined;
   const partsOf = (key: string): Parts | undefined =>
-    (byKey ??= new Map(draft.parts.map((parts) => [parts.change.key, parts]))).get(key);
-  for (const { change, make, drop } of draft.parts) {
-    if (change.action === "delete-then-create") draft.add("fixed", drop?.id, make?.id, OLD_FIRST);
-    if (change.action === "create-then-delete") draft.add("fixed", make?.id, drop?.id, NEW_FIRST);
+    (byKey ??= new Map(builder.parts.map((parts) => [parts.change.key, parts]))).get(key);
+  for (const { change, make, drop } of builder.parts) {
+    if (change.action === "delete-then-create") builder.add("fixed", drop?.id, make?.id, OLD_FIRST);
+    if (change.action === "create-then-delete") builder.add("fixed", make?.id, drop?.id, NEW_FIRST);
     for (const key of change.goesWith ?? []) {
       // Without this edge the record would be dropped while its object is alive.
-      draft.add("fixed", present(partsOf(key)?.drop, `the delete of ${key}`).id, drop?.id, GOES_WITH);
+      builder.add("fixed", present(partsOf(key)?.drop, `the delete of ${key}`).id, drop?.id, GOES_WITH);
     }
     if (change.deposed && drop?.kind === "delete") {
-      draft.add("new-first", partsOf(formatInstance(change.address))?.make?.id, drop.id, DEPOSED_LAST);
+      builder.add("new-first", partsOf(formatInstance(change.address))?.make?.id, drop.id, DEPOSED_LAST);
     }
   }
 }
@@ -72,7 +72,7 @@ function peerGroups(all: readonly Parts[]): Parts[][] {
   return groups;
 }
 
-function addPeerEdges(draft: Draft, index: ResourceIndex<Parts>, peers: readonly Parts[]): void {
+function addPeerEdges(builder: GraphBuilder, index: ResourceIndex<Parts>, peers: readonly Parts[]): void {
   const change = peers[0]?.change;
   if (!change) return;
   const { module } = change.address;
@@ -86,52 +86,52 @@ function addPeerEdges(draft: Draft, index: ResourceIndex<Parts>, peers: readonly
 
   if (peers.some(({ make }) => make)) {
     each(change.needs, (needed, { range }) => {
-      draft.join("fixed", [needed, "results"], [peers, "results"], { kind: "needs-value", range });
+      builder.join("fixed", [needed, "results"], [peers, "results"], { kind: "needs-value", range });
     });
   }
-  if (!draft.deletesAny) return;
+  if (!builder.deletesAny) return;
 
   each(change.providerNeeds, (needed, { range }) => {
     const reason: Reason = { kind: "provider", range };
-    draft.join("fixed", [peers, "deletes"], [needed, "deletes"], reason);
-    draft.join("provider-update", [peers, "deletes"], [needed, "updates"], reason);
+    builder.join("fixed", [peers, "deletes"], [needed, "deletes"], reason);
+    builder.join("provider-update", [peers, "deletes"], [needed, "updates"], reason);
     // Should the holder's delete fail, the next run needs all of the provider's settings again.
-    draft.join("given-up", [peers, "givenUp"], [needed, "deletes"], reason);
+    builder.join("given-up", [peers, "givenUp"], [needed, "deletes"], reason);
   });
 
   const recorded = index.recorded(change.prior?.dependencies ?? [], module, change.needs);
   each(recorded, (needed, { range }) => {
-    addDeleteOrder(draft, peers, needed, { kind: "recorded", range });
-    if (goesLast(change)) addNewFirstOrder(draft, peers, needed);
-    else addDeleteFirstOrder(draft, peers, needed);
+    addDeleteOrder(builder, peers, needed, { kind: "recorded", range });
+    if (goesLast(change)) addNewFirstOrder(builder, peers, needed);
+    else addDeleteFirstOrder(builder, peers, needed);
   });
   if (change.dependsOn.length === 0) return;
   const inState = new Set(recorded.map(({ resource }) => resource));
   each(change.dependsOn, (needed, { resource, range }) => {
-    if (!inState.has(resource)) addDeleteOrder(draft, peers, needed, { kind: "recorded", stated: true, range });
+    if (!inState.has(resource)) addDeleteOrder(builder, peers, needed, { kind: "recorded", stated: true, range });
   });
 }
 
 function addDeleteOrder(
-  draft: Draft,
+  builder: GraphBuilder,
   peers: readonly Parts[],
   needed: readonly Parts[],
   reason: Reason & { kind: "recorded" },
 ): void {
-  if (peers.every(({ change }) => draft.keptForRetry.has(change))) return;
-  draft.join(reason.stated ? "depends-on" : "recorded", [peers, "deletes"], [needed, "deletes"], reason);
-  draft.join("passed-on", [peers, "deletes"], [needed, "stayers"], reason);
-  draft.join("passed-on", [peers, "stayers"], [needed, "places"], reason);
+  if (peers.every(({ change }) => builder.keptForRetry.has(change))) return;
+  builder.join(reason.stated ? "depends-on" : "recorded", [peers, "deletes"], [needed, "deletes"], reason);
+  builder.join("passed-on", [peers, "deletes"], [needed, "stayers"], reason);
+  builder.join("passed-on", [peers, "stayers"], [needed, "places"], reason);
 }
 
-function addNewFirstOrder(draft: Draft, peers: readonly Parts[], needed: readonly Parts[]): void {
-  draft.join("new-first", [needed, "writes"], [peers, "deletes"], DEPENDANT_GOES_LAST);
+function addNewFirstOrder(builder: GraphBuilder, peers: readonly Parts[], needed: readonly Parts[]): void {
+  builder.join("new-first", [needed, "writes"], [peers, "deletes"], DEPENDANT_GOES_LAST);
   // create_before_destroy spreads to a dependency that is only deleted.
-  draft.join("new-first", [peers, "writes"], [needed, "unawaitedDeletes"], DEPENDENCY_GOES_LAST);
+  builder.join("new-first", [peers, "writes"], [needed, "unawaitedDeletes"], DEPENDENCY_GOES_LAST);
 }
 
-function addDeleteFirstOrder(draft: Draft, peers: readonly Parts[], needed: readonly Parts[]): void {
-  draft.join("new-first", [peers, "writes"], [needed, "lateDeletes"], DEPENDENCY_GOES_LAST);
-  draft.join("delete-first", [peers, "deletes"], [needed, "writes"], DEPENDANT_GOES_FIRST);
-  draft.join("delete-first", [needed, "earlyDeletes"], [peers, "writes"], DEPENDENCY_GOES_FIRST);
+function addDeleteFirstOrder(builder: GraphBuilder, peers: readonly Parts[], needed: readonly Parts[]): void {
+  builder.join("new-first", [peers, "writes"], [needed, "lateDeletes"], DEPENDENCY_GOES_LAST);
+  builder.join("delete-first", [peers, "deletes"], [needed, "writes"], DEPENDANT_GOES_FIRST);
+  builder.join("delete-first", [needed, "earlyDeletes"], [peers, "writes"], DEPENDENCY_GOES_FIRST);
 }

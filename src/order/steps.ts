@@ -1,7 +1,9 @@
-import { present, warning, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { present, warning, type Diagnostic } from "../base/diagnostic.js";
+import { reachable } from "../base/graphs.js";
+import { append } from "../base/maps.js";
 import type { Plan } from "../plan/plan.js";
-import { append, reachable } from "./collections.js";
-import { Draft } from "./draft.js";
+import { breakCycles, type Yielded } from "./break-cycles.js";
+import { GraphBuilder } from "./builder.js";
 import {
   describeNode,
   describeReason,
@@ -14,17 +16,16 @@ import {
 } from "./graph.js";
 import { addInferredEdges } from "./inferred-edges.js";
 import { addStatedEdges } from "./stated-edges.js";
-import { untangle, type Yielded } from "./untangle.js";
 
 const MOST_LISTED = 10;
 
 /** The plan's steps and the order between them. Throws only for a cycle of edges that are never dropped. */
 export function orderSteps(plan: Plan): StepGraph {
-  const draft = new Draft(plan.changes);
-  addStatedEdges(draft);
-  addInferredEdges(draft, plan);
-  const { edges, yielded } = untangle(draft.nodes, draft.fixed, draft.yielding);
-  return { ...withoutIdleBarriers(draft.nodes, edges), dropped: droppedEdges(draft.nodes, yielded) };
+  const builder = new GraphBuilder(plan.changes);
+  addStatedEdges(builder);
+  addInferredEdges(builder, plan);
+  const { edges, yielded } = breakCycles(builder.nodes, builder.fixed, builder.yielding);
+  return { ...withoutIdleBarriers(builder.nodes, edges), dropped: droppedEdges(builder.nodes, yielded) };
 }
 
 /** Those that the user should hear of. An inferred edge goes unsaid, and so does one that gave way to letting go. */
@@ -84,6 +85,7 @@ export function describeDropped({ nodes, dropped }: StepGraph): Diagnostic[] {
   if (dropped.length > MOST_LISTED) lines.push(`  and ${dropped.length - MOST_LISTED} more`);
   return [
     warning(
+      "order-dropped",
       "Recorded dependencies form a loop",
       `Not every recorded order can be kept, so these are dropped and all others hold:\n\n${lines.join("\n")}\n\n` +
         "A delete that the cloud refuses is tried again. To see a loop, save the plan with -out=FILE and run:\n\n" +

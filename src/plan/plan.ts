@@ -1,8 +1,8 @@
 import type { InstanceAddress } from "../addresses/instance.js";
 import type { ProviderAddress, ProviderSource } from "../addresses/provider.js";
-import type { GuardLift } from "../clouds/protections.js";
+import type { SourceRange } from "../base/source.js";
 import type { Config } from "../config/model.js";
-import type { SourceRange } from "../diagnostics/source.js";
+import type { GuardLift } from "../inventory/guards.js";
 import type { ProviderSchema, ResourceSchema } from "../providers/provider.js";
 import type { CheckResult, State, StoredObject } from "../state/state.js";
 import type { Path, Value } from "../values/value.js";

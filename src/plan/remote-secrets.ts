@@ -2,18 +2,18 @@
 // configurations that the stock engines accept. So their texts are noted beside the plan, to be hidden when it is shown.
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatConfigResource } from "../addresses/instance.js";
+import { storedValue } from "../evaluate/schemas.js";
 import {
   readRemoteOutputs,
   REMOTE_STATE_BLOCK,
   REMOTE_STATE_TYPE,
   type RemoteStateReader,
 } from "../providers/built-in/remote-state.js";
+import { copyableKeys, copyableSecrets, type Secrets } from "../secrets/secrets.js";
 import type { State, StoredOutput } from "../state/state.js";
 import { unmarkDeep, withMarks } from "../values/marks.js";
 import { entryOf, isMapping, SENSITIVE, type Value } from "../values/value.js";
 import type { Plan, RemoteSecrets } from "./plan.js";
-import { echoable, echoableKeys, type Secrets } from "./secrets.js";
-import { storedValue } from "./stored-values.js";
 
 /** A read that serves only the display must not hold up a destroy. */
 const LONGEST_WAIT_MS = 3000;
@@ -71,7 +71,7 @@ export class RemoteStates {
     const defaults = entryOf(record, "defaults");
     const isSecret = (name: string): boolean => current?.get(name)?.sensitive ?? !(defaults && entryOf(defaults, name));
     const values = [...outputs.entries].flatMap(([name, value]) => (isSecret(name) ? withMarks(value, SENSITIVE) : []));
-    return [...echoable(values), ...values.flatMap(echoableKeys)];
+    return [...copyableSecrets(values), ...values.flatMap(copyableKeys)];
   }
 
   /** For a data source that the run has not read, as in a destroy. */

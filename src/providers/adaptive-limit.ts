@@ -4,8 +4,8 @@ export const CEILING = 128;
 
 const LEAST = 2;
 /** How long every call must stay unanswered before more are let in: those known to be slow, and others. */
-const SLOW_PATIENCE_MS = 100;
-const PATIENCE_MS = 1000;
+const SLOW_WAIT_MS = 100;
+const WAIT_MS = 1000;
 /** Throttles come in bursts, and one burst cuts once. */
 const BURST_MS = 1000;
 const CALM_MS = 5000;
@@ -86,12 +86,12 @@ export class AdaptiveLimit {
     this.want();
     if (this.limit >= this.ceiling) return Infinity;
     const cautious = this.wasThrottled || this.suffering;
-    const patience = slow && !cautious ? SLOW_PATIENCE_MS : PATIENCE_MS;
-    const due = Math.max(this.lastChange + patience, this.lastThrottle + CALM_MS);
+    const waitMs = slow && !cautious ? SLOW_WAIT_MS : WAIT_MS;
+    const due = Math.max(this.lastChange + waitMs, this.lastThrottle + CALM_MS);
     if (now < due) return due;
     this.growTo(cautious ? this.limit + 1 : this.limit * 2);
     this.lastChange = now;
-    return now + patience;
+    return now + waitMs;
   }
 
   private get wasThrottled(): boolean {

@@ -1,5 +1,5 @@
 import { BUILT_IN_PROVIDER, type ProviderSource } from "../addresses/provider.js";
-import { DiagnosticError } from "../diagnostics/diagnostic.js";
+import { DiagnosticError } from "../base/diagnostic.js";
 import { BUILT_IN_SCHEMA, BuiltInProvider } from "./built-in/provider.js";
 import type { RemoteStateReader } from "./built-in/remote-state.js";
 import type { ProviderLocator } from "./locator.js";

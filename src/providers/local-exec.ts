@@ -1,13 +1,13 @@
-import { spawn, type ChildProcessByStdio } from "node:child_process";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { spawn, type ChildProcessByStdio } from "node:child_process";
 import type { Readable } from "node:stream";
 import { isatty } from "node:tty";
+import { codeOf } from "../base/diagnostic.js";
 import type { Environment } from "../config/files.js";
-import { codeOf } from "../diagnostics/diagnostic.js";
 import { deepMarks } from "../values/marks.js";
 import { blockSchema } from "../values/schema-operations.js";
-import { BOOL, STRING, listType, mapType } from "../values/types.js";
+import { BOOL, listType, mapType, STRING } from "../values/types.js";
 import { entryOf, isMapping, isSequence, type Value } from "../values/value.js";
 import { readLines } from "./lines.js";
 

@@ -62,7 +62,13 @@ export type RawObject = Readonly<{
   identity?: Identity;
 }>;
 
-export type PlanRequest = Readonly<{ type: string; prior: RemoteObject; proposed: Value; config: Value; meta?: Value }>;
+export type PlanChangeRequest = Readonly<{
+  type: string;
+  prior: RemoteObject;
+  proposed: Value;
+  config: Value;
+  meta?: Value;
+}>;
 
 export type ApplyRequest = Readonly<{
   type: string;
@@ -106,7 +112,7 @@ export interface Provider {
   /** Also upgrades the identity when its version is behind. */
   upgrade(type: string, object: RawObject): Promise<Reply<RemoteObject>>;
   read(type: string, current: RemoteObject, meta?: Value): Promise<Reply<RemoteObject>>;
-  plan(request: PlanRequest): Promise<Reply<PlannedObject>>;
+  plan(request: PlanChangeRequest): Promise<Reply<PlannedObject>>;
   apply(request: ApplyRequest): Promise<Reply<AppliedObject>>;
   import(type: string, by: ImportKey): Promise<Reply<Imported>>;
   move(from: MoveSource, type: string): Promise<Reply<RemoteObject>>;

@@ -1,5 +1,5 @@
 import { formatInstance, formatKey, formatModule, formatResourceName } from "../addresses/instance.js";
-import type { GuardLift } from "../clouds/protections.js";
+import type { GuardLift } from "../inventory/guards.js";
 import type { Change } from "../plan/plan.js";
 import { formatValue } from "../values/literal.js";
 import { quoted } from "./text.js";

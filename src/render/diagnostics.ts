@@ -1,7 +1,9 @@
-import { isError, type Diagnostic, type ReferenceValue } from "../diagnostics/diagnostic.js";
-import { describePlace, type SourceRange } from "../diagnostics/source.js";
+import { isError, type Diagnostic, type ReferenceValue } from "../base/diagnostic.js";
+import { groupBy } from "../base/maps.js";
+import { describePlace, type SourceRange } from "../base/source.js";
+import { quoteWord } from "../base/wording.js";
 import { snippetOf } from "./snippet.js";
-import { counted, groupBy, oneLine, paint, printable, type Style } from "./text.js";
+import { counted, oneLine, paint, printable, type Style } from "./text.js";
 
 export type DiagnosticStyle = Style &
   Readonly<{
@@ -44,7 +46,7 @@ function renderPlace(range: SourceRange, style: Style): string {
 
 /** Long lines are left for the terminal to wrap, so that ids and commands can be searched for and copied whole. */
 function renderDiagnostic(diagnostic: Diagnostic, style: DiagnosticStyle): string {
-  const { summary, detail, range, address, values = [] } = diagnostic;
+  const { summary, detail, range, address, values = [], next = [] } = diagnostic;
   const label = isError(diagnostic) ? paint(style, "red", "Error:") : paint(style, "yellow", "Warning:");
   const subject = address ? `  with ${printable(address)}${range ? "," : ""}\n` : "";
   const source = range ? renderPlace(range, style) + renderValues(values, style) : "";
@@ -52,6 +54,9 @@ function renderDiagnostic(diagnostic: Diagnostic, style: DiagnosticStyle): strin
     paint(style, "bold", `${label} ${printable(summary).trim()}`),
     subject + source,
     printable(asTyped(detail, style)),
+    ...next.map(({ purpose, words }) =>
+      printable(`${purpose}:\n\n  ${[style.program ?? "rewild", ...words.map(quoteWord)].join(" ")}`),
+    ),
   ];
   return parts.map((part) => (part.trim() ? `\n${part.trimEnd()}\n` : "")).join("");
 }

@@ -1,4 +1,4 @@
-import type { Leak } from "../operations/leaks.js";
+import type { Leak } from "../commands/leaks/leaks.js";
 import { counted, oneLine, paint, type Style } from "./text.js";
 
 function describe({ address, id, foundIn, released, restoreAs }: Leak): string {

@@ -1,16 +1,17 @@
 import { formatInstance } from "../addresses/instance.js";
-import { withEchoesHidden } from "../plan/echoes.js";
+import { groupBy } from "../base/maps.js";
 import type { Action, Change, Drift, OutputChange, Plan, PlanMode } from "../plan/plan.js";
+import { withCopiesHidden } from "../plan/secret-copies.js";
 import { withMarks } from "../values/marks.js";
 import { DYNAMIC } from "../values/types.js";
 import { SENSITIVE, type Value } from "../values/value.js";
 import { changeHeading } from "./change-heading.js";
 import { compareValues } from "./diff/compare.js";
-import type { DiffStyle, Difference } from "./diff/difference.js";
+import type { Difference, DiffStyle } from "./diff/difference.js";
 import { blockHeader, compareObject } from "./diff/object.js";
 import { printBlock, printValue, symbol, type Layout } from "./diff/print.js";
 import { countPlan, goneResources, isShown, planSummary } from "./plan-counts.js";
-import { counted, groupBy, oneLine, paint, printable, type Ink, type Style } from "./text.js";
+import { counted, oneLine, paint, printable, type Ink, type Style } from "./text.js";
 
 /** In the order of the legend. */
 const ACTIONS: ReadonlyMap<Action, Readonly<{ sign: string; ink: Ink; meaning: string }>> = new Map([
@@ -104,7 +105,7 @@ function renderOutputChanges(outputs: readonly OutputChange[], style: DiffStyle)
 
 /** The familiar diff, in pieces, so that a very large plan is never one string. */
 export function* renderPlan(given: Plan, style: DiffStyle): Generator<string> {
-  const plan = withEchoesHidden(given);
+  const plan = withCopiesHidden(given);
   const changes = plan.changes.filter(isShown);
   const outputs = plan.outputs.filter(({ action }) => action !== "no-op");
   const gone = goneResources(plan).map(({ key }) => key);

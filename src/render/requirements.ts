@@ -1,5 +1,5 @@
 import type { ProviderSource } from "../addresses/provider.js";
-import type { ModuleRequirements } from "../operations/providers.js";
+import type { ModuleRequirements } from "../commands/setup/providers.js";
 import { printable } from "./text.js";
 
 function branches({ providers, children }: ModuleRequirements): string[] {

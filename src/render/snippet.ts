@@ -1,4 +1,4 @@
-import { positionAt, type SourceRange } from "../diagnostics/source.js";
+import { positionAt, type SourceRange } from "../base/source.js";
 
 const MAX_LINES = 8;
 /** How much of a very long line is kept on each side of the place at fault. */

@@ -1,4 +1,4 @@
-import type { StackList } from "../stacks/list.js";
+import type { StackList } from "../commands/stacks/list.js";
 import { oneLine, paint, type Style } from "./text.js";
 
 export function renderStackList({ stacks, waves }: StackList, style: Style): string {

@@ -1,8 +1,8 @@
 // What became of many stacks, in words.
 import { DEFAULT_WORKSPACE } from "../backends/backend.js";
+import type { AllResult } from "../commands/stacks/run.js";
 import type { PlanMode } from "../plan/plan.js";
 import { totalCounts, type StackOutcome } from "../stacks/outcome.js";
-import type { AllResult } from "../stacks/run-all.js";
 import { countPlan, planSummary } from "./plan-counts.js";
 import { accounting, endingSummary, type Ending } from "./run/ending.js";
 import { oneLine, paint, type Style } from "./text.js";

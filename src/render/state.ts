@@ -1,7 +1,7 @@
 import { compareInstances, formatInstance } from "../addresses/instance.js";
 import type { ProviderSource } from "../addresses/provider.js";
-import { present } from "../diagnostics/diagnostic.js";
-import { stateWithEchoesHidden } from "../plan/echoes.js";
+import { present } from "../base/diagnostic.js";
+import { stateWithCopiesHidden } from "../plan/secret-copies.js";
 import type { ProviderSchema } from "../providers/provider.js";
 import { keyOf, type State, type StoredObject, type StoredOutput } from "../state/state.js";
 import { compareText, sortedByKey } from "../values/key-order.js";
@@ -32,7 +32,7 @@ export function objectsInOrder(state: State): StoredObject[] {
 }
 
 function forDisplay(decoded: DecodedState): DecodedState {
-  return { ...decoded, values: stateWithEchoesHidden(decoded.state, decoded.values) };
+  return { ...decoded, values: stateWithCopiesHidden(decoded.state, decoded.values) };
 }
 
 function renderObject(object: StoredObject, { values, schemas }: DecodedState, style: DiffStyle): string {

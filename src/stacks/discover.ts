@@ -1,11 +1,11 @@
 // Finds the root modules under a directory.
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { fail } from "../base/diagnostic.js";
 import { relativeDir } from "../config/directories.js";
 import { allModules } from "../config/tree.js";
-import { fail } from "../diagnostics/diagnostic.js";
-import type { StackOptions } from "../operations/options.js";
-import { locateStack, openStack, type Stack } from "../operations/stack.js";
+import type { StackOptions } from "../run/options.js";
+import { locateStack, openStack, type Stack } from "../run/stack.js";
 
 /** `name` is the stack's directory, relative to where the search began. */
 export type Member = Readonly<{ name: string; stack: Stack }>;
@@ -28,6 +28,7 @@ function candidates(top: string): string[] {
     }
     if (queue.length > MAX_SEARCHED_DIRECTORIES) {
       fail(
+        "limit-exceeded",
         "Too many directories",
         `The search for stacks covers at most ${MAX_SEARCHED_DIRECTORIES}. Start it further down.`,
       );
@@ -57,7 +58,11 @@ function optionsFor(options: StackOptions, dir: string): StackOptions {
 
 function refuseSharedDataDirs(members: readonly Member[]): void {
   if (new Set(members.map(({ stack }) => stack.dataDir)).size === members.length) return;
-  fail("Invalid TF_DATA_DIR", "Stacks cannot share a data directory. Give one inside each stack, or none.");
+  fail(
+    "invalid-option",
+    "Invalid TF_DATA_DIR",
+    "Stacks cannot share a data directory. Give one inside each stack, or none.",
+  );
 }
 
 function refuseStrayVariables(members: readonly Member[], { variableArguments = [], variables }: StackOptions): void {
@@ -66,7 +71,8 @@ function refuseStrayVariables(members: readonly Member[], { variableArguments = 
     ...Object.keys(variables ?? {}),
   ];
   const stray = given.find((name) => !members.some(({ stack }) => stack.config.root.module.variables.has(name)));
-  if (stray !== undefined) fail("Value for undeclared variable", `None of the stacks declares a variable "${stray}".`);
+  if (stray !== undefined)
+    fail("invalid-variable", "Value for undeclared variable", `None of the stacks declares a variable "${stray}".`);
 }
 
 /** A directory is a stack if it keeps state, or if nothing calls it and it is not in a folder named `modules`. */
@@ -83,7 +89,7 @@ export function discoverStacks(options: StackOptions): Member[] {
   );
   const isModule = ({ name, stack }: Member): boolean => called.has(stack.dir) || name.split("/").includes("modules");
   const members = all.filter((member) => keepsState(member.stack) || !isModule(member));
-  if (members.length === 0) fail("No stacks", `There is no root module in or under ${top}.`);
+  if (members.length === 0) fail("no-configuration", "No stacks", `There is no root module in or under ${top}.`);
   refuseSharedDataDirs(members);
   refuseStrayVariables(members, options);
   return members;

@@ -1,18 +1,18 @@
 // Works out which stack needs which.
-import { fail, type Diagnostics } from "../diagnostics/diagnostic.js";
-import { entry, reachable } from "../order/collections.js";
-import { IdIndex } from "../order/ids.js";
-import { components } from "../plan/dependencies/components.js";
+import { fail, type Diagnostics } from "../base/diagnostic.js";
+import { components, reachable } from "../base/graphs.js";
+import { getOrCreate } from "../base/maps.js";
+import { IdIndex } from "../plan/ids.js";
 import { entryOf } from "../values/value.js";
-import type { EstateStack, OwnedObject, Survey } from "./survey.js";
+import type { OwnedObject, Survey, SurveyedStack } from "./survey.js";
 
-function refuseCycle(stacks: readonly EstateStack[]): void {
+function refuseCycle(stacks: readonly SurveyedStack[]): void {
   const loop = components(stacks, ({ needs }) => [...needs.keys()]).find(({ length }) => length > 1);
   if (!loop) return;
   const hops = loop.flatMap(({ name, needs }) =>
     [...needs].flatMap(([other, why]) => (loop.includes(other) ? `  ${name} needs ${other.name}: ${why}` : [])),
   );
-  fail("Cycle between stacks", `These read each other's state, so none can go first:\n${hops.join("\n")}`);
+  fail("cycle", "Cycle between stacks", `These read each other's state, so none can go first:\n${hops.join("\n")}`);
 }
 
 export function linkByRemoteState(surveys: readonly Survey[], diagnostics: Diagnostics): void {
@@ -21,7 +21,7 @@ export function linkByRemoteState(surveys: readonly Survey[], diagnostics: Diagn
     for (const [address, places] of reads) {
       if (places.length === 0) {
         const detail = `${self.name}: whose state ${address} reads cannot be told until the stack has been applied once.`;
-        diagnostics.warn("A stack's order may be incomplete", detail);
+        diagnostics.warn("stack-order-unknown", "A stack's order may be incomplete", detail);
       }
       for (const needed of places.flatMap((place) => byPlace.get(place) ?? [])) {
         if (needed !== self) self.needs.set(needed, `${address} reads its state`);
@@ -32,7 +32,7 @@ export function linkByRemoteState(surveys: readonly Survey[], diagnostics: Diagn
 }
 
 /** `why` names the first of the `count` objects that attest it. */
-type IdLink = { readonly from: EstateStack; readonly to: EstateStack; readonly why: string; count: number };
+type IdLink = { readonly from: SurveyedStack; readonly to: SurveyedStack; readonly why: string; count: number };
 
 function idLinks(objects: readonly OwnedObject[]): IdLink[] {
   const ids = new IdIndex(objects.filter(({ address }) => address.mode === "managed"));
@@ -41,7 +41,7 @@ function idLinks(objects: readonly OwnedObject[]): IdLink[] {
     if (!held || held.owner === holder.owner) return;
     const [from, to] = [holder.owner, held.owner];
     const first = (): IdLink => ({ from, to, why: `${holder.key} ${how} ${held.key}`, count: 0 });
-    entry(links, `${from.name}\0${to.name}`, first).count++;
+    getOrCreate(links, `${from.name}\0${to.name}`, first).count++;
   };
   for (const holder of objects) {
     const id = holder.address.mode === "data" ? entryOf(holder.value, "id") : undefined;
@@ -59,7 +59,7 @@ export function linkByHeldIds(surveys: readonly Survey[], diagnostics: Diagnosti
     if (reachable([to], ({ needs }) => needs.keys()).has(from)) {
       from.unorderedNeeds.add(to);
       const detail = `${from.name} needs ${to.name}: ${why}. But ${to.name} needs ${from.name} too, and so is torn down first.`;
-      diagnostics.warn("Stacks need each other", detail);
+      diagnostics.warn("stack-order-unknown", "Stacks need each other", detail);
     } else from.needs.set(to, why);
   }
 }

@@ -1,5 +1,5 @@
 import type { Counts } from "../apply/report.js";
-import type { ApplyResult, PlanResult } from "../operations/options.js";
+import type { ApplyResult, PlanResult } from "../run/options.js";
 
 /**
  * - `planned`: it has a plan that was not applied.

@@ -3,15 +3,15 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { formatConfigResource, formatModulePath, formatResourceName, within } from "../addresses/instance.js";
 import { BUILT_IN_PROVIDER } from "../addresses/provider.js";
+import { Diagnostics } from "../base/diagnostic.js";
+import { errorsOf } from "../base/errors.js";
 import { staticScope } from "../config/static-scope.js";
 import { allModules } from "../config/tree.js";
-import { Diagnostics } from "../diagnostics/diagnostic.js";
+import { storedValue } from "../evaluate/schemas.js";
 import { evaluate } from "../lang/evaluate.js";
-import { chooseBackend, withBackend, type BackendChoice } from "../operations/stack-backend.js";
-import type { Stack } from "../operations/stack.js";
-import { faultsOf } from "../plan/faults.js";
-import { storedValue } from "../plan/stored-values.js";
 import type { ProviderCatalog } from "../providers/provider.js";
+import { chooseBackend, withBackend, type BackendChoice } from "../run/stack-backend.js";
+import type { Stack } from "../run/stack.js";
 import type { State } from "../state/state.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { unmarkDeep } from "../values/marks.js";
@@ -47,7 +47,7 @@ export async function placeRead(stack: Stack, marked: Value): Promise<string | u
       workspace?.kind === "string" ? workspace.value : "default",
     );
   } catch (error) {
-    faultsOf(error);
+    errorsOf(error);
     return undefined;
   }
 }

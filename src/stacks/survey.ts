@@ -1,31 +1,31 @@
 // What one stack's configuration and state tell of its place among the others.
-import { warning, type Diagnostics } from "../diagnostics/diagnostic.js";
+import { warning, type Diagnostics } from "../base/diagnostic.js";
+import { errorsOf } from "../base/errors.js";
+import { storedValue } from "../evaluate/schemas.js";
 import { openCatalog } from "../install/catalog.js";
-import { readState } from "../operations/open-state.js";
-import type { Existing } from "../order/ids.js";
-import { faultsOf } from "../plan/faults.js";
-import { storedValue } from "../plan/stored-values.js";
+import type { Existing } from "../plan/ids.js";
 import type { ProviderCatalog, ProviderSchema } from "../providers/provider.js";
+import { readState } from "../run/open-state.js";
 import type { State } from "../state/state.js";
 import type { Member } from "./discover.js";
 import { ownPlace, placesRead } from "./state-places.js";
 
-export type EstateStack = Member &
+export type SurveyedStack = Member &
   Readonly<{
     /** Where it keeps its state, if that can be told. */
     place?: string;
     /** How many managed objects its state holds. Undefined when the state cannot be read. */
     objectCount?: number;
     /** The stacks that it stands on, each with the reason. They form no cycle. */
-    needs: Map<EstateStack, string>;
+    needs: Map<SurveyedStack, string>;
     /** Needs that would have closed a cycle, and so have no say in the order. */
-    unorderedNeeds: Set<EstateStack>;
+    unorderedNeeds: Set<SurveyedStack>;
   }>;
 
-export type OwnedObject = Existing & Readonly<{ owner: EstateStack }>;
+export type OwnedObject = Existing & Readonly<{ owner: SurveyedStack }>;
 
 export type Survey = Readonly<{
-  self: EstateStack;
+  self: SurveyedStack;
   lineage?: string;
   objects: readonly OwnedObject[];
   /** By the address of a `terraform_remote_state`, the places that it reads. */
@@ -42,9 +42,9 @@ async function findState({ name, stack }: Member, diagnostics: Diagnostics): Pro
     const managed = [...(state?.objects.values() ?? [])].filter(({ address }) => address.mode === "managed");
     return { place, state, objectCount: managed.length };
   } catch (error) {
-    const causes = faultsOf(error).map(({ summary, detail }) => `${summary}: ${detail}`);
+    const causes = errorsOf(error).map(({ summary, detail }) => `${summary}: ${detail}`);
     const detail = `${name} may need stacks that its configuration does not name.\n\n${causes.join("\n")}`;
-    diagnostics.add(warning("A stack's state cannot be read", detail));
+    diagnostics.add(warning("stack-order-unknown", "A stack's state cannot be read", detail));
     return { place };
   }
 }
@@ -52,12 +52,12 @@ async function findState({ name, stack }: Member, diagnostics: Diagnostics): Pro
 /** The schema tells arguments from computed back-references. Ids are found without it, as on a fresh checkout. */
 async function installedSchema(catalog: ProviderCatalog, source: string): Promise<ProviderSchema | undefined> {
   if (!catalog.isInstalled(source)) return undefined;
-  return catalog.schema(source).catch((error: unknown) => void faultsOf(error));
+  return catalog.schema(source).catch((error: unknown) => void errorsOf(error));
 }
 
 export async function survey(member: Member, diagnostics: Diagnostics): Promise<Survey> {
   const { place, state, objectCount } = await findState(member, diagnostics);
-  const self: EstateStack = { ...member, place, objectCount, needs: new Map(), unorderedNeeds: new Set() };
+  const self: SurveyedStack = { ...member, place, objectCount, needs: new Map(), unorderedNeeds: new Set() };
   const catalog = openCatalog(member.stack);
   try {
     const objects: OwnedObject[] = [];

@@ -1,6 +1,6 @@
 import { createCipheriv, createDecipheriv, pbkdf2Sync, randomBytes, type CipherGCMTypes } from "node:crypto";
+import { fail } from "../base/diagnostic.js";
 import { parseJson } from "../config/json.js";
-import { fail } from "../diagnostics/diagnostic.js";
 import type { Stamp } from "./state.js";
 
 /** How a key was derived, as OpenTofu stores it beside the encrypted data. */
@@ -151,13 +151,18 @@ export class Cipher {
     if (!envelope) {
       if (this.methods.some(({ kind }) => kind === "unencrypted")) return { plain: stored, outdated: this.encrypts };
       fail(
+        "encryption-failed",
         "Encryption expected",
         `The configuration asks for encryption, but ${name} is not encrypted, or is damaged. ` +
           'To encrypt a plain one, add a fallback block whose method is of the type "unencrypted".',
       );
     }
     if (envelope.encryption_version !== ENVELOPE_VERSION) {
-      fail("Unsupported encryption format", `${name} is not encrypted in OpenTofu's format ${ENVELOPE_VERSION}.`);
+      fail(
+        "encryption-failed",
+        "Unsupported encryption format",
+        `${name} is not encrypted in OpenTofu's format ${ENVELOPE_VERSION}.`,
+      );
     }
     for (const [index, method] of this.methods.entries()) {
       const plain = method.kind === "aes_gcm" ? decrypt(method, envelope) : undefined;
@@ -167,7 +172,11 @@ export class Cipher {
     const cause = this.methods.some(({ kind }) => kind === "aes_gcm")
       ? "no configured method opens it: the passphrase or the key provider's name differs, or the data is damaged"
       : "no key is configured for it. Give one in an encryption block or in TF_ENCRYPTION";
-    return fail("Decryption failed", `${name} is encrypted${keys && ` with ${keys}`}, and ${cause}.`);
+    return fail(
+      "encryption-failed",
+      "Decryption failed",
+      `${name} is encrypted${keys && ` with ${keys}`}, and ${cause}.`,
+    );
   }
 }
 

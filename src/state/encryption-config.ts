@@ -1,5 +1,5 @@
-import { DiagnosticError, Diagnostics, fail } from "../diagnostics/diagnostic.js";
-import type { SourceRange } from "../diagnostics/source.js";
+import { DiagnosticError, Diagnostics, fail } from "../base/diagnostic.js";
+import type { SourceRange } from "../base/source.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Attribute, Block, Body, BodySchema, Content } from "../hcl/body.js";
 import { mergeBodies } from "../hcl/merge.js";
@@ -78,7 +78,7 @@ function withoutSecrets<T>(work: () => T): T {
   } catch (error) {
     if (!(error instanceof DiagnosticError)) throw error;
     throw new DiagnosticError(
-      error.diagnostics.map(({ severity, summary, detail, range }) => ({
+      error.diagnostics.map(({ severity, code, summary, detail, range }) => ({
         severity,
         summary,
         detail,
@@ -128,7 +128,7 @@ export class Encryption {
     );
     for (const block of blocks) {
       const name = [block.type, ...block.labels].join(".");
-      if (seen.has(name)) fail(INVALID, `${name} is declared twice.`, block.range);
+      if (seen.has(name)) fail("encryption-failed", INVALID, `${name} is declared twice.`, block.range);
       seen.add(name);
       this.blocks.set(name, [...(this.blocks.get(name) ?? []), block]);
     }
@@ -146,14 +146,31 @@ export class Encryption {
       const methods: Method[] = [];
       while (layers.length > 0) {
         const written = layers.map(({ attributes }) => attributes.get("method")).findLast(Boolean);
-        if (!written) fail(INVALID, `The ${name} block, or a fallback in it, names no method.`, blocks[0]?.range);
+        if (!written)
+          fail(
+            "encryption-failed",
+            INVALID,
+            `The ${name} block, or a fallback in it, names no method.`,
+            blocks[0]?.range,
+          );
         const method = this.method(written.expression);
         if (enforced && method.kind === "unencrypted") {
-          fail(INVALID, `Encryption of the ${name} is enforced, so no method may be "unencrypted".`, written.range);
+          fail(
+            "encryption-failed",
+            INVALID,
+            `Encryption of the ${name} is enforced, so no method may be "unencrypted".`,
+            written.range,
+          );
         }
         methods.push(method);
         const [fallback, second] = layers.findLast((layer) => layer.blocks.length > 0)?.blocks ?? [];
-        if (second) fail(INVALID, "Only one fallback may stand here; nest the next one inside it.", second.range);
+        if (second)
+          fail(
+            "encryption-failed",
+            INVALID,
+            "Only one fallback may stand here; nest the next one inside it.",
+            second.range,
+          );
         layers = fallback ? [contentOf(fallback.body, TARGET)] : [];
       }
       return new Cipher(methods);
@@ -165,11 +182,12 @@ export class Encryption {
     const traversal = asTraversal(expression);
     const steps = pathOf(traversal?.steps ?? []).map(nameIn);
     if (traversal?.root !== root || steps.length !== 2) {
-      fail(INVALID, `This must be a reference of the form ${root}.TYPE.NAME.`, expression.range);
+      fail("encryption-failed", INVALID, `This must be a reference of the form ${root}.TYPE.NAME.`, expression.range);
     }
     const name = [root, ...steps].join(".");
     const [block, override] = this.blocks.get(name) ?? [];
-    if (!block) fail(INVALID, `${name} is declared neither here nor in TF_ENCRYPTION.`, expression.range);
+    if (!block)
+      fail("encryption-failed", INVALID, `${name} is declared neither here nor in TF_ENCRYPTION.`, expression.range);
     return { ...block, name, body: override ? mergeBodies(block.body, override.body) : block.body };
   }
 
@@ -180,13 +198,19 @@ export class Encryption {
       return { kind: "unencrypted" };
     }
     if (labels[0] !== "aes_gcm") {
-      fail("Unsupported encryption method", `rewild has aes_gcm and unencrypted, but not "${labels[0]}".`, range);
+      fail(
+        "unsupported",
+        "Unsupported encryption method",
+        `rewild has aes_gcm and unencrypted, but not "${labels[0]}".`,
+        range,
+      );
     }
     const { attributes } = contentOf(body, { attributes: ["keys", "aad"] });
-    const keys = attributes.get("keys") ?? fail(INVALID, 'The aes_gcm method needs "keys".', range);
+    const keys =
+      attributes.get("keys") ?? fail("encryption-failed", INVALID, 'The aes_gcm method needs "keys".', range);
     const key = this.key(keys.expression);
     if (!AES_KEY_LENGTHS.includes(key.settings.keyLength)) {
-      fail(INVALID, "The aes_gcm method needs a key_length of 16, 24 or 32.", keys.range);
+      fail("encryption-failed", INVALID, "The aes_gcm method needs a key_length of 16, 24 or 32.", keys.range);
     }
     const aad = this.value(attributes.get("aad"), listType(NUMBER));
     const bytes = aad?.kind === "list" ? aad.items.map((item) => this.whole(item, "aad", 0, 255, range)) : undefined;
@@ -196,10 +220,15 @@ export class Encryption {
   private key(reference: Expression): PassphraseKey {
     const { name, labels, body, range } = this.referred(reference, "key_provider");
     const known = this.keys.get(name);
-    if (known === "pending") fail(INVALID, `${name} is chained to itself.`, reference.range);
+    if (known === "pending") fail("encryption-failed", INVALID, `${name} is chained to itself.`, reference.range);
     if (known) return known;
     if (labels[0] !== "pbkdf2") {
-      fail("Unsupported key provider", `rewild has only the pbkdf2 key provider, and not "${labels[0]}".`, range);
+      fail(
+        "unsupported",
+        "Unsupported key provider",
+        `rewild has only the pbkdf2 key provider, and not "${labels[0]}".`,
+        range,
+      );
     }
     const { attributes } = contentOf(body, PBKDF2);
     const text = (setting: string): string | undefined => {
@@ -212,12 +241,19 @@ export class Encryption {
     };
     const passphrase = text("passphrase");
     const chain = attributes.get("chain");
-    if (passphrase && chain) fail(INVALID, `${name} takes a passphrase or a chain, not both.`, range);
+    if (passphrase && chain)
+      fail("encryption-failed", INVALID, `${name} takes a passphrase or a chain, not both.`, range);
     if (!chain && Buffer.byteLength(passphrase ?? "") < LEAST_PASSPHRASE_BYTES) {
-      fail(INVALID, `${name} needs a passphrase of at least ${LEAST_PASSPHRASE_BYTES} characters.`, range);
+      fail(
+        "encryption-failed",
+        INVALID,
+        `${name} needs a passphrase of at least ${LEAST_PASSPHRASE_BYTES} characters.`,
+        range,
+      );
     }
     const hashFunction = text("hash_function") ?? "sha512";
-    if (!HASH_FUNCTIONS.includes(hashFunction)) fail(INVALID, "hash_function must be sha256 or sha512.", range);
+    if (!HASH_FUNCTIONS.includes(hashFunction))
+      fail("encryption-failed", INVALID, "hash_function must be sha256 or sha512.", range);
     const settings = {
       storedAs: text("encrypted_metadata_alias") ?? name,
       hashFunction,
@@ -238,7 +274,7 @@ export class Encryption {
   private whole(value: Value, setting: string, least: number, most: number, range: SourceRange): number {
     const number = value.kind === "number" && typeof value.value === "number" ? value.value : NaN;
     if (number >= least && number <= most) return number;
-    return fail(INVALID, `${setting} takes whole numbers from ${least} to ${most}.`, range);
+    return fail("encryption-failed", INVALID, `${setting} takes whole numbers from ${least} to ${most}.`, range);
   }
 
   private value(attribute: Attribute | undefined, type: Type): Value | undefined {
@@ -248,8 +284,10 @@ export class Encryption {
       checked((found) => evaluate(expression, this.scope, found)),
       type,
     );
-    if (value instanceof ConversionError) fail(INVALID, `${name} must be of the type ${type.kind}.`, range);
-    if (value.kind === "unknown") fail(INVALID, `${name} must be known before the run begins.`, range);
+    if (value instanceof ConversionError)
+      fail("encryption-failed", INVALID, `${name} must be of the type ${type.kind}.`, range);
+    if (value.kind === "unknown")
+      fail("encryption-failed", INVALID, `${name} must be known before the run begins.`, range);
     return value;
   }
 }

@@ -1,6 +1,6 @@
 import { constants, isUtf8 } from "node:buffer";
-import { fail } from "../diagnostics/diagnostic.js";
-import { COMPATIBLE_VERSION } from "../diagnostics/version.js";
+import { fail } from "../base/diagnostic.js";
+import { COMPATIBLE_VERSION } from "../base/version.js";
 import { quoteJson } from "../values/json-text.js";
 import { StateReader } from "./reader.js";
 import { Scanner } from "./scanner.js";
@@ -29,6 +29,7 @@ function checkVersion(text: string, name: string): void {
       ? "A later engine wrote it, so use that engine."
       : "Upgrade it by running `apply -refresh-only` once with OpenTofu or Terraform.";
   fail(
+    "unreadable-state",
     "Unsupported state format",
     `${name} has format version ${version}, and rewild reads only version ${FORMAT_VERSION}. ${advice}`,
   );
@@ -56,15 +57,24 @@ export function parseState(source: string, name: string): State {
 
 export function decodeState(bytes: Buffer, name: string): State {
   if (bytes.length > constants.MAX_STRING_LENGTH) {
-    fail("State too large", `${name} has ${bytes.length} bytes, and the limit is ${constants.MAX_STRING_LENGTH}.`);
+    fail(
+      "limit-exceeded",
+      "State too large",
+      `${name} has ${bytes.length} bytes, and the limit is ${constants.MAX_STRING_LENGTH}.`,
+    );
   }
   // Windows PowerShell writes it for `state pull > file`.
   if (UTF_16_MARKS.includes(bytes.toString("hex", 0, 2))) {
-    fail("Unreadable state", `${name} is UTF-16 text, and a state must be UTF-8. Save it as UTF-8.`);
+    fail(
+      "unreadable-state",
+      "Unreadable state",
+      `${name} is UTF-16 text, and a state must be UTF-8. Save it as UTF-8.`,
+    );
   }
   // Parsed first, since a truncated state may end half-way through a character, and that is the better cause to give.
   const state = parseState(bytes.toString(), name);
-  if (!isUtf8(bytes)) fail("Unreadable state", `${name} is not valid UTF-8. Restore it from a backup.`);
+  if (!isUtf8(bytes))
+    fail("unreadable-state", "Unreadable state", `${name} is not valid UTF-8. Restore it from a backup.`);
   return state;
 }
 

@@ -1,6 +1,6 @@
 import { mkdir, readdir, readFile, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { fail } from "../diagnostics/diagnostic.js";
+import { fail } from "../base/diagnostic.js";
 import { isEncrypted, type Cipher } from "./cipher.js";
 import { decodeState } from "./format.js";
 import { ifPresent, PRIVATE_FOLDER, writePrivateFile } from "./private-file.js";
@@ -26,6 +26,7 @@ function entryAt(folder: string, name: string): HistoryEntry | undefined {
   const [, version] = /^v(\d+)-/.exec(name) ?? [];
   if (version && Number(version) !== HISTORY_VERSION) {
     fail(
+      "unreadable-state",
       "Unsupported history format",
       `${path} has format version ${version}, and this rewild reads version ${HISTORY_VERSION}. ` +
         "Run the rewild that wrote it.",

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
+import { DiagnosticError, fail } from "../base/diagnostic.js";
 import { fieldOf, parseJson, textField } from "../config/json.js";
-import { DiagnosticError, fail } from "../diagnostics/diagnostic.js";
 import { NO_ENCRYPTION, type Cipher } from "./cipher.js";
 import type { Intent, StateEdit } from "./edit.js";
 import { StateReader } from "./reader.js";
@@ -94,6 +94,7 @@ export function decodeHeader(bytes: Buffer, path: string): JournalHeader | "torn
   if (typeof version !== "number") return "damaged";
   if (version !== JOURNAL_VERSION) {
     fail(
+      "unreadable-state",
       "Unsupported journal format",
       `${path} has format version ${version}, and this rewild reads version ${JOURNAL_VERSION}. ` +
         "It may hold objects that are not in state, so run the rewild that wrote it.",

@@ -1,8 +1,8 @@
 import { formatResource, type InstanceKey, type ModuleAddress, type ResourceAddress } from "../addresses/instance.js";
 import { OPENTOFU_REGISTRY, type ProviderAddress } from "../addresses/provider.js";
-import { DiagnosticError } from "../diagnostics/diagnostic.js";
+import { DiagnosticError } from "../base/diagnostic.js";
 import { parseModuleAddress, parseProviderAddress } from "../lang/parse-address.js";
-import { ValueError, typeFromJson, valueFromJson } from "../values/json.js";
+import { typeFromJson, ValueError, valueFromJson } from "../values/json.js";
 import { DYNAMIC } from "../values/types.js";
 import type { Path, PathStep } from "../values/value.js";
 import type { Scanner } from "./scanner.js";

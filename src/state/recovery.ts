@@ -1,8 +1,8 @@
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { objectKey } from "../addresses/instance.js";
+import { warning, type Diagnostic } from "../base/diagnostic.js";
 import { parseJson, textField } from "../config/json.js";
-import { warning, type Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Cipher } from "./cipher.js";
 import { applyEdit } from "./edit.js";
 import { encodeState } from "./format.js";
@@ -65,6 +65,7 @@ function knownOnlyTo(records: readonly JournalRecord[], state: State): string[] 
 
 function unreadable(path: string, line: number): Diagnostic {
   return warning(
+    "unreadable-state",
     "A journal cannot be read",
     `${path} is damaged at line ${line}, or was encrypted with another key. An interrupted run wrote it, and what ` +
       "it did from there on may be missing from state. Check for objects that it left, then delete the file.",
@@ -73,6 +74,7 @@ function unreadable(path: string, line: number): Diagnostic {
 
 function notReplayed(path: string, objects: readonly string[]): Diagnostic {
   return warning(
+    "journal-not-replayed",
     "An interrupted run left objects that are not in state",
     "The state has changed since that run, so its journal was not replayed. These objects may still exist:\n\n" +
       `${listed(objects)}\n\nTheir attributes are in ${path}. Import or delete them, then delete that file.`,
@@ -81,6 +83,7 @@ function notReplayed(path: string, objects: readonly string[]): Diagnostic {
 
 function unknownOutcome(objects: readonly string[]): Diagnostic {
   return warning(
+    "create-outcome-unknown",
     "Creates of unknown outcome",
     "An earlier run asked for these objects and never got the answer, so they may exist without being in state:\n\n" +
       `${listed(objects)}\n\nLook for each one, and import or delete it if it exists.`,
@@ -139,7 +142,13 @@ export async function recover(state: State, plain: Buffer | undefined, place: Re
       changed = true;
       state.lineage = header.lineage;
       state.serial++;
-      warnings.push(warning("Recovered an interrupted run", "The steps that it finished were read from its journal."));
+      warnings.push(
+        warning(
+          "run-recovered",
+          "Recovered an interrupted run",
+          "The steps that it finished were read from its journal.",
+        ),
+      );
     }
 
     const strays = checkpoint < 0 ? knownOnlyTo(records, state) : [];

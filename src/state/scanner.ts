@@ -1,4 +1,4 @@
-import { fail } from "../diagnostics/diagnostic.js";
+import { fail } from "../base/diagnostic.js";
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -34,6 +34,7 @@ export class Scanner {
       lineStart = end + 1;
     }
     return fail(
+      "unreadable-state",
       "Unreadable state",
       `${this.name}, line ${line}, column ${at - lineStart + 1}: ${cause}.\n\n` +
         "Nothing was changed. Repair the state, or restore it from a backup.",

@@ -1,28 +1,23 @@
 import { compareKeys, formatModule, formatResource, type ModuleAddress } from "../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
-import { typeToJson, valueToJson } from "../values/json.js";
+import { memoised } from "../base/maps.js";
 import { quoteJson } from "../values/json-text.js";
+import { typeToJson, valueToJson } from "../values/json.js";
 import { compareText, sortedByKey } from "../values/key-order.js";
 import { DYNAMIC } from "../values/types.js";
 import type { Path, PathStep } from "../values/value.js";
 import type { CheckedObject, CheckResult, State, StoredObject, StoredOutput, UnknownFields } from "./state.js";
 
-/** Objects share their providers, modules and dependencies, so each is spelt once however many checkpoints follow. */
-function memoised<Key extends object>(write: (key: Key) => string): (key: Key) => string {
-  const known = new WeakMap<Key, string>();
-  return (key) => {
-    let text = known.get(key);
-    if (text === undefined) known.set(key, (text = write(key)));
-    return text;
-  };
-}
-
-const moduleText = memoised<ModuleAddress>(formatModule);
-const providerJson = memoised<ProviderAddress>((provider) => quoteJson(formatProvider(provider)));
-const configurationJson = memoised<ProviderAddress>((provider) => providerJson({ ...provider, key: undefined }));
-const dependenciesJson = memoised<readonly string[]>((names) => [...names].sort(compareText).map(quoteJson).join(","));
+const moduleText = memoised<ModuleAddress, string>(formatModule);
+const providerJson = memoised<ProviderAddress, string>((provider) => quoteJson(formatProvider(provider)));
+const configurationJson = memoised<ProviderAddress, string>((provider) =>
+  providerJson({ ...provider, key: undefined }),
+);
+const dependenciesJson = memoised<readonly string[], string>((names) =>
+  [...names].sort(compareText).map(quoteJson).join(","),
+);
 const pathJson = (path: Path): string => `[${path.map(stepJson).join(",")}]`;
-const pathsJson = memoised<readonly Path[]>((paths) => paths.map(pathJson).join(","));
+const pathsJson = memoised<readonly Path[], string>((paths) => paths.map(pathJson).join(","));
 
 function stepJson(step: PathStep): string {
   return typeof step === "string"
@@ -112,7 +107,7 @@ function mapJson<T>(entries: Iterable<readonly [string, T]>, write: (value: T) =
   return `{${[...sortedByKey(entries)].map(([name, value]) => `${quoteJson(name)}:${write(value)}`).join(",")}}`;
 }
 
-const outputJson = memoised<StoredOutput>(
+const outputJson = memoised<StoredOutput, string>(
   ({ value, sensitive, unknownFields }) =>
     `{"value":${valueToJson(value, value.type)},"type":${typeToJson(value.type)}` +
     `${sensitive ? ',"sensitive":true' : ""}${unknownJson(unknownFields)}}`,
@@ -127,7 +122,7 @@ function checkedObjectJson({ address, status, failures, unknownFields }: Checked
   return `{"object_addr":${quoteJson(address)},"status":"${status}"${messages}${unknownJson(unknownFields)}}`;
 }
 
-const checkJson = memoised<CheckResult>(({ kind, configAddress, status, objects, unknownFields }) => {
+const checkJson = memoised<CheckResult, string>(({ kind, configAddress, status, objects, unknownFields }) => {
   const list = objects.length > 0 ? `[${objects.map(checkedObjectJson).sort().join(",")}]` : "null";
   return (
     `{"object_kind":${quoteJson(kind)},"config_addr":${quoteJson(configAddress)},"status":"${status}",` +

@@ -1,18 +1,18 @@
+import { memoised } from "../base/maps.js";
 import { ConversionError, convert } from "./convert.js";
 import { keyedChildren, mapChildren, stepTo, withEntries } from "./inspect.js";
 import { sortedByKey } from "./key-order.js";
 import { withMarks } from "./marks.js";
-import { memoised } from "./memoised.js";
 import { quoteText } from "./quote.js";
 import type { AttributeSchema, BlockSchema, NestedBlockSchema, Nesting } from "./schema.js";
 import { hasDynamic, withoutOptional } from "./type-operations.js";
 import { DYNAMIC, objectType, type Type } from "./types.js";
 import {
-  SENSITIVE,
   isMapping,
   isSequence,
   nullValue,
   objectValue,
+  SENSITIVE,
   tupleValue,
   unknownValue,
   type Value,

@@ -4,7 +4,7 @@ import { rootCertificates } from "node:tls";
 import { expect, test } from "vitest";
 import { proxyFor } from "../../src/backends/proxy.js";
 import { trustedAuthorities } from "../../src/backends/tls.js";
-import { pushState } from "../../src/operations/state-transfer.js";
+import { pushState } from "../../src/commands/state/transfer.js";
 import { object, PATIENT, scratch, stateText, textOf } from "../state/support.js";
 import { testInterop } from "./interop.js";
 import { startStateServer } from "./state-server.js";

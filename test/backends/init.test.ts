@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { initBackend } from "../../src/operations/init-backend.js";
+import { initBackend } from "../../src/commands/setup/init-backend.js";
 import { keysOf, scratch, stateText } from "../state/support.js";
 import { terraform } from "../support/tools.js";
 import { startStateServer } from "./state-server.js";

@@ -2,10 +2,10 @@
 import { existsSync, rmSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { newLockInfo } from "../../src/backends/lock.js";
-import { forceUnlock } from "../../src/operations/force-unlock.js";
-import { initBackend } from "../../src/operations/init-backend.js";
-import { chooseBackend, withBackend } from "../../src/operations/stack-backend.js";
-import { deleteWorkspace, listWorkspaces, newWorkspace, selectWorkspace } from "../../src/operations/workspaces.js";
+import { initBackend } from "../../src/commands/setup/init-backend.js";
+import { forceUnlock } from "../../src/commands/state/force-unlock.js";
+import { deleteWorkspace, listWorkspaces, newWorkspace, selectWorkspace } from "../../src/commands/state/workspaces.js";
+import { chooseBackend, withBackend } from "../../src/run/stack-backend.js";
 import { object, PATIENT, scratch, textOf } from "../state/support.js";
 import { tofu } from "../support/tools.js";
 import { asBlock, openStore, type Place } from "./direct.js";

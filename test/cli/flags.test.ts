@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { quoteWord } from "../../src/base/wording.js";
 import { booleanFlag, durationFlag, parseArguments, textFlag } from "../../src/cli/flags.js";
-import { quoteWord, splitWords } from "../../src/cli/shell-words.js";
+import { splitWords } from "../../src/cli/shell-words.js";
 
 const on = booleanFlag("on", "");
 const name = textFlag("name", "TEXT", "");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { classifyError, readLogEntry } from "../../src/clouds/knowledge.js";
+import { classifyError, readLogEntry } from "../../src/clouds/rules/knowledge.js";
 import { sourceOf } from "./support.js";
 
 const aws = (rest: string, status = 400) =>

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import * as knowledge from "../../src/clouds/knowledge.js";
+import * as knowledge from "../../src/clouds/rules/knowledge.js";
 import { withMarks } from "../../src/values/marks.js";
 import { fromPlain } from "../../src/values/plain.js";
 import { STRING } from "../../src/values/types.js";
-import { SENSITIVE, objectValue, stringValue, tupleValue, unknownValue } from "../../src/values/value.js";
+import { objectValue, SENSITIVE, stringValue, tupleValue, unknownValue } from "../../src/values/value.js";
 import { sourceOf } from "./support.js";
 
 const sourceFor = (type: string) => sourceOf(type.split("_")[0]!);

@@ -1,15 +1,15 @@
 // Scope checks and guards through real providers. The services are a local Azure, and a stand-in for STS.
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { findGuards } from "../../src/clouds/protections.js";
-import { checkScope, type ScopeObject } from "../../src/clouds/scope.js";
+import { HOME, SECOND, startAzure } from "../trials/lib/azure.mjs";
+import { checkScope, type ScopeObject } from "../../src/clients/scope/dimensions.js";
+import { findGuards } from "../../src/inventory/guards.js";
 import type { Provider } from "../../src/providers/provider.js";
 import { fromPlain, toPlain } from "../../src/values/plain.js";
-import { HOME, SECOND, startAzure } from "../trials/lib/azure.mjs";
 import { configure, openProviders, settingsOf } from "./support.js";
 
 const [HERE, THERE] = ["111111111111", "222222222222"];

@@ -1,9 +1,15 @@
 // Every type, attribute, setting and data source that a cloud's tables name exists in the real provider.
 import { afterAll, expect, test } from "vitest";
 import { isOneOf } from "../../src/clouds/attributes.js";
-import { ARN_IS_HELD, CROSS_ACCOUNT, GLOBAL, GLOBALLY_NAMED, REGION_IS_HELD } from "../../src/clouds/aws/scope.js";
 import type { Cloud, Lookup, PathsByType, Types } from "../../src/clouds/cloud.js";
-import { cloudOf } from "../../src/clouds/registry.js";
+import {
+  ARN_IS_HELD,
+  CROSS_ACCOUNT,
+  GLOBAL,
+  GLOBALLY_NAMED,
+  REGION_IS_HELD,
+} from "../../src/clouds/tables/aws/scope.js";
+import { cloudOf } from "../../src/clouds/tables/registry.js";
 import type { ProviderSchema } from "../../src/providers/provider.js";
 import type { Type } from "../../src/values/types.js";
 import { openProviders, sourceOf } from "./support.js";
@@ -56,8 +62,8 @@ function mistakesIn(cloud: Cloud, schema: ProviderSchema): string[] {
   };
 
   checkSettings(cloud.endpoints);
-  checkSettings(cloud.witnesses?.settings);
-  if (cloud.witnesses) check(["*"], [cloud.witnesses.uid]);
+  checkSettings(cloud.probes?.settings);
+  if (cloud.probes) check(["*"], [cloud.probes.uid]);
   for (const { settings, signedIn, followedBy } of cloud.dimensions ?? []) {
     checkSettings([...settings, ...(followedBy ? [followedBy] : [])]);
     if (typeof signedIn !== "function") checkData(signedIn.dataSource, signedIn.attributes);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findSupports } from "../../src/clouds/supports.js";
+import { findSupports } from "../../src/clouds/rules/supports.js";
 import { fromPlain } from "../../src/values/plain.js";
 import { sourceOf } from "./support.js";
 

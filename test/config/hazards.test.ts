@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { CLOUDS } from "../../src/clouds/registry.js";
-import { Findings } from "../../src/config/hazards.js";
+import { CLOUDS } from "../../src/clouds/tables/registry.js";
 import { readModule } from "../../src/config/module.js";
+import { ConfigProblems } from "../../src/config/unreadable.js";
 import { errorsIn, hcl, load, type Files } from "./support.js";
 
 const resource = (body: string) => `resource "a_b" "c" { ${body} }`;
@@ -34,9 +34,9 @@ test.each<[string, Files?]>([
   [EVERYTHING, { "main copy.tf": hcl(EVERYTHING) }],
   ["", { "a.tf.json": '{"output": {"a": {"value": 1}' }],
 ])("no hazard: %s", (text, more) => {
-  const { problems, hazards } = load({ "main.tf": hcl(text), ...more });
+  const { problems, unreadable } = load({ "main.tf": hcl(text), ...more });
   expect(errorsIn(problems)).not.toEqual([]);
-  expect(hazards).toEqual([]);
+  expect(unreadable).toEqual([]);
 });
 
 test.each<[string, string, Files?]>([
@@ -90,9 +90,9 @@ test.each<[string, string, Files?]>([
   ["", "a provider's settings", { "a.tf.json": '{"provider": {"a": {}}' }],
   ["", "prevent_destroy", { "a.tf.json": '{"resource": {"a_b": {"c": {"lifecycle": "prevent_destroy"}}}}' }],
 ])("hazard: %s", (text, mightHold, more) => {
-  const { problems, hazards } = load({ "main.tf": hcl(text), ...more });
+  const { problems, unreadable } = load({ "main.tf": hcl(text), ...more });
   expect(errorsIn(problems)).not.toEqual([]);
-  expect(hazards.map((hazard) => hazard.mightHold)).toContain(mightHold);
+  expect(unreadable.map((hazard) => hazard.mightHold)).toContain(mightHold);
 });
 
 test.each([
@@ -104,12 +104,12 @@ test.each([
   [resource("prevent_destroy = false"), []],
   [resource('terraform { version = 1 }; removed { after = 1 }; tags = { prevent_destroy = "true" }'), []],
 ])("what only a provider's schema would refuse: %s", (text, expected) => {
-  expect(load(hcl(text)).hazards.map(({ mightHold, resource }) => [mightHold, resource])).toEqual(expected);
+  expect(load(hcl(text)).unreadable.map(({ mightHold, resource }) => [mightHold, resource])).toEqual(expected);
 });
 
 test("every argument that a cloud's guards go by is looked for in unreadable text", () => {
   const names = CLOUDS.flatMap(({ guards = [] }) => guards.map(({ attribute }) => attribute.split(".").at(-1)));
-  const missed = [...new Set(names)].filter((name) => load(hcl(resource(`${name} = = 1`))).hazards.length === 0);
+  const missed = [...new Set(names)].filter((name) => load(hcl(resource(`${name} = = 1`))).unreadable.length === 0);
   expect([names.length > 0, missed]).toEqual([true, []]);
 });
 
@@ -132,8 +132,8 @@ test("a misspelt sensitive still hides the value", () => {
 
 test("a hazard inside one readable resource is confined to it", () => {
   const broken = resource("x = = 1; lifecycle { prevent_destroy = true }");
-  const { hazards } = load({ "main.tf": hcl('module "m" { source = "./m" }'), ...child(broken) });
-  expect(hazards).toMatchObject([{ modulePath: ["m"], resource: "a_b.c" }]);
+  const { unreadable } = load({ "main.tf": hcl('module "m" { source = "./m" }'), ...child(broken) });
+  expect(unreadable).toMatchObject([{ modulePath: ["m"], resource: "a_b.c" }]);
 });
 
 test.each([
@@ -143,8 +143,8 @@ test.each([
   ['module "m x { source = "./m" }', []],
   ['module "m" { source = "./m"; "n" { source = "./m"; a = = 1 }', []],
 ])("the hazard of %s concerns the objects under %j", (text, path) => {
-  const { hazards } = load({ "main.tf": hcl(text), ...child(PROTECTED) });
-  const widest = hazards.map(({ modulePath }) => modulePath).toSorted((a, b) => a.length - b.length)[0];
+  const { unreadable } = load({ "main.tf": hcl(text), ...child(PROTECTED) });
+  const widest = unreadable.map(({ modulePath }) => modulePath).toSorted((a, b) => a.length - b.length)[0];
   expect(widest).toEqual(path);
 });
 
@@ -183,7 +183,7 @@ test("whatever one slip does to a file, its protection is either read or a hazar
   fc.assert(
     fc.property(slip, ([at, insert]) => {
       fc.pre(at < keyword - 1 || at > keyword + "prevent_destroy".length);
-      const findings = new Findings();
+      const findings = new ConfigProblems();
       const damaged = text.slice(0, at) + insert + text.slice(insert ? at : at + 1);
       const { declarations } = readModule([{ name: "main.tf", text: damaged }], "example.com", findings);
       const read = [...declarations.resources.values()].some(({ preventDestroy }) => preventDestroy);

@@ -1,12 +1,12 @@
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { Diagnostics } from "../../src/base/diagnostic.js";
+import { textOf } from "../../src/base/source.js";
 import { inputOrigin, inputValue, undeclaredInputs } from "../../src/config/inputs.js";
-import { MAX_MODULE_DEPTH, configFromSnapshot, loadConfig } from "../../src/config/load.js";
+import { configFromSnapshot, loadConfig, MAX_MODULE_DEPTH } from "../../src/config/load.js";
 import { findProviderBlock, resolveProvider } from "../../src/config/provider-resolution.js";
 import { allModules, moduleAt, requiredSources } from "../../src/config/tree.js";
-import { Diagnostics } from "../../src/diagnostics/diagnostic.js";
-import { textOf } from "../../src/diagnostics/source.js";
 import { toPlain } from "../../src/values/plain.js";
 import { errorsIn, hcl, load, optionsFor, scratch } from "./support.js";
 
@@ -66,8 +66,8 @@ test("a link to a local module is followed, and a link to no file is a hazard", 
   const dir = scratch({ "main.tf": hcl('module "a" { source = "./link" }'), "real/m/main.tf": "" });
   symlinkSync("real/m", join(dir, "link"));
   symlinkSync("nowhere", join(dir, "providers.tf"));
-  const { root, hazards } = loadConfig(optionsFor(dir));
-  expect([root.children.get("a")?.dir, hazards.length]).toEqual(["real/m", 1]);
+  const { root, unreadable } = loadConfig(optionsFor(dir));
+  expect([root.children.get("a")?.dir, unreadable.length]).toEqual(["real/m", 1]);
 });
 
 test.each([

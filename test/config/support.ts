@@ -1,10 +1,10 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { tmpdir } from "node:os";
 import { onTestFinished } from "vitest";
+import type { Diagnostic } from "../../src/base/diagnostic.js";
 import { collectInputs, type InputOptions } from "../../src/config/inputs.js";
 import { loadConfig } from "../../src/config/load.js";
-import type { Diagnostic } from "../../src/diagnostics/diagnostic.js";
 
 export type Files = Record<string, string | Uint8Array>;
 

@@ -1,15 +1,15 @@
 // Kills rewild at seeded points of apply and destroy. REWILD_KILL_POINTS=200 runs the long form.
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, rmSync, watch } from "node:fs";
 import { basename } from "node:path";
+import { spawn } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Diagnostics } from "../../src/diagnostics/diagnostic.js";
-import { readState } from "../../src/operations/open-state.js";
+import { killRun } from "../trials/lib/local.mjs";
+import { Diagnostics } from "../../src/base/diagnostic.js";
+import { readState } from "../../src/run/open-state.js";
 import { scratch, textOf, type Scratch } from "../state/support.js";
 import { rewild, tofu } from "../support/tools.js";
-import { killRun } from "../trials/lib/local.mjs";
 
 const POINTS = Number(process.env.REWILD_KILL_POINTS ?? 4);
 const SEED = Number(process.env.REWILD_KILL_SEED ?? 1);

@@ -1,8 +1,8 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { show } from "../../src/commands/explain/show.js";
 import { apply, plan } from "../../src/index.js";
-import { show } from "../../src/operations/show.js";
 import { renderPlan } from "../../src/render/plan.js";
 import { renderState } from "../../src/render/state.js";
 import { scratchStacks } from "../cli/support.js";

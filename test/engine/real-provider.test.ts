@@ -3,11 +3,11 @@ import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
 import { expect, test } from "vitest";
 import { BUILT_IN_PROVIDER } from "../../src/addresses/provider.js";
-import { Diagnostics } from "../../src/diagnostics/diagnostic.js";
+import { Diagnostics } from "../../src/base/diagnostic.js";
+import { ProviderClient } from "../../src/clients/client.js";
 import { apply, plan } from "../../src/index.js";
-import { openContext, withContext } from "../../src/operations/run.js";
-import { openStack } from "../../src/operations/stack.js";
-import { Connection } from "../../src/plan/access/connection.js";
+import { openContext, withContext } from "../../src/run/run.js";
+import { openStack } from "../../src/run/stack.js";
 import { objectValue } from "../../src/values/value.js";
 import { answering, servers, type Answer } from "../support/servers.js";
 import { actions, applied, initialised, stateOf, told, write } from "./in-process.js";
@@ -112,7 +112,12 @@ test("calls that retry together share the start of one process", async () => {
   const options = await initialised({ "main.tf": "" });
   const context = openContext(openStack(options), options, new Diagnostics());
   await withContext(context, async () => {
-    const connection = new Connection(context, { module: [], source: BUILT_IN_PROVIDER }, objectValue([]), () => []);
+    const connection = new ProviderClient(
+      context,
+      { module: [], source: BUILT_IN_PROVIDER },
+      objectValue([]),
+      () => [],
+    );
     const starting = connection.process();
     connection.forgetFailure();
     expect(connection.process()).toBe(starting);

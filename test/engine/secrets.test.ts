@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Redactor } from "../../src/diagnostics/redactor.js";
+import { Redactor } from "../../src/secrets/redactor.js";
 import { APPLY, DESTROY, worlds } from "./support.js";
 
 const world = worlds();

@@ -1,6 +1,6 @@
 // Compares function calls with a stock engine's: value, type, marks and failure. All must parse, so one file holds them.
 import { tmpdir } from "node:os";
-import { Diagnostics } from "../../src/diagnostics/diagnostic.js";
+import { Diagnostics } from "../../src/base/diagnostic.js";
 import { parseExpression } from "../../src/hcl/parse.js";
 import type { FunctionContext } from "../../src/lang/functions/function.js";
 import { parseTypeConstraint } from "../../src/lang/type-constraint.js";

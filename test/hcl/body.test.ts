@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Diagnostics } from "../../src/diagnostics/diagnostic.js";
-import { textOf } from "../../src/diagnostics/source.js";
+import { Diagnostics } from "../../src/base/diagnostic.js";
+import { textOf } from "../../src/base/source.js";
 import type { Body } from "../../src/hcl/body.js";
 import { mergeBodies } from "../../src/hcl/merge.js";
 import { parseFile } from "../../src/hcl/parse.js";

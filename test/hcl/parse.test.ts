@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Diagnostics } from "../../src/diagnostics/diagnostic.js";
-import { describePlace, textOf } from "../../src/diagnostics/source.js";
+import { Diagnostics } from "../../src/base/diagnostic.js";
+import { describePlace, textOf } from "../../src/base/source.js";
 import type { Block } from "../../src/hcl/body.js";
 import { parseFile } from "../../src/hcl/parse.js";
 

@@ -1,11 +1,11 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, readdirSync, statSync, symlinkSync, utimesSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { execFileSync } from "node:child_process";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { getModules, init } from "../../src/operations/init.js";
-import { ensureModules } from "../../src/operations/self-init.js";
-import { openStack } from "../../src/operations/stack.js";
+import { getModules, init } from "../../src/commands/setup/init.js";
 import { renderDiagnostics } from "../../src/render/diagnostics.js";
+import { ensureModules } from "../../src/run/self-init.js";
+import { openStack } from "../../src/run/stack.js";
 import { errorsIn, hcl, scratch, write } from "../config/support.js";
 import { FILES_HOST, HOST, runTofu, sha256, startRegistry, zip } from "./registry.js";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Diagnostics } from "../../src/diagnostics/diagnostic.js";
-import { textOf } from "../../src/diagnostics/source.js";
+import { Diagnostics } from "../../src/base/diagnostic.js";
+import { textOf } from "../../src/base/source.js";
 import { parseFile } from "../../src/hcl/parse.js";
 import { decodeBody, rangeOfPath } from "../../src/lang/decode.js";
 import { referencesInBody } from "../../src/lang/references.js";
@@ -8,7 +8,7 @@ import { identical } from "../../src/values/equality.js";
 import { MAX_NESTING } from "../../src/values/error.js";
 import { impliedValueFromJson, valueFromJson, valueToJson } from "../../src/values/json.js";
 import { blockSchema } from "../../src/values/schema-operations.js";
-import { DYNAMIC, NUMBER, STRING, listType, objectType } from "../../src/values/types.js";
+import { DYNAMIC, listType, NUMBER, objectType, STRING } from "../../src/values/types.js";
 import { numberValue } from "../../src/values/value.js";
 import { oneLine, scopeOf } from "./harness.js";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { Diagnostics } from "../../src/diagnostics/diagnostic.js";
-import { textOf } from "../../src/diagnostics/source.js";
+import { Diagnostics } from "../../src/base/diagnostic.js";
+import { textOf } from "../../src/base/source.js";
 import { MAX_SYNTAX_NESTING } from "../../src/hcl/ast.js";
 import { parseFile } from "../../src/hcl/parse.js";
 import { evaluate, evaluateConstant } from "../../src/lang/evaluate.js";

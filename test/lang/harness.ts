@@ -1,5 +1,5 @@
 // Evaluates text in a scope of plain values.
-import { Diagnostics } from "../../src/diagnostics/diagnostic.js";
+import { Diagnostics } from "../../src/base/diagnostic.js";
 import { parseExpression } from "../../src/hcl/parse.js";
 import { evaluate } from "../../src/lang/evaluate.js";
 import type { Scope } from "../../src/lang/scope.js";
@@ -12,7 +12,7 @@ export function scopeOf(locals: Record<string, Value> = {}, dir = "."): Scope {
     functions: { dir, env: {}, phase: "plan" },
     resolve(reference, diagnostics) {
       const value = reference.kind === "local" ? { d: unknownValue(), ...locals }[reference.name] : undefined;
-      if (!value) diagnostics.error("Undeclared", "", reference.range);
+      if (!value) diagnostics.error("invalid-configuration", "Undeclared", "", reference.range);
       return value ?? unknownValue();
     },
   };

@@ -1,8 +1,8 @@
 // Compares expressions with tofu's. Each has a file of its own, since it may not even parse.
-import { spawnSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Diagnostics } from "../../src/diagnostics/diagnostic.js";
+import { spawnSync } from "node:child_process";
+import { Diagnostics } from "../../src/base/diagnostic.js";
 import { parseFile } from "../../src/hcl/parse.js";
 import { evaluate } from "../../src/lang/evaluate.js";
 import type { Value } from "../../src/values/value.js";

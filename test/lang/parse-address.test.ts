@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { formatInstance } from "../../src/addresses/instance.js";
 import { formatProvider } from "../../src/addresses/provider.js";
-import { DiagnosticError } from "../../src/diagnostics/diagnostic.js";
+import { DiagnosticError } from "../../src/base/diagnostic.js";
 import {
   parseInstanceAddress,
   parseModuleAddress,

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Diagnostics, type Diagnostic } from "../../src/diagnostics/diagnostic.js";
+import { Diagnostics, type Diagnostic } from "../../src/base/diagnostic.js";
 import { parseExpression, parseFile } from "../../src/hcl/parse.js";
 import { decodeBody } from "../../src/lang/decode.js";
 import { referenceValues } from "../../src/lang/reference-values.js";

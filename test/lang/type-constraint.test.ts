@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Diagnostics } from "../../src/diagnostics/diagnostic.js";
+import { Diagnostics } from "../../src/base/diagnostic.js";
 import { parseExpression } from "../../src/hcl/parse.js";
 import { conform, parseTypeConstraint } from "../../src/lang/type-constraint.js";
 import { ConversionError } from "../../src/values/convert.js";

@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
-import { holdersOf, keyOfId } from "../../src/order/holders.js";
-import { neededBy } from "../../src/order/keeping.js";
-import { chooseReplacementOrders } from "../../src/order/replacement-order.js";
 import { orderSteps } from "../../src/order/steps.js";
+import { holdersOf, keyOfId } from "../../src/plan/holders.js";
+import { neededBy } from "../../src/plan/review/keeping.js";
+import { chooseReplacementOrders } from "../../src/plan/review/replacement-order.js";
 import { withMarks } from "../../src/values/marks.js";
 import { fromPlain } from "../../src/values/plain.js";
-import { SENSITIVE, objectValue } from "../../src/values/value.js";
-import { UNKNOWN, chains, idOf, orderOf, planOf, short, type Spec, type Stack } from "./plans.js";
+import { objectValue, SENSITIVE } from "../../src/values/value.js";
+import { chains, idOf, orderOf, planOf, short, UNKNOWN, type Spec, type Stack } from "./plans.js";
 
 describe("a held object that is replaced", () => {
   const ID = "sg-0123456789abcdef0";

@@ -1,8 +1,8 @@
 // Builds plans from short descriptions.
 import { compareInstances, formatConfigResource, objectKey } from "../../src/addresses/instance.js";
-import type { SourceRange } from "../../src/diagnostics/source.js";
+import { reachable } from "../../src/base/graphs.js";
+import type { SourceRange } from "../../src/base/source.js";
 import { parseInstanceAddress } from "../../src/lang/parse-address.js";
-import { reachable } from "../../src/order/collections.js";
 import { describeNode, isStep, type StepGraph } from "../../src/order/graph.js";
 import { Hops } from "../../src/order/hops.js";
 import type { Action, Change, Plan } from "../../src/plan/plan.js";

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { readLogEntry } from "../../src/clouds/knowledge.js";
+import { readLogEntry } from "../../src/clouds/rules/knowledge.js";
 import { toPlain } from "../../src/values/plain.js";
 import { blockOf, object, ok, open, providerPids, remove, source } from "./support.js";
 

@@ -1,12 +1,12 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
-import { connect, createServer, type Socket } from "node:net";
+import { readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { spawn } from "node:child_process";
+import { connect, createServer, type Socket } from "node:net";
 import { pipeline } from "node:stream";
 import { buildSync } from "esbuild";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { fail } from "../../src/diagnostics/diagnostic.js";
+import { fail } from "../../src/base/diagnostic.js";
 import {
   binary,
   configured,
@@ -58,7 +58,7 @@ test("a cached schema needs no process, and a damaged or unwritable cache does n
 });
 
 test("a binary whose checksum is wrong is never run", async () => {
-  const verify = async () => fail("Wrong checksum", "It differs.");
+  const verify = async () => fail("untrusted-package", "Wrong checksum", "It differs.");
   const { catalog } = open({ locate: (address) => ({ ...binary(address), verify }) });
   catalog.warm(NULL);
   await expect(catalog.start(NULL)).rejects.toThrow("Wrong checksum");
@@ -176,10 +176,10 @@ test.each(["process.exit(0)", "throw new Error()", "process.kill(process.pid, 'S
   },
 );
 
-const shedding = { minCalls: 20, maxCalls: 20 };
+const recycling = { minCalls: 20, maxCalls: 20 };
 
 test.each([true, false])("a long run moves to a fresh process only if the check says %s", async (passes) => {
-  const { provider } = await configured("null", { shedding });
+  const { provider } = await configured("null", { recycling });
   const [first] = providerPids();
   let checks = 0;
   provider.onRestart(async (fresh) => {
@@ -196,7 +196,7 @@ test.each([true, false])("a long run moves to a fresh process only if the check 
 });
 
 test("a process with an open ephemeral resource is not replaced", async () => {
-  const { provider } = await configured("random", { shedding });
+  const { provider } = await configured("random", { recycling });
   const pids = providerPids();
   const type = "random_password";
   const config = object(provider.schema.resource("ephemeral", type)!.block, { length: 8 });
@@ -209,7 +209,7 @@ test("a process with an open ephemeral resource is not replaced", async () => {
 });
 
 test("a process in the middle of a slow change is not replaced", async () => {
-  const { provider } = await configured("time", { shedding });
+  const { provider } = await configured("time", { recycling });
   const pids = providerPids();
   const checked = new Promise((resolve) => provider.onRestart(async () => (resolve(undefined), true)));
   const made = await ok(create(provider, "time_sleep", { destroy_duration: "1h" }));

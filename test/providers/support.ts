@@ -1,8 +1,8 @@
-import { mkdtempSync, readFileSync, readdirSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { tmpdir } from "node:os";
 import { expect, onTestFinished } from "vitest";
-import { fail } from "../../src/diagnostics/diagnostic.js";
+import { fail } from "../../src/base/diagnostic.js";
 import { createCatalog, type CatalogOptions, type ProviderBinary } from "../../src/providers/catalog.js";
 import { proposedNew } from "../../src/providers/contract/rules.js";
 import type { Provider, RemoteObject, Reply } from "../../src/providers/provider.js";
@@ -40,7 +40,7 @@ export function open(options: Partial<CatalogOptions> = {}) {
     env: engineEnv(dir),
     cacheDir: join(dir, "cache"),
     locate: binary,
-    readRemoteState: async () => fail("No state", "There is none."),
+    readRemoteState: async () => fail("invalid-configuration", "No state", "There is none."),
     ...options,
   });
   onTestFinished(() => catalog.close());

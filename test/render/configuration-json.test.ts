@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Diagnostics } from "../../src/diagnostics/diagnostic.js";
+import { Diagnostics } from "../../src/base/diagnostic.js";
 import { parseFile } from "../../src/hcl/parse.js";
 import { expressionsJson } from "../../src/render/json/expressions.js";
 import { writeJson } from "../../src/values/json-text.js";

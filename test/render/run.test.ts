@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { RunReport } from "../../src/apply/report.js";
 import type { Failure } from "../../src/apply/runner.js";
-import { problem } from "../../src/diagnostics/diagnostic.js";
+import { problem } from "../../src/base/diagnostic.js";
 import type { Step } from "../../src/order/graph.js";
 import type { Change, Plan } from "../../src/plan/plan.js";
 import { changeHeading } from "../../src/render/change-heading.js";
@@ -12,7 +12,7 @@ import { renderLiveFrame } from "../../src/render/run/live-frame.js";
 import { renderMarkdownSummary } from "../../src/render/run/markdown.js";
 import { Progress } from "../../src/render/run/progress.js";
 import { withMarks } from "../../src/values/marks.js";
-import { FALSE, SENSITIVE, objectValue, stringValue } from "../../src/values/value.js";
+import { FALSE, objectValue, SENSITIVE, stringValue } from "../../src/values/value.js";
 
 const plain = { color: false };
 
@@ -26,7 +26,7 @@ const refusal = (text: string, code?: string): Failure => ({
   verdict: "blocked",
   code,
   blockerIds: [],
-  diagnostics: [problem(text, "")],
+  diagnostics: [problem("invalid-configuration", text, "")],
 });
 
 const [subnet, group, other, vpc] = [

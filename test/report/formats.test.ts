@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { drawSteps } from "../../src/order/picture.js";
+import { drawSteps } from "../../src/order/graph-data.js";
 import { orderSteps } from "../../src/order/steps.js";
 import { renderGraph } from "../../src/render/graph/formats.js";
 import { planOf } from "../order/plans.js";

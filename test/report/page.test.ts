@@ -4,12 +4,12 @@ import { delimiter, join } from "node:path";
 import { chromium, type Browser, type Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { bundleReportPage } from "../../scripts/report-page.js";
-import { problem } from "../../src/diagnostics/diagnostic.js";
-import { renderReport, renderStacksReport } from "../../src/render/report/html.js";
+import { problem } from "../../src/base/diagnostic.js";
 import { orderSteps } from "../../src/order/steps.js";
+import { renderReport, renderStacksReport } from "../../src/render/report/html.js";
 import type { StackOutcome } from "../../src/stacks/outcome.js";
 import { planOf } from "../order/plans.js";
-import { HOSTILE, SECRET, estate, tornDown } from "./pages.js";
+import { estate, HOSTILE, SECRET, tornDown } from "./pages.js";
 
 let browser: Browser;
 
@@ -97,7 +97,10 @@ test("a plan of five thousand resources in one module", async () => {
 test("a plan that failed says why", async () => {
   await visit(
     "failed",
-    renderReport({ ok: false, diagnostics: [problem("Wrong account", "Signed in elsewhere.")] }),
+    renderReport({
+      ok: false,
+      diagnostics: [problem("invalid-configuration", "Wrong account", "Signed in elsewhere.")],
+    }),
     async (page) => {
       expect(await texts(page, "h1, .message")).toEqual(["Nothing was changed", "Wrong accountSigned in elsewhere."]);
     },

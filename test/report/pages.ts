@@ -1,6 +1,6 @@
 // A teardown with modules, retries and survivors, run on the simulated clock.
 import type { RunReport } from "../../src/apply/report.js";
-import { problem } from "../../src/diagnostics/diagnostic.js";
+import { problem } from "../../src/base/diagnostic.js";
 import type { ReportInput } from "../../src/render/report/gather.js";
 import { planOf, type Stack } from "../order/plans.js";
 import { DONE, failed, failure, simulate } from "../scheduler/simulated.js";
@@ -34,7 +34,7 @@ export async function tornDown(stack: Stack): Promise<ReportInput> {
   const refusal = {
     ...failure("blocked"),
     code: "DependencyViolation",
-    diagnostics: [problem("Cannot delete the subnet", HOSTILE)],
+    diagnostics: [problem("invalid-configuration", "Cannot delete the subnet", HOSTILE)],
   };
   const { results, graph, elapsedMs } = await simulate(
     plan,

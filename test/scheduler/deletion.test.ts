@@ -2,8 +2,8 @@
 import { expect, test } from "vitest";
 import { classificationOf } from "../../src/apply/failure.js";
 import { Deletion } from "../../src/apply/steps/delete.js";
-import { uniqueIdentity } from "../../src/clouds/knowledge.js";
-import { Secrets } from "../../src/plan/secrets.js";
+import { uniqueIdentity } from "../../src/clouds/rules/knowledge.js";
+import { Secrets } from "../../src/secrets/secrets.js";
 import { applyEdit } from "../../src/state/edit.js";
 import { fromPlain } from "../../src/values/plain.js";
 import { blockSchema } from "../../src/values/schema-operations.js";

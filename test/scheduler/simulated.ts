@@ -1,11 +1,11 @@
 // Simulated time, and a runner whose calls are scripted.
 import type { SchedulerEvent } from "../../src/apply/events.js";
 import type { Attempt, Failure, Outcome, StepRunner } from "../../src/apply/runner.js";
-import { runSteps, type Clock, type SchedulerOptions } from "../../src/apply/scheduler.js";
+import { runSteps, type Clock, type SchedulerOptions } from "../../src/apply/scheduling/scheduler.js";
 import type { Verdict } from "../../src/clouds/verdict.js";
 import type { Step } from "../../src/order/graph.js";
-import { keyOfId } from "../../src/order/holders.js";
 import { orderSteps } from "../../src/order/steps.js";
+import { keyOfId } from "../../src/plan/holders.js";
 import type { Plan } from "../../src/plan/plan.js";
 
 /** Mulberry32. */
@@ -77,13 +77,13 @@ export async function simulate(
   const stops: number[] = [];
   let [inFlight, peak] = [0, 0];
   const runner: StepRunner = {
-    lane: ({ change }) => change.provider.source,
+    providerKey: ({ change }) => change.provider.source,
     async attempt(step, attempt) {
       peak = Math.max(peak, ++inFlight);
       const sleep = (ms: number) =>
         new Promise<boolean>((resolve) => {
           const sleeper = {
-            lane: runner.lane(step),
+            lane: runner.providerKey(step),
             wake: (finished: boolean) => sleepers.delete(sleeper) && resolve(finished),
           };
           sleepers.add(sleeper);

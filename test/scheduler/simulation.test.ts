@@ -1,11 +1,11 @@
 // Random stacks through the real ordering and scheduler, against a simulated cloud. A failure names its seed.
 import { expect, test } from "vitest";
 import type { Outcome } from "../../src/apply/runner.js";
-import { reachable } from "../../src/order/collections.js";
+import { reachable } from "../../src/base/graphs.js";
 import { isStep } from "../../src/order/graph.js";
 import { orderSteps } from "../../src/order/steps.js";
 import type { Action } from "../../src/plan/plan.js";
-import { UNKNOWN, idOf, orderOf, planOf, short, type Spec, type Stack } from "../order/plans.js";
+import { idOf, orderOf, planOf, short, UNKNOWN, type Spec, type Stack } from "../order/plans.js";
 import { DONE, failed, failure, seeded, simulate, type Call } from "./simulated.js";
 
 type Random = () => number;

@@ -1,14 +1,14 @@
 import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import type { Result, StackOptions } from "../../src/operations/options.js";
-import { readOutputs } from "../../src/operations/outputs.js";
-import { listState } from "../../src/operations/state-list.js";
-import { moveState } from "../../src/operations/state-move.js";
-import { removeState } from "../../src/operations/state-remove.js";
-import { replaceProvider } from "../../src/operations/state-replace-provider.js";
-import { pushState } from "../../src/operations/state-transfer.js";
-import { taint, untaint } from "../../src/operations/taint.js";
-import { deleteWorkspace, listWorkspaces, newWorkspace, selectWorkspace } from "../../src/operations/workspaces.js";
+import { readOutputs } from "../../src/commands/explain/outputs.js";
+import { listState } from "../../src/commands/state/list.js";
+import { moveState } from "../../src/commands/state/move.js";
+import { removeState } from "../../src/commands/state/remove.js";
+import { replaceProvider } from "../../src/commands/state/replace-provider.js";
+import { taint, untaint } from "../../src/commands/state/taint.js";
+import { pushState } from "../../src/commands/state/transfer.js";
+import { deleteWorkspace, listWorkspaces, newWorkspace, selectWorkspace } from "../../src/commands/state/workspaces.js";
+import type { Result, StackOptions } from "../../src/run/options.js";
 import { tofu } from "../support/tools.js";
 import { object, scratch, stateText, textOf } from "./support.js";
 

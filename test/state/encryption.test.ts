@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { planCipher, remoteStateReader } from "../../src/operations/open-state.js";
-import { pullState, pushState } from "../../src/operations/state-transfer.js";
+import { pullState, pushState } from "../../src/commands/state/transfer.js";
+import { planCipher, remoteStateReader } from "../../src/run/open-state.js";
 import { fromPlain } from "../../src/values/plain.js";
 import { stringValue } from "../../src/values/value.js";
 import { object, scratch, stateText, textOf, type Scratch } from "./support.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DiagnosticError } from "../../src/diagnostics/diagnostic.js";
+import { DiagnosticError } from "../../src/base/diagnostic.js";
 import { editBetween } from "../../src/state/edit.js";
 import { decodeState, encodeState, parseState, serializeState } from "../../src/state/format.js";
 import { Scanner } from "../../src/state/scanner.js";

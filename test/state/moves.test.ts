@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { formatInstance } from "../../src/addresses/instance.js";
-import { Diagnostics } from "../../src/diagnostics/diagnostic.js";
-import { applyMoves, validateMoves } from "../../src/plan/moves.js";
+import { Diagnostics } from "../../src/base/diagnostic.js";
+import { applyMoves, validateMoves } from "../../src/prior/moves/moves.js";
 import { keysOf, object, scratch, stateOf, stateText, textOf } from "./support.js";
 
 /** `T.` stands for `terraform_data.`. */

@@ -1,6 +1,6 @@
 import PriorityQueue from "fastpriorityqueue";
 import type { Verdict } from "../../clouds/verdict.js";
-import type { Patience } from "./patience.js";
+import type { RetryBudget } from "./retry-budget.js";
 import type { StepTask } from "./task.js";
 
 const FIRST_DELAY_MS = 1000;
@@ -21,7 +21,7 @@ type Rest = {
   readonly task: StepTask;
   readonly since: number;
   readonly delayMs: number;
-  /** Whether there is ground for another try: its verdict, or progress since the last began. */
+  /** Whether there is reader for another try: its verdict, or progress since the last began. */
   hopeful: boolean;
 };
 
@@ -39,7 +39,7 @@ export class Retries {
   private readonly waited = new Map<StepTask, number>();
 
   constructor(
-    private readonly patience: Patience,
+    private readonly budget: RetryBudget,
     private readonly random: () => number,
   ) {}
 
@@ -54,7 +54,7 @@ export class Retries {
 
   add(task: StepTask, verdict: Verdict, progressedMeanwhile: boolean, now: number): void {
     const { time = false, progress = false } = PROMPTS[verdict] ?? {};
-    const { retryForMs } = this.patience;
+    const { retryForMs } = this.budget;
     const delayMs =
       Math.min(FIRST_DELAY_MS * 2 ** (task.tries.length - 1), LONGEST_DELAY_MS) * (0.5 + this.random() / 2);
     const rest: Rest = { task, since: now, delayMs, hopeful: false };
@@ -64,7 +64,7 @@ export class Retries {
 
     const waitedMs = (this.waited.get(task) ?? 0) + delayMs;
     this.waited.set(task, waitedMs);
-    if (time && !this.patience.hasRunOut(now)) this.hope(rest);
+    if (time && !this.budget.hasRunOut(now)) this.hope(rest);
     const timed = rest.hopeful && waitedMs < retryForMs;
     if (timed) this.timers.add({ rest, due: now + delayMs });
     if (progress || !timed) this.awaitingProgress.push(rest);
@@ -77,14 +77,14 @@ export class Retries {
     this.awaitingProgress = [];
   }
 
-  /** Those whose time has come. When patience has run out, that is a last try for all that have ground for one. */
+  /** Those whose time has come. When budget has run out, that is a last try for all that have reader for one. */
   wake(now: number): StepTask[] {
     const due: Rest[] = [];
     for (let timer = this.timers.peek(); timer && timer.due <= now; timer = this.timers.peek()) {
       this.timers.poll();
       due.push(timer.rest);
     }
-    if (this.pending && this.patience.hasRunOut(now)) for (const rest of this.resting.values()) due.push(rest);
+    if (this.pending && this.budget.hasRunOut(now)) for (const rest of this.resting.values()) due.push(rest);
     return due.filter((rest) => this.end(rest)).map(({ task }) => task);
   }
 

@@ -1,6 +1,6 @@
 import PriorityQueue from "fastpriorityqueue";
-import { isKnownCloud } from "../../clouds/knowledge.js";
-import { entry } from "../../order/collections.js";
+import { getOrCreate } from "../../base/maps.js";
+import { isKnownCloud } from "../../clouds/rules/knowledge.js";
 import type { Step } from "../../order/graph.js";
 import { AdaptiveLimit, BASE_LIMIT, CEILING } from "../../providers/adaptive-limit.js";
 import { isRetryable, type StepTask } from "./task.js";
@@ -50,7 +50,7 @@ export class Slots {
   constructor(private readonly parallelism: number | undefined) {}
 
   enqueue(task: StepTask, laneName: string): void {
-    const lane = entry(this.lanes, laneName, () => ({
+    const lane = getOrCreate(this.lanes, laneName, () => ({
       name: laneName,
       limit: new AdaptiveLimit(this.parallelism),
       queues: new Map<Sort, PriorityQueue<StepTask>>(),
@@ -59,7 +59,7 @@ export class Slots {
       stopping: false,
       crowded: false,
     }));
-    entry(lane.queues, this.sortOf(task.node), () => new PriorityQueue(precedes)).add(task);
+    getOrCreate(lane.queues, this.sortOf(task.node), () => new PriorityQueue(precedes)).add(task);
     task.status = "queued";
     this.queued++;
   }

@@ -1,5 +1,6 @@
-import { present } from "../../diagnostics/diagnostic.js";
-import { entry, reachable } from "../../order/collections.js";
+import { present } from "../../base/diagnostic.js";
+import { reachable } from "../../base/graphs.js";
+import { getOrCreate } from "../../base/maps.js";
 import type { Edge, NodeId, Step, StepGraph } from "../../order/graph.js";
 import { withLearntEdge } from "../../order/learning.js";
 import type { Failure, StepResult } from "../runner.js";
@@ -74,7 +75,7 @@ export class TaskGraph {
 
   /** An error may name an object in passing, so the order is turned round only when a second refusal names it too. */
   private dispute(task: Task, blocker: Task, edge: Edge): void {
-    const named = entry(this.disputes, task, () => new Set<Task>());
+    const named = getOrCreate(this.disputes, task, () => new Set<Task>());
     if (!named.has(blocker)) return void named.add(blocker);
     const turned = withLearntEdge(this.graph, edge);
     if (!turned) return;
@@ -146,7 +147,7 @@ export class TaskGraph {
       const passed = own ?? (lists.length > 1 ? [...new Set(lists.flat())] : lists[0]);
       if (!passed) continue;
       if (!own) causes.set(task, passed);
-      for (const next of task.successors) entry(inherited, next, () => new Set<readonly Step[]>()).add(passed);
+      for (const next of task.successors) getOrCreate(inherited, next, () => new Set<readonly Step[]>()).add(passed);
     }
     return causes;
   }

@@ -1,4 +1,4 @@
-import { expectedMs, hintedMs } from "../../clouds/knowledge.js";
+import { expectedMs, hintedMs } from "../../clouds/rules/knowledge.js";
 import { isStep, type Barrier, type Step } from "../../order/graph.js";
 import type { Failure, Try } from "../runner.js";
 

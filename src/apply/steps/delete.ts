@@ -1,32 +1,32 @@
 // Deletes one object. Its record leaves state only when the provider says that it is gone.
 import { objectKey } from "../../addresses/instance.js";
-import { confirmAbsence } from "../../clouds/absence.js";
-import { identityConflict, isKnownCloud } from "../../clouds/knowledge.js";
-import { findContents, type GuardLift } from "../../clouds/protections.js";
-import { DiagnosticError, fail, present, problem } from "../../diagnostics/diagnostic.js";
+import { DiagnosticError, fail, present, problem } from "../../base/diagnostic.js";
+import { confirmAbsence } from "../../clients/absence.js";
+import type { ProviderClient } from "../../clients/client.js";
+import { accepted, errorsIn } from "../../clients/replies.js";
+import { describeUnproved } from "../../clients/scope-messages.js";
+import { identityConflict, isKnownCloud } from "../../clouds/rules/knowledge.js";
+import { instanceForKey } from "../../evaluate/expansion.js";
+import { ModuleInstance } from "../../evaluate/module-instance.js";
+import { recordOf, withSensitivity } from "../../evaluate/schemas.js";
+import { findContents, type GuardLift } from "../../inventory/guards.js";
 import type { Step } from "../../order/graph.js";
-import type { Connection } from "../../plan/access/connection.js";
-import { priorMeta } from "../../plan/access/meta.js";
-import { accepted, errorsIn } from "../../plan/access/replies.js";
-import { describeUnproved } from "../../plan/access/scope-messages.js";
-import { instanceForKey } from "../../plan/evaluation/expansion.js";
-import { ModuleInstance } from "../../plan/evaluation/module-instance.js";
 import type { Change } from "../../plan/plan.js";
-import { describeConflict } from "../../plan/refresh.js";
-import { destroyProvisioners } from "../../plan/removals.js";
-import { givesArgument } from "../../plan/state-index.js";
-import { recordOf, withSensitivity } from "../../plan/stored-values.js";
+import { priorMeta } from "../../prior/meta.js";
+import { describeConflict } from "../../prior/refresh.js";
+import { givesArgument } from "../../prior/state-index.js";
 import { applyIgnoreChanges } from "../../providers/contract/rules.js";
 import type { Provider, RemoteObject, Reply } from "../../providers/provider.js";
 import { hasFailed } from "../../providers/reply.js";
+import { destroyProvisioners } from "../../references/removals.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
 import { unknownAsNull } from "../../values/inspect.js";
 import { entryOf, isMapping, nullValue, type Value } from "../../values/value.js";
+import type { ApplyState } from "../apply-state.js";
 import { classify, Refusal, verdictOnly } from "../failure.js";
 import type { Attempt, Done } from "../runner.js";
-import type { Site } from "../site.js";
+import { hasLiveDuplicate } from "./duplicates.js";
 import { runProvisioners } from "./provisioners.js";
-import { hasLiveTwin } from "./twins.js";
 import { watchCall } from "./watch.js";
 
 /** A provider that dies this often over one object will do so again. */
@@ -46,11 +46,14 @@ function wasCutOff({ source, usable }: Provider): boolean {
 
 function cutOff(): Refusal {
   const detail = "The provider was stopped during the call, so the object stays in state until a read finds it gone.";
-  return new Refusal([problem("The delete may not have finished", detail)], verdictOnly("transient"));
+  return new Refusal(
+    [problem("delete-unfinished", "The delete may not have finished", detail)],
+    verdictOnly("transient"),
+  );
 }
 
 /** The record that a change deletes, which a replacement that made the new one first has deposed. */
-export function doomedRecord({ session, deposed }: Site, { key, address }: Change): StoredObject {
+export function doomedRecord({ session, deposed }: ApplyState, { key, address }: Change): StoredObject {
   const moved = deposed.get(key);
   return present(session.state.objects.get(moved ? objectKey(address, moved) : key), `the record of ${key}`);
 }
@@ -67,37 +70,37 @@ export class Deletion {
   #toLift: readonly GuardLift[];
 
   constructor(
-    private readonly site: Site,
+    private readonly applying: ApplyState,
     private readonly step: Step,
   ) {
     this.#change = step.change;
-    this.#record = doomedRecord(site, step.change);
+    this.#record = doomedRecord(applying, step.change);
     this.#value = step.change.before;
     this.#toLift = step.change.lifts?.filter(({ needsUpdate }) => needsUpdate) ?? [];
   }
 
   /** Throws when the object is still there. */
-  async attempt(connection: Connection, attempt: Attempt): Promise<Done> {
-    if (this.#hasLiveTwin()) return this.#dropRecord();
-    const provider = await connection.process();
-    this.#meta = await priorMeta(this.site, this.#change.address, provider.source);
-    const needsRead = this.#isTried || connection.unproved !== undefined;
-    if (needsRead && !(await this.#isAlive(connection, provider))) {
+  async attempt(client: ProviderClient, attempt: Attempt): Promise<Done> {
+    if (this.#hasLiveDuplicate()) return this.#dropRecord();
+    const provider = await client.process();
+    this.#meta = await priorMeta(this.applying, this.#change.address, provider.source);
+    const needsRead = this.#isTried || client.unproved !== undefined;
+    if (needsRead && !(await this.#isAlive(client, provider))) {
       return { ...this.#dropRecord(), gone: !this.#isTried };
     }
     await this.#refuseForeignContents(provider);
     await this.#provision();
     // A create may return at any moment, so that is asked again before each call that changes the object.
-    if (this.#toLift.length > 0 && !this.#hasLiveTwin()) await this.#liftGuards(provider);
-    return this.#hasLiveTwin() ? this.#dropRecord() : this.#delete(provider, attempt);
+    if (this.#toLift.length > 0 && !this.#hasLiveDuplicate()) await this.#liftGuards(provider);
+    return this.#hasLiveDuplicate() ? this.#dropRecord() : this.#delete(provider, attempt);
   }
 
-  #hasLiveTwin(): boolean {
-    return hasLiveTwin(this.site, this.#change, this.#value);
+  #hasLiveDuplicate(): boolean {
+    return hasLiveDuplicate(this.applying, this.#change, this.#value);
   }
 
   #dropRecord(intent?: number): Done {
-    this.site.session.record({ remove: [keyOf(this.#record)] }, intent);
+    this.applying.session.record({ remove: [keyOf(this.#record)] }, intent);
     return { kind: "done" };
   }
 
@@ -106,7 +109,7 @@ export class Deletion {
   }
 
   #refusal(reply: Reply): Refusal {
-    const errors = errorsIn(this.site.context, reply, { address: this.#change.key, range: this.#change.range });
+    const errors = errorsIn(this.applying.context, reply, { address: this.#change.key, range: this.#change.range });
     if (!reply.lost) return new Refusal(errors, classify(this.#change, reply));
     return new Refusal(errors, verdictOnly(++this.#crashes < MOST_CRASHES ? "transient" : "final"));
   }
@@ -118,41 +121,41 @@ export class Deletion {
       needsUpdate ? [] : { attribute, value: entryOf(this.#value, attribute) },
     );
     this.#value = withSensitivity(withAttributes(unknownAsNull(value), passing), this.#record.sensitivePaths, schema);
-    this.site.context.secrets.learn(this.#value);
+    this.applying.context.secrets.learn(this.#value);
     const object = {
       value: this.#value,
       private: privateData ?? this.#record.private,
       identity: identity ?? this.#record.identity,
     };
     this.#record = { ...this.#record, ...recordOf(object, schema) };
-    this.site.session.record({ put: [this.#record] }, intent);
+    this.applying.session.record({ put: [this.#record] }, intent);
   }
 
   /** A delete that failed may have worked in part, or after all. */
-  async #isAlive(connection: Connection, provider: Provider): Promise<boolean> {
+  async #isAlive(client: ProviderClient, provider: Provider): Promise<boolean> {
     const { key, address } = this.#change;
     const answer = await provider.read(address.type, this.#remote(), this.#meta);
     const reply = await confirmAbsence(provider, address.type, this.#value, answer);
     if (hasFailed(reply)) throw this.#refusal(reply);
     if (reply.value.kind === "null") {
       if (wasCutOff(provider)) throw cutOff();
-      if (connection.unproved === undefined) return false;
-      throw new DiagnosticError([describeUnproved(connection.address, key, connection.unproved)]);
+      if (client.unproved === undefined) return false;
+      throw new DiagnosticError([describeUnproved(client.address, key, client.unproved)]);
     }
     const conflict = identityConflict(provider.source, address.type, this.#value, reply.value);
-    if (conflict !== undefined) throw new DiagnosticError([describeConflict(this.site.context, key, conflict)]);
+    if (conflict !== undefined) throw new DiagnosticError([describeConflict(this.applying.context, key, conflict)]);
     this.#keep(reply);
     return true;
   }
 
   async #refuseForeignContents(provider: Provider): Promise<void> {
     const { address } = this.#change;
-    const isGiven = (name: string): boolean | undefined => givesArgument(this.site.context, address, name);
+    const isGiven = (name: string): boolean | undefined => givesArgument(this.applying.context, address, name);
     const contents = await findContents({ provider, type: address.type, value: this.#value, isGiven });
     if (!contents) return;
     const { text, ...classification } = contents;
     throw new Refusal(
-      [problem("Deleting it would take other objects along", this.site.context.secrets.text(text))],
+      [problem("not-empty", "Deleting it would take other objects along", this.applying.context.secrets.text(text))],
       classification,
     );
   }
@@ -163,10 +166,10 @@ export class Deletion {
     const isDeposed = deposed !== undefined || (action === "create-then-delete" && newFirstBecause === undefined);
     if (this.#isProvisioned || !provisioned?.destroy || this.#record.tainted || isDeposed) return;
     this.#isProvisioned = true;
-    const { provisioners, module } = destroyProvisioners(this.site.context, address);
+    const { provisioners, module } = destroyProvisioners(this.applying.context, address);
     // They can refer only to their own object and to paths, so no other part of the module is evaluated.
-    const scope = new ModuleInstance(this.site.access.prior.root().world, module);
-    await runProvisioners(this.site, this.step, provisioners, scope, {
+    const scope = new ModuleInstance(this.applying.clients.prior.root().resources, module);
+    await runProvisioners(this.applying, this.step, provisioners, scope, {
       ...instanceForKey(address.key),
       self: this.#value,
     });
@@ -175,8 +178,8 @@ export class Deletion {
   async #liftGuards(provider: Provider): Promise<void> {
     const { address, schema } = this.#change;
     const lifted = withAttributes(this.#value, this.#toLift);
-    const intent = await this.site.intend({ action: "update", address, deposed: this.#record.deposed });
-    // Ignoring every change turns an object into the configuration that would give it.
+    const intent = await this.applying.intend({ action: "update", address, deposed: this.#record.deposed });
+    // Ignoring every change semaphore an object into the configuration that would give it.
     const config = applyIgnoreChanges(schema.block, lifted, lifted, "all");
     const reply = await provider.apply({
       type: address.type,
@@ -186,18 +189,18 @@ export class Deletion {
       meta: this.#meta,
     });
     if (hasFailed(reply) || reply.value.kind === "null") {
-      this.site.session.record({}, intent);
+      this.applying.session.record({}, intent);
       if (hasFailed(reply)) throw this.#refusal(reply);
-      fail("Provider produced null object", "It gave no object after the update that lifts the guard.");
+      fail("provider-bug", "Provider produced null object", "It gave no object after the update that lifts the guard.");
     }
     this.#keep(reply, intent);
     this.#toLift = [];
   }
 
   async #delete(provider: Provider, attempt: Attempt): Promise<Done> {
-    const { site } = this;
+    const { applying } = this;
     const { key, range, address, schema, lifts = [], plannedPrivate } = this.#change;
-    const intent = await site.intend({ action: "delete", address, deposed: this.#record.deposed });
+    const intent = await applying.intend({ action: "delete", address, deposed: this.#record.deposed });
     const nothing = nullValue(schema.block.type);
     const privateData = this.#isTried ? this.#record.private : (plannedPrivate ?? this.#record.private);
     this.#isTried = true;
@@ -207,21 +210,22 @@ export class Deletion {
       planned: { value: nothing, private: privateData, identity: this.#record.identity },
       config: nothing,
       meta: this.#meta,
-      onLog: watchCall(site.context, this.#change, attempt),
+      onLog: watchCall(applying.context, this.#change, attempt),
     });
     const reply = await confirmAbsence(provider, address.type, this.#value, answer);
     const gaveNothing = reply.value.kind === "null";
     if (gaveNothing && !hasFailed(reply) && !wasCutOff(provider)) {
       const done = this.#dropRecord(intent);
-      accepted(site.context, reply, { address: key, range });
+      accepted(applying.context, reply, { address: key, range });
       return done;
     }
 
-    if (gaveNothing || reply.lost) site.session.record({}, intent);
+    if (gaveNothing || reply.lost) applying.session.record({}, intent);
     else this.#keep(reply, intent);
     if (hasFailed(reply)) throw this.#refusal(reply);
     if (gaveNothing) throw cutOff();
     return fail(
+      "provider-bug",
       "Provider did not delete the object",
       "It reported no error, yet gave the object back. This is a bug in the provider.",
     );

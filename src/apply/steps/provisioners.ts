@@ -1,15 +1,15 @@
+import { fail, warning } from "../../base/diagnostic.js";
 import type { Provisioner } from "../../config/model.js";
-import { fail, warning } from "../../diagnostics/diagnostic.js";
+import { valueOf, type ModuleInstance } from "../../evaluate/module-instance.js";
+import type { Bindings } from "../../evaluate/scope.js";
 import type { Step } from "../../order/graph.js";
-import { valueOf, type ModuleInstance } from "../../plan/evaluation/module-instance.js";
-import type { Bindings } from "../../plan/evaluation/scope.js";
 import { LOCAL_EXEC_SCHEMA, runLocalExec } from "../../providers/local-exec.js";
 import { deepMarks } from "../../values/marks.js";
-import type { Site } from "../site.js";
+import type { ApplyState } from "../apply-state.js";
 
 /** Throws at the first that fails, unless it says to continue. */
 export async function runProvisioners(
-  { context, emit }: Site,
+  { context, emit }: ApplyState,
   step: Step,
   provisioners: readonly Provisioner[],
   module: ModuleInstance,
@@ -33,9 +33,9 @@ export async function runProvisioners(
     emit({ type: "provision-done", step, provisioner, failed: error !== undefined });
     if (error === undefined) continue;
     context.throwIfInterrupted();
-    if (onFailure === "fail") fail(`${provisioner} provisioner error`, error, range);
+    if (onFailure === "fail") fail("provisioner-failed", `${provisioner} provisioner error`, error, range);
     context.warn({
-      ...warning("Provisioner failed, and on_failure says to continue", error, range),
+      ...warning("provisioner-failed", "Provisioner failed, and on_failure says to continue", error, range),
       address: step.change.key,
     });
   }

@@ -1,6 +1,6 @@
-import { classifyError, readLogEntry } from "../../clouds/knowledge.js";
-import { problem } from "../../diagnostics/diagnostic.js";
-import type { RunContext } from "../../plan/context.js";
+import { problem } from "../../base/diagnostic.js";
+import { classifyError, readLogEntry } from "../../clouds/rules/knowledge.js";
+import type { RunContext } from "../../evaluate/context.js";
 import type { Change } from "../../plan/plan.js";
 import type { LogWatcher } from "../../providers/provider.js";
 import { failureOf } from "../failure.js";
@@ -14,7 +14,9 @@ export function watchCall(context: RunContext, change: Change, attempt: Attempt)
     if (!seen || seen.kind === "accepted") return;
     const kind = classifyError(change.provider.source, seen.text);
     if (seen.kind === "refused" && isOwn) {
-      attempt.refused(failureOf(context, change, [problem(context.secrets.text(seen.text), "")], kind));
+      attempt.refused(
+        failureOf(context, change, [problem("provider-error", context.secrets.text(seen.text), "")], kind),
+      );
     } else if (kind.verdict === "throttled") attempt.throttled();
   };
 }

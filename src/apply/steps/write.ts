@@ -1,13 +1,7 @@
 // Creates or updates one object. The configuration is evaluated and planned again, now that its inputs are known.
 import { randomBytes } from "node:crypto";
-import { uniqueIdentity } from "../../clouds/knowledge.js";
-import { fail, present, type Diagnostic } from "../../diagnostics/diagnostic.js";
-import type { Step } from "../../order/graph.js";
-import { providerMeta } from "../../plan/access/meta.js";
-import { errorsIn } from "../../plan/access/replies.js";
-import { valueOf } from "../../plan/evaluation/module-instance.js";
-import { throwFaults } from "../../plan/faults.js";
-import type { Change } from "../../plan/plan.js";
+import { fail, present, type Diagnostic } from "../../base/diagnostic.js";
+import { throwErrors } from "../../base/errors.js";
 import {
   propose,
   providerBug,
@@ -16,9 +10,20 @@ import {
   validateDesired,
   type Desired,
   type Proposal,
-} from "../../plan/proposal.js";
-import { checkPostconditions, checkPreconditions, withSelf, type Place } from "../../plan/resource-conditions.js";
-import { recordOf, withSensitivity } from "../../plan/stored-values.js";
+} from "../../clients/proposal.js";
+import { errorsIn } from "../../clients/replies.js";
+import { uniqueIdentity } from "../../clouds/rules/knowledge.js";
+import { valueOf } from "../../evaluate/module-instance.js";
+import {
+  checkPostconditions,
+  checkPreconditions,
+  withSelf,
+  type ResourceInstance,
+} from "../../evaluate/resource-instance.js";
+import { recordOf, withSensitivity } from "../../evaluate/schemas.js";
+import type { Step } from "../../order/graph.js";
+import type { Change } from "../../plan/plan.js";
+import { providerMeta } from "../../prior/meta.js";
 import { assertObjectCompatible, normalizeLegacyObject } from "../../providers/contract/rules.js";
 import type { RemoteObject, Reply, ResourceSchema } from "../../providers/provider.js";
 import { hasFailed } from "../../providers/reply.js";
@@ -29,9 +34,9 @@ import { markedPaths } from "../../values/marks.js";
 import { formatPath } from "../../values/path.js";
 import { markBySchema, withoutWriteOnly } from "../../values/schema-operations.js";
 import { nullValue, SENSITIVE, type Value } from "../../values/value.js";
+import type { ApplyState } from "../apply-state.js";
 import { classify, Refusal } from "../failure.js";
 import type { Attempt } from "../runner.js";
-import type { Site } from "../site.js";
 import { runProvisioners } from "./provisioners.js";
 import { watchCall } from "./watch.js";
 
@@ -42,17 +47,26 @@ type Applied = Reply<RemoteObject & { legacy: boolean }>;
 
 const MAY_EXIST = "The object may have been created all the same. Look for it, and import it if it is there.";
 
-async function desire(site: Site, change: Change, { module, resource, instance, address }: Place): Promise<Desired> {
+async function desire(
+  applying: ApplyState,
+  change: Change,
+  { module, resource, instance, address }: ResourceInstance,
+): Promise<Desired> {
   const { schema, provider } = change;
   const config = valueOf(await module.decode(resource.body, schema.block, instance));
   if (!isWhollyKnown(config)) {
-    fail("Configuration contains unknown value", "It uses a resource that this plan does not make.", resource.range);
+    fail(
+      "value-not-available",
+      "Configuration contains unknown value",
+      "It uses a resource that this plan does not make.",
+      resource.range,
+    );
   }
   refuseEphemeral(resource, schema.block, config);
   const meta = module.node.module.providerMeta.size > 0 ? await providerMeta(module, provider.source) : undefined;
-  const desired = { address, resource, schema, connection: await site.after(provider), config, meta };
-  if (change.validated) site.context.secrets.learn(markBySchema(config, schema.block));
-  else await validateDesired(site.context, desired);
+  const desired = { address, resource, schema, client: await applying.after(provider), config, meta };
+  if (change.validated) applying.context.secrets.learn(markBySchema(config, schema.block));
+  else await validateDesired(applying.context, desired);
   return desired;
 }
 
@@ -74,7 +88,7 @@ function brokenPromises({ block }: ResourceSchema, planned: Value, reply: Applie
   return reply.legacy ? [] : assertObjectCompatible(block, planned, kept);
 }
 
-function judge({ context }: Site, change: Change, desired: Desired, planned: Proposal, reply: Applied): Written {
+function judge({ context }: ApplyState, change: Change, desired: Desired, planned: Proposal, reply: Applied): Written {
   const { schema } = desired;
   const subject = subjectOf(desired);
   const isLegacyObject = reply.legacy && reply.value.kind !== "null";
@@ -97,7 +111,7 @@ function judge({ context }: Site, change: Change, desired: Desired, planned: Pro
 
 /** Makes the call. The caller records its outcome against `intent`. */
 async function send(
-  site: Site,
+  applying: ApplyState,
   { kind, change }: Step,
   desired: Desired,
   planned: Proposal,
@@ -106,35 +120,40 @@ async function send(
   const { address, schema } = change;
   const action = kind === "create" ? "create" : "update";
   // The process comes first: one that fails to start must not leave a create of unknown outcome.
-  const provider = await desired.connection.process();
-  const intent = await site.intend({ action, address });
+  const provider = await desired.client.process();
+  const intent = await applying.intend({ action, address });
   const reply = await provider.apply({
     type: address.type,
     prior: action === "create" ? nullValue(schema.block.type) : change.before,
     planned,
     config: planned.config,
     meta: desired.meta,
-    onLog: watchCall(site.context, change, attempt),
+    onLog: watchCall(applying.context, change, attempt),
   });
-  return { ...judge(site, change, desired, planned, reply), reply, intent };
+  return { ...judge(applying, change, desired, planned, reply), reply, intent };
 }
 
-function newRecord(site: Site, change: Change, { module, resource }: Place, object: RemoteObject): StoredObject {
-  const { context } = site;
+function newRecord(
+  applying: ApplyState,
+  change: Change,
+  { module, resource }: ResourceInstance,
+  object: RemoteObject,
+): StoredObject {
+  const { context } = applying;
   const { address, provider, schema } = change;
-  const createBeforeDestroy = site.recordsNewFirst(change);
+  const createBeforeDestroy = applying.recordsNewFirst(change);
   const dependencies = context.needs.addresses(context.graph.resource(module.node, resource));
   return { ...recordOf(object, schema), address, provider, tainted: false, dependencies, createBeforeDestroy };
 }
 
-export async function createObject(site: Site, step: Step, attempt: Attempt): Promise<Value> {
-  const { context, session } = site;
+export async function createObject(applying: ApplyState, step: Step, attempt: Attempt): Promise<Value> {
+  const { context, session } = applying;
   const { change } = step;
-  const place = await site.placeOf(change);
+  const place = await applying.placeOf(change);
   await checkPreconditions(place);
-  const desired = await desire(site, change, place);
+  const desired = await desire(applying, change, place);
   const planned = await planAgain(desired, change, { value: nullValue(change.schema.block.type) });
-  const { object, errors, reply, intent } = await send(site, step, desired, planned, attempt);
+  const { object, errors, reply, intent } = await send(applying, step, desired, planned, attempt);
   if (!object) {
     // A call that was cut off may have reached the cloud all the same.
     const lost = Boolean(reply.lost) || context.signal.aborted;
@@ -145,36 +164,36 @@ export async function createObject(site: Site, step: Step, attempt: Attempt): Pr
 
   // Until its provisioners have run, the object is tainted, so that a crash in between does not pass for success.
   const provisioners = place.resource.provisioners.filter(({ when }) => when === "create");
-  const record = newRecord(site, change, place, object);
+  const record = newRecord(applying, change, place, object);
   const first = errors.length > 0 || provisioners.length > 0 ? { ...record, tainted: true } : record;
   const old = session.state.objects.get(change.key);
   const deposed = old && { ...old, deposed: randomBytes(4).toString("hex") };
   session.record({ put: deposed ? [deposed, first] : [first] }, intent);
-  if (deposed) site.deposed.set(change.key, deposed.deposed);
+  if (deposed) applying.deposed.set(change.key, deposed.deposed);
   const identity = uniqueIdentity(change.provider.source, change.address.type, object.value);
-  if (identity !== undefined) site.created.add(identity);
-  throwFaults(errors);
+  if (identity !== undefined) applying.created.add(identity);
+  throwErrors(errors);
 
   if (provisioners.length > 0) {
-    await runProvisioners(site, step, provisioners, place.module, withSelf(place, object.value));
+    await runProvisioners(applying, step, provisioners, place.module, withSelf(place, object.value));
     session.record({ put: [record] });
   }
   await checkPostconditions(place, object.value);
   return object.value;
 }
 
-export async function updateObject(site: Site, step: Step, attempt: Attempt): Promise<Value> {
-  const { session } = site;
+export async function updateObject(applying: ApplyState, step: Step, attempt: Attempt): Promise<Value> {
+  const { session } = applying;
   const { change } = step;
   const prior = present(change.prior, "the record to update");
-  const place = await site.placeOf(change);
+  const place = await applying.placeOf(change);
   await checkPreconditions(place);
-  const desired = await desire(site, change, place);
+  const desired = await desire(applying, change, place);
   const current = { value: change.before, private: prior.private, identity: prior.identity };
   const planned = await planAgain(desired, change, current);
   const recordFor = (object: RemoteObject): StoredObject => ({
     ...prior,
-    ...newRecord(site, change, place, { ...object, identity: object.identity ?? prior.identity }),
+    ...newRecord(applying, change, place, { ...object, identity: object.identity ?? prior.identity }),
   });
 
   // With nothing but sensitivity to change, only state needs to know.
@@ -184,7 +203,7 @@ export async function updateObject(site: Site, step: Step, attempt: Attempt): Pr
     return planned.value;
   }
 
-  const { object, errors, reply, intent } = await send(site, step, desired, planned, attempt);
+  const { object, errors, reply, intent } = await send(applying, step, desired, planned, attempt);
   if (!object || errors.length > 0) {
     // After a failure the object may still use what it used before.
     session.record({ put: object ? [{ ...recordFor(object), dependencies: prior.dependencies }] : [] }, intent);

@@ -1,6 +1,6 @@
 import type { ContainerClient } from "@azure/storage-blob";
+import { messageOf } from "../../base/diagnostic.js";
 import { fieldOf } from "../../config/json.js";
-import { messageOf } from "../../diagnostics/diagnostic.js";
 import { BOOL, NUMBER, STRING } from "../../values/types.js";
 import { StackAgent } from "../agent.js";
 import { DEFAULT_WORKSPACE, type Backend, type BackendContext } from "../backend.js";

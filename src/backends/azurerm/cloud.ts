@@ -1,5 +1,5 @@
+import { fail } from "../../base/diagnostic.js";
 import { parseJson, textField, textsField } from "../../config/json.js";
-import { fail } from "../../diagnostics/diagnostic.js";
 import { describeUrl, sendRequest, type HttpOptions, type HttpRequest } from "../http-client.js";
 import type { Settings } from "../settings.js";
 
@@ -37,7 +37,11 @@ export async function askJson(purpose: string, request: HttpRequest, http: HttpO
   const data = parseJson(body.toString());
   if (status === 200) return data;
   const code = textField(data, "error", "code") ?? "";
-  return fail(`Failed to ${purpose}`, `${describeUrl(request.url)} answered with ${`${status} ${code}`.trim()}.`);
+  return fail(
+    "sign-in-failed",
+    `Failed to ${purpose}`,
+    `${describeUrl(request.url)} answered with ${`${status} ${code}`.trim()}.`,
+  );
 }
 
 /** Needs the network only for a cloud that `metadata_host` describes. */

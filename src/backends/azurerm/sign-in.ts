@@ -2,8 +2,8 @@
 import { exec } from "node:child_process";
 import { promisify } from "node:util";
 import type { TokenCredential } from "@azure/identity";
+import { fail } from "../../base/diagnostic.js";
 import { listField, parseJson, textField } from "../../config/json.js";
-import { fail } from "../../diagnostics/diagnostic.js";
 import { StackAgent } from "../agent.js";
 import type { BackendContext } from "../backend.js";
 import type { HttpOptions } from "../http-client.js";
@@ -75,6 +75,7 @@ export class SignIn {
       return new identity.AzureCliCredential({ ...scope, processTimeoutInMs: SILENCE_LIMIT_MS });
     }
     return fail(
+      "sign-in-failed",
       "No valid credential sources found",
       "The azurerm backend needs an access key, a SAS token, a managed identity, the Azure CLI, " +
         "or tenant_id and client_id with a certificate, a secret or an OIDC token.",
@@ -93,7 +94,9 @@ export class SignIn {
     const purpose = "look up the storage account's key";
     const data = await askJson(purpose, { method: "POST", url, headers, body: Buffer.alloc(0) }, this.http);
     const key = textField(listField(data, "keys")[0], "value");
-    return this.calls.secret(key) ?? fail(`Failed to ${purpose}`, `Azure lists no key for ${account}.`);
+    return (
+      this.calls.secret(key) ?? fail("sign-in-failed", `Failed to ${purpose}`, `Azure lists no key for ${account}.`)
+    );
   }
 
   private text(name: string, ...variables: string[]): string | undefined {
@@ -139,7 +142,10 @@ export class SignIn {
     const headers = { authorization: `Bearer ${token}`, accept: "application/json; api-version=2.0" };
     return async () => {
       const data = await askJson("get an OIDC token", { method: "GET", url, headers }, this.http);
-      return calls.secret(textField(data, "value")) ?? fail("Failed to get an OIDC token", "The answer holds none.");
+      return (
+        calls.secret(textField(data, "value")) ??
+        fail("sign-in-failed", "Failed to get an OIDC token", "The answer holds none.")
+      );
     };
   }
 

@@ -1,9 +1,9 @@
 // One organization on a host that speaks the API of HCP Terraform. Its makers publish no client for Node.
+import { fail } from "../../base/diagnostic.js";
 import { loadCliConfig } from "../../config/cli-config.js";
 import { tokenFor } from "../../config/credentials.js";
 import { fieldOf, listField, parseJson, textField } from "../../config/json.js";
 import { normalizeHost } from "../../config/provider-source.js";
-import { fail } from "../../diagnostics/diagnostic.js";
 import type { BackendContext } from "../backend.js";
 import { sendRequest, type HttpOptions, type HttpResponse } from "../http-client.js";
 import { Calls, jsonAnswer, lazily, RETRY } from "../remote.js";
@@ -14,7 +14,7 @@ const MEDIA_TYPE = "application/vnd.api+json";
 const SERVICES = ["tfe.v2", "tfe.v2.1", "tfe.v2.2", "state.v2"];
 const PAGE_SIZE = "100";
 
-class Refusal extends Error {
+class ApiError extends Error {
   readonly status: number;
 
   constructor({ status, body }: HttpResponse) {
@@ -28,7 +28,7 @@ class Refusal extends Error {
 export const refusedWith =
   (status: number) =>
   (error: unknown): boolean =>
-    error instanceof Refusal && error.status === status;
+    error instanceof ApiError && error.status === status;
 
 export class Api {
   readonly calls = new Calls();
@@ -74,7 +74,7 @@ export class Api {
     const isOwn = url.origin === base.origin;
     this.calls.secret(url.pathname);
     const response = await sendRequest({ method: "GET", url, headers: isOwn ? { authorization } : {} }, this.http);
-    if (response.status !== 200) throw new Refusal(response);
+    if (response.status !== 200) throw new ApiError(response);
     return response.body;
   }
 
@@ -83,7 +83,7 @@ export class Api {
     const headers = { authorization, accept: MEDIA_TYPE, "content-type": MEDIA_TYPE };
     const body = document === undefined ? undefined : Buffer.from(JSON.stringify(document));
     const response = await sendRequest({ method, url: new URL(path, base), headers, body }, this.http);
-    if (response.status >= 300) throw new Refusal(response);
+    if (response.status >= 300) throw new ApiError(response);
     return method === "GET" || response.body.length > 0 ? jsonAnswer(response.body) : undefined;
   }
 
@@ -94,6 +94,7 @@ export class Api {
     if (!token) {
       const variable = `TF_TOKEN_${host.replaceAll("-", "__").replaceAll(".", "_")}`;
       fail(
+        "sign-in-failed",
         "Required token could not be found",
         `Give a token for ${host} in the CLI configuration, or as ${variable}.`,
       );

@@ -1,6 +1,6 @@
 // The `cloud` block and the `remote` backend differ only in how they name workspaces.
+import { fail } from "../../base/diagnostic.js";
 import { textField } from "../../config/json.js";
-import { fail } from "../../diagnostics/diagnostic.js";
 import { blockSchema } from "../../values/schema-operations.js";
 import type { BlockSchema } from "../../values/schema.js";
 import { setType, STRING, type Type } from "../../values/types.js";
@@ -17,7 +17,8 @@ const UNGROUPED: Grouping = { tags: [], project: undefined };
 /** `localName` is what the stock engines call the one workspace in a working directory. */
 function oneWorkspace(api: Api, name: string, localName: string, grouping: Grouping, { env }: BackendContext): Backend {
   const store = new CloudStore(api, name, grouping, env);
-  const unsupported = (): never => fail("Workspaces not supported", `This backend has only ${store.location}.`);
+  const unsupported = (): never =>
+    fail("invalid-workspace", "Workspaces not supported", `This backend has only ${store.location}.`);
   return {
     singleWorkspace: true,
     async initialize() {
@@ -34,7 +35,8 @@ function oneWorkspace(api: Api, name: string, localName: string, grouping: Group
 /** Stands for the default workspace, which may be named, as in a migration, but not used. */
 function unselected(location: string): StateStore {
   const advice = "Choose one with `rewild workspace select` or TF_WORKSPACE.";
-  const refuse = (): never => fail("No workspace selected", `${location} has no default workspace. ${advice}`);
+  const refuse = (): never =>
+    fail("workspace-missing", "No workspace selected", `${location} has no default workspace. ${advice}`);
   return {
     location,
     read: refuse,

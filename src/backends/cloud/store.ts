@@ -1,5 +1,5 @@
+import { fail } from "../../base/diagnostic.js";
 import { fieldOf, parseJson as parsePlain, textField } from "../../config/json.js";
-import { fail } from "../../diagnostics/diagnostic.js";
 import type { Stamp } from "../../state/state.js";
 import { parseJson, writeJson, type Json } from "../../values/json-text.js";
 import type { BackendContext, LockAttempt, LockInfo, StateStore } from "../backend.js";
@@ -142,6 +142,7 @@ export class CloudStore implements StateStore {
   private async refuseRemoteExecution(workspace: Workspace): Promise<void> {
     if (this.env.TF_FORCE_LOCAL_BACKEND || !(await runsRemotely(this.api, workspace))) return;
     fail(
+      "unsupported",
       "Remote execution is not supported",
       `The runs of ${this.location} happen on its host, with the variables and policies that are kept there, ` +
         "and rewild runs only here. Set the workspace's execution mode to local, " +

@@ -1,5 +1,5 @@
+import { fail } from "../../base/diagnostic.js";
 import { fieldOf, textField } from "../../config/json.js";
-import { fail } from "../../diagnostics/diagnostic.js";
 import { unless } from "../remote.js";
 import { refusedWith, type Api } from "./api.js";
 
@@ -37,7 +37,11 @@ async function findWorkspace(api: Api, name: string): Promise<Workspace | undefi
 export async function requireWorkspace(api: Api, name: string): Promise<Workspace> {
   return (
     (await findWorkspace(api, name)) ??
-    fail("No such workspace", `${api.host} has no workspace ${api.organization}/${name}, or the token may not see it.`)
+    fail(
+      "workspace-missing",
+      "No such workspace",
+      `${api.host} has no workspace ${api.organization}/${name}, or the token may not see it.`,
+    )
   );
 }
 

@@ -1,6 +1,6 @@
 import type { ObservableMiddleware } from "@kubernetes/client-node";
+import { fail } from "../../base/diagnostic.js";
 import { fieldOf, textField } from "../../config/json.js";
-import { fail } from "../../diagnostics/diagnostic.js";
 import { blockSchema } from "../../values/schema-operations.js";
 import { BOOL, listType, mapType, STRING } from "../../values/types.js";
 import type { Backend, BackendContext } from "../backend.js";
@@ -50,7 +50,7 @@ async function open(settings: Settings, context: BackendContext): Promise<Backen
     const name = `tfstate-${workspace}-${suffix}`;
     if (!DNS_NAME.test(name)) {
       const rule = "The workspace and secret_suffix take small letters, digits, - and . only.";
-      fail("Invalid backend settings", `${JSON.stringify(name)} cannot name a secret. ${rule}`);
+      fail("invalid-backend", "Invalid backend settings", `${JSON.stringify(name)} cannot name a secret. ${rule}`);
     }
     return new SecretStore(`${secrets}/${name}`, api, name, {
       tfstate: "true",

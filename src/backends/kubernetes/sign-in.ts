@@ -1,10 +1,10 @@
 // Which cluster, and as whom: kubeconfig files or the pod's own account, then the settings over them.
 import { existsSync, readFileSync } from "node:fs";
-import { isIPv6 } from "node:net";
 import { delimiter, dirname, resolve } from "node:path";
+import { isIPv6 } from "node:net";
 import type { Cluster, KubeConfig, User } from "@kubernetes/client-node";
+import { fail } from "../../base/diagnostic.js";
 import { fieldOf, isRecord, listField, textField } from "../../config/json.js";
-import { fail } from "../../diagnostics/diagnostic.js";
 import type { BackendContext } from "../backend.js";
 import { proxyFor } from "../proxy.js";
 import { pathIn, readNamedFile, type Calls } from "../remote.js";
@@ -42,7 +42,7 @@ function readConfigFile(sdk: Sdk, path: string): ConfigFile {
     written = listField(sdk.loadYaml(readFileSync(path, "utf8")), "users");
   } catch {
     // The parser's message quotes the file.
-    return fail("Invalid backend settings", `${path} cannot be read as a kubeconfig file.`);
+    return fail("invalid-backend", "Invalid backend settings", `${path} cannot be read as a kubeconfig file.`);
   }
   const dir = dirname(path);
   const users = file.users.map((user): Account => {
@@ -58,7 +58,10 @@ function ofFiles(settings: Settings, files: readonly ConfigFile[]): Choice {
   function find<T extends { name: string }>(kind: string, name: string | undefined, all: T[]): T | undefined {
     if (!name) return undefined;
     const found = all.find((one) => one.name === name);
-    return found ?? fail("Invalid backend settings", `The kubeconfig has no ${kind} ${JSON.stringify(name)}.`);
+    return (
+      found ??
+      fail("invalid-backend", "Invalid backend settings", `The kubeconfig has no ${kind} ${JSON.stringify(name)}.`)
+    );
   }
   const contexts = files.flatMap((file) => file.contexts);
   const clusters = files.flatMap((file) => file.clusters);

@@ -1,8 +1,8 @@
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
 import type { ConfigurationOptions, CoordinationV1Api, CoreV1Api, V1Lease, V1Secret } from "@kubernetes/client-node";
+import { fail } from "../../base/diagnostic.js";
 import { fieldOf, parseJson, textField } from "../../config/json.js";
-import { fail } from "../../diagnostics/diagnostic.js";
 import type { LockAttempt, LockInfo, StateStore } from "../backend.js";
 import { parseLockInfo } from "../lock.js";
 import { DELETE, LOCK, lockRecord, READ, refuseUnlock, unless, UNLOCK, WRITE } from "../remote.js";
@@ -63,6 +63,7 @@ export class SecretStore implements StateStore {
       const packed = await promisify(gzip)(content);
       if (packed.length > SECRET_LIMIT_BYTES) {
         fail(
+          "backend-failed",
           WRITE,
           `The state is ${packed.length} bytes compressed, and a secret holds at most ${SECRET_LIMIT_BYTES}.`,
         );

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "pg";
-import { fail } from "../../diagnostics/diagnostic.js";
+import { fail } from "../../base/diagnostic.js";
 import type { LockAttempt, StateStore } from "../backend.js";
 import { LOCK, READ, unless, UNLOCK, WRITE } from "../remote.js";
 import type { Database } from "./database.js";
@@ -83,7 +83,11 @@ export class RowStore implements StateStore {
   }
 
   forceUnlock(): Promise<void> {
-    return fail(UNLOCK, "A lock of the pg backend ends with the connection that holds it, and cannot be forced.");
+    return fail(
+      "state-unlock-failed",
+      UNLOCK,
+      "A lock of the pg backend ends with the connection that holds it, and cannot be forced.",
+    );
   }
 
   private async rowId(client: Client): Promise<string | undefined> {

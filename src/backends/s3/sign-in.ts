@@ -1,7 +1,7 @@
 // The stock order of AWS credentials, taken from the stack's environment and not from the process's.
 import type { AssumeRoleCommandInput } from "@aws-sdk/client-sts";
 import type { fromIni } from "@aws-sdk/credential-providers";
-import { fail } from "../../diagnostics/diagnostic.js";
+import { fail } from "../../base/diagnostic.js";
 import { parseDuration } from "../../lang/functions/timestamps.js";
 import type { BackendContext } from "../backend.js";
 import { pathIn, readNamedFile, unless, type Calls } from "../remote.js";
@@ -154,7 +154,14 @@ export class SignIn {
     const skip = this.settings.boolean("skip_metadata_api_check", "AWS_EC2_METADATA_DISABLED");
     const found = skip ? undefined : await unless(() => true, fromInstanceMetadata({ maxRetries: 2 })());
     const places = `the settings, the environment, the shared files${skip ? "" : " or the instance's metadata"}`;
-    return found ?? fail("No valid credential sources found", `The s3 backend found no AWS credentials in ${places}.`);
+    return (
+      found ??
+      fail(
+        "sign-in-failed",
+        "No valid credential sources found",
+        `The s3 backend found no AWS credentials in ${places}.`,
+      )
+    );
   }
 
   private async webIdentity(): Promise<Credentials> {
@@ -198,6 +205,10 @@ export class SignIn {
     const { Account = "" } = await sts.getCallerIdentity({});
     if (allowed.length > 0 ? allowed.includes(Account) : Account && !forbidden.includes(Account)) return;
     const rule = allowed.length > 0 ? "allowed_account_ids does not list" : "forbidden_account_ids lists";
-    fail("Invalid account ID", `The s3 backend is signed in to the account ${Account}, which ${rule}.`);
+    fail(
+      "sign-in-failed",
+      "Invalid account ID",
+      `The s3 backend is signed in to the account ${Account}, which ${rule}.`,
+    );
   }
 }

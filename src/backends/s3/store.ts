@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { fail } from "../../diagnostics/diagnostic.js";
+import { fail } from "../../base/diagnostic.js";
 import type { LockAttempt, LockInfo, StateStore } from "../backend.js";
 import { parseLockInfo } from "../lock.js";
 import { DELETE, LOCK, lockRecord, md5, READ, refuseUnlock, UNLOCK, WRITE, type Calls } from "../remote.js";
@@ -125,6 +125,7 @@ export class S3Store implements StateStore {
   private refuseDigest(table: LockTable, actual: string | undefined): never {
     const item = `the item "${table.digestId}" in the table ${table.name}`;
     return fail(
+      "backend-failed",
       READ,
       actual
         ? `${this.location} is not what was last written there. If it is the right state, set the Digest of ${item} to ${actual}.`

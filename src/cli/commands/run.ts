@@ -1,14 +1,14 @@
 import * as commands from "../../commands.js";
 import * as library from "../../index.js";
+import * as flag from "../common-flags.js";
 import { applyAllStacks, planAllStacks } from "../all-stacks.js";
 import type { Command, Invocation } from "../command.js";
-import * as flag from "../common-flags.js";
-import { UsageError, booleanFlag, textFlag } from "../flags.js";
+import { booleanFlag, textFlag, UsageError } from "../flags.js";
 import { writeJobSummary } from "../job-summary.js";
-import { NOT_IN_PLAN, commandLine, givenAgain, nextRun } from "../next-command.js";
+import { commandLine, givenAgain, nextRun, NOT_IN_PLAN } from "../next-command.js";
 import { runOptions, stackOptions } from "../options.js";
 import { confirmChanges } from "../prompt.js";
-import { REPORT, openReport } from "../report-file.js";
+import { openReport, REPORT } from "../report-file.js";
 import { openView } from "../views/open-view.js";
 
 const OUT = textFlag("out", "FILE", "Save the plan, for apply.");
@@ -160,6 +160,7 @@ async function carryOut(
 
 const NOTHING_HERE: library.Diagnostic = {
   severity: "warning",
+  code: "no-configuration",
   summary: "Nothing to destroy here",
   detail:
     "This directory has no configuration, and no objects in state. To destroy the stacks under it, run:\n\n" +

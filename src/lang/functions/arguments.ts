@@ -1,10 +1,10 @@
 // Declaring parameters, and reading arguments that `callFunction` has already checked.
-import { present } from "../../diagnostics/diagnostic.js";
+import { present } from "../../base/diagnostic.js";
 import { ConversionError, convert } from "../../values/convert.js";
 import { withMarks } from "../../values/marks.js";
 import { toBigInt } from "../../values/number.js";
 import { describeType } from "../../values/type-operations.js";
-import { DYNAMIC, NUMBER, STRING, listType, type Type } from "../../values/types.js";
+import { DYNAMIC, listType, NUMBER, STRING, type Type } from "../../values/types.js";
 import {
   boolValue,
   isMapping,

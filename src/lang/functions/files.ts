@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, join, normalize, posix, relative, resolve, sep } from "node:path";
-import { codeOf } from "../../diagnostics/diagnostic.js";
+import { homedir } from "node:os";
+import { codeOf } from "../../base/diagnostic.js";
 import { setValue } from "../../values/set.js";
-import { BOOL, STRING, setType } from "../../values/types.js";
+import { BOOL, setType, STRING } from "../../values/types.js";
 import { stringValue } from "../../values/value.js";
 import { keepingMarks, text, textAt, textFunction, type FunctionTable } from "./arguments.js";
 import { fromUtf8 } from "./bytes.js";

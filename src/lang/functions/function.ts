@@ -1,4 +1,4 @@
-import { codeOf } from "../../diagnostics/diagnostic.js";
+import { codeOf } from "../../base/diagnostic.js";
 import { ConversionError, convert } from "../../values/convert.js";
 import { describeConstraint } from "../../values/convertible.js";
 import { ValueError } from "../../values/error.js";

@@ -2,7 +2,7 @@
 // Unlike in a shell, a leading dot is not special, and links to folders are followed.
 import { readdirSync, realpathSync, statSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { codeOf } from "../../diagnostics/diagnostic.js";
+import { codeOf } from "../../base/diagnostic.js";
 import { fileProblem, refusal, type FunctionError } from "./function.js";
 
 const MAX_ALTERNATIVES = 10_000;

@@ -1,6 +1,6 @@
 import type { RE2JS } from "re2js";
-import { messageOf } from "../../diagnostics/diagnostic.js";
-import { DYNAMIC, STRING, listType, type Type } from "../../values/types.js";
+import { messageOf } from "../../base/diagnostic.js";
+import { DYNAMIC, listType, STRING, type Type } from "../../values/types.js";
 import { listValue, nullValue, objectValue, stringValue, tupleValue, type Value } from "../../values/value.js";
 import { elementOf, text, textAt, type FunctionTable } from "./arguments.js";
 import { FunctionError, refusal } from "./function.js";

@@ -1,15 +1,15 @@
 // Between a plan and its saved form.
 import { objectKey } from "../../addresses/instance.js";
-import { fail } from "../../diagnostics/diagnostic.js";
+import { fail } from "../../base/diagnostic.js";
+import type { RunContext } from "../../evaluate/context.js";
+import { providerSchema, resourceSchema, untouchedValue } from "../../evaluate/schemas.js";
+import { declarationOf, installedName } from "../../prior/state-index.js";
 import { parseState, serializeState } from "../../state/format.js";
 import type { CheckResult } from "../../state/state.js";
 import { deepMarks } from "../../values/marks.js";
 import { EPHEMERAL, nullValue, type Value } from "../../values/value.js";
-import type { RunContext } from "../context.js";
-import { providerNeeds } from "../deletes.js";
+import { providerNeeds } from "../changes/deletes.js";
 import type { Change, Drift, Plan } from "../plan.js";
-import { declarationOf, installedName } from "../state-index.js";
-import { providerSchema, resourceSchema, untouchedValue } from "../stored-values.js";
 import {
   loadPath,
   loadValue,
@@ -98,7 +98,7 @@ async function loadSchemas(context: RunContext, saved: SavedPlan): Promise<void>
     const installed = context.catalog.version(source);
     if (installed === version) continue;
     const detail = `The plan was made with ${source} ${version ?? "unversioned"}, but ${installed ?? "another"} is selected now.`;
-    fail("Saved plan does not fit the providers", `${detail} Make the plan again.`);
+    fail("stale-plan", "Saved plan does not fit the providers", `${detail} Make the plan again.`);
   }
 }
 

@@ -1,8 +1,8 @@
 // The saved plan: a line that names the format and its version, then gzipped JSON.
 // What follows from the configuration or from state, such as dependencies and prior values, is not stored twice.
 import { gunzipSync, gzipSync } from "node:zlib";
+import { fail } from "../../base/diagnostic.js";
 import type { ConfigSnapshot } from "../../config/model.js";
-import { fail } from "../../diagnostics/diagnostic.js";
 import { markedPaths, markPaths, unmarkDeep } from "../../values/marks.js";
 import { decodeMsgpack, encodeMsgpack } from "../../values/msgpack.js";
 import { DYNAMIC, type Type } from "../../values/types.js";
@@ -139,7 +139,7 @@ export function isSavedPlan(content: Buffer): boolean {
 }
 
 export function decodePlan(content: Buffer, name: string): SavedPlan {
-  const refuse = (why: string): never => fail("Cannot read the saved plan", `${name} ${why}`);
+  const refuse = (why: string): never => fail("unreadable-plan", "Cannot read the saved plan", `${name} ${why}`);
   const isZip = content.toString("latin1", 0, 2) === "PK";
   if (isZip) refuse("was saved by Terraform or OpenTofu. Make it again with `rewild plan -out`.");
   if (!isSavedPlan(content)) refuse("is not a saved plan.");

@@ -1,5 +1,5 @@
-import { Diagnostics, fail, isError } from "../../diagnostics/diagnostic.js";
-import { positionAt } from "../../diagnostics/source.js";
+import { Diagnostics, fail, isError } from "../../base/diagnostic.js";
+import { positionAt } from "../../base/source.js";
 import { formatSource } from "../../hcl/format.js";
 import { parseFile } from "../../hcl/parse.js";
 import { evaluateConstant } from "../../lang/evaluate.js";
@@ -23,7 +23,7 @@ const ESCAPES: Readonly<Record<string, string>> = {
   "%{": "%%{",
 };
 
-const refuse = (detail: string): never => fail("Invalid function argument", detail);
+const refuse = (detail: string): never => fail("provider-error", "Invalid function argument", detail);
 
 function escape(text: string): string {
   const hex = (text.codePointAt(0) ?? 0).toString(16);

@@ -1,6 +1,6 @@
 import type { ResourceMode } from "../../addresses/instance.js";
 import { BUILT_IN_PROVIDER } from "../../addresses/provider.js";
-import { DiagnosticError, fail, messageOf } from "../../diagnostics/diagnostic.js";
+import { DiagnosticError, fail, messageOf } from "../../base/diagnostic.js";
 import { valueFromJson } from "../../values/json.js";
 import { unmarkDeep } from "../../values/marks.js";
 import { blockSchema } from "../../values/schema-operations.js";
@@ -13,8 +13,8 @@ import type {
   ImportKey,
   MoveSource,
   OpenedEphemeral,
+  PlanChangeRequest,
   PlannedObject,
-  PlanRequest,
   Provider,
   ProviderDiagnostic,
   ProviderSchema,
@@ -24,12 +24,12 @@ import type {
   ResourceSchema,
 } from "../provider.js";
 import { providerError } from "../reply.js";
-import { DATA_BLOCK, DATA_TYPE, applyData, dataFromNullResource, importData, planData } from "./data.js";
+import { applyData, DATA_BLOCK, DATA_TYPE, dataFromNullResource, importData, planData } from "./data.js";
 import { BUILT_IN_FUNCTIONS } from "./functions.js";
 import {
+  readRemoteOutputs,
   REMOTE_STATE_BLOCK,
   REMOTE_STATE_TYPE,
-  readRemoteOutputs,
   validateRemoteState,
   type RemoteStateReader,
 } from "./remote-state.js";
@@ -74,7 +74,8 @@ function unknownType(type: string): ProviderDiagnostic[] {
 }
 
 function readStored(type: string, { attributes, schemaVersion }: RawObject, decode: (json: string) => Value): Value {
-  const refuse = (why: string): never => fail("Invalid object in state", `This ${type} cannot be read: ${why}.`);
+  const refuse = (why: string): never =>
+    fail("provider-error", "Invalid object in state", `This ${type} cannot be read: ${why}.`);
   if (attributes === undefined) return refuse("it has no attributes in JSON");
   if (schemaVersion > 0) return refuse(`it has version ${schemaVersion} of the schema, and only 0 is known`);
   try {
@@ -121,7 +122,7 @@ export class BuiltInProvider implements Provider {
     return reply({ value: unmarkDeep(current.value) });
   }
 
-  plan({ prior, proposed }: PlanRequest): Promise<Reply<PlannedObject>> {
+  plan({ prior, proposed }: PlanChangeRequest): Promise<Reply<PlannedObject>> {
     return reply({ ...planData(prior.value, unmarkDeep(proposed)), legacy: false });
   }
 
@@ -139,6 +140,7 @@ export class BuiltInProvider implements Provider {
     return attempt(() => {
       if (from.type !== "null_resource" || type !== DATA_TYPE) {
         fail(
+          "provider-error",
           "Unsupported move",
           `A ${from.type} cannot become a ${type}; only a null_resource can become a ${DATA_TYPE}.`,
         );
@@ -166,7 +168,9 @@ export class BuiltInProvider implements Provider {
 
   callFunction(name: string, [argument = nullValue()]: readonly Value[]): Promise<Reply<{ value: Value }>> {
     return attempt(() => {
-      const found = BUILT_IN_FUNCTIONS.get(name) ?? fail("Unknown function", `The built-in provider has no ${name}.`);
+      const found =
+        BUILT_IN_FUNCTIONS.get(name) ??
+        fail("provider-error", "Unknown function", `The built-in provider has no ${name}.`);
       return { value: found.run(unmarkDeep(argument)) };
     });
   }

@@ -1,5 +1,5 @@
 // terraform_remote_state: the root outputs of another stack.
-import { DiagnosticError } from "../../diagnostics/diagnostic.js";
+import { DiagnosticError } from "../../base/diagnostic.js";
 import type { StoredOutput } from "../../state/state.js";
 import { blockSchema } from "../../values/schema-operations.js";
 import { DYNAMIC, STRING } from "../../values/types.js";

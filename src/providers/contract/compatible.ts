@@ -3,20 +3,20 @@ import { mayBecome } from "../../values/refinements.js";
 import type { BlockSchema } from "../../values/schema.js";
 import { conformsTo } from "../../values/type-operations.js";
 import { isMapping, isSequence, type Value } from "../../values/value.js";
-import { Findings, eitherMarked } from "./findings.js";
 import { elementAt, elementsOf, holdsOne, partOf, partsOf, sizeOf, stepTo, type Nested } from "./parts.js";
+import { eitherMarked, Violations } from "./violations.js";
 
-type Check = (planned: Value, actual: Value, findings: Findings) => void;
+type Check = (planned: Value, actual: Value, findings: Violations) => void;
 
 /** Each way in which `actual` is more than `planned` with some of its unknowns filled in. */
 export function assertObjectCompatible(block: BlockSchema, planned: Value, actual: Value): string[] {
-  const findings = new Findings();
+  const findings = new Violations();
   checkObject(block, planned, actual, findings);
   return findings.messages;
 }
 
 /** False when there is nothing inside to compare. */
-function checkPresence(planned: Value, actual: Value, findings: Findings): boolean {
+function checkPresence(planned: Value, actual: Value, findings: Violations): boolean {
   if (planned.kind === "null") {
     if (actual.kind !== "null") findings.add("was planned as null, but is set");
   } else if (actual.kind === "null") findings.add("was planned, but is null");
@@ -25,7 +25,7 @@ function checkPresence(planned: Value, actual: Value, findings: Findings): boole
   return false;
 }
 
-function checkObject(block: BlockSchema, planned: Value, actual: Value, findings: Findings): void {
+function checkObject(block: BlockSchema, planned: Value, actual: Value, findings: Violations): void {
   if (planned === actual || planned.kind === "unknown" || !checkPresence(planned, actual, findings)) return;
   for (const [name, { type, attribute, nested }] of partsOf(block)) {
     const before = partOf(planned, name, type);
@@ -37,7 +37,7 @@ function checkObject(block: BlockSchema, planned: Value, actual: Value, findings
   }
 }
 
-function checkBlocks(nested: Nested, planned: Value, actual: Value, findings: Findings): void {
+function checkBlocks(nested: Nested, planned: Value, actual: Value, findings: Violations): void {
   const checkBlock: Check = (before, after, inner) => checkObject(nested.block, before, after, inner);
   if (holdsOne(nested)) checkBlock(planned, actual, findings);
   else if (isContainer(planned) && isContainer(actual)) checkElements(planned, actual, checkBlock, findings);
@@ -45,7 +45,7 @@ function checkBlocks(nested: Nested, planned: Value, actual: Value, findings: Fi
 
 const isContainer = (value: Value): boolean => isSequence(value) || isMapping(value);
 
-function checkValue(planned: Value, actual: Value, findings: Findings): void {
+function checkValue(planned: Value, actual: Value, findings: Violations): void {
   if (planned === actual || planned.type.kind === "dynamic") return;
   if (actual.type !== planned.type && !conformsTo(actual.type, planned.type))
     return findings.add("has another type than was planned");
@@ -57,7 +57,7 @@ function checkValue(planned: Value, actual: Value, findings: Findings): void {
   }
 }
 
-function checkElements(planned: Value, actual: Value, check: Check, findings: Findings): void {
+function checkElements(planned: Value, actual: Value, check: Check, findings: Violations): void {
   if (planned.kind === "set" && actual.kind === "set") return checkSet(planned.items, actual.items, check, findings);
   if (sizeOf(planned) !== sizeOf(actual)) {
     return findings.add(`had ${sizeOf(planned)} elements in the plan, but has ${sizeOf(actual)}`);
@@ -72,9 +72,9 @@ function checkElements(planned: Value, actual: Value, check: Check, findings: Fi
 }
 
 /** Elements that held unknowns may have merged, so a set can shrink. Each must have a counterpart on the other side. */
-function checkSet(planned: readonly Value[], actual: readonly Value[], check: Check, findings: Findings): void {
+function checkSet(planned: readonly Value[], actual: readonly Value[], check: Check, findings: Violations): void {
   const fits = (before: Value, after: Value | undefined): boolean => {
-    const trial = new Findings();
+    const trial = new Violations();
     if (after) check(before, after, trial);
     return after !== undefined && trial.messages.length === 0;
   };

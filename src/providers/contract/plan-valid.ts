@@ -2,20 +2,20 @@ import { identical } from "../../values/equality.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import type { AttributeSchema, BlockSchema } from "../../values/schema.js";
 import { isSequence, nullValue, type Value } from "../../values/value.js";
-import { Findings, eitherMarked } from "./findings.js";
 import { elementAt, elementsOf, holdsOne, partOf, partsOf, sizeOf, stepTo, type Nested } from "./parts.js";
+import { eitherMarked, Violations } from "./violations.js";
 
 const NULL = nullValue();
 
 /** Each way in which a provider's plan departs from the configuration further than it may. */
 export function assertPlanValid(block: BlockSchema, prior: Value, config: Value, planned: Value): string[] {
-  const findings = new Findings();
+  const findings = new Violations();
   checkObject(block, prior, config, planned, findings);
   return findings.messages;
 }
 
 /** False when there is nothing inside to compare. */
-function checkPresence(config: Value, planned: Value, findings: Findings): boolean {
+function checkPresence(config: Value, planned: Value, findings: Violations): boolean {
   if (config.kind === "null") {
     if (planned.kind !== "null") findings.add("is planned, though the configuration has none");
   } else if (planned.kind === "null") findings.add("is configured, but missing from the plan");
@@ -26,7 +26,7 @@ function checkPresence(config: Value, planned: Value, findings: Findings): boole
   return false;
 }
 
-function checkObject(block: BlockSchema, prior: Value, config: Value, planned: Value, findings: Findings): void {
+function checkObject(block: BlockSchema, prior: Value, config: Value, planned: Value, findings: Violations): void {
   if (!checkPresence(config, planned, findings)) return;
   for (const [name, { type, attribute, nested }] of partsOf(block)) {
     const configured = partOf(config, name, type);
@@ -60,7 +60,7 @@ function checkNested(
   prior: Value,
   config: Value,
   planned: Value,
-  findings: Findings,
+  findings: Violations,
 ): void {
   if (holdsOne(nested)) return checkObject(nested.block, prior, config, planned, findings);
   const noBlocksConfigured = isBlock && config.kind === "null" && planned.kind !== "unknown";
@@ -76,7 +76,7 @@ function checkNested(
 }
 
 /** Elements cannot be paired up, and those that hold unknowns may yet turn out to be the same. */
-function checkSet(isBlock: boolean, config: Value, planned: Value, findings: Findings): void {
+function checkSet(isBlock: boolean, config: Value, planned: Value, findings: Violations): void {
   if (isBlock) {
     const vague = isSequence(planned) && planned.items.some(({ kind }) => kind === "unknown");
     if (vague) findings.add("holds a block that is unknown as a whole");
@@ -86,6 +86,6 @@ function checkSet(isBlock: boolean, config: Value, planned: Value, findings: Fin
   if (fewest(config) > sizeOf(planned) || fewest(planned) > sizeOf(config)) reportSize(config, planned, findings);
 }
 
-function reportSize(config: Value, planned: Value, findings: Findings): void {
+function reportSize(config: Value, planned: Value, findings: Violations): void {
   findings.add(`has ${sizeOf(config)} in the configuration, but ${sizeOf(planned)} in the plan`);
 }

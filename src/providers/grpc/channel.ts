@@ -1,6 +1,6 @@
 import type { OnReadOpts, Socket } from "node:net";
 import { unescape } from "node:querystring";
-import { messageOf } from "../../diagnostics/diagnostic.js";
+import { messageOf } from "../../base/diagnostic.js";
 import {
   ACK,
   CONTINUATION,

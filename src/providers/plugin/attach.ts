@@ -1,5 +1,5 @@
 import { connect } from "node:net";
-import { fail } from "../../diagnostics/diagnostic.js";
+import { fail } from "../../base/diagnostic.js";
 import { Channel } from "../grpc/channel.js";
 import type { AttachedProvider } from "../locator.js";
 import { connected, socketAddress, type Plugin } from "./plugin.js";
@@ -8,7 +8,11 @@ import { connected, socketAddress, type Plugin } from "./plugin.js";
 export async function attach(provider: AttachedProvider, signal: AbortSignal): Promise<Plugin> {
   const { source, protocol, network, address } = provider;
   const refuse = (why: string): never =>
-    fail("Cannot attach to the provider", `TF_REATTACH_PROVIDERS places ${source} at ${address}, but ${why}.`);
+    fail(
+      "provider-not-started",
+      "Cannot attach to the provider",
+      `TF_REATTACH_PROVIDERS places ${source} at ${address}, but ${why}.`,
+    );
   const target = socketAddress(network, address) ?? refuse("that address has no valid port");
   const channel = new Channel((onread) => connect({ ...target, onread }));
   await connected(channel, signal);

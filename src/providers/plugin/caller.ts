@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ProviderSource } from "../../addresses/provider.js";
-import { DiagnosticError, fail, messageOf } from "../../diagnostics/diagnostic.js";
+import { DiagnosticError, fail, messageOf } from "../../base/diagnostic.js";
 import { CallFailure, DISCONNECTED, UNIMPLEMENTED, type Answer } from "../grpc/channel.js";
 import type { ProviderDiagnostic, Reply } from "../provider.js";
 import { providerError } from "../reply.js";
@@ -111,7 +111,11 @@ export async function fetchSchema(source: ProviderSource, plugin: Plugin): Promi
   const { channel, protocol } = plugin;
   const ask = (path: string): Promise<Answer> => new Promise((resolve) => channel.call(path, EMPTY, resolve));
   const refuse = async (call: string, failure: CallFailure): Promise<never> =>
-    fail("Cannot read the provider's schema", (await explain(source, plugin, call, failure)).detail);
+    fail(
+      "provider-not-started",
+      "Cannot read the provider's schema",
+      (await explain(source, plugin, call, failure)).detail,
+    );
 
   const schema = await ask(METHODS.schema.paths[protocol]);
   if (schema instanceof CallFailure) return refuse(METHODS.schema.name, schema);

@@ -1,9 +1,9 @@
 // Starts a provider and connects to it, by the handshake of go-plugin.
 import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { tmpdir } from "node:os";
+import { codeOf, fail, messageOf } from "../../base/diagnostic.js";
 import type { Environment } from "../../config/files.js";
-import { codeOf, fail, messageOf } from "../../diagnostics/diagnostic.js";
 import type { Channel } from "../grpc/channel.js";
 import { isProtocol, type Protocol, type ProviderBinary } from "../locator.js";
 import { within } from "../within.js";
@@ -11,7 +11,7 @@ import { CallLog } from "./call-log.js";
 import { makeCredentials, type Credentials } from "./certificate.js";
 import { debugLog, type LogListener } from "./debug-log.js";
 import { tunedEnvironment } from "./environment.js";
-import { START_LIMIT_MS, connected, socketAddress, type Plugin } from "./plugin.js";
+import { connected, socketAddress, START_LIMIT_MS, type Plugin } from "./plugin.js";
 import { ProviderProcess } from "./process.js";
 import { removeSocketDir } from "./reaper.js";
 
@@ -39,7 +39,11 @@ function makeSocketDir(): string {
   try {
     return mkdtempSync(join(fits ? tmpdir() : "/tmp", "rewild-"));
   } catch (error) {
-    return fail("Cannot start the provider", `It needs a temporary folder for its socket: ${messageOf(error)}`);
+    return fail(
+      "provider-not-started",
+      "Cannot start the provider",
+      `It needs a temporary folder for its socket: ${messageOf(error)}`,
+    );
   }
 }
 
@@ -80,7 +84,8 @@ async function shutDown(child: ProviderProcess, channel: Channel): Promise<void>
 /** Runs a provider's binary, whose checksum the caller has verified, and connects to it with mutual TLS. */
 export async function launch({ source, path }: ProviderBinary, options: LaunchOptions): Promise<Plugin> {
   const { dir, watchLog, signal } = options;
-  const refuse = (why: string): never => fail("Cannot start the provider", `${source} (${path}) did not start. ${why}`);
+  const refuse = (why: string): never =>
+    fail("provider-not-started", "Cannot start the provider", `${source} (${path}) did not start. ${why}`);
   const client = (credentials ??= makeCredentials());
   const socketDir = makeSocketDir();
   const env = {

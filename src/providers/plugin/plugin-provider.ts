@@ -1,6 +1,6 @@
 import type { ResourceMode } from "../../addresses/instance.js";
 import type { ProviderSource } from "../../addresses/provider.js";
-import { COMPATIBLE_VERSION } from "../../diagnostics/version.js";
+import { COMPATIBLE_VERSION } from "../../base/version.js";
 import { entryOf, nullValue, type Value } from "../../values/value.js";
 import type {
   AppliedObject,
@@ -11,8 +11,8 @@ import type {
   ImportKey,
   MoveSource,
   OpenedEphemeral,
+  PlanChangeRequest,
   PlannedObject,
-  PlanRequest,
   Provider,
   ProviderSchema,
   RawObject,
@@ -136,7 +136,7 @@ export class PluginProvider implements Provider {
     );
   }
 
-  plan({ type: typeName, prior, proposed, config, meta }: PlanRequest): Promise<Reply<PlannedObject>> {
+  plan({ type: typeName, prior, proposed, config, meta }: PlanChangeRequest): Promise<Reply<PlannedObject>> {
     const unplanned: PlannedObject = { value: proposed, replacePaths: [], legacy: false };
     const identitySchema = this.schema.identity(typeName);
     return this.caller.call(

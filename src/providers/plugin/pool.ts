@@ -1,8 +1,8 @@
 import { once, setMaxListeners } from "node:events";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { fail } from "../../base/diagnostic.js";
 import type { Environment } from "../../config/files.js";
-import { fail } from "../../diagnostics/diagnostic.js";
 import type { ProviderLocation } from "../locator.js";
 import type { Provider, StartOptions } from "../provider.js";
 import { attach } from "./attach.js";
@@ -10,16 +10,16 @@ import type { LogListener } from "./debug-log.js";
 import { launch } from "./launch.js";
 import type { PluginProvider } from "./plugin-provider.js";
 import type { Plugin } from "./plugin.js";
+import { RecyclingProvider, type RecyclingLimits } from "./recycling.js";
 import { readCachedSchema, writeCachedSchema } from "./schema-cache.js";
 import type { PluginSchema } from "./schema.js";
-import { SheddingProvider, type SheddingLimits } from "./shedding.js";
 
 export type PoolOptions = Readonly<{
   dir: string;
   env: Environment;
   /** The user's cache folder. Without one, schemas are fetched on every run. */
   cacheDir: string | undefined;
-  shedding?: SheddingLimits;
+  recycling?: RecyclingLimits;
   /** Receives what providers log, when `TF_LOG` asks for it. */
   onLog?: LogListener;
 }>;
@@ -66,7 +66,7 @@ export class PluginPool {
   async start(options: StartOptions): Promise<Provider> {
     const first = await this.startProcess(options);
     if (this.location.kind === "attached") return first;
-    return new SheddingProvider(first, () => this.startProcess(options), this.options.shedding);
+    return new RecyclingProvider(first, () => this.startProcess(options), this.options.recycling);
   }
 
   async close(): Promise<void> {
@@ -106,7 +106,8 @@ export class PluginPool {
     if (location.kind === "executable" && !signal.aborted) {
       await (this.verified ??= Promise.race([location.verify(), once(signal, "abort")]));
     }
-    if (signal.aborted) fail("Cannot start the provider", `The run ended before ${location.source} was started.`);
+    if (signal.aborted)
+      fail("provider-not-started", "Cannot start the provider", `The run ended before ${location.source} was started.`);
     if (location.kind === "attached") return attach(location, signal);
     return launch(location, {
       dir: options.dir,

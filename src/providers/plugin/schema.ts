@@ -1,6 +1,6 @@
 import type { ResourceMode } from "../../addresses/instance.js";
 import type { ProviderSource } from "../../addresses/provider.js";
-import { fail, messageOf } from "../../diagnostics/diagnostic.js";
+import { fail, messageOf } from "../../base/diagnostic.js";
 import { typeFromJson } from "../../values/json.js";
 import { compareText } from "../../values/key-order.js";
 import { blockSchema } from "../../values/schema-operations.js";
@@ -151,7 +151,11 @@ export function decodeSchema(source: ProviderSource, raw: RawSchema): PluginSche
   } catch (error) {
     problems = [messageOf(error)];
   }
-  return fail("Cannot read the provider's schema", `${source} gave none.\n${problems.join("\n")}`);
+  return fail(
+    "provider-not-started",
+    "Cannot read the provider's schema",
+    `${source} gave none.\n${problems.join("\n")}`,
+  );
 }
 
 function typeOf(json = '"dynamic"'): Type {

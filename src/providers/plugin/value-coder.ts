@@ -1,6 +1,6 @@
 import type { ResourceMode } from "../../addresses/instance.js";
 import type { ProviderSource } from "../../addresses/provider.js";
-import { fail } from "../../diagnostics/diagnostic.js";
+import { fail } from "../../base/diagnostic.js";
 import { nullValue, type Value } from "../../values/value.js";
 import { normalizeLegacyObject } from "../contract/legacy.js";
 import type { ProviderSchema, ResourceSchema } from "../provider.js";
@@ -18,7 +18,9 @@ export class ValueCoder {
 
   resource(mode: ResourceMode, type: string): ResourceSchema {
     const schema = this.schema.resource(mode, type);
-    return schema ?? fail("Invalid resource type", `${this.source} has no ${mode} resource type ${type}.`);
+    return (
+      schema ?? fail("provider-error", "Invalid resource type", `${this.source} has no ${mode} resource type ${type}.`)
+    );
   }
 
   encode(mode: ResourceMode, type: string, value: Value): WireValue {
@@ -35,7 +37,8 @@ export class ValueCoder {
 
   encodeImportIdentity(type: string, identity: Value): WireValue {
     const schema = this.schema.identity(type);
-    if (!schema) fail("Cannot import by identity", `${this.source} has no identity for ${type}. Give an id.`);
+    if (!schema)
+      fail("import-failed", "Cannot import by identity", `${this.source} has no identity for ${type}. Give an id.`);
     return valueToWire(identity, schema.block.type);
   }
 
@@ -53,6 +56,7 @@ export class ValueCoder {
   refuseNewer(type: string, stored: number, { version }: ResourceSchema): void {
     if (stored <= version) return;
     fail(
+      "provider-error",
       "Resource instance managed by newer provider version",
       `State holds this ${type} in version ${stored} of its schema, but the installed ${this.source} knows only ` +
         `up to ${version}. Select the provider version that wrote it, or a later one.`,

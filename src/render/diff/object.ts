@@ -1,14 +1,14 @@
 import type { InstanceAddress } from "../../addresses/instance.js";
-import { withEchoesMarked } from "../../plan/secrets.js";
-import { markPaths, markedPaths } from "../../values/marks.js";
+import { withCopiesMarked } from "../../secrets/secrets.js";
+import { markedPaths, markPaths } from "../../values/marks.js";
 import type { BlockSchema } from "../../values/schema.js";
-import { SENSITIVE, entryOf, type Path, type Value } from "../../values/value.js";
+import { entryOf, SENSITIVE, type Path, type Value } from "../../values/value.js";
 import { quoted } from "../text.js";
 import { compareBlock } from "./compare.js";
-import type { DiffStyle, Difference } from "./difference.js";
+import type { Difference, DiffStyle } from "./difference.js";
 
 /** `terraform_data` copies its input to its output, and state does not record that the copy is sensitive too. */
-function withCopiesMarked({ type }: InstanceAddress, value: Value): Value {
+function withOutputMarked({ type }: InstanceAddress, value: Value): Value {
   const input = type === "terraform_data" ? entryOf(value, "input") : undefined;
   if (!input || entryOf(value, "output")?.kind === "unknown") return value;
   const paths = markedPaths(input, SENSITIVE).map((path) => ["output", ...path]);
@@ -20,8 +20,8 @@ export function compareObject(
   block: BlockSchema,
   { showSensitive = false }: DiffStyle,
 ): Difference {
-  const [before, after] = withEchoesMarked(
-    [object.before, object.after].map((value) => withCopiesMarked(object.address, value)),
+  const [before, after] = withCopiesMarked(
+    [object.before, object.after].map((value) => withOutputMarked(object.address, value)),
   );
   return compareBlock({ before, after, forcing: object.replacePaths ?? [], showSensitive }, block);
 }

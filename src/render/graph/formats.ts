@@ -1,28 +1,29 @@
-import type { Picture, PictureEdge, PictureNode } from "../../order/picture.js";
-import { groupBy, oneLine } from "../text.js";
+import { groupBy } from "../../base/maps.js";
+import type { GraphData, GraphDataEdge, GraphDataNode } from "../../order/graph-data.js";
+import { oneLine } from "../text.js";
 
 export type GraphFormat = "dot" | "mermaid" | "json";
 
 /** An arrow leads from the step that goes first. */
-export function renderGraph(picture: Picture, format: GraphFormat): string {
+export function renderGraph(data: GraphData, format: GraphFormat): string {
   switch (format) {
     case "dot":
-      return renderDot(picture);
+      return renderDot(data);
     case "mermaid":
-      return renderMermaid(picture);
+      return renderMermaid(data);
     case "json":
-      return `${JSON.stringify({ format_version: "1.0", ...picture }, null, 2)}\n`;
+      return `${JSON.stringify({ format_version: "1.0", ...data }, null, 2)}\n`;
   }
 }
 
-function edgeLines({ reasons, dropped }: PictureEdge): string[] {
+function edgeLines({ reasons, dropped }: GraphDataEdge): string[] {
   return reasons.map(({ text, place }) => `${dropped ? "dropped: " : ""}${text}${place ? ` (${place})` : ""}`);
 }
 
 /** The nodes' lines, with those of each module wrapped as the format groups them. */
 function byModule(
-  { nodes }: Picture,
-  line: (node: PictureNode) => string,
+  { nodes }: GraphData,
+  line: (node: GraphDataNode) => string,
   wrap: (module: string, index: number) => [open: string, close: string],
 ): string[] {
   return [...groupBy(nodes, ({ module }) => module ?? "")].flatMap(([module, members], index) => {
@@ -34,7 +35,7 @@ function byModule(
 
 const body = (lines: readonly string[]): string => lines.map((line) => `  ${line}\n`).join("");
 
-const DOT_STYLES: Readonly<Record<PictureNode["kind"], string>> = {
+const DOT_STYLES: Readonly<Record<GraphDataNode["kind"], string>> = {
   create: 'fillcolor="#d9f2de"',
   update: 'fillcolor="#fdf0c8"',
   delete: 'fillcolor="#fbdcda"',
@@ -50,13 +51,13 @@ function dotText(...lines: string[]): string {
   return `"${lines.map((line) => oneLine(line).replace(/["\\]/g, "\\$&").replaceAll("&", "&amp;")).join("\\n")}"`;
 }
 
-function renderDot(picture: Picture): string {
+function renderDot(data: GraphData): string {
   const nodes = byModule(
-    picture,
+    data,
     ({ id, kind, label }) => `n${id} [label=${dotText(label)}, ${DOT_STYLES[kind]}];`,
     (module, index) => [`subgraph cluster_${index} { label=${dotText(module)};`, "}"],
   );
-  const edges = picture.edges.map(
+  const edges = data.edges.map(
     (edge) =>
       `n${edge.first} -> n${edge.next} [label=${dotText(...edgeLines(edge))}${edge.dropped ? ", style=dashed, color=red, constraint=false" : ""}];`,
   );
@@ -71,14 +72,14 @@ function mermaidText(...lines: string[]): string {
   return `"${lines.map(escape).join("<br>")}"`;
 }
 
-function renderMermaid(picture: Picture): string {
+function renderMermaid(data: GraphData): string {
   const nodes = byModule(
-    picture,
+    data,
     ({ id, kind, label }) =>
       kind === "group" || kind === "stays" ? `n${id}([${mermaidText(label)}])` : `n${id}[${mermaidText(label)}]`,
     (module, index) => [`subgraph m${index} [${mermaidText(module)}]`, "end"],
   );
-  const edges = picture.edges.map((edge) => {
+  const edges = data.edges.map((edge) => {
     const label = edge.reasons.length > 0 ? `|${mermaidText(...edgeLines(edge))}|` : "";
     return `n${edge.first} ${edge.dropped ? "-.->" : "-->"}${label} n${edge.next}`;
   });

@@ -1,6 +1,6 @@
-import { describePlace, lineOf, positionAt, type SourceRange } from "../../diagnostics/source.js";
-import type { Explanation, StepExplanation } from "../../operations/why.js";
-import type { Ground, Precedence } from "../../order/explain.js";
+import { describePlace, lineOf, positionAt, type SourceRange } from "../../base/source.js";
+import type { Explanation, StepExplanation } from "../../commands/explain/why.js";
+import type { OrderReason, Precedence } from "../../order/explain.js";
 import { describeNode, describeReason, type Step } from "../../order/graph.js";
 import { oneLine, paint, type Style } from "../text.js";
 import { motive } from "./motive.js";
@@ -19,7 +19,7 @@ function sourceLines(range: SourceRange | undefined, style: Style): string[] {
   return range ? [paint(style, "dim", oneLine(`${describePlace(range)}: ${lineOf(range)}`, LONGEST_SOURCE))] : [];
 }
 
-function groundText({ reason, through }: Ground): string {
+function groundText({ reason, through }: OrderReason): string {
   return describeReason(reason) + (through ? `, by way of ${through}` : "");
 }
 

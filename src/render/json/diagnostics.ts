@@ -1,5 +1,5 @@
-import { isError, type Diagnostic } from "../../diagnostics/diagnostic.js";
-import { positionAt, type SourceFile, type SourceRange } from "../../diagnostics/source.js";
+import { isError, type Diagnostic } from "../../base/diagnostic.js";
+import { positionAt, type SourceFile, type SourceRange } from "../../base/source.js";
 import { writeJson } from "../../values/json-text.js";
 import { distinctDiagnostics } from "../diagnostics.js";
 import { snippetOf } from "../snippet.js";

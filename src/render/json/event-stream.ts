@@ -1,14 +1,14 @@
+import * as messages from "./messages.js";
 import type { RunEvent } from "../../apply/events.js";
-import type { Diagnostic } from "../../diagnostics/diagnostic.js";
-import { COMPATIBLE_VERSION, VERSION } from "../../diagnostics/version.js";
-import type { ApplyResult } from "../../operations/options.js";
+import type { Diagnostic } from "../../base/diagnostic.js";
+import { COMPATIBLE_VERSION, VERSION } from "../../base/version.js";
+import type { ApplyResult } from "../../run/options.js";
 import { writeJson } from "../../values/json-text.js";
 import { distinctDiagnostics } from "../diagnostics.js";
 import { endingOf } from "../run/ending.js";
 import { Progress } from "../run/progress.js";
 import { causeDiagnostics, unfinishedSteps, type NextRun } from "../run/survivors.js";
 import type { StacksSummary } from "../stack-outcomes.js";
-import * as messages from "./messages.js";
 
 /** The stock engines close by the command, not the plan: `apply -destroy` as an apply, `refresh` with no summary. */
 type ClosingTerms = Readonly<{ next?: NextRun; command?: string; stack?: string }>;

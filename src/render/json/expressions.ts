@@ -1,5 +1,6 @@
 import { formatResourceName } from "../../addresses/instance.js";
-import { Diagnostics } from "../../diagnostics/diagnostic.js";
+import { Diagnostics } from "../../base/diagnostic.js";
+import { groupBy } from "../../base/maps.js";
 import type { Expression } from "../../hcl/ast.js";
 import type { Body } from "../../hcl/body.js";
 import { blockFormOf } from "../../lang/attribute-blocks.js";
@@ -13,7 +14,6 @@ import { formatPath } from "../../values/path.js";
 import type { BlockSchema } from "../../values/schema.js";
 import type { Type } from "../../values/types.js";
 import { nullValue, objectValue, tupleValue, unknownValue, type Value } from "../../values/value.js";
-import { groupBy } from "../text.js";
 import { knownJson, mapJson, type JsonFields } from "./values.js";
 
 function subjectOf(reference: Reference): string {

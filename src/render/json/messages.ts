@@ -9,9 +9,9 @@ import {
 import type { RunEvent } from "../../apply/events.js";
 import type { Counts } from "../../apply/report.js";
 import type { Failure } from "../../apply/runner.js";
-import { isError, type Diagnostic } from "../../diagnostics/diagnostic.js";
+import { isError, type Diagnostic } from "../../base/diagnostic.js";
+import type { Activity } from "../../clients/events.js";
 import type { Step } from "../../order/graph.js";
-import type { Activity } from "../../plan/events.js";
 import { isReplace, type Change, type Drift, type Plan, type PlanMode } from "../../plan/plan.js";
 import type { StackOutcome } from "../../stacks/outcome.js";
 import type { StoredOutput } from "../../state/state.js";

@@ -1,5 +1,5 @@
 import { formatInstance, formatModule } from "../../addresses/instance.js";
-import { COMPATIBLE_VERSION } from "../../diagnostics/version.js";
+import { COMPATIBLE_VERSION } from "../../base/version.js";
 import type { Action, Change, Drift, OutputChange, Plan } from "../../plan/plan.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { sortedByKey } from "../../values/key-order.js";

@@ -1,6 +1,6 @@
 import { formatInstance, formatModule, type InstanceAddress } from "../../addresses/instance.js";
 import type { ProviderAddress } from "../../addresses/provider.js";
-import { COMPATIBLE_VERSION } from "../../diagnostics/version.js";
+import { COMPATIBLE_VERSION } from "../../base/version.js";
 import { keyOf, type CheckResult, type StoredObject, type StoredOutput } from "../../state/state.js";
 import { parseJson, writeJson } from "../../values/json-text.js";
 import { sortedByKey } from "../../values/key-order.js";

@@ -1,15 +1,15 @@
 import { formatKey, formatResourceName } from "../../addresses/instance.js";
 import type { Counts, RunReport } from "../../apply/report.js";
 import type { StepResult } from "../../apply/runner.js";
-import type { Diagnostic } from "../../diagnostics/diagnostic.js";
-import { describePlace } from "../../diagnostics/source.js";
-import { entry } from "../../order/collections.js";
+import type { Diagnostic } from "../../base/diagnostic.js";
+import { getOrCreate, groupBy } from "../../base/maps.js";
+import { describePlace } from "../../base/source.js";
 import { describeReason, isStep, type Edge, type Step, type StepGraph } from "../../order/graph.js";
 import { orderSteps } from "../../order/steps.js";
 import type { Change, Plan, PlanMode } from "../../plan/plan.js";
 import { motive } from "../graph/motive.js";
 import { adviceFor, describeBlocker } from "../run/survivors.js";
-import { duration, groupBy } from "../text.js";
+import { duration } from "../text.js";
 import { criticalPath } from "./critical-path.js";
 import type { PageData, PageEdge, PageMessage, PageReason, PageStep } from "./data.js";
 
@@ -117,7 +117,7 @@ function pageEdges(graph: StepGraph): Pick<PageData, "reasons" | "edges" | "drop
     return [
       first,
       next,
-      entry(numbers, `${place} ${text}`, () => reasons.push({ kind: reason.kind, text, place }) - 1),
+      getOrCreate(numbers, `${place} ${text}`, () => reasons.push({ kind: reason.kind, text, place }) - 1),
     ];
   };
   return { edges: graph.edges.map(pageEdge), dropped: graph.dropped.map(pageEdge), reasons };

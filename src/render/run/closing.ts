@@ -1,8 +1,9 @@
 import type { RootCause, RunReport } from "../../apply/report.js";
+import { groupBy } from "../../base/maps.js";
 import type { Step } from "../../order/graph.js";
 import type { Plan } from "../../plan/plan.js";
 import { asTyped, renderDiagnostics, type DiagnosticStyle } from "../diagnostics.js";
-import { groupBy, indented, oneLine, paint, printable, type Style } from "../text.js";
+import { indented, oneLine, paint, printable, type Style } from "../text.js";
 import { accounting, endingSummary, type Ending } from "./ending.js";
 import { priorId } from "./lines.js";
 import {

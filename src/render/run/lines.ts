@@ -1,8 +1,8 @@
 import { objectKey } from "../../addresses/instance.js";
 import type { RunEvent } from "../../apply/events.js";
+import type { Activity } from "../../clients/events.js";
 import type { Step, StepKind } from "../../order/graph.js";
-import type { Activity } from "../../plan/events.js";
-import { shownId } from "../../plan/secrets.js";
+import { shownId } from "../../secrets/secrets.js";
 import { installMessage } from "../install.js";
 import { duration, inStack, oneLine, printable, withoutColors } from "../text.js";
 import { describeFailure, type ActiveStep, type Progress } from "./progress.js";

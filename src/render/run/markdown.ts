@@ -1,6 +1,6 @@
-import { isError } from "../../diagnostics/diagnostic.js";
-import type { ApplyResult } from "../../operations/options.js";
+import { isError } from "../../base/diagnostic.js";
 import type { Change } from "../../plan/plan.js";
+import type { ApplyResult } from "../../run/options.js";
 import { changeHeading } from "../change-heading.js";
 import { countPlan, goneResources, isShown, planSummary } from "../plan-counts.js";
 import { describeStack, stacksHeadline, type StacksSummary } from "../stack-outcomes.js";

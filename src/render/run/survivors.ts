@@ -1,5 +1,5 @@
 import type { Blocker, RootCause, RunReport } from "../../apply/report.js";
-import type { Diagnostic } from "../../diagnostics/diagnostic.js";
+import type { Diagnostic } from "../../base/diagnostic.js";
 import type { Step } from "../../order/graph.js";
 
 /** What to run after a run that did not finish. */

@@ -1,4 +1,4 @@
-import { append } from "../../../order/collections.js";
+import { append } from "../../../base/maps.js";
 import type { Direction } from "../../../order/hops.js";
 import type { PageReason } from "../data.js";
 import { element, fill, longList, seconds, type Child } from "./dom.js";

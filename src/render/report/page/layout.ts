@@ -1,5 +1,6 @@
 import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel, type Point } from "@dagrejs/dagre";
-import { entry, reachable } from "../../../order/collections.js";
+import { reachable } from "../../../base/graphs.js";
+import { getOrCreate } from "../../../base/maps.js";
 import type { Model } from "./model.js";
 import type { Part } from "./tree.js";
 
@@ -23,11 +24,11 @@ function orderBetween(model: Model, parts: readonly Part[]): Order {
   const partOf = new Map(parts.flatMap((part) => part.steps.map(({ id }) => [id, part] as const)));
   const order: Order = new Map();
   for (const part of parts) {
-    const later = entry(order, part, () => new Map<Part, Set<string>>());
+    const later = getOrCreate(order, part, () => new Map<Part, Set<string>>());
     const ids = part.steps.map(({ id }) => id);
     for (const { to, reason } of model.hops.from(ids, "next")) {
       const next = partOf.get(to);
-      if (next && next !== part) entry(later, next, () => new Set<string>()).add(reason.text);
+      if (next && next !== part) getOrCreate(later, next, () => new Set<string>()).add(reason.text);
     }
   }
   for (const later of order.values()) {

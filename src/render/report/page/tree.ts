@@ -1,4 +1,4 @@
-import { append } from "../../../order/collections.js";
+import { append } from "../../../base/maps.js";
 import type { Step } from "./model.js";
 
 /** No layout library places thousands of nodes at once, nor could anyone read them. */

@@ -1,0 +1,42 @@
+/** The `-retry-for` account: time since the last progress, not counting any in which a call is being worked on. */
+export class RetryBudget {
+  /** How many steps have finished. */
+  progress = 0;
+  private working = 0;
+  private leftMs: number;
+  private idleSince: number;
+
+  constructor(
+    readonly retryForMs: number,
+    now: number,
+  ) {
+    this.idleSince = now;
+    this.leftMs = retryForMs;
+  }
+
+  get idle(): boolean {
+    return this.working === 0;
+  }
+
+  /** When it runs out, if nothing changes. */
+  get deadline(): number {
+    return this.idle ? this.idleSince + this.leftMs : Infinity;
+  }
+
+  hasRunOut(now: number): boolean {
+    return this.leftMs <= 0 || this.deadline <= now;
+  }
+
+  /** A call starts, or stops, being one that the cloud has accepted or has yet to answer. */
+  work(change: 1 | -1, now: number): void {
+    if (this.idle) this.leftMs = this.deadline - now;
+    this.idleSince = now;
+    this.working += change;
+  }
+
+  progressed(now: number): void {
+    this.progress++;
+    this.leftMs = this.retryForMs;
+    this.idleSince = now;
+  }
+}

@@ -1,0 +1,100 @@
+// The stable names of the kinds of problem. Programs match on these, so one is never renamed or reused.
+
+type OfInput =
+  | "invalid-option"
+  | "invalid-address"
+  | "invalid-cli-config"
+  | "invalid-variable"
+  | "variable-missing"
+  | "no-such-object"
+  | "limit-exceeded"
+  | "unsupported"
+  | "deprecated";
+
+type OfConfiguration =
+  | "no-configuration"
+  | "invalid-encoding"
+  | "syntax-error"
+  | "invalid-configuration"
+  | "invalid-reference"
+  | "invalid-expression"
+  | "invalid-move"
+  | "cycle"
+  | "condition-failed"
+  | "secret-not-allowed"
+  | "unreadable-configuration"
+  | "format-failed";
+
+type OfInstallation =
+  | "install-failed"
+  | "untrusted-package"
+  | "lock-file-mismatch"
+  | "module-not-installed"
+  | "provider-not-installed"
+  | "provider-overridden";
+
+type OfBackend =
+  | "invalid-backend"
+  | "backend-not-initialized"
+  | "backend-failed"
+  | "sign-in-failed"
+  | "invalid-workspace"
+  | "workspace-missing"
+  | "workspace-not-empty"
+  | "state-locked"
+  | "state-lock-failed"
+  | "state-lock-lost"
+  | "state-unlock-failed";
+
+type OfState =
+  | "state-missing"
+  | "unreadable-state"
+  | "encryption-failed"
+  | "state-changed"
+  | "state-not-saved"
+  | "state-not-migrated"
+  | "push-refused"
+  | "journal-not-written"
+  | "journal-not-replayed"
+  | "history-not-written"
+  | "run-recovered"
+  | "create-outcome-unknown"
+  | "objects-forgotten"
+  | "not-searched"
+  | "not-restored";
+
+type OfProvider =
+  | "provider-not-started"
+  | "provider-block-missing"
+  | "provider-settings-unknown"
+  | "provider-error"
+  | "provider-bug"
+  | "unreachable"
+  | "wrong-scope"
+  | "not-proved"
+  | "other-object"
+  | "all-objects-gone"
+  | "import-failed";
+
+type OfPlan =
+  | "protected"
+  | "partial-plan"
+  | "left-inside"
+  | "order-dropped"
+  | "unreadable-plan"
+  | "stale-plan"
+  | "stacks-overlap"
+  | "stack-order-unknown";
+
+type OfRun =
+  | "not-empty"
+  | "delete-unfinished"
+  | "went-with-server"
+  | "provisioner-failed"
+  | "value-not-available"
+  | "outputs-outdated"
+  | "listener-failed"
+  | "interrupted"
+  | "system-error";
+
+export type Code = OfInput | OfConfiguration | OfInstallation | OfBackend | OfState | OfProvider | OfPlan | OfRun;

@@ -1,0 +1,46 @@
+// A failure travels to whatever needed the failed part as the same diagnostics, so that it is reported once.
+import { DiagnosticError, isError, type Diagnostic, type Diagnostics } from "./diagnostic.js";
+
+export type Errors = readonly Diagnostic[];
+
+export const NO_ERRORS: Errors = [];
+
+export function mergeErrors(a: Errors, b: Errors): Errors {
+  if (a.length === 0 || a === b) return b;
+  return b.length === 0 ? a : [...new Set([...a, ...b])];
+}
+
+export function throwErrors(errors: Errors): void {
+  if (errors.length > 0) throw new DiagnosticError(errors);
+}
+
+export function throwCollected(diagnostics: Diagnostics): void {
+  if (diagnostics.hasErrors) throw new DiagnosticError(diagnostics.all.filter(isError));
+}
+
+/** The diagnostics that a caught error carries. Any other error is a bug, and goes on. */
+export function errorsOf(error: unknown): Errors {
+  if (error instanceof DiagnosticError) return error.diagnostics;
+  throw error;
+}
+
+/** Passes over a user's mistake that does not matter here, or that is reported elsewhere. A bug still goes on. */
+export function ignoreErrors(error: unknown): undefined {
+  errorsOf(error);
+  return undefined;
+}
+
+/** Waits for all the work, even when some fails, and gives the errors of all of it. */
+export async function gatherErrors(work: Iterable<Promise<unknown>>): Promise<Errors> {
+  const errors = new Set<Diagnostic>();
+  for (const result of await Promise.allSettled(work)) {
+    if (result.status === "rejected") for (const error of errorsOf(result.reason)) errors.add(error);
+  }
+  return [...errors];
+}
+
+/** Like `Promise.all`, but it leaves nothing running and loses no error. */
+export async function settleAll<T>(work: readonly Promise<T>[]): Promise<T[]> {
+  if (work.length > 1) throwErrors(await gatherErrors(work));
+  return Promise.all(work);
+}

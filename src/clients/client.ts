@@ -1,0 +1,207 @@
+// One provider with one set of settings. Every process that it starts is checked against state before it is used.
+import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
+import { DiagnosticError, problem } from "../base/diagnostic.js";
+import { classifyError, watchesLog } from "../clouds/rules/knowledge.js";
+import type { Verdict } from "../clouds/verdict.js";
+import type { RunContext } from "../evaluate/context.js";
+import { providerDeclaration } from "../evaluate/provider-settings.js";
+import { givesArgument } from "../prior/state-index.js";
+import type { Provider, Reply, StartOptions } from "../providers/provider.js";
+import { hasFailed } from "../providers/reply.js";
+import { keyOf, type StoredObject } from "../state/state.js";
+import { markBySchema } from "../values/schema-operations.js";
+import { isMapping, stringValue, type Value } from "../values/value.js";
+import { Backoff } from "./backoff.js";
+import { accepted, errorsIn, errorText, Expired, Unreachable, type Subject } from "./replies.js";
+import { describeMismatch, describeMissingBlock } from "./scope-messages.js";
+import { canCheckScope, checkScope, type ScopeVerdict } from "./scope/dimensions.js";
+
+const PASSING: ReadonlySet<Verdict> = new Set(["transient", "throttled", "unreachable"]);
+
+export function startOptions({ mayDelete }: RunContext, source: string): StartOptions {
+  return { watchLog: mayDelete && watchesLog(source) };
+}
+
+function withSettings(settings: Value, changes: Readonly<Record<string, string>>): Value {
+  if (!isMapping(settings)) return settings;
+  const changed = Object.entries(changes).map(([name, text]) => [name, stringValue(text)] as const);
+  return { ...settings, entries: new Map([...settings.entries, ...changed]) };
+}
+
+export class ProviderClient {
+  readonly providerKey: string;
+  /** Why "not found" from the current process cannot be believed, if it cannot. */
+  unproved: string | undefined;
+  #ready: Provider | undefined;
+  #starting: Promise<Provider> | undefined;
+  #startHasFailed = false;
+  #unreachable: Unreachable | undefined;
+  #hasAnswered = false;
+
+  /** `objects` gives the records that the provider's scope must fit. */
+  constructor(
+    private readonly context: RunContext,
+    readonly address: ProviderAddress,
+    readonly settings: Value,
+    private readonly objects: () => readonly StoredObject[],
+  ) {
+    this.providerKey = formatProvider(address);
+  }
+
+  get ready(): Provider | undefined {
+    return this.#ready?.usable ? this.#ready : undefined;
+  }
+
+  /** A process that is configured and checked; a new one when the last has ended. */
+  process(): Promise<Provider> {
+    // A stopped process may still be answering its last calls, so it is left for the end of the run to close.
+    if (this.#ready && !this.#ready.usable) this.#ready = this.#starting = undefined;
+    return (this.#starting ??= this.#start(this.settings).then(
+      (provider) => (this.#ready = provider),
+      (error: unknown) => {
+        this.#startHasFailed = true;
+        throw error;
+      },
+    ));
+  }
+
+  /** Lets the next call try again after a start that failed. One that is under way is shared by all who retry. */
+  forgetFailure(): void {
+    if (this.#startHasFailed) this.#starting = undefined;
+    this.#startHasFailed = false;
+    this.#unreachable = undefined;
+  }
+
+  async stop(): Promise<void> {
+    await this.#ready?.stop();
+  }
+
+  /** Makes a call that changes nothing, again while it fails in a way that passes. Throws its errors. */
+  async ask<T extends Reply>(subject: Subject, call: (provider: Provider) => Promise<T>): Promise<T> {
+    const { context } = this;
+    let backoff: Backoff | undefined;
+    for (;;) {
+      context.throwIfInterrupted();
+      if (this.#unreachable) throw this.#unreachable;
+      const reply = await call(this.ready ?? (await this.process()));
+      if (!hasFailed(reply)) return accepted(context, reply, subject);
+
+      const text = errorText(reply);
+      const { verdict } = classifyError(this.address.source, text);
+      if (verdict === "throttled") context.concurrency.throttled(this.providerKey);
+      // A crash is retried once: most come back every time.
+      const passes = reply.lost ? !backoff : PASSING.has(verdict);
+      if (passes && (await (backoff ??= new Backoff(context)).wait(subject.address ?? this.providerKey, text)))
+        continue;
+      if (verdict === "expired") throw new Expired(errorsIn(context, reply, subject));
+      if (verdict !== "unreachable" || reply.lost || this.#hasAnswered) return accepted(context, reply, subject);
+      throw (this.#unreachable ??= new Unreachable(errorsIn(context, reply, subject)));
+    }
+  }
+
+  /** Notes that the endpoint has answered, so that one object's network error is not taken for all of them. */
+  answered(): void {
+    this.#hasAnswered = true;
+  }
+
+  /** Checks the scope for an object that `objects` did not give. Gives why it is unproved, if it is. */
+  async confirm(object: StoredObject): Promise<string | undefined> {
+    const { context, address } = this;
+    const verdict = await this.#checkPatiently(await this.process(), this.settings, [object]);
+    if (verdict.kind === "mismatch") throw new DiagnosticError([describeMismatch(context, address, verdict)]);
+    return verdict.kind === "unproved" ? context.secrets.text(verdict.why) : undefined;
+  }
+
+  /** `followed` names the dimensions in which `-follow-state` has already changed the settings. */
+  async #start(settings: Value, followed: readonly string[] = []): Promise<Provider> {
+    const { context, address } = this;
+    context.throwIfInterrupted();
+    const provider = await context.catalog.start(address.source, startOptions(context, address.source));
+    context.signal.addEventListener("abort", () => void provider.stop(), { once: true });
+    try {
+      await this.#configure(provider, settings);
+      const verdict = await this.#checkPatiently(provider, settings);
+      if (verdict.kind !== "mismatch") {
+        this.#admit(provider, verdict);
+        // A long run starts many processes, and goes through state for each only where that can prove something.
+        if (canCheckScope(address.source)) {
+          provider.onRestart(async (fresh) => (await this.#check(fresh, settings)).kind === verdict.kind);
+        }
+        return provider;
+      }
+      const { follow, dimension, recorded } = verdict;
+      if (!context.followState || !follow || followed.includes(dimension)) {
+        throw new DiagnosticError([describeMismatch(context, address, verdict)]);
+      }
+      context.emit({ type: "notice", message: `${this.providerKey} follows state to the ${dimension} ${recorded}.` });
+      void provider.close();
+      return await this.#start(withSettings(settings, follow), [...followed, dimension]);
+    } catch (error) {
+      void provider.close();
+      throw error;
+    }
+  }
+
+  async #configure(provider: Provider, settings: Value): Promise<void> {
+    const { context, address } = this;
+    const { body, range } = providerDeclaration(context, address)?.block ?? {};
+    const subject = { address: this.providerKey, body, range };
+    context.secrets.learn(markBySchema(settings, provider.schema.settings));
+    accepted(context, await provider.validateSettings(settings), subject);
+    const backoff = new Backoff(context);
+    for (;;) {
+      const reply = await provider.configure(settings);
+      const text = errorText(reply);
+      if (!hasFailed(reply) || reply.lost || classifyError(address.source, text).verdict !== "unreachable") {
+        accepted(context, reply, subject);
+        return;
+      }
+      if (!(await backoff.wait(this.providerKey, text))) throw new Unreachable(errorsIn(context, reply, subject));
+    }
+  }
+
+  async #checkPatiently(provider: Provider, settings: Value, objects = this.objects()): Promise<ScopeVerdict> {
+    const { context, address, providerKey } = this;
+    const backoff = new Backoff(context);
+    for (;;) {
+      const verdict = await this.#check(provider, settings, objects);
+      context.throwIfInterrupted();
+      // Without its block the provider is trying some default endpoint, which is not worth waiting for.
+      if (verdict.kind !== "unreachable" || this.#hasLostItsBlock()) return verdict;
+      if (await backoff.wait(providerKey, verdict.text)) continue;
+      const detail = `${providerKey}: ${context.secrets.text(verdict.text)}`;
+      const range = providerDeclaration(context, address)?.block.range;
+      throw new Unreachable([problem("unreachable", "Provider cannot reach its endpoint", detail, range)]);
+    }
+  }
+
+  async #check(provider: Provider, settings: Value, objects = this.objects()): Promise<ScopeVerdict> {
+    if (!objects.some(({ address }) => address.mode === "managed")) return { kind: "ok" };
+    if (!canCheckScope(provider.source)) return { kind: "no-scope" };
+    const { context } = this;
+    return checkScope({
+      provider,
+      settings,
+      env: context.env,
+      objects: objects.map((object) => ({
+        ...object,
+        key: keyOf(object),
+        attributes: object.attributes ?? JSON.stringify(object.attributesFlat ?? {}),
+        configured: (name: string) => givesArgument(context, object.address, name),
+      })),
+    });
+  }
+
+  #hasLostItsBlock(): boolean {
+    const { context, address } = this;
+    return (address.alias !== undefined || address.module.length > 0) && !providerDeclaration(context, address);
+  }
+
+  #admit(provider: Provider, verdict: ScopeVerdict): void {
+    const { context, address } = this;
+    this.unproved = verdict.kind === "unproved" ? context.secrets.text(verdict.why) : undefined;
+    const takesNoScope = verdict.kind === "no-scope" && provider.schema.settings.attributes.size === 0;
+    if (verdict.kind === "ok" || takesNoScope || !this.#hasLostItsBlock()) return;
+    throw new DiagnosticError([describeMissingBlock(address, this.objects().map(keyOf))]);
+  }
+}

@@ -1,0 +1,65 @@
+// What the user is told when a provider's sign-in does not fit state, or cannot be shown to.
+import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
+import { problem, type Diagnostic } from "../base/diagnostic.js";
+import { describePlace, encloses, type SourceRange } from "../base/source.js";
+import { listSome, quoteWord } from "../base/wording.js";
+import type { RunContext } from "../evaluate/context.js";
+import { providerDeclaration, type ProviderDeclaration } from "../evaluate/provider-settings.js";
+import type { ConfigNode } from "../references/graph.js";
+import type { ScopeVerdict } from "./scope/dimensions.js";
+
+type Mismatch = Extract<ScopeVerdict, { kind: "mismatch" }>;
+
+/** The root variables that the text in a range of a provider block is made from. */
+function variablesBehind(context: RunContext, provider: ConfigNode, setting: SourceRange): string[] {
+  const { graph, variables } = context;
+  const inside = graph.hops(provider).filter(({ range }) => range && encloses(setting, range));
+  const reached = new Set(inside.map(({ to }) => to));
+  for (const node of reached) for (const { to, role } of graph.hops(node)) if (role === "value") reached.add(to);
+  return [...reached].flatMap((node) => {
+    if (node.kind !== "variable" || node.module.parent) return [];
+    return `${node.address} (${variables.origin(node.variable) ?? "not set, so it has its default"})`;
+  });
+}
+
+function origins(context: RunContext, declared: ProviderDeclaration | undefined, verdict: Mismatch): string[] {
+  const { attributes, blocks = [] } = declared?.block.body.survey() ?? {};
+  const written = [...new Set(verdict.settings.map((path) => path.split(".")[0] ?? path))].flatMap((name) => {
+    const block = blocks.find(({ type, labels }) => type === name || (type === "dynamic" && labels[0] === name));
+    const range = attributes?.get(name)?.range ?? block?.extent;
+    if (!range || !declared) return [];
+    const variables = variablesBehind(context, declared.node, range);
+    return `the setting ${name} at ${describePlace(range)}${variables.length > 0 ? `, from ${variables.join(", ")}` : ""}`;
+  });
+  const all = [...written, ...verdict.environment.map((name) => `the environment variable ${name}`)];
+  return all.length > 0 ? all : [`the default sign-in, since none of these is set: ${verdict.settings.join(", ")}`];
+}
+
+export function describeMismatch(context: RunContext, address: ProviderAddress, verdict: Mismatch): Diagnostic {
+  const { dimension, recorded, signedIn, keys, follow } = verdict;
+  const declared = providerDeclaration(context, address);
+  const following = follow && !context.followState ? `, or add -follow-state to work in the recorded ${dimension}` : "";
+  const detail = [
+    `${formatProvider(address)} is not signed in to the ${dimension} that state records.`,
+    `  In state:     ${context.secrets.text(recorded)}\n  Signed in to: ${context.secrets.text(signedIn)}`,
+    `The sign-in comes from:\n${listSome(origins(context, declared, verdict))}`,
+    `Going on could forget these objects while they are alive, or delete others of the same name:\n${listSome(keys)}`,
+    `Correct the sign-in and run again${following}.`,
+  ];
+  return problem("wrong-scope", "Provider is signed in to the wrong scope", detail.join("\n\n"), declared?.block.range);
+}
+
+export function describeUnproved(address: ProviderAddress, key: string, why: string): Diagnostic {
+  const detail =
+    `${formatProvider(address)} does not find ${key}, but it cannot be shown to be looking in the right place: ` +
+    `${why}\n\nCheck the sign-in. If the object is really gone, remove it from state and run again:\n` +
+    `  rewild state rm ${quoteWord(key)}`;
+  return { ...problem("not-proved", "Cannot prove that an object is gone", detail), address: key };
+}
+
+export function describeMissingBlock(address: ProviderAddress, keys: readonly string[]): Diagnostic {
+  const detail =
+    `The block of ${formatProvider(address)} is gone, and nothing shows that the environment signs in ` +
+    `where it did. Put the block back until these objects are deleted:\n${listSome(keys)}`;
+  return problem("provider-block-missing", "Provider configuration not present", detail);
+}

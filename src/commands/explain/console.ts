@@ -1,0 +1,86 @@
+// Evaluates expressions against the configuration and the state as it stands. No provider is asked about an object.
+import { formatResourceName, within } from "../../addresses/instance.js";
+import { Diagnostics } from "../../base/diagnostic.js";
+import { NO_ERRORS, throwCollected, throwErrors } from "../../base/errors.js";
+import type { Resource } from "../../config/model.js";
+import type { RunContext } from "../../evaluate/context.js";
+import { collect } from "../../evaluate/expansion.js";
+import { ModuleInstance } from "../../evaluate/module-instance.js";
+import type { Evaluated, ResourceValues } from "../../evaluate/resource-values.js";
+import { resourceSchema, storedValue } from "../../evaluate/schemas.js";
+import type { Expression } from "../../hcl/ast.js";
+import { parseExpression } from "../../hcl/parse.js";
+import type { FunctionContext } from "../../lang/functions/function.js";
+import { staticErrors } from "../../plan/changes/validation.js";
+import { StateIndex } from "../../prior/state-index.js";
+import { readState } from "../../run/open-state.js";
+import type { Result, StackOptions } from "../../run/options.js";
+import { toResult } from "../../run/result.js";
+import { openContext, requireSoundConfig, requireSoundInputs } from "../../run/run.js";
+import { openStack } from "../../run/stack.js";
+import type { Type } from "../../values/types.js";
+import { unknownValue, type Value } from "../../values/value.js";
+
+class RecordedValues implements ResourceValues {
+  readonly salvages = false;
+  readonly unsetIsUnknown = true;
+  readonly functions: FunctionContext;
+
+  constructor(
+    readonly context: RunContext,
+    private readonly index: StateIndex,
+  ) {
+    this.functions = context.functions("apply");
+  }
+
+  async resource(module: ModuleInstance, resource: Resource): Promise<Evaluated> {
+    const objects = this.index
+      .objectsOf(within(module.text, formatResourceName(resource)))
+      .filter(({ deposed }) => !deposed);
+    const [first] = objects;
+    if (!first) return { value: unknownValue(), errors: NO_ERRORS };
+    const schema = await resourceSchema(this.context, this.index.providerOf(first).source, resource);
+    const values = new Map(objects.map((object) => [object.address.key, storedValue(object, schema)]));
+    return { value: collect(resource.repetition, values), errors: NO_ERRORS };
+  }
+}
+
+/** `type(…)` is no function of the language: it stands only round a whole input of the console. */
+function subjectOfType(expression: Expression): Expression | undefined {
+  const isAsked = expression.kind === "call" && expression.name === "type";
+  return isAsked && expression.args.length === 1 && !expression.expandsLast ? expression.args[0] : undefined;
+}
+
+/** `type(…)` gives a type, and any other expression a value. */
+type Answer = Readonly<{ value: Value; type: Type }>;
+
+export type Console = Readonly<{
+  evaluate: (text: string) => Promise<Result<Answer>>;
+  close: () => Promise<void>;
+}>;
+
+export function openConsole(options: StackOptions): Promise<Result<Console>> {
+  return toResult(async (diagnostics) => {
+    const stack = openStack(options);
+    const context = openContext(stack, options, diagnostics);
+    requireSoundConfig(stack, context);
+    requireSoundInputs(stack, diagnostics);
+    throwErrors(staticErrors(context));
+    const state = await readState(stack, { diagnostics });
+    const root = new ModuleInstance(
+      new RecordedValues(context, new StateIndex(context, state?.objects.values() ?? [])),
+    );
+    return {
+      evaluate: (text) =>
+        toResult<Partial<Answer>>(async () => {
+          const found = new Diagnostics();
+          const expression = parseExpression({ name: "<console-input>", text }, found);
+          throwCollected(found);
+          const subject = expression && subjectOfType(expression);
+          if (subject) return { type: (await root.value(subject)).type };
+          return { value: expression ? await root.value(expression) : unknownValue() };
+        }),
+      close: () => context.catalog.close(),
+    };
+  });
+}

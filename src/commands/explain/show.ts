@@ -1,0 +1,95 @@
+import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { formatConfigResource, formatInstance } from "../../addresses/instance.js";
+import type { ProviderSource } from "../../addresses/provider.js";
+import { fail, messageOf, type Diagnostics } from "../../base/diagnostic.js";
+import { providerSchema, storedValue } from "../../evaluate/schemas.js";
+import { parseInstanceAddress } from "../../lang/parse-address.js";
+import type { StepGraph } from "../../order/graph.js";
+import { orderSteps } from "../../order/steps.js";
+import type { Plan } from "../../plan/plan.js";
+import { fromSaved } from "../../plan/saved/convert.js";
+import type { ProviderSchema } from "../../providers/provider.js";
+import { readState } from "../../run/open-state.js";
+import type { Result, StackOptions } from "../../run/options.js";
+import { toResult } from "../../run/result.js";
+import { openContext, withContext } from "../../run/run.js";
+import { openSavedPlan } from "../../run/saved-plan.js";
+import { encryptionOf } from "../../run/stack-backend.js";
+import { openStack, type Stack } from "../../run/stack.js";
+import { parseState } from "../../state/format.js";
+import type { State } from "../../state/state.js";
+import type { Value } from "../../values/value.js";
+
+/** `file` is a saved plan or a state file. `address` cuts the state down to one instance and what it depends on. */
+export type ShowOptions = StackOptions & Readonly<{ file?: string; address?: string }>;
+
+/** Either a plan with its order, or a state with its values; neither when there is no state. */
+export type Shown = Readonly<{
+  plan: Plan;
+  graph: StepGraph;
+  state: State;
+  values: ReadonlyMap<string, Value>;
+  schemas: ReadonlyMap<ProviderSource, ProviderSchema>;
+}>;
+
+/** The object comes first. What it depends on follows, since a secret of theirs may be repeated in it without a mark. */
+function only(state: State | undefined, address: string): State {
+  const key = formatInstance(parseInstanceAddress(address));
+  const object = state?.objects.get(key);
+  if (!state || !object)
+    return fail(
+      "no-such-object",
+      "No instance found",
+      `State holds no ${key}. \`rewild state list\` shows what it holds.`,
+    );
+  const needed = new Set(object.dependencies);
+  const sources = [...state.objects].filter(([, { address }]) => needed.has(formatConfigResource(address)));
+  return Object.assign(state.clone(), { objects: new Map([[key, object], ...sources]) });
+}
+
+function showState(stack: Stack, state: State, diagnostics: Diagnostics): Promise<Partial<Shown>> {
+  const context = openContext(stack, stack.options, diagnostics);
+  return withContext(context, async () => {
+    const values = new Map<string, Value>();
+    for (const [key, object] of state.objects) {
+      const { mode, type } = object.address;
+      values.set(
+        key,
+        storedValue(object, (await providerSchema(context, object.provider.source)).resource(mode, type)),
+      );
+    }
+    return { state, values, schemas: context.schemas };
+  });
+}
+
+function showPlan(stack: Stack, name: string, content: Buffer, diagnostics: Diagnostics): Promise<Partial<Shown>> {
+  const { saved, context } = openSavedPlan(stack, stack.options, { name, content, mayDelete: false }, diagnostics);
+  return withContext(context, async () => {
+    const plan = await fromSaved(context, saved);
+    return { plan, graph: orderSteps(plan) };
+  });
+}
+
+/** A state file is JSON with a lineage, encrypted or not. An encrypted plan is JSON without one. */
+function isStateFile(content: Buffer): boolean {
+  return /^\uFEFF?\s*\{/.test(content.toString("utf8", 0, 64)) && content.includes('"lineage"');
+}
+
+export function show(options: ShowOptions): Promise<Result<Shown>> {
+  return toResult<Partial<Shown>>(async (diagnostics) => {
+    const { file, address } = options;
+    const stack = openStack(options);
+    let state: State | undefined;
+    if (file === undefined) state = await readState(stack, { diagnostics });
+    else {
+      const content = await readFile(resolve(stack.dir, file)).catch((error: unknown) =>
+        fail("unreadable-state", "Cannot read the file", messageOf(error)),
+      );
+      if (!isStateFile(content)) return showPlan(stack, file, content, diagnostics);
+      state = parseState(encryptionOf(stack).state().open(content, file).plain.toString(), file);
+    }
+    if (address !== undefined) state = only(state, address);
+    return state ? showState(stack, state, diagnostics) : {};
+  });
+}

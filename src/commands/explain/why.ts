@@ -1,0 +1,75 @@
+import { OrderGuide, rangeOfEdge, type Precedence } from "../../order/explain.js";
+import { isStep, type Step } from "../../order/graph.js";
+import { holdersOf, type Holder } from "../../plan/holders.js";
+import type { Change, PlanMode } from "../../plan/plan.js";
+import type { Result } from "../../run/options.js";
+import type { Planned } from "../../run/planning.js";
+import { toResult } from "../../run/result.js";
+import { changesAt, explainedPlan, type ExplainOptions } from "./explained-plan.js";
+
+export type StepExplanation = Readonly<{
+  step: Step;
+  waitsFor: readonly Precedence[];
+  awaitedBy: readonly Precedence[];
+  /** The recorded orders of this step that were dropped from a loop. */
+  dropped: readonly Precedence[];
+}>;
+
+export type Explanation = Readonly<{
+  change: Change;
+  mode: PlanMode;
+  /** Why `-keep-protected` leaves it. */
+  keptBecause?: string;
+  holders: readonly Holder[];
+  /** In the order in which they run. */
+  steps: readonly StepExplanation[];
+}>;
+
+/** Each explanation may take in the whole graph. */
+const MOST_OBJECTS = 20;
+
+/** Why the objects at an address change, what they wait for, and what waits for them. */
+export function why(
+  options: ExplainOptions & Readonly<{ address: string }>,
+): Promise<Result<{ explanations: readonly Explanation[] }>> {
+  return toResult(async (diagnostics) => {
+    const explained = await explainedPlan(options, diagnostics);
+    const changes = changesAt(explained.plan, options.address);
+    if (changes.length > MOST_OBJECTS) {
+      diagnostics.warn(
+        "limit-exceeded",
+        "Not every object is explained",
+        `${options.address} names ${changes.length} objects, and only the first ${MOST_OBJECTS} are shown. Name one instance to see it.`,
+      );
+    }
+    return { explanations: explain(explained, changes.slice(0, MOST_OBJECTS)) };
+  });
+}
+
+function explain({ plan, graph }: Planned, changes: readonly Change[]): Explanation[] {
+  const guide = new OrderGuide(graph);
+  const holders = holdersOf(plan);
+  const explainStep = (step: Step): StepExplanation => ({
+    step,
+    waitsFor: guide.chain(step, "first"),
+    awaitedBy: guide.chain(step, "next"),
+    dropped: graph.dropped
+      .filter(({ first, next }) => first === step.id || next === step.id)
+      .map(({ first, next, reason }) => ({
+        first: guide.step(first),
+        next: guide.step(next),
+        grounds: [{ reason, range: rangeOfEdge(reason, graph.nodes[first]) }],
+        distance: 1,
+      })),
+  });
+  return changes.map((change) => {
+    const steps = graph.nodes.filter(isStep).filter((step) => step.change.key === change.key);
+    return {
+      change,
+      mode: plan.mode,
+      keptBecause: plan.kept.find(({ key }) => key === change.key)?.because,
+      holders: holders(change.key),
+      steps: (change.action === "create-then-delete" ? steps.reverse() : steps).map(explainStep),
+    };
+  });
+}

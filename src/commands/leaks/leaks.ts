@@ -1,0 +1,129 @@
+// Finds objects that an earlier state held, that today's does not, and that are still alive.
+import { objectKey } from "../../addresses/instance.js";
+import { shortSource } from "../../addresses/provider.js";
+import { targetContains } from "../../addresses/target.js";
+import { present } from "../../base/diagnostic.js";
+import { append } from "../../base/maps.js";
+import { quoteWord } from "../../base/wording.js";
+import type { RunContext } from "../../evaluate/context.js";
+import { storedValue } from "../../evaluate/schemas.js";
+import { forgottenObjects, withForgotten, type Earlier, type Forgotten } from "../../inventory/forgotten.js";
+import { examine, type Leak } from "../../inventory/leak-status.js";
+import { parseTarget } from "../../lang/parse-address.js";
+import { declarationOf } from "../../prior/state-index.js";
+import { loggedDeletes } from "../../run/deleted-log.js";
+import { closing, openSession } from "../../run/open-state.js";
+import type { Result, RunOptions, StackOptions } from "../../run/options.js";
+import { loadForPlan, prepareForDestroy } from "../../run/prepare.js";
+import { toResult } from "../../run/result.js";
+import { openContext, withContext } from "../../run/run.js";
+import type { Stack } from "../../run/stack.js";
+import { keyOf, type State, type StoredObject } from "../../state/state.js";
+import { unmarkDeep } from "../../values/marks.js";
+import { entryOf } from "../../values/value.js";
+import { earlierStates } from "./earlier-states.js";
+
+export type { Leak };
+
+export type LeakOptions = StackOptions &
+  Pick<RunOptions, "targets" | "followState" | "parallelism" | "retryForMs"> &
+  Readonly<{
+    /** Earlier states. Default: the backups, and rewild's own history. `targets` narrows the search. */
+    files?: readonly string[];
+    /** Puts those that are alive back into state. */
+    restore?: boolean;
+    approve?: (leaks: readonly Leak[]) => Promise<boolean>;
+  }>;
+
+export type LeakResult = Result<{
+  searched: readonly string[];
+  leaks: readonly Leak[];
+  restored: readonly Leak[];
+  declined: boolean;
+}>;
+
+/** Those that rewild itself deleted, in the run that followed the last state that held them. */
+async function seenDeleted(
+  stack: Stack,
+  forgotten: readonly Forgotten[],
+  earlier: readonly Earlier[],
+): Promise<Set<Forgotten>> {
+  const seen = new Set<Forgotten>();
+  for (const { name, state } of earlier) {
+    const deleted = await loggedDeletes(stack, state);
+    for (const one of deleted.size > 0 ? forgotten : []) {
+      const key = objectKey(one.object.address);
+      const isThatRecord = one.foundIn === name && state.objects.get(key)?.attributes === one.object.attributes;
+      if (isThatRecord && deleted.has(key)) seen.add(one);
+    }
+  }
+  return seen;
+}
+
+function asDeleted({ object, foundIn }: Forgotten): Leak {
+  return { address: objectKey(object.address), foundIn, status: "gone", released: false, restoreAs: keyOf(object) };
+}
+
+function providerAndId(object: StoredObject): string | undefined {
+  const id = entryOf(unmarkDeep(storedValue(object)), "id");
+  return id?.kind === "string" ? `${shortSource(object.provider.source)} ${id.value}` : undefined;
+}
+
+/**
+ * An object that was taken over by a resource of another type looks forgotten. With its old record back, and no block
+ * to keep that, the next apply would delete it. So it is left out, with a warning.
+ */
+function withoutTakenOver(context: RunContext, today: State, state: State, leaks: readonly Leak[]): Leak[] {
+  if (leaks.length === 0) return [];
+  const managed = [...today.objects.values()].filter(({ address }) => address.mode === "managed");
+  const byId = new Map<string | undefined, StoredObject[]>();
+  for (const object of managed) append(byId, providerAndId(object), object);
+  byId.delete(undefined);
+  return leaks.filter(({ address, restoreAs }) => {
+    const object = present(state.objects.get(restoreAs), "a forgotten record");
+    if (!object.deposed && declarationOf(context, object.address)) return true;
+    const heir = byId.get(providerAndId(object))?.find((one) => one.address.type !== object.address.type);
+    if (!heir) return true;
+    const detail =
+      `${address} has the same id as ${keyOf(heir)}, so they may be one object, which the next apply would then ` +
+      `delete. If they are two, put it back with ${quoteWord(`-target=${address}`)}.`;
+    context.diagnostics.warn("not-restored", "An object was not put back", detail);
+    return false;
+  });
+}
+
+export function leaks(options: LeakOptions): Promise<LeakResult> {
+  return toResult(async (diagnostics) => {
+    const { files = [], restore = false, approve } = options;
+    const targets = (options.targets ?? []).map((text) => parseTarget(text));
+    const stack = await loadForPlan({ ...options, mode: "destroy" }, diagnostics);
+    const context = openContext(stack, options, diagnostics);
+    const rules = { operation: "leaks", readOnly: !restore, diagnostics, tolerant: true, selfInit: true };
+    return closing(await openSession(stack, rules), diagnostics, async (session) => {
+      const today = session.state;
+      const earlier = await earlierStates(stack, today, files, diagnostics);
+      const forgotten = forgottenObjects(today, earlier).filter(
+        ({ object }) => targets.length === 0 || targets.some((target) => targetContains(target, object.address)),
+      );
+      const deleted = await seenDeleted(stack, forgotten, earlier);
+      const doubtful = forgotten.filter((one) => !deleted.has(one));
+      const state = withForgotten(today, forgotten, earlier);
+      const examined = await withContext(context, async () => {
+        if (doubtful.length === 0) return [];
+        await prepareForDestroy(stack, context, state);
+        return examine(context, state, doubtful);
+      });
+      const searched = earlier.map(({ name }) => name);
+      const result = { searched, leaks: [...examined, ...[...deleted].map(asDeleted)], restored: [] };
+      if (!restore) return result;
+
+      const alive = examined.filter(({ status }) => status === "alive");
+      const unreleased = alive.filter(({ released }) => !released);
+      const wanted = targets.length > 0 ? alive : withoutTakenOver(context, today, state, unreleased);
+      if (wanted.length === 0) return result;
+      if (approve && !(await approve(wanted))) return { ...result, declined: true };
+      session.record({ put: wanted.flatMap(({ restoreAs }) => state.objects.get(restoreAs) ?? []) });
+      return { ...result, restored: wanted };
+    });
+  });
+}

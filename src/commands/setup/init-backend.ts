@@ -1,0 +1,241 @@
+import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { DEFAULT_WORKSPACE, type Backend } from "../../backends/backend.js";
+import type { JournalledSession } from "../../backends/journalled-session.js";
+import {
+  hashBlock,
+  readBackendRecord,
+  recordMatches,
+  sameSettings,
+  writeBackendRecord,
+  type BackendRecord,
+} from "../../backends/record.js";
+import { loadBackend } from "../../backends/registry.js";
+import { conformSettings, isUnset } from "../../backends/settings.js";
+import { readSnapshot } from "../../backends/snapshot.js";
+import { saveSelectedWorkspace } from "../../backends/workspace.js";
+import { DiagnosticError, Diagnostics, fail, messageOf } from "../../base/diagnostic.js";
+import { decodeFile } from "../../config/encoding.js";
+import { withoutText } from "../../config/inputs.js";
+import type { BackendBlock } from "../../config/model.js";
+import { parseExpression, parseFile } from "../../hcl/parse.js";
+import { evaluateConstant } from "../../lang/evaluate.js";
+import { closing, COMMAND_RETRY_MS, openWorkspace } from "../../run/open-state.js";
+import {
+  backendBlockOf,
+  decodeBackend,
+  DEFAULT_BACKEND,
+  encryptionOf,
+  withBackend,
+  type BackendChoice,
+} from "../../run/stack-backend.js";
+import type { Stack } from "../../run/stack.js";
+import { editBetween } from "../../state/edit.js";
+import { State } from "../../state/state.js";
+import type { BlockSchema } from "../../values/schema.js";
+import { isMapping, objectValue, stringValue, type Value } from "../../values/value.js";
+
+export type InitBackendOptions = Readonly<{
+  /** Each is `name=value` or the path of a file. A later one wins. */
+  backendConfig?: readonly string[];
+  reconfigure?: boolean;
+  migrateState?: boolean;
+  /** Asked before state is copied. Without it, a copy that is needed is an error. */
+  confirm?: (question: string) => Promise<boolean>;
+  diagnostics?: Diagnostics;
+}>;
+
+/** `type` is undefined for the default local state. `migrated` names the workspaces that were copied. */
+export type BackendOutcome = Readonly<{ type: string | undefined; changed: boolean; migrated: readonly string[] }>;
+
+/** `implicit` marks the local backend of a stack that has no backend block. */
+type Side = Readonly<{ type: string; backend: Backend; implicit?: boolean }>;
+
+const isEmpty = (state: State): boolean => state.objects.size === 0 && state.outputs.size === 0;
+
+type Setting = readonly [name: string, value: Value];
+
+/** Such a file is the usual place for a backend's credentials, so its errors show none of its text. */
+async function settingsInFile(
+  stack: Stack,
+  block: BackendBlock,
+  schema: BlockSchema,
+  name: string,
+): Promise<Setting[]> {
+  const bytes = await readFile(resolve(stack.dir, name)).catch((error: unknown) =>
+    fail("invalid-backend", "Failed to read the backend's settings", messageOf(error)),
+  );
+  try {
+    const diagnostics = new Diagnostics();
+    const { body } = parseFile(decodeFile(name, bytes, diagnostics), diagnostics);
+    if (diagnostics.hasErrors) throw new DiagnosticError(diagnostics.all);
+    const value = decodeBackend(stack, { ...block, body }, schema);
+    const { attributes } = body.survey();
+    return isMapping(value) ? [...value.entries].filter(([key, item]) => attributes.has(key) || !isUnset(item)) : [];
+  } catch (error) {
+    if (!(error instanceof DiagnosticError)) throw error;
+    throw new DiagnosticError(
+      error.diagnostics.map((cause) => (cause.range?.file.name === name ? withoutText(cause, name) : cause)),
+    );
+  }
+}
+
+/** `argument` is `name=value`. */
+function settingInArgument(schema: BlockSchema, argument: string): Setting {
+  const diagnostics = new Diagnostics();
+  const equals = argument.indexOf("=");
+  const [name, text] = [argument.slice(0, equals).trim(), argument.slice(equals + 1)];
+  const kind = schema.attributes.get(name)?.type.kind ?? "string";
+  if (kind === "string" || kind === "number" || kind === "bool") return [name, stringValue(text)];
+  const expression = parseExpression({ name: "-backend-config", text }, diagnostics);
+  const value = expression && evaluateConstant(expression, diagnostics);
+  if (value && !diagnostics.hasErrors) return [name, value];
+  return fail(
+    "invalid-backend",
+    "Invalid backend settings",
+    `The value that -backend-config gives "${name}" is not a constant ${kind}.`,
+  );
+}
+
+/** What the configuration and the options ask for, and whether the record already says so. */
+async function wantedBackend(
+  stack: Stack,
+  record: BackendRecord | undefined,
+  backendConfig: readonly string[],
+): Promise<{ wanted: BackendRecord | undefined; unchanged: boolean }> {
+  const block = backendBlockOf(stack);
+  if (!block) return { wanted: undefined, unchanged: !record };
+  const { type } = block;
+  const { schema } = await loadBackend(type, block.range);
+  const written = decodeBackend(stack, block, schema);
+  const hash = hashBlock(type, written);
+  if (record && backendConfig.length === 0 && recordMatches(record, type, schema, written)) {
+    return { wanted: record, unchanged: true };
+  }
+  const entries: Setting[] = isMapping(written) ? [...written.entries] : [];
+  for (const argument of backendConfig.filter(Boolean)) {
+    if (argument.includes("=")) entries.push(settingInArgument(schema, argument));
+    else entries.push(...(await settingsInFile(stack, block, schema, argument)));
+  }
+  const settings = conformSettings(type, schema, objectValue(entries));
+  const unchanged = record?.type === type && sameSettings(type, schema, record.settings, settings);
+  return { wanted: { type, settings, hash }, unchanged };
+}
+
+class Migration {
+  constructor(
+    private readonly stack: Stack,
+    private readonly from: Side,
+    private readonly to: Side,
+    private readonly options: InitBackendOptions & Readonly<{ diagnostics: Diagnostics }>,
+  ) {}
+
+  /** Gives the workspaces that were copied. */
+  async run(): Promise<string[]> {
+    const { stack, from, to } = this;
+    let workspaces = await from.backend.workspaces();
+    if (to.backend.singleWorkspace && workspaces.length > 1) {
+      // A cloud block selects its own workspace, which the earlier backend need not have.
+      const current = workspaces.includes(stack.workspace) ? stack.workspace : DEFAULT_WORKSPACE;
+      const question =
+        `The ${to.type} backend holds only one workspace. ` +
+        `Copy only "${current}", and leave the others in the ${from.type} backend?`;
+      if (!(await this.ask(question))) fail("state-not-migrated", "Migration cancelled", "Nothing was changed.");
+      workspaces = [current];
+    }
+    const migrated: string[] = [];
+    for (const workspace of workspaces) {
+      if (await this.copy(workspace, to.backend.singleWorkspace ? DEFAULT_WORKSPACE : workspace))
+        migrated.push(workspace);
+    }
+    if (to.backend.singleWorkspace && stack.workspace !== DEFAULT_WORKSPACE) {
+      await saveSelectedWorkspace(stack.dataDir, DEFAULT_WORKSPACE);
+    }
+    return migrated;
+  }
+
+  private ask(question: string): Promise<boolean> {
+    if (this.options.confirm) return this.options.confirm(question);
+    return fail(
+      "state-not-migrated",
+      "Can't ask approval for state migration",
+      `${question}\n\nInput is off, so say yes with -force-copy, or leave the state where it is with -reconfigure.`,
+    );
+  }
+
+  private async within<T>(
+    { type, backend }: Side,
+    workspace: string,
+    work: (session: JournalledSession) => Promise<T>,
+  ): Promise<T> {
+    const { diagnostics } = this.options;
+    const options = { operation: "migration", retryForMs: COMMAND_RETRY_MS, diagnostics, backend: type, workspace };
+    return closing(await openWorkspace(this.stack, backend, options), diagnostics, work);
+  }
+
+  private async copy(source: string, destination: string): Promise<boolean> {
+    const { from, to } = this;
+    const [fromStore, toStore] = [await from.backend.store(source), await to.backend.store(destination)];
+    if (from.type === to.type && fromStore.location === toStore.location) return false;
+    return this.within(from, source, async (session) => {
+      const { state, location } = session;
+      if (isEmpty(state)) return false;
+      const copied = await this.within(to, destination, async (target) => {
+        const there = target.state;
+        if (there.lineage === state.lineage && !editBetween(there, state)) return false;
+        const overwrites = isEmpty(there) ? "" : ", and overwrite the state that is there";
+        if (!(await this.ask(`Copy the state in ${location} to ${target.location}${overwrites}?`))) {
+          const detail = `It stays in ${location}. Later runs use ${target.location}, and do not see its objects.`;
+          this.options.diagnostics.warn("state-not-migrated", "State was not copied", detail);
+          return false;
+        }
+        target.overwrite(state, state.serial);
+        return true;
+      });
+      // Left full, the default local state would be offered again by the next fresh init, over a newer one.
+      if (copied && from.implicit && source === DEFAULT_WORKSPACE) session.replace(new State());
+      return copied;
+    });
+  }
+}
+
+/** Makes the data directory name the backend that the configuration asks for, and brings the state along. */
+export async function initBackend(stack: Stack, options: InitBackendOptions): Promise<BackendOutcome> {
+  const { backendConfig = [], reconfigure, migrateState, diagnostics = new Diagnostics() } = options;
+  const record = reconfigure ? undefined : await readBackendRecord(stack.dataDir);
+  const { wanted, unchanged } = await wantedBackend(stack, record, backendConfig);
+  if (!wanted && backendConfig.some(Boolean)) {
+    diagnostics.warn(
+      "invalid-backend",
+      "Missing backend configuration",
+      "-backend-config has no effect without a backend block.",
+    );
+  }
+  if (!unchanged && record && !migrateState) {
+    fail(
+      "backend-not-initialized",
+      "Backend configuration changed",
+      "The backend is not the one that this directory was initialized with. To copy the state over:\n\n" +
+        "  rewild init -migrate-state\n\nTo use the new backend as it is:\n\n  rewild init -reconfigure",
+    );
+  }
+  const choice: BackendChoice = wanted ?? DEFAULT_BACKEND;
+  let toSelect: string | undefined;
+  const migrated = await withBackend(stack, choice, async (backend) => {
+    // Reaching the new backend comes first, so that one that does not work is never recorded.
+    const workspace = backend.singleWorkspace ? DEFAULT_WORKSPACE : stack.workspace;
+    toSelect = await backend.initialize?.(workspace);
+    if (unchanged || (reconfigure && !wanted)) return [];
+    if (!backend.initialize) await readSnapshot(await backend.store(workspace), encryptionOf(stack).state());
+    if (reconfigure) return [];
+    const earlier = record ?? DEFAULT_BACKEND;
+    return withBackend(stack, earlier, (old) => {
+      const from = { type: earlier.type, backend: old, implicit: !record };
+      const to = { type: choice.type, backend };
+      return new Migration(stack, from, to, { ...options, diagnostics }).run();
+    });
+  });
+  if (toSelect) await saveSelectedWorkspace(stack.dataDir, toSelect);
+  if (wanted !== record || reconfigure) await writeBackendRecord(stack.dataDir, wanted);
+  return { type: wanted?.type, changed: !unchanged, migrated };
+}

@@ -1,0 +1,16 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { ProviderSource } from "../../addresses/provider.js";
+import { LOCK_FILE } from "../../config/registry-host.js";
+import type { Result, StackOptions } from "../../run/options.js";
+import { toResult } from "../../run/result.js";
+
+/** The version of each provider that the lock file selects. Wrappers run `version` often, so it loads little. */
+export function providerSelections({
+  dir,
+}: StackOptions): Promise<Result<{ selections: ReadonlyMap<ProviderSource, string> }>> {
+  return toResult(async () => {
+    const locks = existsSync(join(dir, LOCK_FILE)) ? (await import("../../install/lock-file.js")).readLocks(dir) : [];
+    return { selections: new Map([...locks].map(([source, { version }]) => [source, version])) };
+  });
+}

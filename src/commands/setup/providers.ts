@@ -1,0 +1,45 @@
+import type { ProviderSource } from "../../addresses/provider.js";
+import type { ModuleNode } from "../../config/model.js";
+import { providerConstraints } from "../../config/tree.js";
+import { formatConstraints } from "../../config/version.js";
+import { readState } from "../../run/open-state.js";
+import type { Result, StackOptions } from "../../run/options.js";
+import { toResult } from "../../run/result.js";
+import { openStack } from "../../run/stack.js";
+import type { State } from "../../state/state.js";
+import { sortedByKey } from "../../values/key-order.js";
+
+/** `name` is that of the call, and empty for the root module. */
+export type ModuleRequirements = Readonly<{
+  name: string;
+  providers: readonly Readonly<{ source: ProviderSource; constraints: string }>[];
+  children: readonly ModuleRequirements[];
+}>;
+
+export function sourcesInState(state: State | undefined): ProviderSource[] {
+  return [...new Set(Array.from(state?.objects.values() ?? [], ({ provider }) => provider.source))].sort();
+}
+
+function requirementsOf({ call, module, children }: ModuleNode): ModuleRequirements {
+  return {
+    name: call?.name ?? "",
+    providers: [...providerConstraints([module])].map(([source, all]) => ({
+      source,
+      constraints: formatConstraints(all),
+    })),
+    children: [...sortedByKey(children).values()].map(requirementsOf),
+  };
+}
+
+/** The providers that each module asks for, and those that the state needs. */
+export function listProviders(
+  options: StackOptions,
+): Promise<Result<{ root: ModuleRequirements; inState: ProviderSource[] }>> {
+  return toResult(async (diagnostics) => {
+    const stack = openStack(options);
+    const { config } = stack;
+    diagnostics.addAll(config.problems.filter((problem) => !config.deferred.has(problem)));
+    const inState = diagnostics.hasErrors ? [] : sourcesInState(await readState(stack));
+    return { root: requirementsOf(config.root), inState };
+  });
+}

@@ -1,0 +1,54 @@
+import { compareInstances, formatInstance, type InstanceAddress } from "../../addresses/instance.js";
+import { targetContains, type Target } from "../../addresses/target.js";
+import { fail } from "../../base/diagnostic.js";
+import { parseTarget } from "../../lang/parse-address.js";
+import { noState, readState } from "../../run/open-state.js";
+import type { Result, StackOptions } from "../../run/options.js";
+import { toResult } from "../../run/result.js";
+import { openStack } from "../../run/stack.js";
+import type { State, StoredObject } from "../../state/state.js";
+
+export type ListStateOptions = StackOptions &
+  Readonly<{
+    /** Modules, resources or instances. Default: everything. */
+    addresses?: readonly string[];
+    /** Only objects whose `id` attribute is this. */
+    id?: string;
+  }>;
+
+/** The objects, deposed ones included, that an address takes in. */
+export function objectsAt(state: State, target: Target): StoredObject[] {
+  return [...state.objects.values()].filter(({ address }) => targetContains(target, address));
+}
+
+/** Each instance once, in the order of `state list`. */
+export function instanceNames(objects: readonly StoredObject[]): string[] {
+  const addresses: InstanceAddress[] = objects.map(({ address }) => address);
+  return [...new Set(addresses.sort(compareInstances).map(formatInstance))];
+}
+
+function idOf({ attributes, attributesFlat }: StoredObject): unknown {
+  return attributes ? (JSON.parse(attributes) as { id?: unknown } | null)?.id : attributesFlat?.id;
+}
+
+function kindOf({ resource, key }: Target): string {
+  if (!resource) return "module";
+  return key === undefined ? "resource" : "resource instance";
+}
+
+export function listState(options: ListStateOptions): Promise<Result<{ addresses: string[] }>> {
+  return toResult(async (diagnostics) => {
+    const { addresses = [], id } = options;
+    const targets = addresses.map((text) => ({ text, target: parseTarget(text) }));
+    const state = (await readState(openStack(options), { diagnostics })) ?? noState();
+    const chosen = targets.map(({ text, target }) => {
+      const found = objectsAt(state, target);
+      return found.length > 0
+        ? found
+        : fail("no-such-object", `Unknown ${kindOf(target)}`, `State holds nothing at ${text}.`);
+    });
+    const groups = targets.length > 0 ? chosen : [[...state.objects.values()]];
+    const hasId = (object: StoredObject): boolean => !id || (!object.deposed && idOf(object) === id);
+    return { addresses: groups.flatMap((objects) => instanceNames(objects.filter(hasId))) };
+  });
+}

@@ -1,0 +1,73 @@
+import { fail } from "../../base/diagnostic.js";
+import { editState, readState } from "../../run/open-state.js";
+import type { Result, StackOptions } from "../../run/options.js";
+import { toResult } from "../../run/result.js";
+import { encryptionOf } from "../../run/stack-backend.js";
+import { openStack, type Stack } from "../../run/stack.js";
+import { isEncrypted } from "../../state/cipher.js";
+import { editBetween } from "../../state/edit.js";
+import { decodeState, serializeState } from "../../state/format.js";
+import type { State } from "../../state/state.js";
+
+export type PushStateOptions = StackOptions &
+  Readonly<{
+    content: Buffer;
+    /** Where the content came from, for errors. */
+    name: string;
+    /** Overwrite even a newer or unrelated state. */
+    force?: boolean;
+  }>;
+
+/** The state as plain JSON, or an empty text when there is none. */
+export function pullState(options: StackOptions): Promise<Result<{ text: string }>> {
+  return toResult(async (diagnostics) => {
+    const state = await readState(openStack(options), { diagnostics });
+    return { text: state ? serializeState(state) : "" };
+  });
+}
+
+/** A state file that the user supplies, which may be plain even where the stack's own state is not. */
+export function decodeGivenState(stack: Stack, content: Buffer, name: string): State {
+  return decodeState(isEncrypted(content) ? encryptionOf(stack).state().open(content, name).plain : content, name);
+}
+
+function objectionTo(pushed: State, current: State): string | undefined {
+  if (current.objects.size === 0 && current.outputs.size === 0) return undefined;
+  if (!current.lineage || !pushed.lineage) {
+    const lost = [...current.objects].find(
+      ([key, { address }]) => address.mode === "managed" && !pushed.objects.has(key),
+    );
+    return lost && `There is no lineage to compare, and it lacks ${lost[0]}, which the current state holds.`;
+  }
+  if (pushed.lineage !== current.lineage) {
+    return `Its lineage is ${pushed.lineage}, so it is unrelated to the current state, of lineage ${current.lineage}.`;
+  }
+  if (pushed.serial < current.serial) {
+    return `Its serial is ${pushed.serial}, so it is older than the current state, of serial ${current.serial}.`;
+  }
+  if (pushed.serial === current.serial && editBetween(current, pushed)) {
+    return `It differs from the current state, yet has the same serial, ${current.serial}.`;
+  }
+  return undefined;
+}
+
+export function pushState(options: PushStateOptions): Promise<Result> {
+  return toResult((diagnostics) => {
+    const stack = openStack(options);
+    const pushed = decodeGivenState(stack, options.content, options.name);
+    return editState(stack, { operation: "state-push", diagnostics }, (session) => {
+      const objection = options.force ? undefined : objectionTo(pushed, session.state);
+      if (objection) {
+        fail(
+          "push-refused",
+          "Failed to write state",
+          `${options.name} was not pushed. ${objection} To overwrite anyway, use -force.`,
+        );
+      }
+      const { lineage, serial } = session.state;
+      const isThere = pushed.lineage === lineage && pushed.serial <= serial && !editBetween(session.state, pushed);
+      if (!isThere || !session.exists) session.overwrite(pushed, pushed.serial + 1);
+      return {};
+    });
+  });
+}

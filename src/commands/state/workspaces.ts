@@ -1,0 +1,141 @@
+import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { DEFAULT_WORKSPACE, type Backend } from "../../backends/backend.js";
+import { checkWorkspaceName, saveSelectedWorkspace } from "../../backends/workspace.js";
+import { fail, messageOf, type Diagnostics } from "../../base/diagnostic.js";
+import { didYouMean } from "../../base/suggest.js";
+import { closing, COMMAND_RETRY_MS, openWorkspace } from "../../run/open-state.js";
+import type { Result, StackOptions } from "../../run/options.js";
+import { toResult } from "../../run/result.js";
+import { chooseBackend, withBackend } from "../../run/stack-backend.js";
+import { locateStack, openStack, type Stack } from "../../run/stack.js";
+import { State } from "../../state/state.js";
+import { instanceNames } from "./list.js";
+import { decodeGivenState } from "./transfer.js";
+
+type Named = StackOptions & Readonly<{ name: string }>;
+
+type Workspaces = Readonly<{ stack: Stack; type: string; backend: Backend; names: string[]; diagnostics: Diagnostics }>;
+
+function withWorkspaces<T>(options: StackOptions, work: (found: Workspaces) => T | Promise<T>): Promise<Result<T>> {
+  return toResult(async (diagnostics) => {
+    const stack = openStack(options);
+    const choice = await chooseBackend(stack);
+    const { type } = choice;
+    return withBackend(stack, choice, async (backend) => {
+      if (backend.singleWorkspace)
+        fail("invalid-workspace", "Workspaces not supported", `The ${type} backend has only the default one.`);
+      return work({ stack, type, backend, names: await backend.workspaces(), diagnostics });
+    });
+  });
+}
+
+function refuseOverride({ env }: Stack): never {
+  return fail(
+    "invalid-workspace",
+    "Workspace is overridden",
+    `TF_WORKSPACE selects "${env.TF_WORKSPACE}". Unset it to choose another.`,
+  );
+}
+
+function refuseMissing(name: string, names: readonly string[]): never {
+  const similar = didYouMean(name, names);
+  const hint = similar ? `Did you mean "${similar}"?` : `To create it:\n\n  rewild workspace new ${name}`;
+  return fail("workspace-missing", "No such workspace", `Workspace "${name}" doesn't exist. ${hint}`);
+}
+
+async function create({ stack, type, backend, diagnostics }: Workspaces, name: string, state?: State): Promise<void> {
+  // The local backend makes a workspace's folder when it locks; the others list a workspace once it has a state.
+  const lock = type === "local" || stack.options.lock;
+  const options = { operation: "workspace-new", backend: type, workspace: name, retryForMs: COMMAND_RETRY_MS, lock };
+  await closing(await openWorkspace(stack, backend, { ...options, diagnostics }), diagnostics, (session) => {
+    if (state) session.overwrite(state, state.serial);
+    else if (type !== "local" && !session.exists) session.overwrite(new State(), 1);
+  });
+}
+
+async function readGivenState(stack: Stack, file: string): Promise<State> {
+  const content = await readFile(resolve(stack.dir, file)).catch((error: unknown) =>
+    fail("unreadable-state", "Cannot read the state file", messageOf(error)),
+  );
+  return decodeGivenState(stack, content, file);
+}
+
+/** `overridden` says that `TF_WORKSPACE` chose the current one. */
+export function listWorkspaces(
+  options: StackOptions,
+): Promise<Result<{ workspaces: string[]; current: string; overridden: boolean }>> {
+  return withWorkspaces(options, ({ stack, names }) => ({
+    workspaces: names,
+    current: stack.workspace,
+    overridden: Boolean(stack.env.TF_WORKSPACE),
+  }));
+}
+
+export function showWorkspace(options: StackOptions): Promise<Result<{ current: string }>> {
+  return toResult(() => ({ current: locateStack(options).workspace }));
+}
+
+/** Creates a workspace and selects it. `fromState` is a state file to start it with. */
+export function newWorkspace(options: Named & Readonly<{ fromState?: string }>): Promise<Result> {
+  const { name, fromState } = options;
+  return withWorkspaces(options, async (found) => {
+    const { stack, names } = found;
+    checkWorkspaceName(name);
+    if (stack.env.TF_WORKSPACE && stack.env.TF_WORKSPACE !== name) refuseOverride(stack);
+    if (names.includes(name)) fail("invalid-workspace", "Workspace exists", `Workspace "${name}" already exists.`);
+    await create(found, name, fromState ? await readGivenState(stack, fromState) : undefined);
+    await saveSelectedWorkspace(stack.dataDir, name);
+    return {};
+  });
+}
+
+export function selectWorkspace(
+  options: Named & Readonly<{ orCreate?: boolean }>,
+): Promise<Result<{ created: boolean }>> {
+  const { name, orCreate } = options;
+  return withWorkspaces(options, async (found) => {
+    const { stack, names } = found;
+    checkWorkspaceName(name);
+    if (stack.env.TF_WORKSPACE && stack.env.TF_WORKSPACE !== name) refuseOverride(stack);
+    const created = !names.includes(name);
+    if (created && !orCreate) refuseMissing(name, names);
+    if (created) await create(found, name);
+    await saveSelectedWorkspace(stack.dataDir, name);
+    return { created };
+  });
+}
+
+/** `force` deletes a workspace even while its state holds objects, which are then forgotten. */
+export function deleteWorkspace(options: Named & Readonly<{ force?: boolean }>): Promise<Result> {
+  const { name, force } = options;
+  return withWorkspaces(options, async ({ stack, type, backend, names, diagnostics }) => {
+    checkWorkspaceName(name);
+    if (!names.includes(name)) refuseMissing(name, names);
+    if (name === stack.workspace)
+      fail("invalid-workspace", "Workspace is active", `Select another workspace before deleting "${name}".`);
+    if (name === DEFAULT_WORKSPACE)
+      fail("invalid-workspace", "Workspace cannot be deleted", "The default workspace always exists.");
+    const rules = { operation: "workspace-delete", backend: type, workspace: name, retryForMs: COMMAND_RETRY_MS };
+    await closing(await openWorkspace(stack, backend, { ...rules, diagnostics }), diagnostics, (session) => {
+      const managed = [...session.state.objects.values()].filter(({ address }) => address.mode === "managed");
+      if (managed.length === 0) return;
+      const list = instanceNames(managed).map((address) => `  ${address}`);
+      const held = `The state of "${name}" holds these objects:\n\n${list.join("\n")}\n\n`;
+      if (!force)
+        fail(
+          "workspace-not-empty",
+          "Workspace is not empty",
+          `${held}Destroy them first, or use -force to forget them.`,
+        );
+      diagnostics.warn(
+        "objects-forgotten",
+        "Objects were forgotten",
+        `${held}They may still exist. The history keeps their last state.`,
+      );
+      session.replace(new State());
+    });
+    await backend.deleteWorkspace(name);
+    return {};
+  });
+}

@@ -1,0 +1,40 @@
+import type { InstanceKey } from "../addresses/instance.js";
+import type { Diagnostic } from "../base/diagnostic.js";
+import type { Errors } from "../base/errors.js";
+import type { ModuleCall, Resource } from "../config/model.js";
+import type { FunctionContext } from "../lang/functions/function.js";
+import type { ConfigNode } from "../references/graph.js";
+import type { Value } from "../values/value.js";
+import type { CheckLog } from "./check-log.js";
+import type { RunContext } from "./context.js";
+import type { ModuleInstance } from "./module-instance.js";
+
+/** Where there are errors, they are why the value is unknown, in whole or in part. */
+export type Evaluated = Readonly<{ value: Value; errors: Errors }>;
+
+/**
+ * One configuration is evaluated in several worlds, which differ in what a reference to a resource gives:
+ * its prior value, its planned value, its value as applied so far, or only its type.
+ */
+export interface ResourceValues {
+  readonly context: RunContext;
+  readonly functions: FunctionContext;
+  /**
+   * A tolerant world evaluates past a part that failed, and so fails only where that part is really needed.
+   * It has no `checks`, and skips validations and conditions.
+   */
+  readonly salvages: boolean;
+  readonly checks?: CheckLog;
+  /** A refresh changes nothing, so a resource's or an output's condition that fails in it is only a warning. */
+  readonly conditionsOnlyWarn?: boolean;
+  /** Variables are unknown, and each block has one instance that stands for all. */
+  readonly abstract?: boolean;
+  /** A root variable that has no value is unknown, not an error. */
+  readonly unsetIsUnknown?: boolean;
+  /** All the instances of a resource. It may throw a `DiagnosticError`. */
+  resource(module: ModuleInstance, resource: Resource): Promise<Evaluated>;
+  /** The instances of a call that state holds. */
+  recordedKeys?(module: ModuleInstance, call: ModuleCall): ReadonlySet<InstanceKey> | undefined;
+  /** The loop that keeps a declaration from being evaluated, where cycles have not been ruled out before. */
+  loopAt?(node: ConfigNode): Diagnostic | undefined;
+}

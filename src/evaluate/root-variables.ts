@@ -1,0 +1,67 @@
+import { Diagnostics } from "../base/diagnostic.js";
+import { ignoreErrors, throwCollected } from "../base/errors.js";
+import { getOrCreate } from "../base/maps.js";
+import { inputOrigin, inputValue, parseInputText, type Inputs } from "../config/inputs.js";
+import type { Module, Variable } from "../config/model.js";
+import type { Value } from "../values/value.js";
+import { finishVariable } from "./named-values.js";
+
+export type AskForVariable = (
+  variable: Readonly<{ name: string; description?: string; secret: boolean }>,
+) => Promise<string>;
+
+/** The root module's variables. One that is not set is asked for only when something needs it. */
+export class RootVariables {
+  readonly #values = new Map<string, Promise<Value>>();
+  #lastQuestion: Promise<unknown> = Promise.resolve();
+
+  /** `fixed` holds the values that a saved plan was made with. */
+  constructor(
+    private readonly inputs: Inputs,
+    private readonly ask?: AskForVariable,
+    private readonly fixed?: ReadonlyMap<string, Value>,
+  ) {}
+
+  value(variable: Variable): Promise<Value> {
+    return getOrCreate(this.#values, variable.name, async () => {
+      const fixed = this.fixed?.get(variable.name);
+      if (fixed) return fixed;
+      const given = this.#given(variable) ?? (variable.default ? undefined : await this.#asked(variable));
+      return finishVariable(variable, given);
+    });
+  }
+
+  /** Where the variable's value was given, if it was. */
+  origin({ name }: Variable): string | undefined {
+    return this.fixed?.has(name) ? "the saved plan" : inputOrigin(this.inputs, name);
+  }
+
+  /** Every variable that has a usable value, without asking for any more. */
+  async known(root: Module): Promise<Map<string, Value>> {
+    const values = new Map<string, Value>();
+    for (const [name, variable] of root.variables) {
+      if (!this.#values.has(name) && !variable.default && !this.origin(variable)) continue;
+      await this.value(variable).then((value) => values.set(name, value), ignoreErrors);
+    }
+    return values;
+  }
+
+  #given(variable: Variable): Value | undefined {
+    const found = new Diagnostics();
+    const value = inputValue(this.inputs, variable, found);
+    throwCollected(found);
+    return value;
+  }
+
+  async #asked(variable: Variable): Promise<Value | undefined> {
+    const { ask } = this;
+    if (!ask) return undefined;
+    const { name, description, sensitive, ephemeral } = variable;
+    const answer = this.#lastQuestion.then(() => ask({ name, description, secret: sensitive || ephemeral }));
+    this.#lastQuestion = answer;
+    const found = new Diagnostics();
+    const value = parseInputText(variable, await answer, found);
+    throwCollected(found);
+    return value;
+  }
+}

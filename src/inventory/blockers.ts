@@ -1,0 +1,55 @@
+// Names what holds an object that the cloud refuses to delete.
+import { lookUp } from "../clients/lookup.js";
+import { isOneOf, textsAt, textsOf } from "../clouds/attributes.js";
+import type { BlockerSearch } from "../clouds/cloud.js";
+import { cloudOf } from "../clouds/tables/registry.js";
+import type { Classification } from "../clouds/verdict.js";
+import type { Provider } from "../providers/provider.js";
+import { within } from "../providers/within.js";
+import { isMapping, objectValue, stringValue, type Value } from "../values/value.js";
+
+export type FoundBlocker = Readonly<{ id: string; description?: string }>;
+
+export type BlockerRequest = Readonly<{
+  provider: Provider;
+  type: string;
+  value: Value;
+  classification: Classification;
+}>;
+
+/** The report must not wait for a provider that keeps retrying a look-up. */
+const SEARCH_LIMIT_MS = 20_000;
+/** Each description costs a call. */
+const MOST_DESCRIBED = 10;
+
+async function search(
+  { provider, value }: BlockerRequest,
+  rule: BlockerSearch,
+  found: Map<string, FoundBlocker>,
+): Promise<void> {
+  const own = new Set(["id", ...(rule.except ?? [])].flatMap((path) => textsAt(value, path)));
+  const ids = textsOf((await lookUp(provider, rule, value)).found).filter((id) => !own.has(id));
+  for (const id of ids) found.set(id, { id, description: rule.finds });
+
+  const { describedBy } = rule;
+  if (!describedBy || !isMapping(value)) return;
+  await Promise.all(
+    ids.slice(0, MOST_DESCRIBED).map(async (id) => {
+      const blocker = objectValue(new Map(value.entries).set("id", stringValue(id)));
+      const [detail] = textsOf((await lookUp(provider, describedBy, blocker)).found);
+      if (detail !== undefined) found.set(id, { id, description: `${rule.finds} (${detail})` });
+    }),
+  );
+}
+
+/** Those that the error names, or else those that the provider can find. A look-up that fails finds nothing. */
+export async function findBlockers(request: BlockerRequest): Promise<FoundBlocker[]> {
+  const { provider, type, classification } = request;
+  const found = new Map<string, FoundBlocker>(classification.blockerIds.map((id) => [id, { id }]));
+  // A provider that gives up waiting often loses the cloud's refusal, which leaves an unknown error.
+  const mayBeHeld = classification.verdict === "blocked" || classification.verdict === "unknown";
+  const searches = mayBeHeld && found.size === 0;
+  const rules = searches ? (cloudOf(provider.source)?.blockers ?? []).filter(({ types }) => isOneOf(types, type)) : [];
+  await within(SEARCH_LIMIT_MS, Promise.all(rules.map((rule) => search(request, rule, found))));
+  return [...found.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
+}

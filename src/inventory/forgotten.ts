@@ -1,0 +1,83 @@
+// Compares earlier states with today's, by what each object is and not by its address.
+import { createHash } from "node:crypto";
+import { objectKey } from "../addresses/instance.js";
+import { shortSource } from "../addresses/provider.js";
+import { getOrCreate } from "../base/maps.js";
+import { livesOnlyInState, uniqueIdentity } from "../clouds/rules/knowledge.js";
+import { storedValue } from "../evaluate/schemas.js";
+import { keyOf, type State, type StoredObject } from "../state/state.js";
+import { valueToJson } from "../values/json.js";
+import { unmarkDeep } from "../values/marks.js";
+import { entryOf } from "../values/value.js";
+
+export type Earlier = Readonly<{ name: string; state: State }>;
+
+/** The object has a key that is free in today's state. */
+export type Forgotten = Readonly<{ object: StoredObject; foundIn: string }>;
+
+function identityOf(object: StoredObject): string {
+  const { provider, address } = object;
+  const value = unmarkDeep(storedValue(object));
+  const id = entryOf(value, "id");
+  const own =
+    uniqueIdentity(provider.source, address.type, value) ?? (id?.kind === "string" ? id.value : valueToJson(value));
+  return `${shortSource(provider.source)} ${address.type} ${own}`;
+}
+
+function byIdentity(state: State): Map<string, StoredObject[]> {
+  const groups = new Map<string, StoredObject[]>();
+  for (const object of state.objects.values()) {
+    if (object.address.mode !== "managed" || livesOnlyInState(object.provider.source)) continue;
+    getOrCreate(groups, identityOf(object), () => []).push(object);
+  }
+  return groups;
+}
+
+/** Some ids repeat, such as a hash of the content. So objects are paired by address, then by value, then as they come. */
+function unmatched(earlier: readonly StoredObject[], later: readonly StoredObject[]): readonly StoredObject[] {
+  const likenesses = [
+    ({ address }: StoredObject): string => objectKey(address),
+    (object: StoredObject): string => valueToJson(unmarkDeep(storedValue(object))),
+  ];
+  let [lost, spare] = [earlier, later];
+  for (const likeness of likenesses) {
+    const partners = new Map<string, StoredObject[]>();
+    for (const object of lost.length > 0 ? spare : []) getOrCreate(partners, likeness(object), () => []).push(object);
+    lost = lost.filter((object) => !partners.get(likeness(object))?.pop());
+    spare = [...partners.values()].flat();
+  }
+  return lost.slice(spare.length);
+}
+
+/** `earlier` is newest first, so each object comes with its last record. */
+export function forgottenObjects(today: State, earlier: readonly Earlier[]): Forgotten[] {
+  const known = byIdentity(today);
+  const taken = new Set(today.objects.keys());
+  const forgotten: Forgotten[] = [];
+  for (const { name, state } of earlier) {
+    for (const [identity, group] of byIdentity(state)) {
+      const accounted = getOrCreate(known, identity, () => []);
+      for (const missing of unmatched(group, accounted)) {
+        const deposed = taken.has(keyOf(missing))
+          ? createHash("sha256").update(identity).digest("hex").slice(0, 8)
+          : missing.deposed;
+        const object = { ...missing, deposed };
+        taken.add(keyOf(object));
+        accounted.push(object);
+        forgotten.push({ object, foundIn: name });
+      }
+    }
+  }
+  return forgotten;
+}
+
+/** Today's state with the objects put back, and with what else their providers' settings and scope checks may need. */
+export function withForgotten(today: State, forgotten: readonly Forgotten[], earlier: readonly Earlier[]): State {
+  const state = today.clone();
+  for (const { object } of forgotten) state.put(object);
+  for (const [key, object] of earlier.flatMap((one) => [...one.state.objects])) {
+    const isContext = object.address.mode !== "managed" || livesOnlyInState(object.provider.source);
+    if (isContext && !state.objects.has(key)) state.put(object);
+  }
+  return state;
+}

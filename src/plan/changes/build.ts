@@ -1,0 +1,133 @@
+// A plan that makes the planned match the configuration, or that only refreshes state.
+import { formatInstance, type InstanceAddress } from "../../addresses/instance.js";
+import type { Target } from "../../addresses/target.js";
+import { Diagnostics, fail, warning } from "../../base/diagnostic.js";
+import { errorsOf, gatherErrors, mergeErrors, throwErrors, type Errors } from "../../base/errors.js";
+import { listSome } from "../../base/wording.js";
+import { checkAttributeReferences } from "../../evaluate/attribute-references.js";
+import type { RunContext } from "../../evaluate/context.js";
+import { evaluateAll } from "../../evaluate/evaluate-all.js";
+import { validateMoves } from "../../prior/moves/moves.js";
+import type { PriorReader } from "../../prior/reader.js";
+import {
+  formatTarget,
+  isWhole,
+  matches,
+  namesDeclaration,
+  namesInstance,
+  Selection,
+  warnOfUnmatched,
+  type Targeting,
+} from "../../prior/selection.js";
+import { declarationOf } from "../../prior/state-index.js";
+import type { ConfigNode } from "../../references/graph.js";
+import { importsOf } from "../../references/uses.js";
+import { outputChanges } from "./outputs.js";
+import type { PlannedChanges } from "./planned-changes.js";
+import { PlannedValues } from "./planned-values.js";
+import { relevantAttributes } from "./relevance.js";
+import { checkUnevaluated, staticErrors } from "./validation.js";
+
+export type FullPlanRequest = Targeting & Readonly<{ replace: readonly Target[]; refreshOnly: boolean }>;
+
+function warnOfIdleFlags({ context, reader, places }: PlannedValues, request: FullPlanRequest): void {
+  for (const target of request.replace) {
+    if (places.some((address) => namesInstance(target, address))) continue;
+    const detail = `-replace=${formatTarget(target)} names no instance. One of several is named with its key.`;
+    context.warn(warning("no-such-object", "Nothing to replace", detail));
+  }
+  if (isWhole(request)) return;
+  const undeclared = (all: readonly Target[]): Target[] => all.filter((target) => !namesDeclaration(context, target));
+  const stored = [...reader.state.objects.values()].map(({ address }) => address);
+  const targeting = { targets: undeclared(request.targets), excludes: undeclared(request.excludes) };
+  warnOfUnmatched(context, targeting, [...places, ...stored, ...reader.previous.values()]);
+}
+
+async function checkImportTargets(planned: PlannedValues, found: Diagnostics): Promise<void> {
+  const { graph, config } = planned.context;
+  const unmatched = new Set(config.root.module.imports);
+  if (unmatched.size === 0) return;
+  const declared = new Set(planned.places.map(formatInstance));
+  for (const node of graph.all()) {
+    if (node.kind !== "resource") continue;
+    for (const block of importsOf(node.module, node.resource)) unmatched.delete(block);
+    for (const [key, { range }] of await planned.imports(node.module, node.resource)) {
+      if (!declared.has(key))
+        found.error("import-failed", "Import target does not exist", `The configuration has no ${key}.`, range);
+    }
+  }
+  for (const { range } of unmatched) {
+    found.error(
+      "import-failed",
+      "Import target does not exist",
+      "The configuration has no resource block for it.",
+      range,
+    );
+  }
+}
+
+/** Mistakes that show only once every instance is known. */
+async function lateErrors(planned: PlannedValues, request: FullPlanRequest): Promise<Errors> {
+  const found = new Diagnostics();
+  validateMoves(planned.context.config.root, planned.places, found);
+  warnOfIdleFlags(planned, request);
+  if (isWhole(request) && !request.refreshOnly) await checkImportTargets(planned, found);
+  await checkUnevaluated(planned);
+  return found.all;
+}
+
+/** Moves are made for the whole state or not at all, so a partial plan must cover both ends of each. */
+function refusePartialMoves({ previous, state }: PriorReader, { targets, excludes }: Targeting): void {
+  const isLeftOut = (address: InstanceAddress): boolean =>
+    excludes.length > 0 ? matches(excludes, address) : !matches(targets, address);
+  const ends = [...previous].flatMap(([key, from]) => [from, state.objects.get(key)?.address ?? from]);
+  const leftOut = ends.filter(isLeftOut).map(formatInstance);
+  if (leftOut.length === 0) return;
+  const advice = excludes.length > 0 ? "do not exclude these" : "add a -target for each of these";
+  const detail = `Objects have moved to new addresses. Plan the whole stack first, or ${advice}:`;
+  fail(
+    "invalid-move",
+    "Moved resource instances excluded by targeting",
+    `${detail}\n${listSome([...new Set(leftOut)].sort())}`,
+  );
+}
+
+function changedDeclarations(
+  context: RunContext,
+  { changes, outputs }: Pick<PlannedChanges, "changes" | "outputs">,
+): ConfigNode[] {
+  const resources = changes.flatMap(({ action, address }) =>
+    action === "no-op" ? [] : (declarationOf(context, address)?.node ?? []),
+  );
+  const written = outputs.filter(({ action }) => action === "create" || action === "update");
+  return [...resources, ...written.map(({ name }) => context.graph.node(context.config.root, `output.${name}`))];
+}
+
+export async function planEverything(reader: PriorReader, request: FullPlanRequest): Promise<PlannedChanges> {
+  const { context, state, refresher } = reader;
+  throwErrors(staticErrors(context));
+  await checkAttributeReferences(context);
+  const variables = [...context.config.root.module.variables.values()];
+  throwErrors(await gatherErrors(variables.map((variable) => context.variables.value(variable))));
+
+  if (!isWhole(request)) refusePartialMoves(reader, request);
+  const selection = new Selection(context, request);
+  if (!isWhole(request)) reader.covers = ({ address }) => selection.includes(address);
+  const planned = new PlannedValues(reader, { ...request, selection });
+  const covered = reader.managed.filter((object) => reader.covers(object) && !reader.forgets(object));
+  // Reads need nothing from each other, so they all start now. Whatever needs one reports its failure.
+  const reads = gatherErrors([...covered, ...reader.retyped()].map((object) => refresher.refresh(object)));
+
+  let errors = await gatherErrors([
+    evaluateAll(planned.root, (node) => selection.wants(node)),
+    ...[...state.objects.values()].map((object) => planned.orphan(object)),
+  ]);
+  const readErrors = await reads;
+  if (errors.length === 0) errors = mergeErrors(readErrors, await lateErrors(planned, request).catch(errorsOf));
+
+  const concluded = planned.changeSet.conclude({ movesAreDrift: request.refreshOnly });
+  const outputs = await outputChanges(planned, request);
+  const changed = changedDeclarations(context, { changes: concluded.changes, outputs });
+  const relevant = relevantAttributes(context.graph, changed, planned.places);
+  return { ...concluded, outputs, checks: planned.checks.results(), obsolete: [], relevant, errors };
+}

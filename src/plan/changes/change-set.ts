@@ -1,0 +1,108 @@
+// What planning has found so far, and how that becomes a plan.
+import { compareInstances, formatResource } from "../../addresses/instance.js";
+import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
+import { warning } from "../../base/diagnostic.js";
+import { getOrCreate } from "../../base/maps.js";
+import { listSome } from "../../base/wording.js";
+import { untouchedValue } from "../../evaluate/schemas.js";
+import type { PriorReader } from "../../prior/reader.js";
+import { keyOf, type StoredObject } from "../../state/state.js";
+import { identical } from "../../values/equality.js";
+import type { Value } from "../../values/value.js";
+import type { Change, Drift, Plan } from "../plan.js";
+
+type Addressed = Pick<Change, "address" | "deposed">;
+
+function inOrder<T extends Addressed>(items: Iterable<T>): T[] {
+  return [...items].sort(
+    (a, b) => compareInstances(a.address, b.address) || (a.deposed ?? "").localeCompare(b.deposed ?? ""),
+  );
+}
+
+type Conclusion = Pick<Plan, "priorState" | "priorValues" | "changes" | "drift" | "ephemerals" | "schemas">;
+
+export class ChangeSet {
+  readonly changes = new Map<string, Change>();
+  /** Records that take the place of the refreshed ones: data sources, imports, and new dependencies. */
+  readonly records = new Map<string, Readonly<{ object: StoredObject; value: Value }>>();
+  /** Data sources that leave state at once. */
+  readonly dropped = new Set<string>();
+  readonly ephemerals: Plan["ephemerals"][number][] = [];
+  readonly #pending = new Map<string, Change[]>();
+
+  constructor(private readonly reader: PriorReader) {}
+
+  add(change: Change | undefined): void {
+    if (!change) return;
+    this.changes.set(change.key, change);
+    if (change.action !== "no-op") getOrCreate(this.#pending, formatResource(change.address), () => []).push(change);
+  }
+
+  /** The changes that do something to a resource such as `module.a[0].aws_vpc.main`. */
+  pendingFor(resource: string): readonly Change[] {
+    return this.#pending.get(resource) ?? [];
+  }
+
+  record(object: StoredObject, value: Value): void {
+    this.records.set(keyOf(object), { object, value });
+  }
+
+  /** The parts of a plan that follow from state and the changes. */
+  conclude({ movesAreDrift = false } = {}): Conclusion {
+    const { refresher, previous, context } = this.reader;
+    const drift: Drift[] = [];
+    for (const [key, { object, schema, recorded: before, value: after }] of refresher.results) {
+      const previousAddress = previous.get(key);
+      const hasChanged = after !== before && !identical(after, before);
+      if (!hasChanged && !(movesAreDrift && previousAddress)) continue;
+      const { address, deposed, provider } = object;
+      drift.push({ key, address, deposed, previousAddress, provider, schema, before, after });
+    }
+    this.#warnOfVanishing(drift);
+    return {
+      ...this.#prior(),
+      changes: inOrder(this.changes.values()),
+      drift: inOrder(drift),
+      ephemerals: inOrder(this.ephemerals),
+      schemas: context.schemas,
+    };
+  }
+
+  #prior(): Pick<Plan, "priorState" | "priorValues"> {
+    const { state, refresher, index, context } = this.reader;
+    const priorState = state.clone();
+    const priorValues = new Map<string, Value>();
+    const keep = (key: string, object: StoredObject, value: Value): void => {
+      priorState.objects.set(key, object);
+      priorValues.set(key, value);
+    };
+    for (const [key, { object, value }] of refresher.results) {
+      if (value.kind === "null") priorState.objects.delete(key);
+      else keep(key, object, value);
+    }
+    for (const key of this.dropped) priorState.objects.delete(key);
+    for (const [key, { object, value }] of this.records) keep(key, object, value);
+    for (const [key, object] of priorState.objects) {
+      if (!priorValues.has(key)) priorValues.set(key, untouchedValue(context, object, index.providerOf(object).source));
+    }
+    return { priorState, priorValues };
+  }
+
+  #warnOfVanishing(drift: readonly Drift[]): void {
+    const { context, index, covers } = this.reader;
+    const gone = new Map<string, Readonly<{ provider: ProviderAddress; keys: string[] }>>();
+    for (const { key, provider, after } of drift) {
+      if (after.kind === "null")
+        getOrCreate(gone, formatProvider(provider), () => ({ provider, keys: [] })).keys.push(key);
+    }
+    for (const [name, { provider, keys }] of gone) {
+      const asked = index.usersOf(provider).filter((user) => user.address.mode === "managed" && covers(user));
+      if (keys.length < asked.length) continue;
+      const detail =
+        `${name} finds none of its objects. If nobody deleted them, its sign-in may be wrong:\n` +
+        `${listSome(keys.sort())}\n\n` +
+        "If they leave state while they are alive, `rewild leaks` finds them and can put them back.";
+      context.warn(warning("all-objects-gone", "All of a provider's objects are gone", detail));
+    }
+  }
+}

@@ -1,0 +1,115 @@
+// A destroy works from state. It asks the configuration only for provider settings, protections and provisioners.
+import { formatConfigResource, formatResourceName, modulePath } from "../../addresses/instance.js";
+import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
+import { DiagnosticError, problem } from "../../base/diagnostic.js";
+import { gatherErrors, settleAll, throwErrors } from "../../base/errors.js";
+import { getOrCreate } from "../../base/maps.js";
+import type { Config, UnreadablePart } from "../../config/model.js";
+import { OVERRIDE } from "../../config/unreadable.js";
+import { providerDeclaration } from "../../evaluate/provider-settings.js";
+import { selectForDestroy } from "../../prior/destroy-selection.js";
+import { endpointSources } from "../../prior/endpoint-sources.js";
+import type { PriorReader } from "../../prior/reader.js";
+import { isWhole, type Targeting } from "../../prior/selection.js";
+import { keyOf, type StoredObject } from "../../state/state.js";
+import type { OutputChange } from "../plan.js";
+import { ChangeSet } from "./change-set.js";
+import { planDelete, type EndpointChange, type LostEndpoint } from "./deletes.js";
+import { outputDelete } from "./outputs.js";
+import type { PlannedChanges } from "./planned-changes.js";
+
+function concerns({ modulePath: path, resource }: UnreadablePart, { address }: StoredObject): boolean {
+  const own = modulePath(address.module);
+  if (!path.every((name, depth) => own[depth] === name)) return false;
+  return resource === undefined || (own.length === path.length && resource === formatResourceName(address));
+}
+
+function refuse(hazards: readonly UnreadablePart[]): void {
+  if (hazards.length === 0) return;
+  const what = [...new Set(hazards.map(({ mightHold }) => mightHold))].join(", ");
+  const detail =
+    `A destroy goes on past broken configuration that it does not need, but this part might hold: ${what}. ` +
+    "Mend the error, or remove that part, and run again.";
+  throw new DiagnosticError([
+    ...new Set(hazards.map(({ cause }) => cause)),
+    problem("unreadable-configuration", "Cannot destroy safely", detail),
+  ]);
+}
+
+/** Stops where unreadable text might matter: to the stack as a whole or, when they are given, to these objects. */
+export function refuseUnreadable({ unreadable }: Config, objects: readonly StoredObject[] = []): void {
+  const concernsAll = ({ modulePath: path, resource }: UnreadablePart): boolean =>
+    path.length === 0 && resource === undefined;
+  refuse(unreadable.filter((hazard) => concernsAll(hazard) || objects.some((object) => concerns(hazard, object))));
+}
+
+/** A module needs no object of its own to matter: an override in it may change a value that a provider is given. */
+function refuseOverriddenSettings({ context, index }: PriorReader, objects: readonly StoredObject[]): void {
+  const overrides = context.config.unreadable.filter(({ mightHold }) => mightHold === OVERRIDE);
+  if (overrides.length === 0) return;
+  const reached = new Set(
+    objects.flatMap((object) => providerDeclaration(context, index.providerOf(object))?.node ?? []),
+  );
+  for (const node of reached) {
+    const isFromState = node.kind === "resource" && node.resource.mode === "managed";
+    for (const { to, role } of isFromState ? [] : context.graph.hops(node)) if (role === "value") reached.add(to);
+  }
+  const paths = new Set([...reached].map(({ module }) => module.path.join()));
+  refuse(overrides.filter(({ modulePath: path }) => paths.has(path.join())));
+}
+
+/** A partial destroy takes an output only with all the resources that it comes from. */
+function outputDeletes(reader: PriorReader, targeting: Targeting, selected: readonly StoredObject[]): OutputChange[] {
+  const { context, state } = reader;
+  let doomed = [...state.outputs];
+  if (!isWhole(targeting)) {
+    const going = new Set(selected.map(({ address }) => formatConfigResource(address)));
+    doomed = doomed.filter(([name]) => {
+      const node = context.graph.nodesIn(context.config.root).get(`output.${name}`);
+      const needed = node ? context.needs.addresses(node) : [];
+      return needed.length > 0 && needed.every((resource) => going.has(resource));
+    });
+  }
+  return doomed.map(([name, stored]) => outputDelete(name, stored));
+}
+
+async function lostEndpoint(reader: PriorReader, provider: ProviderAddress): Promise<LostEndpoint | undefined> {
+  const sources = (await endpointSources(reader, provider)).flatMap((key) => reader.state.objects.get(key) ?? []);
+  if (sources.length === 0 || sources.some((one) => !reader.covers(one) || reader.forgets(one))) return undefined;
+  const priors = await settleAll(sources.map((object) => reader.refresher.refresh(object)));
+  return {
+    deletes: priors.flatMap(({ object, value }) => (value.kind === "null" ? [] : keyOf(object))),
+    newFirst: false,
+  };
+}
+
+export async function planDestroy(reader: PriorReader, targeting: Targeting): Promise<PlannedChanges> {
+  const { context, state, refresher } = reader;
+  const selected = selectForDestroy(reader, targeting);
+  const managed = selected.filter(({ address }) => address.mode === "managed");
+  if (!isWhole(targeting)) {
+    const keys = new Set(selected.map(keyOf));
+    reader.covers = (object) => keys.has(keyOf(object));
+  }
+  refuseUnreadable(context.config, managed);
+  refuseOverriddenSettings(reader, managed);
+
+  const fates = new Map<string, ReturnType<EndpointChange>>();
+  const fate: EndpointChange = (provider) =>
+    getOrCreate(fates, formatProvider(provider), () => lostEndpoint(reader, provider));
+  const changeSet = new ChangeSet(reader);
+  throwErrors(
+    await gatherErrors([
+      ...managed.map((object) => planDelete(reader, object, fate).then((change) => changeSet.add(change))),
+      ...reader.retyped().map((object) => refresher.refresh(object)),
+    ]),
+  );
+  return {
+    ...changeSet.conclude(),
+    outputs: outputDeletes(reader, targeting, selected),
+    checks: (state.checks ?? []).map((check) => ({ ...check, status: "unknown", objects: [] })),
+    obsolete: selected.flatMap((object) => (object.address.mode === "managed" ? [] : keyOf(object))),
+    relevant: [],
+    errors: [],
+  };
+}

@@ -1,0 +1,159 @@
+// `import` blocks, and bringing one object under an address.
+import { formatInstance, type InstanceAddress, type InstanceKey } from "../../addresses/instance.js";
+import { DiagnosticError, fail, problem } from "../../base/diagnostic.js";
+import type { SourceRange } from "../../base/source.js";
+import { announce } from "../../clients/activity.js";
+import type { ProviderClient } from "../../clients/client.js";
+import type { Import } from "../../config/model.js";
+import type { RunContext } from "../../evaluate/context.js";
+import { SINGLE, type Instance } from "../../evaluate/expansion.js";
+import type { ModuleInstance } from "../../evaluate/module-instance.js";
+import { providerSchema, recordOf, withSensitivity } from "../../evaluate/schemas.js";
+import type { Expression } from "../../hcl/ast.js";
+import type { PriorObject } from "../../prior/refresh.js";
+import type { ResourceSchema } from "../../providers/provider.js";
+import { integerValue } from "../../values/arithmetic.js";
+import { ConversionError, convert } from "../../values/convert.js";
+import { isWhollyKnown, unknownAsNull } from "../../values/inspect.js";
+import { deepMarks } from "../../values/marks.js";
+import { coerceToSchema } from "../../values/schema-operations.js";
+import { STRING } from "../../values/types.js";
+import { isMapping, isSequence, stringValue, type Value } from "../../values/value.js";
+
+export type ImportSource = Readonly<{ id: string } | { identity: Value }>;
+
+export type ImportRequest = Readonly<{ address: InstanceAddress; by: ImportSource; range?: SourceRange }>;
+
+async function plainValue(
+  root: ModuleInstance,
+  expression: Expression,
+  instance: Instance,
+  what: string,
+): Promise<Value> {
+  const value = await root.value(expression, instance);
+  if (value.kind !== "null" && isWhollyKnown(value) && !deepMarks(value)) return value;
+  return fail(
+    "import-failed",
+    `Invalid import ${what}`,
+    "This must be known now, and neither null nor sensitive.",
+    expression.range,
+  );
+}
+
+async function instancesOf(root: ModuleInstance, { forEach }: Import): Promise<Instance[]> {
+  if (!forEach) return [SINGLE];
+  const all = await root.value(forEach);
+  const each = (key: Value, value: Value): Instance => ({ key: undefined, each: { key, value } });
+  if (!all.marks && isMapping(all)) return [...all.entries].map(([key, value]) => each(stringValue(key), value));
+  if (!all.marks && isSequence(all))
+    return all.items.map((item, at) => each(all.kind === "set" ? item : integerValue(at), item));
+  return fail(
+    "invalid-configuration",
+    "Invalid for_each argument",
+    "This must be a collection that is known now and not sensitive.",
+    forEach.range,
+  );
+}
+
+async function keyValue(
+  root: ModuleInstance,
+  expression: Expression | undefined,
+  instance: Instance,
+): Promise<InstanceKey> {
+  if (!expression) return undefined;
+  const key = await plainValue(root, expression, instance, "address");
+  if (key.kind === "string") return key.value;
+  if (key.kind === "number" && typeof key.value === "number") return key.value;
+  return fail(
+    "invalid-configuration",
+    "Invalid import address",
+    "A key must be a string or a whole number.",
+    expression.range,
+  );
+}
+
+async function importSource(root: ModuleInstance, block: Import, instance: Instance): Promise<ImportSource> {
+  if (block.identity) return { identity: await plainValue(root, block.identity, instance, "identity") };
+  const id = block.id && convert(await plainValue(root, block.id, instance, "id argument"), STRING);
+  if (id && !(id instanceof ConversionError) && id.kind === "string" && id.value !== "") return { id: id.value };
+  return fail(
+    "import-failed",
+    "Invalid import id argument",
+    "The id must be a string that is not empty.",
+    block.id?.range ?? block.range,
+  );
+}
+
+/** By the key of the instance that each is for. */
+export async function expandImports(
+  root: ModuleInstance,
+  blocks: readonly Import[],
+): Promise<Map<string, ImportRequest>> {
+  const requests = new Map<string, ImportRequest>();
+  for (const block of blocks) {
+    const { to, range } = block;
+    for (const instance of await instancesOf(root, block)) {
+      const module = [];
+      for (const { name, key } of to.module) module.push({ name, key: await keyValue(root, key, instance) });
+      const key = await keyValue(root, to.key, instance);
+      const address = { module, mode: "managed", type: to.type, name: to.name, key } as const;
+      const text = formatInstance(address);
+      if (requests.has(text))
+        fail("import-failed", "Duplicate import configuration", `${text} is imported twice.`, range);
+      requests.set(text, { address, by: await importSource(root, block, instance), range });
+    }
+  }
+  return requests;
+}
+
+async function fitted(
+  context: RunContext,
+  client: ProviderClient,
+  { address, by, range }: ImportRequest,
+): Promise<ImportSource> {
+  if ("id" in by) return by;
+  const schema = (await providerSchema(context, client.address.source)).identity(address.type);
+  if (!schema)
+    return fail("import-failed", "Invalid import identity", `${address.type} can be imported only by id.`, range);
+  const identity = coerceToSchema(by.identity, schema.block);
+  return identity instanceof ConversionError
+    ? fail("import-failed", "Invalid import identity", identity.toString(), range)
+    : { identity };
+}
+
+export async function importObject(
+  context: RunContext,
+  client: ProviderClient,
+  schema: ResourceSchema,
+  request: ImportRequest,
+): Promise<PriorObject> {
+  const { address, range } = request;
+  const { type } = address;
+  const subject = { address: formatInstance(address), range };
+  const by = await fitted(context, client, request);
+  const done = announce(context, "import", { address });
+  const { objects } = await client.ask(subject, (provider) => provider.import(type, by));
+  const [found, another] = objects.filter((object) => object.type === type);
+  if (another)
+    fail("import-failed", "Multiple import states not supported", `The id names more than one ${type}.`, range);
+  const read = found && (await client.ask(subject, (provider) => provider.read(type, found)));
+  if (!read || read.value.kind === "null") {
+    const detail = `${client.providerKey} finds no such object. Check the id, and the provider's region or endpoint.`;
+    throw new DiagnosticError([
+      { ...problem("import-failed", "Cannot import non-existent remote object", detail), ...subject },
+    ]);
+  }
+  const value = withSensitivity(unknownAsNull(read.value), [], schema);
+  context.secrets.learn(value);
+  done(value);
+  const record = recordOf({ value, private: read.private, identity: read.identity ?? found.identity }, schema);
+  const object = {
+    ...record,
+    address,
+    provider: client.address,
+    tainted: false,
+    dependencies: [],
+    createBeforeDestroy: false,
+  };
+  return { object, schema, recorded: value, value };
+}

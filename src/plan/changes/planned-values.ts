@@ -1,0 +1,150 @@
+// The configuration over planned values: asking for a resource plans its instances.
+import { formatResourceName, within, type InstanceAddress } from "../../addresses/instance.js";
+import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
+import type { Target } from "../../addresses/target.js";
+import { NO_ERRORS, settleAll, throwErrors } from "../../base/errors.js";
+import { getOrCreate } from "../../base/maps.js";
+import type { ProviderClient } from "../../clients/client.js";
+import type { ModuleNode, Resource } from "../../config/model.js";
+import { CheckLog } from "../../evaluate/check-log.js";
+import type { RunContext } from "../../evaluate/context.js";
+import { collect } from "../../evaluate/expansion.js";
+import { ModuleInstance } from "../../evaluate/module-instance.js";
+import { evaluateSettings, signInIsKnown } from "../../evaluate/provider-settings.js";
+import { resourceInstance, type ResourceInstance } from "../../evaluate/resource-instance.js";
+import type { Evaluated, ResourceValues } from "../../evaluate/resource-values.js";
+import type { FunctionContext } from "../../lang/functions/function.js";
+import { endpointSources } from "../../prior/endpoint-sources.js";
+import type { PriorReader } from "../../prior/reader.js";
+import type { Selection } from "../../prior/selection.js";
+import { declarationOf } from "../../prior/state-index.js";
+import type { ConfigNode } from "../../references/graph.js";
+import { importsOf } from "../../references/uses.js";
+import { keyOf, type StoredObject } from "../../state/state.js";
+import { unknownValue, type Value } from "../../values/value.js";
+import { deletes } from "../plan.js";
+import { ChangeSet } from "./change-set.js";
+import { planLookup } from "./data.js";
+import type { EndpointChange, LostEndpoint } from "./deletes.js";
+import { expandImports, type ImportRequest } from "./imports.js";
+import { planManaged } from "./managed.js";
+import { orphanReason, planOrphan } from "./orphans.js";
+
+export type Wishes = Readonly<{ selection: Selection; replace: readonly Target[]; refreshOnly: boolean }>;
+
+export class PlannedValues implements ResourceValues {
+  readonly salvages = false;
+  readonly context: RunContext;
+  readonly functions: FunctionContext;
+  readonly checks: CheckLog;
+  readonly conditionsOnlyWarn: boolean;
+  readonly changeSet: ChangeSet;
+  readonly root: ModuleInstance;
+  /** The instances that the configuration has, whether or not the plan covers them. */
+  readonly places: InstanceAddress[] = [];
+  /** The blocks that turned out to have an instance somewhere. */
+  readonly instantiated = new Set<Resource>();
+  readonly #imports = new Map<string, Promise<Map<string, ImportRequest>>>();
+  readonly #fates = new Map<string, Promise<LostEndpoint | undefined>>();
+  readonly #clients = new Map<string, Promise<ProviderClient>>();
+  readonly #pending = new Map<ModuleInstance, Map<ConfigNode, Promise<boolean>>>();
+  readonly #orphans = new Map<StoredObject, Promise<void>>();
+
+  constructor(
+    readonly reader: PriorReader,
+    readonly wishes: Wishes,
+  ) {
+    this.context = reader.context;
+    this.functions = reader.context.functions("plan");
+    this.checks = new CheckLog(reader.context.graph);
+    this.conditionsOnlyWarn = wishes.refreshOnly;
+    this.changeSet = new ChangeSet(reader);
+    this.root = new ModuleInstance(this);
+  }
+
+  async resource(module: ModuleInstance, resource: Resource): Promise<Evaluated> {
+    const instances = await module.expand(resource.repetition);
+    this.checks.reached(this.context.graph.resource(module.node, resource));
+    if (instances.length > 0) this.instantiated.add(resource);
+    const keys = new Set(instances.map(({ key }) => key));
+    const stored = this.reader.index.objectsOf(within(module.text, formatResourceName(resource)));
+    const values = instances.map((instance) => this.#instance(resourceInstance(module, resource, instance)));
+    const surplus = stored.filter(({ address }) => !keys.has(address.key)).map((object) => this.orphan(object));
+    await settleAll<unknown>([...values, ...surplus]);
+    const planned = await Promise.all(values);
+    const byKey = new Map(instances.map(({ key }, at) => [key, planned[at] ?? unknownValue()]));
+    // A refresh makes nothing, so an instance that does not exist is no part of the value.
+    if (this.wishes.refreshOnly) for (const [key, value] of byKey) if (value.kind === "unknown") byKey.delete(key);
+    return { value: collect(resource.repetition, byKey), errors: NO_ERRORS };
+  }
+
+  /** Plans the end of an object, if the configuration has no place for it. */
+  orphan(object: StoredObject): Promise<void> {
+    return getOrCreate(this.#orphans, object, () => planOrphan(this, object));
+  }
+
+  imports(module: ModuleNode, resource: Resource): Promise<Map<string, ImportRequest>> {
+    const { address } = this.context.graph.resource(module, resource);
+    return getOrCreate(this.#imports, address, () => expandImports(this.root, importsOf(module, resource)));
+  }
+
+  /** Whether the plan does anything to a resource, in any module instance at or below `scope`. */
+  hasPendingChange(scope: ModuleInstance, resource: ConfigNode): Promise<boolean> {
+    const known = getOrCreate(this.#pending, scope, () => new Map());
+    return getOrCreate(known, resource, async () => {
+      const holders = await scope.instancesOf(resource.module.path);
+      for (const holder of holders) throwErrors((await holder.cell(resource)).errors);
+      return holders.some(({ text }) => this.changeSet.pendingFor(within(text, resource.name)).length > 0);
+    });
+  }
+
+  readonly endpointChange: EndpointChange = (provider) =>
+    getOrCreate(this.#fates, formatProvider(provider), async () => {
+      const sources = await endpointSources(this.reader, provider);
+      const fates = await settleAll(sources.map((key) => this.#fateOf(key)));
+      if (fates.length === 0 || fates.includes("stays")) return undefined;
+      return {
+        deletes: sources.filter((_, at) => fates[at] !== "gone"),
+        newFirst: fates.includes("create-then-delete"),
+      };
+    });
+
+  /** The provider as the new configuration sets it up. */
+  client(provider: ProviderAddress): Promise<ProviderClient> {
+    return getOrCreate(this.#clients, formatProvider(provider), async () => {
+      const { clients } = this.reader;
+      const objects = (): StoredObject[] =>
+        clients.prior.objects(provider).filter(({ address }) => address.mode === "managed");
+      // With no object to replace, the old endpoint matters only where it would stand in for an unknown one.
+      const hasPast = objects().length > 0 || !signInIsKnown((await evaluateSettings(this.root, provider)).value);
+      const newEndpoint = hasPast && (await this.endpointChange(provider)) !== undefined;
+      const client = await clients.after(this.root, provider, { newEndpoint, objects });
+      await client.process();
+      return client;
+    });
+  }
+
+  async #fateOf(key: string): Promise<"stays" | "gone" | "delete" | "create-then-delete"> {
+    const { reader, context, changeSet } = this;
+    const object = reader.state.objects.get(key);
+    if (!object || !reader.covers(object) || reader.forgets(object)) return "stays";
+    if ((await reader.refresher.refresh(object)).value.kind === "null") return "gone";
+    if (await orphanReason(this, object)) return this.wishes.refreshOnly ? "stays" : "delete";
+    const module = await this.root.descend(object.address.module);
+    const node = declarationOf(context, object.address)?.node;
+    if (module && node) throwErrors((await module.cell(node)).errors);
+    const action = changeSet.changes.get(keyOf(object))?.action ?? "no-op";
+    if (action === "create-then-delete") return action;
+    return deletes(action) ? "delete" : "stays";
+  }
+
+  async #instance(place: ResourceInstance): Promise<Value> {
+    const { address } = place;
+    this.places.push(address);
+    if (this.wishes.selection.includes(address)) {
+      return address.mode === "managed" ? planManaged(this, place) : planLookup(this, place);
+    }
+    const object = this.reader.current(address);
+    return object ? (await this.reader.refresher.recorded(object)).value : unknownValue();
+  }
+}

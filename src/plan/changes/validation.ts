@@ -1,0 +1,153 @@
+// Checks a configuration without state, sign-in or variables: each block once, over unknown values of the right types.
+import { Diagnostics, isError } from "../../base/diagnostic.js";
+import { NO_ERRORS, settleAll, throwErrors, type Errors } from "../../base/errors.js";
+import { getOrCreate } from "../../base/maps.js";
+import { refuseEphemeral, subjectOf } from "../../clients/proposal.js";
+import { accepted } from "../../clients/replies.js";
+import type { Resource } from "../../config/model.js";
+import { allModules } from "../../config/tree.js";
+import { checkAttributeReferences } from "../../evaluate/attribute-references.js";
+import { CheckLog } from "../../evaluate/check-log.js";
+import type { RunContext } from "../../evaluate/context.js";
+import { evaluateAll } from "../../evaluate/evaluate-all.js";
+import { anyInstance, SINGLE } from "../../evaluate/expansion.js";
+import { ModuleInstance, valueOf } from "../../evaluate/module-instance.js";
+import { providerFor } from "../../evaluate/provider-settings.js";
+import {
+  checkPostconditions,
+  checkPreconditions,
+  resourceInstance,
+  withSelf,
+} from "../../evaluate/resource-instance.js";
+import type { Evaluated, ResourceValues } from "../../evaluate/resource-values.js";
+import { providerSchema, resourceSchema } from "../../evaluate/schemas.js";
+import type { FunctionContext } from "../../lang/functions/function.js";
+import { installedName } from "../../prior/state-index.js";
+import { LOCAL_EXEC_SCHEMA } from "../../providers/local-exec.js";
+import type { Provider } from "../../providers/provider.js";
+import { describeLoop } from "../../references/cycles.js";
+import type { ConfigNode } from "../../references/graph.js";
+import { checkDeclared } from "../../references/undeclared.js";
+import { withMarks } from "../../values/marks.js";
+import { markBySchema } from "../../values/schema-operations.js";
+import { EPHEMERAL, objectValue, unknownValue, type Value } from "../../values/value.js";
+import type { PlannedValues } from "./planned-values.js";
+
+/** What is wrong with the configuration as it is written. */
+export function staticErrors(context: RunContext): Errors {
+  const found = new Diagnostics();
+  found.addAll(context.config.problems);
+  if (!found.hasErrors) checkDeclared(context.graph, found);
+  if (!found.hasErrors) found.addAll(context.cycles.loops.map(describeLoop));
+  for (const diagnostic of found.all) if (!isError(diagnostic)) context.warn(diagnostic);
+  return found.all.filter(isError);
+}
+
+type RunningProvider = (source: string) => Provider | undefined;
+
+class AbstractValues implements ResourceValues {
+  readonly salvages = false;
+  readonly abstract = true;
+  readonly functions: FunctionContext;
+  readonly checks: CheckLog;
+  readonly #providers = new Map<string, Promise<Provider>>();
+
+  /** `examines` says which blocks are checked; the others only give their type. `running` saves starting a process. */
+  constructor(
+    readonly context: RunContext,
+    private readonly examines: (resource: Resource) => boolean,
+    private readonly running?: RunningProvider,
+  ) {
+    this.functions = context.functions("validate");
+    this.checks = new CheckLog(context.graph);
+  }
+
+  provider(source: string): Promise<Provider> {
+    return getOrCreate(
+      this.#providers,
+      source,
+      async () => this.running?.(source) ?? this.context.catalog.start(source),
+    );
+  }
+
+  async resource(module: ModuleInstance, resource: Resource): Promise<Evaluated> {
+    const place = resourceInstance(module, resource, anyInstance(resource.repetition));
+    const { source } = await providerFor(module, resource, place.instance);
+    const { block } = await resourceSchema(this.context, source, resource);
+    const attributes = [...block.type.attributes].map(([name, type]): [string, Value] => [name, unknownValue(type)]);
+    const self = withMarks(objectValue(attributes), resource.mode === "ephemeral" ? EPHEMERAL : 0);
+
+    if (this.examines(resource)) {
+      await module.expand(resource.repetition);
+      const config = valueOf(await module.decode(resource.body, block, place.instance));
+      refuseEphemeral(resource, block, config);
+      this.context.secrets.learn(markBySchema(config, block));
+      const provider = await this.provider(source);
+      accepted(this.context, await provider.validate(resource.mode, resource.type, config), subjectOf(place));
+      await checkPreconditions(place);
+      await checkPostconditions(place, self);
+      for (const { body } of resource.provisioners)
+        valueOf(await module.decode(body, LOCAL_EXEC_SCHEMA, withSelf(place, self)));
+    }
+    return { value: resource.repetition ? withMarks(unknownValue(), self.marks) : self, errors: NO_ERRORS };
+  }
+}
+
+async function validateProviders(
+  abstract: AbstractValues,
+  root: ModuleInstance,
+  nodes: readonly ConfigNode[],
+): Promise<void> {
+  const { context } = abstract;
+  const checks = nodes.map(async (node) => {
+    if (node.kind !== "provider") return;
+    const { body, name, forEach, range } = node.block;
+    const source = installedName(context.catalog, node.module.module.requiredProviders.get(name)?.source ?? name);
+    const [module] = await root.instancesOf(node.module.path);
+    const { attributes, blocks } = body.survey();
+    // An empty block may be a placeholder for one that is passed in, or be filled from the environment.
+    if (!module || attributes.size + blocks.length === 0) return;
+    const instance = forEach ? anyInstance({ kind: "for_each", expression: forEach }) : SINGLE;
+    const schema = (await providerSchema(context, source)).settings;
+    const settings = valueOf(await module.decode(body, schema, instance));
+    context.secrets.learn(markBySchema(settings, schema));
+    accepted(context, await (await abstract.provider(source)).validateSettings(settings), { body, range });
+  });
+  await settleAll(checks);
+}
+
+export async function validateConfig(context: RunContext): Promise<void> {
+  throwErrors(staticErrors(context));
+  await checkAttributeReferences(context);
+  const abstract = new AbstractValues(context, () => true);
+  const root = new ModuleInstance(abstract);
+  await settleAll([evaluateAll(root, () => true), validateProviders(abstract, root, context.graph.all())]);
+}
+
+/**
+ * A plan evaluates nothing that has no instances, and no provisioner, and only warns of what fails in a check.
+ * A mistake in them is still a mistake.
+ */
+export async function checkUnevaluated(planned: PlannedValues): Promise<void> {
+  const { context, instantiated, wishes, reader } = planned;
+  const { graph } = context;
+  const examines = (resource: Resource): boolean => !instantiated.has(resource) || resource.provisioners.length > 0;
+  const nodes = new Set<ConfigNode>();
+  for (const module of allModules(context.config.root)) {
+    const wanted = [...graph.nodesIn(module).values()].filter((node) => wishes.selection.wants(node));
+    const hasValues = wanted.some(({ kind }) => kind === "local");
+    const isUnused = hasValues && (await planned.root.instancesOf(module.path)).length === 0;
+    for (const node of wanted) {
+      if (node.kind === "resource" ? examines(node.resource) : isUnused || node.kind === "check") nodes.add(node);
+    }
+  }
+  if (nodes.size === 0) return;
+
+  const abstract = new AbstractValues(context, examines, (source) => reader.clients.running(source));
+  const root = new ModuleInstance(abstract);
+  const providers = new Set([...nodes].flatMap((node) => graph.hops(node).map(({ to }) => to)));
+  await settleAll([
+    evaluateAll(root, (node) => node.kind === "call" || nodes.has(node)),
+    validateProviders(abstract, root, [...providers]),
+  ]);
+}

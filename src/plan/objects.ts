@@ -1,0 +1,120 @@
+import { formatConfigResource, formatModule, type ModuleAddress } from "../addresses/instance.js";
+import { append, getOrCreate } from "../base/maps.js";
+import { findSupports } from "../clouds/rules/supports.js";
+import type { Existing } from "./ids.js";
+import type { Change, Need, Plan } from "./plan.js";
+
+/** A managed object in state. `position` is its change's among the plan's, or -1 when `-target` left it out. */
+export type IndexedObject = Existing &
+  Readonly<{ dependencies: readonly string[]; change: Change | undefined; position: number }>;
+
+export function priorObjects({ changes, priorState, priorValues, schemas }: Plan): IndexedObject[] {
+  const priors: IndexedObject[] = [];
+  for (const [position, change] of changes.entries()) {
+    const { key, address, prior, schema, before: value } = change;
+    if (!prior || address.mode !== "managed") continue;
+    const { provider, dependencies } = prior;
+    priors.push({ key, address, source: provider.source, block: schema.block, value, dependencies, change, position });
+  }
+  if (priors.length === priorState.objects.size) return priors;
+
+  const planned = new Set(priors.map(({ key }) => key));
+  for (const [key, { address, provider, dependencies }] of priorState.objects) {
+    const value = address.mode === "managed" && !planned.has(key) ? priorValues.get(key) : undefined;
+    if (!value) continue;
+    const block = schemas.get(provider.source)?.resource("managed", address.type)?.block;
+    priors.push({ key, address, source: provider.source, block, value, dependencies, change: undefined, position: -1 });
+  }
+  return priors;
+}
+
+/** The instances of one resource that a need stands for. Every need that means the same ones gets the same array. */
+export type Instances<T> = readonly T[];
+
+type Resource<T> = { module: ModuleAddress; all: T[]; byPrefix?: Map<string, T[]>[] };
+
+/** Finds objects by the resource that configuration and state name. */
+export class ResourceIndex<T extends Pick<Existing, "address"> & { change?: Change | undefined }> {
+  private readonly resources = new Map<string, Resource<T>>();
+  /** State goes on recording a moved resource under its old name. */
+  private readonly renamed = new Map<string, Set<string>>();
+
+  constructor(items: Iterable<T>) {
+    for (const item of items) {
+      const name = formatConfigResource(item.address);
+      getOrCreate(this.resources, name, () => ({ module: item.address.module, all: [] })).all.push(item);
+      const previous = item.change?.previousAddress && formatConfigResource(item.change.previousAddress);
+      if (previous && previous !== name) getOrCreate(this.renamed, previous, () => new Set()).add(name);
+    }
+  }
+
+  /** What a need means to a dependant in this module instance. */
+  find({ resource, depth }: Need, from: ModuleAddress): Instances<T> | undefined {
+    const found = this.resources.get(resource);
+    if (!found || depth === 0) return found?.all;
+    const prefix = (module: ModuleAddress): string => formatModule(module.slice(0, depth));
+    found.byPrefix ??= [];
+    let groups = found.byPrefix[depth];
+    if (!groups) {
+      groups = found.byPrefix[depth] = new Map<string, T[]>();
+      for (const item of found.all) append(groups, prefix(item.address.module), item);
+    }
+    return groups.get(prefix(from));
+  }
+
+  /** Recorded dependencies as needs. They stay inside an instance of a module unless today's configuration reaches across. */
+  recorded(dependencies: readonly string[], from: ModuleAddress, today: readonly Need[]): Need[] {
+    const needs: Need[] = [];
+    if (dependencies.length === 0) return needs;
+    const written = today.length > 0 ? new Map(today.map((need) => [need.resource, need])) : undefined;
+    const add = (resource: string): void => {
+      const module = this.resources.get(resource)?.module;
+      if (!module) return;
+      let depth = 0;
+      while (depth < from.length && from[depth]?.name === module[depth]?.name) depth++;
+      const need = written?.get(resource);
+      needs.push({ resource, depth: Math.min(depth, need?.depth ?? depth), range: need?.range });
+    };
+    for (const resource of dependencies) {
+      add(resource);
+      this.renamed.get(resource)?.forEach(add);
+    }
+    return needs;
+  }
+}
+
+export type SupportGroup = Readonly<{
+  how: string;
+  users: readonly IndexedObject[];
+  supporters: readonly IndexedObject[];
+}>;
+
+/** What keeps what working. All that lives inside a cluster counts among the cluster's users. */
+export function supportGroups(
+  priors: readonly IndexedObject[],
+  find: typeof findSupports = findSupports,
+): SupportGroup[] {
+  const supports = find(priors.map(({ key, source, address, value }) => ({ key, source, type: address.type, value })));
+  if (supports.length === 0) return [];
+  const byKey = new Map(priors.map((prior) => [prior.key, prior]));
+  const named = (keys: readonly string[]): IndexedObject[] => keys.flatMap((key) => byKey.get(key) ?? []);
+  const inside = supports.some(({ hosts }) => hosts.length > 0) ? contents(priors) : undefined;
+  return supports.map(({ how, users, supporters, hosts }) => {
+    const hosted = named(hosts).flatMap((host) => inside?.get(host) ?? []);
+    const supporting = new Set(named(supporters));
+    const using = [...new Set([...named(users), ...hosted])].filter((user) => !supporting.has(user));
+    return { how, users: using, supporters: [...supporting] };
+  });
+}
+
+/** For each object, those whose provider's settings come from it. */
+function contents(priors: readonly IndexedObject[]): Map<IndexedObject, IndexedObject[]> {
+  const index = new ResourceIndex(priors);
+  const inside = new Map<IndexedObject, IndexedObject[]>();
+  for (const prior of priors) {
+    for (const need of prior.change?.providerNeeds ?? []) {
+      for (const host of index.find(need, prior.address.module) ?? []) append(inside, host, prior);
+    }
+  }
+  return inside;
+}

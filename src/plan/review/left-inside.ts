@@ -1,0 +1,52 @@
+// A partial plan can delete a cluster and leave out what lives in it.
+import { formatConfigResource } from "../../addresses/instance.js";
+import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
+import { problem, type Diagnostic } from "../../base/diagnostic.js";
+import { getOrCreate } from "../../base/maps.js";
+import { listSome } from "../../base/wording.js";
+import { endpointSources } from "../../prior/endpoint-sources.js";
+import type { PriorReader } from "../../prior/reader.js";
+import { isWhole, type Targeting } from "../../prior/selection.js";
+import { keyOf, type StoredObject } from "../../state/state.js";
+import { providerNeeds } from "../changes/deletes.js";
+import { deletes, type Change } from "../plan.js";
+import { isProtected } from "./protections.js";
+
+/** An error where such objects are excluded or protected. `-target` may pass over the others, with a warning. */
+export async function findLeftInside(
+  reader: PriorReader,
+  changes: readonly Change[],
+  targeting: Targeting,
+): Promise<Diagnostic[]> {
+  const doomed = changes.filter(({ action, deposed }) => deletes(action) && !deposed);
+  if (isWhole(targeting) || doomed.length === 0) return [];
+  const keys = new Set(doomed.map(({ key }) => key));
+  const resources = new Set(doomed.map(({ address }) => formatConfigResource(address)));
+  const leftOut = new Map<string, { provider: ProviderAddress; objects: StoredObject[] }>();
+  for (const object of reader.managed) {
+    if (reader.covers(object) || reader.forgets(object)) continue;
+    const provider = reader.index.providerOf(object);
+    getOrCreate(leftOut, formatProvider(provider), () => ({ provider, objects: [] })).objects.push(object);
+  }
+
+  const found: Diagnostic[] = [];
+  for (const { provider, objects } of leftOut.values()) {
+    if (!providerNeeds(reader.context, provider).some(({ resource }) => resources.has(resource))) continue;
+    const sources = await endpointSources(reader, provider);
+    if (sources.length === 0 || !sources.every((key) => keys.has(key))) continue;
+    const protections = await Promise.all(objects.map((object) => isProtected(reader, object)));
+    const stops = targeting.excludes.length > 0 || protections.includes(true);
+    const names = objects.map((object, at) => `${keyOf(object)}${protections[at] ? " (prevent_destroy)" : ""}`);
+    const detail =
+      `The plan deletes ${sources.join(" and ")}, and leaves out these objects, which would go with it:\n` +
+      `${listSome(names)}\n\n` +
+      (stops
+        ? "Nothing was changed. Leave that out of the plan too, or take them in."
+        : "They stay in state. Target them too, or remove them afterwards with `rewild state rm`.");
+    found.push({
+      ...problem("left-inside", "Objects would go with what holds them", detail),
+      severity: stops ? "error" : "warning",
+    });
+  }
+  return found;
+}

@@ -1,0 +1,88 @@
+// Finds true reference cycles, and shows each as its shortest loop.
+import { problem, type Diagnostic } from "../base/diagnostic.js";
+import { components } from "../base/graphs.js";
+import { describePlace, lineOf, type SourceRange } from "../base/source.js";
+import type { Config } from "../config/model.js";
+import { ConfigGraph, type ConfigNode, type Hop } from "./graph.js";
+
+/** Each hop ends where the next begins, and the last where the first begins. */
+export type Loop = readonly Readonly<{ from: string; to: string; range?: SourceRange }>[];
+
+type Follow = (node: ConfigNode) => readonly Hop[];
+
+/** Bounds the search in a huge tangle; the loop shown is then the shortest through the first so many members. */
+const MOST_STARTS = 200;
+
+function shortestLoopThrough(start: ConfigNode, members: ReadonlySet<ConfigNode>, follow: Follow): Loop {
+  const reachedBy = new Map<ConfigNode, Readonly<{ from: ConfigNode; hop: Hop }>>();
+  const queue = [start];
+  for (const from of queue) {
+    for (const hop of follow(from)) {
+      if (!members.has(hop.to) || reachedBy.has(hop.to)) continue;
+      reachedBy.set(hop.to, { from, hop });
+      queue.push(hop.to);
+    }
+    if (reachedBy.has(start)) break;
+  }
+  const loop = [];
+  for (let link = reachedBy.get(start); link; link = link.from === start ? undefined : reachedBy.get(link.from)) {
+    loop.push({ from: link.from.address, to: link.hop.to.address, range: link.hop.range });
+  }
+  return loop.reverse();
+}
+
+function tangles(nodes: readonly ConfigNode[], follow: Follow): ConfigNode[][] {
+  return components(nodes, (node) => follow(node).map(({ to }) => to)).filter(
+    ([first, second]) => second ?? (first && follow(first).some(({ to }) => to === first)),
+  );
+}
+
+function shortestLoop(tangle: readonly ConfigNode[], follow: Follow): Loop {
+  const members = new Set(tangle);
+  return tangle
+    .slice(0, MOST_STARTS)
+    .map((start) => shortestLoopThrough(start, members, follow))
+    .reduce((best, loop) => (loop.length < best.length ? loop : best));
+}
+
+export function describeLoop(loop: Loop): Diagnostic {
+  const hops = loop.map(({ from, to, range }) => {
+    const place = range ? `\n      ${describePlace(range)}: ${lineOf(range)}` : "";
+    return `  ${from} needs ${to}${place}`;
+  });
+  const detail = `These refer to each other in a loop, so none can be worked out first:\n\n${hops.join("\n")}`;
+  return problem("cycle", "Cycle", `${detail}\n\nRemove any one of these references.`);
+}
+
+export type CycleCheck = Readonly<{
+  loops: readonly Loop[];
+  /** Variables whose validations refer back to them. Their values do not wait for those validations. */
+  validatedLast: ReadonlySet<ConfigNode>;
+}>;
+
+export function findCycles(graph: ConfigGraph): CycleCheck {
+  const tangled = tangles(graph.all(), (node) => graph.hops(node)).flat();
+  const follow: Follow = (node) => graph.hops(node).filter(({ role }) => role !== "validation");
+  return {
+    loops: tangles(tangled, follow).map((tangle) => shortestLoop(tangle, follow)),
+    validatedLast: new Set(tangled.filter(({ kind }) => kind === "variable")),
+  };
+}
+
+export function referenceLoops(config: Config): readonly Loop[] {
+  return findCycles(new ConfigGraph(config.root)).loops;
+}
+
+/** The declarations that cannot be evaluated even when resources are answered from state, each with its loop. */
+export function loopsOverPriorValues(graph: ConfigGraph): Map<ConfigNode, Diagnostic> {
+  const follow: Follow = (node) => {
+    const fromState = node.kind === "resource" && node.resource.mode === "managed";
+    return graph.hops(node).filter(({ role }) => role === "shape" || (role === "value" && !fromState));
+  };
+  const errors = new Map<ConfigNode, Diagnostic>();
+  for (const tangle of tangles(graph.all(), follow)) {
+    const error = describeLoop(shortestLoop(tangle, follow));
+    for (const node of tangle) errors.set(node, error);
+  }
+  return errors;
+}

@@ -1,0 +1,62 @@
+import {
+  formatModulePath,
+  formatResourceName,
+  modulePath,
+  within,
+  type InstanceAddress,
+  type ModuleStep,
+} from "../addresses/instance.js";
+import { getOrCreate } from "../base/maps.js";
+import type { ModuleNode, Provisioner, Removed } from "../config/model.js";
+import type { RunContext } from "../evaluate/context.js";
+import { declarationOf } from "../prior/state-index.js";
+
+export type Removal = Readonly<{ module: ModuleNode; removed: Removed }>;
+
+const indexes = new WeakMap<readonly Removed[], Map<string, Removed[]>>();
+
+/** By what each names, as an address from the module that it is written in. */
+function indexRemovals(blocks: readonly Removed[]): Map<string, Removed[]> {
+  const index = new Map<string, Removed[]>();
+  for (const removed of blocks) {
+    const { module, resource } = removed.from;
+    const path = formatModulePath(modulePath(module));
+    getOrCreate(index, resource ? within(path, formatResourceName(resource)) : path, () => []).push(removed);
+  }
+  return index;
+}
+
+/** The blocks in one module that name the object's resource, or a module around it. */
+function removalsIn(module: ModuleNode, address: InstanceAddress): Removal[] {
+  const blocks = module.module.removed;
+  const index = getOrCreate(indexes, blocks, () => indexRemovals(blocks));
+  const path = modulePath(address.module.slice(module.path.length));
+  const modules = path.map((_, depth) => formatModulePath(path.slice(0, depth + 1)));
+  const names = [...modules, within(formatModulePath(path), formatResourceName(address))];
+  return names.flatMap((name) => index.get(name) ?? []).map((removed) => ({ module, removed }));
+}
+
+/** The `removed` block that covers an object. One that keeps the object wins over one that deletes it. */
+export function removalOf({ config }: RunContext, address: InstanceAddress): Removal | undefined {
+  let found: Removal | undefined;
+  let module: ModuleNode | undefined = config.root;
+  while (module) {
+    if (module.module.removed.length > 0) {
+      for (found of removalsIn(module, address)) if (!found.removed.destroy) return found;
+    }
+    const step: ModuleStep | undefined = address.module[module.path.length];
+    module = step && module.children.get(step.name);
+  }
+  return found;
+}
+
+/** An object's destroy-time provisioners, and the module in which they are written. */
+export function destroyProvisioners(
+  context: RunContext,
+  address: InstanceAddress,
+): Readonly<{ provisioners: readonly Provisioner[]; module?: ModuleNode }> {
+  const declared = declarationOf(context, address);
+  const removal = declared ? undefined : removalOf(context, address);
+  const all = declared?.resource.provisioners ?? removal?.removed.provisioners ?? [];
+  return { provisioners: all.filter(({ when }) => when === "destroy"), module: declared?.module ?? removal?.module };
+}

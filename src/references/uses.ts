@@ -1,0 +1,117 @@
+// What each declaration refers to, as written.
+import { formatModulePath, formatResourceName, within } from "../addresses/instance.js";
+import { getOrCreate } from "../base/maps.js";
+import type { Condition, Import, ModuleNode, Resource } from "../config/model.js";
+import { resolveProvider } from "../config/provider-resolution.js";
+import type { Expression } from "../hcl/ast.js";
+import { nativeForm } from "../hcl/static.js";
+import { referencesIn, referencesInBody, type Reference } from "../lang/references.js";
+import type { Declaration } from "./graph.js";
+
+/**
+ * - `value`: the declaration's own value is made from it.
+ * - `shape`: it decides which instances exist, or through which provider.
+ * - `depends_on`: order alone.
+ * - `validation`: a variable's validation.
+ * - `lifecycle`: conditions, provisioners and imports.
+ * - `trigger`: `replace_triggered_by`.
+ * - `member`: the rest of a module that is referred to whole.
+ */
+export type Role = "value" | "shape" | "depends_on" | "validation" | "lifecycle" | "trigger" | "member";
+
+/** `scope` is the module in which the references are written. */
+export type Use = Readonly<{ role: Role; scope: ModuleNode; references: readonly Reference[] }>;
+
+export function conditionExpressions(conditions: readonly Condition[]): Expression[] {
+  return conditions.flatMap(({ condition, message }) => [condition, message]);
+}
+
+function importExpressions({ to, id, identity, forEach }: Import): Expression[] {
+  return [...to.module.map(({ key }) => key), to.key, id, identity, forEach].filter((part) => part !== undefined);
+}
+
+function rootOf(node: ModuleNode): ModuleNode {
+  return node.parent ? rootOf(node.parent) : node;
+}
+
+const importsByResource = new WeakMap<readonly Import[], Map<string, Import[]>>();
+
+function indexImports(imports: readonly Import[]): Map<string, Import[]> {
+  const index = new Map<string, Import[]>();
+  for (const block of imports) {
+    const { module, type, name } = block.to;
+    const address = within(formatModulePath(module.map((step) => step.name)), `${type}.${name}`);
+    getOrCreate(index, address, () => []).push(block);
+  }
+  return index;
+}
+
+/** The import blocks that name some instance of the resource. */
+export function importsOf(node: ModuleNode, resource: Resource): readonly Import[] {
+  const { imports } = rootOf(node).module;
+  if (resource.mode !== "managed" || imports.length === 0) return [];
+  const index = getOrCreate(importsByResource, imports, () => indexImports(imports));
+  return index.get(within(formatModulePath(node.path), formatResourceName(resource))) ?? [];
+}
+
+function use(role: Role, scope: ModuleNode, expressions: readonly (Expression | undefined)[]): Use {
+  return { role, scope, references: expressions.flatMap((expression) => (expression ? referencesIn(expression) : [])) };
+}
+
+function resourceUses(scope: ModuleNode, resource: Resource): Use[] {
+  const name = formatResourceName(resource);
+  const afterwards = [
+    ...conditionExpressions(resource.postconditions).flatMap((expression) => referencesIn(expression)),
+    ...resource.provisioners.flatMap(({ body }) => referencesInBody(body)),
+    ...resource.provisioners.flatMap(({ connection }) => connection),
+  ].filter((reference) => reference.kind !== "resource" || formatResourceName(reference.resource) !== name);
+  const key = resolveProvider(scope, resource.provider)?.key;
+  return [
+    { role: "value", scope, references: referencesInBody(resource.body) },
+    use("shape", scope, [resource.repetition?.expression]),
+    use("shape", key?.node ?? scope, [key?.expression]),
+    { role: "depends_on", scope, references: resource.dependsOn },
+    { role: "lifecycle", scope, references: afterwards },
+    use("lifecycle", scope, [...conditionExpressions(resource.preconditions), resource.preventDestroy]),
+    use("trigger", scope, resource.replaceTriggeredBy.map(nativeForm)),
+    use("lifecycle", rootOf(scope), importsOf(scope, resource).flatMap(importExpressions)),
+  ];
+}
+
+export function usesOf(scope: ModuleNode, declaration: Declaration): Use[] {
+  switch (declaration.kind) {
+    case "variable": {
+      const { name, validations } = declaration.variable;
+      const { references } = use("validation", scope, conditionExpressions(validations));
+      const others = references.filter((reference) => reference.kind !== "variable" || reference.name !== name);
+      return [
+        use("value", scope.parent ?? scope, [scope.call?.arguments.get(name)]),
+        { role: "validation", scope, references: others },
+      ];
+    }
+    case "local":
+      return [use("value", scope, [declaration.local.value])];
+    case "output":
+      return [
+        use("value", scope, [declaration.output.value]),
+        use("lifecycle", scope, conditionExpressions(declaration.output.preconditions)),
+        { role: "depends_on", scope, references: declaration.output.dependsOn },
+      ];
+    case "resource":
+      return resourceUses(scope, declaration.resource);
+    case "call":
+      return [
+        use("shape", scope, [declaration.call.repetition?.expression]),
+        { role: "depends_on", scope, references: declaration.call.dependsOn },
+      ];
+    case "provider":
+      return [
+        { role: "value", scope, references: referencesInBody(declaration.block.body) },
+        use("shape", scope, [declaration.block.forEach]),
+      ];
+    case "check":
+      return [use("lifecycle", scope, conditionExpressions(declaration.check.assertions))];
+    case "module":
+      return [];
+  }
+}

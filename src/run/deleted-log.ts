@@ -1,0 +1,55 @@
+// The deletes that each run saw succeed, by the serial of the state that it began from. With them `leaks` need not ask
+// a cluster that is gone, nor take a stranger's object of the same name for one of ours.
+import { mkdir, readdir, readFile, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { objectKey } from "../addresses/instance.js";
+import type { StepResult } from "../apply/runner.js";
+import { livesOnlyInState } from "../clouds/rules/knowledge.js";
+import { isEncrypted } from "../state/cipher.js";
+import { MAX_HISTORY_ENTRIES } from "../state/history.js";
+import { ifPresent, PRIVATE_FOLDER, writePrivateFile } from "../state/private-file.js";
+import type { Stamp } from "../state/state.js";
+import { encryptionOf } from "./stack-backend.js";
+import type { Stack } from "./stack.js";
+
+const folderOf = ({ dataDir, workspace }: Stack): string =>
+  join(dataDir, "rewild", "deleted", encodeURIComponent(workspace));
+
+/** A name is the version of this layout, then the time, so that names sort oldest first, then the state. */
+const PREFIX = "v1-";
+const suffixOf = ({ lineage, serial }: Stamp): string => `-${encodeURIComponent(lineage)}-${serial}.txt`;
+
+async function namesIn(folder: string): Promise<string[]> {
+  return ((await ifPresent(readdir(folder))) ?? []).filter((name) => name.startsWith(PREFIX)).sort();
+}
+
+function deletedKeys(results: readonly StepResult[]): string[] {
+  return results.flatMap(({ status, step: { kind, change } }) => {
+    const isDeleted = status === "done" && (kind === "delete" || (kind === "forget" && change.goesWith !== undefined));
+    if (!isDeleted || livesOnlyInState(change.provider.source)) return [];
+    return change.previousAddress ? objectKey(change.previousAddress, change.deposed) : change.key;
+  });
+}
+
+export async function logDeletes(stack: Stack, basis: Stamp, results: readonly StepResult[]): Promise<void> {
+  const keys = deletedKeys(results);
+  if (keys.length === 0) return;
+  const folder = folderOf(stack);
+  await mkdir(folder, { recursive: true, mode: PRIVATE_FOLDER });
+  const content = encryptionOf(stack)
+    .state()
+    .seal(Buffer.from(keys.join("\n")));
+  await writePrivateFile(join(folder, `${PREFIX}${Date.now()}${suffixOf(basis)}`), content);
+  for (const name of (await namesIn(folder)).slice(0, -MAX_HISTORY_ENTRIES)) await rm(join(folder, name));
+}
+
+/** The keys, in that state, of the objects that the run which began from it deleted. */
+export async function loggedDeletes(stack: Stack, basis: Stamp): Promise<ReadonlySet<string>> {
+  const folder = folderOf(stack);
+  const name = (await namesIn(folder)).findLast((one) => one.endsWith(suffixOf(basis)));
+  if (name === undefined) return new Set();
+  const path = join(folder, name);
+  const stored = await readFile(path);
+  const plain = isEncrypted(stored) ? encryptionOf(stack).state().open(stored, path).plain : stored;
+  return new Set(plain.toString().split("\n"));
+}

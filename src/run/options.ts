@@ -1,0 +1,88 @@
+import type { RunEvent } from "../apply/events.js";
+import type { RunReport } from "../apply/report.js";
+import type { Diagnostic } from "../base/diagnostic.js";
+import type { StepGraph } from "../order/graph.js";
+import type { Plan, PlanMode } from "../plan/plan.js";
+import type { StoredOutput } from "../state/state.js";
+
+/** As on the command line, where a later one wins: `-var name=text` and `-var-file path`. */
+export type VariableArgument = Readonly<{ name: string; text: string } | { file: string }>;
+
+/** What every operation takes. */
+export type StackOptions = Readonly<{
+  /** The root module's directory. Relative paths in other options start there. */
+  dir: string;
+  /** What `path.cwd` gives. Default: `dir`. */
+  startedIn?: string;
+  /** The environment of the run and of its providers. Default: `process.env`. */
+  env?: Readonly<Record<string, string | undefined>>;
+  /** Default: `TF_WORKSPACE`, or the selected one. */
+  workspace?: string;
+  /** Values for root variables, as JSON data. They win over every other source. */
+  variables?: Readonly<Record<string, unknown>>;
+  variableArguments?: readonly VariableArgument[];
+  /** Asks the user for a variable that is needed and not set. Without it, that is an error. */
+  ask?: (variable: Readonly<{ name: string; description?: string; secret: boolean }>) => Promise<string>;
+  /** Default: true. */
+  lock?: boolean;
+  lockTimeoutMs?: number;
+  /** For the local backend: `-state`, `-state-out` and `-backup`. */
+  statePath?: string;
+  stateOutPath?: string;
+  backupPath?: string;
+  onEvent?: (event: RunEvent) => void;
+  /** On abort nothing new is started, the providers are stopped, and state is saved and unlocked. */
+  signal?: AbortSignal;
+}>;
+
+/** What shapes a plan, and the run that carries it out. */
+export type RunOptions = StackOptions &
+  Readonly<{
+    /** Default: "normal". */
+    mode?: PlanMode;
+    /** Default: true. */
+    refresh?: boolean;
+    /** Addresses, as for the flags of these names. An empty list is the same as none. */
+    targets?: readonly string[];
+    excludes?: readonly string[];
+    replace?: readonly string[];
+    unprotect?: readonly string[];
+    /** Leaves protected objects and what they need, and deletes the rest. */
+    keepProtected?: boolean;
+    /** Works in the subscription, project or region that state records, when the sign-in is another. */
+    followState?: boolean;
+    /** A hard cap on calls in flight. Without it, concurrency adapts for each provider. */
+    parallelism?: number;
+    /** How long to keep retrying once nothing else makes progress. Default: five minutes. */
+    retryForMs?: number;
+  }>;
+
+export type PlanOptions = RunOptions &
+  Readonly<{
+    /** Where `plan` saves the plan. */
+    out?: string;
+  }>;
+
+export type ApplyOptions = RunOptions &
+  Readonly<{
+    /** A saved plan to apply, in place of making one. */
+    planFile?: string;
+    /** Asked before the first change of a fresh plan. Without it, the run goes ahead. */
+    approve?: (plan: Plan) => Promise<boolean>;
+  }>;
+
+export type DestroyOptions = Omit<ApplyOptions, "mode" | "replace" | "planFile">;
+
+/** No operation throws for a user's mistake, prints, or exits. */
+export type Result<T = unknown> = Readonly<{ ok: boolean; diagnostics: readonly Diagnostic[] } & Partial<T>>;
+
+export type PlanResult = Result<{ plan: Plan; graph: StepGraph }>;
+
+/** A failed step's errors are in `report.causes`, not in `diagnostics`. */
+export type ApplyResult = Result<{
+  plan: Plan;
+  /** `approve` said no. */
+  declined: boolean;
+  report: RunReport;
+  outputs: ReadonlyMap<string, StoredOutput>;
+}>;

@@ -1,0 +1,137 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { DEFAULT_WORKSPACE, type Backend, type LocalPaths } from "../backends/backend.js";
+import { hashBlock, readBackendRecord, recordMatches, type BackendRecord } from "../backends/record.js";
+import { loadBackend } from "../backends/registry.js";
+import { conformSettings } from "../backends/settings.js";
+import { DiagnosticError, Diagnostics, fail, problem } from "../base/diagnostic.js";
+import type { BackendBlock } from "../config/model.js";
+import { staticScope } from "../config/static-scope.js";
+import { BACKEND, ENCRYPTION } from "../config/unreadable.js";
+import { decodeBody } from "../lang/decode.js";
+import { isEncrypted } from "../state/cipher.js";
+import { Encryption } from "../state/encryption-config.js";
+import { decodeState } from "../state/format.js";
+import { ifPresent } from "../state/private-file.js";
+import { isWhollyKnown } from "../values/inspect.js";
+import { deepMarks } from "../values/marks.js";
+import type { BlockSchema } from "../values/schema.js";
+import { nullValue, type Value } from "../values/value.js";
+import type { Stack } from "./stack.js";
+
+/** `toRecord` is set when `init` has not run, and the choice came from the block alone. */
+export type BackendChoice = Readonly<{ type: string; settings: Value; toRecord?: BackendRecord }>;
+
+export type BackendRules = Readonly<{
+  /** With no backend block left, use the recorded backend. */
+  tolerant?: boolean;
+  /** With nothing recorded, use the backend block. */
+  selfInit?: boolean;
+}>;
+
+export const DEFAULT_BACKEND: BackendChoice = { type: "local", settings: nullValue() };
+
+const encryptions = new WeakMap<Stack["config"], Encryption>();
+
+/** Guessing would mean using the wrong state, or writing the right one unencrypted. */
+function refuseIfUnreadable({ config }: Stack, part: string): void {
+  const hazard = config.unreadable.find(({ modulePath, mightHold }) => modulePath.length === 0 && mightHold === part);
+  if (!hazard) return;
+  const detail = `A part of the configuration that cannot be read might hold ${part}. Repair it, then run again.`;
+  throw new DiagnosticError([hazard.cause, problem("unreadable-state", "State cannot be opened", detail)]);
+}
+
+export function encryptionOf(stack: Stack): Encryption {
+  const { config, env } = stack;
+  let encryption = encryptions.get(config);
+  if (!encryption) {
+    refuseIfUnreadable(stack, ENCRYPTION);
+    encryption = new Encryption(config.root.module.encryption, env.TF_ENCRYPTION, staticScope(config.root, stack));
+    encryptions.set(config, encryption);
+  }
+  return encryption;
+}
+
+export function backendBlockOf(stack: Stack): BackendBlock | undefined {
+  refuseIfUnreadable(stack, BACKEND);
+  return stack.config.root.module.backend;
+}
+
+export function decodeBackend(stack: Stack, { body, range }: BackendBlock, schema: BlockSchema): Value {
+  const diagnostics = new Diagnostics();
+  const value = decodeBody(body, schema, staticScope(stack.config.root, stack), diagnostics);
+  if (diagnostics.hasErrors) throw new DiagnosticError(diagnostics.all);
+  if (!isWhollyKnown(value))
+    fail("invalid-backend", "Invalid backend settings", "They must be known before the run begins.", range);
+  if (deepMarks(value) === 0) return value;
+  return fail(
+    "invalid-backend",
+    "Backend config contains sensitive values",
+    "Backend settings are kept in the data directory, so none may be sensitive or ephemeral. " +
+      "Give credentials through the environment instead.",
+    range,
+  );
+}
+
+function needsInit(reason: string, flags = ""): never {
+  return fail(
+    "backend-not-initialized",
+    "Backend initialization required",
+    `${reason} Nothing was changed. Run:\n\n  rewild init${flags}`,
+  );
+}
+
+/** Where the default local backend keeps the workspace's state and its backups. */
+export function localStateFolder({ dir, workspace }: Stack): string {
+  return workspace === DEFAULT_WORKSPACE ? dir : join(dir, "terraform.tfstate.d", workspace);
+}
+
+/** Whether the default local backend holds objects that another backend would hide. */
+async function hasLocalObjects(stack: Stack): Promise<boolean> {
+  const path = join(localStateFolder(stack), "terraform.tfstate");
+  const stored = await ifPresent(readFile(path));
+  return stored?.length ? isEncrypted(stored) || decodeState(stored, path).objects.size > 0 : false;
+}
+
+export async function chooseBackend(stack: Stack, { tolerant, selfInit }: BackendRules = {}): Promise<BackendChoice> {
+  const block = backendBlockOf(stack);
+  const record = await readBackendRecord(stack.dataDir);
+  const either = " -migrate-state\n\nor, to leave the state where it is:\n\n  rewild init -reconfigure";
+  if (!block) {
+    if (record && !tolerant) needsInit(`The ${record.type} backend is no longer in the configuration.`, either);
+    return record ?? DEFAULT_BACKEND;
+  }
+  const { type } = block;
+  const { schema } = await loadBackend(type, block.range);
+  const settings = decodeBackend(stack, block, schema);
+  if (record) {
+    if (recordMatches(record, type, schema, settings)) return record;
+    needsInit("The backend's configuration has changed since this directory was initialized.", either);
+  }
+  if (!selfInit) needsInit(`The ${type} backend has not been initialized in this directory.`);
+  const isDefault =
+    type === "local" && hashBlock(type, settings) === hashBlock(type, conformSettings(type, schema, nullValue()));
+  if (!isDefault && (await hasLocalObjects(stack))) {
+    needsInit(`There is a local state that has not been moved to the ${type} backend.`);
+  }
+  return { type, settings, toRecord: { type, settings, hash: hashBlock(type, settings) } };
+}
+
+export async function openBackend(stack: Stack, choice: BackendChoice, localPaths?: LocalPaths): Promise<Backend> {
+  const definition = await loadBackend(choice.type);
+  const settings = conformSettings(choice.type, definition.schema, choice.settings);
+  return definition.open(settings, { dir: stack.dir, env: stack.env, localPaths });
+}
+
+export async function withBackend<T>(
+  stack: Stack,
+  choice: BackendChoice,
+  work: (backend: Backend) => Promise<T>,
+): Promise<T> {
+  const backend = await openBackend(stack, choice);
+  try {
+    return await work(backend);
+  } finally {
+    await backend.close();
+  }
+}

@@ -1,0 +1,62 @@
+import { existsSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { DEFAULT_WORKSPACE } from "../backends/backend.js";
+import { checkWorkspaceName, selectedWorkspace } from "../backends/workspace.js";
+import { Diagnostics, fail } from "../base/diagnostic.js";
+import { collectInputs, type Inputs } from "../config/inputs.js";
+import { loadConfig } from "../config/load.js";
+import type { Config } from "../config/model.js";
+import { staticScope } from "../config/static-scope.js";
+import { evaluate } from "../lang/evaluate.js";
+import type { StackOptions } from "./options.js";
+
+/** A root module's directory, in one workspace, with its configuration loaded. */
+export type Stack = Readonly<{
+  options: StackOptions;
+  /** Absolute, like `dataDir`. */
+  dir: string;
+  dataDir: string;
+  env: Readonly<Record<string, string | undefined>>;
+  workspace: string;
+  inputs: Inputs;
+  config: Config;
+}>;
+
+/** Where a stack is, which needs no configuration. */
+export function locateStack(options: StackOptions): Omit<Stack, "inputs" | "config"> {
+  const dir = resolve(options.dir);
+  if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory())
+    fail("no-configuration", "No such directory", `${dir} is not a directory.`);
+  const env = options.env ?? process.env;
+  const dataDir = resolve(dir, env.TF_DATA_DIR || ".terraform");
+  const workspace = options.workspace ?? (env.TF_WORKSPACE || selectedWorkspace(dataDir));
+  checkWorkspaceName(workspace);
+  return { options, dir, dataDir, env, workspace };
+}
+
+/**
+ * The one workspace that a `cloud` block names. `init` selects it, and a fresh checkout must not run under another
+ * name. A local state comes first, since `init` has yet to move it.
+ */
+function namedByCloud(stack: Stack): string | undefined {
+  const { backend } = stack.config.root.module;
+  if (backend?.type !== "cloud" || stack.workspace !== DEFAULT_WORKSPACE) return undefined;
+  if (existsSync(join(stack.dir, "terraform.tfstate"))) return undefined;
+  // Opening the backend reports any mistake in the block.
+  const ignored = new Diagnostics();
+  const [block] = backend.body.partialContent({ blocks: { workspaces: [] } }, ignored).blocks;
+  const attribute = block?.body.partialContent({ attributes: ["name"] }, ignored).attributes.get("name");
+  const name = attribute && evaluate(attribute.expression, staticScope(stack.config.root, stack), ignored);
+  return name?.kind === "string" && name.marks === 0 && name.value !== DEFAULT_WORKSPACE ? name.value : undefined;
+}
+
+/** Mistakes in the configuration are left in `config.problems`, since not every operation minds them. */
+export function openStack(options: StackOptions): Stack {
+  const place = locateStack(options);
+  const { dir, dataDir, env, workspace } = place;
+  const { variables, variableArguments } = options;
+  const inputs = collectInputs({ dir, env, variables, variableArguments });
+  const stack = { ...place, inputs, config: loadConfig({ dir, dataDir, env, workspace, inputs }) };
+  const named = namedByCloud(stack);
+  return named ? openStack({ ...options, workspace: named }) : stack;
+}

@@ -1,0 +1,200 @@
+// Plans and applies each stack when its turn comes, and holds back those whose turn must not come.
+// Between its plan and its turn a stack holds no lock and no provider; a plan whose state has moved on is refused.
+import type { RunEvent } from "../apply/events.js";
+import type { Counts } from "../apply/report.js";
+import { present } from "../base/diagnostic.js";
+import { settleAll } from "../base/errors.js";
+import { reachable } from "../base/graphs.js";
+import { append, getOrCreate } from "../base/maps.js";
+import { applyHeldPlan } from "../commands/apply.js";
+import { shieldedFromListener } from "../commands/listener.js";
+import { planAndHold } from "../commands/plan.js";
+import { deletes, type Plan } from "../plan/plan.js";
+import type { RunOptions } from "../run/options.js";
+import { withMarks } from "../values/marks.js";
+import { objectValue, SENSITIVE, type Value } from "../values/value.js";
+import { NO_COUNTS, type StackOutcome } from "./outcome.js";
+import { Semaphore } from "./semaphore.js";
+import { predecessors, waves, type Course } from "./stack-set.js";
+import { placeRead } from "./state-places.js";
+import type { SurveyedStack } from "./survey.js";
+
+export type StackSetOptions = Omit<RunOptions, "onEvent"> &
+  Readonly<{
+    /** Default: 4. */
+    stacksAtOnce?: number;
+    onEvent?: (event: RunEvent, stackDir: string) => void;
+  }>;
+
+/** How far a stack has come. `saved` is its plan, when there is one to apply. */
+type StackProgress = Pick<StackOutcome, "status" | "heldBy" | "planned" | "applied" | "startedAtMs"> &
+  Readonly<{ stack: SurveyedStack; saved?: Buffer }>;
+
+/** What a stack's outputs will be, if the plan changes any, or writes its first state. */
+function pendingOutputs({ outputs, priorState }: Plan): Value | undefined {
+  if (priorState.serial > 0 && outputs.every(({ action }) => action === "no-op")) return undefined;
+  const kept = outputs.filter(({ action, after }) => action !== "delete" && after.kind !== "null");
+  return objectValue(
+    kept.map(({ name, after, afterSensitive }) => [name, withMarks(after, afterSensitive ? SENSITIVE : 0)]),
+  );
+}
+
+/** The failed stacks among these, and those that hold these back. */
+function failuresIn(standings: readonly StackProgress[]): string[] {
+  const names = standings.flatMap(({ stack, status, heldBy }) => {
+    if (status === "failed") return [stack.name];
+    return status === "held" ? heldBy : [];
+  });
+  return [...new Set(names)];
+}
+
+/** For each stack, those of `staying` that need it: directly or not, and whether or not that need has an order. */
+function neededBy(staying: readonly StackProgress[]): Map<SurveyedStack, string[]> {
+  const needsOf = ({ needs, unorderedNeeds }: SurveyedStack): SurveyedStack[] => [...needs.keys(), ...unorderedNeeds];
+  const needers = new Map<SurveyedStack, string[]>();
+  for (const { stack } of staying) {
+    for (const needed of reachable(needsOf(stack), needsOf)) append(needers, needed, stack.name);
+  }
+  return needers;
+}
+
+export class StackSetRun {
+  private readonly course: Course;
+  private readonly inOrder: readonly SurveyedStack[];
+  private readonly semaphore: Semaphore;
+  private readonly answers = new Map<string, Promise<string>>();
+  private plans = new Map<SurveyedStack, StackProgress>();
+
+  constructor(
+    all: readonly SurveyedStack[],
+    private readonly options: StackSetOptions,
+  ) {
+    this.course = options.mode === "destroy" ? "teardown" : "build";
+    this.inOrder = waves(all, this.course).flat();
+    this.semaphore = new Semaphore(options.stacksAtOnce);
+  }
+
+  async plan(): Promise<StackOutcome[]> {
+    const standings = await (this.course === "teardown" ? this.planTeardown() : this.planBuild());
+    this.plans = new Map(standings.map((standing) => [standing.stack, standing]));
+    return standings.map((standing) => this.outcomeOf(standing));
+  }
+
+  async apply(): Promise<StackOutcome[]> {
+    const began = performance.now();
+    const standings = await this.inTurn(async (stack, earlier) => {
+      const standing = present(this.plans.get(stack), "a stack's plan");
+      const { saved } = standing;
+      if (!saved) return standing;
+      const heldBy = failuresIn(earlier);
+      if (heldBy.length > 0) return { ...standing, status: "held", heldBy };
+      return this.semaphore.take(async (): Promise<StackProgress> => {
+        if (this.options.signal?.aborted) return { ...standing, status: "stopped" };
+        return { ...standing, ...(await this.applyAlone(stack, saved, began)) };
+      });
+    });
+    return standings.map((standing) => this.outcomeOf(standing));
+  }
+
+  /** Does the work for each stack as soon as it is done for those that go before. */
+  private inTurn(
+    work: (stack: SurveyedStack, earlier: readonly StackProgress[]) => Promise<StackProgress>,
+  ): Promise<StackProgress[]> {
+    const started = new Map<SurveyedStack, Promise<StackProgress>>();
+    for (const stack of this.inOrder) {
+      const earlier = this.before(stack).map((one) => present(started.get(one), "an earlier stack"));
+      started.set(
+        stack,
+        Promise.all(earlier).then((standings) => work(stack, standings)),
+      );
+    }
+    return settleAll([...started.values()]);
+  }
+
+  private before(stack: SurveyedStack): SurveyedStack[] {
+    return predecessors(this.inOrder, stack, this.course);
+  }
+
+  /** A stack that builds is planned on the planned outputs of those that it reads. */
+  private planBuild(): Promise<StackProgress[]> {
+    return this.inTurn(async (stack, earlier) => {
+      const heldBy = failuresIn(earlier);
+      return heldBy.length > 0 ? { stack, status: "held", heldBy } : this.planAlone(stack, earlier);
+    });
+  }
+
+  /** Every stack is planned, so that all protections are reported at once. Then what stays keeps all that it needs. */
+  private async planTeardown(): Promise<StackProgress[]> {
+    const standings = await settleAll(this.inOrder.map((stack) => this.planAlone(stack, [])));
+    const held = neededBy(standings.filter(({ status }) => status === "failed"));
+    const kept = neededBy(standings.filter(({ planned }) => planned?.plan?.kept.length));
+    return standings.map((standing): StackProgress => {
+      const { stack, status } = standing;
+      const [failed, keeping] = [held.get(stack), kept.get(stack)];
+      if (status === "failed") return standing;
+      if (failed) return { stack, status: "held", heldBy: failed };
+      return keeping ? { stack, status: "kept", heldBy: keeping } : standing;
+    });
+  }
+
+  private async planAlone(stack: SurveyedStack, upstream: readonly StackProgress[]): Promise<StackProgress> {
+    const plannedOutputs = async (remoteState: Value): Promise<Value | undefined> => {
+      const place = upstream.length > 0 ? await placeRead(stack.stack, remoteState) : undefined;
+      const plan = place && upstream.find((one) => one.stack.place === place)?.planned?.plan;
+      return plan ? pendingOutputs(plan) : undefined;
+    };
+    const plan = shieldedFromListener((options: RunOptions) => planAndHold(options, plannedOutputs));
+    const { saved, ...planned } = await this.semaphore.take(() => plan(this.optionsFor(stack)));
+    if (!planned.ok) return { stack, status: "failed", heldBy: [], planned };
+    return { stack, status: "planned", heldBy: [], planned, saved };
+  }
+
+  private async applyAlone(
+    stack: SurveyedStack,
+    saved: Buffer,
+    began: number,
+  ): Promise<Pick<StackProgress, "status" | "applied" | "startedAtMs">> {
+    const options = this.optionsFor(stack);
+    let startedAtMs: number | undefined;
+    const onEvent = (event: RunEvent): void => {
+      if (event.type === "run-start") startedAtMs = performance.now() - began;
+      // The listener has had this plan already.
+      if (event.type !== "planned") options.onEvent?.(event);
+    };
+    const apply = shieldedFromListener((given: RunOptions) => applyHeldPlan(given, saved));
+    const applied = await apply({ ...options, onEvent });
+    return { status: applied.ok ? "done" : "failed", applied, startedAtMs };
+  }
+
+  private optionsFor({ name, stack }: SurveyedStack): RunOptions {
+    const { onEvent, ask } = this.options;
+    const { dir, variables, variableArguments } = stack.options;
+    // A plan does not hold an ephemeral variable, which would otherwise be asked for again in the midst of the run.
+    const askOnce: RunOptions["ask"] =
+      ask &&
+      ((variable) => {
+        const description = `For ${name}. ${variable.description ?? ""}`.trim();
+        return getOrCreate(this.answers, `${name}\0${variable.name}`, () => ask({ ...variable, description }));
+      });
+    return { ...this.options, dir, variables, variableArguments, ask: askOnce, onEvent: (one) => onEvent?.(one, name) };
+  }
+
+  private outcomeOf(standing: StackProgress): StackOutcome {
+    const { stack, saved, ...rest } = standing;
+    const after = this.before(stack).map(({ name }) => name);
+    const counts = standing.applied?.report?.counts ?? this.untouched(standing);
+    return { dir: stack.name, workspace: stack.stack.workspace, after, ...rest, counts };
+  }
+
+  /** The counts of a stack in which no step has run. */
+  private untouched({ stack, status, planned }: StackProgress): Counts | undefined {
+    if (this.course === "build") {
+      const going = planned?.plan?.changes.filter(
+        ({ action, address }) => deletes(action) && address.mode === "managed",
+      );
+      return { ...NO_COUNTS, left: going?.length ?? 0 };
+    }
+    if (stack.objectCount === undefined) return undefined;
+    return { ...NO_COUNTS, [status === "kept" ? "kept" : "left"]: stack.objectCount };
+  }
+}

@@ -1,0 +1,92 @@
+// The stacks under a directory, and their order.
+import { fail, type Diagnostics } from "../base/diagnostic.js";
+import { settleAll } from "../base/errors.js";
+import { components } from "../base/graphs.js";
+import type { StackOptions } from "../run/options.js";
+import { entryOf } from "../values/value.js";
+import { discoverStacks } from "./discover.js";
+import { linkByHeldIds, linkByRemoteState } from "./links.js";
+import { Semaphore } from "./semaphore.js";
+import { survey, type Survey, type SurveyedStack } from "./survey.js";
+
+export type Course = "build" | "teardown";
+
+/** A folder with no configuration is no stack if its state is empty, or is that of a stack elsewhere. */
+function withoutStateFolders(surveys: readonly Survey[]): readonly Survey[] {
+  const configured = surveys.filter(({ self }) => self.stack.config.exists);
+  if (configured.length === 0) return surveys;
+  const claimed = new Set(configured.map(({ self }) => self.place));
+  const isOrphan = ({ objectCount, place }: SurveyedStack): boolean =>
+    objectCount !== 0 && (place === undefined || !claimed.has(place));
+  return surveys.filter(({ self }) => self.stack.config.exists || isOrphan(self));
+}
+
+function refuseSharedPlaces(surveys: readonly Survey[]): void {
+  const keepers = new Map<string, string>();
+  for (const { name, place } of surveys.map(({ self }) => self)) {
+    if (place === undefined) continue;
+    const rival = keepers.get(place);
+    if (rival !== undefined)
+      fail("stacks-overlap", "Two stacks share one state", `${rival} and ${name} both keep theirs at ${place}.`);
+    keepers.set(place, name);
+  }
+}
+
+/** A copy of a state, such as a backup, would delete the original's objects without their protections or their order. */
+function refuseCopiedStates(surveys: readonly Survey[]): void {
+  const owners = new Map<string, SurveyedStack>();
+  for (const { self, lineage, objects } of surveys) {
+    for (const { key, address, value } of objects) {
+      if (address.mode !== "managed") continue;
+      const id = entryOf(value, "id");
+      const identity = JSON.stringify([lineage, key, id?.kind === "string" && id.value]);
+      const rival = owners.get(identity);
+      if (rival) {
+        const detail =
+          `The states of ${rival.name} and ${self.name} both hold ${key}, and one is a copy of the other. ` +
+          "Move the copy out of this directory, or take the object out of one state.";
+        fail("stacks-overlap", "Two stacks hold one object", detail);
+      }
+      owners.set(identity, self);
+    }
+  }
+}
+
+export async function surveyStacks(options: StackOptions, diagnostics: Diagnostics): Promise<SurveyedStack[]> {
+  const semaphore = new Semaphore();
+  const members = discoverStacks(options);
+  const surveys = withoutStateFolders(
+    await settleAll(members.map((one) => semaphore.take(() => survey(one, diagnostics)))),
+  );
+  refuseSharedPlaces(surveys);
+  refuseCopiedStates(surveys);
+  linkByRemoteState(surveys, diagnostics);
+  linkByHeldIds(surveys, diagnostics);
+  return surveys.map(({ self }) => self);
+}
+
+/** A state that cannot be read may hold the id of any other stack's object, so the order of a teardown is in doubt. */
+export function refuseUnreadStates(all: readonly SurveyedStack[], otherwise: string): void {
+  const unread = all.filter(({ objectCount }) => objectCount === undefined).map(({ name }) => name);
+  if (unread.length === 0) return;
+  const detail = `The state of ${unread.join(", ")} cannot be read, so a teardown might delete what is still needed there.`;
+  fail("stack-order-unknown", "The order of the stacks is in doubt", `${detail} Put that right, or ${otherwise}.`);
+}
+
+/** The stacks that must be done before this one: those that it needs or, in a teardown, those that need it. */
+export function predecessors(all: readonly SurveyedStack[], stack: SurveyedStack, course: Course): SurveyedStack[] {
+  return course === "teardown" ? all.filter(({ needs }) => needs.has(stack)) : [...stack.needs.keys()];
+}
+
+/** Groups that can run together, each after all before it. */
+export function waves(all: readonly SurveyedStack[], course: Course): SurveyedStack[][] {
+  const depths = new Map<SurveyedStack, number>();
+  const before = (stack: SurveyedStack): SurveyedStack[] => predecessors(all, stack, course);
+  // With no cycles, each component is one stack, and comes after all that it leads to.
+  for (const stack of components(all, before).flat()) {
+    depths.set(stack, Math.max(-1, ...before(stack).map((one) => depths.get(one) ?? 0)) + 1);
+  }
+  return Array.from({ length: Math.max(...depths.values()) + 1 }, (_, depth) =>
+    all.filter((stack) => depths.get(stack) === depth),
+  );
+}

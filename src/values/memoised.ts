@@ -1,9 +1,0 @@
-/** Computes once for each object, and keeps the result for as long as the object lives. */
-export function memoised<Key extends object, Result>(compute: (key: Key) => Result): (key: Key) => Result {
-  const results = new WeakMap<Key, Result>();
-  return (key) => {
-    let result = results.get(key);
-    if (result === undefined) results.set(key, (result = compute(key)));
-    return result;
-  };
-}
