@@ -80,6 +80,7 @@ function withoutSecrets<T>(work: () => T): T {
     throw new DiagnosticError(
       error.diagnostics.map(({ severity, code, summary, detail, range }) => ({
         severity,
+        code,
         summary,
         detail,
         range: range && withTextHidden(range),
