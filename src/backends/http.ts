@@ -2,6 +2,9 @@ import { createHash, randomUUID } from "node:crypto";
 import { STATUS_CODES } from "node:http";
 import { createSecureContext } from "node:tls";
 import { fail } from "../base/diagnostic.js";
+import { sendRequest, type HttpOptions, type HttpResponse } from "../base/http/client.js";
+import type { Tls } from "../base/http/tls.js";
+import { describeUrl } from "../base/http/url.js";
 import { BOOL, mapType, NUMBER, STRING } from "../values/types.js";
 import {
   DEFAULT_WORKSPACE,
@@ -11,12 +14,10 @@ import {
   type LockInfo,
   type StateStore,
 } from "./backend.js";
-import { describeUrl, sendRequest, type HttpOptions, type HttpResponse } from "./http-client.js";
 import { newLockInfo, parseLockInfo } from "./lock.js";
 import type { BackendDefinition } from "./registry.js";
-import { LOCK, md5, READ, UNLOCK, WRITE } from "./remote.js";
+import { httpOptions, LOCK, md5, READ, UNLOCK, WRITE } from "./remote.js";
 import { Settings, settingsSchema } from "./settings.js";
-import { trustedAuthorities, type Tls } from "./tls.js";
 
 type Endpoint = Readonly<{ method: string; url: URL }>;
 
@@ -146,7 +147,7 @@ function headersOf(settings: Settings): Record<string, string> {
   return Object.fromEntries(headers);
 }
 
-function tlsOf(settings: Settings, context: BackendContext): Tls {
+function tlsOf(settings: Settings): Tls {
   const [ca, cert, key] = ["client_ca_certificate_pem", "client_certificate_pem", "client_private_key_pem"].map(
     (name) => settings.string(name, variableFor(name)),
   );
@@ -158,12 +159,7 @@ function tlsOf(settings: Settings, context: BackendContext): Tls {
   } catch {
     settings.invalid("client_certificate_pem", "is not a certificate for the key in client_private_key_pem");
   }
-  return {
-    ca: ca ?? trustedAuthorities(context),
-    cert,
-    key,
-    rejectUnauthorized: !settings.boolean("skip_cert_verification"),
-  };
+  return { ca, cert, key, rejectUnauthorized: !settings.boolean("skip_cert_verification") };
 }
 
 function serverOf(settings: Settings, context: BackendContext): Server {
@@ -188,7 +184,7 @@ function serverOf(settings: Settings, context: BackendContext): Server {
     lock: optional("lock"),
     unlock: optional("unlock"),
     headers: headersOf(settings),
-    options: { env: context.env, tls: tlsOf(settings, context), retry },
+    options: { ...httpOptions(context, tlsOf(settings)), retry },
   };
 }
 

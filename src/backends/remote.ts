@@ -3,6 +3,8 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { codeOf, DiagnosticError, fail, messageOf } from "../base/diagnostic.js";
+import type { HttpOptions } from "../base/http/client.js";
+import type { Tls } from "../base/http/tls.js";
 import { homeOf } from "../config/cli-config.js";
 import { parseJson } from "../config/json.js";
 import { writeJson } from "../values/json-text.js";
@@ -21,6 +23,11 @@ export const RETRY = { times: 3, leastWaitMs: 250, mostWaitMs: 10_000 };
 
 /** Hiding a shorter text would garble messages, and give it away by the gaps. */
 const SHORTEST_SECRET = 4;
+
+export function httpOptions({ dir, env }: BackendContext, tls: Tls = {}): HttpOptions {
+  const failure = { code: "backend-failed", summary: "Failed to reach the backend" } as const;
+  return { dir, env, tls, retry: RETRY, silenceMs: SILENCE_LIMIT_MS, maxBytes: 2 ** 30, failure };
+}
 
 export const md5 = (content: Buffer): Buffer => createHash("md5").update(content).digest();
 

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { ProviderSource } from "../addresses/provider.js";
 import { fail } from "../base/diagnostic.js";
+import { describeUrl, parseUrl } from "../base/http/url.js";
 import { namesIn } from "../config/files.js";
 import { entriesField, fieldOf, textsField } from "../config/json.js";
-import { displayUrl, parseUrl } from "./http.js";
 import { packageDir, programName } from "./layout.js";
 import { PLATFORM } from "./platform.js";
 import type { PackageOrigin, ProviderPackage } from "./provider-package.js";
@@ -56,7 +56,7 @@ export class NetworkMirror implements PackageOrigin {
   }
 
   describe(): string {
-    return displayUrl(this.base);
+    return describeUrl(this.base);
   }
 
   async versions(source: ProviderSource): Promise<string[]> {

@@ -4,12 +4,13 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { OPENTOFU_REGISTRY } from "../addresses/provider.js";
 import { fail, messageOf } from "../base/diagnostic.js";
+import { describeUrl, parseUrl } from "../base/http/url.js";
 import { joinSubdirs, parseModuleSource, type RemoteSource } from "../config/module-source.js";
 import { extractArchive, type ArchiveFormat } from "./archive.js";
 import { basicAuthorization } from "./basic-auth.js";
 import { hashFile } from "./checksum.js";
+import { refuseStatus } from "./downloader.js";
 import { cloneRepository } from "./git.js";
-import { displayUrl, parseUrl, refuseStatus } from "./http.js";
 import type { Installation } from "./installation.js";
 import { linkInto } from "./staging.js";
 
@@ -36,7 +37,7 @@ export function redirectedSource(location: string, from: URL): RemoteSource {
   const source = parseModuleSource(text, OPENTOFU_REGISTRY);
   return source?.kind === "remote"
     ? source
-    : fail("unsupported", UNSUPPORTED, `${displayUrl(from)} does not say where the module is.`);
+    : fail("unsupported", UNSUPPORTED, `${describeUrl(from)} does not say where the module is.`);
 }
 
 /** Leaves the rest of the query exactly as written, since it may be signed. */
@@ -77,7 +78,7 @@ async function checkArchive(path: string, checksum: string, url: URL): Promise<v
     fail(
       "untrusted-package",
       "Wrong checksum",
-      `${displayUrl(url)} does not have the checksum that its address states.`,
+      `${describeUrl(url)} does not have the checksum that its address states.`,
     );
   }
 }
@@ -91,7 +92,7 @@ async function fetchArchive(url: URL, kind: string, target: string, { services, 
   if (url.protocol !== "file:")
     await services.http.download(url, path, { authorization: basicAuthorization(url, env) });
   if (checksum) await checkArchive(path, checksum, url);
-  await extractArchive(format, path, target, displayUrl(url));
+  await extractArchive(format, path, target, describeUrl(url));
 }
 
 /** A URL that is no archive names the real source in a header or a meta tag. */
@@ -102,9 +103,9 @@ async function askForSource(url: URL, { services, env }: Installation): Promise<
   const tags = page.body.toString().match(/<meta\s[^<>]*>/gi) ?? [];
   const tag = tags.find((text) => /name=["']?terraform-get\b/i.test(text)) ?? "";
   const content = /content=(["'])(.*?)\1/i.exec(tag)?.[2]?.replaceAll("&amp;", "&");
-  const source = redirectedSource(page.header("x-terraform-get") ?? content ?? "", page.url);
+  const source = redirectedSource(page.headers["x-terraform-get"]?.toString() ?? content ?? "", page.url);
   return /^file:/i.test(source.url)
-    ? fail("unsupported", UNSUPPORTED, `${displayUrl(url)} points at a local file.`)
+    ? fail("unsupported", UNSUPPORTED, `${describeUrl(url)} points at a local file.`)
     : source;
 }
 

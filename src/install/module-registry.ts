@@ -36,6 +36,7 @@ export async function findRelease(
       "Module not found",
       `The registry at ${host} lists ${id} ${version}, but has no download for it.`,
     );
-  const location = textField(parseJson(answer.body.toString()), "location") || answer.header("x-terraform-get");
+  const location =
+    textField(parseJson(answer.body.toString()), "location") || answer.headers["x-terraform-get"]?.toString();
   return { version: version.replace(/^v/, ""), location: redirectedSource(location ?? "", answer.url) };
 }

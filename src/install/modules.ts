@@ -3,6 +3,7 @@ import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { join, posix, sep } from "node:path";
 import { formatModulePath } from "../addresses/instance.js";
 import { DiagnosticError, fail, isError, present } from "../base/diagnostic.js";
+import { getOrCreate } from "../base/maps.js";
 import { relativeDir } from "../config/directories.js";
 import { namesIn } from "../config/files.js";
 import { formatManifest, manifestPath, readManifest, type InstalledModule, type Manifest } from "../config/manifest.js";
@@ -22,7 +23,6 @@ import { isIdentifier } from "../hcl/scanner.js";
 import { forEachAtOnce, type Installation } from "./installation.js";
 import { fetchPackage } from "./module-fetch.js";
 import { findRelease, type ModuleRelease } from "./module-registry.js";
-import { remember } from "./services.js";
 import { copyTree, linkInto, moveInto, removeAbandoned, replaceFile, withStaging } from "./staging.js";
 
 type Fetched = Readonly<{ root: string; subdir: string }>;
@@ -60,7 +60,7 @@ class ModuleInstaller {
   ): Promise<Partial<ModuleRelease> & Pick<ModuleRelease, "location">> {
     if (source.kind === "remote") return { location: { ...source, subdir: "" } };
     const key = `${source.host}/${source.id} ${constraint}`;
-    return remember(this.releases, key, () => findRelease(source, constraint, this.installation.services));
+    return getOrCreate(this.releases, key, () => findRelease(source, constraint, this.installation.services));
   }
 
   private async place(location: RemoteSource, root: string): Promise<string> {

@@ -3,11 +3,11 @@ import { chmodSync, existsSync, lstatSync, realpathSync, statSync } from "node:f
 import { join } from "node:path";
 import type { ProviderSource } from "../addresses/provider.js";
 import { fail } from "../base/diagnostic.js";
+import { describeUrl } from "../base/http/url.js";
 import { LOCK_FILE } from "../config/registry-host.js";
 import { extractArchive } from "./archive.js";
 import { hashFile, packageChecksum, userCacheDir } from "./checksum.js";
 import type { ProviderProvenance } from "./events.js";
-import { displayUrl } from "./http.js";
 import type { Installation } from "./installation.js";
 import { findProgram, installedDir, packageDir, programName } from "./layout.js";
 import { PLATFORM } from "./platform.js";
@@ -102,7 +102,7 @@ async function installArchive(
   const { dataDir, cliConfig, services, emit } = installation;
   const root = cliConfig.pluginCacheDir ?? join(dataDir, "providers");
   const download = found.kind === "download" ? found : undefined;
-  const from = found.kind === "download" ? displayUrl(found.url) : found.path;
+  const from = found.kind === "download" ? describeUrl(found.url) : found.path;
   const { expected = [], vouched = [], signedBy } = download ?? {};
   await removeAbandoned(root);
   return withStaging(root, async (staging) => {

@@ -3,7 +3,7 @@ import { OPENTOFU_REGISTRY, type ProviderSource } from "../addresses/provider.js
 import { fail } from "../base/diagnostic.js";
 import type { Environment } from "../config/files.js";
 import { listField, textField, textsField } from "../config/json.js";
-import { refuseStatus } from "./http.js";
+import { refuseStatus } from "./downloader.js";
 import { ARCH, OS } from "./platform.js";
 import type { PackageOrigin, ProviderDownload } from "./provider-package.js";
 import { linkIn, type JsonDocument, type Services } from "./services.js";

@@ -1,21 +1,18 @@
 // Talks to the hosts that serve registries and mirrors: discovery, tokens and JSON answers.
 import { fail } from "../base/diagnostic.js";
+import type { HttpResponse } from "../base/http/client.js";
+import { describeUrl, parseUrl } from "../base/http/url.js";
+import { getOrCreate } from "../base/maps.js";
 import type { CliConfig } from "../config/cli-config.js";
 import { tokenFor } from "../config/credentials.js";
 import type { Environment } from "../config/files.js";
 import { isRecord, parseJson, textField } from "../config/json.js";
-import { displayUrl, parseUrl, refuseStatus, type Document, type HttpClient } from "./http.js";
+import { refuseStatus, type Downloader } from "./downloader.js";
 
-export type JsonDocument = Document & Readonly<{ data: unknown }>;
-
-export function remember<K, V>(memo: Map<K, V>, key: K, make: () => V): V {
-  const value = memo.get(key) ?? make();
-  memo.set(key, value);
-  return value;
-}
+export type JsonDocument = HttpResponse & Readonly<{ data: unknown }>;
 
 function invalidAnswer(url: URL, why: string): never {
-  return fail("install-failed", "Invalid answer from registry", `The answer from ${displayUrl(url)} ${why}.`);
+  return fail("install-failed", "Invalid answer from registry", `The answer from ${describeUrl(url)} ${why}.`);
 }
 
 /** The URL in a field of an answer, which may be relative to the answer's own. */
@@ -29,18 +26,18 @@ export class Services {
   private readonly tokens = new Map<string, Promise<string | undefined>>();
 
   constructor(
-    readonly http: HttpClient,
+    readonly http: Downloader,
     private readonly config: CliConfig,
     private readonly env: Environment,
   ) {}
 
   async authorization(host: string): Promise<string | undefined> {
-    const token = await remember(this.tokens, host, () => tokenFor(host, this.config, this.env));
+    const token = await getOrCreate(this.tokens, host, () => tokenFor(host, this.config, this.env));
     return token && `Bearer ${token.trim()}`;
   }
 
   /** Undefined for "not found". `host` is the one whose token is sent. */
-  async get(url: URL, host: string): Promise<Document | undefined> {
+  async get(url: URL, host: string): Promise<HttpResponse | undefined> {
     const authorization = await this.authorization(host);
     const document = await this.http.get(url, { authorization, retries: this.config.registryRetries });
     if (document.status === 404) return undefined;
@@ -60,7 +57,7 @@ export class Services {
     const configured = this.config.hosts.get(host);
     const document = configured
       ? undefined
-      : await remember(this.discoveries, host, () => this.getJson(wellKnown, host));
+      : await getOrCreate(this.discoveries, host, () => this.getJson(wellKnown, host));
     const text = configured ? configured.get(service) : textField(document?.data, service);
     const url = text === undefined ? undefined : parseUrl(text.replace(/\/?$/, "/"), document?.url ?? wellKnown);
     if (!url)

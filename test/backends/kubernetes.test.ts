@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { sendRequest } from "../../src/backends/http-client.js";
+import { httpOptions } from "../../src/backends/remote.js";
+import { sendRequest } from "../../src/base/http/client.js";
 import { freePort, servers } from "../support/servers.js";
 import { tool } from "../support/tools.js";
 import { asBlock, expectRoundTrip, openStore, readError, unique, type Given } from "./direct.js";
@@ -51,8 +52,12 @@ beforeAll(async () => {
   const answers = async (path: string) => {
     const request = { method: "GET", url: new URL(path, host), headers: { authorization: "Bearer of-the-admin" } };
     return (
-      (await sendRequest(request, { env: {}, tls: { ca }, retry: { times: 0, leastWaitMs: 0, mostWaitMs: 0 } }))
-        .status === 200
+      (
+        await sendRequest(request, {
+          ...httpOptions({ dir: ".", env: {} }, { ca }),
+          retry: { times: 0, leastWaitMs: 0, mostWaitMs: 0 },
+        })
+      ).status === 200
     );
   };
   const ready = async () => (await answers("/readyz")) && answers("/api/v1/namespaces/default");

@@ -1,11 +1,11 @@
 // A private Azure cloud under azure.test: Azurite for storage, and a front for sign-in and keys, behind one proxy.
 import { randomBytes } from "node:crypto";
+import { join } from "node:path";
 import { createServer as createProxy } from "node:http";
 import { createServer } from "node:https";
 import { connect } from "node:net";
-import { join } from "node:path";
 import { ContainerClient, StorageSharedKeyCredential } from "@azure/storage-blob";
-import { StackAgent } from "../../src/backends/agent.js";
+import { StackAgent } from "../../src/base/http/agent.js";
 import { answering, freePort, type Answer, type Asked, type Servers } from "./servers.js";
 import { toolsDir } from "./tools.js";
 
@@ -76,7 +76,7 @@ export async function startAzure(servers: Servers) {
     for (const socket of [near, far]) socket.on("error", () => (near.destroy(), far.destroy()));
   });
   const env = { HTTPS_PROXY: `http://127.0.0.1:${await servers.listen(proxy)}`, SSL_CERT_FILE: tls.certFile };
-  const options = { agent: new StackAgent(env, { ca: tls.cert }), retryOptions: { maxTries: 1 } };
+  const options = { agent: new StackAgent({ dir: ".", env, tls: { ca: tls.cert } }), retryOptions: { maxTries: 1 } };
   const container = new ContainerClient(
     `https://${STORAGE_HOST}/tfstate`,
     new StorageSharedKeyCredential(ACCOUNT, key),

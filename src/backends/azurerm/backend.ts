@@ -1,13 +1,12 @@
 import type { ContainerClient } from "@azure/storage-blob";
 import { messageOf } from "../../base/diagnostic.js";
+import { StackAgent } from "../../base/http/agent.js";
 import { fieldOf } from "../../config/json.js";
 import { BOOL, NUMBER, STRING } from "../../values/types.js";
-import { StackAgent } from "../agent.js";
 import { DEFAULT_WORKSPACE, type Backend, type BackendContext } from "../backend.js";
 import type { BackendDefinition } from "../registry.js";
-import { Calls, lazily, LIST, RETRY, workspaceList } from "../remote.js";
+import { Calls, httpOptions, lazily, LIST, RETRY, workspaceList } from "../remote.js";
 import { Settings, settingsSchema } from "../settings.js";
-import { trustedAuthorities } from "../tls.js";
 import { cloudOf } from "./cloud.js";
 import { SignIn } from "./sign-in.js";
 import { BlobStore, errorCode } from "./store.js";
@@ -32,7 +31,7 @@ async function open(settings: Settings, context: BackendContext): Promise<Backen
   settings.unsupported("endpoint", "Use environment or metadata_host instead");
   const seconds = settings.wholeNumber("timeout_seconds", "ARM_TIMEOUT_SECONDS");
   const calls = new Calls(describeError, seconds ? Math.min(seconds, LONGEST_LIMIT_SECONDS) * 1000 : undefined);
-  const http = { env: context.env, tls: { ca: trustedAuthorities(context) }, retry: RETRY };
+  const http = httpOptions(context);
   const cloud = await cloudOf(settings, http);
   const url = `https://${account}.blob.${cloud.storageSuffix}/${containerName}`;
 
@@ -43,7 +42,7 @@ async function open(settings: Settings, context: BackendContext): Promise<Backen
       retryDelayInMs: RETRY.leastWaitMs,
       maxRetryDelayInMs: RETRY.mostWaitMs,
     };
-    const options = { agent: new StackAgent(context.env, http.tls), retryOptions };
+    const options = { agent: new StackAgent(http), retryOptions };
     const withKey = (secret: string): ContainerClient =>
       new ContainerClient(url, new StorageSharedKeyCredential(account, secret), options);
     const accessKey = calls.secret(settings.string("access_key", "ARM_ACCESS_KEY"));

@@ -1,6 +1,7 @@
 import { fail } from "../../base/diagnostic.js";
+import { sendRequest, type HttpOptions, type HttpRequest } from "../../base/http/client.js";
+import { describeUrl } from "../../base/http/url.js";
 import { parseJson, textField, textsField } from "../../config/json.js";
-import { describeUrl, sendRequest, type HttpOptions, type HttpRequest } from "../http-client.js";
 import type { Settings } from "../settings.js";
 
 export type Cloud = Readonly<{ login: string; manager: string; audience: string; storageSuffix: string }>;

@@ -3,10 +3,10 @@ import { exec } from "node:child_process";
 import { promisify } from "node:util";
 import type { TokenCredential } from "@azure/identity";
 import { fail } from "../../base/diagnostic.js";
+import { StackAgent } from "../../base/http/agent.js";
+import type { HttpOptions } from "../../base/http/client.js";
 import { listField, parseJson, textField } from "../../config/json.js";
-import { StackAgent } from "../agent.js";
 import type { BackendContext } from "../backend.js";
-import type { HttpOptions } from "../http-client.js";
 import { pathIn, readNamedFile, SILENCE_LIMIT_MS, type Calls } from "../remote.js";
 import type { Settings } from "../settings.js";
 import { askJson, type Cloud } from "./cloud.js";
@@ -43,7 +43,7 @@ export class SignIn {
       authorityHost: this.cloud.login,
       // The public cloud cannot vouch for a private one.
       disableInstanceDiscovery: this.text("metadata_host") !== undefined,
-      agent: new StackAgent(context.env, this.http.tls),
+      agent: new StackAgent(this.http),
     };
     const tenantId = this.text("tenant_id");
     const clientId = this.textOrFile("client_id");

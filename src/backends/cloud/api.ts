@@ -1,14 +1,13 @@
 // One organization on a host that speaks the API of HCP Terraform. Its makers publish no client for Node.
 import { fail } from "../../base/diagnostic.js";
+import { sendRequest, type HttpOptions, type HttpResponse } from "../../base/http/client.js";
 import { loadCliConfig } from "../../config/cli-config.js";
 import { tokenFor } from "../../config/credentials.js";
 import { fieldOf, listField, parseJson, textField } from "../../config/json.js";
 import { normalizeHost } from "../../config/provider-source.js";
 import type { BackendContext } from "../backend.js";
-import { sendRequest, type HttpOptions, type HttpResponse } from "../http-client.js";
-import { Calls, jsonAnswer, lazily, RETRY } from "../remote.js";
+import { Calls, httpOptions, jsonAnswer, lazily } from "../remote.js";
 import type { Settings } from "../settings.js";
-import { trustedAuthorities } from "../tls.js";
 
 const MEDIA_TYPE = "application/vnd.api+json";
 const SERVICES = ["tfe.v2", "tfe.v2.1", "tfe.v2.2", "state.v2"];
@@ -48,7 +47,7 @@ export class Api {
     this.host = normalizeHost(host) ?? settings.invalid("hostname", "must be a host name");
     this.organization = settings.required("organization", ...variables.organization);
     this.home = `organizations/${encodeURIComponent(this.organization)}`;
-    this.http = { env: context.env, tls: { ca: trustedAuthorities(context) }, retry: RETRY };
+    this.http = httpOptions(context);
   }
 
   /** Gives the answer's `data`. */

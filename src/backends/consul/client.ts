@@ -1,10 +1,9 @@
 // The parts of Consul's HTTP API that state needs. Its makers publish no client for Node.
+import { sendRequest, type HttpOptions } from "../../base/http/client.js";
 import { fieldOf, textField } from "../../config/json.js";
 import type { BackendContext } from "../backend.js";
-import { sendRequest, type HttpOptions } from "../http-client.js";
-import { jsonAnswer, readNamedFile, RETRY, type Calls } from "../remote.js";
+import { httpOptions, jsonAnswer, readNamedFile, type Calls } from "../remote.js";
 import type { Settings } from "../settings.js";
-import { trustedAuthorities } from "../tls.js";
 
 export type Entry = Readonly<{ value: Buffer; index: number; session: string | undefined }>;
 type Query = Readonly<Record<string, string>>;
@@ -49,13 +48,13 @@ export class ConsulClient {
     if (basic)
       this.headers.authorization = `Basic ${Buffer.from(basic.includes(":") ? basic : `${basic}:`).toString("base64")}`;
     const tls = {
-      ca: file("ca_file", "CONSUL_CACERT") ?? trustedAuthorities(context),
+      ca: file("ca_file", "CONSUL_CACERT"),
       cert: file("cert_file", "CONSUL_CLIENT_CERT"),
       key: file("key_file", "CONSUL_CLIENT_KEY"),
       servername: env.CONSUL_TLS_SERVER_NAME || undefined,
       rejectUnauthorized: !/^(0|f|false)$/i.test(env.CONSUL_HTTP_SSL_VERIFY ?? ""),
     };
-    this.options = { env, tls, retry: RETRY };
+    this.options = httpOptions(context, tls);
   }
 
   locate(key: string): string {

@@ -4,9 +4,9 @@ import { delimiter, dirname, resolve } from "node:path";
 import { isIPv6 } from "node:net";
 import type { Cluster, KubeConfig, User } from "@kubernetes/client-node";
 import { fail } from "../../base/diagnostic.js";
+import { proxyFor } from "../../base/http/proxy.js";
 import { fieldOf, isRecord, listField, textField } from "../../config/json.js";
 import type { BackendContext } from "../backend.js";
-import { proxyFor } from "../proxy.js";
 import { pathIn, readNamedFile, type Calls } from "../remote.js";
 import type { Settings } from "../settings.js";
 

@@ -1,9 +1,8 @@
 import type { Agent } from "node:http";
-import { StackAgent } from "../agent.js";
+import { StackAgent } from "../../base/http/agent.js";
 import type { BackendContext } from "../backend.js";
 import { readNamedFile, SILENCE_LIMIT_MS } from "../remote.js";
 import type { Settings } from "../settings.js";
-import { trustedAuthorities } from "../tls.js";
 
 type Service = "s3" | "dynamodb" | "sts";
 
@@ -39,8 +38,8 @@ function agentOf(settings: Settings, context: BackendContext): Agent {
     if (settings.has(name)) env[name] = env[name.toUpperCase()] = settings.string(name);
   }
   const bundle = settings.string("custom_ca_bundle", "AWS_CA_BUNDLE");
-  const ca = bundle ? readNamedFile(context, "custom_ca_bundle", bundle) : trustedAuthorities(context);
-  return new StackAgent(env, { ca, rejectUnauthorized: !settings.boolean("insecure") });
+  const ca = bundle ? readNamedFile(context, "custom_ca_bundle", bundle) : undefined;
+  return new StackAgent({ dir: context.dir, env, tls: { ca, rejectUnauthorized: !settings.boolean("insecure") } });
 }
 
 export function clientOptions(settings: Settings, context: BackendContext, service: Service): ClientOptions {

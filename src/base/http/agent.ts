@@ -2,23 +2,19 @@ import { Agent as HttpAgent, type ClientRequest } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
 import { isIPv6 } from "node:net";
 import { Agent, type AgentConnectOpts } from "agent-base";
-import type { BackendContext } from "./backend.js";
 import { proxyAgent } from "./proxy.js";
-import { connectionOptions, type Tls } from "./tls.js";
+import { connectionOptions, type Network } from "./tls.js";
 
 /** Makes an SDK use a stack's proxy and TLS settings, whichever hosts it calls. */
 export class StackAgent extends Agent {
-  constructor(
-    private readonly env: BackendContext["env"],
-    private readonly tls: Tls | undefined,
-  ) {
+  constructor(private readonly network: Network) {
     super();
   }
 
   async connect(_request: ClientRequest, options: AgentConnectOpts): Promise<HttpAgent> {
     const { secureEndpoint, host = "localhost", port } = options;
-    if (secureEndpoint) Object.assign(options, connectionOptions(this.tls));
+    if (secureEndpoint) Object.assign(options, connectionOptions(this.network));
     const url = new URL(`${secureEndpoint ? "https" : "http"}://${isIPv6(host) ? `[${host}]` : host}:${port}`);
-    return (await proxyAgent(url, this.env)) ?? (secureEndpoint ? new HttpsAgent() : new HttpAgent());
+    return (await proxyAgent(url, this.network.env)) ?? (secureEndpoint ? new HttpsAgent() : new HttpAgent());
   }
 }

@@ -1,7 +1,7 @@
 import type { Agent } from "node:http";
 import { BlockList, isIP } from "node:net";
-import { fail } from "../base/diagnostic.js";
-import type { BackendContext } from "./backend.js";
+import { fail } from "../diagnostic.js";
+import type { Network } from "./tls.js";
 
 function inRange(host: string, range: string): boolean {
   const [network = "", bits] = range.split("/");
@@ -20,7 +20,7 @@ function exempts(entry: string, host: string, port: string): boolean {
 }
 
 /** The proxy that the environment names for a URL, by the stock engines' rules: never for this machine. */
-export function proxyFor(url: URL, env: BackendContext["env"]): URL | undefined {
+export function proxyFor(url: URL, env: Network["env"]): URL | undefined {
   const secure = url.protocol === "https:";
   const proxy = secure ? env.HTTPS_PROXY || env.https_proxy : env.HTTP_PROXY || env.http_proxy;
   if (!proxy) return undefined;
@@ -39,7 +39,7 @@ export function proxyFor(url: URL, env: BackendContext["env"]): URL | undefined 
 }
 
 /** Undefined for a direct connection. */
-export async function proxyAgent(url: URL, env: BackendContext["env"]): Promise<Agent | undefined> {
+export async function proxyAgent(url: URL, env: Network["env"]): Promise<Agent | undefined> {
   const proxy = proxyFor(url, env);
   if (!proxy) return undefined;
   if (url.protocol === "https:") return new (await import("https-proxy-agent")).HttpsProxyAgent(proxy);
