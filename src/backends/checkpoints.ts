@@ -1,5 +1,7 @@
+import type { Clock } from "../base/clock.js";
 import { DiagnosticError, messageOf, problem, warning, type Diagnostic } from "../base/diagnostic.js";
 import type { Cipher } from "../state/cipher.js";
+import type { Disk } from "../state/disk.js";
 import { encodeState } from "../state/format.js";
 import { addToHistory, encryptHistory } from "../state/history.js";
 import { hashOf, type JournalRecord } from "../state/journal-format.js";
@@ -13,6 +15,8 @@ export class StateTakenError extends DiagnosticError {}
 export type CheckpointPlace = Readonly<{
   store: StateStore;
   cipher: Cipher;
+  clock: Clock;
+  disk: Disk;
   dataDir: string;
   workspace: string;
   locked: boolean;
@@ -74,17 +78,17 @@ export class Checkpoints {
 
   /** One try. `take` gives the state at the last moment, and `note` journals the checkpoint. */
   async write(take: () => { state: State; serial: number }, note: (record: JournalRecord) => void): Promise<void> {
-    const { store, cipher } = this.place;
+    const { store, cipher, clock } = this.place;
     await this.verify();
     await this.keepPrevious();
-    const start = performance.now();
+    const start = clock.now();
     const { state, serial } = take();
     const stamp = { lineage: state.lineage, serial };
     const plain = encodeState(state, stamp);
     const hash = hashOf(plain);
     const keys = [...state.objects.keys()];
     const sealed = cipher.seal(plain, stamp);
-    this.costMs = performance.now() - start;
+    this.costMs = clock.now() - start;
     note({ kind: "checkpoint", serial, hash });
     this.doubtful.add(hash);
     await store.write(sealed, stamp);
@@ -106,14 +110,14 @@ export class Checkpoints {
 
   private async keepPrevious(): Promise<void> {
     if (!this.previous) return;
-    const { store, cipher, dataDir, workspace } = this.place;
+    const { store, cipher } = this.place;
     const { stored, plain, outdated } = this.previous;
     const copy = outdated && cipher.encrypts ? cipher.seal(plain, this.saved) : stored;
     if (!this.inHistory) {
       this.inHistory = true;
       try {
-        if (cipher.encrypts) await encryptHistory(dataDir, workspace, cipher);
-        await addToHistory(dataDir, workspace, copy, this.serial);
+        if (cipher.encrypts) await encryptHistory(this.place);
+        await addToHistory(this.place, copy, this.serial);
       } catch (error) {
         this.warnings.push(
           warning("history-not-written", "The earlier state was not added to the history", messageOf(error)),

@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { objectKey } from "../addresses/instance.js";
+import { systemClock, type Clock } from "../base/clock.js";
 import { DiagnosticError, messageOf, problem, type Diagnostic } from "../base/diagnostic.js";
 import type { Cipher } from "../state/cipher.js";
+import { systemDisk, type Disk } from "../state/disk.js";
 import { applyEdit, editBetween, type Intent, type StateEdit } from "../state/edit.js";
 import { encodeState } from "../state/format.js";
 import type { JournalOwner, JournalRecord } from "../state/journal-format.js";
@@ -34,6 +36,10 @@ export type SessionOptions = Readonly<{
   dataDir: string;
   cipher: Cipher;
   operation: string;
+  /** For all timers and waits. */
+  clock?: Clock;
+  /** For the journal, the history and the rescue file. */
+  disk?: Disk;
   readOnly?: boolean;
   /** Makes `replace` write even a state that did not change. */
   alwaysWrite?: boolean;
@@ -47,6 +53,8 @@ export type SessionOptions = Readonly<{
   /** Called last of all by `close`. */
   release?: () => Promise<void>;
 }>;
+
+type Options = SessionOptions & Readonly<{ clock: Clock; disk: Disk }>;
 
 function diagnosticsOf(error: unknown, summary: string): readonly Diagnostic[] {
   return error instanceof DiagnosticError ? error.diagnostics : [problem("state-not-saved", summary, messageOf(error))];
@@ -80,14 +88,15 @@ export class JournalledSession implements StateSession {
   private changes = 0;
   private savedChanges = 0;
   private leastSerial = 0;
-  private timer: NodeJS.Timeout | undefined;
+  private cancelTimer: (() => void) | undefined;
   private saving: Promise<void> | undefined;
   /** Why state cannot be saved: the backend keeps refusing, or another run has it. */
   private failure: "refused" | "taken" | undefined;
   private closing: Promise<readonly Diagnostic[]> | undefined;
 
   /** Locks, reads and recovers. A run that may write saves what it recovered at once, so that journals never nest. */
-  static async open(options: SessionOptions): Promise<JournalledSession> {
+  static async open(given: SessionOptions): Promise<JournalledSession> {
+    const options = { ...given, clock: given.clock ?? systemClock, disk: given.disk ?? systemDisk };
     const { store, cipher, lock = true } = options;
     const lockId = lock ? await acquireLock(store, { ...options, timeoutMs: options.lockTimeoutMs }) : undefined;
     try {
@@ -105,7 +114,7 @@ export class JournalledSession implements StateSession {
   }
 
   private constructor(
-    private readonly options: SessionOptions,
+    private readonly options: Options,
     private readonly lockId: string | undefined,
     state: State,
     snapshot: Snapshot | undefined,
@@ -184,7 +193,7 @@ export class JournalledSession implements StateSession {
       this.rewrite = false;
     }
     for (const { path, unknownCreates } of spent) {
-      await retireJournal(path, this.owner, unknownCreates, this.options.cipher);
+      await retireJournal(this.options, path, this.owner, unknownCreates);
     }
     this.earlierJournals = spent;
   }
@@ -213,7 +222,7 @@ export class JournalledSession implements StateSession {
     try {
       if (!this.journal) {
         this.state.lineage ||= randomUUID();
-        this.journal = new Journal(this.options.dataDir, this.owner, this.options.cipher);
+        this.journal = new Journal(this.options, this.owner);
         this.journal.append({ kind: "checkpoint", serial: this.checkpoints.serial, hash: this.checkpoints.hash });
       }
       this.journal.append(record);
@@ -230,16 +239,19 @@ export class JournalledSession implements StateSession {
   }
 
   private schedule(): void {
-    if (this.timer || this.saving || this.closing || this.failure || !this.unsaved) return;
+    if (this.cancelTimer || this.saving || this.closing || this.failure || !this.unsaved) return;
     const { checkpointDelayMs = CHECKPOINT_DELAY_MS } = this.options;
     const checkpoint = (): void => {
-      this.timer = undefined;
+      this.cancelTimer = undefined;
       this.saving = this.save().then(() => {
         this.saving = undefined;
         this.schedule();
       });
     };
-    this.timer = setTimeout(checkpoint, Math.max(checkpointDelayMs, REST_PER_COST * this.checkpoints.costMs));
+    this.cancelTimer = this.options.clock.after(
+      Math.max(checkpointDelayMs, REST_PER_COST * this.checkpoints.costMs),
+      checkpoint,
+    );
   }
 
   private get nextSerial(): number {
@@ -261,8 +273,8 @@ export class JournalledSession implements StateSession {
 
   /** Never rejects: a failure that lasts breaks the session. */
   private async save(): Promise<void> {
-    const { retryForMs = DEFAULT_RETRY_MS, signal, notify } = this.options;
-    const start = performance.now();
+    const { retryForMs = DEFAULT_RETRY_MS, clock, signal, notify } = this.options;
+    const start = clock.now();
     for (let tries = 0; ; tries++) {
       try {
         return await this.saveOnce();
@@ -270,14 +282,14 @@ export class JournalledSession implements StateSession {
         if (error instanceof StateTakenError) return this.noticeTaken(error);
         if (this.failure) return;
         const allowedMs = signal?.aborted ? Math.min(retryForMs, RETRY_AFTER_INTERRUPT_MS) : retryForMs;
-        const remainingMs = start + allowedMs - performance.now();
+        const remainingMs = start + allowedMs - clock.now();
         if (remainingMs <= 0) {
           this.failure = "refused";
           return this.stop(diagnosticsOf(error, "Failed to write state"));
         }
         if (tries === 0) notify?.(`State is not saved yet, and the write will be tried again. ${messageOf(error)}`);
         const waitMs = Math.min(FIRST_RETRY_WAIT_MS * 2 ** tries, LONGEST_RETRY_WAIT_MS, remainingMs);
-        await pause(waitMs, signal?.aborted ? undefined : signal);
+        await pause(clock, waitMs, signal?.aborted ? undefined : signal);
       }
     }
   }
@@ -291,7 +303,7 @@ export class JournalledSession implements StateSession {
         this.problems.push(...diagnosticsOf(error, summary));
       }
     };
-    clearTimeout(this.timer);
+    this.cancelTimer?.();
     await this.saving;
     if (this.unsaved && this.failure !== "taken") await this.save();
     await attempt("Failed to close the journal", () => this.journal?.close());
@@ -302,18 +314,17 @@ export class JournalledSession implements StateSession {
   }
 
   private async rescue(): Promise<void> {
-    const { dir, cipher } = this.options;
+    const { disk, dir, cipher } = this.options;
     // Past any write that failed and yet arrived, so that a push is accepted.
     const stamp = { lineage: this.state.lineage, serial: this.nextSerial + 1 };
     const content = cipher.seal(encodeState(this.state, stamp), stamp);
     const journal = this.journalFailed ? undefined : this.journal?.path;
-    this.problems.push(await rescueState({ dir, content, taken: this.failure === "taken", journal }));
+    this.problems.push(await rescueState({ disk, dir, content, taken: this.failure === "taken", journal }));
   }
 
   private async retireJournals(): Promise<void> {
-    const { cipher } = this.options;
-    if (this.journal) await retireJournal(this.journal.path, this.owner, [...this.openCreates.values()], cipher);
+    if (this.journal) await retireJournal(this.options, this.journal.path, this.owner, [...this.openCreates.values()]);
     if (this.changes === 0) return;
-    for (const { path } of this.earlierJournals) await retireJournal(path, this.owner, [], cipher);
+    for (const { path } of this.earlierJournals) await retireJournal(this.options, path, this.owner, []);
   }
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { hostname, userInfo } from "node:os";
-import { setTimeout as sleep } from "node:timers/promises";
+import { systemClock, type Clock } from "../base/clock.js";
 import { DiagnosticError, fail, messageOf, problem, type Diagnostic } from "../base/diagnostic.js";
 import { COMPATIBLE_VERSION, VERSION } from "../base/version.js";
 import type { LockInfo, StateStore } from "./backend.js";
@@ -71,20 +71,21 @@ export type LockOptions = Readonly<{
   /** The backend's type. */
   backend: string;
   timeoutMs?: number;
+  clock?: Clock;
   signal?: AbortSignal;
   notify?: (message: string) => void;
 }>;
 
 /** Gives the lock's id. */
 export async function acquireLock(store: StateStore, options: LockOptions): Promise<string> {
-  const { operation, backend, timeoutMs = 0, signal, notify } = options;
+  const { operation, backend, timeoutMs = 0, clock = systemClock, signal, notify } = options;
   const info = newLockInfo(operation);
-  const deadline = performance.now() + timeoutMs;
+  const deadline = clock.now() + timeoutMs;
   for (let tries = 0; ; tries++) {
     const attempt = await store.lock(info);
     if (attempt.kind === "locked") return attempt.id ?? info.ID;
     const { holder } = attempt;
-    const remainingMs = deadline - performance.now();
+    const remainingMs = deadline - clock.now();
     if (remainingMs <= 0 || signal?.aborted) {
       const release =
         backend === "local" || backend === "pg"
@@ -98,13 +99,22 @@ export async function acquireLock(store: StateStore, options: LockOptions): Prom
       );
     }
     if (tries === 0) notify?.(`Waiting for the state lock${holder ? `, held by ${holder.Who} (${holder.ID})` : ""}.`);
-    await pause(Math.min(FIRST_WAIT_MS * 2 ** tries, LONGEST_WAIT_MS, remainingMs), signal);
+    await pause(clock, Math.min(FIRST_WAIT_MS * 2 ** tries, LONGEST_WAIT_MS, remainingMs), signal);
   }
 }
 
 /** Waits, but no longer than until the signal aborts. */
-export async function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
-  await Promise.allSettled([sleep(ms, undefined, { signal })]);
+export function pause(clock: Clock, ms: number, signal?: AbortSignal): Promise<void> {
+  if (signal?.aborted) return Promise.resolve();
+  return new Promise((resolve) => {
+    const end = (): void => {
+      cancel();
+      signal?.removeEventListener("abort", end);
+      resolve();
+    };
+    const cancel = clock.after(ms, end);
+    signal?.addEventListener("abort", end);
+  });
 }
 
 /** Gives what went wrong, if anything. */

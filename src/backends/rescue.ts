@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, problem, type Diagnostic } from "../base/diagnostic.js";
-import { writePrivateFile } from "../state/private-file.js";
+import type { Disk } from "../state/disk.js";
 
 export type Rescue = Readonly<{
+  disk: Disk;
   dir: string;
   content: Buffer;
   /** Whether another run has the state, which a push would overwrite. */
@@ -13,13 +13,13 @@ export type Rescue = Readonly<{
 }>;
 
 /** Keeps a state that the backend does not have in a local file, and says what to do with it. */
-export async function rescueState({ dir, content, taken, journal }: Rescue): Promise<Diagnostic> {
+export async function rescueState({ disk, dir, content, taken, journal }: Rescue): Promise<Diagnostic> {
   let name = "errored.tfstate";
-  // An earlier one may be the only record of another run's objects.
-  for (let count = 2; existsSync(join(dir, name)); count++) name = `errored-${count}.tfstate`;
   const summary = "Failed to save state";
   try {
-    await writePrivateFile(join(dir, name), content);
+    // An earlier one may be the only record of another run's objects.
+    for (let count = 2; (await disk.size(join(dir, name))) !== undefined; count++) name = `errored-${count}.tfstate`;
+    await disk.write(join(dir, name), content);
   } catch (error) {
     const advice = journal
       ? `What this run did is in ${journal}. Keep that file: the next run in this folder recovers from it.`

@@ -2,8 +2,8 @@ import type { Stats } from "node:fs";
 import { constants, link, mkdir, open, readlink, realpath, rename, rm, stat, type FileHandle } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { codeOf } from "../base/diagnostic.js";
+import { tryLock } from "../state/file-lock.js";
 import { ifPresent, PRIVATE_FILE, syncFolder, writePrivateFile } from "../state/private-file.js";
-import { tryLock } from "./file-lock.js";
 
 const SUPERSEDED = "This copy of the state was superseded while you waited for the lock. Run the command again.\n";
 

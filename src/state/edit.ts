@@ -1,4 +1,5 @@
 import type { InstanceAddress } from "../addresses/instance.js";
+import { applyEntries, entriesBetween, type EntryEdit } from "./sections.js";
 import { keyOf, type CheckResult, type State, type StoredObject, type StoredOutput } from "./state.js";
 import { checksJson, outputsJson, sameObject } from "./writer.js";
 
@@ -10,13 +11,15 @@ export type StateEdit = Readonly<{
   outputs?: ReadonlyMap<string, StoredOutput>;
   /** All the check results, when they change. */
   checks?: readonly CheckResult[];
+  /** Of the state's sections. */
+  entries?: readonly EntryEdit[];
 }>;
 
 export type Intent = Readonly<{ action: "create" | "update" | "delete"; address: InstanceAddress; deposed?: string }>;
 
 /** Says whether the state changed. */
-export function applyEdit(state: State, { remove = [], put = [], outputs, checks }: StateEdit): boolean {
-  let changed = false;
+export function applyEdit(state: State, { remove = [], put = [], outputs, checks, entries }: StateEdit): boolean {
+  let changed = entries !== undefined && applyEntries(state.sections, entries);
   for (const key of remove) changed = state.objects.delete(key) || changed;
   for (const object of put) {
     const key = keyOf(object);
@@ -45,5 +48,7 @@ export function editBetween(before: State, after: State): StateEdit | undefined 
   }
   const outputs = outputsJson(before.outputs) === outputsJson(after.outputs) ? undefined : after.outputs;
   const checks = checksJson(before.checks) === checksJson(after.checks) ? undefined : (after.checks ?? []);
-  return remove.length > 0 || put.length > 0 || outputs || checks ? { remove, put, outputs, checks } : undefined;
+  const entries = entriesBetween(before.sections, after.sections);
+  const differs = remove.length > 0 || put.length > 0 || outputs || checks || entries.length > 0;
+  return differs ? { remove, put, outputs, checks, entries } : undefined;
 }

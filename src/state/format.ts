@@ -4,6 +4,7 @@ import { COMPATIBLE_VERSION } from "../base/version.js";
 import { quoteJson } from "../values/json-text.js";
 import { StateReader } from "./reader.js";
 import { Scanner } from "./scanner.js";
+import { applyEntries, scanEntries, SECTIONS_FIELD, sectionsJson } from "./sections.js";
 import { State, type Stamp } from "./state.js";
 import { checksJson, outputsJson, resourcesJson, unknownJson } from "./writer.js";
 
@@ -49,6 +50,7 @@ export function parseState(source: string, name: string): State {
     else if (field === "outputs") state.outputs = reader.outputs();
     else if (field === "resources") reader.resources(state);
     else if (field === "check_results") state.checks = reader.checks();
+    else if (field === SECTIONS_FIELD) applyEntries(state.sections, scanEntries(scanner));
     else state.unknownFields = reader.unknown(state.unknownFields, field);
   });
   scanner.end();
@@ -82,7 +84,7 @@ function statePieces(state: State, { serial, lineage }: Stamp): string[] {
   const head =
     `{"version":${FORMAT_VERSION},"terraform_version":"${COMPATIBLE_VERSION}","serial":${serial},` +
     `"lineage":${quoteJson(lineage)},"outputs":${outputsJson(state.outputs)},"resources":`;
-  const tail = `,"check_results":${checksJson(state.checks)}${unknownJson(state.unknownFields)}}\n`;
+  const tail = `,"check_results":${checksJson(state.checks)}${sectionsJson(state.sections)}${unknownJson(state.unknownFields)}}\n`;
   return [head].concat(resourcesJson(state.objects.values(), state.resourceFields), tail);
 }
 

@@ -1,9 +1,9 @@
-import { mkdir, readdir, readFile, rm, stat } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fail } from "../base/diagnostic.js";
 import { isEncrypted, type Cipher } from "./cipher.js";
+import { systemDisk, type Disk } from "./disk.js";
 import { decodeState } from "./format.js";
-import { ifPresent, PRIVATE_FOLDER, writePrivateFile } from "./private-file.js";
 import type { State } from "./state.js";
 
 /** Of the folder's layout. It begins each entry's name, since an entry itself is an ordinary state file. */
@@ -37,9 +37,13 @@ function entryAt(folder: string, name: string): HistoryEntry | undefined {
 }
 
 /** Newest first. */
-export async function listHistory(dataDir: string, workspace: string): Promise<HistoryEntry[]> {
+export async function listHistory(
+  dataDir: string,
+  workspace: string,
+  disk: Disk = systemDisk,
+): Promise<HistoryEntry[]> {
   const folder = historyFolder(dataDir, workspace);
-  const entries = ((await ifPresent(readdir(folder))) ?? []).flatMap((name) => entryAt(folder, name) ?? []);
+  const entries = (await disk.list(folder)).flatMap((name) => entryAt(folder, name) ?? []);
   return entries.sort((a, b) => b.savedAt.getTime() - a.savedAt.getTime());
 }
 
@@ -49,29 +53,34 @@ export async function readEarlierState(path: string, cipher: Cipher): Promise<St
   return decodeState(isEncrypted(stored) ? cipher.open(stored, path).plain : stored, path);
 }
 
+export type HistoryPlace = Readonly<{ disk: Disk; dataDir: string; workspace: string; cipher: Cipher }>;
+
 /** Adds an entry, already encrypted if state is, and drops the oldest past the limits. The newest always stays. */
-export async function addToHistory(dataDir: string, workspace: string, stored: Buffer, serial: number): Promise<void> {
+export async function addToHistory(
+  { disk, dataDir, workspace }: HistoryPlace,
+  stored: Buffer,
+  serial: number,
+): Promise<void> {
   const folder = historyFolder(dataDir, workspace);
-  const earlier = await listHistory(dataDir, workspace);
+  const earlier = await listHistory(dataDir, workspace, disk);
   // The time gives the order, so it must rise even when the clock does not.
   const time = Math.max(Date.now(), (earlier[0]?.savedAt.getTime() ?? 0) + 1);
-  // Only rewild's own folders are private.
-  await mkdir(dataDir, { recursive: true });
-  await mkdir(folder, { recursive: true, mode: PRIVATE_FOLDER });
-  await writePrivateFile(join(folder, `v${HISTORY_VERSION}-${time}-${serial}.tfstate`), stored);
+  disk.makeFolder(dataDir, folder);
+  await disk.write(join(folder, `v${HISTORY_VERSION}-${time}-${serial}.tfstate`), stored);
   let bytes = stored.length;
   for (const [index, { path }] of earlier.entries()) {
-    bytes += (await stat(path)).size;
-    if (index + 1 >= MAX_HISTORY_ENTRIES || bytes > MAX_HISTORY_BYTES) await rm(path);
+    bytes += (await disk.size(path)) ?? 0;
+    if (index + 1 >= MAX_HISTORY_ENTRIES || bytes > MAX_HISTORY_BYTES) await disk.remove(path);
   }
 }
 
 /** Encrypts the entries from before state was. It goes oldest first, so an encrypted newest one vouches for all. */
-export async function encryptHistory(dataDir: string, workspace: string, cipher: Cipher): Promise<void> {
-  const entries = await listHistory(dataDir, workspace);
-  if (!entries[0] || isEncrypted(await readFile(entries[0].path))) return;
+export async function encryptHistory({ disk, dataDir, workspace, cipher }: HistoryPlace): Promise<void> {
+  const entries = await listHistory(dataDir, workspace, disk);
+  const newest = entries[0] && (await disk.read(entries[0].path));
+  if (!newest || isEncrypted(newest)) return;
   for (const { path } of entries.reverse()) {
-    const stored = await readFile(path);
-    if (!isEncrypted(stored)) await writePrivateFile(path, cipher.seal(stored));
+    const stored = await disk.read(path);
+    if (stored && !isEncrypted(stored)) await disk.write(path, cipher.seal(stored));
   }
 }

@@ -5,10 +5,12 @@ import { NO_ENCRYPTION, type Cipher } from "./cipher.js";
 import type { Intent, StateEdit } from "./edit.js";
 import { StateReader } from "./reader.js";
 import { Scanner } from "./scanner.js";
+import { entryEditsJson, scanEntries, SECTIONS_FIELD } from "./sections.js";
 import { State } from "./state.js";
 import { checksJson, outputsJson, resourcesJson } from "./writer.js";
 
-const JOURNAL_VERSION = 1;
+const JOURNAL_VERSION = 2;
+const READABLE_VERSIONS = [1, JOURNAL_VERSION];
 const OWNER_FIELDS = ["backend", "location", "workspace", "lineage"];
 
 /** Which state a journal belongs to. */
@@ -39,13 +41,14 @@ export function encodeHeader(owner: JournalOwner, cipher: Cipher): Buffer {
 
 function recordJson(record: JournalRecord): string {
   if (record.kind !== "edit") return JSON.stringify(record);
-  const { remove, put, outputs, checks } = record.edit;
+  const { remove, put, outputs, checks, entries } = record.edit;
   let text = '{"kind":"edit"';
   if (record.settles !== undefined) text += `,"settles":${record.settles}`;
   if (remove?.length) text += `,"remove":${JSON.stringify(remove)}`;
   if (put?.length) text += `,"resources":${resourcesJson(put).join("")}`;
   if (outputs) text += `,"outputs":${outputsJson(outputs)}`;
   if (checks) text += `,"check_results":${checksJson(checks)}`;
+  if (entries) text += entryEditsJson(entries);
   // Raw attributes may have line breaks, but only between tokens, where they mean nothing.
   return `${text.replaceAll("\n", "")}}`;
 }
@@ -71,6 +74,7 @@ function decodeRecord(text: string): JournalRecord {
     else if (field === "resources") reader.resources(put);
     else if (field === "outputs") edit = { ...edit, outputs: reader.outputs() };
     else if (field === "check_results") edit = { ...edit, checks: reader.checks() ?? [] };
+    else if (field === SECTIONS_FIELD) edit = { ...edit, entries: scanEntries(scanner) };
     else scanner.refuse("unknown field");
   });
   scanner.end();
@@ -92,11 +96,11 @@ export function decodeHeader(bytes: Buffer, path: string): JournalHeader | "torn
   const header = parseJson(bytes.toString("utf8", 0, end));
   const version = fieldOf(header, "rewild_journal");
   if (typeof version !== "number") return "damaged";
-  if (version !== JOURNAL_VERSION) {
+  if (!READABLE_VERSIONS.includes(version)) {
     fail(
       "unreadable-state",
       "Unsupported journal format",
-      `${path} has format version ${version}, and this rewild reads version ${JOURNAL_VERSION}. ` +
+      `${path} has format version ${version}, and this rewild reads up to version ${JOURNAL_VERSION}. ` +
         "It may hold objects that are not in state, so run the rewild that wrote it.",
     );
   }

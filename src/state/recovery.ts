@@ -1,14 +1,11 @@
-import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { objectKey } from "../addresses/instance.js";
 import { warning, type Diagnostic } from "../base/diagnostic.js";
 import { parseJson, textField } from "../config/json.js";
-import type { Cipher } from "./cipher.js";
 import { applyEdit } from "./edit.js";
 import { encodeState } from "./format.js";
 import { decodeHeader, decodeRecords, hashOf, type JournalOwner, type JournalRecord } from "./journal-format.js";
-import { JOURNAL_SUFFIX, journalFolder } from "./journal.js";
-import { ifPresent } from "./private-file.js";
+import { JOURNAL_SUFFIX, journalFolder, type JournalPlace } from "./journal.js";
 import { State, type StoredObject } from "./state.js";
 
 /** A journal that holds nothing beyond the recovered state, save creates of unknown outcome. */
@@ -21,7 +18,7 @@ export type Recovery = Readonly<{
   warnings: readonly Diagnostic[];
 }>;
 
-export type RecoveryPlace = Omit<JournalOwner, "lineage"> & Readonly<{ dataDir: string; cipher: Cipher }>;
+export type RecoveryPlace = Omit<JournalOwner, "lineage"> & JournalPlace;
 
 const listed = (names: readonly string[]): string => names.map((name) => `  ${name}`).join("\n");
 
@@ -102,12 +99,12 @@ function findCheckpoint(records: readonly JournalRecord[], state: State, plain: 
 }
 
 /** Newest first. One that its run has just removed is left out. */
-async function* journalsIn(dataDir: string): AsyncGenerator<Readonly<{ path: string; bytes: Buffer }>> {
+async function* journalsIn({ disk, dataDir }: JournalPlace): AsyncGenerator<Readonly<{ path: string; bytes: Buffer }>> {
   const folder = journalFolder(dataDir);
-  const names = ((await ifPresent(readdir(folder))) ?? []).filter((name) => name.endsWith(JOURNAL_SUFFIX));
+  const names = (await disk.list(folder)).filter((name) => name.endsWith(JOURNAL_SUFFIX));
   for (const name of names.sort().reverse()) {
     const path = join(folder, name);
-    const bytes = await ifPresent(readFile(path));
+    const bytes = await disk.read(path);
     if (bytes) yield { path, bytes };
   }
 }
@@ -121,7 +118,7 @@ export async function recover(state: State, plain: Buffer | undefined, place: Re
   const warnings: Diagnostic[] = [];
   const unknown = new Set<string>();
   let changed = false;
-  for await (const { path, bytes } of journalsIn(place.dataDir)) {
+  for await (const { path, bytes } of journalsIn(place)) {
     const header = decodeHeader(bytes, path);
     if (header === "damaged") warnings.push(unreadable(path, 1));
     if (header === "damaged" || header === "torn") continue;

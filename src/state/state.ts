@@ -1,6 +1,7 @@
 import { objectKey, type InstanceAddress } from "../addresses/instance.js";
 import type { ProviderAddress } from "../addresses/provider.js";
 import type { Path, Value } from "../values/value.js";
+import { cloneSections, type Sections } from "./sections.js";
 
 /** Fields that rewild does not know, as JSON text by name. They are written back as they came. */
 export type UnknownFields = ReadonlyMap<string, string>;
@@ -56,6 +57,8 @@ export class State {
   objects = new Map<string, StoredObject>();
   outputs = new Map<string, StoredOutput>();
   checks: readonly CheckResult[] | undefined;
+  /** Read with `entriesOf`, and changed by an edit. */
+  sections: Sections = new Map();
   unknownFields: UnknownFields | undefined;
   /** The unknown fields of whole resources, by `formatResource`. */
   resourceFields: ReadonlyMap<string, UnknownFields> | undefined;
@@ -65,7 +68,11 @@ export class State {
   }
 
   clone(): State {
-    return Object.assign(new State(), this, { objects: new Map(this.objects), outputs: new Map(this.outputs) });
+    return Object.assign(new State(), this, {
+      objects: new Map(this.objects),
+      outputs: new Map(this.outputs),
+      sections: cloneSections(this.sections),
+    });
   }
 }
 

@@ -1,6 +1,7 @@
 import { cpSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { NO_ENCRYPTION } from "../../src/state/cipher.js";
+import { systemDisk } from "../../src/state/disk.js";
 import { parseState } from "../../src/state/format.js";
 import { recover } from "../../src/state/recovery.js";
 import { keysOf, object, PATIENT, scratch, stateText, textOf, type Scratch } from "./support.js";
@@ -55,7 +56,13 @@ test("every prefix of a journal recovers all that had finished, and names all th
   const copy = killed(stack);
   const [name] = journalsIn(copy);
   const journal = readFileSync(copy.path(name));
-  const place = { dataDir: copy.path(".terraform"), cipher: NO_ENCRYPTION, backend: "local", workspace: "default" };
+  const place = {
+    disk: systemDisk,
+    dataDir: copy.path(".terraform"),
+    cipher: NO_ENCRYPTION,
+    backend: "local",
+    workspace: "default",
+  };
   for (let size = 0; size <= journal.length; size++) {
     copy.write(name, journal.subarray(0, size));
     const state = parseState(base.toString(), "s");

@@ -41,8 +41,10 @@ test("history-1 is read, newest first, both plain and encrypted", async () => {
 });
 
 test("a journal of a later format stops the run, and leaves no lock", async () => {
-  const stack = scratch({ [`${JOURNALS}/1-a.journal`]: '{"rewild_journal":2}\n' });
-  await expect(stack.session()).rejects.toThrow(/1-a.journal has format version 2, and this rewild reads version 1/);
+  const stack = scratch({ [`${JOURNALS}/1-a.journal`]: '{"rewild_journal":3}\n' });
+  await expect(stack.session()).rejects.toThrow(
+    /1-a.journal has format version 3, and this rewild reads up to version 2/,
+  );
   rmSync(stack.path(JOURNALS), { recursive: true });
   expect((await stack.session()).exists).toBe(false);
 });

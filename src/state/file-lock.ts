@@ -3,15 +3,18 @@ import { constants } from "node:os";
 import type Koffi from "koffi";
 import { fail, messageOf } from "../base/diagnostic.js";
 
-/** `F_OFD_SETLK`, `F_WRLCK`, and where `l_type` is in a `struct flock`. Its other fields are zero: the whole file. */
-const PLATFORMS: Partial<Record<NodeJS.Platform, { command: number; writeLock: number; typeOffset: number }>> = {
-  linux: { command: 37, writeLock: 1, typeOffset: 0 },
-  darwin: { command: 90, writeLock: 3, typeOffset: 20 },
+/** `F_OFD_SETLK`, `F_RDLCK`, `F_WRLCK`, and where `l_type` is in a `struct flock`. Its other fields are zero: the whole file. */
+const PLATFORMS: Partial<
+  Record<NodeJS.Platform, { command: number; read: number; write: number; typeOffset: number }>
+> = {
+  linux: { command: 37, read: 0, write: 1, typeOffset: 0 },
+  darwin: { command: 90, read: 1, write: 3, typeOffset: 20 },
 };
 
 const FLOCK_SIZE = 32;
 
-type TryLock = (descriptor: number) => boolean;
+type LockKind = "read" | "write";
+type TryLock = (descriptor: number, kind: LockKind) => boolean;
 
 let loaded: TryLock | undefined;
 
@@ -37,8 +40,8 @@ function load(): TryLock {
   const koffi = loadKoffi();
   const fcntl = koffi.load(null).func("int fcntl(int, int, ...)");
   const request = Buffer.alloc(FLOCK_SIZE);
-  request.writeInt16LE(platform.writeLock, platform.typeOffset);
-  return (descriptor) => {
+  return (descriptor, kind) => {
+    request.writeInt16LE(platform[kind], platform.typeOffset);
     if (fcntl(descriptor, platform.command, "void *", request) === 0) return true;
     const errno = koffi.errno();
     if (errno === constants.errno.EAGAIN || errno === constants.errno.EACCES) return false;
@@ -51,6 +54,6 @@ function load(): TryLock {
  * The stock engines' lock is a POSIX write lock, which Node does not offer. This kind conflicts with theirs, but belongs
  * to the descriptor: it keeps two runs in one process apart, and survives other reads of the file.
  */
-export function tryLock(descriptor: number): boolean {
-  return (loaded ??= load())(descriptor);
+export function tryLock(descriptor: number, kind: LockKind = "write"): boolean {
+  return (loaded ??= load())(descriptor, kind);
 }
