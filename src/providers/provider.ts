@@ -33,6 +33,9 @@ export interface ProviderSchema {
   typeNames(mode: ResourceMode): readonly string[];
   /** What identifies an object of a managed type. An attribute is `required` when an import must give it. */
   identity(type: string): ResourceSchema | undefined;
+  /** The arguments by which the objects of a managed type are listed; nothing if they cannot be. */
+  list(type: string): ResourceSchema | undefined;
+  listNames(): readonly string[];
   function(name: string): FunctionSignature | undefined;
   functionNames(): readonly string[];
 }
@@ -95,6 +98,21 @@ export type PlannedObject = AppliedObject & Readonly<{ replacePaths: readonly Pa
 export type ImportKey = Readonly<{ id: string } | { identity: Value }>;
 export type Imported = Readonly<{ objects: readonly (RemoteObject & { type: string })[] }>;
 
+export type ListRequest = Readonly<{
+  type: string;
+  config: Value;
+  /** Asks for each object's attributes as well as its identity. */
+  withObjects: boolean;
+  limit: number;
+  /** Ends the listing early, with an error. */
+  signal?: AbortSignal;
+}>;
+
+export type ListedObject = Readonly<{ identity: Identity; displayName: string; value?: Value }>;
+
+/** With an error in the reply, `objects` are those that came, and there may be others. */
+export type Listed = Readonly<{ objects: readonly ListedObject[] }>;
+
 /** An object as state has it under its former provider and type. */
 export type MoveSource = Readonly<{ source: ProviderSource; type: string; object: RawObject }>;
 
@@ -118,6 +136,8 @@ export interface Provider {
   move(from: MoveSource, type: string): Promise<Reply<RemoteObject>>;
   /** `address` lets the built-in provider choose the key for an encrypted remote state. */
   readData(type: string, config: Value, meta?: Value, address?: string): Promise<Reply<{ value: Value }>>;
+  validateList(request: ListRequest): Promise<Reply>;
+  list(request: ListRequest): Promise<Reply<Listed>>;
   openEphemeral(type: string, config: Value): Promise<Reply<OpenedEphemeral>>;
   renewEphemeral(type: string, lease: EphemeralLease): Promise<Reply<EphemeralLease>>;
   closeEphemeral(type: string, lease: EphemeralLease): Promise<Reply>;

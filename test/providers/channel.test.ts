@@ -13,9 +13,9 @@ import {
 
 const HEADERS = { ":status": 200, "content-type": "application/grpc" };
 
-function reply(stream: ServerHttp2Stream, body: Buffer) {
+function reply(stream: ServerHttp2Stream, body: Buffer, status = "0") {
   stream.respond(HEADERS, { waitForTrailers: true });
-  stream.on("wantTrailers", () => stream.sendTrailers({ "grpc-status": "0" })).end(body);
+  stream.on("wantTrailers", () => stream.sendTrailers({ "grpc-status": status })).end(body);
 }
 
 /** Node's own HTTP/2 server is the peer, so that the framing is checked by an implementation other than Go's too. */
@@ -35,7 +35,8 @@ async function serve(handle: (stream: ServerHttp2Stream, body: Buffer) => void, 
     server.close();
   });
   await channel.ready;
-  return (request: Uint8Array) => new Promise<Answer>((resolve) => channel.call("/test/Echo", request, resolve));
+  const call = (request: Uint8Array) => new Promise<Answer>((resolve) => channel.call("/test/Echo", request, resolve));
+  return Object.assign(call, { stream: (signal?: AbortSignal) => channel.stream("/test/List", Buffer.of(1), signal) });
 }
 
 test.each([
@@ -77,4 +78,31 @@ test("a request over the limit is refused", async () => {
   expect(await call(new Uint8Array(MAX_MESSAGE_BYTES + 1))).toMatchObject({
     message: expect.stringMatching(/256 MiB/),
   });
+});
+
+const framed = (...texts: string[]) =>
+  Buffer.concat(
+    texts.map((text) => Buffer.concat([Buffer.of(0, 0, 0, text.length >> 8, text.length & 255), Buffer.from(text)])),
+  );
+
+test.each([
+  ["no message", framed(), "0", [], undefined],
+  ["many messages", framed("a", "", "b".repeat(40_000)), "0", ["a", "", "b".repeat(40_000)], undefined],
+  ["an error after a message", framed("a"), "7", ["a"], 7],
+  ["a last message cut short", framed("a", "bc").subarray(0, -1), "0", ["a"], 2],
+])("a stream with %s gives what came, and says whether that is all", async (_name, body, status, texts, failed) => {
+  const call = await serve((stream) => reply(stream, body, status));
+  const { messages, failure } = await call.stream();
+  expect([messages.map(String), failure?.status]).toEqual([texts, failed]);
+});
+
+test("a cancelled stream fails, and is closed at the server", async () => {
+  const cancel = new AbortController();
+  let closed: Promise<unknown> | undefined;
+  const call = await serve((stream) => {
+    closed = new Promise((resolve) => stream.on("close", resolve));
+    cancel.abort();
+  });
+  expect((await call.stream(cancel.signal)).failure?.status).toBe(1);
+  await closed;
 });

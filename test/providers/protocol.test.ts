@@ -24,7 +24,7 @@ const REPEATED = 3;
 
 test.each([
   ["null", 5],
-  ["kubernetes", 6],
+  ["helm", 6],
 ] as const)("%s agrees with every field of protocol %i", async (name, protocol) => {
   const options = { dir: scratch(), env: {}, watchLog: false, signal: new AbortController().signal };
   const plugin = await launch(binary(source(name)), options);

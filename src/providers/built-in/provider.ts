@@ -11,6 +11,8 @@ import type {
   EphemeralLease,
   Imported,
   ImportKey,
+  Listed,
+  ListRequest,
   MoveSource,
   OpenedEphemeral,
   PlanChangeRequest,
@@ -47,6 +49,8 @@ export const BUILT_IN_SCHEMA: ProviderSchema = {
   resource: (mode, type) => RESOURCES[mode].get(type),
   typeNames: (mode) => [...RESOURCES[mode].keys()],
   identity: () => undefined,
+  list: () => undefined,
+  listNames: () => [],
   function: (name) => BUILT_IN_FUNCTIONS.get(name),
   functionNames: () => [...BUILT_IN_FUNCTIONS.keys()],
 };
@@ -152,6 +156,14 @@ export class BuiltInProvider implements Provider {
   readData(type: string, config: Value, _meta?: Value, address?: string): Promise<Reply<{ value: Value }>> {
     if (type !== REMOTE_STATE_TYPE) return reply(NO_OBJECT, unknownType(type));
     return readRemoteOutputs(unmarkDeep(config), this.readRemoteState, address);
+  }
+
+  validateList({ type }: ListRequest): Promise<Reply> {
+    return reply({}, unknownType(type));
+  }
+
+  list({ type }: ListRequest): Promise<Reply<Listed>> {
+    return reply({ objects: [] }, unknownType(type));
   }
 
   openEphemeral(type: string): Promise<Reply<OpenedEphemeral>> {

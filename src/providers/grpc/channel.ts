@@ -21,6 +21,8 @@ import { decodeHeaders, encodeHeaders } from "./hpack.js";
 export const MAX_MESSAGE_BYTES = 256 * 1024 * 1024;
 
 export const UNIMPLEMENTED = 12;
+const OK = 0;
+const CANCELLED = 1;
 const UNKNOWN = 2;
 const RESOURCE_EXHAUSTED = 8;
 /** Not a gRPC status: the connection ended before the answer. */
@@ -35,10 +37,14 @@ export class CallFailure {
 
 export type Answer = Buffer | CallFailure;
 
+/** The whole messages of a streaming call, and why it ended early if it did. */
+export type Streamed = Readonly<{ messages: readonly Buffer[]; failure?: CallFailure }>;
+
 const PREFACE = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
 const HEADER_TABLE_SIZE = 1;
 const MAX_CONCURRENT_STREAMS = 3;
 const INITIAL_WINDOW_SIZE = 4;
+const CANCEL_STREAM = 8;
 const DEFAULT_WINDOW = 65_535;
 const RECEIVE_WINDOW = 2 ** 30;
 const PREFIX_SIZE = 5;
@@ -53,8 +59,8 @@ type Stream = {
   readonly headers: Buffer;
   readonly request: Uint8Array;
   readonly done: (answer: Answer) => void;
-  /** Keeps no answer, however much comes. */
-  readonly discards: boolean;
+  /** How many messages answer it. `ignored` keeps none, however much comes. */
+  readonly answers: "one" | "many" | "ignored";
   /** Counts the prefix too. */
   sent: number;
   window: number;
@@ -71,7 +77,7 @@ function uint32(value: number): Buffer {
 const setting = (id: number, value: number): Buffer => Buffer.concat([Buffer.of(0, id), uint32(value)]);
 
 /**
- * Unary gRPC calls on one connection. It frames HTTP/2 itself, because `node:http2` makes a duplex stream and three
+ * gRPC calls on one connection. It frames HTTP/2 itself, because `node:http2` makes a duplex stream and three
  * header objects for each call, which would be most of the engine's cost for a resource.
  */
 export class Channel {
@@ -120,12 +126,27 @@ export class Channel {
   /** `done` is called once. */
   call(path: string, request: Uint8Array, done: (answer: Answer) => void): void {
     if (request.length > MAX_MESSAGE_BYTES) done(TOO_LARGE);
-    else this.open(path, request, done, false);
+    else this.open(path, request, done, "one");
+  }
+
+  /** Calls a method that answers with any number of messages. `signal` ends it early. */
+  stream(path: string, request: Uint8Array, signal?: AbortSignal): Promise<Streamed> {
+    const cancelled = new CallFailure(CANCELLED, "the call was cancelled");
+    if (this.failure || signal?.aborted) return Promise.resolve({ messages: [], failure: this.failure ?? cancelled });
+    return new Promise((resolve) => {
+      const cancel = (): void => stream && this.cancel(stream, cancelled);
+      const done = (end: Answer): void => {
+        signal?.removeEventListener("abort", cancel);
+        resolve(messagesIn(stream?.chunks ?? [], end));
+      };
+      const stream = this.open(path, request, done, "many");
+      signal?.addEventListener("abort", cancel);
+    });
   }
 
   /** Calls a streaming method only so that its server never blocks. */
   drain(path: string): void {
-    this.open(path, EMPTY, () => {}, true);
+    this.open(path, EMPTY, () => {}, "ignored");
   }
 
   close(reason: string): void {
@@ -139,11 +160,23 @@ export class Channel {
     for (const stream of unanswered) stream.done(this.failure);
   }
 
-  private open(path: string, request: Uint8Array, done: Stream["done"], discards: boolean): void {
-    if (this.failure) return done(this.failure);
+  private open(
+    path: string,
+    request: Uint8Array,
+    done: Stream["done"],
+    answers: Stream["answers"],
+  ): Stream | undefined {
+    if (this.failure) return void done(this.failure);
     const headers = this.headersFor(path);
-    const stream: Stream = { id: 0, headers, request, done, discards, sent: 0, window: 0, chunks: [], received: 0 };
+    const stream: Stream = { id: 0, headers, request, done, answers, sent: 0, window: 0, chunks: [], received: 0 };
     if (!this.send(stream)) this.waiting.push(stream);
+    return stream;
+  }
+
+  private cancel(stream: Stream, why: CallFailure): void {
+    this.waiting = this.waiting.filter((other) => other !== stream);
+    if (stream.id !== 0) this.writer.frame(RST_STREAM, 0, stream.id, uint32(CANCEL_STREAM));
+    this.finish(stream, why);
   }
 
   private headersFor(path: string): Buffer {
@@ -216,7 +249,7 @@ export class Channel {
       case CONTINUATION:
         if (!stream || !(type === HEADERS ? flags & END_STREAM : this.trailers)) return;
         // A unary call sends its message only when it succeeds, so the trailers matter only without one.
-        if (stream.received > 0) return this.finish(stream, messageIn(stream));
+        if (stream.answers === "one" && stream.received > 0) return this.finish(stream, messageIn(stream));
         (this.trailers ??= []).push(Buffer.from(bytes.subarray(start, end)));
         if (flags & END_HEADERS) {
           this.finish(stream, failureIn(Buffer.concat(this.trailers)));
@@ -243,9 +276,9 @@ export class Channel {
 
   private onData(stream: Stream, bytes: Buffer, start: number, end: number): void {
     if (start === end) return;
-    if (stream.discards) return this.writer.frame(WINDOW_UPDATE, 0, stream.id, uint32(end - start));
+    if (stream.answers === "ignored") return this.writer.frame(WINDOW_UPDATE, 0, stream.id, uint32(end - start));
     stream.received += end - start;
-    if (stream.received > MAX_MESSAGE_BYTES + PREFIX_SIZE) return this.finish(stream, TOO_LARGE);
+    if (stream.received > MAX_MESSAGE_BYTES + PREFIX_SIZE) return this.cancel(stream, TOO_LARGE);
     const chunk = Buffer.allocUnsafe(end - start);
     bytes.copy(chunk, 0, start, end);
     stream.chunks.push(chunk);
@@ -276,6 +309,21 @@ function messageIn({ chunks, received }: Stream): Answer {
   const bytes = (chunks.length === 1 ? chunks[0] : undefined) ?? Buffer.concat(chunks);
   const whole = received >= PREFIX_SIZE && bytes[0] === 0 && bytes.readUInt32BE(1) === received - PREFIX_SIZE;
   return whole ? bytes.subarray(PREFIX_SIZE) : new CallFailure(UNKNOWN, "the answer is not one whole message");
+}
+
+/** `end` is the status that closed the stream. */
+function messagesIn(chunks: readonly Buffer[], end: Answer): Streamed {
+  const bytes = Buffer.concat(chunks);
+  const messages: Buffer[] = [];
+  let at = 0;
+  while (at + PREFIX_SIZE <= bytes.length && bytes[at] === 0) {
+    const next = at + PREFIX_SIZE + bytes.readUInt32BE(at + 1);
+    if (next > bytes.length) break;
+    messages.push(bytes.subarray(at + PREFIX_SIZE, next));
+    at = next;
+  }
+  if (end instanceof CallFailure && end.status !== OK) return { messages, failure: end };
+  return at === bytes.length ? { messages } : { messages, failure: new CallFailure(UNKNOWN, "a message is cut short") };
 }
 
 function failureIn(trailers: Buffer): CallFailure {

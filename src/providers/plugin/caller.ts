@@ -9,7 +9,7 @@ import { METHODS, type Method, type WireDiagnostic } from "./protocol.js";
 import type { RawSchema } from "./schema.js";
 import { diagnosticsFromWire } from "./wire.js";
 
-type Common = Readonly<{ diagnostics?: WireDiagnostic[]; deferred?: Uint8Array }>;
+type Common = Readonly<{ diagnostics?: WireDiagnostic[]; diagnostic?: WireDiagnostic[]; deferred?: Uint8Array }>;
 type Named = Readonly<{ name: string }>;
 
 const EMPTY = new Uint8Array();
@@ -36,11 +36,7 @@ export class Caller {
     try {
       encoded = method.request.encode(request());
     } catch (error) {
-      const diagnostics =
-        error instanceof DiagnosticError
-          ? error.diagnostics.map(({ summary, detail }) => providerError(summary, detail))
-          : [providerError("Invalid value for the provider", `It does not fit the schema: ${messageOf(error)}`)];
-      return Promise.resolve({ ...fallback, diagnostics });
+      return Promise.resolve({ ...fallback, diagnostics: describeUnsent(error) });
     }
     this.callCount++;
     this.inFlight++;
@@ -51,6 +47,28 @@ export class Caller {
         else resolve(this.answered(method, fallback, result, answer));
       });
     });
+  }
+
+  /** For a method that answers with many messages. Each gives a reply, and so does a stream that ends badly. */
+  async stream<Request, Response extends object, Result extends object>(
+    method: Method<Request, Response>,
+    fallback: Result,
+    request: () => Request,
+    result: (response: Response) => NoInfer<Result>,
+    signal?: AbortSignal,
+  ): Promise<Reply<Result>[]> {
+    let encoded: Uint8Array;
+    try {
+      encoded = method.request.encode(request());
+    } catch (error) {
+      return [{ ...fallback, diagnostics: describeUnsent(error) }];
+    }
+    this.callCount++;
+    this.inFlight++;
+    const { messages, failure } = await this.plugin.channel.stream(method.paths[this.plugin.protocol], encoded, signal);
+    if (--this.inFlight === 0) this.onIdle?.();
+    const replies = messages.map((message) => this.answered(method, fallback, result, message));
+    return failure ? [...replies, await this.unanswered(method, fallback, failure)] : replies;
   }
 
   /** Settles when no call is in flight, and no answer has led straight to another call. */
@@ -70,7 +88,7 @@ export class Caller {
     let diagnostics: readonly ProviderDiagnostic[] = [];
     try {
       const response: Response & Common = method.response.decode(answer);
-      diagnostics = diagnosticsFromWire(response.diagnostics);
+      diagnostics = diagnosticsFromWire(response.diagnostics ?? response.diagnostic);
       if (response.deferred) throw new Error("it puts the work off, which rewild did not allow");
       return Object.assign(result(response), { diagnostics });
     } catch (error) {
@@ -84,6 +102,12 @@ export class Caller {
     const lost = failure.status === DISCONNECTED || (failure.status !== UNIMPLEMENTED && changesThings(method));
     return { ...fallback, diagnostics: [await explain(this.source, this.plugin, method.name, failure)], lost };
   }
+}
+
+function describeUnsent(error: unknown): ProviderDiagnostic[] {
+  return error instanceof DiagnosticError
+    ? error.diagnostics.map(({ summary, detail }) => providerError(summary, detail))
+    : [providerError("Invalid value for the provider", `It does not fit the schema: ${messageOf(error)}`)];
 }
 
 const changesThings = ({ name }: Named): boolean => name === METHODS.apply.name;

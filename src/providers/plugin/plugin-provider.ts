@@ -9,6 +9,8 @@ import type {
   Identity,
   Imported,
   ImportKey,
+  Listed,
+  ListRequest,
   MoveSource,
   OpenedEphemeral,
   PlanChangeRequest,
@@ -23,6 +25,7 @@ import type {
 import { hasFailed, providerError } from "../reply.js";
 import { Caller } from "./caller.js";
 import { callFunction } from "./function-call.js";
+import { listObjects, validateList } from "./list-call.js";
 import type { Plugin } from "./plugin.js";
 import { METHODS } from "./protocol.js";
 import { ValueCoder } from "./value-coder.js";
@@ -255,6 +258,14 @@ export class PluginProvider implements Provider {
       }),
       (response) => ({ value: this.coder.decode("data", typeName, response.state) }),
     );
+  }
+
+  validateList(request: ListRequest): Promise<Reply> {
+    return validateList(this.caller, this.coder, request);
+  }
+
+  list(request: ListRequest): Promise<Reply<Listed>> {
+    return listObjects(this.caller, this.coder, this.schema.identity(request.type), request);
   }
 
   openEphemeral(typeName: string, config: Value): Promise<Reply<OpenedEphemeral>> {

@@ -65,6 +65,7 @@ export const METHODS = {
       serverCapabilities: [6, message({ planDestroy: [1, bool], getProviderSchemaOptional: [2, bool] })],
       functions: [7, entries(undecoded)],
       ephemeralResourceSchemas: [8, entries(undecoded)],
+      listResourceSchemas: [9, entries(undecoded)],
     }),
     "GetSchema",
   ),
@@ -198,6 +199,21 @@ export const METHODS = {
       clientCapabilities: [4, capabilities],
     }),
     message({ state: [1, dynamic], diagnostics: [2, diagnostics], deferred: [3, undecoded] }),
+  ),
+  validateList: method(
+    "ValidateListResourceConfig",
+    message({ typeName: [1, string], config: [2, dynamic], includeResourceObject: [3, dynamic], limit: [4, dynamic] }),
+    verdict,
+  ),
+  list: method(
+    "ListResource",
+    message({ typeName: [1, string], config: [2, dynamic], includeResourceObject: [3, bool], limit: [4, integer] }),
+    message({
+      identity: [1, identity],
+      displayName: [2, string],
+      resourceObject: [3, dynamic],
+      diagnostic: [4, diagnostics],
+    }),
   ),
   openEphemeral: method(
     "OpenEphemeralResource",

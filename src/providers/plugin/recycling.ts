@@ -9,6 +9,8 @@ import type {
   EphemeralLease,
   Imported,
   ImportKey,
+  Listed,
+  ListRequest,
   MoveSource,
   OpenedEphemeral,
   PlanChangeRequest,
@@ -116,6 +118,14 @@ export class RecyclingProvider implements Provider {
 
   readData(type: string, config: Value, meta?: Value): Promise<Reply<{ value: Value }>> {
     return this.use().readData(type, config, meta);
+  }
+
+  validateList(request: ListRequest): Promise<Reply> {
+    return this.use().validateList(request);
+  }
+
+  list(request: ListRequest): Promise<Reply<Listed>> {
+    return this.use().list(request);
   }
 
   async openEphemeral(type: string, config: Value): Promise<Reply<OpenedEphemeral>> {

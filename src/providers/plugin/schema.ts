@@ -57,6 +57,7 @@ export class PluginSchema implements ProviderSchema {
   private readonly protocol: Protocol;
   private readonly resources: Readonly<Record<ResourceMode, LazyTable<ResourceSchema>>>;
   private readonly identities: LazyTable<ResourceSchema>;
+  private readonly lists: LazyTable<ResourceSchema>;
   private readonly functions: LazyTable<FunctionSignature>;
 
   constructor(raw: RawSchema) {
@@ -75,6 +76,7 @@ export class PluginSchema implements ProviderSchema {
     };
     const { identitySchemas } = METHODS.identitySchemas.response.decode(raw.identities);
     this.identities = new LazyTable(identitySchemas, decodeIdentity);
+    this.lists = new LazyTable(response.listResourceSchemas, decode);
     this.functions = new LazyTable(response.functions, decodeFunction);
   }
 
@@ -88,6 +90,14 @@ export class PluginSchema implements ProviderSchema {
 
   identity(type: string): ResourceSchema | undefined {
     return this.identities.get(type);
+  }
+
+  list(type: string): ResourceSchema | undefined {
+    return this.lists.get(type);
+  }
+
+  listNames(): readonly string[] {
+    return this.lists.names();
   }
 
   function(name: string): FunctionSignature | undefined {

@@ -42,6 +42,12 @@ export class ValueCoder {
     return valueToWire(identity, schema.block.type);
   }
 
+  encodeListConfig(type: string, config: Value): WireValue {
+    const schema = this.schema.list(type);
+    if (!schema) fail("provider-error", "Invalid resource type", `${this.source} cannot list ${type}.`);
+    return valueToWire(config, schema.block.type);
+  }
+
   decode(mode: ResourceMode, type: string, wire: WireValue | undefined): Value {
     return valueFromWire(wire, this.resource(mode, type).block.type);
   }
