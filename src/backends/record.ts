@@ -16,6 +16,16 @@ import { conformSettings, isUnset } from "./settings.js";
 /** What `init` recorded: all the backend's settings, and a hash of those that the block itself gave. */
 export type BackendRecord = Readonly<{ type: string; settings: Value; hash: number }>;
 
+/** OpenTofu 1.11 cannot read a record that has these, so they are recorded only when they are set. */
+const NEWER_SETTINGS = ["ado_service_connection_id"];
+
+function withoutNewer(settings: Value): Value {
+  if (settings.kind !== "object") return settings;
+  return objectValue(
+    [...settings.entries].filter(([name, value]) => !NEWER_SETTINGS.includes(name) || !isUnset(value)),
+  );
+}
+
 const recordPath = (dataDir: string): string => join(dataDir, "terraform.tfstate");
 
 const field = (json: Json | undefined, name: string): Json | undefined =>
@@ -44,18 +54,24 @@ export async function readBackendRecord(dataDir: string): Promise<BackendRecord 
 
 /** Without a record, the file says that the default local state is in use. */
 export async function writeBackendRecord(dataDir: string, record: BackendRecord | undefined): Promise<void> {
-  const backend = record && { type: record.type, config: parseJson(valueToJson(record.settings)), hash: record.hash };
+  const backend = record && {
+    type: record.type,
+    config: parseJson(valueToJson(withoutNewer(record.settings))),
+    hash: record.hash,
+  };
   const modules = [{ path: ["root"], outputs: {}, resources: {}, depends_on: [] }];
   const file = { version: 3, serial: 1, lineage: randomUUID(), backend, modules };
   await writePrivateFile(recordPath(dataDir), `${writeJson(file, "    ")}\n`);
 }
 
 /** The stock hash of a backend block. It is a CRC-32, which is what a gzip trailer starts with. */
-export function hashBlock(type: string, block: Value): number {
+function stockHash(type: string, block: Value): number {
   return gzipSync(orderKey(tupleValue([stringValue(type), block])))
     .subarray(-8)
     .readUInt32LE();
 }
+
+export const hashBlock = (type: string, block: Value): number => stockHash(type, withoutNewer(block));
 
 /** The block as the engine that wrote `recorded` would decode it: with that engine's attributes, not rewild's. */
 function inShapeOf(recorded: Value | undefined, block: Value): Value {
@@ -71,7 +87,7 @@ function inShapeOf(recorded: Value | undefined, block: Value): Value {
 /** Whether the block is as it was when the record was made, or at least comes to the same settings. */
 export function recordMatches(record: BackendRecord, type: string, schema: BlockSchema, block: Value): boolean {
   if (record.type !== type) return false;
-  const hashes = [block, inShapeOf(record.settings, block)].map((form) => hashBlock(type, form));
+  const hashes = [hashBlock(type, block), stockHash(type, inShapeOf(record.settings, block))];
   return hashes.includes(record.hash) || sameSettings(type, schema, record.settings, block);
 }
 

@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { codeOf, DiagnosticError, fail, messageOf } from "../base/diagnostic.js";
 import type { HttpOptions } from "../base/http/client.js";
+import { allowSlowConnections } from "../base/http/connecting.js";
 import type { Tls } from "../base/http/tls.js";
 import { homeOf } from "../config/cli-config.js";
 import { parseJson } from "../config/json.js";
@@ -106,7 +107,9 @@ export class Calls {
   constructor(
     private readonly describe: (error: unknown) => string | undefined = () => undefined,
     private readonly limitMs = CALL_LIMIT_MS,
-  ) {}
+  ) {
+    allowSlowConnections();
+  }
 
   secret<T extends string | undefined>(text: T): T {
     if (text && text.length >= SHORTEST_SECRET) this.secrets.add(text).add(encodeURIComponent(text));

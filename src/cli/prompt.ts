@@ -29,7 +29,8 @@ function nextLine(lines: AsyncIterator<string, unknown>, signal: AbortSignal): P
 /** With `terminal` set and nowhere to echo to, readline turns echo off, and then has to pass Ctrl-C on itself. */
 function openKeyboard(secret: boolean): Interface {
   const keyboard = createInterface({ input: process.stdin, terminal: secret });
-  return keyboard.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
+  // On Windows a signal that is sent ends the process whatever listens, so the listeners are called directly.
+  return keyboard.on("SIGINT", () => process.emit("SIGINT", "SIGINT") || process.kill(process.pid, "SIGINT"));
 }
 
 /** Gives the line typed, or undefined at the end of input or on an interrupt. Questions are put one at a time. */

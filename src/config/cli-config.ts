@@ -52,13 +52,19 @@ const METHOD_SETTINGS = ["include", "exclude", "download_retry_count"];
 /** `NAMESPACE/TYPE` or `HOST/NAMESPACE/TYPE`, where a part is either a name or `*`. */
 const PROVIDER_PATTERN = /^(?:(?:\*|[^*/\s]+)\/){1,2}(?:\*|[^*/\s]+)$/;
 
+/** What `~` stands for. */
 export function homeOf(env: Environment): string {
+  return (process.platform === "win32" ? env.USERPROFILE : env.HOME) ?? homedir();
+}
+
+/** Where the stock engines keep their own files. */
+export function settingsHomeOf(env: Environment): string {
   return (process.platform === "win32" ? env.APPDATA : env.HOME) ?? homedir();
 }
 
 /** Where `login` keeps tokens, and where plugins may be put by hand. */
 export function userConfigDir(env: Environment): string {
-  const classic = join(homeOf(env), process.platform === "win32" ? "terraform.d" : ".terraform.d");
+  const classic = join(settingsHomeOf(env), process.platform === "win32" ? "terraform.d" : ".terraform.d");
   return env.XDG_CONFIG_HOME && !existsSync(classic) ? join(env.XDG_CONFIG_HOME, "opentofu") : classic;
 }
 
@@ -70,7 +76,7 @@ function configFiles(dir: string, env: Environment): string[] {
   const chosen = chosenFile(env);
   if (chosen) return [resolve(dir, chosen)];
   const names = process.platform === "win32" ? ["tofu.rc", "terraform.rc"] : [".tofurc", ".terraformrc"];
-  const candidates = names.map((name) => join(homeOf(env), name));
+  const candidates = names.map((name) => join(settingsHomeOf(env), name));
   if (env.XDG_CONFIG_HOME) candidates.push(join(env.XDG_CONFIG_HOME, "opentofu", "tofurc"));
   const extras = namesIn(userConfigDir(env)).filter((name) => /\.tfrc(\.json)?$/.test(name));
   return [...candidates.filter(existsSync).slice(0, 1), ...extras.map((name) => join(userConfigDir(env), name))];

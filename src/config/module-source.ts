@@ -49,7 +49,7 @@ function parseRegistry(address: string, subdir: string, defaultHost: string): Re
 /** Spells a shorthand out as the stock engines do, since the result is what modules.json records. */
 function expandShorthand(address: string): Omit<RemoteSource, "kind"> | undefined {
   const [base, query] = splitQuery(address);
-  if (/^[a-z][a-z\d+.-]*:\/\//i.test(base)) return { url: address, subdir: "" };
+  if (/^[a-z][a-z\d+.-]*(?:::[\w-]+)?:\/\//i.test(base)) return { url: address, subdir: "" };
 
   const [, site, repository = "", inside = ""] =
     /^(github\.com|bitbucket\.org)\/([^/]+\/[^/]+)(?:\/(.*))?$/.exec(base) ?? [];

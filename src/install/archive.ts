@@ -1,5 +1,5 @@
 import { createWriteStream } from "node:fs";
-import { mkdir } from "node:fs/promises";
+import { mkdir, open } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { crc32 } from "node:zlib";
@@ -57,6 +57,13 @@ async function extractTar(path: string, target: string): Promise<void> {
     return true;
   };
   extract({ file: path, cwd: target, strict: true, preserveOwner: false, sync: true, filter });
+}
+
+/** For an archive whose address does not tell. */
+export async function formatOfFile(path: string): Promise<ArchiveFormat> {
+  const file = await open(path);
+  const { buffer } = await file.read(Buffer.alloc(4), 0, 4).finally(() => file.close());
+  return buffer.toString("latin1") === "PK\x03\x04" ? "zip" : "tar";
 }
 
 /** `name` says where the archive came from. */

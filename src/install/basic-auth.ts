@@ -31,6 +31,7 @@ function basic({ login = "", password = "" }: Login): string {
 export function basicAuthorization(url: URL, env: Environment): string | undefined {
   if (url.username || url.password)
     return basic({ login: unescapeUrl(url.username), password: unescapeUrl(url.password) });
-  const found = findLogin(readIfPresent(env.NETRC || join(homeOf(env), ".netrc")) ?? "", url);
+  const path = env.NETRC || join(homeOf(env), process.platform === "win32" ? "_netrc" : ".netrc");
+  const found = findLogin(readIfPresent(path) ?? "", url);
   return found && basic(found);
 }

@@ -17,8 +17,9 @@ type Repository = Readonly<{ url: string; ref: string | null; depth: string | nu
 /** Nothing that git could take for an option, or would quote in pieces that hide a password from us, gets through. */
 function parseRepository(address: string): Repository {
   const [url = "", query = ""] = address.split(/\?(.*)/s);
-  if (!/^(?:https?|ssh|git|file):\/\/[^-]/.test(url)) {
-    fail("install-failed", FAILED, "A repository's address starts with https, http, ssh, git or file.");
+  // Any scheme will do, for remote helpers and `insteadOf`. One helper takes a region: codecommit::eu-west-1://NAME.
+  if (!/^[a-z][a-z\d+.-]*(?:::[a-z][\w-]*)?:\/\/[^-]/i.test(url)) {
+    fail("install-failed", FAILED, "A repository's address is a URL, such as https://example.com/infra.git.");
   }
   if ((url.startsWith("http") && !URL.canParse(url)) || url.includes("\0")) {
     fail("install-failed", FAILED, "The address is not a valid URL. A password in it must be percent-encoded.");

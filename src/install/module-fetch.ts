@@ -6,7 +6,7 @@ import { OPENTOFU_REGISTRY } from "../addresses/provider.js";
 import { fail, messageOf } from "../base/diagnostic.js";
 import { describeUrl, parseUrl } from "../base/http/url.js";
 import { joinSubdirs, parseModuleSource, type RemoteSource } from "../config/module-source.js";
-import { extractArchive, type ArchiveFormat } from "./archive.js";
+import { extractArchive, formatOfFile, type ArchiveFormat } from "./archive.js";
 import { basicAuthorization } from "./basic-auth.js";
 import { hashFile } from "./checksum.js";
 import { refuseStatus } from "./downloader.js";
@@ -30,6 +30,9 @@ const ALGORITHMS = new Map([
   [64, "sha256"],
   [128, "sha512"],
 ]);
+
+/** A registry may give the archive itself in place of a source address. */
+export type PackageLocation = RemoteSource | Readonly<{ kind: "archive"; url: URL; authorization?: string }>;
 
 /** The address that a server gives for a module, which may be relative to the server's own. */
 export function redirectedSource(location: string, from: URL): RemoteSource {
@@ -137,7 +140,17 @@ async function fetchOrRefer(
  * Puts the package at `target`, whose parent is a private directory.
  * Gives the subdirectory in it that the address means.
  */
-export async function fetchPackage(first: RemoteSource, target: string, installation: Installation): Promise<string> {
+export async function fetchPackage(
+  first: PackageLocation,
+  target: string,
+  installation: Installation,
+): Promise<string> {
+  if (first.kind === "archive") {
+    const path = join(dirname(target), "archive");
+    await installation.services.http.download(first.url, path, first);
+    await extractArchive(await formatOfFile(path), path, target, describeUrl(first.url));
+    return "";
+  }
   let source = first;
   for (let step = 0; step < MAX_INDIRECTIONS; step++) {
     const next = await fetchOrRefer(source, target, installation);

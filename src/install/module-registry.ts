@@ -1,12 +1,27 @@
 // The module registry protocol.
 import { fail } from "../base/diagnostic.js";
-import { listField, parseJson, textField } from "../config/json.js";
-import type { RegistrySource, RemoteSource } from "../config/module-source.js";
+import type { HttpResponse } from "../base/http/client.js";
+import { fieldOf, listField, parseJson, textField } from "../config/json.js";
+import type { RegistrySource } from "../config/module-source.js";
 import { newestSatisfying, parseConstraints } from "../config/version.js";
-import { redirectedSource } from "./module-fetch.js";
-import type { Services } from "./services.js";
+import { redirectedSource, type PackageLocation } from "./module-fetch.js";
+import { invalidAnswer, linkIn, type Services } from "./services.js";
 
-export type ModuleRelease = Readonly<{ version: string; location: RemoteSource }>;
+export type ModuleRelease = Readonly<{ version: string; location: PackageLocation }>;
+
+async function locationIn(answer: HttpResponse, host: string, services: Services): Promise<PackageLocation> {
+  const data = parseJson(answer.body.toString());
+  const usesToken = fieldOf(data, "use_registry_credentials");
+  if (typeof usesToken !== "boolean") {
+    const location = textField(data, "location") || answer.headers["x-terraform-get"]?.toString();
+    return redirectedSource(location ?? "", answer.url);
+  }
+  const url = linkIn(data, "location", answer.url);
+  const authorization = usesToken ? await services.authorization(host) : undefined;
+  if (authorization && url.protocol !== "https:" && url.origin !== answer.url.origin)
+    invalidAnswer(answer.url, "gives an address that is not HTTPS, so the token cannot be sent there");
+  return { kind: "archive", url, authorization };
+}
 
 /** The newest release that meets the constraint, and where its package is. */
 export async function findRelease(
@@ -36,7 +51,5 @@ export async function findRelease(
       "Module not found",
       `The registry at ${host} lists ${id} ${version}, but has no download for it.`,
     );
-  const location =
-    textField(parseJson(answer.body.toString()), "location") || answer.headers["x-terraform-get"]?.toString();
-  return { version: version.replace(/^v/, ""), location: redirectedSource(location ?? "", answer.url) };
+  return { version: version.replace(/^v/, ""), location: await locationIn(answer, host, services) };
 }

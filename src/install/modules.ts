@@ -21,7 +21,7 @@ import {
 import { allModules, moduleAt } from "../config/tree.js";
 import { isIdentifier } from "../hcl/scanner.js";
 import { forEachAtOnce, type Installation } from "./installation.js";
-import { fetchPackage } from "./module-fetch.js";
+import { fetchPackage, type PackageLocation } from "./module-fetch.js";
 import { findRelease, type ModuleRelease } from "./module-registry.js";
 import { copyTree, linkInto, moveInto, removeAbandoned, replaceFile, withStaging } from "./staging.js";
 
@@ -63,8 +63,8 @@ class ModuleInstaller {
     return getOrCreate(this.releases, key, () => findRelease(source, constraint, this.installation.services));
   }
 
-  private async place(location: RemoteSource, root: string): Promise<string> {
-    const address = formatModuleSource(location);
+  private async place(location: PackageLocation, root: string): Promise<string> {
+    const address = location.kind === "archive" ? location.url.href : formatModuleSource(location);
     const earlier = this.packages.get(address);
     const stage = <T>(fill: (fresh: string) => Promise<T>): Promise<T> =>
       withStaging(join(this.installation.dataDir, "modules"), async (staging) => {

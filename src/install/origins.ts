@@ -1,8 +1,8 @@
 // Decides where each provider may come from.
 import { join, resolve } from "node:path";
 import { shortSource, type ProviderSource } from "../addresses/provider.js";
-import { fail } from "../base/diagnostic.js";
-import { homeOf, userConfigDir, type InstallMethod } from "../config/cli-config.js";
+import { fail, type Diagnostics } from "../base/diagnostic.js";
+import { settingsHomeOf, userConfigDir, type InstallMethod } from "../config/cli-config.js";
 import type { Environment } from "../config/files.js";
 import type { Installation } from "./installation.js";
 import { FilesystemMirror, NetworkMirror } from "./mirrors.js";
@@ -17,7 +17,7 @@ function matchesPattern(pattern: string, source: ProviderSource): boolean {
 }
 
 function impliedMirrorDirs(dir: string, env: Environment): string[] {
-  const home = homeOf(env);
+  const home = settingsHomeOf(env);
   const own = [join(dir, "terraform.d", "plugins"), join(userConfigDir(env), "plugins")];
   if (process.platform === "win32") return [...own, join(home, "HashiCorp", "Terraform", "plugins")];
   if (process.platform === "darwin") {
@@ -28,10 +28,14 @@ function impliedMirrorDirs(dir: string, env: Environment): string[] {
   return [...own, ...data.flatMap((top) => ["opentofu", "terraform"].map((name) => join(top, name, "plugins")))];
 }
 
-function open({ kind, location, retries }: InstallMethod, { services, cliConfig, env }: Installation): PackageOrigin {
+function open(
+  { kind, location, retries }: InstallMethod,
+  { services, cliConfig, env }: Installation,
+  diagnostics: Diagnostics,
+): PackageOrigin {
   switch (kind) {
     case "direct":
-      return new ProviderRegistry(services, env, retries ?? cliConfig.downloadRetries);
+      return new ProviderRegistry(services, env, retries ?? cliConfig.downloadRetries, diagnostics);
     case "filesystem_mirror":
       return new FilesystemMirror(location);
     case "network_mirror":
@@ -50,16 +54,17 @@ export function originsOf(
   source: ProviderSource,
   installation: Installation,
   pluginDirs: readonly string[],
+  diagnostics: Diagnostics,
 ): PackageOrigin[] {
   const { dir, env, cliConfig, services } = installation;
   if (pluginDirs.length > 0) return pluginDirs.map((path) => new FilesystemMirror(resolve(dir, path)));
   if (!cliConfig.methods) {
     const mirrors = impliedMirrorDirs(dir, env).map((path) => new FilesystemMirror(path));
     const holding = mirrors.filter((mirror) => mirror.held(source).length > 0);
-    return holding.length > 0 ? holding : [new ProviderRegistry(services, env, cliConfig.downloadRetries)];
+    return holding.length > 0 ? holding : [new ProviderRegistry(services, env, cliConfig.downloadRetries, diagnostics)];
   }
   const anyOf = (patterns: readonly string[]): boolean => patterns.some((pattern) => matchesPattern(pattern, source));
   return cliConfig.methods
     .filter(({ include, exclude }) => (include.length === 0 || anyOf(include)) && !anyOf(exclude))
-    .map((method) => open(method, installation));
+    .map((method) => open(method, installation, diagnostics));
 }

@@ -1,13 +1,13 @@
 // The provider registry protocol.
 import { OPENTOFU_REGISTRY, type ProviderSource } from "../addresses/provider.js";
-import { fail } from "../base/diagnostic.js";
+import { fail, type Diagnostics } from "../base/diagnostic.js";
 import type { Environment } from "../config/files.js";
 import { listField, textField, textsField } from "../config/json.js";
 import { refuseStatus } from "./downloader.js";
 import { ARCH, OS } from "./platform.js";
 import type { PackageOrigin, ProviderDownload } from "./provider-package.js";
 import { linkIn, type JsonDocument, type Services } from "./services.js";
-import { findSigner } from "./signature.js";
+import { checkSignature } from "./signature.js";
 
 const UNTRUSTED = "Provider package cannot be trusted";
 
@@ -20,6 +20,7 @@ export class ProviderRegistry implements PackageOrigin {
     private readonly services: Services,
     private readonly env: Environment,
     private readonly retries: number | undefined,
+    private readonly diagnostics: Diagnostics,
   ) {}
 
   describe(source: ProviderSource): string {
@@ -34,6 +35,11 @@ export class ProviderRegistry implements PackageOrigin {
 
   async versions(source: ProviderSource): Promise<string[]> {
     const answer = await this.ask(source, "versions");
+    const notes = textsField(answer?.data, "warnings").map((note) => `\n- ${note}`);
+    if (notes.length > 0) {
+      const detail = `The registry says of ${source}:${notes.join("")}`;
+      this.diagnostics.warn("deprecated", "Additional provider information from registry", detail);
+    }
     return listField(answer?.data, "versions").flatMap((entry) => textField(entry, "version") ?? []);
   }
 
@@ -51,15 +57,24 @@ export class ProviderRegistry implements PackageOrigin {
     // OpenTofu's registry has no key for many providers, and OpenTofu installs those unsigned.
     const mayBeUnsigned = hostOf(source) === OPENTOFU_REGISTRY && this.env.OPENTOFU_ENFORCE_GPG_VALIDATION !== "true";
     if (keys.length === 0 && mayBeUnsigned) return undefined;
-    const signedBy = await findSigner(sums, await this.file(answer, "shasums_signature_url"), keys);
-    return (
-      signedBy ??
-      fail(
+    const check = await checkSignature(sums, await this.file(answer, "shasums_signature_url"), keys);
+    if (check.kind === "refused") {
+      const why = check.reason
+        ? `have no valid signature: ${check.reason}`
+        : "are not signed by any key that its registry lists";
+      fail("untrusted-package", UNTRUSTED, `The checksums of ${source} ${why}.`);
+    }
+    if (check.expired) {
+      const detail = `The registry's copy of the key ${check.keyId}, which signed ${source}, has expired.`;
+      if (this.env.OPENTOFU_ENFORCE_GPG_EXPIRATION === "true")
+        fail("untrusted-package", UNTRUSTED, `${detail} OPENTOFU_ENFORCE_GPG_EXPIRATION forbids that.`);
+      this.diagnostics.warn(
         "untrusted-package",
-        UNTRUSTED,
-        `The checksums of ${source} are not signed by any key that its registry lists.`,
-      )
-    );
+        "Provider's signing key has expired",
+        `${detail} The signature itself is right.`,
+      );
+    }
+    return check.keyId;
   }
 
   async find(source: ProviderSource, version: string): Promise<ProviderDownload | undefined> {

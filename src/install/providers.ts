@@ -53,6 +53,7 @@ async function provide(
   prior: ProviderLock | undefined,
   request: ProviderRequest,
   installation: Installation,
+  diagnostics: Diagnostics,
 ): Promise<ProviderLock> {
   if (source.startsWith("terraform.io/builtin/"))
     fail("install-failed", UNAVAILABLE, `There is no built-in provider ${source}.`);
@@ -61,7 +62,7 @@ async function provide(
     fail("install-failed", UNAVAILABLE, `"${source}" is not a provider's address.`);
   const constraints = request.wanted.get(source) ?? [];
   const origins = (): PackageOrigin[] => {
-    const all = originsOf(source, installation, request.pluginDirs ?? []);
+    const all = originsOf(source, installation, request.pluginDirs ?? [], diagnostics);
     return all.length > 0
       ? all
       : fail("install-failed", UNAVAILABLE, `No method in provider_installation covers ${source}.`);
@@ -107,7 +108,7 @@ export async function installProviders(
   if (request.lockfileReadonly) refuseChanges(prior, [...new Set([...sources, ...locks.keys()])]);
 
   await forEachAtOnce(sources, async (source) => {
-    locks.set(source, await provide(source, prior.get(source), request, installation));
+    locks.set(source, await provide(source, prior.get(source), request, installation, diagnostics));
   });
 
   if (formatLocks(locks) === formatLocks(prior)) return;

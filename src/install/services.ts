@@ -11,7 +11,7 @@ import { refuseStatus, type Downloader } from "./downloader.js";
 
 export type JsonDocument = HttpResponse & Readonly<{ data: unknown }>;
 
-function invalidAnswer(url: URL, why: string): never {
+export function invalidAnswer(url: URL, why: string): never {
   return fail("install-failed", "Invalid answer from registry", `The answer from ${describeUrl(url)} ${why}.`);
 }
 

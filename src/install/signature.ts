@@ -1,27 +1,55 @@
-/** The id of the key that made a detached signature, or undefined when none of the keys did. */
-export async function findSigner(
+import type { Config, Key } from "openpgp";
+import { messageOf } from "../base/diagnostic.js";
+
+export type SignatureCheck =
+  | Readonly<{ kind: "signed"; keyId: string; expired: boolean }>
+  /** `reason` is missing when none of the keys made the signature. */
+  | Readonly<{ kind: "refused"; reason?: string }>;
+
+/** Checks a detached signature. Each armored text may hold several keys. */
+export async function checkSignature(
   document: Uint8Array,
   binarySignature: Uint8Array,
-  armoredKeys: readonly string[],
-): Promise<string | undefined> {
+  armoredRings: readonly string[],
+): Promise<SignatureCheck> {
   const openpgp = await import("openpgp");
-  // Publishers extend their keys after signing, and old releases are signed with DSA, as the stock engines allow.
-  const config = { allowInsecureVerificationWithReformattedKeys: true, rejectPublicKeyAlgorithms: new Set<never>() };
-  for (const armored of armoredKeys) {
-    try {
-      const key = await openpgp.readKey({ armoredKey: armored });
-      await openpgp.verify({
-        message: await openpgp.createMessage({ binary: document }),
-        signature: await openpgp.readSignature({ binarySignature }),
-        verificationKeys: key,
-        expectSigned: true,
-        format: "binary",
-        config,
-      });
-      return key.getKeyID().toHex().toUpperCase();
-    } catch {
-      // Another of the keys may be the one.
+  const { hash, signature: types } = openpgp.enums;
+  // Old releases are signed with DSA, short RSA keys or SHA-1, and the stock engines install them.
+  const config: Config = {
+    ...openpgp.config,
+    rejectPublicKeyAlgorithms: new Set(),
+    rejectMessageHashAlgorithms: new Set([hash.md5, hash.ripemd]),
+    minRSABits: 1024,
+  };
+  let reason: string | undefined;
+  const note = (error: unknown): never[] => {
+    reason = messageOf(error);
+    return [];
+  };
+  const rings = await Promise.all(armoredRings.map((armoredKeys) => openpgp.readKeys({ armoredKeys }).catch(note)));
+  const signatures = await openpgp.readSignature({ binarySignature }).then(({ packets }) => [...packets], note);
+  const [content = {}] = (await openpgp.createMessage({ binary: document })).packets;
+
+  let expired: SignatureCheck | undefined;
+  for (const signature of signatures) {
+    const { issuerKeyID, signatureType, created } = signature;
+    if (!created || (signatureType !== types.binary && signatureType !== types.text)) continue;
+    const signerAt = (key: Key, date: Date | null): ReturnType<Key["getSigningKey"]> =>
+      key.getSigningKey(issuerKeyID, date, undefined, config);
+    for (const key of rings.flat().filter((one) => one.getKeys(issuerKeyID).length > 0)) {
+      try {
+        // Publishers renew a key and leave the old copy in the registry, so no date decides. A revocation does.
+        const { keyPacket } = await signerAt(key, null);
+        await signature.verify(keyPacket, signatureType, content, created, true, config);
+      } catch (error) {
+        note(error);
+        continue;
+      }
+      const [now] = await Promise.allSettled([signerAt(key, new Date())]);
+      const keyId = key.getKeyID().toHex().toUpperCase();
+      if (now.status === "fulfilled" && !signature.isExpired()) return { kind: "signed", keyId, expired: false };
+      expired = { kind: "signed", keyId, expired: true };
     }
   }
-  return undefined;
+  return expired ?? { kind: "refused", reason };
 }

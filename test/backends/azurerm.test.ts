@@ -1,5 +1,5 @@
-import { execFileSync } from "node:child_process";
 import { chmodSync } from "node:fs";
+import { execFileSync } from "node:child_process";
 import { ContainerSASPermissions } from "@azure/storage-blob";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { object, scratch } from "../state/support.js";
@@ -129,4 +129,12 @@ test.each([
   const error = await readError(place(settings()));
   expect(error).toContain(expected);
   expect(error).not.toContain("very");
+});
+
+test("a job of Azure Pipelines signs in through its service connection, and never as someone else", async () => {
+  const job = { SYSTEM_OIDCREQUESTURI: azure.oidcUrl, SYSTEM_ACCESSTOKEN: "of-the-job" };
+  const settings = { use_azuread_auth: true, use_oidc: true, tenant_id: "tenant", client_id: unique() };
+  await expectRoundTrip(await openStore(place(settings, { ...job, ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID: "prod" })));
+  expect(azure.signIns.at(-1)?.get("client_assertion")).toBe("for-prod");
+  expect(await readError(place(settings, job))).toContain("ado_service_connection_id");
 });

@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { rootCertificates } from "node:tls";
 import { expect, test } from "vitest";
+import { trustedAuthorities } from "../../src/base/http/authorities.js";
 import { proxyFor } from "../../src/base/http/proxy.js";
-import { trustedAuthorities } from "../../src/base/http/tls.js";
 import { pushState } from "../../src/commands/state/transfer.js";
 import { object, PATIENT, scratch, stateText, textOf } from "../state/support.js";
 import { testInterop } from "./interop.js";
@@ -132,8 +132,9 @@ test("a private authority and a client certificate are used, and an unknown auth
 });
 
 test("SSL_CERT_FILE adds to the public authorities", () => {
-  const { dir } = scratch({ own: "of the team" });
-  expect(trustedAuthorities({ dir, env: { SSL_CERT_FILE: "own" } })).toEqual([...rootCertificates, "of the team"]);
+  const own = "-----BEGIN CERTIFICATE-----\nof the team\n-----END CERTIFICATE-----";
+  const env = { SSL_CERT_FILE: "own", SSL_CERT_DIR: "none" };
+  expect(trustedAuthorities({ dir: scratch({ own }).dir, env })).toEqual([...rootCertificates, own]);
 });
 
 test("requests go through the proxy that the environment names", async () => {

@@ -1,13 +1,14 @@
 import { createHash, randomBytes } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { createServer as createSecureServer } from "node:https";
 import { DynamoDB } from "@aws-sdk/client-dynamodb";
 import { S3 } from "@aws-sdk/client-s3";
 import { beforeAll, describe, expect, test } from "vitest";
 import { newLockInfo } from "../../src/backends/lock.js";
 import { lockRecord } from "../../src/backends/remote.js";
 import { scratch } from "../state/support.js";
-import { freePort, servers, type Answer, type Asked } from "../support/servers.js";
+import { answering, freePort, servers, type Answer, type Asked } from "../support/servers.js";
 import { tool } from "../support/tools.js";
 import { expectRoundTrip, openStore, overtakenStore, readError, STAMP, STATE, unique, type Given } from "./direct.js";
 import { testRemoteBackend } from "./interop.js";
@@ -211,4 +212,16 @@ test("the location needs no credentials, and is the same however the state is na
   const settings = { bucket: "b", key: "k", region: "us-east-1" };
   const spellings = [settings, { ...settings, endpoint: "s3.us-east-1.amazonaws.com", dynamodb_table: "t" }];
   for (const one of spellings) expect((await openStore({ type: "s3", settings: one })).location).toBe("s3://b/k");
+});
+
+test("a profile's ca_bundle is trusted", async () => {
+  const { cert, key, certFile } = running.certificate();
+  const server = createSecureServer(
+    { cert, key },
+    answering(() => [200, STATE]),
+  );
+  const settings = { endpoints: { s3: `https://127.0.0.1:${await running.listen(server)}` }, max_retries: 1 };
+  const AWS_CONFIG_FILE = configFile({ default: { ca_bundle: certFile } });
+  expect(await readError(place(settings))).toContain("self-signed");
+  expect(await readError(place(settings, { ...KEYS, AWS_CONFIG_FILE }))).toBe("no error");
 });

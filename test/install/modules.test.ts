@@ -217,3 +217,20 @@ test("a module's path keeps the spelling of TF_DATA_DIR", async () => {
   await getModules({ dir, env });
   expect(openStack({ dir, env }).config.root.children.get("m")?.dir).toBe("../data/modules/m");
 });
+
+test.each([true, false])("a registry that serves its own archive gets the token when it asks: %s", async (asks) => {
+  const location = `/own-${asks}`;
+  registry.publishModule(`own-${asks}`, { "1.0.0": {} });
+  registry.routes.set(`/m/acme/own-${asks}/any/1.0.0/download`, { location, use_registry_credentials: asks });
+  registry.routes.set(location, asks ? PLAIN : tarball({ "inner/main.tf": "" }, ["inner"]));
+  expect((await get(scratch(calling(`${HOST}/acme/own-${asks}/any//inner`)))).diagnostics).toEqual([]);
+  expect(registry.requests.find(({ path }) => path === location)?.authorization !== undefined).toBe(asks);
+});
+
+test.each(["forge://infra", "forge::eu-west-1://infra"])("git is given %s, which only it can tell", async (url) => {
+  const dir = scratch({
+    "main.tf": calling(`git::${url}//sub`),
+    ".gitconfig": `[url "file://${repository().dir}"]\ninsteadOf = ${url}\n`,
+  });
+  expect((await get(dir)).diagnostics).toEqual([]);
+});

@@ -219,3 +219,11 @@ test("a server that falls silent is given up", async () => {
   const env = { ...registry.env(dir), TF_REGISTRY_CLIENT_TIMEOUT: "1", TF_PROVIDER_DOWNLOAD_RETRY: "0" };
   expect((await run(dir, { env })).diagnostics[0]?.detail).toContain("silent for 1 seconds");
 });
+
+test("what a registry says about a provider is shown", async () => {
+  await registry.publishProvider("moved", ["1.0.0"]);
+  registry.routes.set("/p/acme/moved/versions", { versions: [{ version: "1.0.0" }], warnings: ["Use acme/thing."] });
+  expect((await run(scratch(requiring("moved")))).diagnostics).toMatchObject([
+    { severity: "warning", code: "deprecated", detail: expect.stringContaining("Use acme/thing.") },
+  ]);
+});

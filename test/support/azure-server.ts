@@ -34,14 +34,17 @@ export async function startAzure(servers: Servers) {
   /** What each sign-in sent. */
   const signIns: URLSearchParams[] = [];
 
-  function answer({ url, body, headers }: Asked): Answer {
+  function answer({ method, url, body, headers }: Asked): Answer {
     const [, first] = url.pathname.split("/");
     if (first === "metadata") {
       const authentication = { loginEndpoint: FRONT, audiences: [FRONT] };
       return [200, { authentication, resourceManager: FRONT, suffixes: { storage: "azure.test" } }];
     }
-    if (first === "oidc")
-      return headers.authorization === "Bearer of-the-job" ? [200, { value: "from-the-ci" }] : [401];
+    if (first === "oidc") {
+      if (headers.authorization !== "Bearer of-the-job") return [401];
+      const oidcToken = `for-${url.searchParams.get("serviceConnectionId")}`;
+      return [200, method === "POST" ? { oidcToken } : { value: "from-the-ci" }];
+    }
     if (url.pathname.endsWith("/openid-configuration")) {
       const [base, issuer] = [`${FRONT}/${first}/oauth2/v2.0`, `${FRONT}/${first}/v2.0`];
       return [

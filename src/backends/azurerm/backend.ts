@@ -109,6 +109,7 @@ export const definition: BackendDefinition = {
     oidc_token_file_path: STRING,
     oidc_request_url: STRING,
     oidc_request_token: STRING,
+    ado_service_connection_id: STRING,
     use_msi: BOOL,
     msi_endpoint: STRING,
     use_aks_workload_identity: BOOL,

@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import type { TokenCredential } from "@azure/identity";
 import { fail } from "../../base/diagnostic.js";
 import { StackAgent } from "../../base/http/agent.js";
-import type { HttpOptions } from "../../base/http/client.js";
+import type { HttpOptions, HttpRequest } from "../../base/http/client.js";
 import { listField, parseJson, textField } from "../../config/json.js";
 import type { BackendContext } from "../backend.js";
 import { pathIn, readNamedFile, SILENCE_LIMIT_MS, type Calls } from "../remote.js";
@@ -12,6 +12,31 @@ import type { Settings } from "../settings.js";
 import { askJson, type Cloud } from "./cloud.js";
 
 const variableFor = (setting: string): string => `ARM_${setting.toUpperCase()}`;
+
+const SERVICE_CONNECTION_VARIABLES = [
+  "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID",
+  "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
+  "AZURESUBSCRIPTION_SERVICE_CONNECTION_ID",
+];
+
+/** How a CI system is asked for a job's OIDC token, and the field of its answer that holds it. */
+type Exchange = Omit<HttpRequest, "url"> & Readonly<{ query: Readonly<Record<string, string>>; field: string }>;
+
+const ACTIONS_EXCHANGE: Exchange = {
+  method: "GET",
+  query: { audience: "api://AzureADTokenExchange" },
+  headers: { accept: "application/json; api-version=2.0" },
+  field: "value",
+};
+
+const pipelinesExchange = (serviceConnectionId: string): Exchange => ({
+  method: "POST",
+  query: { "api-version": "7.1", serviceConnectionId },
+  // Without the second, a bad token is answered with a sign-in page.
+  headers: { "content-type": "application/json", "x-tfs-fedauthredirect": "Suppress" },
+  body: Buffer.alloc(0),
+  field: "oidcToken",
+});
 
 /** Undefined when the archive cannot be opened. The SDK reads only PEM. */
 async function pemFromPkcs12(archive: Buffer, password: string): Promise<string | undefined> {
@@ -107,9 +132,9 @@ export class SignIn {
     return this.settings.boolean(name, variableFor(name));
   }
 
-  private textOrFile(name: string): string | undefined {
+  private textOrFile(name: string, ...fileVariables: string[]): string | undefined {
     const fileSetting = `${name}_file_path`;
-    const [text, path] = [this.text(name), this.text(fileSetting)];
+    const [text, path] = [this.text(name), this.text(fileSetting, ...fileVariables)];
     const filed = path && readNamedFile(this.context, fileSetting, path).toString().trim();
     if (text && filed && text.trim() !== filed)
       this.settings.invalid(name, `differs from the file in "${fileSetting}"`);
@@ -132,21 +157,26 @@ export class SignIn {
   /** Tokens are short-lived, so each sign-in reads the file or asks the CI system again. */
   private assertion(): (() => Promise<string>) | undefined {
     const { calls } = this;
-    if (this.textOrFile("oidc_token")) return () => Promise.resolve(calls.secret(this.textOrFile("oidc_token") ?? ""));
-    const address = this.text("oidc_request_url", "ACTIONS_ID_TOKEN_REQUEST_URL");
-    const token = calls.secret(this.text("oidc_request_token", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"));
-    if (!address || !token) return undefined;
+    const given = (): string | undefined => calls.secret(this.textOrFile("oidc_token", "AZURE_FEDERATED_TOKEN_FILE"));
+    const connection = this.text("ado_service_connection_id", ...SERVICE_CONNECTION_VARIABLES);
+    const address = this.text("oidc_request_url", "ACTIONS_ID_TOKEN_REQUEST_URL", "SYSTEM_OIDCREQUESTURI");
+    const token = calls.secret(this.text("oidc_request_token", "ACTIONS_ID_TOKEN_REQUEST_TOKEN", "SYSTEM_ACCESSTOKEN"));
+    if (given() && !(connection && address && token)) return () => Promise.resolve(given() ?? "");
+    if (!address || !token) {
+      // To go on to the Azure CLI would be to work as someone else.
+      if (!connection) return undefined;
+      return this.settings.invalid("ado_service_connection_id", "needs SYSTEM_OIDCREQUESTURI and SYSTEM_ACCESSTOKEN");
+    }
+    if (!connection && address === this.context.env.SYSTEM_OIDCREQUESTURI)
+      this.settings.required("ado_service_connection_id", ...SERVICE_CONNECTION_VARIABLES);
     if (!URL.canParse(address)) this.settings.invalid("oidc_request_url", "must be a URL");
+    const { query, headers, field, ...rest } = connection ? pipelinesExchange(connection) : ACTIONS_EXCHANGE;
     const url = new URL(address);
-    url.searchParams.set("audience", "api://AzureADTokenExchange");
-    const headers = { authorization: `Bearer ${token}`, accept: "application/json; api-version=2.0" };
-    return async () => {
-      const data = await askJson("get an OIDC token", { method: "GET", url, headers }, this.http);
-      return (
-        calls.secret(textField(data, "value")) ??
-        fail("sign-in-failed", "Failed to get an OIDC token", "The answer holds none.")
-      );
-    };
+    for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
+    const request = { ...rest, url, headers: { ...headers, authorization: `Bearer ${token}` } };
+    return async () =>
+      calls.secret(textField(await askJson("get an OIDC token", request, this.http), field)) ??
+      fail("sign-in-failed", "Failed to get an OIDC token", "The answer holds none.");
   }
 
   private async subscriptionOfCli(): Promise<string> {

@@ -4,6 +4,7 @@ import { delimiter, dirname, resolve } from "node:path";
 import { isIPv6 } from "node:net";
 import type { Cluster, KubeConfig, User } from "@kubernetes/client-node";
 import { fail } from "../../base/diagnostic.js";
+import { trustedAuthorities } from "../../base/http/authorities.js";
 import { proxyFor } from "../../base/http/proxy.js";
 import { fieldOf, isRecord, listField, textField } from "../../config/json.js";
 import type { BackendContext } from "../backend.js";
@@ -127,10 +128,12 @@ export function signIn(
     return text ? { [`${field}Data`]: Buffer.from(text).toString("base64"), [`${field}File`]: undefined } : {};
   };
   const currentToken = (): string | undefined => calls.secret(tokenOf(settings, context, user));
+  const needsSystemAuthorities = url.protocol === "https:" && !cluster?.caData && !cluster?.caFile;
   const config = new sdk.KubeConfig();
   config.loadFromClusterAndUser(
     {
       ...cluster,
+      ...(needsSystemAuthorities && { caData: Buffer.from(trustedAuthorities(context).join("\n")).toString("base64") }),
       ...pem("ca", "cluster_ca_certificate", "KUBE_CLUSTER_CA_CERT_DATA"),
       name: "cluster",
       server,

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import type { ConnectionOptions } from "node:tls";
 import type { ClientConfig } from "pg";
+import { trustedAuthorities } from "../../base/http/authorities.js";
 import type { BackendContext } from "../backend.js";
 import { pathIn, readNamedFile, SILENCE_LIMIT_MS } from "../remote.js";
 import type { Settings } from "../settings.js";
@@ -63,7 +64,7 @@ function tlsOf(parameters: Parameters, settings: Settings, context: BackendConte
   };
   const ca = pem("sslrootcert");
   return {
-    ca,
+    ca: ca ?? (mode === "require" ? undefined : trustedAuthorities(context)),
     cert: pem("sslcert", "~/.postgresql/postgresql.crt"),
     key: pem("sslkey", "~/.postgresql/postgresql.key"),
     rejectUnauthorized: mode !== "require" || ca !== undefined,

@@ -4,7 +4,6 @@ import type { BackendDefinition } from "../registry.js";
 import { Calls, LIST, workspaceList } from "../remote.js";
 import { Settings } from "../settings.js";
 import { Bucket } from "./bucket.js";
-import { clientOptions } from "./connection.js";
 import { lockFile, LockTable } from "./locks.js";
 import { schema } from "./schema.js";
 import { SignIn } from "./sign-in.js";
@@ -29,8 +28,9 @@ async function open(settings: Settings, context: BackendContext): Promise<Backen
   settings.exclusive("force_path_style", "use_path_style");
   const calls = new Calls(describeError);
   calls.secret(settings.string("sse_customer_key", "AWS_SSE_CUSTOMER_KEY"));
-  const { credentials } = new SignIn(settings, context, calls);
-  const options = clientOptions(settings, context, "s3");
+  const signIn = new SignIn(settings, context, calls);
+  const { credentials } = signIn;
+  const options = await signIn.options("s3");
   const s3 = new (await import("@aws-sdk/client-s3")).S3({
     ...options,
     credentials,
@@ -43,7 +43,7 @@ async function open(settings: Settings, context: BackendContext): Promise<Backen
   const tableName = settings.string("dynamodb_table");
   const dynamo = tableName
     ? new (await import("@aws-sdk/client-dynamodb")).DynamoDB({
-        ...clientOptions(settings, context, "dynamodb"),
+        ...(await signIn.options("dynamodb")),
         credentials,
       })
     : undefined;

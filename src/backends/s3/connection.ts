@@ -4,7 +4,7 @@ import type { BackendContext } from "../backend.js";
 import { readNamedFile, SILENCE_LIMIT_MS } from "../remote.js";
 import type { Settings } from "../settings.js";
 
-type Service = "s3" | "dynamodb" | "sts";
+export type Service = "s3" | "dynamodb" | "sts" | "kms";
 
 /** The options that the clients of all AWS services share. */
 export type ClientOptions = Readonly<{
@@ -19,6 +19,9 @@ export type ClientOptions = Readonly<{
   requestHandler: Readonly<{ httpAgent: Agent; httpsAgent: Agent; socketTimeout: number }>;
 }>;
 
+export const profileOf = (settings: Settings): string | undefined =>
+  settings.string("profile", "AWS_PROFILE", "AWS_DEFAULT_PROFILE");
+
 function endpointOf(settings: Settings, service: Service): string | undefined {
   const flat = service === "s3" ? "endpoint" : `${service}_endpoint`;
   const name = service.toUpperCase();
@@ -32,26 +35,32 @@ function endpointOf(settings: Settings, service: Service): string | undefined {
     : settings.invalid(`endpoints.${service}`, "must be an HTTP URL");
 }
 
-function agentOf(settings: Settings, context: BackendContext): Agent {
+function agentOf(settings: Settings, context: BackendContext, profileBundle: string | undefined): Agent {
   const env = { ...context.env };
   for (const name of ["http_proxy", "https_proxy", "no_proxy"]) {
     if (settings.has(name)) env[name] = env[name.toUpperCase()] = settings.string(name);
   }
-  const bundle = settings.string("custom_ca_bundle", "AWS_CA_BUNDLE");
+  const bundle = settings.string("custom_ca_bundle", "AWS_CA_BUNDLE") ?? profileBundle;
   const ca = bundle ? readNamedFile(context, "custom_ca_bundle", bundle) : undefined;
   return new StackAgent({ dir: context.dir, env, tls: { ca, rejectUnauthorized: !settings.boolean("insecure") } });
 }
 
-export function clientOptions(settings: Settings, context: BackendContext, service: Service): ClientOptions {
+/** `profileBundle` is the `ca_bundle` of the profile in use. */
+export function clientOptions(
+  settings: Settings,
+  context: BackendContext,
+  service: Service,
+  profileBundle: string | undefined,
+): ClientOptions {
   const home = settings.required("region", "AWS_REGION", "AWS_DEFAULT_REGION");
   const retryMode = settings.string("retry_mode", "AWS_RETRY_MODE") ?? "standard";
   if (!["standard", "adaptive"].includes(retryMode)) settings.invalid("retry_mode", "must be standard or adaptive");
   const endpoint = endpointOf(settings, service);
-  const agent = agentOf(settings, context);
+  const agent = agentOf(settings, context, profileBundle);
   return {
     region: (service === "sts" && settings.string("sts_region")) || home,
     endpoint,
-    profile: settings.string("profile", "AWS_PROFILE", "AWS_DEFAULT_PROFILE"),
+    profile: profileOf(settings),
     maxAttempts: Math.max(1, settings.wholeNumber("max_retries", "AWS_MAX_ATTEMPTS") ?? 5),
     retryMode,
     // The SDK refuses these two beside an endpoint, which is the more exact choice.

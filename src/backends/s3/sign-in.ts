@@ -6,7 +6,7 @@ import { parseDuration } from "../../lang/functions/timestamps.js";
 import type { BackendContext } from "../backend.js";
 import { pathIn, readNamedFile, unless, type Calls } from "../remote.js";
 import type { Settings } from "../settings.js";
-import { clientOptions, type ClientOptions } from "./connection.js";
+import { clientOptions, profileOf, type ClientOptions, type Service } from "./connection.js";
 import { FLAT_ROLE_SETTINGS } from "./schema.js";
 
 type CredentialSource = () => ReturnType<ReturnType<typeof fromIni>>;
@@ -77,6 +77,10 @@ export class SignIn {
     return (this.current = credentials);
   };
 
+  async options(service: Service): Promise<ClientOptions> {
+    return clientOptions(this.settings, this.context, service, (await this.profileSettings()).ca_bundle);
+  }
+
   private hidden(credentials: Credentials): Credentials {
     this.calls.secret(credentials.secretAccessKey);
     this.calls.secret(credentials.sessionToken);
@@ -104,17 +108,15 @@ export class SignIn {
       if (accessKeyId && secretAccessKey) return { accessKeyId, secretAccessKey, sessionToken };
       if (env.AWS_WEB_IDENTITY_TOKEN_FILE) return this.webIdentity();
     }
-    const { profile } = this.stsOptions();
-    const { parseKnownFiles } = await import("@smithy/core/config");
-    const keys = Object.keys((await parseKnownFiles(this.files))[profile ?? "default"] ?? {});
+    const keys = Object.keys(await this.profileSettings());
     // A profile that was asked for by name, or whose sign-in fails, must not give way to the machine's own role.
-    const usesProfile = profile !== undefined || keys.some((key) => SIGN_IN_KEY.test(key));
+    const usesProfile = profileOf(settings) !== undefined || keys.some((key) => SIGN_IN_KEY.test(key));
     return usesProfile ? this.profile(keys) : this.machine();
   }
 
   private async profile(keys: readonly string[]): Promise<Credentials> {
     const { fromIni, fromSSO, fromWebToken } = await providers();
-    const sts = this.stsOptions();
+    const sts = await this.options("sts");
     // STS is called apart, since the SDK would give its endpoint to the client for single sign-on too.
     const options = {
       ...this.files,
@@ -182,18 +184,24 @@ export class SignIn {
       durationSeconds: DurationSeconds,
       policy: Policy,
       policyArns: PolicyArns,
-      clientConfig: this.stsOptions(),
+      clientConfig: await this.options("sts"),
     })();
   }
 
   private async assumeRole(source: Credentials, request: AssumeRoleCommandInput): Promise<Credentials> {
     const { fromTemporaryCredentials } = await providers();
-    const options = { masterCredentials: this.hidden(source), params: { ...request }, clientConfig: this.stsOptions() };
+    const options = {
+      masterCredentials: this.hidden(source),
+      params: { ...request },
+      clientConfig: await this.options("sts"),
+    };
     return fromTemporaryCredentials(options)();
   }
 
-  private stsOptions(): ClientOptions {
-    return clientOptions(this.settings, this.context, "sts");
+  /** What the shared files say of the profile in use. */
+  private async profileSettings(): Promise<Readonly<Record<string, string | undefined>>> {
+    const { parseKnownFiles } = await import("@smithy/core/config");
+    return (await parseKnownFiles(this.files))[profileOf(this.settings) ?? "default"] ?? {};
   }
 
   private async checkAccount(credentials: Credentials): Promise<void> {
@@ -201,7 +209,7 @@ export class SignIn {
     const forbidden = this.settings.strings("forbidden_account_ids");
     if (allowed.length + forbidden.length === 0) return;
     const { STS } = await import("@aws-sdk/client-sts");
-    const sts = new STS({ ...this.stsOptions(), credentials });
+    const sts = new STS({ ...(await this.options("sts")), credentials });
     const { Account = "" } = await sts.getCallerIdentity({});
     if (allowed.length > 0 ? allowed.includes(Account) : Account && !forbidden.includes(Account)) return;
     const rule = allowed.length > 0 ? "allowed_account_ids does not list" : "forbidden_account_ids lists";

@@ -1,10 +1,13 @@
 import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
+import { pipeline } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
+import { createGunzip } from "node:zlib";
 import { systemClock } from "../clock.js";
 import type { Code } from "../codes.js";
 import { codeOf, DiagnosticError, fail, messageOf } from "../diagnostic.js";
 import { VERSION } from "../version.js";
+import { allowSlowConnections } from "./connecting.js";
 import { proxyAgent } from "./proxy.js";
 import { connectionOptions, type Network } from "./tls.js";
 import { describeUrl, parseUrl } from "./url.js";
@@ -39,6 +42,8 @@ export type HttpOptions = Network &
 
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
+/** Common firewall rules refuse a request that names no program. */
+const USUAL_HEADERS = { "user-agent": `rewild/${VERSION}`, "accept-encoding": "gzip" };
 const LONGEST_SILENCE_MS = 2 ** 31 - 1;
 
 const isPassing = (status: number): boolean => status === 429 || (status >= 500 && status !== 501);
@@ -49,11 +54,26 @@ function refuse({ method, url }: HttpRequest, { failure }: HttpOptions, cause: s
   return fail(failure.code, failure.summary, `${method} ${describeUrl(url)}: ${cause}.`);
 }
 
+function causeOf(error: unknown): string {
+  const isUntrusted = /^UNABLE_TO_(VERIFY_LEAF|GET_ISSUER)|SELF_SIGNED/.test(codeOf(error) ?? "");
+  const advice = ". If its authority is your own, add that to the system's, or name its file in SSL_CERT_FILE";
+  return (messageOf(error) || `${codeOf(error)}`) + (isUntrusted ? advice : "");
+}
+
+/** An error on either side reaches the reader. */
+function decoded({ status, headers, body }: HttpStream): AsyncIterable<Buffer> {
+  const isEmpty = status === 204 || headers["content-length"] === "0";
+  return !isEmpty && headers["content-encoding"]?.toLowerCase() === "gzip"
+    ? pipeline(body, createGunzip(), () => undefined)
+    : body;
+}
+
 async function exchange({ method, url, headers, body }: HttpRequest, options: HttpOptions): Promise<HttpStream> {
   const { env, signal, silenceMs } = options;
+  allowSlowConnections();
   const agent = (await proxyAgent(url, env)) ?? false;
   const [send, tls] = url.protocol === "https:" ? [httpsRequest, connectionOptions(options)] : [httpRequest, {}];
-  const all = { "user-agent": `rewild/${VERSION}`, ...headers, ...(body && { "content-length": body.length }) };
+  const all = { ...USUAL_HEADERS, ...headers, ...(body && { "content-length": body.length }) };
   const silence = new Error(`it was silent for ${silenceMs / 1000} seconds`);
   return new Promise((resolve, reject) => {
     let answer: IncomingMessage | undefined;
@@ -117,12 +137,12 @@ export async function streamRequest<T>(
     try {
       response = await follow(request, options);
       if (tries >= retry.times || !isPassing(response.status))
-        return await read({ ...response, body: limited(response.body) });
+        return await read({ ...response, body: limited(decoded(response)) });
     } catch (error) {
       if (error instanceof DiagnosticError) throw error;
       if (signal?.aborted)
         fail("interrupted", "Interrupted", `The request to ${describeUrl(request.url)} was stopped.`);
-      if (tries >= retry.times || isLasting(error)) refuse(request, options, messageOf(error) || `${codeOf(error)}`);
+      if (tries >= retry.times || isLasting(error)) refuse(request, options, causeOf(error));
     } finally {
       response?.body.destroy();
     }

@@ -29,19 +29,18 @@ export function proxyFor(url: URL, env: Network["env"]): URL | undefined {
   if (host === "localhost" || host === "::1" || inRange(host, "127.0.0.0/8")) return undefined;
   const exemptions = (env.NO_PROXY || env.no_proxy || "").toLowerCase().split(",");
   if (exemptions.some((entry) => entry.trim() && exempts(entry.trim(), host, port))) return undefined;
-  const address = proxy.includes("://") ? proxy : `http://${proxy}`;
-  if (/^https?:/i.test(address) && URL.canParse(address)) return new URL(address);
-  return fail(
-    "invalid-backend",
-    "Invalid proxy",
-    `${secure ? "HTTPS_PROXY" : "HTTP_PROXY"} must be an http or https URL.`,
-  );
+  // As in the stock engines, a SOCKS proxy always looks the name up itself.
+  const address = proxy.includes("://") ? proxy.replace(/^socks5:/i, "socks5h:") : `http://${proxy}`;
+  if (/^(https?|socks5h):/i.test(address) && URL.canParse(address)) return new URL(address);
+  const variable = secure ? "HTTPS_PROXY" : "HTTP_PROXY";
+  return fail("invalid-backend", "Invalid proxy", `${variable} must be an http, https or socks5 URL.`);
 }
 
 /** Undefined for a direct connection. */
 export async function proxyAgent(url: URL, env: Network["env"]): Promise<Agent | undefined> {
   const proxy = proxyFor(url, env);
   if (!proxy) return undefined;
+  if (proxy.protocol === "socks5h:") return new (await import("socks-proxy-agent")).SocksProxyAgent(proxy);
   if (url.protocol === "https:") return new (await import("https-proxy-agent")).HttpsProxyAgent(proxy);
   return new (await import("http-proxy-agent")).HttpProxyAgent(proxy);
 }

@@ -101,6 +101,14 @@ const GUARDS: readonly Guard[] = [
   },
   {
     kind: "switch",
+    types: ["google_storage_batch_operations_job"],
+    attribute: "delete_protection",
+    on: true,
+    off: false,
+    inCloud: false,
+  },
+  {
+    kind: "switch",
     types: ["google_firestore_database"],
     attribute: "delete_protection_state",
     on: "DELETE_PROTECTION_ENABLED",

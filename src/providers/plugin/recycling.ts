@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import type { ResourceMode } from "../../addresses/instance.js";
 import type { ProviderSource } from "../../addresses/provider.js";
 import { DiagnosticError } from "../../base/diagnostic.js";
@@ -23,6 +22,7 @@ import type {
 } from "../provider.js";
 import { hasFailed } from "../reply.js";
 import { within } from "../within.js";
+import { residentKib } from "./memory.js";
 import type { PluginProvider } from "./plugin-provider.js";
 
 /** A process is replaced after `minCalls` once it holds too much memory, and after `maxCalls` in any case. */
@@ -34,15 +34,6 @@ const SMALL_ENOUGH_KIB = 256 * 1024;
 const ALLOWED_GROWTH = 4;
 const HANDOVER_LIMIT_MS = 1000;
 
-/** Zero where the system does not tell. */
-function residentKib(pid: number | undefined): number {
-  try {
-    return Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "latin1"))?.[1] ?? 0);
-  } catch {
-    return 0;
-  }
-}
-
 /** Providers keep some memory for every call until they end, so this one moves to a fresh process now and then. */
 export class RecyclingProvider implements Provider {
   readonly source: ProviderSource;
@@ -50,7 +41,7 @@ export class RecyclingProvider implements Provider {
 
   /** The current process, one that is being readied, and those whose calls have yet to drain. */
   private readonly processes = new Set<PluginProvider>();
-  private readonly memoryLimitKib: number;
+  private readonly memoryAtStartKib: Promise<number>;
   private check: (fresh: Provider) => Promise<boolean> = () => Promise.resolve(true);
   private settings: Value | undefined;
   private nextLook: number;
@@ -67,7 +58,7 @@ export class RecyclingProvider implements Provider {
     this.source = current.source;
     this.schema = current.schema;
     this.processes.add(current);
-    this.memoryLimitKib = Math.max(SMALL_ENOUGH_KIB, ALLOWED_GROWTH * residentKib(current.plugin.pid));
+    this.memoryAtStartKib = residentKib(current.plugin.pid);
     this.nextLook = limits.minCalls;
   }
 
@@ -167,14 +158,19 @@ export class RecyclingProvider implements Provider {
     const { current } = this;
     const { callCount } = current.caller;
     if (callCount < this.nextLook || !this.mayMove) return current;
-    if (callCount >= this.limits.maxCalls || residentKib(current.plugin.pid) > this.memoryLimitKib) void this.recycle();
-    else this.nextLook = callCount + CALLS_BETWEEN_LOOKS;
+    this.nextLook = Infinity;
+    void (callCount >= this.limits.maxCalls ? this.recycle() : this.recycleIfLarge());
     return current;
+  }
+
+  private async recycleIfLarge(): Promise<void> {
+    const limitKib = Math.max(SMALL_ENOUGH_KIB, ALLOWED_GROWTH * (await this.memoryAtStartKib));
+    if ((await residentKib(this.current.plugin.pid)) > limitKib && this.mayMove) await this.recycle();
+    else this.nextLook = this.current.caller.callCount + CALLS_BETWEEN_LOOKS;
   }
 
   private async recycle(): Promise<void> {
     const old = this.current;
-    this.nextLook = Infinity;
     let fresh: PluginProvider | undefined;
     try {
       fresh = await this.startFresh();
