@@ -21,8 +21,8 @@ import {
 import { allModules, moduleAt } from "../config/tree.js";
 import { isIdentifier } from "../hcl/scanner.js";
 import { forEachAtOnce, type Installation } from "./installation.js";
-import { fetchPackage, type PackageLocation } from "./module-fetch.js";
-import { findRelease, type ModuleRelease } from "./module-registry.js";
+import { fetchPackage, type PackageLocation } from "./sources/fetch.js";
+import { findRelease, type ModuleRelease } from "./sources/registry.js";
 import { copyTree, linkInto, moveInto, removeAbandoned, replaceFile, withStaging } from "./staging.js";
 
 type Fetched = Readonly<{ root: string; subdir: string }>;

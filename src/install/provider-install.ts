@@ -11,7 +11,7 @@ import type { ProviderProvenance } from "./events.js";
 import type { Installation } from "./installation.js";
 import { findProgram, installedDir, packageDir, programName } from "./layout.js";
 import { PLATFORM } from "./platform.js";
-import type { PackageOrigin, ProviderPackage } from "./provider-package.js";
+import type { PackageOrigin, ProviderPackage } from "./origins/package.js";
 import { linkInto, moveInto, removeAbandoned, withStaging } from "./staging.js";
 
 /** `locked` is what the lock file lists for this version; with none, any package is accepted. */

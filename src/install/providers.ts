@@ -10,9 +10,9 @@ import { attachedProviders } from "./attached.js";
 import { overrideDir } from "./catalog.js";
 import { forEachAtOnce, type Installation } from "./installation.js";
 import { formatLocks, readLocks, writeLocks, type Locks, type ProviderLock } from "./lock-file.js";
-import { originsOf } from "./origins.js";
+import { originsOf } from "./origins/origins.js";
 import { installProvider } from "./provider-install.js";
-import type { PackageOrigin } from "./provider-package.js";
+import type { PackageOrigin } from "./origins/package.js";
 
 export type ProviderRequest = Readonly<{
   wanted: ReadonlyMap<ProviderSource, readonly Constraint[]>;

@@ -7,7 +7,7 @@ import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { httpOptions, pathIn } from "../../src/backends/remote.js";
 import { sendRequest, type HttpOptions } from "../../src/base/http/client.js";
-import { basicAuthorization } from "../../src/install/basic-auth.js";
+import { basicAuthorization } from "../../src/install/sources/basic-auth.js";
 import { scratch } from "../config/support.js";
 import { answering, servers, type Answer, type Asked } from "../support/servers.js";
 

@@ -1,6 +1,6 @@
 import * as openpgp from "openpgp";
 import { expect, test } from "vitest";
-import { checkSignature } from "../../src/install/signature.js";
+import { checkSignature } from "../../src/install/origins/signature.js";
 
 const SUMS = Buffer.from("the checksums");
 const LONG_AGO = new Date("2020-01-01");

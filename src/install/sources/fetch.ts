@@ -2,17 +2,17 @@
 import { realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { OPENTOFU_REGISTRY } from "../addresses/provider.js";
-import { fail, messageOf } from "../base/diagnostic.js";
-import { describeUrl, parseUrl } from "../base/http/url.js";
-import { joinSubdirs, parseModuleSource, type RemoteSource } from "../config/module-source.js";
-import { extractArchive, formatOfFile, type ArchiveFormat } from "./archive.js";
+import { OPENTOFU_REGISTRY } from "../../addresses/provider.js";
+import { fail, messageOf } from "../../base/diagnostic.js";
+import { describeUrl, parseUrl } from "../../base/http/url.js";
+import { joinSubdirs, parseModuleSource, type RemoteSource } from "../../config/module-source.js";
+import { extractArchive, formatOfFile, type ArchiveFormat } from "../archive.js";
 import { basicAuthorization } from "./basic-auth.js";
-import { hashFile } from "./checksum.js";
-import { refuseStatus } from "./downloader.js";
+import { hashFile } from "../checksum.js";
+import { refuseStatus } from "../downloader.js";
 import { cloneRepository } from "./git.js";
-import type { Installation } from "./installation.js";
-import { linkInto } from "./staging.js";
+import type { Installation } from "../installation.js";
+import { linkInto } from "../staging.js";
 
 const UNSUPPORTED = "Unsupported module source";
 const MAX_INDIRECTIONS = 10;

@@ -1,4 +1,4 @@
-import type { ProviderSource } from "../addresses/provider.js";
+import type { ProviderSource } from "../../addresses/provider.js";
 
 export type ProviderDownload = Readonly<{
   kind: "download";

@@ -1,13 +1,13 @@
 // Decides where each provider may come from.
 import { join, resolve } from "node:path";
-import { shortSource, type ProviderSource } from "../addresses/provider.js";
-import { fail, type Diagnostics } from "../base/diagnostic.js";
-import { settingsHomeOf, userConfigDir, type InstallMethod } from "../config/cli-config.js";
-import type { Environment } from "../config/files.js";
-import type { Installation } from "./installation.js";
+import { shortSource, type ProviderSource } from "../../addresses/provider.js";
+import { fail, type Diagnostics } from "../../base/diagnostic.js";
+import { settingsHomeOf, userConfigDir, type InstallMethod } from "../../config/cli-config.js";
+import type { Environment } from "../../config/files.js";
+import type { Installation } from "../installation.js";
 import { FilesystemMirror, NetworkMirror } from "./mirrors.js";
-import type { PackageOrigin } from "./provider-package.js";
-import { ProviderRegistry } from "./provider-registry.js";
+import type { PackageOrigin } from "./package.js";
+import { ProviderRegistry } from "./registry.js";
 
 /** A pattern without a host is about either public registry. */
 function matchesPattern(pattern: string, source: ProviderSource): boolean {

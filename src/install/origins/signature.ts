@@ -1,5 +1,5 @@
 import type { Config, Key } from "openpgp";
-import { messageOf } from "../base/diagnostic.js";
+import { messageOf } from "../../base/diagnostic.js";
 
 export type SignatureCheck =
   | Readonly<{ kind: "signed"; keyId: string; expired: boolean }>

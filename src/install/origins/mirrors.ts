@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { ProviderSource } from "../addresses/provider.js";
-import { fail } from "../base/diagnostic.js";
-import { describeUrl, parseUrl } from "../base/http/url.js";
-import { namesIn } from "../config/files.js";
-import { entriesField, fieldOf, textsField } from "../config/json.js";
-import { packageDir, programName } from "./layout.js";
-import { PLATFORM } from "./platform.js";
-import type { PackageOrigin, ProviderPackage } from "./provider-package.js";
-import { linkIn, type Services } from "./services.js";
+import type { ProviderSource } from "../../addresses/provider.js";
+import { fail } from "../../base/diagnostic.js";
+import { describeUrl, parseUrl } from "../../base/http/url.js";
+import { namesIn } from "../../config/files.js";
+import { entriesField, fieldOf, textsField } from "../../config/json.js";
+import { packageDir, programName } from "../layout.js";
+import { PLATFORM } from "../platform.js";
+import type { PackageOrigin, ProviderPackage } from "./package.js";
+import { linkIn, type Services } from "../services.js";
 
 /** A directory of providers, packed or unpacked. */
 export class FilesystemMirror implements PackageOrigin {

@@ -1,12 +1,12 @@
 // The provider registry protocol.
-import { OPENTOFU_REGISTRY, type ProviderSource } from "../addresses/provider.js";
-import { fail, type Diagnostics } from "../base/diagnostic.js";
-import type { Environment } from "../config/files.js";
-import { listField, textField, textsField } from "../config/json.js";
-import { refuseStatus } from "./downloader.js";
-import { ARCH, OS } from "./platform.js";
-import type { PackageOrigin, ProviderDownload } from "./provider-package.js";
-import { linkIn, type JsonDocument, type Services } from "./services.js";
+import { OPENTOFU_REGISTRY, type ProviderSource } from "../../addresses/provider.js";
+import { fail, type Diagnostics } from "../../base/diagnostic.js";
+import type { Environment } from "../../config/files.js";
+import { listField, textField, textsField } from "../../config/json.js";
+import { refuseStatus } from "../downloader.js";
+import { ARCH, OS } from "../platform.js";
+import type { PackageOrigin, ProviderDownload } from "./package.js";
+import { linkIn, type JsonDocument, type Services } from "../services.js";
 import { checkSignature } from "./signature.js";
 
 const UNTRUSTED = "Provider package cannot be trusted";

@@ -2,10 +2,10 @@ import { chmodSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { codeOf, fail } from "../base/diagnostic.js";
-import { textField } from "../config/json.js";
-import { holdsCredentials, withoutCredentials } from "../config/module-source.js";
-import type { InstallOptions } from "./installation.js";
+import { codeOf, fail } from "../../base/diagnostic.js";
+import { textField } from "../../config/json.js";
+import { holdsCredentials, withoutCredentials } from "../../config/module-source.js";
+import type { InstallOptions } from "../installation.js";
 
 const FAILED = "Git failed";
 
