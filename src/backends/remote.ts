@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import type { Code } from "../base/codes.js";
 import { codeOf, DiagnosticError, fail, messageOf } from "../base/diagnostic.js";
 import type { HttpOptions } from "../base/http/client.js";
 import { allowSlowConnections } from "../base/http/connecting.js";
@@ -107,6 +108,7 @@ export class Calls {
   constructor(
     private readonly describe: (error: unknown) => string | undefined = () => undefined,
     private readonly limitMs = CALL_LIMIT_MS,
+    private readonly code: Code = "backend-failed",
   ) {
     allowSlowConnections();
   }
@@ -131,7 +133,7 @@ export class Calls {
       if (error instanceof DiagnosticError) {
         throw new DiagnosticError(error.diagnostics.map((one) => ({ ...one, detail: this.hide(one.detail) })));
       }
-      return fail("backend-failed", summary, `${location}: ${this.hide(this.describe(error) ?? plainCause(error))}`);
+      return fail(this.code, summary, `${location}: ${this.hide(this.describe(error) ?? plainCause(error))}`);
     } finally {
       clearTimeout(timer);
     }

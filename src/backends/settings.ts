@@ -37,20 +37,33 @@ export function conformSettings(type: string, schema: BlockSchema, given: Value)
   return invalid(`The setting "${formatPath(result.path)}" of the ${type} backend is not valid: ${result.message}.`);
 }
 
+/** Key providers and module sources sign in as the backends do, so they have settings of the same kind. */
+const CODES = {
+  backend: "invalid-backend",
+  "key provider": "encryption-failed",
+  "module source": "install-failed",
+} as const;
+
 /** Reads a backend's settings. Each falls back on the environment variables named after it, and empty means unset. */
 export class Settings {
   constructor(
     private readonly type: string,
     readonly value: Value | undefined,
     private readonly env: BackendContext["env"],
+    private readonly kind: keyof typeof CODES = "backend",
     private readonly prefix = "",
   ) {}
 
+  /** Such as "s3 backend". */
+  get owner(): string {
+    return `${this.type} ${this.kind}`;
+  }
+
   invalid(name: string, cause: string): never {
     return fail(
-      "invalid-backend",
-      "Invalid backend settings",
-      `The setting "${this.prefix}${name}" of the ${this.type} backend ${cause}.`,
+      CODES[this.kind],
+      `Invalid ${this.kind} settings`,
+      `The setting "${this.prefix}${name}" of the ${this.owner} ${cause}.`,
     );
   }
 
@@ -72,7 +85,13 @@ export class Settings {
   /** The settings in an object, or in a block of which there is at most one. */
   nested(name: string): Settings {
     const value = entryOf(this.value, name);
-    return new Settings(this.type, value && isSequence(value) ? value.items[0] : value, this.env, `${name}.`);
+    return new Settings(
+      this.type,
+      value && isSequence(value) ? value.items[0] : value,
+      this.env,
+      this.kind,
+      `${name}.`,
+    );
   }
 
   strings(name: string): string[] {
@@ -92,10 +111,9 @@ export class Settings {
 
   required(name: string, ...variables: string[]): string {
     const elsewhere = variables.map((variable) => `, or as ${variable}`).join("");
-    return (
-      this.string(name, ...variables) ??
-      this.invalid(name, `is required. Give it in the backend block, or to \`rewild init -backend-config\`${elsewhere}`)
-    );
+    const places =
+      this.kind === "backend" ? "the backend block, or to `rewild init -backend-config`" : `the ${this.kind}`;
+    return this.string(name, ...variables) ?? this.invalid(name, `is required. Give it in ${places}${elsewhere}`);
   }
 
   boolean(name: string, ...variables: string[]): boolean | undefined {

@@ -41,6 +41,8 @@ export type CliConfig = Readonly<{
   registryRetries?: number;
   registryTimeoutSeconds?: number;
   downloadRetries?: number;
+  /** The blocks `oci_credentials` and `oci_default_credentials`, which are read only when they are needed. */
+  oci: readonly Setting[];
   /** What was passed over. `init` shows these. */
   warnings: readonly Diagnostic[];
 }>;
@@ -102,6 +104,16 @@ function readPatterns(settings: readonly Setting[], name: string): string[] {
   return patterns;
 }
 
+/** A template that left out a part would give two providers the same repository. */
+function checkTemplate(template: string, include: readonly string[], refuse: Setting["refuse"]): void {
+  const patterns = (include.length > 0 ? include : ["*/*/*"]).map((pattern) => pattern.split("/").reverse());
+  for (const [index, name] of ["type", "namespace", "hostname"].entries()) {
+    const varies = patterns.some((parts) => parts[index] === "*");
+    if (varies && !new RegExp(`\\$\\{\\s*${name}\\s*\\}`).test(template))
+      refuse(`repository_template needs \${${name}}, unless "include" allows only one`);
+  }
+}
+
 function readMethod({ name: kind, value, refuse }: Setting, dir: string): InstallMethod {
   const settings = settingsIn(value);
   for (const setting of settings) {
@@ -119,6 +131,7 @@ function readMethod({ name: kind, value, refuse }: Setting, dir: string): Instal
     return refuse(`"${kind}" in provider_installation is not a way to install providers`);
   }
   const location = textSetting(settings, LOCATIONS[kind]) ?? refuse(`${kind} needs "${LOCATIONS[kind]}"`);
+  if (kind === "oci_mirror") checkTemplate(location, common.include, refuse);
   return { kind, location: kind === "filesystem_mirror" ? resolve(dir, location) : location, ...common };
 }
 
@@ -203,6 +216,7 @@ export function loadCliConfig({ dir, env }: Readonly<{ dir: string; env: Environ
     registryTimeoutSeconds:
       wholeNumber(env.TF_REGISTRY_CLIENT_TIMEOUT) || numberSetting(protocols, "request_timeout_seconds") || undefined,
     downloadRetries: wholeNumber(env.TF_PROVIDER_DOWNLOAD_RETRY),
+    oci: settings.filter(({ name }) => name.startsWith("oci_")),
     warnings: [...warningsAboutFile(dir, env), ...warningsAboutHosts(settings)],
   };
 }

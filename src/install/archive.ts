@@ -11,14 +11,18 @@ export type ArchiveFormat = "zip" | "tar";
 export const MAX_UNPACKED_GIB = 8;
 const MAX_ENTRIES = 200_000;
 
-/** Gives a function that counts the entries of one archive, and throws once they pass a limit. */
-function entryCounter(): (size: number) => void {
+/** Gives a function that counts the files of one package, and calls `refuse` once they pass a limit. */
+export function entryCounter(refuse: (why: string) => never): (size: number) => void {
   let [bytes, entries] = [0, 0];
   return (size) => {
     bytes += size;
-    if (bytes > MAX_UNPACKED_GIB * 2 ** 30) throw new Error(`it holds more than ${MAX_UNPACKED_GIB} GiB`);
-    if (++entries > MAX_ENTRIES) throw new Error(`it holds more than ${MAX_ENTRIES} files`);
+    if (bytes > MAX_UNPACKED_GIB * 2 ** 30) refuse(`holds more than ${MAX_UNPACKED_GIB} GiB`);
+    if (++entries > MAX_ENTRIES) refuse(`holds more than ${MAX_ENTRIES} files`);
   };
+}
+
+function refuseArchive(why: string): never {
+  throw new Error(`it ${why}`);
 }
 
 /** The zip reader leaves this check to its caller. */
@@ -34,7 +38,7 @@ async function* checkingCrc(chunks: AsyncIterable<Buffer>, entry: Entry): AsyncI
 /** The reader refuses names that are absolute or hold `..`. No link is made, so none can be written through. */
 async function extractZip(path: string, target: string): Promise<void> {
   const { openPromise } = await import("yauzl");
-  const count = entryCounter();
+  const count = entryCounter(refuseArchive);
   const zip = await openPromise(path);
   for await (const entry of zip.eachEntry()) {
     count(entry.uncompressedSize);
@@ -51,7 +55,7 @@ async function extractZip(path: string, target: string): Promise<void> {
 /** In strict mode, a name or a link that leads outside the target is an error. */
 async function extractTar(path: string, target: string): Promise<void> {
   const { extract } = await import("tar");
-  const count = entryCounter();
+  const count = entryCounter(refuseArchive);
   const filter = (_name: string, { size }: { size: number }): boolean => {
     count(size);
     return true;

@@ -15,15 +15,19 @@ import { MAX_UNPACKED_GIB } from "./archive.js";
 const FAILURE = { code: "install-failed", summary: "Download failed" } as const;
 const MAX_DOCUMENT_BYTES = 32 << 20;
 
-type RequestOptions = Readonly<{ authorization?: string; retries?: number }>;
+type RequestOptions = Readonly<{ authorization?: string; accept?: string; retries?: number }>;
 
 export function refuseStatus(url: URL, status: number): never {
   const advice = status === 401 || status === 403 ? ` Check the credentials for ${url.host}.` : "";
   return fail(FAILURE.code, FAILURE.summary, `${describeUrl(url)} answered with status ${status}.${advice}`);
 }
 
-function requestFor(url: URL, { authorization }: RequestOptions): HttpRequest {
-  const headers = { "x-terraform-version": COMPATIBLE_VERSION, ...(authorization && { authorization }) };
+function requestFor(url: URL, { authorization, accept }: RequestOptions): HttpRequest {
+  const headers = {
+    "x-terraform-version": COMPATIBLE_VERSION,
+    ...(authorization && { authorization }),
+    ...(accept && { accept }),
+  };
   return { method: "GET", url, headers };
 }
 
@@ -38,6 +42,13 @@ export class Downloader {
   /** A small answer of any status. */
   get(url: URL, options: RequestOptions = {}): Promise<HttpResponse> {
     return sendRequest(requestFor(url, options), this.options(options, MAX_DOCUMENT_BYTES));
+  }
+
+  /** Sent once, since a code or a token in the form may be good for one use. */
+  post(url: URL, form: Readonly<Record<string, string>>): Promise<HttpResponse> {
+    const headers = { "content-type": "application/x-www-form-urlencoded" };
+    const body = Buffer.from(new URLSearchParams(form).toString());
+    return sendRequest({ method: "POST", url, headers, body }, this.options({ retries: 0 }, MAX_DOCUMENT_BYTES));
   }
 
   download(

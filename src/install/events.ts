@@ -17,4 +17,6 @@ export type InstallEvent =
       /** The id of the key that signed the release. */
       signedBy?: string;
     }>
+  /** A package was fetched and checked for `providers lock` or `providers mirror`. */
+  | Readonly<{ type: "install-package"; source: ProviderSource; version: string; platform: string; signedBy?: string }>
   | Readonly<{ type: "install-lock-file"; created: boolean }>;

@@ -5,8 +5,12 @@ import { namesIn } from "../config/files.js";
 import { PLATFORM } from "./platform.js";
 
 /** `.terraform/providers`, the plugin cache and an unpacked mirror all have this layout. */
-export function packageDir(root: string, source: ProviderSource, version: string): string {
-  return join(root, source, version, PLATFORM);
+export function packageDir(root: string, source: ProviderSource, version: string, platform = PLATFORM): string {
+  return join(root, source, version, platform);
+}
+
+export function packedPath(root: string, source: ProviderSource, version: string, platform: string): string {
+  return join(root, source, `${programName(source)}_${version}_${platform}.zip`);
 }
 
 export function installedDir(dataDir: string, source: ProviderSource, version: string): string {

@@ -1,59 +1,34 @@
 // Puts one version of one provider into `.terraform`.
-import { chmodSync, existsSync, lstatSync, realpathSync, statSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { ProviderSource } from "../addresses/provider.js";
-import { fail } from "../base/diagnostic.js";
-import { describeUrl } from "../base/http/url.js";
+import { problem, raise, withNext } from "../base/diagnostic.js";
 import { LOCK_FILE } from "../config/registry-host.js";
-import { extractArchive } from "./archive.js";
-import { hashFile, packageChecksum, userCacheDir } from "./checksum.js";
+import { packageChecksum, userCacheDir } from "./checksum.js";
 import type { ProviderProvenance } from "./events.js";
 import type { Installation } from "./installation.js";
-import { findProgram, installedDir, packageDir, programName } from "./layout.js";
-import { PLATFORM } from "./platform.js";
+import { findProgram, installedDir, packageDir } from "./layout.js";
 import type { PackageOrigin, ProviderPackage } from "./origins/package.js";
+import { PLATFORM } from "./platform.js";
 import { linkInto, moveInto, removeAbandoned, withStaging } from "./staging.js";
+import { accepts, describePackage, findPackage, requireProgram, UNPACKED, unpackPackage } from "./unpack.js";
 
 /** `locked` is what the lock file lists for this version; with none, any package is accepted. */
 type Selection = Readonly<{ source: ProviderSource; version: string; locked: readonly string[] }>;
 
 type Installed = Readonly<{ origin: ProviderProvenance; hashes: readonly string[]; signedBy?: string }>;
 
-/** An empty list accepts anything. */
-function accepts(accepted: readonly string[], actual: readonly string[]): boolean {
-  return accepted.length === 0 || actual.some((hash) => accepted.includes(hash));
-}
-
-function checkLocked({ source, version, locked }: Selection, actual: readonly string[], from: string): void {
+function checkLocked(
+  { source, version, locked }: Selection,
+  actual: readonly (string | undefined)[],
+  from: string,
+): void {
   if (accepts(locked, actual)) return;
-  fail(
-    "lock-file-mismatch",
-    "Provider does not match the lock file",
+  const detail =
     `${source} ${version} from ${from} has the checksum ${actual[0]}, which ${LOCK_FILE} does not list. ` +
-      `The package was changed, or the lock file has no checksum for ${PLATFORM}. If you trust the package, ` +
-      "add that checksum to the provider's hashes.",
-  );
-}
-
-function requireProgram(dir: string, source: ProviderSource, from: string): string {
-  const detail = `The package of ${source} from ${from} has no file named ${programName(source)}.`;
-  return findProgram(dir, source) ?? fail("install-failed", "Invalid provider package", detail);
-}
-
-async function findPackage(
-  { source, version }: Selection,
-  origins: readonly PackageOrigin[],
-): Promise<ProviderPackage> {
-  for (const origin of origins) {
-    const found = await origin.find(source, version);
-    if (found) return found;
-  }
-  const places = origins.map((origin) => origin.describe(source)).join(", ");
-  return fail(
-    "install-failed",
-    "Provider package not found",
-    `There is no ${source} ${version} for ${PLATFORM} in ${places}.`,
-  );
+    `The package was changed, or the lock file has no checksum for ${PLATFORM}.`;
+  const mismatch = problem("lock-file-mismatch", "Provider does not match the lock file", detail);
+  raise(withNext(mismatch, "To add the checksums that its registry publishes", "providers", "lock", source));
 }
 
 /** A link that is its own source would be lost by making it again. */
@@ -61,27 +36,6 @@ async function link(from: string, target: string): Promise<void> {
   const isItself =
     lstatSync(target, { throwIfNoEntry: false })?.isDirectory() && realpathSync(from) === realpathSync(target);
   if (!isItself) await linkInto(realpathSync(from), target);
-}
-
-/** Gives the package's `h1:` checksum, and the archive's `zh:`. A wrong archive is refused unopened, where that can be told. */
-async function unpackChecked(
-  archive: string,
-  target: string,
-  { source, from, expected }: Readonly<{ source: ProviderSource; from: string; expected: readonly string[] }>,
-): Promise<[checksum: string, zipHash: string]> {
-  const refuse = (): never =>
-    fail(
-      "untrusted-package",
-      "Provider package cannot be trusted",
-      `${from} does not have the checksum that was published for it.`,
-    );
-  const zipHash = `zh:${await hashFile(archive)}`;
-  if (!expected.some((hash) => hash.startsWith("h1:")) && !accepts(expected, [zipHash])) refuse();
-  await extractArchive("zip", archive, target, from);
-  const program = requireProgram(target, source, from);
-  chmodSync(program, statSync(program).mode | 0o111);
-  const checksum = await packageChecksum(target);
-  return accepts(expected, [checksum, zipHash]) ? [checksum, zipHash] : refuse();
 }
 
 /** Another run may be using the same copy in a shared cache, or have just put it there. */
@@ -99,27 +53,18 @@ async function installArchive(
   installation: Installation,
 ): Promise<Installed> {
   const { source, version } = selection;
-  const { dataDir, cliConfig, services, emit } = installation;
+  const { dataDir, cliConfig } = installation;
   const root = cliConfig.pluginCacheDir ?? join(dataDir, "providers");
-  const download = found.kind === "download" ? found : undefined;
-  const from = found.kind === "download" ? describeUrl(found.url) : found.path;
-  const { expected = [], vouched = [], signedBy } = download ?? {};
   await removeAbandoned(root);
   return withStaging(root, async (staging) => {
-    const archive = found.kind === "download" ? join(staging, "package.zip") : found.path;
-    const onProgress = (received: number, total?: number): void =>
-      emit({ type: "install-download", source, received, total });
-    if (download) await services.http.download(download.url, archive, { ...download, onProgress });
-
-    const unpacked = join(staging, "package");
-    const [checksum, zipHash] = await unpackChecked(archive, unpacked, { source, from, expected });
-    checkLocked(selection, [checksum, zipHash], from);
-
+    const { checksum, zipHash, hashes } = await unpackPackage(source, found, staging, installation);
+    checkLocked(selection, [checksum, zipHash], describePackage(found));
     const home = packageDir(root, source, version);
-    await moveUnlessThere(unpacked, home, checksum);
+    await moveUnlessThere(join(staging, UNPACKED), home, checksum);
     if (cliConfig.pluginCacheDir) await link(home, installedDir(dataDir, source, version));
-    const hashes = [checksum, ...expected.filter((hash) => hash === zipHash), ...vouched];
-    return { origin: download ? "download" : "mirror", hashes, signedBy };
+    return found.kind === "download"
+      ? { origin: "download", hashes, signedBy: found.signedBy }
+      : { origin: "mirror", hashes };
   });
 }
 
@@ -147,7 +92,7 @@ async function install(
   }
 
   emit({ type: "install-provider-start", source, version });
-  const found = await findPackage(selection, origins());
+  const found = await findPackage({ source, version, platform: PLATFORM }, origins());
   if (found.kind !== "directory") return installArchive(selection, found, installation);
   requireProgram(found.path, source, found.path);
   const hashes = await checksumIn(found.path);

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { BUILT_IN_PROVIDER, OPENTOFU_REGISTRY, type ProviderSource } from "../addresses/provider.js";
-import { fail, type Diagnostics } from "../base/diagnostic.js";
+import { fail, problem, raise, withNext, type Diagnostics } from "../base/diagnostic.js";
 import { parseProviderSource, sameProvider } from "../config/provider-source.js";
 import { LOCK_FILE } from "../config/registry-host.js";
 import { formatConstraints, newestSatisfying, satisfies, type Constraint } from "../config/version.js";
@@ -11,8 +11,8 @@ import { overrideDir } from "./catalog.js";
 import { forEachAtOnce, type Installation } from "./installation.js";
 import { formatLocks, readLocks, writeLocks, type Locks, type ProviderLock } from "./lock-file.js";
 import { originsOf } from "./origins/origins.js";
-import { installProvider } from "./provider-install.js";
 import type { PackageOrigin } from "./origins/package.js";
+import { installProvider } from "./provider-install.js";
 
 export type ProviderRequest = Readonly<{
   wanted: ReadonlyMap<ProviderSource, readonly Constraint[]>;
@@ -48,6 +48,26 @@ async function newestVersion(
   );
 }
 
+/** The locked version, which must meet the constraints, or else the newest that does. */
+export async function selectVersion(
+  source: ProviderSource,
+  constraints: readonly Constraint[],
+  lock: ProviderLock | undefined,
+  origins: () => PackageOrigin[],
+): Promise<string> {
+  if (source.startsWith("terraform.io/builtin/"))
+    fail("install-failed", UNAVAILABLE, `There is no built-in provider ${source}.`);
+  // It may come from the state, and it becomes part of a path and of a URL.
+  if (!parseProviderSource(source, OPENTOFU_REGISTRY))
+    fail("install-failed", UNAVAILABLE, `"${source}" is not a provider's address.`);
+  if (!lock) return newestVersion(source, constraints, origins());
+  if (constraints.length === 0 || satisfies(lock.version, constraints, "provider")) return lock.version;
+  const detail = `${LOCK_FILE} selects ${source} ${lock.version}, which does not meet "${formatConstraints(constraints)}".`;
+  return raise(
+    withNext(problem("install-failed", UNAVAILABLE, detail), "To select another version", "init", "-upgrade"),
+  );
+}
+
 async function provide(
   source: ProviderSource,
   prior: ProviderLock | undefined,
@@ -55,11 +75,6 @@ async function provide(
   installation: Installation,
   diagnostics: Diagnostics,
 ): Promise<ProviderLock> {
-  if (source.startsWith("terraform.io/builtin/"))
-    fail("install-failed", UNAVAILABLE, `There is no built-in provider ${source}.`);
-  // It may come from the state, and it becomes part of a path and of a URL.
-  if (!parseProviderSource(source, OPENTOFU_REGISTRY))
-    fail("install-failed", UNAVAILABLE, `"${source}" is not a provider's address.`);
   const constraints = request.wanted.get(source) ?? [];
   const origins = (): PackageOrigin[] => {
     const all = originsOf(source, installation, request.pluginDirs ?? [], diagnostics);
@@ -68,11 +83,7 @@ async function provide(
       : fail("install-failed", UNAVAILABLE, `No method in provider_installation covers ${source}.`);
   };
   const kept = request.upgrade ? undefined : prior;
-  if (kept && !request.partial && constraints.length > 0 && !satisfies(kept.version, constraints, "provider")) {
-    const detail = `${LOCK_FILE} selects ${source} ${kept.version}, which does not meet "${formatConstraints(constraints)}".`;
-    fail("install-failed", UNAVAILABLE, `${detail} To select another version, run:\n  rewild init -upgrade`);
-  }
-  const version = kept?.version ?? (await newestVersion(source, constraints, origins()));
+  const version = await selectVersion(source, kept && request.partial ? [] : constraints, kept, origins);
   const locked = prior?.version === version ? prior.hashes : [];
   const hashes = await installProvider({ source, version, locked }, origins, installation);
   // The stock engines leave an entry alone while the installed copy matches it.

@@ -6,6 +6,8 @@ const PHASES = { modules: "modules", backend: "the backend", providers: "provide
 
 const mebibytes = (bytes: number): string => (bytes / 2 ** 20).toFixed(0);
 
+const signature = (keyId: string | undefined): string => (keyId ? ` (signed, key ID ${keyId})` : "");
+
 function describe(event: InstallEvent): string {
   switch (event.type) {
     case "install-phase":
@@ -22,8 +24,10 @@ function describe(event: InstallEvent): string {
       const provider = `${shortSource(event.source)} v${event.version}`;
       if (event.origin === "present") return `- Using previously-installed ${provider}`;
       if (event.origin === "cache") return `- Using ${provider} from the plugin cache`;
-      return `- Installed ${provider}${event.signedBy ? ` (signed, key ID ${event.signedBy})` : ""}`;
+      return `- Installed ${provider}${signature(event.signedBy)}`;
     }
+    case "install-package":
+      return `- Retrieved ${shortSource(event.source)} v${event.version} for ${event.platform}${signature(event.signedBy)}`;
     case "install-lock-file":
       return `${event.created ? "Created" : "Updated"} .terraform.lock.hcl. Commit it, so that later runs use the same providers.`;
   }

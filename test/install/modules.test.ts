@@ -136,7 +136,7 @@ test.each([
   [calling(`https://${HOST}/page?checksum=md5:${"0".repeat(32)}`), "Unsupported module source"],
   [calling(`https://${HOST}/local-page`), "Unsupported module source"],
   [calling(`https://${HOST}/endless.zip`), "Module calls itself"],
-  [calling(`s3::https://${HOST}/a.zip`), "Unsupported module source"],
+  [calling(`svn::https://${HOST}/a.zip`), "Unsupported module source"],
   [calling(`https://${HOST}/plain.zip`).replace('"m"', '"../m"'), "Invalid module instance name"],
 ])("%s cannot be installed", async (main, summary) => {
   const { diagnostics } = await get(scratch(main));

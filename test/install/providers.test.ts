@@ -101,7 +101,7 @@ test("a selection holds, with no request, until -upgrade", async () => {
   const before = registry.requests.length;
   expect([(await run(dir)).ok, await selected(dir), registry.requests.length]).toEqual([true, ["1.0.0"], before]);
   write(dir, { "main.tf": requiring("thing", "> 1") });
-  expect((await run(dir)).diagnostics[0]?.detail).toContain("init -upgrade");
+  expect((await run(dir)).diagnostics[0]?.next?.[0]?.words).toEqual(["init", "-upgrade"]);
   expect([(await run(dir, { upgrade: true })).ok, await selected(dir)]).toEqual([true, ["2.0.0"]]);
 });
 

@@ -64,11 +64,11 @@ const listen = (server: Server) =>
 export const newKey = () =>
   openpgp.generateKey({ userIDs: [{ name: "Publisher" }], type: "rsa", rsaBits: 2048, format: "object" });
 
-export async function startRegistry() {
+export async function startRegistry(...otherNames: string[]) {
   const home = mkdtempSync(join(tmpdir(), "registry-"));
   const [keyFile, certificate] = [join(home, "key.pem"), join(home, "cert.pem")];
   const request = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=${HOST}`.split(" ");
-  const names = `subjectAltName=DNS:${HOST},DNS:${FILES_HOST}`;
+  const names = `subjectAltName=${[HOST, FILES_HOST, ...otherNames].map((name) => `DNS:${name}`).join()}`;
   execFileSync("openssl", [...request, "-addext", names, "-keyout", keyFile, "-out", certificate], { stdio: "pipe" });
   const signingKey = await newKey();
   const routes = new Map<string, Route>([

@@ -29,6 +29,7 @@ export async function signIn(
   context: BackendContext,
   calls: Calls,
   universeDomain: string,
+  scope = STORAGE_SCOPE,
 ): Promise<GoogleAuth | AuthClient> {
   const { GoogleAuth, Impersonated, JWT, OAuth2Client } = await import("google-auth-library");
   const token = calls.secret(settings.string("access_token", "GOOGLE_OAUTH_ACCESS_TOKEN")?.trim());
@@ -52,5 +53,18 @@ export async function signIn(
   if (sourceClient instanceof JWT && universeDomain !== PUBLIC_UNIVERSE) {
     settings.invalid("impersonate_service_account", 'is not supported by rewild with both a key and "universe_domain"');
   }
-  return new Impersonated({ sourceClient, targetPrincipal, delegates, targetScopes: [STORAGE_SCOPE], universeDomain });
+  return new Impersonated({ sourceClient, targetPrincipal, delegates, targetScopes: [scope], universeDomain });
+}
+
+/** The header for a request that is sent without the SDK. */
+export async function authorizationFor(
+  settings: Settings,
+  context: BackendContext,
+  calls: Calls,
+  scope: string,
+): Promise<string> {
+  const client = await signIn(settings, context, calls, PUBLIC_UNIVERSE, scope);
+  const { Authorization = "" } = await client.getRequestHeaders();
+  calls.secret(Authorization.replace(/^Bearer /, ""));
+  return Authorization;
 }

@@ -4,14 +4,11 @@ import type { BackendDefinition } from "../registry.js";
 import { Calls, LIST, workspaceList } from "../remote.js";
 import { Settings } from "../settings.js";
 import { Bucket } from "./bucket.js";
+import { describeAwsError } from "./connection.js";
 import { lockFile, LockTable } from "./locks.js";
 import { schema } from "./schema.js";
 import { SignIn } from "./sign-in.js";
 import { S3Store } from "./store.js";
-
-/** The SDK puts the service's error code in the name. */
-const describeError = (error: unknown): string | undefined =>
-  error instanceof Error && "$fault" in error ? `${error.name}: ${error.message}` : undefined;
 
 /** A bucket's name is unique in AWS, but not among the other servers that speak S3. */
 function serverNote(endpoint: string | undefined): string {
@@ -26,7 +23,7 @@ async function open(settings: Settings, context: BackendContext): Promise<Backen
     if (/^\/|\/$/.test(path)) settings.invalid(name, 'must not start or end with "/"');
   }
   settings.exclusive("force_path_style", "use_path_style");
-  const calls = new Calls(describeError);
+  const calls = new Calls(describeAwsError);
   calls.secret(settings.string("sse_customer_key", "AWS_SSE_CUSTOMER_KEY"));
   const signIn = new SignIn(settings, context, calls);
   const { credentials } = signIn;

@@ -75,3 +75,7 @@ export const named =
   (...names: string[]) =>
   (error: unknown): boolean =>
     error instanceof Error && names.includes(error.name);
+
+/** The SDK puts the service's error code in the name. */
+export const describeAwsError = (error: unknown): string | undefined =>
+  error instanceof Error && "$fault" in error ? `${error.name}: ${error.message}` : undefined;

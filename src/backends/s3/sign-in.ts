@@ -161,7 +161,7 @@ export class SignIn {
       fail(
         "sign-in-failed",
         "No valid credential sources found",
-        `The s3 backend found no AWS credentials in ${places}.`,
+        `The ${this.settings.owner} found no AWS credentials in ${places}.`,
       )
     );
   }
@@ -216,7 +216,7 @@ export class SignIn {
     fail(
       "sign-in-failed",
       "Invalid account ID",
-      `The s3 backend is signed in to the account ${Account}, which ${rule}.`,
+      `The ${this.settings.owner} is signed in to the account ${Account}, which ${rule}.`,
     );
   }
 }

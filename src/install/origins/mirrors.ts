@@ -5,10 +5,9 @@ import { fail } from "../../base/diagnostic.js";
 import { describeUrl, parseUrl } from "../../base/http/url.js";
 import { namesIn } from "../../config/files.js";
 import { entriesField, fieldOf, textsField } from "../../config/json.js";
-import { packageDir, programName } from "../layout.js";
-import { PLATFORM } from "../platform.js";
-import type { PackageOrigin, ProviderPackage } from "./package.js";
+import { packageDir, packedPath, programName } from "../layout.js";
 import { linkIn, type Services } from "../services.js";
+import type { PackageOrigin, ProviderPackage } from "./package.js";
 
 /** A directory of providers, packed or unpacked. */
 export class FilesystemMirror implements PackageOrigin {
@@ -31,10 +30,10 @@ export class FilesystemMirror implements PackageOrigin {
     return Promise.resolve(this.held(source));
   }
 
-  find(source: ProviderSource, version: string): Promise<ProviderPackage | undefined> {
+  find(source: ProviderSource, version: string, platform: string): Promise<ProviderPackage | undefined> {
     const candidates = [
-      { kind: "directory", path: packageDir(this.root, source, version) },
-      { kind: "archive", path: join(this.root, source, `${programName(source)}_${version}_${PLATFORM}.zip`) },
+      { kind: "directory", path: packageDir(this.root, source, version, platform) },
+      { kind: "archive", path: packedPath(this.root, source, version, platform) },
     ] as const;
     return Promise.resolve(candidates.find(({ path }) => existsSync(path)));
   }
@@ -64,9 +63,9 @@ export class NetworkMirror implements PackageOrigin {
     return entriesField(answer?.data, "versions").map(([version]) => version);
   }
 
-  async find(source: ProviderSource, version: string): Promise<ProviderPackage | undefined> {
+  async find(source: ProviderSource, version: string, platform: string): Promise<ProviderPackage | undefined> {
     const answer = await this.services.getJson(new URL(`./${source}/${version}.json`, this.base), this.base.host);
-    const archive = fieldOf(answer?.data, "archives", PLATFORM);
+    const archive = fieldOf(answer?.data, "archives", platform);
     if (!answer || !archive) return undefined;
     const url = linkIn(archive, "url", answer.url);
     const authorization = url.origin === this.base.origin ? await this.services.authorization(url.host) : undefined;

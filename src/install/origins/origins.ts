@@ -1,11 +1,12 @@
 // Decides where each provider may come from.
 import { join, resolve } from "node:path";
 import { shortSource, type ProviderSource } from "../../addresses/provider.js";
-import { fail, type Diagnostics } from "../../base/diagnostic.js";
+import type { Diagnostics } from "../../base/diagnostic.js";
 import { settingsHomeOf, userConfigDir, type InstallMethod } from "../../config/cli-config.js";
 import type { Environment } from "../../config/files.js";
 import type { Installation } from "../installation.js";
 import { FilesystemMirror, NetworkMirror } from "./mirrors.js";
+import { OciMirror } from "./oci-mirror.js";
 import type { PackageOrigin } from "./package.js";
 import { ProviderRegistry } from "./registry.js";
 
@@ -30,9 +31,10 @@ function impliedMirrorDirs(dir: string, env: Environment): string[] {
 
 function open(
   { kind, location, retries }: InstallMethod,
-  { services, cliConfig, env }: Installation,
+  installation: Installation,
   diagnostics: Diagnostics,
 ): PackageOrigin {
+  const { services, cliConfig, env } = installation;
   switch (kind) {
     case "direct":
       return new ProviderRegistry(services, env, retries ?? cliConfig.downloadRetries, diagnostics);
@@ -41,11 +43,7 @@ function open(
     case "network_mirror":
       return new NetworkMirror(location, services, retries ?? cliConfig.downloadRetries);
     case "oci_mirror":
-      return fail(
-        "unsupported",
-        "Unsupported installation method",
-        "rewild cannot install from an oci_mirror. Use another mirror.",
-      );
+      return new OciMirror(location, installation, retries ?? cliConfig.downloadRetries);
   }
 }
 

@@ -20,6 +20,6 @@ export interface PackageOrigin {
   describe(source: ProviderSource): string;
   /** None when it does not know the provider. */
   versions(source: ProviderSource): Promise<readonly string[]>;
-  /** Undefined when it has no package of that version for this platform. */
-  find(source: ProviderSource, version: string): Promise<ProviderPackage | undefined>;
+  /** Undefined when it has no package of that version for that platform. */
+  find(source: ProviderSource, version: string, platform: string): Promise<ProviderPackage | undefined>;
 }

@@ -4,9 +4,8 @@ import { fail, type Diagnostics } from "../../base/diagnostic.js";
 import type { Environment } from "../../config/files.js";
 import { listField, textField, textsField } from "../../config/json.js";
 import { refuseStatus } from "../downloader.js";
-import { ARCH, OS } from "../platform.js";
-import type { PackageOrigin, ProviderDownload } from "./package.js";
 import { linkIn, type JsonDocument, type Services } from "../services.js";
+import type { PackageOrigin, ProviderDownload } from "./package.js";
 import { checkSignature } from "./signature.js";
 
 const UNTRUSTED = "Provider package cannot be trusted";
@@ -77,8 +76,8 @@ export class ProviderRegistry implements PackageOrigin {
     return check.keyId;
   }
 
-  async find(source: ProviderSource, version: string): Promise<ProviderDownload | undefined> {
-    const answer = await this.ask(source, `${version}/download/${OS}/${ARCH}`);
+  async find(source: ProviderSource, version: string, platform: string): Promise<ProviderDownload | undefined> {
+    const answer = await this.ask(source, `${version}/download/${platform.replace("_", "/")}`);
     if (!answer) return undefined;
     const protocols = textsField(answer.data, "protocols");
     if (protocols.length > 0 && !protocols.some((protocol) => /^[56](\.|$)/.test(protocol))) {

@@ -23,15 +23,15 @@ function findLogin(netrc: string, url: URL): Login | undefined {
   return found;
 }
 
-function basic({ login = "", password = "" }: Login): string {
+export function basicHeader({ login = "", password = "" }: Login): string {
   return `Basic ${Buffer.from(`${login}:${password}`).toString("base64")}`;
 }
 
 /** From the URL itself, or else from `.netrc`. */
 export function basicAuthorization(url: URL, env: Environment): string | undefined {
   if (url.username || url.password)
-    return basic({ login: unescapeUrl(url.username), password: unescapeUrl(url.password) });
+    return basicHeader({ login: unescapeUrl(url.username), password: unescapeUrl(url.password) });
   const path = env.NETRC || join(homeOf(env), process.platform === "win32" ? "_netrc" : ".netrc");
   const found = findLogin(readIfPresent(path) ?? "", url);
-  return found && basic(found);
+  return found && basicHeader(found);
 }

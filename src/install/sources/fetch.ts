@@ -7,12 +7,17 @@ import { fail, messageOf } from "../../base/diagnostic.js";
 import { describeUrl, parseUrl } from "../../base/http/url.js";
 import { joinSubdirs, parseModuleSource, type RemoteSource } from "../../config/module-source.js";
 import { extractArchive, formatOfFile, type ArchiveFormat } from "../archive.js";
-import { basicAuthorization } from "./basic-auth.js";
 import { hashFile } from "../checksum.js";
 import { refuseStatus } from "../downloader.js";
-import { cloneRepository } from "./git.js";
 import type { Installation } from "../installation.js";
 import { linkInto } from "../staging.js";
+import { basicAuthorization } from "./basic-auth.js";
+import { copyFolder } from "./bucket.js";
+import { openGcs } from "./gcs.js";
+import { cloneRepository } from "./git.js";
+import { cloneMercurial } from "./mercurial.js";
+import { findOciArchive } from "./oci.js";
+import { openS3 } from "./s3.js";
 
 const UNSUPPORTED = "Unsupported module source";
 const MAX_INDIRECTIONS = 10;
@@ -81,21 +86,34 @@ async function checkArchive(path: string, checksum: string, url: URL): Promise<v
     fail(
       "untrusted-package",
       "Wrong checksum",
-      `${describeUrl(url)} does not have the checksum that its address states.`,
+      `${describeUrl(url)} does not have the checksum that is stated for it.`,
     );
   }
 }
 
-async function fetchArchive(url: URL, kind: string, target: string, { services, env }: Installation): Promise<void> {
+/** `save` puts the archive at a path. Without it, the URL is that of a local file. */
+async function fetchArchive(
+  url: URL,
+  kind: string,
+  target: string,
+  save?: (path: string) => Promise<void>,
+): Promise<void> {
   const format =
     FORMATS.get(kind) ??
     fail("unsupported", UNSUPPORTED, `rewild unpacks zip, tar and tar.gz archives, but not "${kind}".`);
   const checksum = takeParameter(url, "checksum");
-  const path = url.protocol === "file:" ? localPath(url) : join(dirname(target), "archive");
-  if (url.protocol !== "file:")
-    await services.http.download(url, path, { authorization: basicAuthorization(url, env) });
+  const path = save ? join(dirname(target), "archive") : localPath(url);
+  await save?.(path);
   if (checksum) await checkArchive(path, checksum, url);
   await extractArchive(format, path, target, describeUrl(url));
+}
+
+async function fetchFromOci(url: URL, target: string, installation: Installation): Promise<void> {
+  const archive = await findOciArchive(url, installation);
+  await fetchArchive(url, "zip", target, async (path) => {
+    await installation.services.http.download(archive.url, path, archive);
+    await checkArchive(path, archive.sha256, url);
+  });
 }
 
 /** A URL that is no archive names the real source in a header or a meta tag. */
@@ -120,20 +138,30 @@ async function fetchOrRefer(
 ): Promise<RemoteSource | void> {
   const kind = source.getter ?? source.url.slice(0, source.url.indexOf(":")).toLowerCase();
   if (kind === "git") return cloneRepository(source.url, target, installation);
-  if (!["http", "https", "file"].includes(kind)) {
-    fail(
-      "unsupported",
-      UNSUPPORTED,
-      `rewild fetches modules from registries, git, HTTP and local paths, but not from "${kind}".`,
-    );
-  }
+  if (kind === "hg") return cloneMercurial(source.url, target, installation);
+  if (!["http", "https", "file", "s3", "gcs", "oci"].includes(kind))
+    fail("unsupported", UNSUPPORTED, `rewild knows no way to fetch a module by the name "${kind}".`);
   const url =
     parseUrl(source.url) ??
     fail("unsupported", UNSUPPORTED, "The address is not a valid URL. A password in it must be percent-encoded.");
-  const archive = takeParameter(url, "archive") ?? ARCHIVE_ENDING.exec(url.pathname)?.[1];
-  if (archive && archive !== "false") return fetchArchive(url, archive, target, installation);
-  if (url.searchParams.has("checksum")) fail("unsupported", UNSUPPORTED, "Only an archive can have a checksum.");
-  return url.protocol === "file:" ? linkDirectory(localPath(url), target) : askForSource(url, installation);
+  if (kind === "oci") return fetchFromOci(url, target, installation);
+  const ending = takeParameter(url, "archive") ?? ARCHIVE_ENDING.exec(url.pathname)?.[1];
+  const archive = ending === "false" ? undefined : ending;
+  if (!archive && url.searchParams.has("checksum"))
+    fail("unsupported", UNSUPPORTED, "Only an archive can have a checksum.");
+  if (kind === "s3" || kind === "gcs") {
+    const bucket = await (kind === "s3" ? openS3 : openGcs)(url, installation);
+    return archive
+      ? fetchArchive(url, archive, target, (path) => bucket.save(bucket.key, path))
+      : copyFolder(bucket, target);
+  }
+  if (url.protocol === "file:")
+    return archive ? fetchArchive(url, archive, target) : linkDirectory(localPath(url), target);
+  if (!archive) return askForSource(url, installation);
+  const authorization = basicAuthorization(url, installation.env);
+  return fetchArchive(url, archive, target, (path) =>
+    installation.services.http.download(url, path, { authorization }),
+  );
 }
 
 /**

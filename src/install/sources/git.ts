@@ -2,10 +2,10 @@ import { chmodSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { codeOf, fail } from "../../base/diagnostic.js";
-import { textField } from "../../config/json.js";
-import { holdsCredentials, withoutCredentials } from "../../config/module-source.js";
+import { fail } from "../../base/diagnostic.js";
+import { holdsCredentials } from "../../config/module-source.js";
 import type { InstallOptions } from "../installation.js";
+import { runProgram } from "./program.js";
 
 const FAILED = "Git failed";
 
@@ -41,14 +41,8 @@ export async function cloneRepository(address: string, target: string, options: 
     writeFileSync(env.REWILD_SSH_KEY, Buffer.from(key, "base64"), { mode: 0o600 });
     env.GIT_SSH_COMMAND = `${env.GIT_SSH_COMMAND ?? "ssh"} -i "$REWILD_SSH_KEY"`;
   }
-  async function git(cwd: string, ...args: string[]): Promise<void> {
-    await promisify(execFile)("git", args, { cwd, env, signal: options.signal, maxBuffer: 64 << 20 }).catch((error) => {
-      if (codeOf(error) === "ENOENT")
-        fail("install-failed", FAILED, "This source needs the program git, which is not on the PATH.");
-      const said = options.signal?.aborted ? "It was interrupted." : (textField(error, "stderr") ?? "").trim();
-      fail("install-failed", FAILED, `git ${args[0]} did not succeed.\n${withoutCredentials(said)}`);
-    });
-  }
+  const git = (dir: string, ...args: string[]): Promise<void> =>
+    runProgram("git", args, FAILED, { ...options, dir, env });
 
   const shallow = depth && depth !== "0" ? [`--depth=${depth}`] : [];
   await git(dirname(target), "clone", "--quiet", ...shallow, "--", url, target);
