@@ -54,3 +54,9 @@ export function textsAt(value: Value, path: AttributePath): string[] {
 export function textAt(value: Value, path: AttributePath): string | undefined {
   return textsAt(value, path)[0];
 }
+
+/** The known texts of the first mapping at the path, by key. */
+export function textMapAt(value: Value, path: AttributePath): Record<string, string> {
+  const entries = [...(valuesAt(value, path).find(isMapping)?.entries ?? [])];
+  return Object.fromEntries(entries.flatMap(([key, item]) => (item.kind === "string" ? [[key, item.value]] : [])));
+}

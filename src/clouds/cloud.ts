@@ -2,6 +2,7 @@
 import type { Environment } from "../config/files.js";
 import type { LogEntry } from "../providers/provider.js";
 import type { Value } from "../values/value.js";
+import type { Leftovers } from "./leftovers.js";
 import type { Verdict } from "./verdict.js";
 
 /** Resource types. A `*` stands for any text, as in `aws_default_*`. */
@@ -244,6 +245,8 @@ export type Cloud = Readonly<{
   seconds?: Readonly<Record<string, readonly [create: number, destroy: number]>>;
   /** Attributes that state a step's duration, such as `30s`. */
   statedDurations?: Readonly<Record<string, Readonly<{ create: string; delete: string }>>>;
+  /** How its objects are found outside state. */
+  leftovers?: Leftovers;
   /** What objects may leave behind when they go with their cluster. */
   leavesOutside?: readonly Readonly<{ types: Types; what: string }>[];
 }>;

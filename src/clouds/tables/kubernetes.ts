@@ -1,6 +1,7 @@
 // Kubernetes, as three providers reach it.
 import { textAt } from "../attributes.js";
 import type { AttributePath, Cloud, ErrorRule, Ids } from "../cloud.js";
+import { KUBERNETES_LEFTOVERS } from "./kubernetes-leftovers.js";
 
 const ERRORS: readonly ErrorRule[] = [
   // A webhook that does not answer says "connection refused" too, though the cluster is there.
@@ -55,6 +56,7 @@ export const kubernetes: Cloud = {
       users: { "kubernetes_*": ["metadata.namespace", "manifest.metadata.namespace"] },
     },
   ],
+  leftovers: KUBERNETES_LEFTOVERS,
   seconds: { kubernetes_namespace: [1, 15], kubernetes_namespace_v1: [1, 15] },
   leavesOutside: [
     {

@@ -4,6 +4,7 @@ import { isOneOf, textAt } from "../../attributes.js";
 import type { Cloud, Types } from "../../cloud.js";
 import { ERRORS, readLog } from "./errors.js";
 import { BLOCKERS, GUARDS } from "./guards.js";
+import { AWS_LEFTOVERS } from "./leftovers.js";
 import { BACK_REFERENCES, SAFEGUARDS, SUPPORTS } from "./order.js";
 import { ARN_IS_HELD, DIMENSIONS } from "./scope.js";
 
@@ -131,6 +132,7 @@ export const aws: Cloud = {
   ],
   guards: GUARDS,
   blockers: BLOCKERS,
+  leftovers: AWS_LEFTOVERS,
   lookupsInherit: ["region"],
   supports: SUPPORTS,
   safeguards: SAFEGUARDS,

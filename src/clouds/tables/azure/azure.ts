@@ -13,6 +13,7 @@ import {
   type RecordedObject,
 } from "../../cloud.js";
 import { ERRORS, readLog } from "./errors.js";
+import { AZURE_LEFTOVERS } from "./leftovers.js";
 import { BACK_REFERENCES, SAFEGUARDS, SUPPORTS } from "./order.js";
 
 const RESOURCE_ID = /^\/(?:subscriptions|providers)\//i;
@@ -163,6 +164,7 @@ export const azure: Cloud = {
     { types: ["azurerm_virtual_network"], path: "guid" },
   ],
   containers: CONTAINERS,
+  leftovers: AZURE_LEFTOVERS,
   // Azure names the holder in its other refusals.
   blockers: [
     {

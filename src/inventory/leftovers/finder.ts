@@ -1,0 +1,197 @@
+// Puts the tables' queries to one provider, and reads what they find. It changes nothing.
+import type { ProviderAddress } from "../../addresses/provider.js";
+import { errorsOf } from "../../base/errors.js";
+import { getOrCreate } from "../../base/maps.js";
+import { lookUp, readDataSource, type Answer } from "../../clients/lookup.js";
+import { textAt, textsOf, valuesAt } from "../../clouds/attributes.js";
+import type { Lookup } from "../../clouds/cloud.js";
+import type { Leftovers, Query, Sighting } from "../../clouds/leftovers.js";
+import { errorText } from "../../clouds/rules/errors.js";
+import { leftoversOf } from "../../clouds/rules/leftovers.js";
+import type { Environment } from "../../config/files.js";
+import type { Provider, ProviderSchema, RemoteObject, Reply } from "../../providers/provider.js";
+import { within } from "../../providers/within.js";
+import { ConversionError } from "../../values/convert.js";
+import { valueFromJson } from "../../values/json.js";
+import { fromPlain } from "../../values/plain.js";
+import { coerceToSchema } from "../../values/schema-operations.js";
+import { nullValue, type Value } from "../../values/value.js";
+
+/** One configured provider. */
+export type Connection = Readonly<{
+  address: ProviderAddress;
+  schema: ProviderSchema;
+  settings: Value;
+  env: Environment;
+  /** Whether it is known to be signed in where the stack was built. */
+  isProved: () => Promise<boolean>;
+  /** Gives `work` a process that is running, within the limit on calls. */
+  call: <T>(work: (provider: Provider) => Promise<T>) => Promise<T>;
+}>;
+
+/** `isLimit` tells what the provider cannot do from what went wrong. */
+export type Miss = Readonly<{ error: string; isLimit?: boolean; isCrash?: boolean }>;
+
+/** What a query gave. With a `miss`, there may be more. */
+export type Sightings = Readonly<{ objects: readonly Sighting[]; miss?: Miss }>;
+
+export type Examined =
+  | Readonly<{ kind: "alive"; type: string; object: RemoteObject }>
+  | Readonly<{ kind: "gone" }>
+  | (Readonly<{ kind: "failed" }> & Miss);
+
+/** A query that finds more is cut short, and says so. */
+export const MOST_FOUND = 100_000;
+
+const GONE: Examined = { kind: "gone" };
+const missed = (miss: Miss): Sightings => ({ objects: [], miss });
+const lacks = (what: string): Miss => ({ error: `this version of the provider cannot ${what}`, isLimit: true });
+
+function missIn(reply: Reply): Miss | undefined {
+  const error = errorText(reply.diagnostics);
+  return error === undefined ? undefined : { error, isCrash: reply.lost };
+}
+
+const sightingKey = ({ types, id, importId, identity }: Sighting): string =>
+  JSON.stringify([types, identity ?? importId ?? id]);
+
+/** Each answer is kept, so a finder serves one look at the cloud. */
+export class Finder {
+  readonly table: Leftovers;
+  private readonly examined = new Map<string, Promise<Examined>>();
+  private readonly lookedUp = new Map<Lookup, Promise<Answer<readonly string[]>>>();
+  /** What went unanswered once is not asked again, so that a service that is out of reach costs one wait. */
+  private readonly silent = new Set<string>();
+  private lastRetry: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly connection: Connection,
+    private readonly limitMs: number,
+  ) {
+    this.table = leftoversOf(connection.address.source, connection.schema);
+  }
+
+  async run(query: Query, wanted: (value: Value) => boolean = () => true): Promise<Sightings> {
+    switch (query.kind) {
+      case "import":
+        return { objects: [query.object] };
+      case "list":
+        return this.list(query.finds, query.arguments, wanted);
+      case "data":
+        return this.readEach(query);
+    }
+  }
+
+  /** One object that crashes the provider fails every call in flight, so those are then tried one at a time. */
+  examine(object: Sighting): Promise<Examined> {
+    return getOrCreate(this.examined, sightingKey(object), async () => {
+      const first = await this.importAny(object);
+      if (first.kind !== "failed" || !first.isCrash) return first;
+      const again = this.lastRetry.then(() => this.importAny(object));
+      this.lastRetry = again;
+      return again;
+    });
+  }
+
+  lookUp(lookup: Lookup): Promise<Answer<readonly string[]>> {
+    return getOrCreate(this.lookedUp, lookup, async () => {
+      const answer = await this.ask(lookup.dataSource, (provider) => lookUp(provider, lookup, nullValue()));
+      return answer.error === undefined ? { found: textsOf(answer.found) } : answer;
+    });
+  }
+
+  /** Gives up after the time limit. */
+  async ask<T>(sort: string, work: (provider: Provider, signal: AbortSignal) => Promise<T>): Promise<T | Unanswered> {
+    const late: Unanswered = { error: `no answer came in ${this.limitMs / 1000} seconds` };
+    try {
+      return await this.connection.call(async (provider) => {
+        if (this.silent.has(sort)) return late;
+        const giveUp = new AbortController();
+        const answer = await within(this.limitMs, work(provider, giveUp.signal));
+        if (answer !== undefined) return answer;
+        this.silent.add(sort);
+        giveUp.abort();
+        return late;
+      });
+    } catch (error) {
+      return { error: describeErrors(error) };
+    }
+  }
+
+  private async list(type: string, given: object, wanted: (value: Value) => boolean): Promise<Sightings> {
+    const { schema } = this.connection;
+    const block = schema.list(type)?.block;
+    const config = block && coerceToSchema(fromPlain(given), block);
+    if (!config || config instanceof ConversionError) return missed(lacks(`list ${type} in this way`));
+    const reply = await this.ask(type, (provider, signal) =>
+      provider.list({ type, config, withObjects: true, limit: MOST_FOUND, signal }),
+    );
+    if ("error" in reply) return missed(reply);
+    const objects = reply.objects
+      .filter(({ value }) => !value || wanted(value))
+      .map(({ identity, displayName, value }) => ({
+        types: [type],
+        id: (value && textAt(value, "id")) ?? displayName,
+        identity: identity.json,
+      }));
+    const isFull = reply.objects.length >= MOST_FOUND;
+    return { objects, miss: isFull ? { error: `there are more than ${MOST_FOUND}` } : missIn(reply) };
+  }
+
+  private async readEach(query: DataQuery): Promise<Sightings> {
+    const { forEach } = query;
+    if (!forEach) return this.readData(query, {});
+    const { found, error } = await this.lookUp(forEach.of);
+    if (error !== undefined) return missed({ error });
+    const parts = await Promise.all(found.map((each) => this.readData(query, { [forEach.argument]: each })));
+    return { objects: parts.flatMap(({ objects }) => objects), miss: parts.find(({ miss }) => miss)?.miss };
+  }
+
+  private async readData(query: DataQuery, more: object): Promise<Sightings> {
+    const { dataSource, results, sight } = query;
+    if (!this.connection.schema.resource("data", dataSource)) return missed(lacks(`read ${dataSource}`));
+    const given = { ...query.arguments, ...more };
+    const answer = await this.ask(dataSource, (provider) => readDataSource(provider, dataSource, given));
+    if (answer.error !== undefined) return missed({ error: answer.error });
+    const items = valuesAt(answer.found, results).filter(({ kind }) => kind !== "null");
+    return { objects: items.flatMap((item) => sight(item) ?? []) };
+  }
+
+  /** It is gone only if every type that it could be says so. */
+  private async importAny(object: Sighting): Promise<Examined> {
+    let outcome = GONE;
+    for (const type of object.types) {
+      if (!this.connection.schema.resource("managed", type)) return { kind: "failed", ...lacks(`import ${type}`) };
+      const answer = await this.ask(type, (provider) => this.importAs(provider, type, object));
+      const examined: Examined = "kind" in answer ? answer : { kind: "failed", ...answer };
+      if (examined.kind === "alive") return examined;
+      if (outcome.kind === "gone") outcome = examined;
+    }
+    return outcome;
+  }
+
+  private async importAs(provider: Provider, type: string, { id, importId, identity }: Sighting): Promise<Examined> {
+    const shape = provider.schema.identity(type)?.block.type;
+    const key = identity !== undefined && shape ? { identity: valueFromJson(identity, shape) } : { id: importId ?? id };
+    const imported = await provider.import(type, key);
+    const refused = missIn(imported);
+    if (refused) return !refused.isCrash && this.table.gone.test(refused.error) ? GONE : { kind: "failed", ...refused };
+    const stub = imported.objects.find((each) => each.type === type);
+    if (!stub) return { kind: "failed", error: "the provider imported nothing" };
+
+    const { diagnostics, lost, ...object } = await provider.read(type, stub);
+    const failed = missIn({ diagnostics, lost });
+    if (failed) return { kind: "failed", ...failed };
+    if (object.value.kind !== "null") return { kind: "alive", type, object };
+    // A provider that was told to stop may answer anything.
+    return provider.usable ? GONE : { kind: "failed", error: "the provider was stopped" };
+  }
+}
+
+type DataQuery = Extract<Query, { kind: "data" }>;
+type Unanswered = Readonly<{ error: string; found?: undefined }>;
+
+/** The first lines of what was thrown for a provider that cannot be used. Any other exception is thrown again. */
+export function describeErrors(error: unknown): string {
+  return [...new Set(errorsOf(error).map(({ summary, detail }) => `${summary}: ${detail}`))].join("\n");
+}

@@ -1,0 +1,40 @@
+// Where a provider is signed in. Evidence that was gathered in one place says nothing of another.
+import { readDataSource } from "../../clients/lookup.js";
+import { textsAt } from "../../clouds/attributes.js";
+import type { Tags } from "../../clouds/leftovers.js";
+import { hasTags } from "../../clouds/rules/tags.js";
+import { cloudOf } from "../../clouds/tables/registry.js";
+import type { Finder } from "./finder.js";
+
+/** Nothing when some part of it cannot be told. It is empty for a provider of which nothing is known. */
+export async function placeOf(finder: Finder): Promise<Tags | undefined> {
+  const { address, settings, env } = finder.connection;
+  const dimensions = (cloudOf(address.source)?.dimensions ?? []).map(async ({ name, signedIn }) => {
+    if (typeof signedIn === "function") return [name, signedIn(settings, env)] as const;
+    const { dataSource, attributes } = signedIn;
+    const { found } = await finder.ask(dataSource, (provider) => readDataSource(provider, dataSource, {}));
+    return [name, found && attributes.flatMap((path) => textsAt(found, path))[0]] as const;
+  });
+  const others = Object.entries(finder.table.place ?? {}).map(
+    async ([name, lookup]) => [name, (await finder.lookUp(lookup)).found?.[0]] as const,
+  );
+  const parts = await Promise.all([...dimensions, ...others]);
+  const known = parts.flatMap(([name, value]) => (value === undefined ? [] : [[name, value] as const]));
+  return known.length === parts.length ? Object.fromEntries(known) : undefined;
+}
+
+export async function callerOf(finder: Finder): Promise<string | undefined> {
+  const { caller } = finder.table;
+  return caller && (await finder.lookUp(caller)).found?.[0];
+}
+
+export const describePlace = (place: Tags): string =>
+  Object.entries(place)
+    .map((part) => part.join(" "))
+    .join(", ");
+
+/** Says how the two differ, if they do. */
+export function placeConflict(recorded: Tags, current: Tags): string | undefined {
+  if (hasTags(current, recorded)) return undefined;
+  return `it was in ${describePlace(recorded)}, and the provider is signed in to ${describePlace(current)}`;
+}
