@@ -54,6 +54,8 @@ export default defineConfig(
       "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_", ignoreRestSiblings: true }],
       "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
       "no-console": "error",
+      // The engine has a Request of its own, which must not be taken for this one.
+      "no-restricted-globals": ["error", "Request"],
       "no-duplicate-imports": "error",
       "no-nested-ternary": "error",
     },
@@ -61,7 +63,7 @@ export default defineConfig(
   LAYERS.map((layer, index) =>
     forbid(
       `src/${layer}/**`,
-      `^(\\.\\./)+((${[...LAYERS.slice(index + 1), "cli"].join("|")})/|(index|commands|presentation)\\.js$)`,
+      `^(\\.\\./)+((${[...LAYERS.slice(index + 1), "cli"].join("|")})/|(api|index|commands|presentation)\\.js$)`,
       `${layer}/ imports only from the layers before it.`,
     ),
   ),

@@ -1,5 +1,5 @@
 // What the command line prints with. It reaches these through `commands.ts`, but they are not part of the API.
-import { deferred } from "./commands/deferred.js";
+import { deferred } from "./base/deferred.js";
 
 export { fail, messageOf } from "./base/diagnostic.js";
 export { didYouMean } from "./base/suggest.js";

@@ -9,12 +9,13 @@ import {
 import { problem } from "../base/diagnostic.js";
 import { NO_ERRORS, settleAll } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
+import { freshRecord } from "../clients/records.js";
 import type { Resource } from "../config/model.js";
 import type { CheckLog } from "../evaluate/check-log.js";
-import type { RunContext } from "../evaluate/context.js";
+import type { EvalContext } from "../evaluate/context.js";
 import { collect } from "../evaluate/expansion.js";
 import { valueOf, type ModuleInstance } from "../evaluate/module-instance.js";
-import { providerFor } from "../evaluate/provider-settings.js";
+import { providerFor, providerMeta } from "../evaluate/provider-settings.js";
 import {
   checkPostconditions,
   checkPreconditions,
@@ -22,12 +23,8 @@ import {
   type ResourceInstance,
 } from "../evaluate/resource-instance.js";
 import type { Evaluated, ResourceValues } from "../evaluate/resource-values.js";
-import { resourceSchema } from "../evaluate/schemas.js";
 import type { FunctionContext } from "../lang/functions/function.js";
-import { dataRecord } from "../plan/changes/data.js";
 import type { Plan } from "../plan/plan.js";
-import { providerMeta } from "../prior/meta.js";
-import { declarationOf } from "../prior/state-index.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { unknownValue, type Value } from "../values/value.js";
 import type { ApplyState } from "./apply-state.js";
@@ -50,49 +47,53 @@ function followsChange(applying: ApplyState, address: InstanceAddress): boolean 
   if (address.mode === "data") return applying.changeOf(objectKey(address))?.action === "read";
   const { context, plan } = applying;
   const changed = getOrCreate(changedByPlan, plan, () => changedResources(plan));
-  const declared = declarationOf(context, address);
-  return declared !== undefined && context.needs.of(declared.node).some(({ resource }) => changed.has(resource));
+  const declared = context.graph.declarationOf(address);
+  return declared !== undefined && context.graph.needs.of(declared.node).some(({ resource }) => changed.has(resource));
 }
 
 /** Reads a data source or opens an ephemeral resource, with the values that apply has produced. */
 export async function lookUp(
   applying: ApplyState,
-  place: ResourceInstance,
+  at: ResourceInstance,
   occasion: "step" | "reference",
 ): Promise<Value> {
   const isStep = occasion === "step";
-  const { module, resource, instance, address } = place;
-  await checkPreconditions(place);
+  const { module, resource, instance, address } = at;
+  await checkPreconditions(at);
   const provider = await providerFor(module, resource, instance);
-  const schema = await resourceSchema(applying.context, provider.source, resource);
+  const schema = await applying.context.schemas.resource(provider.source, resource);
   const config = valueOf(await module.decode(resource.body, schema.block, instance));
   if (!isWhollyKnown(config)) return valueOf({ value: config, errors: [UNFINISHED] });
   const client = await applying.after(provider);
   const meta = await providerMeta(module, provider.source);
   const asked = { address, resource, schema, client, config, meta };
-  const value = await applying.data.value({ ...asked, isStep, followsChange: followsChange(applying, address) });
+  const value = await applying.clients.pool.data.value({
+    ...asked,
+    isStep,
+    followsChange: followsChange(applying, address),
+  });
   const isKept = isStep || resource.check !== undefined || applying.session.state.objects.has(objectKey(address));
   if (resource.mode === "data" && isKept && module.resources.checks) {
-    applying.session.record({ put: [dataRecord(address, provider, schema, value)] });
+    applying.session.record({ put: [freshRecord(address, provider, schema, { value })] });
   }
-  await checkPostconditions(place, value);
+  await checkPostconditions(at, value);
   return value;
 }
 
 export class AppliedResources implements ResourceValues {
   readonly salvages = false;
   readonly conditionsOnlyWarn: boolean;
-  readonly context: RunContext;
+  readonly context: EvalContext;
   readonly functions: FunctionContext;
 
-  /** Without `checks` this is the world of provider settings, where data sources are read afresh for their credentials. */
+  /** Without `checks` this is for provider settings, where data sources are read afresh for their credentials. */
   constructor(
     private readonly applying: ApplyState,
     readonly checks?: CheckLog,
   ) {
     this.conditionsOnlyWarn = applying.plan.mode === "refresh-only";
     this.context = applying.context;
-    this.functions = applying.context.functions("apply");
+    this.functions = { ...applying.context.functions, phase: "apply" };
   }
 
   async resource(module: ModuleInstance, resource: Resource): Promise<Evaluated> {
@@ -101,9 +102,9 @@ export class AppliedResources implements ResourceValues {
     if (!values) return { value: unknownValue(), errors: [UNFINISHED] };
     const isFresh = mode === "ephemeral" || (mode === "data" && (!this.checks || resource.check !== undefined));
     if (!isFresh) return { value: collect(repetition, values), errors: NO_ERRORS };
-    const places = (await module.expand(repetition)).map((instance) => resourceInstance(module, resource, instance));
+    const instances = (await module.expand(repetition)).map((instance) => resourceInstance(module, resource, instance));
     const fresh = await settleAll(
-      places.map(async (place) => [place.instance.key, await lookUp(this.applying, place, "reference")] as const),
+      instances.map(async (at) => [at.instance.key, await lookUp(this.applying, at, "reference")] as const),
     );
     return { value: collect(repetition, new Map(fresh)), errors: NO_ERRORS };
   }

@@ -1,12 +1,13 @@
 // Carries out a plan. A direct run and a saved plan both come through here.
 import { warning } from "../base/diagnostic.js";
+import { throwIfInterrupted } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { listSome } from "../base/wording.js";
 import { leftOutside } from "../clouds/rules/knowledge.js";
 import { isStep, type StepGraph } from "../order/graph.js";
 import { keyOfId } from "../plan/holders.js";
-import type { Change } from "../plan/plan.js";
-import type { ApplyState } from "./apply-state.js";
+import type { Change, Plan } from "../plan/plan.js";
+import { ApplyState, type ApplyTools } from "./apply-state.js";
 import { countResults, rootCauses } from "./causes.js";
 import { conclude } from "./conclusion.js";
 import { preflight } from "./preflight.js";
@@ -26,34 +27,30 @@ function warnOfLeftovers({ context }: ApplyState, results: readonly StepResult[]
     const types = changes.map(({ address }) => address.type);
     const outside = leftOutside(source, types) ?? "Whatever they had made outside it is still there.";
     const detail = `These could not be reached, and went with what held them:\n${listSome(changes.map(({ key }) => key))}`;
-    context.warn(warning("went-with-server", "Objects were not deleted one by one", `${detail}\n\n${outside}`));
+    context.diagnostics.warnOnce(
+      warning("went-with-server", "Objects were not deleted one by one", `${detail}\n\n${outside}`),
+    );
   }
 }
 
-export async function applyPlan(applying: ApplyState, order: StepGraph): Promise<RunReport> {
-  const { context, plan, session, emit } = applying;
-  const began = performance.now();
+export async function applyPlan(plan: Plan, order: StepGraph, tools: ApplyTools): Promise<RunReport> {
+  const { context, session, emit, parallelism } = tools;
+  const applying = new ApplyState(plan, tools);
+  const { clock, random, policy, signal: interrupt } = applying.calls;
+  const began = clock.now();
   await preflight(applying, order.nodes.filter(isStep));
-  context.throwIfInterrupted();
+  throwIfInterrupted(interrupt);
   // The run may have waited long for approval, and a provisioner runs before any call is journalled.
   await session.verify();
   session.replace(plan.priorState.clone());
 
-  const { parallelism, retryForMs } = context;
-  const signal = AbortSignal.any([context.signal, session.broken]);
-  const options = { parallelism, retryForMs, signal, emit, keyOfId: keyOfId(plan) };
+  const signal = AbortSignal.any([interrupt, session.broken]);
+  const options = { parallelism, retryForMs: policy.retryForMs, signal, emit, keyOfId: keyOfId(plan), clock, random };
   const { results, graph } = await runSteps(order, new ProviderStepRunner(applying), options);
 
   context.diagnostics.addAll(await conclude(applying, results));
   warnOfLeftovers(applying, results);
   const causes = await rootCauses(applying, results);
-  const interrupted = context.signal.aborted;
-  return {
-    graph,
-    results,
-    causes,
-    counts: countResults(plan, results),
-    interrupted,
-    elapsedMs: performance.now() - began,
-  };
+  const counts = countResults(plan, results);
+  return { graph, results, causes, counts, interrupted: interrupt.aborted, elapsedMs: clock.now() - began };
 }

@@ -1,68 +1,82 @@
 // All that the steps of one apply work with.
-import { formatConfigResource } from "../addresses/instance.js";
+import { formatConfigResource, objectKey } from "../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
 import type { StateSession } from "../backends/session.js";
 import { fail } from "../base/diagnostic.js";
+import { throwIfInterrupted } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import type { ProviderClient } from "../clients/client.js";
-import { DataReader } from "../clients/data-reader.js";
+import type { CallContext } from "../clients/context.js";
+import type { ClientPool } from "../clients/pool.js";
 import { CheckLog } from "../evaluate/check-log.js";
-import type { RunContext } from "../evaluate/context.js";
+import type { EvalContext } from "../evaluate/context.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
 import { resourceInstance, type ResourceInstance } from "../evaluate/resource-instance.js";
 import { creates, deletes, goneObjects, type Change, type Plan } from "../plan/plan.js";
-import { ProviderClients } from "../prior/clients.js";
-import { priorSide, type Providers } from "../prior/reader.js";
-import { declarationOf, StateIndex } from "../prior/state-index.js";
+import { ProviderClients, type PriorRecords } from "../prior/clients.js";
+import { StateIndex } from "../prior/state-index.js";
 import type { Intent } from "../state/edit.js";
-import { keyOf, type StoredObject } from "../state/state.js";
-import { unknownValue, type Value } from "../values/value.js";
+import { keyOf, type State } from "../state/state.js";
+import { unknownValue } from "../values/value.js";
 import { AppliedResources } from "./applied-resources.js";
 import { AppliedValues } from "./applied-values.js";
 import type { RunEvent } from "./events.js";
 
+/** The prior records as a plan holds them. `stored` is the state that the plan was made from. */
+function recordsOf(context: EvalContext, plan: Plan, stored: State): PriorRecords {
+  const objects = new Map(plan.priorState.objects);
+  const gone = new Map(goneObjects(plan).map((drift) => [drift.key, drift]));
+  for (const [key, { address, previousAddress = address, deposed }] of gone) {
+    const record = stored.objects.get(objectKey(previousAddress, deposed));
+    if (record) objects.set(key, { ...record, address });
+  }
+  // The plan has read data sources anew, or put that off. What they last said is what went with the old objects.
+  for (const [key, object] of stored.objects) if (object.address.mode === "data") objects.set(key, object);
+  return {
+    index: new StateIndex(context, objects.values()),
+    valueOf: (object) =>
+      Promise.resolve(plan.priorValues.get(keyOf(object)) ?? gone.get(keyOf(object))?.before ?? unknownValue()),
+    gone: () => [...gone.values()].map(({ address }) => address),
+  };
+}
+
+/** What a plan is applied with. Nothing in it comes from the planner but processes and answers that can be used again. */
+export type ApplyTools = Readonly<{
+  context: EvalContext;
+  pool: ClientPool;
+  session: StateSession;
+  emit: (event: RunEvent) => void;
+  parallelism?: number;
+}>;
+
 export class ApplyState {
+  readonly context: EvalContext;
+  readonly calls: CallContext;
+  readonly session: StateSession;
+  readonly emit: ApplyTools["emit"];
   readonly checks: CheckLog;
-  readonly data: DataReader;
   readonly clients: ProviderClients;
-  /** The clients in use, by lane. */
-  readonly inUse = new Map<string, Set<ProviderClient>>();
   /** The keys under which replaced objects wait for their delete, by the key of their change. */
   readonly deposed = new Map<string, string>();
   /** What identifies each object that this run created, where that is known to be unique. */
   readonly created = new Set<string>();
   readonly #after = new Map<string, Promise<ProviderClient>>();
-  readonly #index: StateIndex;
   #applied: AppliedValues | undefined;
   #changes: Map<string, Change> | undefined;
   #inheritsNewFirst: Set<string> | undefined;
   #root: ModuleInstance | undefined;
   #settingsRoot: ModuleInstance | undefined;
 
-  /** A direct run passes the providers that made the plan. */
   constructor(
-    readonly context: RunContext,
     readonly plan: Plan,
-    readonly session: StateSession,
-    readonly emit: (event: RunEvent) => void,
-    providers?: Providers,
+    { context, pool, session, emit }: ApplyTools,
   ) {
+    this.context = context;
+    this.calls = pool.context;
+    this.session = session;
+    this.emit = emit;
     this.checks = new CheckLog(context.graph);
-    // An object that is gone still says where its provider used to point.
-    const gone = new Map(goneObjects(plan).map((drift) => [drift.key, drift]));
-    const ghosts = [...gone.keys()].flatMap((key) => session.state.objects.get(key) ?? []);
-    const index = (this.#index = new StateIndex(context, [...plan.priorState.objects.values(), ...ghosts]));
-    const valueOf = (object: StoredObject): Promise<Value> => {
-      const key = keyOf(object);
-      return Promise.resolve(plan.priorValues.get(key) ?? gone.get(key)?.before ?? unknownValue());
-    };
-    const prior = priorSide(
-      () => ({ context, index, clients: this.clients, data: this.data, valueOf }),
-      (provider) => this.#recorded(provider),
-    );
-    this.data = providers?.data ?? new DataReader(context);
-    this.clients = providers?.clients ?? new ProviderClients(context, prior);
-    this.clients.prior = prior;
+    this.clients = new ProviderClients(context, pool, recordsOf(context, plan, session.state));
   }
 
   get applied(): AppliedValues {
@@ -84,7 +98,8 @@ export class ApplyState {
   recordsNewFirst(change: Change): boolean {
     const isOwn = ({ createBeforeDestroy, action, address }: Change): boolean =>
       createBeforeDestroy &&
-      (action === "create-then-delete" || declarationOf(this.context, address)?.resource.createBeforeDestroy === true);
+      (action === "create-then-delete" ||
+        this.context.graph.declarationOf(address)?.resource.createBeforeDestroy === true);
     if (!change.createBeforeDestroy || isOwn(change)) return change.createBeforeDestroy;
     if (!this.#inheritsNewFirst) {
       const written = this.plan.changes.filter((one) => (one.action === "update" || creates(one.action)) && isOwn(one));
@@ -97,22 +112,14 @@ export class ApplyState {
   /** Journals a call that is about to be made, as `StateSession.intend`. Throws when the run has been told to stop. */
   async intend(intent: Intent): Promise<number> {
     const id = await this.session.intend(intent);
-    if (this.context.signal.aborted) this.session.record({}, id);
-    this.context.throwIfInterrupted();
+    if (this.calls.signal.aborted) this.session.record({}, id);
+    throwIfInterrupted(this.calls.signal);
     return id;
-  }
-
-  async before(provider: ProviderAddress): Promise<ProviderClient> {
-    return this.#track(await this.clients.before(provider));
-  }
-
-  async forDeletes(provider: ProviderAddress): Promise<ProviderClient> {
-    return this.#track(await this.clients.forDeletes(provider));
   }
 
   after(provider: ProviderAddress): Promise<ProviderClient> {
     return getOrCreate(this.#after, formatProvider(provider), async () => {
-      const managed = this.#index.usersOf(provider).filter(({ address }) => address.mode === "managed");
+      const managed = this.clients.records.index.usersOf(provider).filter(({ address }) => address.mode === "managed");
       const changes = managed.map((object) => this.changeOf(keyOf(object)));
       const newEndpoint = changes.some(
         (change) => change?.goesWith !== undefined || change?.reason === "replace_because_endpoint_replaced",
@@ -121,7 +128,7 @@ export class ApplyState {
         (_, at) => changes[at] && changes[at].action !== "create" && !deletes(changes[at].action),
       );
       const root = (this.#settingsRoot ??= new ModuleInstance(new AppliedResources(this)));
-      return this.#track(await this.clients.after(root, provider, { newEndpoint, objects: () => staying }));
+      return this.clients.after(root, provider, { newEndpoint, objects: () => staying });
     });
   }
 
@@ -132,28 +139,12 @@ export class ApplyState {
   }
 
   /** Where a change's instance stands in the configuration. */
-  async placeOf({ address, key }: Change): Promise<ResourceInstance> {
-    const resource = declarationOf(this.context, address)?.resource;
+  async instanceOf({ address, key }: Change): Promise<ResourceInstance> {
+    const resource = this.context.graph.declarationOf(address)?.resource;
     const module = await this.root.descend(address.module);
     const instance = resource && (await module?.instancesByKey(resource.repetition))?.get(address.key);
     if (module && resource && instance) return resourceInstance(module, resource, instance);
     const detail = `${key} is in the plan, but its count or for_each now gives other instances. Make the plan again.`;
     return fail("stale-plan", "Configuration changed since the plan", detail, resource?.range);
-  }
-
-  /** The prior records that have not been deleted or replaced yet. */
-  #recorded(provider: ProviderAddress): StoredObject[] {
-    return this.#index.usersOf(provider).filter((object) => {
-      const key = keyOf(object);
-      return (
-        this.changeOf(key)?.action !== "forget" &&
-        (this.session.state.objects.has(key) || !this.plan.priorValues.has(key))
-      );
-    });
-  }
-
-  #track(client: ProviderClient): ProviderClient {
-    getOrCreate(this.inUse, client.providerKey, () => new Set<ProviderClient>()).add(client);
-    return client;
   }
 }

@@ -2,6 +2,7 @@
 import { errorsOf } from "../base/errors.js";
 import { append } from "../base/maps.js";
 import { quoteWord } from "../base/wording.js";
+import type { Failure } from "../clients/replies.js";
 import { findBlockers } from "../inventory/blockers.js";
 import type { Step } from "../order/graph.js";
 import { holdersOf, keyOfId } from "../plan/holders.js";
@@ -9,21 +10,20 @@ import { goneObjects, type Plan } from "../plan/plan.js";
 import { shownId } from "../secrets/secrets.js";
 import type { ApplyState } from "./apply-state.js";
 import type { Blocker, Counts, RootCause } from "./report.js";
-import type { Failure, StepResult } from "./runner.js";
+import type { StepResult } from "./runner.js";
 import { providerOfStep } from "./step-runner.js";
 
 const mayBeHeld = ({ verdict }: Failure): boolean => verdict === "blocked" || verdict === "unknown";
 
 /** What the refusal named, and what the provider can find where the cloud names nothing. */
 async function lookForBlockers(applying: ApplyState, step: Step, failure: Failure): Promise<Blocker[]> {
-  const { concurrency, signal } = applying.context;
   const { address, before: value } = step.change;
   const named = failure.blockerIds.map((id) => ({ id }));
-  if (signal.aborted || !mayBeHeld(failure)) return named;
+  if (applying.calls.signal.aborted || !mayBeHeld(failure)) return named;
   try {
-    const client = await applying.before(providerOfStep(step));
+    const client = await applying.clients.before(providerOfStep(step));
     const provider = await client.process();
-    return await concurrency.run(client.providerKey, { sort: "blockers" }, () =>
+    return await client.limited({ sort: "blockers" }, () =>
       findBlockers({ provider, type: address.type, value, classification: failure }),
     );
   } catch (error) {

@@ -4,7 +4,6 @@ import { gatherErrors, NO_ERRORS, type Errors } from "../base/errors.js";
 import { evaluateAll } from "../evaluate/evaluate-all.js";
 import { checkPostconditions, checkPreconditions } from "../evaluate/resource-instance.js";
 import { creates, type OutputChange, type Plan } from "../plan/plan.js";
-import { declarationOf } from "../prior/state-index.js";
 import type { ConfigNode } from "../references/graph.js";
 import type { CheckResult, State } from "../state/state.js";
 import { isWhollyKnown, unknownAsNull } from "../values/inspect.js";
@@ -33,8 +32,8 @@ function concludeDestroy({ context, plan }: ApplyState, state: State, ending: En
   const isAllGone = ending === "complete" && plan.kept.length === 0;
   const left = new Set([...state.objects.values()].map(({ address }) => formatConfigResource(address)));
   for (const { name } of plan.outputs) {
-    const node = context.graph.nodesIn(context.config.root).get(`output.${name}`);
-    const stands = node && !isAllGone && context.needs.of(node).every(({ resource }) => left.has(resource));
+    const node = context.graph.nodesIn(context.graph.root).get(`output.${name}`);
+    const stands = node && !isAllGone && context.graph.needs.of(node).every(({ resource }) => left.has(resource));
     if (!stands) state.outputs.delete(name);
   }
   if (!isAllGone) return;
@@ -46,11 +45,11 @@ function concludeDestroy({ context, plan }: ApplyState, state: State, ending: En
 async function recheckUntouched(applying: ApplyState): Promise<Errors> {
   const { context, plan } = applying;
   const checks = plan.changes.flatMap((change) => {
-    const resource = change.action === "no-op" ? declarationOf(context, change.address)?.resource : undefined;
+    const resource = change.action === "no-op" ? context.graph.declarationOf(change.address)?.resource : undefined;
     if (!resource || resource.preconditions.length + resource.postconditions.length === 0) return [];
-    return applying.placeOf(change).then(async (place) => {
-      await checkPreconditions(place);
-      await checkPostconditions(place, change.after);
+    return applying.instanceOf(change).then(async (at) => {
+      await checkPreconditions(at);
+      await checkPostconditions(at, change.after);
     });
   });
   return gatherErrors(checks);
@@ -91,7 +90,7 @@ async function updateOtherOutputs({ context, plan, root }: ApplyState, state: St
   for (const { name, sensitive } of root.node.module.outputs.values()) {
     const node = context.graph.node(root.node, `output.${name}`);
     if (planned.has(name)) continue;
-    if (!context.needs.of(node).some(({ resource }) => changed.has(resource))) continue;
+    if (!context.graph.needs.of(node).some(({ resource }) => changed.has(resource))) continue;
     const { value, errors } = await root.cell(node);
     if (errors.length === 0) setOutput(state, { name, afterSensitive: sensitive }, unknownAsNull(value));
   }
@@ -118,9 +117,9 @@ function setChecks(plan: Plan, state: State, evaluated: readonly CheckResult[]):
 
 /** Gives the errors in outputs and conditions. */
 export async function conclude(applying: ApplyState, results: readonly StepResult[]): Promise<Errors> {
-  const { plan, session, context } = applying;
+  const { plan, session, calls } = applying;
   const ending = results.every(({ status }) => status === "done") ? "complete" : "unfinished";
-  const evaluates = plan.mode === "normal" && !context.signal.aborted;
+  const evaluates = plan.mode === "normal" && !calls.signal.aborted;
   const evaluated = evaluates ? await evaluateOutputsAndChecks(applying, ending) : undefined;
   const state = session.state.clone();
   if (plan.mode === "destroy") concludeDestroy(applying, state, ending);

@@ -3,7 +3,6 @@ import { formatConfigResource } from "../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
 import { settleAll } from "../base/errors.js";
 import type { Step } from "../order/graph.js";
-import { providerNeeds } from "../plan/changes/deletes.js";
 import type { ApplyState } from "./apply-state.js";
 import { providerOfStep } from "./step-runner.js";
 
@@ -21,9 +20,9 @@ export async function preflight(applying: ApplyState, steps: readonly Step[]): P
   ];
   // Settings that wait for a step can be checked only when that step is done.
   const isSettled = (provider: ProviderAddress): boolean =>
-    providerNeeds(applying.context, provider).every(({ resource }) => !changing.has(resource));
+    applying.context.graph.needs.ofProvider(provider).every(({ resource }) => !changing.has(resource));
   const clients = [
-    ...distinct(deleting).map((provider) => applying.before(provider)),
+    ...distinct(deleting).map((provider) => applying.clients.before(provider)),
     ...distinct(writing)
       .filter(isSettled)
       .map((provider) => applying.after(provider)),

@@ -1,5 +1,6 @@
+import type { Failure } from "../clients/replies.js";
 import type { Step, StepGraph } from "../order/graph.js";
-import type { Failure, StepResult } from "./runner.js";
+import type { StepResult } from "./runner.js";
 
 /** What holds an object that could not be deleted. */
 export type Blocker = Readonly<{

@@ -1,8 +1,5 @@
-import type { Diagnostic } from "../base/diagnostic.js";
-import type { Classification } from "../clouds/verdict.js";
+import type { Failure } from "../clients/replies.js";
 import type { Step } from "../order/graph.js";
-
-export type Failure = Classification & Readonly<{ diagnostics: readonly Diagnostic[] }>;
 
 /** `gone`: there was nothing left to delete. `id` is the object's own, where it has one that is not secret. */
 export type Done = Readonly<{ kind: "done"; gone?: boolean; id?: string }>;

@@ -1,18 +1,16 @@
 // Runs one try of one step, and says what its failure means.
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
-import { errorsOf } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import type { ProviderClient } from "../clients/client.js";
-import type { Classification } from "../clouds/verdict.js";
+import { failureIn } from "../clients/replies.js";
 import type { Step } from "../order/graph.js";
-import { declarationOf } from "../prior/state-index.js";
 import { shownId } from "../secrets/secrets.js";
 import { keyOf } from "../state/state.js";
 import { lookUp } from "./applied-resources.js";
 import type { ApplyState } from "./apply-state.js";
-import { classificationOf, failureOf } from "./failure.js";
 import type { Attempt, Done, Outcome, StepRunner } from "./runner.js";
 import { Deletion, doomedRecord } from "./steps/delete.js";
+import { placed } from "./steps/watch.js";
 import { createObject, updateObject } from "./steps/write.js";
 
 export function providerOfStep({ kind, change }: Step): ProviderAddress {
@@ -21,7 +19,7 @@ export function providerOfStep({ kind, change }: Step): ProviderAddress {
 
 export class ProviderStepRunner implements StepRunner {
   readonly #deletions = new Map<Step, Deletion>();
-  readonly #lanes = new Map<ProviderAddress, string>();
+  readonly #providerKeys = new Map<ProviderAddress, string>();
   /** The creates and updates in flight. */
   readonly #writes = new Set<Step>();
 
@@ -29,26 +27,24 @@ export class ProviderStepRunner implements StepRunner {
 
   providerKey(step: Step): string {
     const provider = providerOfStep(step);
-    return getOrCreate(this.#lanes, provider, () => formatProvider(provider));
+    return getOrCreate(this.#providerKeys, provider, () => formatProvider(provider));
   }
 
   async attempt(step: Step, attempt: Attempt): Promise<Outcome> {
     try {
       return await this.#run(step, attempt);
     } catch (error) {
-      const diagnostics = errorsOf(error);
-      const found = classificationOf(error);
+      const failure = placed(this.applying.context.secrets, step.change, failureIn(error));
       // A read has had its retries inside the call.
-      const classification: Classification = step.kind === "delete" ? found : { ...found, verdict: "final" };
-      return { kind: "failed", failure: failureOf(this.applying.context, step.change, diagnostics, classification) };
+      return { kind: "failed", failure: step.kind === "delete" ? failure : { ...failure, verdict: "final" } };
     }
   }
 
-  async stop(lane: string): Promise<void> {
+  async stop(providerKey: string): Promise<void> {
     // When only the backend has failed, a create that is under way is better finished than cut off.
-    const isWriting = [...this.#writes].some((step) => this.providerKey(step) === lane);
-    if (isWriting && !this.applying.context.signal.aborted) return;
-    await Promise.all([...(this.applying.inUse.get(lane) ?? [])].map((client) => client.stop()));
+    const isWriting = [...this.#writes].some((step) => this.providerKey(step) === providerKey);
+    if (isWriting && !this.applying.calls.signal.aborted) return;
+    await this.applying.clients.pool.stop(providerKey);
   }
 
   #run(step: Step, attempt: Attempt): Done | Promise<Done> {
@@ -69,8 +65,8 @@ export class ProviderStepRunner implements StepRunner {
   async #read({ change }: Step): Promise<Done> {
     const { applying } = this;
     // A check reads its own data source after all the steps, and a failure there stops nothing.
-    const isInCheck = declarationOf(applying.context, change.address)?.resource.check !== undefined;
-    const value = isInCheck ? change.after : await lookUp(applying, await applying.placeOf(change), "step");
+    const isInCheck = applying.context.graph.declarationOf(change.address)?.resource.check !== undefined;
+    const value = isInCheck ? change.after : await lookUp(applying, await applying.instanceOf(change), "step");
     applying.applied.settle(change.address, value);
     return { kind: "done", id: isInCheck ? undefined : shownId(value) };
   }
@@ -94,13 +90,14 @@ export class ProviderStepRunner implements StepRunner {
   async #delete(step: Step, attempt: Attempt): Promise<Done> {
     const { applying } = this;
     const deletion = getOrCreate(this.#deletions, step, () => new Deletion(applying, step));
-    const connect = (): Promise<ProviderClient> => applying.forDeletes(providerOfStep(step));
+    const connect = (): Promise<ProviderClient> => applying.clients.forDeletes(providerOfStep(step));
     const done = await this.#renewing(connect, async () => {
       const client = await connect();
       if (attempt.number > 1) client.forgetFailure();
       return deletion.attempt(client, attempt);
     });
     this.#deletions.delete(step);
+    applying.clients.pool.deleted.add(step.change.key);
     return done;
   }
 
@@ -110,7 +107,7 @@ export class ProviderStepRunner implements StepRunner {
     try {
       return await work();
     } catch (error) {
-      if (classificationOf(error).verdict !== "expired") throw error;
+      if (failureIn(error).verdict !== "expired") throw error;
       this.applying.renew(used);
       return work();
     }

@@ -17,6 +17,20 @@ export const systemClock: Clock = {
   },
 };
 
+/** Ends early when the signal aborts. */
+export function sleep(clock: Clock, delayMs: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal?.aborted) return resolve();
+    const end = (): void => {
+      cancel();
+      signal?.removeEventListener("abort", end);
+      resolve();
+    };
+    const cancel = clock.after(delayMs, end);
+    signal?.addEventListener("abort", end);
+  });
+}
+
 /** One timer for whatever is due first. It may ring early, so its callback must look at the time. */
 export class Timer {
   private due = Infinity;

@@ -43,6 +43,7 @@ export class Diagnostics {
   readonly all: Diagnostic[] = [];
   /** Compare before and after a call to learn whether that call failed. */
   errorCount = 0;
+  #warned: Set<string> | undefined;
 
   get hasErrors(): boolean {
     return this.errorCount > 0;
@@ -63,6 +64,17 @@ export class Diagnostics {
 
   warn(code: Code, summary: string, detail: string, range?: SourceRange): void {
     this.add(warning(code, summary, detail, range));
+  }
+
+  /** Adds these as warnings, each once for its place, however many instances repeat it. */
+  warnOnce(...diagnostics: readonly Diagnostic[]): void {
+    const warned = (this.#warned ??= new Set());
+    for (const diagnostic of diagnostics) {
+      const { summary, detail, range } = diagnostic;
+      const key = `${summary}\n${detail}\n${range?.file.name}:${range?.start}`;
+      if (!warned.has(key)) this.add({ ...diagnostic, severity: "warning" });
+      warned.add(key);
+    }
   }
 }
 

@@ -1,5 +1,5 @@
 // A failure travels to whatever needed the failed part as the same diagnostics, so that it is reported once.
-import { DiagnosticError, isError, type Diagnostic, type Diagnostics } from "./diagnostic.js";
+import { DiagnosticError, isError, problem, raise, type Diagnostic, type Diagnostics } from "./diagnostic.js";
 
 export type Errors = readonly Diagnostic[];
 
@@ -43,4 +43,10 @@ export async function gatherErrors(work: Iterable<Promise<unknown>>): Promise<Er
 export async function settleAll<T>(work: readonly Promise<T>[]): Promise<T[]> {
   if (work.length > 1) throwErrors(await gatherErrors(work));
   return Promise.all(work);
+}
+
+const INTERRUPTED = problem("interrupted", "Interrupted", "The run was asked to stop.");
+
+export function throwIfInterrupted(signal: AbortSignal): void {
+  if (signal.aborted) raise(INTERRUPTED);
 }

@@ -1,21 +1,21 @@
 import type { InstanceAddress } from "../addresses/instance.js";
-import type { RunContext } from "../evaluate/context.js";
 import { shownId } from "../secrets/secrets.js";
 import type { Value } from "../values/value.js";
+import type { CallContext } from "./context.js";
 import type { Activity } from "./events.js";
 
 /** Tells that a call has begun, and gives the function that tells of its end. */
 export function announce(
-  { emit }: RunContext,
+  { emit, clock }: CallContext,
   activity: Activity,
   { address, deposed }: Readonly<{ address: InstanceAddress; deposed?: string }>,
   known?: Value,
 ): (result?: Value) => void {
-  const began = performance.now();
+  const began = clock.now();
   const id = known && shownId(known);
   emit({ type: "activity-start", activity, address, deposed, id });
   return (result) => {
-    const elapsedMs = performance.now() - began;
+    const elapsedMs = clock.now() - began;
     emit({ type: "activity-done", activity, address, deposed, id: result ? shownId(result) : id, elapsedMs });
   };
 }

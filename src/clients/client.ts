@@ -1,25 +1,28 @@
 // One provider with one set of settings. Every process that it starts is checked against state before it is used.
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
 import { DiagnosticError, problem } from "../base/diagnostic.js";
+import { throwIfInterrupted } from "../base/errors.js";
+import { errorText } from "../clouds/rules/errors.js";
 import { classifyError, watchesLog } from "../clouds/rules/knowledge.js";
 import type { Verdict } from "../clouds/verdict.js";
-import type { RunContext } from "../evaluate/context.js";
-import { providerDeclaration } from "../evaluate/provider-settings.js";
-import { givesArgument } from "../prior/state-index.js";
-import type { Provider, Reply, StartOptions } from "../providers/provider.js";
+import type { CallOptions } from "../providers/concurrency.js";
+import type { Provider, RemoteObject, Reply, StartOptions } from "../providers/provider.js";
 import { hasFailed } from "../providers/reply.js";
 import { keyOf, type StoredObject } from "../state/state.js";
 import { markBySchema } from "../values/schema-operations.js";
 import { isMapping, stringValue, type Value } from "../values/value.js";
+import { confirmAbsence } from "./absence.js";
 import { Backoff } from "./backoff.js";
-import { accepted, errorsIn, errorText, Expired, Unreachable, type Subject } from "./replies.js";
+import type { CallContext, CallPolicy } from "./context.js";
+import { judge, type Question, type Reading } from "./reading.js";
+import { accepted, CallError, errorsIn, failureWith, type Failure, type Subject } from "./replies.js";
 import { describeMismatch, describeMissingBlock } from "./scope-messages.js";
 import { canCheckScope, checkScope, type ScopeVerdict } from "./scope/dimensions.js";
 
 const PASSING: ReadonlySet<Verdict> = new Set(["transient", "throttled", "unreachable"]);
 
-export function startOptions({ mayDelete }: RunContext, source: string): StartOptions {
-  return { watchLog: mayDelete && watchesLog(source) };
+export function startOptions({ applies }: CallPolicy, source: string): StartOptions {
+  return { watchLog: applies && watchesLog(source) };
 }
 
 function withSettings(settings: Value, changes: Readonly<Record<string, string>>): Value {
@@ -35,12 +38,12 @@ export class ProviderClient {
   #ready: Provider | undefined;
   #starting: Promise<Provider> | undefined;
   #startHasFailed = false;
-  #unreachable: Unreachable | undefined;
+  #unreachable: CallError | undefined;
   #hasAnswered = false;
 
   /** `objects` gives the records that the provider's scope must fit. */
   constructor(
-    private readonly context: RunContext,
+    readonly context: CallContext,
     readonly address: ProviderAddress,
     readonly settings: Value,
     private readonly objects: () => readonly StoredObject[],
@@ -76,38 +79,80 @@ export class ProviderClient {
     await this.#ready?.stop();
   }
 
-  /** Makes a call that changes nothing, again while it fails in a way that passes. Throws its errors. */
+  /** Runs calls that change nothing, within the provider's limit on those. */
+  limited<T>(options: CallOptions, work: () => Promise<T>): Promise<T> {
+    return this.context.concurrency.run(this.providerKey, options, work);
+  }
+
+  failureOf(reply: Reply, subject: Subject): Failure {
+    const classification = classifyError(this.address.source, errorText(reply.diagnostics) ?? "");
+    return { ...classification, diagnostics: errorsIn(this.context, reply, subject), lost: reply.lost };
+  }
+
+  /** Makes a call that changes nothing, again while it fails in a way that passes. Throws a `CallError`. */
   async ask<T extends Reply>(subject: Subject, call: (provider: Provider) => Promise<T>): Promise<T> {
     const { context } = this;
     let backoff: Backoff | undefined;
     for (;;) {
-      context.throwIfInterrupted();
+      throwIfInterrupted(context.signal);
       if (this.#unreachable) throw this.#unreachable;
       const reply = await call(this.ready ?? (await this.process()));
-      if (!hasFailed(reply)) return accepted(context, reply, subject);
+      const text = errorText(reply.diagnostics);
+      if (text === undefined) return accepted(context, reply, subject);
 
-      const text = errorText(reply);
-      const { verdict } = classifyError(this.address.source, text);
-      if (verdict === "throttled") context.concurrency.throttled(this.providerKey);
+      const failure = this.failureOf(reply, subject);
+      if (failure.verdict === "throttled") context.concurrency.throttled(this.providerKey);
       // A crash is retried once: most come back every time.
-      const passes = reply.lost ? !backoff : PASSING.has(verdict);
+      const passes = reply.lost ? !backoff : PASSING.has(failure.verdict);
       if (passes && (await (backoff ??= new Backoff(context)).wait(subject.address ?? this.providerKey, text)))
         continue;
-      if (verdict === "expired") throw new Expired(errorsIn(context, reply, subject));
-      if (verdict !== "unreachable" || reply.lost || this.#hasAnswered) return accepted(context, reply, subject);
-      throw (this.#unreachable ??= new Unreachable(errorsIn(context, reply, subject)));
+      throwIfInterrupted(context.signal);
+      if (failure.verdict !== "unreachable") throw new CallError(failure);
+      // Once the endpoint has answered, one object's network error is not taken for all of them.
+      if (reply.lost || this.#hasAnswered) throw new CallError({ ...failure, verdict: "transient" });
+      throw (this.#unreachable ??= new CallError(failure));
     }
   }
 
-  /** Notes that the endpoint has answered, so that one object's network error is not taken for all of them. */
-  answered(): void {
-    this.#hasAnswered = true;
+  /** What has become of an object. The scheduler, which retries by itself, asks only `once`. */
+  async read(question: Question, tries: "once" | "with retries"): Promise<Reading> {
+    const { type, current, subject, meta } = question;
+    try {
+      let asked = this.ready ?? (await this.process());
+      const call = async (provider: Provider): Promise<Reply<RemoteObject>> => {
+        const answer = await (asked = provider).read(type, current, meta);
+        return answer.value.kind === "null" ? confirmAbsence(provider, type, current.value, answer) : answer;
+      };
+      const reply = await (tries === "once" ? call(asked) : this.ask(subject, call));
+      this.#hasAnswered ||= !hasFailed(reply);
+      return this.#judge(asked, question, reply, question.unproved ?? this.unproved);
+    } catch (error) {
+      if (error instanceof CallError) return { kind: "failed", failure: error.failure };
+      throw error;
+    }
+  }
+
+  /** What a delete's answer says. The scope needs no proof here, since without one the object was found first. */
+  async afterDelete(provider: Provider, question: Question, answer: Reply<RemoteObject>): Promise<Reading> {
+    return this.#judge(
+      provider,
+      question,
+      await confirmAbsence(provider, question.type, question.current.value, answer),
+    );
+  }
+
+  #judge(provider: Provider, question: Question, reply: Reply<RemoteObject>, unproved?: string): Reading {
+    if (hasFailed(reply)) return { kind: "failed", failure: this.failureOf(reply, question.subject) };
+    const reading = judge(provider, question, accepted(this.context, reply, question.subject), unproved);
+    return reading.kind === "other-object"
+      ? { ...reading, conflict: this.context.secrets.text(reading.conflict) }
+      : reading;
   }
 
   /** Checks the scope for an object that `objects` did not give. Gives why it is unproved, if it is. */
   async confirm(object: StoredObject): Promise<string | undefined> {
     const { context, address } = this;
-    const verdict = await this.#checkPatiently(await this.process(), this.settings, [object]);
+    const verdict = await this.#checkWithRetries(await this.process(), this.settings, [object]);
     if (verdict.kind === "mismatch") throw new DiagnosticError([describeMismatch(context, address, verdict)]);
     return verdict.kind === "unproved" ? context.secrets.text(verdict.why) : undefined;
   }
@@ -115,12 +160,12 @@ export class ProviderClient {
   /** `followed` names the dimensions in which `-follow-state` has already changed the settings. */
   async #start(settings: Value, followed: readonly string[] = []): Promise<Provider> {
     const { context, address } = this;
-    context.throwIfInterrupted();
-    const provider = await context.catalog.start(address.source, startOptions(context, address.source));
+    throwIfInterrupted(context.signal);
+    const provider = await context.catalog.start(address.source, startOptions(context.policy, address.source));
     context.signal.addEventListener("abort", () => void provider.stop(), { once: true });
     try {
       await this.#configure(provider, settings);
-      const verdict = await this.#checkPatiently(provider, settings);
+      const verdict = await this.#checkWithRetries(provider, settings);
       if (verdict.kind !== "mismatch") {
         this.#admit(provider, verdict);
         // A long run starts many processes, and goes through state for each only where that can prove something.
@@ -130,7 +175,7 @@ export class ProviderClient {
         return provider;
       }
       const { follow, dimension, recorded } = verdict;
-      if (!context.followState || !follow || followed.includes(dimension)) {
+      if (!context.policy.followState || !follow || followed.includes(dimension)) {
         throw new DiagnosticError([describeMismatch(context, address, verdict)]);
       }
       context.emit({ type: "notice", message: `${this.providerKey} follows state to the ${dimension} ${recorded}.` });
@@ -144,34 +189,37 @@ export class ProviderClient {
 
   async #configure(provider: Provider, settings: Value): Promise<void> {
     const { context, address } = this;
-    const { body, range } = providerDeclaration(context, address)?.block ?? {};
+    const { body, range } = context.graph.providerDeclaration(address)?.block ?? {};
     const subject = { address: this.providerKey, body, range };
     context.secrets.learn(markBySchema(settings, provider.schema.settings));
     accepted(context, await provider.validateSettings(settings), subject);
     const backoff = new Backoff(context);
     for (;;) {
       const reply = await provider.configure(settings);
-      const text = errorText(reply);
-      if (!hasFailed(reply) || reply.lost || classifyError(address.source, text).verdict !== "unreachable") {
-        accepted(context, reply, subject);
-        return;
-      }
-      if (!(await backoff.wait(this.providerKey, text))) throw new Unreachable(errorsIn(context, reply, subject));
+      const text = errorText(reply.diagnostics);
+      const failure = this.failureOf(reply, subject);
+      if (text === undefined) return;
+      const isUnreachable = failure.verdict === "unreachable" && !reply.lost;
+      if (isUnreachable && (await backoff.wait(this.providerKey, text))) continue;
+      throwIfInterrupted(context.signal);
+      throw new CallError(isUnreachable ? failure : { ...failure, verdict: "final" });
     }
   }
 
-  async #checkPatiently(provider: Provider, settings: Value, objects = this.objects()): Promise<ScopeVerdict> {
+  async #checkWithRetries(provider: Provider, settings: Value, objects = this.objects()): Promise<ScopeVerdict> {
     const { context, address, providerKey } = this;
     const backoff = new Backoff(context);
     for (;;) {
       const verdict = await this.#check(provider, settings, objects);
-      context.throwIfInterrupted();
+      throwIfInterrupted(context.signal);
       // Without its block the provider is trying some default endpoint, which is not worth waiting for.
       if (verdict.kind !== "unreachable" || this.#hasLostItsBlock()) return verdict;
       if (await backoff.wait(providerKey, verdict.text)) continue;
       const detail = `${providerKey}: ${context.secrets.text(verdict.text)}`;
-      const range = providerDeclaration(context, address)?.block.range;
-      throw new Unreachable([problem("unreachable", "Provider cannot reach its endpoint", detail, range)]);
+      const range = context.graph.providerDeclaration(address)?.block.range;
+      throw new CallError(
+        failureWith("unreachable", problem("unreachable", "Provider cannot reach its endpoint", detail, range)),
+      );
     }
   }
 
@@ -187,14 +235,14 @@ export class ProviderClient {
         ...object,
         key: keyOf(object),
         attributes: object.attributes ?? JSON.stringify(object.attributesFlat ?? {}),
-        configured: (name: string) => givesArgument(context, object.address, name),
+        configured: (name: string) => context.graph.givesArgument(object.address, name),
       })),
     });
   }
 
   #hasLostItsBlock(): boolean {
     const { context, address } = this;
-    return (address.alias !== undefined || address.module.length > 0) && !providerDeclaration(context, address);
+    return (address.alias !== undefined || address.module.length > 0) && !context.graph.providerDeclaration(address);
   }
 
   #admit(provider: Provider, verdict: ScopeVerdict): void {

@@ -1,9 +1,7 @@
-// Reads data sources and opens ephemeral resources. The prior and the new world share an answer when they ask alike.
+// Reads data sources and opens ephemeral resources. Prior and new values share an answer when they ask alike.
 import { formatInstance, type InstanceAddress } from "../addresses/instance.js";
 import { DiagnosticError, problem } from "../base/diagnostic.js";
 import { getOrCreate } from "../base/maps.js";
-import { warnOf, type RunContext } from "../evaluate/context.js";
-import { withSensitivity } from "../evaluate/schemas.js";
 import type { EphemeralLease, Provider } from "../providers/provider.js";
 import { hasFailed } from "../providers/reply.js";
 import { identical } from "../values/equality.js";
@@ -12,7 +10,9 @@ import { markedPaths, withMarks } from "../values/marks.js";
 import { EPHEMERAL, SENSITIVE, type Value } from "../values/value.js";
 import { announce } from "./activity.js";
 import type { ProviderClient } from "./client.js";
+import type { CallContext } from "./context.js";
 import { subjectOf, validateDesired, type Desired } from "./proposal.js";
+import { withSensitivity } from "./records.js";
 import { errorsIn, type Subject } from "./replies.js";
 
 export type DataRequest = Desired &
@@ -43,7 +43,7 @@ export class DataReader {
   #answers = new Map<string, Answer[]>();
   readonly #open: Open[] = [];
 
-  constructor(private readonly context: RunContext) {}
+  constructor(private readonly context: CallContext) {}
 
   value(lookup: DataRequest): Promise<Value> {
     const { address, client, config, isStep, followsChange = false } = lookup;
@@ -54,7 +54,7 @@ export class DataReader {
     if (same) return same.value;
     const ask = (): Promise<Value> => this.#ask(lookup);
     const options = { sort: address.type, first: true };
-    const value = isStep ? ask() : this.context.concurrency.run(client.providerKey, options, ask);
+    const value = isStep ? ask() : client.limited(options, ask);
     answers.push({ client, config, followsChange, value });
     return value;
   }
@@ -73,7 +73,7 @@ export class DataReader {
       open.lease = { private: open.lease.private };
       const done = announce(context, "close", open);
       const reply = await open.provider.closeEphemeral(open.address.type, open.lease);
-      warnOf(context, errorsIn(context, reply, open.subject));
+      context.diagnostics.warnOnce(...errorsIn(context, reply, open.subject));
       done();
     }
   }
@@ -83,7 +83,7 @@ export class DataReader {
     const { address, schema, client, config, meta, isStep } = lookup;
     const { mode, type } = address;
     const subject = subjectOf(lookup);
-    await validateDesired(context, lookup);
+    await validateDesired(context.secrets, lookup);
     const done = isStep ? undefined : announce(context, mode === "data" ? "read" : "open", { address });
     const reply = await client.ask(subject, async (provider) => {
       if (mode === "data") return provider.readData(type, config, meta, subject.address);
@@ -120,7 +120,7 @@ export class DataReader {
     const { context } = this;
     const done = announce(context, "renew", open);
     const reply = await open.provider.renewEphemeral(open.address.type, open.lease);
-    warnOf(context, errorsIn(context, reply, open.subject));
+    context.diagnostics.warnOnce(...errorsIn(context, reply, open.subject));
     done();
     if (hasFailed(reply) || !this.#open.includes(open)) return;
     open.lease = reply;

@@ -2,11 +2,10 @@
 import { formatInstance, type InstanceAddress } from "../addresses/instance.js";
 import { DiagnosticError, fail, problem } from "../base/diagnostic.js";
 import type { Resource } from "../config/model.js";
-import type { RunContext } from "../evaluate/context.js";
-import { withSensitivity } from "../evaluate/schemas.js";
 import { rangeOfPath } from "../lang/decode.js";
 import { applyIgnoreChanges, assertPlanValid, proposedNew } from "../providers/contract/rules.js";
 import type { RemoteObject, ResourceSchema } from "../providers/provider.js";
+import type { Secrets } from "../secrets/secrets.js";
 import { identical } from "../values/equality.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { deepMarks, markedPaths, unmarkDeep } from "../values/marks.js";
@@ -15,6 +14,7 @@ import { markBySchema, withoutWriteOnly } from "../values/schema-operations.js";
 import type { AttributeSchema, BlockSchema } from "../values/schema.js";
 import { EPHEMERAL, nullValue, SENSITIVE, type Path, type Value } from "../values/value.js";
 import type { ProviderClient } from "./client.js";
+import { withSensitivity } from "./records.js";
 import type { Subject } from "./replies.js";
 
 /** One instance of a resource, with its configuration evaluated. */
@@ -61,9 +61,9 @@ export function refuseEphemeral(resource: Resource, block: BlockSchema, config: 
   );
 }
 
-export async function validateDesired(context: RunContext, desired: Desired): Promise<void> {
+export async function validateDesired(secrets: Secrets, desired: Desired): Promise<void> {
   const { address, schema, config, client } = desired;
-  context.secrets.learn(markBySchema(config, schema.block));
+  secrets.learn(markBySchema(config, schema.block));
   await client.ask(subjectOf(desired), (provider) => provider.validate(address.mode, address.type, config));
 }
 

@@ -1,48 +1,53 @@
-// A provider's diagnostics, placed in the configuration.
+// A provider's diagnostics, placed in the configuration, and what they mean for another try.
 import { DiagnosticError, type Diagnostic } from "../base/diagnostic.js";
+import { errorsOf, throwErrors } from "../base/errors.js";
 import type { SourceRange } from "../base/source.js";
-import type { RunContext } from "../evaluate/context.js";
+import type { Classification, Verdict } from "../clouds/verdict.js";
 import type { Body } from "../hcl/body.js";
 import { rangeOfPath } from "../lang/decode.js";
 import type { Reply } from "../providers/provider.js";
+import type { CallContext } from "./context.js";
 
 /** What a call was about. */
 export type Subject = Readonly<{ address?: string; body?: Body; range?: SourceRange }>;
 
-/** Nothing answers at a provider's endpoint. */
-export class Unreachable extends DiagnosticError {}
+export type Failure = Classification & Readonly<{ diagnostics: readonly Diagnostic[]; lost?: boolean }>;
 
-/** The credentials were refused, and fresh ones may be accepted. */
-export class Expired extends DiagnosticError {}
-
-export function errorText(reply: Reply): string {
-  const errors = reply.diagnostics.filter(({ severity }) => severity === "error");
-  return errors.map(({ summary, detail }) => `${summary}\n${detail}`.trim()).join("\n");
+/** A call that a provider refused, as opposed to a mistake that no retry can mend. */
+export class CallError extends DiagnosticError {
+  constructor(readonly failure: Failure) {
+    super(failure.diagnostics);
+  }
 }
 
+export function failureWith(verdict: Verdict, ...diagnostics: Diagnostic[]): Failure {
+  return { verdict, blockerIds: [], diagnostics };
+}
+
+/** What a caught error means for another try. A bug goes on. */
+export function failureIn(error: unknown): Failure {
+  return error instanceof CallError ? error.failure : failureWith("final", ...errorsOf(error));
+}
+
+type Reporter = Pick<CallContext, "secrets" | "diagnostics">;
+
 /** Gives the errors, with known secrets taken out, and hands the warnings to the run. */
-export function errorsIn(context: RunContext, reply: Reply, { address, body, range }: Subject): Diagnostic[] {
+export function errorsIn(
+  { secrets, diagnostics }: Reporter,
+  reply: Reply,
+  { address, body, range }: Subject,
+): Diagnostic[] {
   const errors: Diagnostic[] = [];
   for (const { severity, summary, detail, path } of reply.diagnostics) {
     const place = (body && path && rangeOfPath(body, path)) ?? range;
-    const diagnostic = context.secrets.diagnostic({
-      severity,
-      code: "provider-error",
-      summary,
-      detail,
-      address,
-      range: place,
-    });
+    const diagnostic = secrets.diagnostic({ severity, code: "provider-error", summary, detail, address, range: place });
     if (severity === "error") errors.push(diagnostic);
-    else context.warn(diagnostic);
+    else diagnostics.warnOnce(diagnostic);
   }
   return errors;
 }
 
-export function accepted<T extends Reply>(context: RunContext, reply: T, subject: Subject): T {
-  if (reply.diagnostics.length === 0) return reply;
-  const errors = errorsIn(context, reply, subject);
-  if (errors.length === 0) return reply;
-  context.throwIfInterrupted();
-  throw new DiagnosticError(errors);
+export function accepted<T extends Reply>(reporter: Reporter, reply: T, subject: Subject): T {
+  if (reply.diagnostics.length > 0) throwErrors(errorsIn(reporter, reply, subject));
+  return reply;
 }

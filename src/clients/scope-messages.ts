@@ -3,15 +3,14 @@ import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
 import { problem, type Diagnostic } from "../base/diagnostic.js";
 import { describePlace, encloses, type SourceRange } from "../base/source.js";
 import { listSome, quoteWord } from "../base/wording.js";
-import type { RunContext } from "../evaluate/context.js";
-import { providerDeclaration, type ProviderDeclaration } from "../evaluate/provider-settings.js";
-import type { ConfigNode } from "../references/graph.js";
+import type { ConfigNode, ProviderDeclaration } from "../references/graph.js";
+import type { CallContext } from "./context.js";
 import type { ScopeVerdict } from "./scope/dimensions.js";
 
 type Mismatch = Extract<ScopeVerdict, { kind: "mismatch" }>;
 
 /** The root variables that the text in a range of a provider block is made from. */
-function variablesBehind(context: RunContext, provider: ConfigNode, setting: SourceRange): string[] {
+function variablesBehind(context: CallContext, provider: ConfigNode, setting: SourceRange): string[] {
   const { graph, variables } = context;
   const inside = graph.hops(provider).filter(({ range }) => range && encloses(setting, range));
   const reached = new Set(inside.map(({ to }) => to));
@@ -22,7 +21,7 @@ function variablesBehind(context: RunContext, provider: ConfigNode, setting: Sou
   });
 }
 
-function origins(context: RunContext, declared: ProviderDeclaration | undefined, verdict: Mismatch): string[] {
+function origins(context: CallContext, declared: ProviderDeclaration | undefined, verdict: Mismatch): string[] {
   const { attributes, blocks = [] } = declared?.block.body.survey() ?? {};
   const written = [...new Set(verdict.settings.map((path) => path.split(".")[0] ?? path))].flatMap((name) => {
     const block = blocks.find(({ type, labels }) => type === name || (type === "dynamic" && labels[0] === name));
@@ -35,10 +34,11 @@ function origins(context: RunContext, declared: ProviderDeclaration | undefined,
   return all.length > 0 ? all : [`the default sign-in, since none of these is set: ${verdict.settings.join(", ")}`];
 }
 
-export function describeMismatch(context: RunContext, address: ProviderAddress, verdict: Mismatch): Diagnostic {
+export function describeMismatch(context: CallContext, address: ProviderAddress, verdict: Mismatch): Diagnostic {
   const { dimension, recorded, signedIn, keys, follow } = verdict;
-  const declared = providerDeclaration(context, address);
-  const following = follow && !context.followState ? `, or add -follow-state to work in the recorded ${dimension}` : "";
+  const declared = context.graph.providerDeclaration(address);
+  const following =
+    follow && !context.policy.followState ? `, or add -follow-state to work in the recorded ${dimension}` : "";
   const detail = [
     `${formatProvider(address)} is not signed in to the ${dimension} that state records.`,
     `  In state:     ${context.secrets.text(recorded)}\n  Signed in to: ${context.secrets.text(signedIn)}`,
@@ -62,4 +62,11 @@ export function describeMissingBlock(address: ProviderAddress, keys: readonly st
     `The block of ${formatProvider(address)} is gone, and nothing shows that the environment signs in ` +
     `where it did. Put the block back until these objects are deleted:\n${listSome(keys)}`;
   return problem("provider-block-missing", "Provider configuration not present", detail);
+}
+
+export function describeConflict(key: string, conflict: string): Diagnostic {
+  const detail =
+    `The provider found an object by the name of ${key}, but it is not the one in state: ${conflict}\n\n` +
+    "The sign-in may be wrong, or someone made the object anew. In that case, use `rewild state rm` and import it.";
+  return { ...problem("other-object", "Another object has this name", detail), address: key };
 }

@@ -6,15 +6,13 @@ import { suggestion } from "../base/suggest.js";
 import type { Resource } from "../config/model.js";
 import { resolveProvider } from "../config/provider-resolution.js";
 import type { Reference } from "../lang/references.js";
-import { installedName } from "../prior/state-index.js";
 import type { ConfigNode } from "../references/graph.js";
 import { usesOf } from "../references/uses.js";
 import type { BlockSchema } from "../values/schema.js";
 import { describeType } from "../values/type-operations.js";
 import type { Type } from "../values/types.js";
 import type { Path, PathStep } from "../values/value.js";
-import type { RunContext } from "./context.js";
-import { providerSchema } from "./schemas.js";
+import type { EvalContext } from "./context.js";
 
 function nameIn(step: PathStep): string | undefined {
   if (typeof step === "string") return step;
@@ -58,7 +56,7 @@ function misfit(whole: Type, path: Path, range: SourceRange): Diagnostic | undef
 }
 
 function checkReference(
-  context: RunContext,
+  context: EvalContext,
   { repetition, type, name }: Resource,
   block: BlockSchema,
   { rest, range }: Reference,
@@ -76,7 +74,7 @@ function checkReference(
   const path = hasKey ? rest.slice(1) : rest;
   const [attribute] = path;
   if (typeof attribute === "string" && block.attributes.get(attribute)?.deprecated) {
-    context.warn(
+    context.diagnostics.warnOnce(
       warning("deprecated", "Deprecated attribute", `The provider has deprecated "${attribute}" of ${type}.`, range),
     );
   }
@@ -84,8 +82,9 @@ function checkReference(
 }
 
 /** A provider or a type that is missing is left for the resource's own evaluation to report. */
-export async function checkAttributeReferences(context: RunContext): Promise<void> {
-  const { graph, catalog } = context;
+export async function checkAttributeReferences(context: EvalContext): Promise<void> {
+  const { graph } = context;
+  const { catalog } = context.schemas;
   const nodes = graph.all();
   const blocks = new Map<ConfigNode, BlockSchema>();
   const errors: (Diagnostic | undefined)[] = [];
@@ -93,7 +92,7 @@ export async function checkAttributeReferences(context: RunContext): Promise<voi
     const source = node.kind === "resource" ? resolveProvider(node.module, node.resource.provider)?.source : undefined;
     if (node.kind !== "resource" || source === undefined || !catalog.isInstalled(source)) continue;
     const { mode, type, ignoreChanges, range } = node.resource;
-    const block = (await providerSchema(context, installedName(catalog, source))).resource(mode, type)?.block;
+    const block = (await context.schemas.provider(catalog.canonical(source))).resource(mode, type)?.block;
     if (!block) continue;
     blocks.set(node, block);
     if (ignoreChanges !== "all") errors.push(...ignoreChanges.map((path) => misfit(block.type, path, range)));

@@ -11,7 +11,6 @@ import { ConversionError, convert } from "../values/convert.js";
 import { deepMarks } from "../values/marks.js";
 import { BOOL, STRING, type Type } from "../values/types.js";
 import type { Value } from "../values/value.js";
-import { warnOf } from "./context.js";
 import type { ModuleInstance } from "./module-instance.js";
 import type { Bindings } from "./scope.js";
 
@@ -59,7 +58,7 @@ export async function enforce(module: ModuleInstance, conditions: readonly Condi
   // What failed in something that a condition refers to is reported there.
   const isOwn = ({ range }: Diagnostic): boolean =>
     range !== undefined && conditionExpressions(conditions).some((part) => encloses(part.range, range));
-  warnOf(context, errors.filter(isOwn));
+  context.diagnostics.warnOnce(...errors.filter(isOwn));
   throwErrors(errors.filter((error) => !isOwn(error)));
 }
 
@@ -78,6 +77,6 @@ export async function runCheck(module: ModuleInstance, { name, assertions }: Che
     const errors = errorsOf(error);
     // Only a false assertion has an address. All else is a mistake in the block.
     if (abstract) throwErrors(errors.filter(({ address }) => address === undefined));
-    else warnOf(context, errors);
+    else context.diagnostics.warnOnce(...errors);
   }
 }

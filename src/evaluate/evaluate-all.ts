@@ -7,7 +7,7 @@ import { validateVariable } from "./named-values.js";
 /** Asks for every wanted declaration in a module and below it, and throws the errors of all. */
 export async function evaluateAll(module: ModuleInstance, wanted: (node: ConfigNode) => boolean): Promise<void> {
   const { checks, context } = module.resources;
-  const { graph, cycles } = context;
+  const { graph } = context;
 
   const visit = async (node: ConfigNode): Promise<void> => {
     if (node.kind === "provider" || node.kind === "module") return;
@@ -21,7 +21,7 @@ export async function evaluateAll(module: ModuleInstance, wanted: (node: ConfigN
       return;
     }
     const value = valueOf(await module.cell(node));
-    if (cycles.validatedLast.has(node)) await validateVariable(module, node, value);
+    if (graph.cycles.validatedLast.has(node)) await validateVariable(module, node, value);
   };
 
   await settleAll([...graph.nodesIn(module.node).values()].filter(wanted).map(visit));

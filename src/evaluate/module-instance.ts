@@ -15,6 +15,7 @@ import { callName, type ConfigNode } from "../references/graph.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import type { BlockSchema } from "../values/schema.js";
 import { objectValue, unknownValue, type Value } from "../values/value.js";
+import type { EvalContext } from "./context.js";
 import { anyInstance, collect, instanceForKey, instancesOf, SINGLE, type Instance } from "./expansion.js";
 import { outputValue, variableValue } from "./named-values.js";
 import { Replay } from "./replay.js";
@@ -28,6 +29,7 @@ export type Children = ReadonlyMap<InstanceKey, ModuleInstance>;
 export class ModuleInstance {
   readonly address: ModuleAddress;
   readonly text: string;
+  readonly context: EvalContext;
   /** By declaration. The cell for a child's output holds the call's value, cut down to that output. */
   readonly #cells = new Map<ConfigNode, Cell>();
   readonly #children = new Map<ModuleCall, Promise<Children>>();
@@ -37,12 +39,13 @@ export class ModuleInstance {
 
   constructor(
     readonly resources: ResourceValues,
-    readonly node: ModuleNode = resources.context.config.root,
+    readonly node: ModuleNode = resources.context.graph.root,
     readonly parent?: ModuleInstance,
     readonly instance: Instance = SINGLE,
   ) {
     this.address = parent && node.call ? [...parent.address, { name: node.call.name, key: instance.key }] : [];
     this.text = formatModule(this.address);
+    this.context = resources.context;
   }
 
   ancestor(depth: number): ModuleInstance {
@@ -50,7 +53,7 @@ export class ModuleInstance {
   }
 
   target(reference: Reference): ConfigNode | undefined {
-    return getOrCreate(this.#targets, reference, () => this.resources.context.graph.target(this.node, reference));
+    return getOrCreate(this.#targets, reference, () => this.context.graph.target(this.node, reference));
   }
 
   /** Never rejects for a user's mistake. */
@@ -134,7 +137,7 @@ export class ModuleInstance {
           call.range,
         );
       const instances = await this.#callInstances(call);
-      this.resources.context.countModules(instances.length, call);
+      this.context.limits.countModules(instances.length, call);
       return new Map(
         instances.map((instance) => [instance.key, new ModuleInstance(this.resources, node, this, instance)]),
       );
@@ -160,7 +163,7 @@ export class ModuleInstance {
   async #callInstances(call: ModuleCall): Promise<readonly Instance[]> {
     const recorded = [...(this.resources.recordedKeys?.(this, call) ?? [])];
     try {
-      this.#refuseLoop(this.resources.context.graph.node(this.node, callName(call.name)));
+      this.#refuseLoop(this.context.graph.node(this.node, callName(call.name)));
       const byKey = await this.instancesByKey(call.repetition);
       // Instances that hold no object leave no trace in state, so the configuration counts where it covers state.
       if (recorded.every((key) => byKey.has(key))) return [...byKey.values()];
@@ -197,7 +200,7 @@ export class ModuleInstance {
         replay ??= new Replay();
         continue;
       }
-      for (const diagnostic of found.all) if (!isError(diagnostic)) this.resources.context.warn(diagnostic);
+      for (const diagnostic of found.all) if (!isError(diagnostic)) this.context.diagnostics.warnOnce(diagnostic);
       if (found.hasErrors) {
         const errors = found.all.filter(isError).map((error) => ({ ...error, values: this.#redacted(error.values) }));
         const rest = salvage?.(scope);
@@ -209,7 +212,7 @@ export class ModuleInstance {
 
   /** A value may repeat a secret without carrying its mark. */
   #redacted(values: Diagnostic["values"]): Diagnostic["values"] {
-    return values?.map((one) => ({ ...one, statement: this.resources.context.secrets.text(one.statement) }));
+    return values?.map((one) => ({ ...one, statement: this.context.secrets.text(one.statement) }));
   }
 
   async #settle(node: ConfigNode): Promise<Evaluated> {
@@ -232,7 +235,7 @@ export class ModuleInstance {
   async #callValue(call: ModuleCall, only?: ConfigNode): Promise<Evaluated> {
     let errors = NO_ERRORS;
     const instanceValue = async ([key, child]: [InstanceKey, ModuleInstance]): Promise<[InstanceKey, Value]> => {
-      const nodes = only ? [only] : [...this.resources.context.graph.nodesIn(child.node).values()];
+      const nodes = only ? [only] : [...this.context.graph.nodesIn(child.node).values()];
       const outputs = nodes.filter((node) => node.kind === "output");
       for (const evaluated of await Promise.all(outputs.map((node) => child.cell(node)))) {
         errors = mergeErrors(errors, evaluated.errors);

@@ -93,7 +93,7 @@ export async function variableValue(module: ModuleInstance, node: ConfigNode, va
   const { context, checks } = module.resources;
   if (variable.sensitive || variable.ephemeral) context.secrets.learn(evaluated.value);
   const validates = checks && variable.validations.length > 0 && evaluated.errors.length === 0;
-  if (validates && !context.cycles.validatedLast.has(node)) await validateVariable(module, node, evaluated.value);
+  if (validates && !context.graph.cycles.validatedLast.has(node)) await validateVariable(module, node, evaluated.value);
   // A block is checked for any value: one that a count of zero guards may well fail on the value given.
   return module.resources.abstract && evaluated.errors.length === 0 ? anyValue(variable) : evaluated;
 }

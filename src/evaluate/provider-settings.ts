@@ -1,31 +1,20 @@
-// A provider block's settings, in one world or another.
+// A provider block's settings, over prior values or over new ones.
 import type { InstanceKey } from "../addresses/instance.js";
-import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
+import { formatProvider, shortSource, type ProviderAddress, type ProviderSource } from "../addresses/provider.js";
 import { fail } from "../base/diagnostic.js";
 import { NO_ERRORS } from "../base/errors.js";
 import { endpointSettings } from "../clouds/rules/knowledge.js";
 import type { ProviderBlock, Resource } from "../config/model.js";
-import { findProviderBlock, resolveProvider } from "../config/provider-resolution.js";
-import { installedName } from "../prior/state-index.js";
-import { providerName, type ConfigNode } from "../references/graph.js";
+import { resolveProvider } from "../config/provider-resolution.js";
 import { ConversionError, convert } from "../values/convert.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { emptyValue } from "../values/schema-operations.js";
 import type { BlockSchema } from "../values/schema.js";
 import { STRING } from "../values/types.js";
 import { entryOf, isMapping, isSequence, type Value } from "../values/value.js";
-import type { RunContext } from "./context.js";
 import { instanceForKey, SINGLE, type Instance } from "./expansion.js";
-import type { ModuleInstance } from "./module-instance.js";
+import { valueOf, type ModuleInstance } from "./module-instance.js";
 import type { Evaluated } from "./resource-values.js";
-import { providerSchema } from "./schemas.js";
-
-export type ProviderDeclaration = Readonly<{ block: ProviderBlock; node: ConfigNode }>;
-
-export function providerDeclaration(context: RunContext, address: ProviderAddress): ProviderDeclaration | undefined {
-  const found = findProviderBlock(context.config.root, address);
-  return found && { block: found.block, node: context.graph.node(found.node, providerName(found.block)) };
-}
 
 /** No settings, but with the blocks that the provider insists on, so that it can be set up from the environment. */
 function blankSettings(schema: BlockSchema): Value {
@@ -52,8 +41,8 @@ async function providerInstance(module: ModuleInstance, block: ProviderBlock, ke
 
 export async function evaluateSettings(root: ModuleInstance, address: ProviderAddress): Promise<Evaluated> {
   const { context } = root.resources;
-  const { settings: schema } = await providerSchema(context, address.source);
-  const declared = providerDeclaration(context, address);
+  const { settings: schema } = await context.schemas.provider(address.source);
+  const declared = context.graph.providerDeclaration(address);
   if (!declared) return { value: blankSettings(schema), errors: NO_ERRORS };
   const { block, node } = declared;
   const loop = root.resources.loopAt?.(node);
@@ -83,7 +72,7 @@ export async function providerFor(
     );
   }
   const { node, source, alias, key } = resolved;
-  const address = { module: node.path, source: installedName(module.resources.context.catalog, source), alias };
+  const address = { module: node.path, source: module.context.schemas.catalog.canonical(source), alias };
   if (!key) return address;
   const depth = key.node.path.length;
   const bindings = key.call ? module.ancestor(depth + 1).instance : instance;
@@ -129,4 +118,15 @@ export function fillUnknown(after: Value, before: Value | undefined): Value {
     return { ...after, items: after.items.map((item, index) => fillUnknown(item, before.items[index])) };
   }
   return isWhollyKnown(before) ? before : after;
+}
+
+/** The module's `provider_meta` block for a provider, which goes with each call about one of its resources. */
+export async function providerMeta(module: ModuleInstance, source: ProviderSource): Promise<Value | undefined> {
+  const { providerMeta: blocks, requiredProviders } = module.node.module;
+  for (const [name, body] of blocks) {
+    if (shortSource(requiredProviders.get(name)?.source ?? "") !== shortSource(source)) continue;
+    const { meta } = await module.context.schemas.provider(source);
+    if (meta) return valueOf(await module.decode(body, meta));
+  }
+  return undefined;
 }

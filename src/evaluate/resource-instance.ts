@@ -21,7 +21,7 @@ export function resourceInstance(module: ModuleInstance, resource: Resource, ins
 
 /** For postconditions and provisioners, where the resource's own name may stand for `self`. */
 export function withSelf({ module, resource, instance }: ResourceInstance, self: Value): Bindings {
-  const node = module.resources.context.graph.resource(module.node, resource);
+  const node = module.context.graph.resource(module.node, resource);
   const own = {
     node,
     // Made only when it is used, since with `count` it is a tuple as long as the index.
@@ -35,7 +35,7 @@ export function withSelf({ module, resource, instance }: ResourceInstance, self:
 export async function checkPreconditions({ module, resource, instance, address }: ResourceInstance): Promise<void> {
   if (resource.preconditions.length === 0) return;
   await enforce(module, resource.preconditions, {
-    node: module.resources.context.graph.resource(module.node, resource),
+    node: module.context.graph.resource(module.node, resource),
     address: formatInstance(address),
     summary: "Resource precondition failed",
     bindings: instance,
@@ -46,7 +46,7 @@ export async function checkPostconditions(place: ResourceInstance, self: Value):
   const { module, resource, address } = place;
   if (resource.postconditions.length === 0) return;
   await enforce(module, resource.postconditions, {
-    node: module.resources.context.graph.resource(module.node, resource),
+    node: module.context.graph.resource(module.node, resource),
     address: formatInstance(address),
     summary: "Resource postcondition failed",
     bindings: withSelf(place, self),

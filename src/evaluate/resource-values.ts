@@ -6,22 +6,22 @@ import type { FunctionContext } from "../lang/functions/function.js";
 import type { ConfigNode } from "../references/graph.js";
 import type { Value } from "../values/value.js";
 import type { CheckLog } from "./check-log.js";
-import type { RunContext } from "./context.js";
+import type { EvalContext } from "./context.js";
 import type { ModuleInstance } from "./module-instance.js";
 
 /** Where there are errors, they are why the value is unknown, in whole or in part. */
 export type Evaluated = Readonly<{ value: Value; errors: Errors }>;
 
 /**
- * One configuration is evaluated in several worlds, which differ in what a reference to a resource gives:
+ * One configuration is evaluated in several ways, which differ in what a reference to a resource gives:
  * its prior value, its planned value, its value as applied so far, or only its type.
  */
 export interface ResourceValues {
-  readonly context: RunContext;
+  readonly context: EvalContext;
   readonly functions: FunctionContext;
   /**
-   * A tolerant world evaluates past a part that failed, and so fails only where that part is really needed.
-   * It has no `checks`, and skips validations and conditions.
+   * Evaluation goes past a part that failed, and so fails only where that part is really needed.
+   * There are then no `checks`, so validations and conditions are skipped.
    */
   readonly salvages: boolean;
   readonly checks?: CheckLog;

@@ -24,7 +24,7 @@ export class ModuleScope implements Scope {
   ) {}
 
   lookupFunction(name: string): LanguageFunction | undefined {
-    return this.module.resources.context.providerFunctions.lookup(this.module.node, name, this.pending);
+    return this.module.context.providerFunctions.lookup(this.module.node, name, this.pending);
   }
 
   resolve(reference: Reference, diagnostics: Diagnostics): Value {
@@ -66,12 +66,12 @@ export class ModuleScope implements Scope {
       case "path.root":
         return stringValue(".");
       case "path.cwd":
-        return stringValue(context.startedIn);
+        return stringValue(context.builtIns.cwd);
       case "terraform.workspace":
-        return stringValue(context.workspace);
+        return stringValue(context.builtIns.workspace);
       case "terraform.applying":
         // Prior values are evaluated as at apply, even in a run that only plans.
-        return withMarks(boolValue(functions.phase === "apply" && context.mayDelete), EPHEMERAL);
+        return withMarks(boolValue(functions.phase === "apply" && context.builtIns.applying), EPHEMERAL);
       default:
         return undefined;
     }

@@ -1,15 +1,17 @@
 // Asks the providers what has become of objects that state no longer holds.
 import { objectKey } from "../addresses/instance.js";
+import { formatProvider } from "../addresses/provider.js";
 import { problem, type Diagnostic } from "../base/diagnostic.js";
-import { errorsOf, type Errors } from "../base/errors.js";
-import { append } from "../base/maps.js";
+import { errorsOf } from "../base/errors.js";
+import { getOrCreate } from "../base/maps.js";
 import { listSome } from "../base/wording.js";
-import type { ProviderClient } from "../clients/client.js";
-import { describeUnproved } from "../clients/scope-messages.js";
-import type { RunContext } from "../evaluate/context.js";
-import { PriorReader } from "../prior/reader.js";
+import type { ClientPool } from "../clients/pool.js";
+import { doubtError } from "../clients/reading.js";
+import type { EvalContext } from "../evaluate/context.js";
+import { readPrior } from "../prior/reader.js";
+import { WHOLE } from "../prior/selection.js";
 import { shownId } from "../secrets/secrets.js";
-import { keyOf, type State, type StoredObject } from "../state/state.js";
+import { keyOf, type State } from "../state/state.js";
 import type { Forgotten } from "./forgotten.js";
 
 export type Leak = Readonly<{
@@ -26,51 +28,49 @@ export type Leak = Readonly<{
   restoreAs: string;
 }>;
 
-function describeUntold({ providerKey, unproved }: ProviderClient, addresses: readonly string[]): Diagnostic {
+function describeUntold(providerKey: string, why: string, addresses: readonly string[]): Diagnostic {
   const detail =
-    `${providerKey} does not find these, but it cannot be shown to be looking in the right place: ${unproved}\n\n` +
+    `${providerKey} does not find these, but it cannot be shown to be looking in the right place: ${why}\n\n` +
     `${listSome(addresses)}\n\nIf the sign-in is right, they are gone.`;
   return problem("not-proved", "Cannot tell whether objects are alive", detail);
 }
 
-/** The client, when the errors say only that its "not found" cannot be believed. */
-async function unprovedBy(
-  reader: PriorReader,
-  object: StoredObject,
-  errors: Errors,
-): Promise<ProviderClient | undefined> {
-  const provider = reader.index.providerOf(object);
-  const { summary } = describeUnproved(provider, keyOf(object), "");
-  return errors.every((error) => error.summary === summary) ? reader.clients.before(provider) : undefined;
-}
-
 /** `state` has the objects put back. What the providers cannot tell is reported to the run's diagnostics. */
-export async function examine(context: RunContext, state: State, forgotten: readonly Forgotten[]): Promise<Leak[]> {
-  const reader = new PriorReader(context, state, true);
+export async function examine(
+  context: EvalContext,
+  pool: ClientPool,
+  state: State,
+  forgotten: readonly Forgotten[],
+): Promise<Leak[]> {
+  const reader = readPrior(context, pool, state, { ...WHOLE, destroys: true, refresh: true });
   const afterMoves = new Map(
     reader.managed.map((object) => [
       objectKey(reader.previous.get(keyOf(object)) ?? object.address, object.deposed),
       object,
     ]),
   );
-  const untold = new Map<ProviderClient, string[]>();
+  const untold = new Map<string, Readonly<{ why: string; addresses: string[] }>>();
   const ask = async ({ object, foundIn }: Forgotten): Promise<Leak> => {
     const asked = afterMoves.get(keyOf(object)) ?? object;
     const address = objectKey(object.address);
     const leak = { address, foundIn, released: reader.forgets(asked), restoreAs: keyOf(object) };
-    try {
-      const { value, recorded, unreachable } = await reader.refresher.refresh(asked);
-      if (unreachable) throw unreachable;
-      return { ...leak, id: shownId(recorded), status: value.kind === "null" ? "gone" : "alive" };
-    } catch (error) {
-      const errors = errorsOf(error);
-      const client = await unprovedBy(reader, asked, errors);
-      if (client) append(untold, client, address);
-      else context.diagnostics.addAll(errors);
-      return { ...leak, status: "unknown" };
-    }
+    const prior = await reader.refresher
+      .examine(asked)
+      .catch((error: unknown) => context.diagnostics.addAll(errorsOf(error)));
+    if (!prior) return { ...leak, status: "unknown" };
+    const {
+      doubt,
+      recorded,
+      value,
+      object: { provider },
+    } = prior;
+    if (!doubt) return { ...leak, id: shownId(recorded), status: value.kind === "null" ? "gone" : "alive" };
+    if (doubt.kind === "unproved")
+      getOrCreate(untold, formatProvider(provider), () => ({ why: doubt.why, addresses: [] })).addresses.push(address);
+    else context.diagnostics.addAll(doubtError(doubt, provider, address).diagnostics);
+    return { ...leak, status: "unknown" };
   };
-  const leaks = await Promise.all(forgotten.map(ask)).finally(() => reader.data.close());
-  for (const [client, addresses] of untold) context.diagnostics.add(describeUntold(client, addresses.sort()));
+  const leaks = await Promise.all(forgotten.map(ask));
+  for (const [key, { why, addresses }] of untold) context.diagnostics.add(describeUntold(key, why, addresses.sort()));
   return leaks;
 }

@@ -2,7 +2,7 @@
 import { compareModules, formatConfigResource, formatInstance } from "../addresses/instance.js";
 import { present } from "../base/diagnostic.js";
 import { ResourceIndex, type Instances } from "../plan/objects.js";
-import type { Need } from "../plan/plan.js";
+import type { Need } from "../references/dependencies.js";
 import { goesLast, type GraphBuilder, type Parts } from "./builder.js";
 import type { Reason } from "./graph.js";
 

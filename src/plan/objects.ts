@@ -1,8 +1,9 @@
 import { formatConfigResource, formatModule, type ModuleAddress } from "../addresses/instance.js";
 import { append, getOrCreate } from "../base/maps.js";
 import { findSupports } from "../clouds/rules/supports.js";
+import type { Need } from "../references/dependencies.js";
 import type { Existing } from "./ids.js";
-import type { Change, Need, Plan } from "./plan.js";
+import type { Change, Plan } from "./plan.js";
 
 /** A managed object in state. `position` is its change's among the plan's, or -1 when `-target` left it out. */
 export type IndexedObject = Existing &

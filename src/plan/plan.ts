@@ -4,6 +4,8 @@ import type { SourceRange } from "../base/source.js";
 import type { Config } from "../config/model.js";
 import type { GuardLift } from "../inventory/guards.js";
 import type { ProviderSchema, ResourceSchema } from "../providers/provider.js";
+import type { Need } from "../references/dependencies.js";
+import type { ConfigGraph } from "../references/graph.js";
 import type { CheckResult, State, StoredObject } from "../state/state.js";
 import type { Path, Value } from "../values/value.js";
 
@@ -31,17 +33,7 @@ export type ActionReason =
   | "read_because_provider_unknown"
   | "read_because_check_nested";
 
-/** A resource that another's configuration refers to, directly or not. */
-export type Need = Readonly<{
-  /** As configured, such as `module.a.aws_vpc.main`. */
-  resource: string;
-  /** Only its instances that share this many leading module steps with the dependant are meant. */
-  depth: number;
-  /** The reference in the dependant's own block that leads there. */
-  range?: SourceRange;
-}>;
-
-export type Change = Readonly<{
+type AnyChange = Readonly<{
   /** By `objectKey`. */
   key: string;
   address: InstanceAddress;
@@ -49,37 +41,59 @@ export type Change = Readonly<{
   previousAddress?: InstanceAddress;
   provider: ProviderAddress;
   schema: ResourceSchema;
-  action: Action;
   reason?: ActionReason;
   /** Both carry their marks, including those that the schema gives. */
   before: Value;
   after: Value;
-  /** The refreshed record, when there is one. */
-  prior?: StoredObject;
-  /** The provider's private data for a planned delete, in base64. */
-  plannedPrivate?: string;
   replacePaths: readonly Path[];
   importing?: Readonly<{ id?: string }>;
   /** As written, inherited from a dependant, or kept in state. */
   createBeforeDestroy: boolean;
-  /** Why rewild makes the new object first although the configuration does not ask for it. */
-  newFirstBecause?: string;
+  /** The provider has validated the whole configuration, so apply need not ask again. */
+  validated?: boolean;
+  /** Whether a provisioner runs when the object is made, and when it is deleted. */
+  provisioned?: Readonly<{ create: boolean; destroy: boolean }>;
+}> &
+  Ties;
+
+/** What follows from the configuration, and so is not saved with a plan. */
+export type Ties = Readonly<{
   /** What today's configuration refers to, provider settings included. One array serves all instances of a resource. */
   needs: readonly Need[];
   /** The part of `needs` that `depends_on` states, which orders deletes too. */
   dependsOn: readonly Need[];
   /** What the settings of the provider that deletes this object come from. */
   providerNeeds: readonly Need[];
-  /** The provider cannot be reached: the object is dropped once these changes, by key, have deleted what holds it. */
-  goesWith?: readonly string[];
-  lifts?: readonly GuardLift[];
-  /** The provider has validated the whole configuration, so apply need not ask again. */
-  validated?: boolean;
-  /** Whether a provisioner runs when the object is made, and when it is deleted. */
-  provisioned?: Readonly<{ create: boolean; destroy: boolean }>;
   /** The resource block's header; none when the block is gone. */
   range?: SourceRange;
 }>;
+
+/** The refreshed record. */
+type Recorded = Readonly<{ prior: StoredObject }>;
+
+type Deleting = Readonly<{
+  /** The provider's private data for a planned delete, in base64. */
+  plannedPrivate?: string;
+  /** The provider cannot be reached: the object is dropped once these changes, by key, have deleted what holds it. */
+  goesWith?: readonly string[];
+  lifts?: readonly GuardLift[];
+}>;
+
+/** Why rewild makes the new object first although the configuration does not ask for it. */
+type Reordered = Readonly<{ newFirstBecause?: string }>;
+
+/** A field of another action can be read without a test, and cannot be set. */
+type ChangeOf<Name extends Action, Own> = AnyChange &
+  Readonly<{ action: Name }> &
+  Own &
+  Readonly<Partial<Record<Exclude<keyof (Recorded & Deleting & Reordered), keyof Own>, undefined>>>;
+
+export type DeletingChange =
+  | ChangeOf<"delete" | "delete-then-create", Recorded & Deleting>
+  | ChangeOf<"create-then-delete", Recorded & Deleting & Reordered>;
+
+export type Change =
+  ChangeOf<"create" | "read", unknown> | ChangeOf<"no-op" | "update" | "forget", Recorded> | DeletingChange;
 
 /** A difference that refresh found. `after` is null when the object is gone. */
 export type Drift = Readonly<
@@ -142,6 +156,10 @@ export function deletes(action: Action): boolean {
   return action === "delete" || isReplace(action);
 }
 
+export function isDeleting(change: Change): change is DeletingChange {
+  return deletes(change.action);
+}
+
 export function creates(action: Action): boolean {
   return action === "create" || isReplace(action);
 }
@@ -151,6 +169,11 @@ export function goneObjects(plan: Plan): Drift[] {
   return plan.drift.filter(({ after }) => after.kind === "null");
 }
 
+/** Dropping objects that are gone changes state, so that is asked about too. */
+export function needsApproval(plan: Plan): boolean {
+  return hasChanges(plan) || goneObjects(plan).length > 0;
+}
+
 /** What `-detailed-exitcode` reports. */
 export function hasChanges(plan: Plan): boolean {
   if (plan.outputs.some(({ action }) => action !== "no-op")) return true;
@@ -158,4 +181,17 @@ export function hasChanges(plan: Plan): boolean {
   return plan.changes.some(
     ({ action, previousAddress, importing }) => action !== "no-op" || previousAddress || importing,
   );
+}
+
+const NONE: readonly Need[] = [];
+
+/** `deletedBy` is the provider of the object's record, or else that of its block. A read has none. */
+export function tiesOf(graph: ConfigGraph, address: InstanceAddress, deletedBy?: ProviderAddress): Ties {
+  const declared = graph.declarationOf(address);
+  return {
+    needs: declared ? graph.needs.of(declared.node) : NONE,
+    dependsOn: declared && deletedBy ? graph.needs.stated(declared.node) : NONE,
+    providerNeeds: deletedBy ? graph.needs.ofProvider(deletedBy) : NONE,
+    range: declared?.resource.range,
+  };
 }

@@ -2,7 +2,7 @@
 // configurations that the stock engines accept. So their texts are noted beside the plan, to be hidden when it is shown.
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatConfigResource } from "../addresses/instance.js";
-import { storedValue } from "../evaluate/schemas.js";
+import { storedValue } from "../clients/records.js";
 import {
   readRemoteOutputs,
   REMOTE_STATE_BLOCK,

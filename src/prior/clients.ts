@@ -1,34 +1,38 @@
 // A provider has a before and an after: the same block over prior values, and over new ones.
-import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
+import type { InstanceAddress } from "../addresses/instance.js";
+import { formatProvider, type ProviderAddress, type ProviderSource } from "../addresses/provider.js";
 import { DiagnosticError, problem } from "../base/diagnostic.js";
 import { ignoreErrors, throwErrors, type Errors } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { encloses } from "../base/source.js";
-import { ProviderClient } from "../clients/client.js";
+import type { ProviderClient } from "../clients/client.js";
+import type { ClientPool } from "../clients/pool.js";
 import { endpointSettings, retriesOffBy } from "../clouds/rules/knowledge.js";
-import type { RunContext } from "../evaluate/context.js";
-import type { ModuleInstance } from "../evaluate/module-instance.js";
+import type { EvalContext } from "../evaluate/context.js";
+import { ModuleInstance } from "../evaluate/module-instance.js";
 import {
   endpointsIn,
   evaluateSettings,
   fillUnknown,
-  providerDeclaration,
+  providerMeta,
   signInIsKnown,
 } from "../evaluate/provider-settings.js";
 import type { Evaluated } from "../evaluate/resource-values.js";
-import type { Provider } from "../providers/provider.js";
+import { isLetGo } from "../references/removals.js";
 import type { StoredObject } from "../state/state.js";
 import { identical } from "../values/equality.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { entryOf, isMapping, TRUE, type Value } from "../values/value.js";
+import type { StateIndex } from "./state-index.js";
+import { PriorValues } from "./values.js";
 
-/** What the clients are made from. Apply puts its own in the place of the plan's. */
-export interface PriorSide {
-  /** The root of an evaluation over prior values. After `renew`, short-lived values are read afresh. */
-  root(): ModuleInstance;
-  renew(): void;
-  /** The records that the provider's prior sign-in must fit. */
-  objects(provider: ProviderAddress): readonly StoredObject[];
+/** The state before any change: as the planner reads it on demand, or as a plan holds it. */
+export interface PriorRecords {
+  readonly index: StateIndex;
+  /** An object that is gone gives its last value, which still says where a provider used to point. */
+  valueOf(object: StoredObject): Promise<Value>;
+  /** The objects that refresh has found gone. */
+  gone(): Iterable<InstanceAddress>;
 }
 
 /** How the new settings of a provider stand to its prior ones. */
@@ -42,18 +46,36 @@ export type SettingsChange = Readonly<{
 export class ProviderClients {
   readonly #priorSettings = new Map<string, Promise<Evaluated>>();
   readonly #before = new Map<string, Promise<ProviderClient>>();
-  readonly #clients = new Map<string, ProviderClient[]>();
-  readonly #renewed = new WeakSet<ProviderClient>();
+  #root: ModuleInstance | undefined;
 
   constructor(
-    private readonly context: RunContext,
-    public prior: PriorSide,
+    readonly context: EvalContext,
+    readonly pool: ClientPool,
+    readonly records: PriorRecords,
   ) {}
 
+  /** Today's configuration over prior values. */
+  get root(): ModuleInstance {
+    return (this.#root ??= new ModuleInstance(new PriorValues(this)));
+  }
+
+  /** The records that the provider's prior sign-in must fit. */
+  objects(provider: ProviderAddress): readonly StoredObject[] {
+    return this.records.index.usersOf(provider).filter((object) => !isLetGo(this.context.graph, object.address));
+  }
+
+  /**
+   * The `provider_meta` for reading or deleting an object. As in OpenTofu, one whose block is gone has none.
+   * A block that cannot be evaluated is left out, since it must not stop a teardown.
+   */
+  async meta(address: InstanceAddress, source: ProviderSource): Promise<Value | undefined> {
+    if (!this.context.graph.declarationOf(address)?.module.module.providerMeta.size) return undefined;
+    const module = await this.root.descend(address.module).catch(ignoreErrors);
+    return module && providerMeta(module, source).catch(ignoreErrors);
+  }
+
   priorSettings(address: ProviderAddress): Promise<Evaluated> {
-    return getOrCreate(this.#priorSettings, formatProvider(address), () =>
-      evaluateSettings(this.prior.root(), address),
-    );
+    return getOrCreate(this.#priorSettings, formatProvider(address), () => evaluateSettings(this.root, address));
   }
 
   /** For reads, and through `forDeletes` for deletes. */
@@ -62,7 +84,7 @@ export class ProviderClients {
       const { value, errors } = await this.priorSettings(address);
       if (errors.length > 0 || !isWhollyKnown(value)) throw this.#unusable(address, errors);
       if (this.#hasLostItsEndpoint(address, value)) throw this.#unusable(address, []);
-      return this.#connect(address, value, () => this.prior.objects(address));
+      return this.pool.client(address, value, () => this.objects(address));
     });
   }
 
@@ -73,35 +95,28 @@ export class ProviderClients {
     const name = retriesOffBy(address.source);
     if (name === undefined || !isMapping(settings) || !entryOf(settings, name)) return client;
     const withoutRetries = { ...settings, entries: new Map(settings.entries).set(name, TRUE) };
-    return this.#connect(address, withoutRetries, () => this.prior.objects(address));
+    return this.pool.client(address, withoutRetries, () => this.objects(address));
   }
 
-  /** For creates and updates. The caller remembers the result for its world. */
-  async after(root: ModuleInstance, address: ProviderAddress, succession: SettingsChange): Promise<ProviderClient> {
+  /** For creates and updates. The caller remembers the result for its values. */
+  async after(root: ModuleInstance, address: ProviderAddress, change: SettingsChange): Promise<ProviderClient> {
     const { value, errors } = await evaluateSettings(root, address);
     throwErrors(errors);
-    if (succession.newEndpoint) return new ProviderClient(this.context, address, value, () => []);
-    const hasObjects = this.prior.objects(address).some((object) => object.address.mode === "managed");
-    if (!hasObjects && signInIsKnown(value)) return this.#connect(address, value, () => []);
+    if (change.newEndpoint) return this.pool.separateClient(address, value, () => []);
+    const hasObjects = this.objects(address).some((object) => object.address.mode === "managed");
+    if (!hasObjects && signInIsKnown(value)) return this.pool.client(address, value, () => []);
 
     const prior = await this.#usablePriorSettings(address);
     const settings = fillUnknown(value, prior);
     if (prior && identical(settings, prior)) return this.before(address);
-    return this.#connect(address, settings, signInIsKnown(settings) ? succession.objects : () => []);
-  }
-
-  /** Any process of the provider that is up, for calls that its settings do not bear on. */
-  running(source: string): Provider | undefined {
-    const all = [...this.#clients.values()].flat();
-    return all.find(({ address, ready }) => address.source === source && ready)?.ready;
+    return this.pool.client(address, settings, signInIsKnown(settings) ? change.objects : () => []);
   }
 
   /** Has the next use of the provider read its credentials again. Many calls fail together; the first one does it. */
   renew(expired: ProviderClient): boolean {
-    if (this.#renewed.has(expired)) return false;
-    this.#renewed.add(expired);
-    this.prior.renew();
-    for (const known of [this.#priorSettings, this.#before, this.#clients]) known.delete(expired.providerKey);
+    if (!this.pool.renew(expired)) return false;
+    this.#root = undefined;
+    for (const known of [this.#priorSettings, this.#before]) known.delete(expired.providerKey);
     return true;
   }
 
@@ -115,20 +130,11 @@ export class ProviderClients {
     }
   }
 
-  #connect(address: ProviderAddress, settings: Value, objects: () => readonly StoredObject[]): ProviderClient {
-    const existing = getOrCreate(this.#clients, formatProvider(address), () => []);
-    const same = existing.find((client) => identical(client.settings, settings));
-    if (same) return same;
-    const client = new ProviderClient(this.context, address, settings, objects);
-    existing.push(client);
-    return client;
-  }
-
   /** An endpoint that is taken from a resource and comes out empty would send the provider to its default one. */
   #hasLostItsEndpoint(address: ProviderAddress, settings: Value): boolean {
-    const declared = providerDeclaration(this.context, address);
+    const declared = this.context.graph.providerDeclaration(address);
     if (!declared || endpointsIn(address, settings).length > 0) return false;
-    const { graph, needs } = this.context;
+    const { graph } = this.context;
     const { attributes, blocks } = declared.block.body.survey();
     const ranges = endpointSettings(address.source).flatMap(([name = "", inner]) => {
       const nested = blocks.filter(({ type }) => type === name).map(({ body }) => body.survey().attributes);
@@ -137,7 +143,7 @@ export class ProviderClients {
     });
     return graph.hops(declared.node).some(({ to, range }) => {
       const inEndpoint = range !== undefined && ranges.some((setting) => encloses(setting, range));
-      return inEndpoint && (to.kind === "resource" || needs.of(to).length > 0);
+      return inEndpoint && (to.kind === "resource" || graph.needs.of(to).length > 0);
     });
   }
 
@@ -148,7 +154,7 @@ export class ProviderClients {
       "provider would fall back on a default endpoint or sign-in, where it could find the wrong objects.\n\n" +
       "Mend that, or write the settings into this block, and run again. If its objects no longer exist, take them " +
       "out of state with `rewild state rm`.";
-    const range = providerDeclaration(this.context, address)?.block.range;
+    const range = this.context.graph.providerDeclaration(address)?.block.range;
     return new DiagnosticError([
       ...errors,
       problem("provider-settings-unknown", "Provider settings are not known", detail, range),

@@ -3,11 +3,10 @@ import { formatConfigResource, formatInstance, formatModule, modulePath } from "
 import { fail } from "../base/diagnostic.js";
 import { getOrCreate } from "../base/maps.js";
 import { listSome } from "../base/wording.js";
-import { providerDeclaration } from "../evaluate/provider-settings.js";
+import type { EvalContext } from "../evaluate/context.js";
 import type { StoredObject } from "../state/state.js";
-import type { PriorReader } from "./reader.js";
-import { isWhole, matches, warnOfUnmatched, type Targeting } from "./selection.js";
-import { declarationOf } from "./state-index.js";
+import type { MovedState } from "./reader.js";
+import { matches, warnOfUnmatched, type Targeting } from "./selection.js";
 
 /** Objects that are handed out once each, grouped by their module as configured and then by its instance. */
 class Pool {
@@ -35,14 +34,17 @@ class Pool {
 }
 
 /** The resources that state records, and those that today's block and its provider's settings refer to. */
-function dependenciesOf({ context, index }: PriorReader, object: StoredObject): Set<string> {
-  const declared = [declarationOf(context, object.address), providerDeclaration(context, index.providerOf(object))];
-  const written = declared.flatMap((one) => (one ? context.needs.addresses(one.node) : []));
+function dependenciesOf(context: EvalContext, { index }: MovedState, object: StoredObject): Set<string> {
+  const declared = [
+    context.graph.declarationOf(object.address),
+    context.graph.providerDeclaration(index.providerOf(object)),
+  ];
+  const written = declared.flatMap((one) => (one ? context.graph.needs.addresses(one.node) : []));
   return new Set([...object.dependencies, ...written]);
 }
 
 /** Moves come first, so the address that `state list` shows would miss its object, or name another. */
-function refuseFormerAddresses({ previous, state }: PriorReader, { targets, excludes }: Targeting): void {
+function refuseFormerAddresses({ previous, state }: MovedState, { targets, excludes }: Targeting): void {
   const moves = [...previous].flatMap(([key, from]) => {
     const to = state.objects.get(key)?.address ?? from;
     const named = [...targets, ...excludes];
@@ -54,16 +56,15 @@ function refuseFormerAddresses({ previous, state }: PriorReader, { targets, excl
 }
 
 /** The objects that the destroy covers. */
-export function selectForDestroy(reader: PriorReader, targeting: Targeting): StoredObject[] {
-  const objects = [...reader.state.objects.values()];
-  if (isWhole(targeting)) return objects;
-  refuseFormerAddresses(reader, targeting);
+export function selectForDestroy(context: EvalContext, moved: MovedState, targeting: Targeting): StoredObject[] {
+  const objects = [...moved.state.objects.values()];
+  refuseFormerAddresses(moved, targeting);
   const addresses = objects.map(({ address }) => address);
-  warnOfUnmatched(reader.context, targeting, [...addresses, ...reader.previous.values()]);
+  warnOfUnmatched(context, targeting, [...addresses, ...moved.previous.values()]);
 
   const isTargeted = targeting.targets.length > 0;
   const resourceOf = ({ address }: StoredObject): Iterable<string> => [formatConfigResource(address)];
-  const needsOf = (object: StoredObject): Iterable<string> => dependenciesOf(reader, object);
+  const needsOf = (object: StoredObject): Iterable<string> => dependenciesOf(context, moved, object);
   const [leadsTo, isFoundBy] = isTargeted ? [resourceOf, needsOf] : [needsOf, resourceOf];
   const pools = new Map<string, Pool>();
   for (const object of objects) {

@@ -7,11 +7,12 @@ import { ignoreErrors } from "../base/errors.js";
 import type { Resource } from "../config/model.js";
 import { instanceForKey, type Instance } from "../evaluate/expansion.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
-import { endpointsIn, evaluateSettings, providerDeclaration } from "../evaluate/provider-settings.js";
+import { endpointsIn, evaluateSettings } from "../evaluate/provider-settings.js";
 import { keyOf, type StoredObject } from "../state/state.js";
 import { isWhollyKnown, walk } from "../values/inspect.js";
 import { unknownValue, type Value } from "../values/value.js";
-import { PriorValues, type PriorParts } from "./values.js";
+import type { ProviderClients } from "./clients.js";
+import { PriorValues } from "./values.js";
 
 /** `https://api.example.com:443/v1` gives `api.example.com:443`. */
 function hostOf(endpoint: string): string {
@@ -69,12 +70,12 @@ class MaskedValues extends PriorValues {
 
   /** With nothing hidden, it only surveys which objects the settings use. */
   constructor(
-    parts: PriorParts,
+    clients: ProviderClients,
     private readonly hosts: readonly string[],
     private readonly real: ModuleInstance,
     private readonly hidden?: Hidden,
   ) {
-    super(parts);
+    super(clients);
   }
 
   protected override async objectValue(object: StoredObject, module: ModuleInstance, block: Resource): Promise<Value> {
@@ -103,7 +104,7 @@ class MaskedValues extends PriorValues {
   }
 
   async #isRelay(module: ModuleInstance, resource: Resource, instance: Instance): Promise<boolean> {
-    const real = this.context.cycles.loops.length > 0 ? undefined : await this.real.descend(module.address);
+    const real = this.context.graph.cycles.loops.length > 0 ? undefined : await this.real.descend(module.address);
     return real !== undefined && (await this.#passedOn(real, resource, instance)).length > 0;
   }
 
@@ -127,30 +128,30 @@ async function thoseThatMatter<T>(candidates: T[], anyMatters: (some: T[]) => Pr
 }
 
 /** The keys of the objects that the provider's prior endpoint comes from; none when that cannot be told. */
-export async function endpointSources(parts: PriorParts, address: ProviderAddress): Promise<string[]> {
-  const { context, clients } = parts;
-  const declared = providerDeclaration(context, address);
-  if (!declared || context.needs.of(declared.node).length === 0) return [];
-  const real = clients.prior.root();
-  const endpointsOver = async (world: PriorValues): Promise<Value[]> =>
-    endpointsIn(address, (await evaluateSettings(new ModuleInstance(world), address)).value);
+export async function endpointSources(clients: ProviderClients, address: ProviderAddress): Promise<string[]> {
+  const { context, records } = clients;
+  const declared = context.graph.providerDeclaration(address);
+  if (!declared || context.graph.needs.of(declared.node).length === 0) return [];
+  const real = clients.root;
+  const endpointsOver = async (values: PriorValues): Promise<Value[]> =>
+    endpointsIn(address, (await evaluateSettings(new ModuleInstance(values), address)).value);
   try {
     const endpoints = endpointsIn(address, (await clients.priorSettings(address)).value);
     const hosts = endpoints.flatMap((endpoint) => (endpoint.kind === "string" ? hostOf(endpoint.value) : []));
     if (hosts.length === 0 || hosts.length < endpoints.length) return [];
 
-    const survey = new MaskedValues(parts, hosts, real);
+    const survey = new MaskedValues(clients, hosts, real);
     await endpointsOver(survey);
     const { relays, touched } = survey;
     const holders: StoredObject[] = [];
     const others: StoredObject[] = [];
     for (const object of touched) {
       if (relays.has(object) || isNamedTunnel(object, hosts)) continue;
-      (mentions(await parts.valueOf(object), hosts) ? holders : others).push(object);
+      (mentions(await records.valueOf(object), hosts) ? holders : others).push(object);
     }
     const sourcesAmong = (candidates: StoredObject[], terms: Pick<Hidden, "passesLookups">): Promise<StoredObject[]> =>
       thoseThatMatter(candidates, async (some) => {
-        const probe = new MaskedValues(parts, hosts, real, { ...terms, objects: new Set(some), relays });
+        const probe = new MaskedValues(clients, hosts, real, { ...terms, objects: new Set(some), relays });
         return !(await endpointsOver(probe)).every(isWhollyKnown);
       });
     // A data source may look the endpoint up by a name from anywhere; the source must itself hold the endpoint.

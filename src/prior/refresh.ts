@@ -1,26 +1,23 @@
 // Brings each record up to the provider's schema, and asks the provider what has become of its object.
 import { shortSource, type ProviderAddress } from "../addresses/provider.js";
-import { DiagnosticError, problem, type Diagnostic } from "../base/diagnostic.js";
+import { DiagnosticError, problem } from "../base/diagnostic.js";
 import { ignoreErrors } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
-import { confirmAbsence } from "../clients/absence.js";
 import { announce } from "../clients/activity.js";
 import type { ProviderClient } from "../clients/client.js";
-import { Expired, Unreachable, type Subject } from "../clients/replies.js";
-import { describeUnproved } from "../clients/scope-messages.js";
-import { identityConflict } from "../clouds/rules/knowledge.js";
-import type { RunContext } from "../evaluate/context.js";
-import { providerDeclaration, providerFor } from "../evaluate/provider-settings.js";
-import { recordOf, resourceSchema, storedValue, withSensitivity } from "../evaluate/schemas.js";
+import { doubtError, type Doubt } from "../clients/reading.js";
+import { recordOf, storedValue, withSensitivity } from "../clients/records.js";
+import { CallError, type Subject } from "../clients/replies.js";
+import type { EvalContext } from "../evaluate/context.js";
+import { providerFor } from "../evaluate/provider-settings.js";
 import type { RemoteObject, ResourceSchema } from "../providers/provider.js";
 import { keyOf, type StoredObject } from "../state/state.js";
 import { identical } from "../values/equality.js";
 import { unknownAsNull } from "../values/inspect.js";
 import { pathsEqual } from "../values/path.js";
-import type { Path, Value } from "../values/value.js";
+import { nullValue, type Path, type Value } from "../values/value.js";
 import type { ProviderClients } from "./clients.js";
-import { priorMeta } from "./meta.js";
-import { declarationOf, type StateIndex } from "./state-index.js";
+import type { StateIndex } from "./state-index.js";
 
 /** What is known of an object before any change. Values carry their marks. */
 export type PriorObject = Readonly<{
@@ -31,16 +28,9 @@ export type PriorObject = Readonly<{
   recorded: Value;
   /** As it is now; null when it is gone. */
   value: Value;
-  /** The provider could not be reached, so `value` is only what state had. */
-  unreachable?: Unreachable;
+  /** Why `value` is only what state had. After `refresh`, that can only be a provider out of reach. */
+  doubt?: Doubt;
 }>;
-
-export function describeConflict({ secrets }: RunContext, key: string, conflict: string): Diagnostic {
-  const detail =
-    `The provider found an object by the name of ${key}, but it is not the one in state: ${secrets.text(conflict)}\n\n` +
-    "The sign-in may be wrong, or someone made the object anew. In that case, use `rewild state rm` and import it.";
-  return { ...problem("other-object", "Another object has this name", detail), address: key };
-}
 
 function samePaths(a: readonly Path[], b: readonly Path[]): boolean {
   return a.length === b.length && a.every((path, index) => pathsEqual(path, b[index] ?? []));
@@ -74,7 +64,7 @@ export class Refresher {
 
   /** `movedFrom` gives the type that an object had before a `moved` block. */
   constructor(
-    private readonly context: RunContext,
+    private readonly context: EvalContext,
     private readonly index: StateIndex,
     private readonly clients: ProviderClients,
     private readonly reads: boolean,
@@ -84,7 +74,11 @@ export class Refresher {
   refresh(object: StoredObject): Promise<PriorObject> {
     return getOrCreate(this.#priors, object, async () => {
       const key = keyOf(object);
-      const prior = await this.#refresh(object, key);
+      const prior = await this.examine(object, key);
+      const { doubt } = prior;
+      if (doubt && !(doubt.kind === "failed" && doubt.failure.verdict === "unreachable")) {
+        throw doubtError(doubt, prior.object.provider, key);
+      }
       this.results.set(key, prior);
       return prior;
     });
@@ -93,48 +87,48 @@ export class Refresher {
   /** The record as it stands, without a call. */
   async recorded(object: StoredObject): Promise<PriorObject> {
     const provider = this.index.providerOf(object);
-    const schema = await resourceSchema(this.context, provider.source, object.address);
+    const schema = await this.context.schemas.resource(provider.source, object.address);
     const value = storedValue(object, schema);
     this.context.secrets.learn(value);
     return { object: { ...object, provider }, schema, recorded: value, value };
   }
 
-  async #refresh(object: StoredObject, key: string, mayRenew = true): Promise<PriorObject> {
+  /** As `refresh`, but it leaves every doubt to the caller. */
+  async examine(object: StoredObject, key = keyOf(object), mayRenew = true): Promise<PriorObject> {
     const { context } = this;
-    const declared = declarationOf(context, object.address);
+    const declared = context.graph.declarationOf(object.address);
     const provider = await this.#providerOf(object);
     const { type, mode } = object.address;
     const range = declared?.resource.range;
-    const schema = await resourceSchema(context, provider.source, { mode, type, range });
-    let used: ProviderClient | undefined;
+    const schema = await context.schemas.resource(provider.source, { mode, type, range });
+    const client = await this.clients.before(provider);
+    let prior: PriorObject;
     try {
-      const client = (used = await this.clients.before(provider));
       await client.process();
       const hasChangedInstance = provider.key !== this.index.providerOf(object).key;
       const unproved = hasChangedInstance ? await client.confirm(object) : undefined;
-      const meta = await priorMeta({ context, clients: this.clients }, object.address, provider.source);
+      const meta = await this.clients.meta(object.address, provider.source);
       const subject = { address: key, range };
-      return await context.concurrency.run(client.providerKey, { sort: type }, () =>
-        this.#examine({ object, schema, client, subject, meta, unproved }),
+      prior = await client.limited({ sort: type }, () =>
+        this.#ask({ object, schema, client, subject, meta, unproved }),
       );
     } catch (error) {
-      if (error instanceof Expired && used && mayRenew) {
-        this.clients.renew(used);
-        return this.#refresh(object, key, false);
-      }
-      if (!(error instanceof Unreachable)) throw error;
-      return { ...(await this.recorded(object)), unreachable: error };
+      if (!(error instanceof CallError)) throw error;
+      prior = { ...(await this.recorded(object)), doubt: { kind: "failed", failure: error.failure } };
     }
+    if (!mayRenew || prior.doubt?.kind !== "failed" || prior.doubt.failure.verdict !== "expired") return prior;
+    this.clients.renew(client);
+    return this.examine(object, key, false);
   }
 
   /** With `for_each` on the provider, today's key counts while the instance is configured, and state's after that. */
   async #providerOf(object: StoredObject): Promise<ProviderAddress> {
     const known = this.index.providerOf(object);
-    if (known.alias === undefined || !providerDeclaration(this.context, known)?.block.forEach) return known;
-    const declared = declarationOf(this.context, object.address);
+    if (known.alias === undefined || !this.context.graph.providerDeclaration(known)?.block.forEach) return known;
+    const declared = this.context.graph.declarationOf(object.address);
     if (!declared) return known;
     try {
-      const module = await this.clients.prior.root().descend(object.address.module);
+      const module = await this.clients.root.descend(object.address.module);
       const instance = (await module?.instancesByKey(declared.resource.repetition))?.get(object.address.key);
       return module && instance ? await providerFor(module, declared.resource, instance) : known;
     } catch (error) {
@@ -143,18 +137,34 @@ export class Refresher {
     }
   }
 
-  async #examine(inquiry: Inquiry): Promise<PriorObject> {
-    const { context } = this;
-    const { object, schema, client } = inquiry;
+  async #ask(inquiry: Inquiry): Promise<PriorObject> {
+    const { object, schema, client, subject, meta, unproved } = inquiry;
     const upgraded = await this.#upgrade(inquiry);
-    const recorded = withSensitivity(upgraded.value, object.sensitivePaths, schema);
-    context.secrets.learn(recorded);
-    const asRecorded = { ...upgraded, value: recorded };
+    const recorded = this.#marked(upgraded.value, inquiry);
+    const current = { ...upgraded, value: recorded };
+    const as = (kept: RemoteObject, value = kept.value): PriorObject => ({
+      object: refreshedRecord(inquiry, kept),
+      schema,
+      recorded,
+      value,
+    });
     // Without proof of the scope, only finding the object shows that a delete would go to the right place.
-    const mustRead = this.reads || (inquiry.unproved ?? client.unproved) !== undefined;
-    const current = mustRead ? await this.#read(inquiry, upgraded, recorded) : asRecorded;
-    const { value } = current;
-    return { object: refreshedRecord(inquiry, value.kind === "null" ? asRecorded : current), schema, recorded, value };
+    if (!this.reads && (unproved ?? client.unproved) === undefined) return as(current);
+
+    const done = announce(this.clients.pool.context, "refresh", object, recorded);
+    const reading = await client.read({ type: object.address.type, current, subject, meta, unproved }, "with retries");
+    if (reading.kind !== "failed") done();
+    if (reading.kind === "gone") return as(current, nullValue(schema.block.type));
+    if (reading.kind !== "present") return { ...as(current), doubt: reading };
+    const { value, identity = upgraded.identity } = reading.object;
+    const now = identical(value, upgraded.value) ? recorded : this.#marked(unknownAsNull(value), inquiry);
+    return as({ value: now, private: reading.object.private, identity });
+  }
+
+  #marked(value: Value, { object, schema }: Inquiry): Value {
+    const marked = withSensitivity(value, object.sensitivePaths, schema);
+    this.context.secrets.learn(marked);
+    return marked;
   }
 
   async #upgrade({ object, schema, client, subject }: Inquiry): Promise<RemoteObject> {
@@ -177,31 +187,9 @@ export class Refresher {
     }
     return { value: upgraded.value, private: upgraded.private ?? object.private, identity: upgraded.identity };
   }
+}
 
-  /** The object as it is now, marked. Its value is null only when that can be believed. */
-  async #read(inquiry: Inquiry, upgraded: RemoteObject, recorded: Value): Promise<RemoteObject> {
-    const { context } = this;
-    const { object, schema, client, subject, meta } = inquiry;
-    const { type } = object.address;
-    const done = announce(context, "refresh", object, recorded);
-    const read = await client.ask(subject, async (provider) => {
-      const reply = await provider.read(type, upgraded, meta);
-      return reply.value.kind === "null" ? confirmAbsence(provider, type, upgraded.value, reply) : reply;
-    });
-    client.answered();
-    done();
-    if (read.value.kind === "null") {
-      const unproved = inquiry.unproved ?? client.unproved;
-      if (unproved === undefined) return read;
-      throw new DiagnosticError([describeUnproved(client.address, keyOf(object), unproved)]);
-    }
-    const current = { value: recorded, private: read.private, identity: read.identity ?? upgraded.identity };
-    if (identical(read.value, upgraded.value)) return current;
-
-    const value = withSensitivity(unknownAsNull(read.value), object.sensitivePaths, schema);
-    context.secrets.learn(value);
-    const conflict = identityConflict(client.address.source, type, recorded, value);
-    if (conflict !== undefined) throw new DiagnosticError([describeConflict(context, keyOf(object), conflict)]);
-    return { ...current, value };
-  }
+/** For a plan that has no use for an object that is out of reach. */
+export function requireReached({ object, doubt }: PriorObject): void {
+  if (doubt) throw doubtError(doubt, object.provider, keyOf(object));
 }

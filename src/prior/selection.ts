@@ -11,11 +11,12 @@ import { targetContains, type Target } from "../addresses/target.js";
 import { warning } from "../base/diagnostic.js";
 import { suggestion } from "../base/suggest.js";
 import type { ModuleNode } from "../config/model.js";
-import type { RunContext } from "../evaluate/context.js";
+import type { EvalContext } from "../evaluate/context.js";
 import type { ConfigNode } from "../references/graph.js";
-import { declarationOf } from "./state-index.js";
 
 export type Targeting = Readonly<{ targets: readonly Target[]; excludes: readonly Target[] }>;
+
+export const WHOLE: Targeting = { targets: [], excludes: [] };
 
 export function isWhole({ targets, excludes }: Targeting): boolean {
   return targets.length + excludes.length === 0;
@@ -48,7 +49,7 @@ const namesAllInstances = ({ module, key }: Target): boolean =>
   key === undefined && module.every((step) => step.key === undefined);
 
 /** Whether the target names a block whole, which it does even when that has no instances. */
-export function namesDeclaration({ graph }: RunContext, target: Target): boolean {
+export function namesDeclaration({ graph }: EvalContext, target: Target): boolean {
   return namesAllInstances(target) && graph.all().some((node) => touches(target, node));
 }
 
@@ -57,7 +58,7 @@ export function namesDeclaration({ graph }: RunContext, target: Target): boolean
  * pointed out. The stock engines pass over it, which is why this is no error.
  */
 export function warnOfUnmatched(
-  context: RunContext,
+  context: EvalContext,
   targeting: Targeting,
   instances: readonly InstanceAddress[],
 ): void {
@@ -73,7 +74,9 @@ export function warnOfUnmatched(
     const hint = keyless
       ? ` A module with several instances needs its key, as in ${formatResource(keyless)}.`
       : suggestion(text, new Set(alike));
-    context.warn(warning("no-such-object", `An address in ${flag} names nothing`, `${flag}=${text} ${effect}.${hint}`));
+    context.diagnostics.warnOnce(
+      warning("no-such-object", `An address in ${flag} names nothing`, `${flag}=${text} ${effect}.${hint}`),
+    );
   }
 }
 
@@ -88,11 +91,11 @@ export class Selection {
   readonly #entered = new Set<ModuleNode>();
 
   constructor(
-    private readonly context: RunContext,
+    private readonly context: EvalContext,
     private readonly targeting: Targeting,
   ) {
     if (isWhole(targeting)) return;
-    const { graph, needs } = context;
+    const { graph } = context;
     const all = graph.all();
     for (const node of all) {
       const named = [...targeting.targets, ...targeting.excludes].filter((target) => touches(target, node));
@@ -100,13 +103,13 @@ export class Selection {
       if (targeting.excludes.length > 0 && named.some(namesAllInstances)) this.#dropped.add(node);
     }
     if (targeting.targets.length > 0) {
-      for (const node of this.#named) for (const need of needs.of(node)) this.#needed.add(need.node);
+      for (const node of this.#named) for (const need of graph.needs.of(node)) this.#needed.add(need.node);
       for (const { module } of [...this.#named, ...this.#needed]) this.#entered.add(module);
       for (const { parent } of this.#entered) if (parent) this.#entered.add(parent);
       return;
     }
     const users = all.filter(
-      (node) => node.kind !== "output" && needs.of(node).some((need) => this.#named.has(need.node)),
+      (node) => node.kind !== "output" && graph.needs.of(node).some((need) => this.#named.has(need.node)),
     );
     for (const node of users) this.#dropped.add(node);
   }
@@ -121,14 +124,14 @@ export class Selection {
       return called !== undefined && this.#entered.has(called);
     }
     if (node.kind !== "output" || node.module.parent) return false;
-    const needs = this.context.needs.of(node);
+    const needs = this.context.graph.needs.of(node);
     return needs.length > 0 && needs.every((need) => this.#covers(need.node));
   }
 
   includes(address: InstanceAddress): boolean {
     const { targets, excludes } = this.targeting;
     if (isWhole(this.targeting)) return true;
-    const node = declarationOf(this.context, address)?.node;
+    const node = this.context.graph.declarationOf(address)?.node;
     if (excludes.length > 0) return !matches(excludes, address) && !(node && this.#dropped.has(node));
     return matches(targets, address) || (node !== undefined && this.#needed.has(node) && !this.#named.has(node));
   }

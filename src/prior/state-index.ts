@@ -1,41 +1,10 @@
 // The objects in state, grouped as planning asks for them, each with its place in today's configuration.
-import {
-  formatModule,
-  formatResource,
-  formatResourceName,
-  modulePath,
-  type InstanceAddress,
-  type InstanceKey,
-} from "../addresses/instance.js";
+import { formatModule, formatResource, type InstanceKey } from "../addresses/instance.js";
 import { formatProvider, type ProviderAddress, type ProviderSource } from "../addresses/provider.js";
 import { getOrCreate } from "../base/maps.js";
-import type { ModuleNode, Resource } from "../config/model.js";
 import { resolveProvider } from "../config/provider-resolution.js";
-import { moduleAt } from "../config/tree.js";
-import type { RunContext } from "../evaluate/context.js";
-import type { ProviderCatalog } from "../providers/provider.js";
-import type { ConfigNode } from "../references/graph.js";
+import type { EvalContext } from "../evaluate/context.js";
 import type { StoredObject } from "../state/state.js";
-
-export type Declared = Readonly<{ module: ModuleNode; resource: Resource; node: ConfigNode }>;
-
-export function declarationOf({ config, graph }: RunContext, address: InstanceAddress): Declared | undefined {
-  const module = moduleAt(config.root, modulePath(address.module));
-  const resource = module?.module.resources.get(formatResourceName(address));
-  return module && resource && { module, resource, node: graph.resource(module, resource) };
-}
-
-/** Whether an object's block sets an argument; undefined when the block is gone. */
-export function givesArgument(context: RunContext, address: InstanceAddress, name: string): boolean | undefined {
-  const written = declarationOf(context, address)?.resource.body.survey();
-  if (!written) return undefined;
-  const isBlock = written.blocks.some(({ type, labels }) => (type === "dynamic" ? labels[0] : type) === name);
-  return isBlock || written.attributes.has(name);
-}
-
-export function installedName(catalog: ProviderCatalog, source: ProviderSource): ProviderSource {
-  return catalog.isInstalled(source) ? catalog.canonical(source) : source;
-}
 
 export class StateIndex {
   readonly #byResource = new Map<string, StoredObject[]>();
@@ -43,10 +12,10 @@ export class StateIndex {
   readonly #moduleKeys = new Map<string, Set<InstanceKey>>();
   readonly #providers = new Map<StoredObject, ProviderAddress>();
 
-  constructor(context: RunContext, objects: Iterable<StoredObject>) {
+  constructor(context: EvalContext, objects: Iterable<StoredObject>) {
     const names = new Map<ProviderSource, ProviderSource>();
     const named = (source: ProviderSource): ProviderSource =>
-      getOrCreate(names, source, () => installedName(context.catalog, source));
+      getOrCreate(names, source, () => context.schemas.catalog.canonical(source));
     for (const object of objects) getOrCreate(this.#byResource, formatResource(object.address), () => []).push(object);
 
     for (const siblings of this.#byResource.values()) {
@@ -86,8 +55,8 @@ export class StateIndex {
 }
 
 /** The resource's block decides while there is one; after that, state does. */
-function todaysProvider(context: RunContext, object: StoredObject): ProviderAddress {
-  const declared = declarationOf(context, object.address);
+function todaysProvider(context: EvalContext, object: StoredObject): ProviderAddress {
+  const declared = context.graph.declarationOf(object.address);
   const resolved = declared && resolveProvider(declared.module, declared.resource.provider);
   if (!resolved) return object.provider;
   const { node, source, alias, block } = resolved;

@@ -1,6 +1,8 @@
 // Today's configuration over the values that state holds. Only what is asked for is evaluated.
 import {
+  formatConfigResource,
   formatInstance,
+  formatResource,
   formatResourceName,
   within,
   type InstanceAddress,
@@ -8,54 +10,41 @@ import {
 } from "../addresses/instance.js";
 import { fail, problem, type Diagnostic } from "../base/diagnostic.js";
 import { ignoreErrors, NO_ERRORS, settleAll } from "../base/errors.js";
-import { getOrCreate } from "../base/maps.js";
-import type { DataReader } from "../clients/data-reader.js";
+import { memoised } from "../base/maps.js";
+import { storedValue } from "../clients/records.js";
 import type { ModuleCall, Resource } from "../config/model.js";
-import type { RunContext } from "../evaluate/context.js";
+import type { EvalContext } from "../evaluate/context.js";
 import { collect, type Instance } from "../evaluate/expansion.js";
 import { valueOf, type ModuleInstance } from "../evaluate/module-instance.js";
-import { providerFor } from "../evaluate/provider-settings.js";
+import { providerFor, providerMeta } from "../evaluate/provider-settings.js";
 import type { Evaluated, ResourceValues } from "../evaluate/resource-values.js";
-import { resourceSchema } from "../evaluate/schemas.js";
 import type { FunctionContext } from "../lang/functions/function.js";
+import type { ResourceSchema } from "../providers/provider.js";
 import { loopsOverPriorValues } from "../references/cycles.js";
 import type { ConfigNode } from "../references/graph.js";
 import type { StoredObject } from "../state/state.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { unknownValue, type Value } from "../values/value.js";
 import type { ProviderClients } from "./clients.js";
-import { providerMeta } from "./meta.js";
-import type { StateIndex } from "./state-index.js";
 
-export type PriorParts = Readonly<{
-  context: RunContext;
-  index: StateIndex;
-  clients: ProviderClients;
-  data: DataReader;
-  valueOf: (object: StoredObject) => Promise<Value>;
-  /** What state records of a data source, if refresh has found that something which it looks up is gone. */
-  lastAnswer?: (address: InstanceAddress) => Promise<Value | undefined>;
-}>;
-
-const loopsByContext = new WeakMap<RunContext, Map<ConfigNode, Diagnostic>>();
+const loopsIn = memoised(loopsOverPriorValues);
 
 export class PriorValues implements ResourceValues {
   readonly salvages = true;
-  readonly context: RunContext;
+  readonly context: EvalContext;
   readonly functions: FunctionContext;
 
-  constructor(protected readonly parts: PriorParts) {
-    this.context = parts.context;
-    this.functions = parts.context.functions("apply");
+  constructor(private readonly clients: ProviderClients) {
+    this.context = clients.context;
+    this.functions = { ...clients.context.functions, phase: "apply" };
   }
 
   recordedKeys(module: ModuleInstance, call: ModuleCall): ReadonlySet<InstanceKey> | undefined {
-    return this.parts.index.moduleKeys(module.text, call.name);
+    return this.clients.records.index.moduleKeys(module.text, call.name);
   }
 
   loopAt(node: ConfigNode): Diagnostic | undefined {
-    const { context } = this;
-    return getOrCreate(loopsByContext, context, () => loopsOverPriorValues(context.graph)).get(node);
+    return loopsIn(this.context.graph).get(node);
   }
 
   async resource(module: ModuleInstance, resource: Resource): Promise<Evaluated> {
@@ -65,7 +54,7 @@ export class PriorValues implements ResourceValues {
       const values = instances.map(async (one) => [one.key, await this.lookUp(module, resource, one)] as const);
       return { value: collect(resource.repetition, new Map(await settleAll(values))), errors: NO_ERRORS };
     }
-    const objects = this.parts.index.objectsOf(name).filter(({ deposed }) => !deposed);
+    const objects = this.clients.records.index.objectsOf(name).filter(({ deposed }) => !deposed);
     const values = objects.map(
       async (one) => [one.address.key, await this.objectValue(one, module, resource)] as const,
     );
@@ -80,21 +69,21 @@ export class PriorValues implements ResourceValues {
   }
 
   protected objectValue(object: StoredObject, _module: ModuleInstance, _resource: Resource): Promise<Value> {
-    return this.parts.valueOf(object);
+    return this.clients.records.valueOf(object);
   }
 
   protected async configOf(module: ModuleInstance, resource: Resource, instance: Instance): Promise<Evaluated> {
     const { source } = await providerFor(module, resource, instance);
-    return module.decode(resource.body, (await resourceSchema(this.context, source, resource)).block, instance);
+    return module.decode(resource.body, (await this.context.schemas.resource(source, resource)).block, instance);
   }
 
   /** What state records of a data source may be a credential that has expired, so it is read afresh. */
   protected async lookUp(module: ModuleInstance, resource: Resource, instance: Instance): Promise<Value> {
-    const { context, clients, data } = this.parts;
+    const { context, clients } = this;
     const { mode, type, name } = resource;
     const address = { module: module.address, mode, type, name, key: instance.key };
     const provider = await providerFor(module, resource, instance);
-    const schema = await resourceSchema(context, provider.source, resource);
+    const schema = await context.schemas.resource(provider.source, resource);
     const config = valueOf(await module.decode(resource.body, schema.block, instance));
     if (!isWhollyKnown(config)) {
       const detail = `The arguments of ${formatInstance(address)} depend on a value that state does not hold.`;
@@ -103,12 +92,25 @@ export class PriorValues implements ResourceValues {
     const client = await clients.before(provider);
     const meta = await providerMeta(module, provider.source);
     try {
-      return await data.value({ address, resource, schema, client, config, meta });
+      return await clients.pool.data.value({ address, resource, schema, client, config, meta });
     } catch (error) {
       ignoreErrors(error);
-      const last = await this.parts.lastAnswer?.(address);
+      const last = this.#lastAnswer(address, schema);
       if (!last) throw error;
       return last;
     }
+  }
+
+  /** What state records of a data source, if refresh has found that something which it looks up is gone. */
+  #lastAnswer(address: InstanceAddress, schema: ResourceSchema): Value | undefined {
+    const { graph, secrets } = this.context;
+    const { records } = this.clients;
+    const record = records.index.objectsOf(formatResource(address)).find((one) => one.address.key === address.key);
+    const node = graph.declarationOf(address)?.node;
+    const needed = new Set(node && graph.needs.addresses(node));
+    if (!record || ![...records.gone()].some((gone) => needed.has(formatConfigResource(gone)))) return undefined;
+    const value = storedValue(record, schema);
+    secrets.learn(value);
+    return value;
   }
 }

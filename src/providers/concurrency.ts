@@ -1,3 +1,4 @@
+import { systemClock, type Clock } from "../base/clock.js";
 import { AdaptiveLimit } from "./adaptive-limit.js";
 
 export type CallOptions = Readonly<{
@@ -34,10 +35,12 @@ type Lane = Readonly<{ limit: AdaptiveLimit; first: Line; later: Line }>;
 export class Concurrency {
   private readonly lanes = new Map<string, Lane>();
   private readonly parallelism: number | undefined;
+  private readonly clock: Clock;
   private running = 0;
 
-  constructor({ parallelism }: Readonly<{ parallelism?: number }> = {}) {
+  constructor({ parallelism, clock = systemClock }: Readonly<{ parallelism?: number; clock?: Clock }> = {}) {
     this.parallelism = parallelism;
+    this.clock = clock;
   }
 
   /** `work` holds a slot until it ends, so it must not wait for other work that needs one. */
@@ -47,21 +50,21 @@ export class Concurrency {
       (first ? lane.first : lane.later).push(start);
       this.fill(lane);
     });
-    const began = performance.now();
+    const began = this.clock.now();
     try {
       const result = await work();
-      lane.limit.succeeded(sort, performance.now() - began);
+      lane.limit.succeeded(sort, this.clock.now() - began);
       return result;
     } finally {
       this.running--;
-      lane.limit.leave(performance.now());
+      lane.limit.leave(this.clock.now());
       if (this.parallelism === undefined) this.fill(lane);
       else for (const other of this.lanes.values()) this.fill(other);
     }
   }
 
   throttled(name: string): void {
-    this.lane(name).limit.throttled(performance.now());
+    this.lane(name).limit.throttled(this.clock.now());
   }
 
   private lane(name: string): Lane {
@@ -80,7 +83,7 @@ export class Concurrency {
       // A read that goes unanswered is more likely throttled than slow, so only answers make the limit grow.
       if (lane.limit.full) return lane.limit.want();
       this.running++;
-      lane.limit.enter(performance.now());
+      lane.limit.enter(this.clock.now());
       line.startNext();
     }
   }

@@ -2,8 +2,7 @@
 import { problem, type Diagnostic } from "../base/diagnostic.js";
 import { components } from "../base/graphs.js";
 import { describePlace, lineOf, type SourceRange } from "../base/source.js";
-import type { Config } from "../config/model.js";
-import { ConfigGraph, type ConfigNode, type Hop } from "./graph.js";
+import type { ConfigGraph, ConfigNode, Hop } from "./graph.js";
 
 /** Each hop ends where the next begins, and the last where the first begins. */
 export type Loop = readonly Readonly<{ from: string; to: string; range?: SourceRange }>[];
@@ -67,10 +66,6 @@ export function findCycles(graph: ConfigGraph): CycleCheck {
     loops: tangles(tangled, follow).map((tangle) => shortestLoop(tangle, follow)),
     validatedLast: new Set(tangled.filter(({ kind }) => kind === "variable")),
   };
-}
-
-export function referenceLoops(config: Config): readonly Loop[] {
-  return findCycles(new ConfigGraph(config.root)).loops;
 }
 
 /** The declarations that cannot be evaluated even when resources are answered from state, each with its loop. */

@@ -1,8 +1,19 @@
 // The resources that a declaration depends on, through any number of others.
+import type { ProviderAddress } from "../addresses/provider.js";
 import { components } from "../base/graphs.js";
 import { getOrCreate } from "../base/maps.js";
-import type { Need } from "../plan/plan.js";
+import type { SourceRange } from "../base/source.js";
 import { callName, type ConfigGraph, type ConfigNode, type Hop } from "./graph.js";
+
+/** A resource that another's configuration refers to, directly or not. */
+export type Need = Readonly<{
+  /** As configured, such as `module.a.aws_vpc.main`. */
+  resource: string;
+  /** Only its instances that share this many leading module steps with the dependant are meant. */
+  depth: number;
+  /** The reference in the dependant's own block that leads there. */
+  range?: SourceRange;
+}>;
 
 export type ResourceNeed = Need & Readonly<{ node: ConfigNode }>;
 
@@ -29,6 +40,12 @@ export class Dependencies {
       }
     }
     return this.#all.get(node) ?? NONE;
+  }
+
+  /** What a provider's settings come from. */
+  ofProvider(provider: ProviderAddress): readonly ResourceNeed[] {
+    const declared = this.graph.providerDeclaration(provider);
+    return declared ? this.of(declared.node) : NONE;
   }
 
   /** What state records as `dependencies`. */

@@ -1,5 +1,12 @@
 // The configuration as a graph of declarations, joined by references as they are written.
-import { formatModulePath, formatResourceName, within } from "../addresses/instance.js";
+import {
+  formatModulePath,
+  formatResourceName,
+  modulePath,
+  within,
+  type InstanceAddress,
+} from "../addresses/instance.js";
+import type { ProviderAddress } from "../addresses/provider.js";
 import { present } from "../base/diagnostic.js";
 import { getOrCreate } from "../base/maps.js";
 import type { SourceRange } from "../base/source.js";
@@ -13,9 +20,11 @@ import type {
   Resource,
   Variable,
 } from "../config/model.js";
-import { resolveProvider } from "../config/provider-resolution.js";
-import { allModules } from "../config/tree.js";
+import { findProviderBlock, resolveProvider } from "../config/provider-resolution.js";
+import { allModules, moduleAt } from "../config/tree.js";
 import type { Reference } from "../lang/references.js";
+import { findCycles, type CycleCheck } from "./cycles.js";
+import { Dependencies } from "./dependencies.js";
 import { usesOf, type Role } from "./uses.js";
 
 export type Declaration = Readonly<
@@ -36,6 +45,10 @@ export type ConfigNode = Declaration & Readonly<{ module: ModuleNode; name: stri
 
 /** Only instances that share `depth` leading module steps are joined. */
 export type Hop = Readonly<{ to: ConfigNode; role: Role; depth: number; range?: SourceRange }>;
+
+export type ResourceDeclaration = Readonly<{ module: ModuleNode; resource: Resource; node: ConfigNode }>;
+
+export type ProviderDeclaration = Readonly<{ block: ProviderBlock; node: ConfigNode }>;
 
 export const callName = (name: string): string => `module.${name} (instances)`;
 
@@ -69,8 +82,33 @@ function outputNamedBy(scope: ModuleNode, name: string, { rest }: Reference): st
 export class ConfigGraph {
   readonly #nodes = new Map<ModuleNode, Map<string, ConfigNode>>();
   readonly #hops = new Map<ConfigNode, readonly Hop[]>();
+  readonly needs = new Dependencies(this);
+  #cycles: CycleCheck | undefined;
 
   constructor(readonly root: ModuleNode) {}
+
+  get cycles(): CycleCheck {
+    return (this.#cycles ??= findCycles(this));
+  }
+
+  declarationOf(address: InstanceAddress): ResourceDeclaration | undefined {
+    const module = moduleAt(this.root, modulePath(address.module));
+    const resource = module?.module.resources.get(formatResourceName(address));
+    return module && resource && { module, resource, node: this.resource(module, resource) };
+  }
+
+  providerDeclaration(address: ProviderAddress): ProviderDeclaration | undefined {
+    const found = findProviderBlock(this.root, address);
+    return found && { block: found.block, node: this.node(found.node, providerName(found.block)) };
+  }
+
+  /** Whether an object's block sets an argument; undefined when the block is gone. */
+  givesArgument(address: InstanceAddress, name: string): boolean | undefined {
+    const written = this.declarationOf(address)?.resource.body.survey();
+    if (!written) return undefined;
+    const isBlock = written.blocks.some(({ type, labels }) => (type === "dynamic" ? labels[0] : type) === name);
+    return isBlock || written.attributes.has(name);
+  }
 
   nodesIn(module: ModuleNode): ReadonlyMap<string, ConfigNode> {
     return getOrCreate(this.#nodes, module, () => {

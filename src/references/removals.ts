@@ -8,8 +8,7 @@ import {
 } from "../addresses/instance.js";
 import { getOrCreate } from "../base/maps.js";
 import type { ModuleNode, Provisioner, Removed } from "../config/model.js";
-import type { RunContext } from "../evaluate/context.js";
-import { declarationOf } from "../prior/state-index.js";
+import type { ConfigGraph } from "./graph.js";
 
 export type Removal = Readonly<{ module: ModuleNode; removed: Removed }>;
 
@@ -37,9 +36,9 @@ function removalsIn(module: ModuleNode, address: InstanceAddress): Removal[] {
 }
 
 /** The `removed` block that covers an object. One that keeps the object wins over one that deletes it. */
-export function removalOf({ config }: RunContext, address: InstanceAddress): Removal | undefined {
+export function removalOf(graph: ConfigGraph, address: InstanceAddress): Removal | undefined {
   let found: Removal | undefined;
-  let module: ModuleNode | undefined = config.root;
+  let module: ModuleNode | undefined = graph.root;
   while (module) {
     if (module.module.removed.length > 0) {
       for (found of removalsIn(module, address)) if (!found.removed.destroy) return found;
@@ -52,11 +51,16 @@ export function removalOf({ config }: RunContext, address: InstanceAddress): Rem
 
 /** An object's destroy-time provisioners, and the module in which they are written. */
 export function destroyProvisioners(
-  context: RunContext,
+  graph: ConfigGraph,
   address: InstanceAddress,
 ): Readonly<{ provisioners: readonly Provisioner[]; module?: ModuleNode }> {
-  const declared = declarationOf(context, address);
-  const removal = declared ? undefined : removalOf(context, address);
+  const declared = graph.declarationOf(address);
+  const removal = declared ? undefined : removalOf(graph, address);
   const all = declared?.resource.provisioners ?? removal?.removed.provisioners ?? [];
   return { provisioners: all.filter(({ when }) => when === "destroy"), module: declared?.module ?? removal?.module };
+}
+
+/** Whether a `removed` block says to let go of the object without deleting it. */
+export function isLetGo(graph: ConfigGraph, address: InstanceAddress): boolean {
+  return removalOf(graph, address)?.removed.destroy === false;
 }

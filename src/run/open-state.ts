@@ -2,117 +2,95 @@ import type { Backend, LocalPaths } from "../backends/backend.js";
 import { JournalledSession, type SessionOptions } from "../backends/journalled-session.js";
 import { writeBackendRecord } from "../backends/record.js";
 import { readRemoteState } from "../backends/remote-state.js";
-import { DiagnosticError, Diagnostics, fail, isError, type Diagnostic } from "../base/diagnostic.js";
+import { fail, isError, type Diagnostic } from "../base/diagnostic.js";
+import { throwErrors } from "../base/errors.js";
 import type { State, StoredOutput } from "../state/state.js";
 import type { Value } from "../values/value.js";
-import {
-  chooseBackend,
-  DEFAULT_BACKEND,
-  encryptionOf,
-  openBackend,
-  type BackendChoice,
-  type BackendRules,
-} from "./stack-backend.js";
+import { chooseBackend, DEFAULT_BACKEND, encryptionOf, openBackend } from "./stack-backend.js";
 import type { Stack } from "./stack.js";
 
-export type OpenOptions = BackendRules &
-  Readonly<{
-    /** What the lock's record says, such as `apply`. */
-    operation: string;
-    /** Default: whether the operation is `plan`. */
-    readOnly?: boolean;
-    retryForMs?: number;
-    /** The least time from a change to its checkpoint. Default: two seconds. */
-    checkpointDelayMs?: number;
-    diagnostics: Diagnostics;
-  }>;
+/** What a command needs of a stack. */
+export type Access = Readonly<{
+  /**
+   * - `whole`: a sound configuration, with all its modules and providers installed.
+   * - `needed`: as for a destroy, which installs what is missing and goes past what is broken.
+   * - `backend`: only where state is. There, `-state` names a file whatever the backend is.
+   */
+  config: "whole" | "needed" | "backend";
+  /** `read` takes no lock, and only `write` may change state. */
+  state: "read" | "lock" | "write";
+  /** What the lock's record says, such as `apply`. */
+  operation: string;
+}>;
+
+/** A command that only edits state has nothing at stake, so it soon gives up on a backend that refuses. */
+const COMMAND_RETRY_MS = 5000;
 
 /** A session on any workspace of a backend that is already open. */
 export async function openWorkspace(
   stack: Stack,
   backend: Backend,
-  { diagnostics, ...given }: OpenOptions & Pick<SessionOptions, "backend" | "workspace"> & Partial<SessionOptions>,
+  given: Pick<SessionOptions, "operation" | "backend" | "workspace"> & Partial<SessionOptions>,
 ): Promise<JournalledSession> {
-  const { lock, lockTimeoutMs, signal, onEvent } = stack.options;
+  const { lock, lockTimeoutMs, signal, onEvent, diagnostics, host } = stack.request;
   return JournalledSession.open({
     cipher: encryptionOf(stack).state(),
     store: await backend.store(given.workspace),
     dir: stack.dir,
     dataDir: stack.dataDir,
-    lock,
-    lockTimeoutMs,
-    signal,
-    notify: (message) => onEvent?.({ type: "notice", message }),
+    clock: host.clock,
+    disk: host.disk,
+    ...{ lock, lockTimeoutMs, signal },
+    retryForMs: COMMAND_RETRY_MS,
+    notify: (message) => onEvent({ type: "notice", message }),
     warn: (diagnostic) => diagnostics.add(diagnostic),
     ...given,
-    readOnly: given.readOnly ?? given.operation === "plan",
   });
 }
 
-async function openChosen(
+/** Finds the backend, locks the state, and recovers what an interrupted run did. The caller must close the session. */
+export async function openSession(
   stack: Stack,
-  choice: BackendChoice,
-  options: OpenOptions & Readonly<{ lock?: boolean }>,
-  backupSuffix?: string,
+  { config, state, operation }: Access,
+  { backupSuffix, ...given }: Partial<SessionOptions> & Pick<LocalPaths, "backupSuffix"> = {},
 ): Promise<JournalledSession> {
-  const { statePath, stateOutPath, backupPath } = stack.options;
+  const { statePath, stateOutPath, backupPath, lock } = stack.request;
+  const choice = config === "backend" && statePath !== undefined ? DEFAULT_BACKEND : await chooseBackend(stack, config);
   if (choice.type !== "local" && (statePath ?? stateOutPath) !== undefined) {
-    fail(
-      "invalid-option",
-      "Invalid option",
-      `-state and -state-out are for local state, and this stack uses the ${choice.type} backend.`,
-    );
+    const detail = `-state and -state-out are for local state, and this stack uses the ${choice.type} backend.`;
+    fail("invalid-option", "Invalid option", detail);
   }
-  const paths: LocalPaths = { statePath, stateOutPath, backupPath, backupSuffix };
-  const backend = await openBackend(stack, choice, paths);
+  const backend = await openBackend(stack, choice, { statePath, stateOutPath, backupPath, backupSuffix });
+  let session: JournalledSession | undefined;
   try {
-    return await openWorkspace(stack, backend, {
-      ...options,
+    session = await openWorkspace(stack, backend, {
+      ...given,
+      operation,
       backend: choice.type,
       workspace: stack.workspace,
+      lock: state !== "read" && lock,
+      readOnly: state !== "write",
       alwaysWrite: stateOutPath !== undefined && stateOutPath !== statePath,
       release: () => backend.close(),
     });
-  } catch (error) {
-    await backend.close();
-    throw error;
-  }
-}
-
-/** Finds the backend, locks the state, and recovers what an interrupted run did. The caller must close the session. */
-export async function openSession(stack: Stack, options: OpenOptions): Promise<JournalledSession> {
-  const choice = await chooseBackend(stack, options);
-  const session = await openChosen(stack, choice, options);
-  try {
-    if (choice.toRecord) await writeBackendRecord(stack.dataDir, choice.toRecord);
+    if (choice.toRecord && state !== "read") await writeBackendRecord(stack.dataDir, choice.toRecord);
     return session;
   } catch (error) {
-    await session.close();
+    await (session ?? backend).close();
     throw error;
   }
-}
-
-/** For the commands that work on state alone, `-state` names a file whatever the backend is. */
-function chooseForCommand(stack: Stack, rules: BackendRules): Promise<BackendChoice> {
-  return stack.options.statePath === undefined ? chooseBackend(stack, rules) : Promise.resolve(DEFAULT_BACKEND);
 }
 
 /** The state as it stands, with what an interrupted run journalled, and without the lock. */
-export async function readState(stack: Stack, options: Partial<OpenOptions> = {}): Promise<State | undefined> {
-  const { diagnostics = new Diagnostics() } = options;
-  const choice = await chooseForCommand(stack, options);
-  const session = await openChosen(stack, choice, { operation: "read", readOnly: true, lock: false, diagnostics });
-  diagnostics.addAll(await session.close());
-  return session.exists ? session.state : undefined;
+export async function readState(stack: Stack, config: Access["config"] = "backend"): Promise<State | undefined> {
+  const session = await openSession(stack, { config, state: "read", operation: "read" });
+  return closing(stack, session, () => (session.exists ? session.state : undefined));
 }
-
-/** A command that only edits state has nothing at stake, so it soon gives up on a backend that refuses. */
-export const COMMAND_RETRY_MS = 5000;
 
 /** Closes the session after the work, and throws if the state could not be saved. */
 export async function closing<T>(
+  { request }: Stack,
   session: JournalledSession,
-  diagnostics: Diagnostics,
   work: (session: JournalledSession) => T | Promise<T>,
 ): Promise<T> {
   let result: T;
@@ -121,22 +99,22 @@ export async function closing<T>(
     result = await work(session);
   } finally {
     problems = await session.close();
-    diagnostics.addAll(problems);
+    request.diagnostics.addAll(problems);
   }
-  if (problems.some(isError)) throw new DiagnosticError(problems.filter(isError));
+  throwErrors(problems.filter(isError));
   return result;
 }
 
 /** Runs a command that edits state. With `datedBackup`, each run leaves a local backup of its own. */
 export async function editState<T>(
   stack: Stack,
-  { datedBackup, ...options }: OpenOptions & Readonly<{ datedBackup?: boolean }>,
+  { operation, dryRun, datedBackup }: Readonly<{ operation: string; dryRun?: boolean; datedBackup?: boolean }>,
   work: (session: JournalledSession) => T | Promise<T>,
 ): Promise<T> {
-  const suffix = datedBackup ? `.${Math.floor(Date.now() / 1000)}.backup` : undefined;
-  const choice = await chooseForCommand(stack, options);
-  const session = await openChosen(stack, choice, { retryForMs: COMMAND_RETRY_MS, ...options }, suffix);
-  return closing(session, options.diagnostics, work);
+  // In milliseconds, or the second of two quick commands would write over the first one's backup.
+  const backupSuffix = datedBackup ? `.${Date.now()}.backup` : undefined;
+  const access = { config: "backend", state: dryRun ? "lock" : "write", operation } as const;
+  return closing(stack, await openSession(stack, access, { backupSuffix }), work);
 }
 
 export function requireState(session: JournalledSession): State {

@@ -76,10 +76,14 @@ export type DestroyOptions = Omit<ApplyOptions, "mode" | "replace" | "planFile">
 /** No operation throws for a user's mistake, prints, or exits. */
 export type Result<T = unknown> = Readonly<{ ok: boolean; diagnostics: readonly Diagnostic[] } & Partial<T>>;
 
-export type PlanResult = Result<{ plan: Plan; graph: StepGraph }>;
+export type Planned = Readonly<{ plan: Plan; graph: StepGraph }>;
+
+export type PlanResult = Result<Planned>;
 
 /** A failed step's errors are in `report.causes`, not in `diagnostics`. */
-export type ApplyResult = Result<{
+export type ApplyResult = Result<Applied>;
+
+export type Applied = Readonly<{
   plan: Plan;
   /** `approve` said no. */
   declined: boolean;

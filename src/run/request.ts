@@ -1,103 +1,71 @@
-// No compiler checks a caller in JavaScript, and a misspelt `targets` would turn a partial destroy into a whole one.
+// Options with their defaults and their addresses parsed. No later stage sees them as they were given.
+import { setMaxListeners } from "node:events";
+import { resolve } from "node:path";
 import type { Target } from "../addresses/target.js";
-import { fail } from "../base/diagnostic.js";
-import { suggestion } from "../base/suggest.js";
+import type { RunEvent } from "../apply/events.js";
+import { Diagnostics, fail } from "../base/diagnostic.js";
+import type { Environment } from "../config/files.js";
 import { parseTarget } from "../lang/parse-address.js";
 import type { PlanMode } from "../plan/plan.js";
-import type { ApplyOptions, DestroyOptions, PlanOptions, RunOptions } from "./options.js";
+import { systemHost, type Host } from "./host.js";
+import type { RunOptions, StackOptions } from "./options.js";
 
-type Kinds<Options> = Readonly<
-  Record<keyof Options, "string" | "number" | "boolean" | "array" | "object" | "function">
->;
+const DEFAULT_RETRY_FOR_MS = 5 * 60_000;
 
-const SHARED: Kinds<Omit<RunOptions, "mode" | "replace">> = {
-  dir: "string",
-  startedIn: "string",
-  env: "object",
-  workspace: "string",
-  variables: "object",
-  variableArguments: "array",
-  ask: "function",
-  lock: "boolean",
-  lockTimeoutMs: "number",
-  statePath: "string",
-  stateOutPath: "string",
-  backupPath: "string",
-  onEvent: "function",
-  signal: "object",
-  refresh: "boolean",
-  targets: "array",
-  excludes: "array",
-  unprotect: "array",
-  keepProtected: "boolean",
-  followState: "boolean",
-  parallelism: "number",
-  retryForMs: "number",
-};
+type Resolved = Readonly<{
+  /** Absolute. */
+  dir: string;
+  env: Environment;
+  signal: AbortSignal;
+  /** Only a run over many stacks gives `stackDir`. */
+  onEvent: (event: RunEvent, stackDir?: string) => void;
+  mode: PlanMode;
+  refresh: boolean;
+  keepProtected: boolean;
+  followState: boolean;
+  parallelism?: number;
+  retryForMs: number;
+  host: Host;
+  diagnostics: Diagnostics;
+}> &
+  Readonly<Record<"targets" | "excludes" | "replace" | "unprotect", readonly Target[]>>;
 
-const OPTIONS: Readonly<{ plan: Kinds<PlanOptions>; apply: Kinds<ApplyOptions>; destroy: Kinds<DestroyOptions> }> = {
-  plan: { ...SHARED, mode: "string", replace: "array", out: "string" },
-  apply: {
-    ...SHARED,
-    mode: "string",
-    replace: "array",
-    planFile: "string",
-    approve: "function",
-  },
-  destroy: { ...SHARED, approve: "function" },
-};
+export type GivenOptions = Omit<RunOptions, "onEvent"> &
+  Readonly<{ onEvent?: (event: RunEvent, stackDir: string) => void }>;
 
-const MODES: readonly PlanMode[] = ["normal", "destroy", "refresh-only"];
-
-function invalid(detail: string): never {
-  return fail("invalid-option", "Invalid option", detail);
-}
-
-function kindOf(value: unknown): string {
-  if (value === null) return "null";
-  return Array.isArray(value) ? "array" : typeof value;
-}
-
-export function checkOptions(operation: keyof typeof OPTIONS, options: Partial<RunOptions>): void {
-  const kinds = new Map<string, string>(Object.entries(OPTIONS[operation]));
-  if (options.dir === undefined) invalid('"dir" is required.');
-  for (const [name, value] of Object.entries<unknown>(options)) {
-    if (value === undefined) continue;
-    const kind = kinds.get(name) ?? invalid(`${operation} has no option "${name}".${suggestion(name, kinds.keys())}`);
-    if (kindOf(value) !== kind) invalid(`"${name}" must be of type ${kind}, not ${kindOf(value)}.`);
-    if (typeof value === "number" && !(value >= 0)) invalid(`"${name}" must be zero or more.`);
-  }
-  if (!MODES.includes(options.mode ?? "normal")) invalid(`"mode" must be one of ${MODES.join(", ")}.`);
-}
-
-/** What would narrow or change a saved plan must not seem to have worked. */
-export function checkFitsSavedPlan(options: RunOptions, savedMode: PlanMode): void {
-  const { mode = "normal", targets, excludes, replace, unprotect } = options;
-  const [listed] = Object.entries({ targets, excludes, replace, unprotect }).find(([, list]) => list?.length) ?? [];
-  if (listed) invalid(`A saved plan is applied whole. Give "${listed}" to plan.`);
-  if (mode !== "normal" && mode !== savedMode) {
-    invalid(`The saved plan was made in the mode "${savedMode}", and cannot be applied as "${mode}".`);
-  }
-}
-
-export type Addresses = Readonly<Record<"targets" | "excludes" | "replace" | "unprotect", readonly Target[]>>;
+export type Request<Options = StackOptions> = Omit<Options, keyof Resolved> & Resolved;
 
 function parseResource(flag: string, text: string): Target {
   const target = parseTarget(text);
-  if (target.resource?.mode !== "managed")
-    fail("invalid-option", `Invalid ${flag} address`, `${text} is not a managed resource.`);
-  return target;
+  if (target.resource?.mode === "managed") return target;
+  return fail("invalid-address", `Invalid ${flag} address`, `${text} is not a managed resource.`);
 }
 
-export function parseAddresses(options: RunOptions): Addresses {
+function conflict(detail: string): never {
+  return fail("invalid-option", "Invalid combination of options", detail);
+}
+
+/** `api.ts` has checked the options' names and types. */
+export function toRequest<Options extends GivenOptions>(
+  options: Options,
+  diagnostics = new Diagnostics(),
+  host = systemHost,
+): Request<Options> {
   const { targets = [], excludes = [], replace = [], unprotect = [], mode = "normal" } = options;
-  if (targets.length > 0 && excludes.length > 0) {
-    fail("invalid-option", "Invalid combination of options", "-target and -exclude cannot be used together.");
-  }
-  if (replace.length > 0 && mode !== "normal") {
-    fail("invalid-option", "Invalid combination of options", "-replace is only for a plan that builds.");
-  }
+  if (targets.length > 0 && excludes.length > 0) conflict("-target and -exclude cannot be used together.");
+  if (replace.length > 0 && mode !== "normal") conflict("-replace is only for a plan that builds.");
+  const signal = AbortSignal.any(options.signal ? [options.signal] : []);
+  setMaxListeners(0, signal);
   return {
+    ...options,
+    ...{ mode, signal, host, diagnostics },
+    dir: resolve(options.dir),
+    env: options.env ?? process.env,
+    onEvent: (options.onEvent as Resolved["onEvent"] | undefined) ?? ((): void => undefined),
+    refresh: options.refresh ?? true,
+    keepProtected: options.keepProtected ?? false,
+    followState: options.followState ?? false,
+    retryForMs: options.retryForMs ?? DEFAULT_RETRY_FOR_MS,
     targets: targets.map((text) => parseTarget(text)),
     excludes: excludes.map((text) => parseTarget(text)),
     replace: replace.map((text) => parseResource("-replace", text)),

@@ -6,8 +6,13 @@ export function isSystemError(error: unknown): boolean {
   return error instanceof Error && "syscall" in error;
 }
 
-/** The library's edge: failures of the user or of the system become diagnostics. Only a bug in rewild rejects. */
-export async function toResult<T>(work: (diagnostics: Diagnostics) => T | Promise<T>): Promise<Result<T>> {
+/**
+ * The library's edge: failures of the user or of the system become diagnostics. Only a bug in rewild rejects.
+ * Work that fails without an error of its own gives `ok: false`.
+ */
+export async function toResult<T>(
+  work: (diagnostics: Diagnostics) => Partial<T> | void | Promise<Partial<T> | void>,
+): Promise<Result<T>> {
   const diagnostics = new Diagnostics();
   let result: Partial<T> = {};
   try {
@@ -18,5 +23,9 @@ export async function toResult<T>(work: (diagnostics: Diagnostics) => T | Promis
     else throw error;
   }
   // A diagnostic can be both collected and thrown.
-  return { ...result, ok: !diagnostics.hasErrors, diagnostics: [...new Set(diagnostics.all)] };
+  return {
+    ...result,
+    ok: !diagnostics.hasErrors && !("ok" in result && result.ok === false),
+    diagnostics: [...new Set(diagnostics.all)],
+  };
 }

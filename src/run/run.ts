@@ -1,88 +1,85 @@
-// One run over a stack: its providers, its context, and cleaning up after both.
-import { setMaxListeners } from "node:events";
-import { DiagnosticError, fail, isError, type Diagnostics } from "../base/diagnostic.js";
-import { errorsOf, throwErrors } from "../base/errors.js";
-import { deprecatedInputs, undeclaredInputs } from "../config/inputs.js";
-import { requiredSources } from "../config/tree.js";
-import { createContext, DEFAULT_RETRY_FOR_MS, type PlannedOutputs, type RunContext } from "../evaluate/context.js";
+// The only place that opens and closes a run's providers, ephemeral resources and state.
+import type { StateSession } from "../backends/session.js";
+import { ClientPool } from "../clients/pool.js";
+import { Limits, type EvalContext } from "../evaluate/context.js";
+import { ProviderFunctions } from "../evaluate/provider-functions.js";
 import { RootVariables } from "../evaluate/root-variables.js";
-import { locateProvider, openCatalog, overrideWarnings, selectionProblems } from "../install/catalog.js";
+import { Schemas } from "../evaluate/schemas.js";
 import { RemoteStates } from "../plan/remote-secrets.js";
+import { savedVariables } from "../plan/saved/convert.js";
+import type { SavedPlan } from "../plan/saved/format.js";
+import { Concurrency } from "../providers/concurrency.js";
 import type { LogListener } from "../providers/plugin/debug-log.js";
+import { ConfigGraph } from "../references/graph.js";
 import { Secrets } from "../secrets/secrets.js";
-import type { Value } from "../values/value.js";
-import { remoteStateReader } from "./open-state.js";
-import type { RunOptions } from "./options.js";
+import { openSession, remoteStateReader, type Access } from "./open-state.js";
+import { prepareWhole } from "./prepare.js";
 import type { Stack } from "./stack.js";
 
-/** What a saved plan fixes, and whether deletes may follow. */
-export type RunTerms = Readonly<{
-  mayDelete?: boolean;
-  plannedOutputs?: PlannedOutputs;
-  timestamp?: string;
-  followState?: boolean;
-  variables?: ReadonlyMap<string, Value>;
-}>;
+/** A stack with the means to evaluate it and to call its providers. */
+export type Engine = Readonly<{ stack: Stack; context: EvalContext; pool: ClientPool; remoteStates: RemoteStates }>;
 
-export function openContext(
-  stack: Stack,
-  options: RunOptions,
-  diagnostics: Diagnostics,
-  terms: RunTerms = {},
-): RunContext {
-  const { dir, dataDir, env, workspace, config, inputs } = stack;
-  const { parallelism, retryForMs = DEFAULT_RETRY_FOR_MS, onEvent } = options;
-  if (parallelism !== undefined && !(Number.isInteger(parallelism) && parallelism > 0)) {
-    fail("invalid-option", "Invalid parallelism", "It must be a whole number, one or more.");
-  }
-  const signal = AbortSignal.any(options.signal ? [options.signal] : []);
-  setMaxListeners(0, signal);
+export type Run = Engine & Readonly<{ session: StateSession }>;
+
+/** `saved` fixes the time, the variables and the scope that a plan was made with. */
+export type RunTerms = Readonly<{ applies?: boolean; saved?: SavedPlan }>;
+
+/** The caller must close it. */
+export function openEngine(stack: Stack, { applies = false, saved }: RunTerms = {}): Engine {
+  const { dir, dataDir, env, workspace, config, inputs, request } = stack;
+  const { host, diagnostics, signal, parallelism, retryForMs, onEvent: emit } = request;
+  const { clock, random } = host;
   const secrets = new Secrets();
   const remoteStates = new RemoteStates(remoteStateReader(stack), secrets);
   const onLog: LogListener = (source, level, message) =>
-    onEvent?.({ type: "provider-log", source, level, message: secrets.text(message) });
-  return createContext({
-    ...{ dir, env, workspace, config, parallelism, retryForMs, signal, diagnostics, secrets, remoteStates },
-    startedIn: options.startedIn ?? dir,
-    catalog: openCatalog({ dir, dataDir, env, readRemoteState: remoteStates.read, onLog }),
-    variables: new RootVariables(inputs, options.ask, terms.variables),
-    timestamp: terms.timestamp ?? new Date().toISOString().replace(/\.\d+Z$/, "Z"),
-    followState: Boolean(terms.followState) || Boolean(options.followState),
-    plannedOutputs: terms.plannedOutputs,
-    mayDelete: terms.mayDelete ?? false,
-    emit: (event) => onEvent?.(event),
-  });
+    emit({ type: "provider-log", source, level, message: secrets.text(message) });
+  const catalog = host.openCatalog({ dir, dataDir, env, readRemoteState: remoteStates.read, onLog });
+  const shared = {
+    graph: new ConfigGraph(config.root),
+    variables: new RootVariables(inputs, request.ask, saved && savedVariables(saved)),
+    secrets,
+    diagnostics,
+  };
+  const context: EvalContext = {
+    ...shared,
+    config,
+    schemas: new Schemas(catalog),
+    functions: { dir, env, planTimestamp: saved?.timestamp ?? new Date().toISOString().replace(/\.\d+Z$/, "Z") },
+    providerFunctions: new ProviderFunctions(catalog),
+    builtIns: { cwd: request.startedIn ?? dir, workspace, applying: applies },
+    limits: new Limits(),
+  };
+  const policy = { retryForMs, applies, followState: request.followState || Boolean(saved?.followState) };
+  const concurrency = new Concurrency({ parallelism, clock });
+  const pool = new ClientPool({ ...shared, catalog, concurrency, clock, random, env, policy, emit, signal });
+  return { stack, context, pool, remoteStates };
 }
 
-/** No provider outlives the work. */
-export async function withContext<T>(context: RunContext, work: () => Promise<T>): Promise<T> {
+/** No provider and no ephemeral resource outlives the work. */
+export async function withEngine<T>(stack: Stack, terms: RunTerms, work: (engine: Engine) => Promise<T>): Promise<T> {
+  const engine = openEngine(stack, terms);
   try {
-    return await work();
+    return await work(engine);
   } finally {
-    await context.catalog.close();
+    await engine.pool.close();
   }
 }
 
-/** Everything but a destroy needs the whole configuration, and all the providers that it names. */
-export function requireSoundConfig(stack: Stack, { catalog, diagnostics }: RunContext): void {
-  const { config } = stack;
-  if (config.problems.some(isError)) throw new DiagnosticError(config.problems);
-  diagnostics.addAll(overrideWarnings(stack));
-  const missing = requiredSources(config).flatMap((source) => {
+/** State stays locked, and the providers run, for as long as the work does. Its result stands even if saving fails. */
+export function withRun<T>(
+  stack: Stack,
+  access: Access,
+  saved: SavedPlan | undefined,
+  work: (run: Run) => Promise<T>,
+): Promise<T> {
+  const { diagnostics, retryForMs } = stack.request;
+  return withEngine(stack, { applies: access.state === "write", saved }, async (engine) => {
+    if (access.config === "whole" && !saved) prepareWhole(engine);
+    const session = await openSession(stack, access, { retryForMs });
     try {
-      if (!catalog.isInstalled(source)) locateProvider(stack, source);
-      return [];
-    } catch (error) {
-      return errorsOf(error);
+      return await work({ ...engine, session });
+    } finally {
+      diagnostics.addAll(await session.close());
     }
   });
-  throwErrors(missing);
-  throwErrors(selectionProblems(config, catalog));
-}
-
-export function requireSoundInputs({ inputs, config }: Stack, diagnostics: Diagnostics): void {
-  const { module } = config.root;
-  const found = [...inputs.problems, ...undeclaredInputs(inputs, module), ...deprecatedInputs(inputs, module)];
-  diagnostics.addAll(found.filter((one) => !isError(one)));
-  throwErrors(found.filter(isError));
 }

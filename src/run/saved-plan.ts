@@ -2,26 +2,20 @@
 import { Diagnostics, fail } from "../base/diagnostic.js";
 import { collectInputs, inputValue } from "../config/inputs.js";
 import { configFromSnapshot } from "../config/load.js";
-import type { RunContext } from "../evaluate/context.js";
 import { finishVariable } from "../evaluate/named-values.js";
-import { savedVariables } from "../plan/saved/convert.js";
-import { decodePlan, isSavedPlan, type SavedPlan } from "../plan/saved/format.js";
+import type { Plan } from "../plan/plan.js";
+import { savedVariables, toSaved } from "../plan/saved/convert.js";
+import { decodePlan, encodePlan, isSavedPlan, type SavedPlan } from "../plan/saved/format.js";
 import { identical } from "../values/equality.js";
 import { unmarkDeep } from "../values/marks.js";
 import { toPlain } from "../values/plain.js";
 import { planCipher } from "./open-state.js";
-import type { RunOptions } from "./options.js";
-import { openContext } from "./run.js";
+import type { Engine } from "./run.js";
 import type { Stack } from "./stack.js";
 
-export type OpenedPlan = Readonly<{ saved: SavedPlan; stack: Stack; context: RunContext }>;
-
 /** A plan is made for its values. Only an ephemeral variable, which it does not hold, can be given anew. */
-function refuseOtherValues(
-  { dir, config }: Stack,
-  { variables, variableArguments }: RunOptions,
-  saved: SavedPlan,
-): void {
+function refuseOtherValues({ dir, config, request }: Stack, saved: SavedPlan): void {
+  const { variables, variableArguments } = request;
   if (!variables && !variableArguments?.length) return;
   const given = collectInputs({ dir, env: {}, variables, variableArguments });
   const fromFiles = collectInputs({ dir, env: {} });
@@ -41,28 +35,42 @@ function refuseOtherValues(
   }
 }
 
+/** `name` is for errors. */
+export type PlanFile = Readonly<{ name: string; content: Buffer }>;
+
 export function openSavedPlan(
   current: Stack,
-  options: RunOptions,
-  { name, content, mayDelete }: Readonly<{ name: string; content: Buffer; mayDelete: boolean }>,
-  diagnostics: Diagnostics,
-): OpenedPlan {
+  { name, content }: PlanFile,
+): Readonly<{ saved: SavedPlan; stack: Stack }> {
   const isEnvelope = content.toString("latin1", 0, 1) === "{";
   const saved = decodePlan(isEnvelope || isSavedPlan(content) ? planCipher(current).open(content) : content, name);
   const variables = savedVariables(saved);
   const plain = Object.fromEntries([...variables].map(([key, value]) => [key, toPlain(unmarkDeep(value))]));
   const inputs = collectInputs({
     ...current,
-    variables: { ...options.variables, ...plain },
-    variableArguments: options.variableArguments,
+    variables: { ...current.request.variables, ...plain },
+    variableArguments: current.request.variableArguments,
   });
   const place = { ...current, inputs, workspace: saved.workspace };
   const stack = { ...place, config: configFromSnapshot(saved.config, place) };
-  refuseOtherValues(stack, options, saved);
-  const { timestamp, followState } = saved;
-  return {
-    saved,
-    stack,
-    context: openContext(stack, options, diagnostics, { mayDelete, timestamp, followState, variables }),
-  };
+  refuseOtherValues(stack, saved);
+  return { saved, stack };
+}
+
+/** What would narrow or change a saved plan must not seem to have worked. */
+export function refuseOtherRequest({ request, workspace }: Stack, saved: SavedPlan): void {
+  if (saved.workspace !== workspace) {
+    const detail = `It was made in "${saved.workspace}", and "${workspace}" is selected.`;
+    fail("stale-plan", "Saved plan is for another workspace", detail);
+  }
+  const { mode, targets, excludes, replace, unprotect } = request;
+  const [listed] = Object.entries({ targets, excludes, replace, unprotect }).find(([, list]) => list.length) ?? [];
+  if (listed) fail("invalid-option", "Invalid option", `A saved plan is applied whole. Give "${listed}" to plan.`);
+  if (mode === "normal" || mode === saved.mode) return;
+  const detail = `The saved plan was made in the mode "${saved.mode}", and cannot be applied as "${mode}".`;
+  fail("invalid-option", "Invalid option", detail);
+}
+
+export function savedForm({ stack, context }: Engine, plan: Plan): Buffer {
+  return planCipher(stack).seal(encodePlan(toSaved(context, plan)));
 }

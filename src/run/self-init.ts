@@ -1,5 +1,5 @@
 // What lets a destroy start on a fresh checkout. It installs only what is missing, and changes no selection.
-import { BUILT_IN_PROVIDER, type ProviderSource } from "../addresses/provider.js";
+import type { ProviderSource } from "../addresses/provider.js";
 import { DiagnosticError, Diagnostics } from "../base/diagnostic.js";
 import { loadConfig } from "../config/load.js";
 import { sameProvider, spellingsOf } from "../config/provider-source.js";
@@ -7,14 +7,14 @@ import { registryInUse } from "../config/registry-host.js";
 import { requiredVersions } from "../config/tree.js";
 import { ANYTHING } from "../config/unreadable.js";
 import type { Constraint } from "../config/version.js";
-import { locateProvider } from "../install/catalog.js";
 import type { Installation } from "../install/installation.js";
 import { readLocks } from "../install/lock-file.js";
+import type { ProviderCatalog } from "../providers/provider.js";
 import type { Stack } from "./stack.js";
 
-export async function installationFor({ dir, dataDir, env, options }: Stack): Promise<Installation> {
+export async function installationFor({ dir, dataDir, env, request }: Stack): Promise<Installation> {
   const { openInstallation } = await import("../install/installation.js");
-  return openInstallation({ dir, dataDir, env, signal: options.signal, emit: (event) => options.onEvent?.(event) });
+  return openInstallation({ dir, dataDir, env, signal: request.signal, emit: request.onEvent });
 }
 
 export async function withModules(
@@ -38,23 +38,13 @@ export async function ensureModules(stack: Stack): Promise<Stack> {
   try {
     return await withModules(stack, await installationFor(stack));
   } catch (error) {
-    if (!(error instanceof DiagnosticError) || stack.options.signal?.aborted) throw error;
+    if (!(error instanceof DiagnosticError) || stack.request.signal.aborted) throw error;
     const config = loadConfig({ ...stack, defaultRegistry: stack.config.defaultRegistry });
     if (config.uninstalled.length === 0) throw error;
     const unfetched = config.uninstalled.flatMap((modulePath) =>
       error.diagnostics.map((cause) => ({ modulePath, mightHold: ANYTHING, cause })),
     );
     return { ...stack, config: { ...config, unreadable: [...config.unreadable, ...unfetched] } };
-  }
-}
-
-function isInstalled(stack: Stack, source: ProviderSource): boolean {
-  try {
-    if (source !== BUILT_IN_PROVIDER) locateProvider(stack, source);
-    return true;
-  } catch (error) {
-    if (error instanceof DiagnosticError) return false;
-    throw error;
   }
 }
 
@@ -72,8 +62,12 @@ export function spellingFor({ dir, dataDir }: Stack, source: ProviderSource): Pr
 }
 
 /** `sources` may include providers that only the state names. */
-export async function ensureProviders(stack: Stack, sources: Iterable<ProviderSource>): Promise<void> {
-  const missing = [...new Set(sources)].filter((source) => !isInstalled(stack, source));
+export async function ensureProviders(
+  stack: Stack,
+  catalog: ProviderCatalog,
+  sources: Iterable<ProviderSource>,
+): Promise<void> {
+  const missing = [...new Set(sources)].filter((source) => !catalog.isInstalled(source));
   if (missing.length === 0) return;
   const required = [...requiredVersions(stack.config)];
   const wanted = new Map<ProviderSource, Constraint[]>();

@@ -2,7 +2,6 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { DEFAULT_WORKSPACE, type Backend, type LocalPaths } from "../backends/backend.js";
 import { hashBlock, readBackendRecord, recordMatches, type BackendRecord } from "../backends/record.js";
-import { loadBackend } from "../backends/registry.js";
 import { conformSettings } from "../backends/settings.js";
 import { DiagnosticError, Diagnostics, fail, problem } from "../base/diagnostic.js";
 import type { BackendBlock } from "../config/model.js";
@@ -17,17 +16,11 @@ import { isWhollyKnown } from "../values/inspect.js";
 import { deepMarks } from "../values/marks.js";
 import type { BlockSchema } from "../values/schema.js";
 import { nullValue, type Value } from "../values/value.js";
+import type { Access } from "./open-state.js";
 import type { Stack } from "./stack.js";
 
 /** `toRecord` is set when `init` has not run, and the choice came from the block alone. */
 export type BackendChoice = Readonly<{ type: string; settings: Value; toRecord?: BackendRecord }>;
-
-export type BackendRules = Readonly<{
-  /** With no backend block left, use the recorded backend. */
-  tolerant?: boolean;
-  /** With nothing recorded, use the backend block. */
-  selfInit?: boolean;
-}>;
 
 export const DEFAULT_BACKEND: BackendChoice = { type: "local", settings: nullValue() };
 
@@ -93,22 +86,24 @@ async function hasLocalObjects(stack: Stack): Promise<boolean> {
   return stored?.length ? isEncrypted(stored) || decodeState(stored, path).objects.size > 0 : false;
 }
 
-export async function chooseBackend(stack: Stack, { tolerant, selfInit }: BackendRules = {}): Promise<BackendChoice> {
+/** With `needed`, either the block or the record of `init` is enough. */
+export async function chooseBackend(stack: Stack, config: Access["config"] = "backend"): Promise<BackendChoice> {
   const block = backendBlockOf(stack);
   const record = await readBackendRecord(stack.dataDir);
   const either = " -migrate-state\n\nor, to leave the state where it is:\n\n  rewild init -reconfigure";
   if (!block) {
-    if (record && !tolerant) needsInit(`The ${record.type} backend is no longer in the configuration.`, either);
+    if (record && config !== "needed")
+      needsInit(`The ${record.type} backend is no longer in the configuration.`, either);
     return record ?? DEFAULT_BACKEND;
   }
   const { type } = block;
-  const { schema } = await loadBackend(type, block.range);
+  const { schema } = await stack.request.host.loadBackend(type, block.range);
   const settings = decodeBackend(stack, block, schema);
   if (record) {
     if (recordMatches(record, type, schema, settings)) return record;
     needsInit("The backend's configuration has changed since this directory was initialized.", either);
   }
-  if (!selfInit) needsInit(`The ${type} backend has not been initialized in this directory.`);
+  if (config !== "needed") needsInit(`The ${type} backend has not been initialized in this directory.`);
   const isDefault =
     type === "local" && hashBlock(type, settings) === hashBlock(type, conformSettings(type, schema, nullValue()));
   if (!isDefault && (await hasLocalObjects(stack))) {
@@ -118,7 +113,7 @@ export async function chooseBackend(stack: Stack, { tolerant, selfInit }: Backen
 }
 
 export async function openBackend(stack: Stack, choice: BackendChoice, localPaths?: LocalPaths): Promise<Backend> {
-  const definition = await loadBackend(choice.type);
+  const definition = await stack.request.host.loadBackend(choice.type);
   const settings = conformSettings(choice.type, definition.schema, choice.settings);
   return definition.open(settings, { dir: stack.dir, env: stack.env, localPaths });
 }

@@ -8,11 +8,11 @@ import { loadConfig } from "../config/load.js";
 import type { Config } from "../config/model.js";
 import { staticScope } from "../config/static-scope.js";
 import { evaluate } from "../lang/evaluate.js";
-import type { StackOptions } from "./options.js";
+import type { Request } from "./request.js";
 
 /** A root module's directory, in one workspace, with its configuration loaded. */
 export type Stack = Readonly<{
-  options: StackOptions;
+  request: Request;
   /** Absolute, like `dataDir`. */
   dir: string;
   dataDir: string;
@@ -23,15 +23,14 @@ export type Stack = Readonly<{
 }>;
 
 /** Where a stack is, which needs no configuration. */
-export function locateStack(options: StackOptions): Omit<Stack, "inputs" | "config"> {
-  const dir = resolve(options.dir);
+export function locateStack(request: Request): Omit<Stack, "inputs" | "config"> {
+  const { dir, env } = request;
   if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory())
     fail("no-configuration", "No such directory", `${dir} is not a directory.`);
-  const env = options.env ?? process.env;
   const dataDir = resolve(dir, env.TF_DATA_DIR || ".terraform");
-  const workspace = options.workspace ?? (env.TF_WORKSPACE || selectedWorkspace(dataDir));
+  const workspace = request.workspace ?? (env.TF_WORKSPACE || selectedWorkspace(dataDir));
   checkWorkspaceName(workspace);
-  return { options, dir, dataDir, env, workspace };
+  return { request, dir, dataDir, env, workspace };
 }
 
 /**
@@ -51,12 +50,12 @@ function namedByCloud(stack: Stack): string | undefined {
 }
 
 /** Mistakes in the configuration are left in `config.problems`, since not every operation minds them. */
-export function openStack(options: StackOptions): Stack {
-  const place = locateStack(options);
+export function openStack(request: Request): Stack {
+  const place = locateStack(request);
   const { dir, dataDir, env, workspace } = place;
-  const { variables, variableArguments } = options;
+  const { variables, variableArguments } = request;
   const inputs = collectInputs({ dir, env, variables, variableArguments });
   const stack = { ...place, inputs, config: loadConfig({ dir, dataDir, env, workspace, inputs }) };
   const named = namedByCloud(stack);
-  return named ? openStack({ ...options, workspace: named }) : stack;
+  return named ? openStack({ ...request, workspace: named }) : stack;
 }

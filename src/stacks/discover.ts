@@ -1,10 +1,10 @@
 // Finds the root modules under a directory.
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { fail } from "../base/diagnostic.js";
+import { Diagnostics, fail } from "../base/diagnostic.js";
 import { relativeDir } from "../config/directories.js";
 import { allModules } from "../config/tree.js";
-import type { StackOptions } from "../run/options.js";
+import type { Request } from "../run/request.js";
 import { locateStack, openStack, type Stack } from "../run/stack.js";
 
 /** `name` is the stack's directory, relative to where the search began. */
@@ -42,17 +42,20 @@ function keepsState({ dir, config }: Stack): boolean {
 }
 
 /** Variables are shared between the stacks, so each is given only those that it declares. */
-function optionsFor(options: StackOptions, dir: string): StackOptions {
-  const variableArguments = options.variableArguments?.map((one) =>
-    "file" in one ? { file: resolve(options.dir, one.file) } : one,
+function requestFor(request: Request, dir: string): Request {
+  const variableArguments = request.variableArguments?.map((one) =>
+    "file" in one ? { file: resolve(request.dir, one.file) } : one,
   );
-  const { variables: declared } = openStack({ ...options, dir, variableArguments }).config.root.module;
+  const { variables: declared } = openStack({ ...request, dir, variableArguments }).config.root.module;
   return {
-    ...options,
+    ...request,
     dir,
+    // Its own run tells of whatever the search meets.
+    onEvent: () => undefined,
+    diagnostics: new Diagnostics(),
     variableArguments: variableArguments?.filter((one) => "file" in one || declared.has(one.name)),
     variables:
-      options.variables && Object.fromEntries(Object.entries(options.variables).filter(([name]) => declared.has(name))),
+      request.variables && Object.fromEntries(Object.entries(request.variables).filter(([name]) => declared.has(name))),
   };
 }
 
@@ -65,7 +68,7 @@ function refuseSharedDataDirs(members: readonly Member[]): void {
   );
 }
 
-function refuseStrayVariables(members: readonly Member[], { variableArguments = [], variables }: StackOptions): void {
+function refuseStrayVariables(members: readonly Member[], { variableArguments = [], variables }: Request): void {
   const given = [
     ...variableArguments.flatMap((one) => ("name" in one ? one.name : [])),
     ...Object.keys(variables ?? {}),
@@ -76,11 +79,11 @@ function refuseStrayVariables(members: readonly Member[], { variableArguments = 
 }
 
 /** A directory is a stack if it keeps state, or if nothing calls it and it is not in a folder named `modules`. */
-export function discoverStacks(options: StackOptions): Member[] {
-  const { dir: top } = locateStack(options);
+export function discoverStacks(request: Request): Member[] {
+  const { dir: top } = locateStack(request);
   const all = candidates(top).map((dir) => ({
     name: relativeDir(top, dir),
-    stack: openStack(optionsFor({ ...options, dir: top }, dir)),
+    stack: openStack(requestFor(request, dir)),
   }));
   const called = new Set(
     all.flatMap(({ stack }) =>
@@ -91,6 +94,6 @@ export function discoverStacks(options: StackOptions): Member[] {
   const members = all.filter((member) => keepsState(member.stack) || !isModule(member));
   if (members.length === 0) fail("no-configuration", "No stacks", `There is no root module in or under ${top}.`);
   refuseSharedDataDirs(members);
-  refuseStrayVariables(members, options);
+  refuseStrayVariables(members, request);
   return members;
 }

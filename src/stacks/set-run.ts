@@ -6,11 +6,12 @@ import { present } from "../base/diagnostic.js";
 import { settleAll } from "../base/errors.js";
 import { reachable } from "../base/graphs.js";
 import { append, getOrCreate } from "../base/maps.js";
-import { applyHeldPlan } from "../commands/apply.js";
-import { shieldedFromListener } from "../commands/listener.js";
-import { planAndHold } from "../commands/plan.js";
 import { deletes, type Plan } from "../plan/plan.js";
 import type { RunOptions } from "../run/options.js";
+import { applyPlanned, withFreshPlan, withSavedPlan } from "../run/pipeline.js";
+import type { Request } from "../run/request.js";
+import { toResult } from "../run/result.js";
+import { savedForm } from "../run/saved-plan.js";
 import { withMarks } from "../values/marks.js";
 import { objectValue, SENSITIVE, type Value } from "../values/value.js";
 import { NO_COUNTS, type StackOutcome } from "./outcome.js";
@@ -40,8 +41,8 @@ function pendingOutputs({ outputs, priorState }: Plan): Value | undefined {
 }
 
 /** The failed stacks among these, and those that hold these back. */
-function failuresIn(standings: readonly StackProgress[]): string[] {
-  const names = standings.flatMap(({ stack, status, heldBy }) => {
+function failuresIn(outcomes: readonly StackProgress[]): string[] {
+  const names = outcomes.flatMap(({ stack, status, heldBy }) => {
     if (status === "failed") return [stack.name];
     return status === "held" ? heldBy : [];
   });
@@ -67,33 +68,33 @@ export class StackSetRun {
 
   constructor(
     all: readonly SurveyedStack[],
-    private readonly options: StackSetOptions,
+    private readonly request: Request<StackSetOptions>,
   ) {
-    this.course = options.mode === "destroy" ? "teardown" : "build";
+    this.course = request.mode === "destroy" ? "teardown" : "build";
     this.inOrder = waves(all, this.course).flat();
-    this.semaphore = new Semaphore(options.stacksAtOnce);
+    this.semaphore = new Semaphore(request.stacksAtOnce);
   }
 
   async plan(): Promise<StackOutcome[]> {
-    const standings = await (this.course === "teardown" ? this.planTeardown() : this.planBuild());
-    this.plans = new Map(standings.map((standing) => [standing.stack, standing]));
-    return standings.map((standing) => this.outcomeOf(standing));
+    const outcomes = await (this.course === "teardown" ? this.planTeardown() : this.planBuild());
+    this.plans = new Map(outcomes.map((progress) => [progress.stack, progress]));
+    return outcomes.map((progress) => this.outcomeOf(progress));
   }
 
   async apply(): Promise<StackOutcome[]> {
-    const began = performance.now();
-    const standings = await this.inTurn(async (stack, earlier) => {
-      const standing = present(this.plans.get(stack), "a stack's plan");
-      const { saved } = standing;
-      if (!saved) return standing;
+    const began = this.request.host.clock.now();
+    const outcomes = await this.inTurn(async (stack, earlier) => {
+      const progress = present(this.plans.get(stack), "a stack's plan");
+      const { saved } = progress;
+      if (!saved) return progress;
       const heldBy = failuresIn(earlier);
-      if (heldBy.length > 0) return { ...standing, status: "held", heldBy };
+      if (heldBy.length > 0) return { ...progress, status: "held", heldBy };
       return this.semaphore.take(async (): Promise<StackProgress> => {
-        if (this.options.signal?.aborted) return { ...standing, status: "stopped" };
-        return { ...standing, ...(await this.applyAlone(stack, saved, began)) };
+        if (this.request.signal.aborted) return { ...progress, status: "stopped" };
+        return { ...progress, ...(await this.applyAlone(stack, saved, began)) };
       });
     });
-    return standings.map((standing) => this.outcomeOf(standing));
+    return outcomes.map((progress) => this.outcomeOf(progress));
   }
 
   /** Does the work for each stack as soon as it is done for those that go before. */
@@ -105,7 +106,7 @@ export class StackSetRun {
       const earlier = this.before(stack).map((one) => present(started.get(one), "an earlier stack"));
       started.set(
         stack,
-        Promise.all(earlier).then((standings) => work(stack, standings)),
+        Promise.all(earlier).then((outcomes) => work(stack, outcomes)),
       );
     }
     return settleAll([...started.values()]);
@@ -125,15 +126,15 @@ export class StackSetRun {
 
   /** Every stack is planned, so that all protections are reported at once. Then what stays keeps all that it needs. */
   private async planTeardown(): Promise<StackProgress[]> {
-    const standings = await settleAll(this.inOrder.map((stack) => this.planAlone(stack, [])));
-    const held = neededBy(standings.filter(({ status }) => status === "failed"));
-    const kept = neededBy(standings.filter(({ planned }) => planned?.plan?.kept.length));
-    return standings.map((standing): StackProgress => {
-      const { stack, status } = standing;
+    const outcomes = await settleAll(this.inOrder.map((stack) => this.planAlone(stack, [])));
+    const held = neededBy(outcomes.filter(({ status }) => status === "failed"));
+    const kept = neededBy(outcomes.filter(({ planned }) => planned?.plan?.kept.length));
+    return outcomes.map((progress): StackProgress => {
+      const { stack, status } = progress;
       const [failed, keeping] = [held.get(stack), kept.get(stack)];
-      if (status === "failed") return standing;
+      if (status === "failed") return progress;
       if (failed) return { stack, status: "held", heldBy: failed };
-      return keeping ? { stack, status: "kept", heldBy: keeping } : standing;
+      return keeping ? { stack, status: "kept", heldBy: keeping } : progress;
     });
   }
 
@@ -143,8 +144,14 @@ export class StackSetRun {
       const plan = place && upstream.find((one) => one.stack.place === place)?.planned?.plan;
       return plan ? pendingOutputs(plan) : undefined;
     };
-    const plan = shieldedFromListener((options: RunOptions) => planAndHold(options, plannedOutputs));
-    const { saved, ...planned } = await this.semaphore.take(() => plan(this.optionsFor(stack)));
+    const { saved, ...planned } = await this.semaphore.take(() =>
+      toResult((diagnostics) =>
+        withFreshPlan({ ...this.requestFor(stack), diagnostics, plannedOutputs }, "plan", (made, run) => ({
+          ...made,
+          saved: savedForm(run, made.plan),
+        })),
+      ),
+    );
     if (!planned.ok) return { stack, status: "failed", heldBy: [], planned };
     return { stack, status: "planned", heldBy: [], planned, saved };
   }
@@ -154,21 +161,21 @@ export class StackSetRun {
     saved: Buffer,
     began: number,
   ): Promise<Pick<StackProgress, "status" | "applied" | "startedAtMs">> {
-    const options = this.optionsFor(stack);
+    const request = this.requestFor(stack);
     let startedAtMs: number | undefined;
     const onEvent = (event: RunEvent): void => {
-      if (event.type === "run-start") startedAtMs = performance.now() - began;
+      if (event.type === "run-start") startedAtMs = this.request.host.clock.now() - began;
       // The listener has had this plan already.
-      if (event.type !== "planned") options.onEvent?.(event);
+      if (event.type !== "planned") request.onEvent(event);
     };
-    const apply = shieldedFromListener((given: RunOptions) => applyHeldPlan(given, saved));
-    const applied = await apply({ ...options, onEvent });
+    const applied = await toResult((diagnostics) =>
+      withSavedPlan({ ...request, onEvent, diagnostics }, { name: "The plan", content: saved }, applyPlanned),
+    );
     return { status: applied.ok ? "done" : "failed", applied, startedAtMs };
   }
 
-  private optionsFor({ name, stack }: SurveyedStack): RunOptions {
-    const { onEvent, ask } = this.options;
-    const { dir, variables, variableArguments } = stack.options;
+  private requestFor({ name, stack }: SurveyedStack): Request {
+    const { onEvent, ask } = this.request;
     // A plan does not hold an ephemeral variable, which would otherwise be asked for again in the midst of the run.
     const askOnce: RunOptions["ask"] =
       ask &&
@@ -176,13 +183,13 @@ export class StackSetRun {
         const description = `For ${name}. ${variable.description ?? ""}`.trim();
         return getOrCreate(this.answers, `${name}\0${variable.name}`, () => ask({ ...variable, description }));
       });
-    return { ...this.options, dir, variables, variableArguments, ask: askOnce, onEvent: (one) => onEvent?.(one, name) };
+    return { ...stack.request, ask: askOnce, onEvent: (one) => onEvent(one, name) };
   }
 
-  private outcomeOf(standing: StackProgress): StackOutcome {
-    const { stack, saved, ...rest } = standing;
+  private outcomeOf(progress: StackProgress): StackOutcome {
+    const { stack, saved, ...rest } = progress;
     const after = this.before(stack).map(({ name }) => name);
-    const counts = standing.applied?.report?.counts ?? this.untouched(standing);
+    const counts = progress.applied?.report?.counts ?? this.untouched(progress);
     return { dir: stack.name, workspace: stack.stack.workspace, after, ...rest, counts };
   }
 

@@ -1,8 +1,8 @@
 // The stacks under a directory, and their order.
-import { fail, type Diagnostics } from "../base/diagnostic.js";
+import { fail } from "../base/diagnostic.js";
 import { settleAll } from "../base/errors.js";
 import { components } from "../base/graphs.js";
-import type { StackOptions } from "../run/options.js";
+import type { Request } from "../run/request.js";
 import { entryOf } from "../values/value.js";
 import { discoverStacks } from "./discover.js";
 import { linkByHeldIds, linkByRemoteState } from "./links.js";
@@ -52,9 +52,10 @@ function refuseCopiedStates(surveys: readonly Survey[]): void {
   }
 }
 
-export async function surveyStacks(options: StackOptions, diagnostics: Diagnostics): Promise<SurveyedStack[]> {
+export async function surveyStacks(request: Request): Promise<SurveyedStack[]> {
+  const { diagnostics } = request;
   const semaphore = new Semaphore();
-  const members = discoverStacks(options);
+  const members = discoverStacks(request);
   const surveys = withoutStateFolders(
     await settleAll(members.map((one) => semaphore.take(() => survey(one, diagnostics)))),
   );

@@ -5,9 +5,9 @@ import { formatConfigResource, formatModulePath, formatResourceName, within } fr
 import { BUILT_IN_PROVIDER } from "../addresses/provider.js";
 import { Diagnostics } from "../base/diagnostic.js";
 import { errorsOf } from "../base/errors.js";
+import { storedValue } from "../clients/records.js";
 import { staticScope } from "../config/static-scope.js";
 import { allModules } from "../config/tree.js";
-import { storedValue } from "../evaluate/schemas.js";
 import { evaluate } from "../lang/evaluate.js";
 import type { ProviderCatalog } from "../providers/provider.js";
 import { chooseBackend, withBackend, type BackendChoice } from "../run/stack-backend.js";
@@ -31,7 +31,7 @@ async function placeOf(stack: Stack, choice: BackendChoice, workspace: string): 
 }
 
 export async function ownPlace(stack: Stack): Promise<string> {
-  return placeOf(stack, await chooseBackend(stack, { tolerant: true, selfInit: true }), stack.workspace);
+  return placeOf(stack, await chooseBackend(stack, "needed"), stack.workspace);
 }
 
 /** The place that the arguments of a `terraform_remote_state` name, if that can be told. */

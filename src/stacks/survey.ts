@@ -1,8 +1,7 @@
 // What one stack's configuration and state tell of its place among the others.
 import { warning, type Diagnostics } from "../base/diagnostic.js";
 import { errorsOf } from "../base/errors.js";
-import { storedValue } from "../evaluate/schemas.js";
-import { openCatalog } from "../install/catalog.js";
+import { storedValue } from "../clients/records.js";
 import type { Existing } from "../plan/ids.js";
 import type { ProviderCatalog, ProviderSchema } from "../providers/provider.js";
 import { readState } from "../run/open-state.js";
@@ -38,7 +37,7 @@ async function findState({ name, stack }: Member, diagnostics: Diagnostics): Pro
   let place: string | undefined;
   try {
     place = await ownPlace(stack);
-    const state = await readState(stack, { tolerant: true, selfInit: true });
+    const state = await readState(stack, "needed");
     const managed = [...(state?.objects.values() ?? [])].filter(({ address }) => address.mode === "managed");
     return { place, state, objectCount: managed.length };
   } catch (error) {
@@ -58,7 +57,7 @@ async function installedSchema(catalog: ProviderCatalog, source: string): Promis
 export async function survey(member: Member, diagnostics: Diagnostics): Promise<Survey> {
   const { place, state, objectCount } = await findState(member, diagnostics);
   const self: SurveyedStack = { ...member, place, objectCount, needs: new Map(), unorderedNeeds: new Set() };
-  const catalog = openCatalog(member.stack);
+  const catalog = member.stack.request.host.openCatalog(member.stack);
   try {
     const objects: OwnedObject[] = [];
     for (const [key, object] of state?.objects ?? []) {

@@ -102,7 +102,7 @@ test("the Azure CLI gives a token and its subscription", async () => {
 test("snapshot keeps the state from before a run", async () => {
   const where = place({ access_key: azure.key, snapshot: true });
   await expectRoundTrip(await openStore(where));
-  const session = await stackOn(where).session({ selfInit: true });
+  const session = await stackOn(where).session({ config: "needed" });
   session.record({ put: [object("terraform_data.more")] });
   expect(await session.close()).toEqual([]);
   const listing = azure.container.listBlobsFlat({ prefix: where.settings.key, includeSnapshots: true });

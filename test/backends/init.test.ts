@@ -12,15 +12,15 @@ const yes = async () => true;
 test("a backend that is new, changed or removed asks for init, save where a destroy can do without", async () => {
   const stack = scratch({ "main.tf": local('path = "one"'), one: stateText("a.one") });
   await expect(stack.session()).rejects.toThrow("has not been initialized");
-  await (await stack.session({ selfInit: true })).close();
+  await (await stack.session({ config: "needed" })).close();
   expect(await stack.tofu("state", "list")).toBe("a.one\n");
   for (const config of [local('path = "two"'), local("")]) {
     stack.write("main.tf", config);
-    await expect(stack.session({ selfInit: true, tolerant: true })).rejects.toThrow("has changed");
+    await expect(stack.session({ config: "needed" })).rejects.toThrow("has changed");
   }
   stack.write("main.tf", "");
   await expect(stack.session()).rejects.toThrow("no longer in the configuration");
-  expect(keysOf((await stack.session({ tolerant: true })).state)).toEqual(["a.one"]);
+  expect(keysOf((await stack.session({ config: "needed" })).state)).toEqual(["a.one"]);
 });
 
 test.each([
@@ -34,7 +34,7 @@ test.each([
   [{ "main.tf": HTTP }, "TF_HTTP_ADDRESS"],
   [{ ".terraform/terraform.tfstate": "{" }, "init -reconfigure"],
 ])("a destroy does not guess its backend: %#", async (files, message) => {
-  await expect(scratch(files).session({ selfInit: true, tolerant: true })).rejects.toThrow(message);
+  await expect(scratch(files).session({ config: "needed" })).rejects.toThrow(message);
 });
 
 test("a record and a selected workspace with a byte order mark and CRLF are read", async () => {

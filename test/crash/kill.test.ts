@@ -85,7 +85,7 @@ test(
         counts.kills++;
 
       const diagnostics = new Diagnostics();
-      const state = await readState(stack.stack(), { diagnostics });
+      const state = await readState(stack.stack({}, diagnostics));
       const warnings = textOf(diagnostics.all);
       const held = [...(state?.objects.values() ?? [])].map(({ attributes }) =>
         basename(JSON.parse(attributes!).filename),

@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { show } from "../../src/commands/explain/show.js";
+import { show } from "../../src/commands.js";
 import { apply, plan } from "../../src/index.js";
 import { renderPlan } from "../../src/render/plan.js";
 import { renderState } from "../../src/render/state.js";

@@ -3,10 +3,10 @@ import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
 import { expect, test } from "vitest";
 import { BUILT_IN_PROVIDER } from "../../src/addresses/provider.js";
-import { Diagnostics } from "../../src/base/diagnostic.js";
 import { ProviderClient } from "../../src/clients/client.js";
 import { apply, plan } from "../../src/index.js";
-import { openContext, withContext } from "../../src/run/run.js";
+import { toRequest } from "../../src/run/request.js";
+import { withEngine } from "../../src/run/run.js";
 import { openStack } from "../../src/run/stack.js";
 import { objectValue } from "../../src/values/value.js";
 import { answering, servers, type Answer } from "../support/servers.js";
@@ -110,8 +110,7 @@ test("a data source is not read from a cluster that the plan replaces, even when
 
 test("calls that retry together share the start of one process", async () => {
   const options = await initialised({ "main.tf": "" });
-  const context = openContext(openStack(options), options, new Diagnostics());
-  await withContext(context, async () => {
+  await withEngine(openStack(toRequest(options)), {}, async ({ pool: { context } }) => {
     const connection = new ProviderClient(
       context,
       { module: [], source: BUILT_IN_PROVIDER },

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { format, formatText } from "../../src/commands/setup/format.js";
+import { format, formatText } from "../../src/commands.js";
 import { formatSource } from "../../src/hcl/format.js";
 import { directoryWith } from "../lang/console.js";
 import { randomExpressions } from "../lang/generate.js";

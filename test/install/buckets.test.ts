@@ -1,8 +1,8 @@
 import { chmodSync, existsSync, readFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
+import { createServer } from "node:http";
 import { beforeAll, expect, test } from "vitest";
-import { getModules } from "../../src/commands/setup/init.js";
+import { getModules } from "../../src/commands.js";
 import { parseS3Address } from "../../src/install/sources/s3.js";
 import { standInForMachine } from "../backends/machine.js";
 import { hcl, scratch } from "../config/support.js";

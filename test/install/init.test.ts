@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { init, type InitOptions } from "../../src/commands/setup/init.js";
+import { init, type InitOptions } from "../../src/commands.js";
 import { renderDiagnostics } from "../../src/render/diagnostics.js";
 import { hcl, scratch, type Files } from "../config/support.js";
 

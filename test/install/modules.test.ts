@@ -2,8 +2,9 @@ import { existsSync, readdirSync, readFileSync, statSync, symlinkSync, utimesSyn
 import { join } from "node:path";
 import { execFileSync } from "node:child_process";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { getModules, init } from "../../src/commands/setup/init.js";
+import { getModules, init } from "../../src/commands.js";
 import { renderDiagnostics } from "../../src/render/diagnostics.js";
+import { toRequest } from "../../src/run/request.js";
 import { ensureModules } from "../../src/run/self-init.js";
 import { openStack } from "../../src/run/stack.js";
 import { errorsIn, hcl, scratch, write } from "../config/support.js";
@@ -83,7 +84,7 @@ test("modules.json is the one that tofu writes, and tofu works from it", async (
   await runTofu(theirs, registry.env(theirs), "init");
   expect(manifestOf(ours)).toEqual(manifestOf(theirs));
   expect(await runTofu(ours, registry.env(ours), "validate")).toContain("Success");
-  expect(openStack({ dir: theirs, env: {} }).config.problems).toEqual([]);
+  expect(openStack(toRequest({ dir: theirs, env: {} })).config.problems).toEqual([]);
 });
 
 test("a branch is fetched again only on request, and a tag stays", async () => {
@@ -92,7 +93,7 @@ test("a branch is fetched again only on request, and a tag stays", async () => {
   const dir = scratch(hcl(`module "head" { source = "${source}" }; module "tag" { source = "${source}?ref=v1" }`));
   const texts = () =>
     ["head", "tag"].map((key) => readFileSync(join(dir, ".terraform/modules", key, "sub/main.tf"), "utf8"));
-  expect((await ensureModules(openStack({ dir, env: registry.env(dir) }))).config.problems).toEqual([]);
+  expect((await ensureModules(openStack(toRequest({ dir, env: registry.env(dir) })))).config.problems).toEqual([]);
   repo.commit("# third");
   await get(dir);
   expect(texts()).toEqual(["# second", "# first"]);
@@ -215,7 +216,7 @@ test("a module's path keeps the spelling of TF_DATA_DIR", async () => {
   const dir = join(scratch({ "stack/main.tf": calling(`https://${HOST}/plain.zip`) }), "stack");
   const env = { ...registry.env(dir), TF_DATA_DIR: "../data" };
   await getModules({ dir, env });
-  expect(openStack({ dir, env }).config.root.children.get("m")?.dir).toBe("../data/modules/m");
+  expect(openStack(toRequest({ dir, env })).config.root.children.get("m")?.dir).toBe("../data/modules/m");
 });
 
 test.each([true, false])("a registry that serves its own archive gets the token when it asks: %s", async (asks) => {

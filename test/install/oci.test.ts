@@ -1,9 +1,9 @@
 import { chmodSync, readFileSync } from "node:fs";
-import type { IncomingMessage, ServerResponse } from "node:http";
 import { join } from "node:path";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { init } from "../../src/commands/setup/init.js";
+import { init } from "../../src/commands.js";
 import { PLATFORM } from "../../src/install/platform.js";
 import { hcl, scratch, type Files } from "../config/support.js";
 import { FILES_HOST, HOST, providerZip, runTofu, sha256, startRegistry, zip } from "./registry.js";

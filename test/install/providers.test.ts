@@ -1,17 +1,22 @@
 import { appendFileSync, existsSync, lstatSync, readdirSync, readFileSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { init, type InitOptions } from "../../src/commands/setup/init.js";
-import { providerSelections } from "../../src/commands/setup/provider-selections.js";
-import { locateProvider } from "../../src/install/catalog.js";
+import { init, providerSelections, type InitOptions } from "../../src/commands.js";
+import { locateProvider, openCatalog } from "../../src/install/catalog.js";
 import { hashFile } from "../../src/install/checksum.js";
 import { readLocks } from "../../src/install/lock-file.js";
 import { PLATFORM } from "../../src/install/platform.js";
+import { toRequest } from "../../src/run/request.js";
 import { ensureProviders } from "../../src/run/self-init.js";
 import { openStack } from "../../src/run/stack.js";
 import { errorsIn, hcl, scratch, write, type Files } from "../config/support.js";
 import { engineEnv } from "../support/tools.js";
 import { FILES_HOST, HOST, newKey, providerZip, runTofu, sha256, startRegistry } from "./registry.js";
+
+function installMissing(options, sources: string[]) {
+  const stack = openStack(toRequest(options));
+  return ensureProviders(stack, openCatalog(stack), sources);
+}
 
 const LOCK = ".terraform.lock.hcl";
 let registry: Awaited<ReturnType<typeof startRegistry>>;
@@ -90,7 +95,7 @@ test.each([
 
 test("a provider's address in state cannot lead out of the data directory", async () => {
   const dir = scratch(method('filesystem_mirror { path = "m" }'));
-  const installing = ensureProviders(openStack({ dir, env: { HOME: dir } }), ["../../thing"]);
+  const installing = installMissing({ dir, env: { HOME: dir } }, ["../../thing"]);
   await expect(installing).rejects.toThrow("is not a provider's address");
 });
 
@@ -204,7 +209,7 @@ test("the state decides the registry of a fresh checkout, and its providers are 
   });
   const env = engineEnv(dir);
   expect(await errorsOf(init({ dir, env }))).toEqual([]);
-  await ensureProviders(openStack({ dir, env }), [
+  await installMissing({ dir, env }, [
     "registry.opentofu.org/hashicorp/null",
     "registry.opentofu.org/-/random",
   ]);

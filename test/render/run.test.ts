@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { RunReport } from "../../src/apply/report.js";
-import type { Failure } from "../../src/apply/runner.js";
 import { problem } from "../../src/base/diagnostic.js";
+import type { Failure } from "../../src/clients/replies.js";
 import type { Step } from "../../src/order/graph.js";
 import type { Change, Plan } from "../../src/plan/plan.js";
 import { changeHeading } from "../../src/render/change-heading.js";

@@ -1,7 +1,9 @@
 // One object's delete against a provider whose answers are scripted.
 import { expect, test } from "vitest";
-import { classificationOf } from "../../src/apply/failure.js";
 import { Deletion } from "../../src/apply/steps/delete.js";
+import { Diagnostics } from "../../src/base/diagnostic.js";
+import { ProviderClient } from "../../src/clients/client.js";
+import { failureIn } from "../../src/clients/replies.js";
 import { uniqueIdentity } from "../../src/clouds/rules/knowledge.js";
 import { Secrets } from "../../src/secrets/secrets.js";
 import { applyEdit } from "../../src/state/edit.js";
@@ -23,8 +25,8 @@ const ANSWERS = {
   error: () => ({ value: nullValue(), diagnostics: ERROR }),
   crash: () => ({ value: nullValue(), diagnostics: ERROR, lost: true }),
   "nothing, once stopped": ({ provider }) => ((provider.usable = false), ANSWERS.nothing()),
-  "there, as a create returns it": ({ site }) => {
-    site.created.add(uniqueIdentity(AWS, "aws_sns_topic", fromPlain(TOPIC)));
+  "there, as a create returns it": ({ applying }) => {
+    applying.created.add(uniqueIdentity(AWS, "aws_sns_topic", fromPlain(TOPIC)));
     return ANSWERS.there();
   },
 };
@@ -35,8 +37,10 @@ async function run(key: string, script: string[], unproved?: string) {
   const { changes, priorState: state } = planOf({ "aws_sns_topic.a": spec, [key]: spec });
   for (const object of state.objects.values()) state.put({ ...object, attributes: JSON.stringify(TOPIC) });
   const change = changes.find(({ deposed }) => deposed) ?? changes[0];
-  const site = {
-    context: { secrets: new Secrets(), config: { root: undefined } },
+  const context = { secrets: new Secrets(), diagnostics: new Diagnostics() };
+  const applying = {
+    context,
+ clients: { meta: async () => undefined },
     session: { state, record: (edit) => applyEdit(state, edit) },
     deposed: new Map(),
     created: new Set(),
@@ -47,20 +51,19 @@ async function run(key: string, script: string[], unproved?: string) {
   const answer = (call: string) => async () => {
     const [expected, reply] = left.shift()?.split(": ") ?? [];
     expect(call).toBe(expected);
-    return ANSWERS[reply]({ site, provider });
+    return ANSWERS[reply]({ applying, provider });
   };
   const provider = { source: AWS, usable: true, read: answer("read"), apply: answer("delete") };
-  const connection = {
-    address: change.provider,
+  const client = Object.assign(new ProviderClient(context, change.provider, nullValue(), () => []), {
     unproved,
     process: async () => Object.assign(provider, { usable: true }),
-  };
-  const deletion = new Deletion(site, { id: 0, kind: "delete", change });
+  });
+  const deletion = new Deletion(applying, { id: 0, kind: "delete", change });
   const outcomes = [];
   do {
-    const outcome = deletion.attempt(connection, {}).catch((error) => {
+    const outcome = deletion.attempt(client, {}).catch((error) => {
       if (!error.diagnostics) throw error;
-      return { kind: classificationOf(error).verdict };
+      return { kind: failureIn(error).verdict };
     });
     outcomes.push((await outcome).kind);
   } while (left.length > 0);

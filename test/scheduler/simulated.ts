@@ -1,7 +1,8 @@
 // Simulated time, and a runner whose calls are scripted.
 import type { SchedulerEvent } from "../../src/apply/events.js";
-import type { Attempt, Failure, Outcome, StepRunner } from "../../src/apply/runner.js";
+import type { Attempt, Outcome, StepRunner } from "../../src/apply/runner.js";
 import { runSteps, type Clock, type SchedulerOptions } from "../../src/apply/scheduling/scheduler.js";
+import type { Failure } from "../../src/clients/replies.js";
 import type { Verdict } from "../../src/clouds/verdict.js";
 import type { Step } from "../../src/order/graph.js";
 import { orderSteps } from "../../src/order/steps.js";

@@ -100,7 +100,7 @@ test("a listener that throws does not end the run, and an ephemeral variable is 
     },
   });
   expect([statuses(result), asked]).toEqual([["a done"], ["For a."]]);
-  expect(summaries(result.stacks![0]!.applied!)).toEqual(["An event listener failed"]);
+  expect(summaries(result)).toEqual(["An event listener failed"]);
 });
 
 test("a stack can read one that has no state yet, and will have no outputs", async () => {

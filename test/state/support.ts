@@ -8,6 +8,7 @@ import { Diagnostics, type Diagnostic } from "../../src/base/diagnostic.js";
 import { parseInstanceAddress } from "../../src/lang/parse-address.js";
 import { openSession, readState } from "../../src/run/open-state.js";
 import type { StackOptions } from "../../src/run/options.js";
+import { toRequest } from "../../src/run/request.js";
 import { openStack } from "../../src/run/stack.js";
 import { serializeState } from "../../src/state/format.js";
 import { State, type StoredObject } from "../../src/state/state.js";
@@ -58,7 +59,7 @@ export function scratch(files: Record<string, string> = {}, extraEnv: Record<str
         resolve({ code: error ? Number(error.code ?? -1) : 0, stdout, output: stdout + stderr }),
       ),
     );
-  const stack = (options: Partial<StackOptions> = {}) => openStack({ dir, env, ...options });
+  const stack = (options: Partial<StackOptions> = {}, diagnostics?: Diagnostics) => openStack(toRequest({ dir, env, ...options }, diagnostics));
   return {
     dir,
     env,
@@ -76,7 +77,8 @@ export function scratch(files: Record<string, string> = {}, extraEnv: Record<str
     },
     async session(options: Partial<StackOptions> & Partial<Parameters<typeof openSession>[1]> = {}) {
       const diagnostics = new Diagnostics();
-      const session = await openSession(stack(options), { operation: "apply", retryForMs: 0, diagnostics, ...options });
+      const { config = "whole", state = "write", operation = "apply", ...rest } = options;
+ const session = await openSession(stack(options, diagnostics), { config, state, operation }, { retryForMs: 0, ...rest });
       onTestFinished(async () => void (await session.close()));
       return Object.assign(session, { warnings: diagnostics.all });
     },

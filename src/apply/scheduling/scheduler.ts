@@ -1,7 +1,8 @@
 import { systemClock, Timer, type Clock } from "../../base/clock.js";
+import type { Failure } from "../../clients/replies.js";
 import type { StepGraph } from "../../order/graph.js";
 import type { SchedulerEvent } from "../events.js";
-import type { Failure, Outcome, StepResult, StepRunner } from "../runner.js";
+import type { Outcome, StepResult, StepRunner } from "../runner.js";
 import { mayRetry, Retries } from "./retries.js";
 import { RetryBudget } from "./retry-budget.js";
 import { Slots, type Lane, type Slot } from "./slots.js";

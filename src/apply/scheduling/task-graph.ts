@@ -1,9 +1,10 @@
 import { present } from "../../base/diagnostic.js";
 import { reachable } from "../../base/graphs.js";
 import { getOrCreate } from "../../base/maps.js";
+import type { Failure } from "../../clients/replies.js";
 import type { Edge, NodeId, Step, StepGraph } from "../../order/graph.js";
 import { withLearntEdge } from "../../order/learning.js";
-import type { Failure, StepResult } from "../runner.js";
+import type { StepResult } from "../runner.js";
 import { isStepTask, Task, type StepTask } from "./task.js";
 
 /** Which steps may start, as others finish and as refusals teach new edges. */

@@ -1,6 +1,7 @@
+import type { Failure } from "../../clients/replies.js";
 import { expectedMs, hintedMs } from "../../clouds/rules/knowledge.js";
 import { isStep, type Barrier, type Step } from "../../order/graph.js";
-import type { Failure, Try } from "../runner.js";
+import type { Try } from "../runner.js";
 
 /** What a step is taken to cost when nothing is known of its type, so that longer chains still go first. */
 const UNKNOWN_MS = 100;

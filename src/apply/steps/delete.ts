@@ -1,29 +1,23 @@
 // Deletes one object. Its record leaves state only when the provider says that it is gone.
 import { objectKey } from "../../addresses/instance.js";
-import { DiagnosticError, fail, present, problem } from "../../base/diagnostic.js";
-import { confirmAbsence } from "../../clients/absence.js";
+import { fail, present, problem } from "../../base/diagnostic.js";
 import type { ProviderClient } from "../../clients/client.js";
-import { accepted, errorsIn } from "../../clients/replies.js";
-import { describeUnproved } from "../../clients/scope-messages.js";
-import { identityConflict, isKnownCloud } from "../../clouds/rules/knowledge.js";
+import { doubtError, type Doubt, type Question } from "../../clients/reading.js";
+import { recordOf, withSensitivity } from "../../clients/records.js";
+import { CallError, failureWith } from "../../clients/replies.js";
 import { instanceForKey } from "../../evaluate/expansion.js";
 import { ModuleInstance } from "../../evaluate/module-instance.js";
-import { recordOf, withSensitivity } from "../../evaluate/schemas.js";
 import { findContents, type GuardLift } from "../../inventory/guards.js";
 import type { Step } from "../../order/graph.js";
 import type { Change } from "../../plan/plan.js";
-import { priorMeta } from "../../prior/meta.js";
-import { describeConflict } from "../../prior/refresh.js";
-import { givesArgument } from "../../prior/state-index.js";
 import { applyIgnoreChanges } from "../../providers/contract/rules.js";
-import type { Provider, RemoteObject, Reply } from "../../providers/provider.js";
+import type { Provider, RemoteObject } from "../../providers/provider.js";
 import { hasFailed } from "../../providers/reply.js";
 import { destroyProvisioners } from "../../references/removals.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
 import { unknownAsNull } from "../../values/inspect.js";
 import { entryOf, isMapping, nullValue, type Value } from "../../values/value.js";
 import type { ApplyState } from "../apply-state.js";
-import { classify, Refusal, verdictOnly } from "../failure.js";
 import type { Attempt, Done } from "../runner.js";
 import { hasLiveDuplicate } from "./duplicates.js";
 import { runProvisioners } from "./provisioners.js";
@@ -37,19 +31,6 @@ function withAttributes(value: Value, changes: readonly Readonly<{ attribute: st
   const entries = new Map(value.entries);
   for (const change of changes) if (change.value) entries.set(change.attribute, change.value);
   return { ...value, entries };
-}
-
-/** A cloud's provider that is stopped while it waits can report success for an object that is still there. */
-function wasCutOff({ source, usable }: Provider): boolean {
-  return !usable && isKnownCloud(source);
-}
-
-function cutOff(): Refusal {
-  const detail = "The provider was stopped during the call, so the object stays in state until a read finds it gone.";
-  return new Refusal(
-    [problem("delete-unfinished", "The delete may not have finished", detail)],
-    verdictOnly("transient"),
-  );
 }
 
 /** The record that a change deletes, which a replacement that made the new one first has deposed. */
@@ -83,16 +64,16 @@ export class Deletion {
   async attempt(client: ProviderClient, attempt: Attempt): Promise<Done> {
     if (this.#hasLiveDuplicate()) return this.#dropRecord();
     const provider = await client.process();
-    this.#meta = await priorMeta(this.applying, this.#change.address, provider.source);
+    this.#meta = await this.applying.clients.meta(this.#change.address, provider.source);
     const needsRead = this.#isTried || client.unproved !== undefined;
-    if (needsRead && !(await this.#isAlive(client, provider))) {
+    if (needsRead && !(await this.#isAlive(client))) {
       return { ...this.#dropRecord(), gone: !this.#isTried };
     }
     await this.#refuseForeignContents(provider);
     await this.#provision();
     // A create may return at any moment, so that is asked again before each call that changes the object.
-    if (this.#toLift.length > 0 && !this.#hasLiveDuplicate()) await this.#liftGuards(provider);
-    return this.#hasLiveDuplicate() ? this.#dropRecord() : this.#delete(provider, attempt);
+    if (this.#toLift.length > 0 && !this.#hasLiveDuplicate()) await this.#liftGuards(client, provider);
+    return this.#hasLiveDuplicate() ? this.#dropRecord() : this.#delete(client, provider, attempt);
   }
 
   #hasLiveDuplicate(): boolean {
@@ -108,10 +89,16 @@ export class Deletion {
     return { value, private: this.#record.private, identity: this.#record.identity };
   }
 
-  #refusal(reply: Reply): Refusal {
-    const errors = errorsIn(this.applying.context, reply, { address: this.#change.key, range: this.#change.range });
-    if (!reply.lost) return new Refusal(errors, classify(this.#change, reply));
-    return new Refusal(errors, verdictOnly(++this.#crashes < MOST_CRASHES ? "transient" : "final"));
+  #question(): Question {
+    const { key, address, range } = this.#change;
+    return { type: address.type, current: this.#remote(), subject: { address: key, range }, meta: this.#meta };
+  }
+
+  #stopAt(client: ProviderClient, doubt: Doubt): never {
+    if (doubt.kind !== "failed" || !doubt.failure.lost) throw doubtError(doubt, client.address, this.#change.key);
+    throw new CallError(
+      failureWith(++this.#crashes < MOST_CRASHES ? "transient" : "final", ...doubt.failure.diagnostics),
+    );
   }
 
   /** Keeps what the provider last said of the object, but no guard that was lifted for this run alone. */
@@ -132,32 +119,23 @@ export class Deletion {
   }
 
   /** A delete that failed may have worked in part, or after all. */
-  async #isAlive(client: ProviderClient, provider: Provider): Promise<boolean> {
-    const { key, address } = this.#change;
-    const answer = await provider.read(address.type, this.#remote(), this.#meta);
-    const reply = await confirmAbsence(provider, address.type, this.#value, answer);
-    if (hasFailed(reply)) throw this.#refusal(reply);
-    if (reply.value.kind === "null") {
-      if (wasCutOff(provider)) throw cutOff();
-      if (client.unproved === undefined) return false;
-      throw new DiagnosticError([describeUnproved(client.address, key, client.unproved)]);
-    }
-    const conflict = identityConflict(provider.source, address.type, this.#value, reply.value);
-    if (conflict !== undefined) throw new DiagnosticError([describeConflict(this.applying.context, key, conflict)]);
-    this.#keep(reply);
+  async #isAlive(client: ProviderClient): Promise<boolean> {
+    const reading = await client.read(this.#question(), "once");
+    if (reading.kind === "gone") return false;
+    if (reading.kind !== "present") this.#stopAt(client, reading);
+    this.#keep(reading.object);
     return true;
   }
 
   async #refuseForeignContents(provider: Provider): Promise<void> {
     const { address } = this.#change;
-    const isGiven = (name: string): boolean | undefined => givesArgument(this.applying.context, address, name);
+    const isGiven = (name: string): boolean | undefined => this.applying.context.graph.givesArgument(address, name);
     const contents = await findContents({ provider, type: address.type, value: this.#value, isGiven });
     if (!contents) return;
     const { text, ...classification } = contents;
-    throw new Refusal(
-      [problem("not-empty", "Deleting it would take other objects along", this.applying.context.secrets.text(text))],
-      classification,
-    );
+    const detail = this.applying.context.secrets.text(text);
+    const diagnostics = [problem("not-empty", "Deleting it would take other objects along", detail)];
+    throw new CallError({ ...classification, diagnostics });
   }
 
   /** As in the stock engines, none runs for an object that is tainted, or deposed by `create_before_destroy`. */
@@ -166,16 +144,16 @@ export class Deletion {
     const isDeposed = deposed !== undefined || (action === "create-then-delete" && newFirstBecause === undefined);
     if (this.#isProvisioned || !provisioned?.destroy || this.#record.tainted || isDeposed) return;
     this.#isProvisioned = true;
-    const { provisioners, module } = destroyProvisioners(this.applying.context, address);
+    const { provisioners, module } = destroyProvisioners(this.applying.context.graph, address);
     // They can refer only to their own object and to paths, so no other part of the module is evaluated.
-    const scope = new ModuleInstance(this.applying.clients.prior.root().resources, module);
+    const scope = new ModuleInstance(this.applying.clients.root.resources, module);
     await runProvisioners(this.applying, this.step, provisioners, scope, {
       ...instanceForKey(address.key),
       self: this.#value,
     });
   }
 
-  async #liftGuards(provider: Provider): Promise<void> {
+  async #liftGuards(client: ProviderClient, provider: Provider): Promise<void> {
     const { address, schema } = this.#change;
     const lifted = withAttributes(this.#value, this.#toLift);
     const intent = await this.applying.intend({ action: "update", address, deposed: this.#record.deposed });
@@ -190,16 +168,17 @@ export class Deletion {
     });
     if (hasFailed(reply) || reply.value.kind === "null") {
       this.applying.session.record({}, intent);
-      if (hasFailed(reply)) throw this.#refusal(reply);
+      if (hasFailed(reply))
+        this.#stopAt(client, { kind: "failed", failure: client.failureOf(reply, this.#question().subject) });
       fail("provider-bug", "Provider produced null object", "It gave no object after the update that lifts the guard.");
     }
     this.#keep(reply, intent);
     this.#toLift = [];
   }
 
-  async #delete(provider: Provider, attempt: Attempt): Promise<Done> {
+  async #delete(client: ProviderClient, provider: Provider, attempt: Attempt): Promise<Done> {
     const { applying } = this;
-    const { key, range, address, schema, lifts = [], plannedPrivate } = this.#change;
+    const { address, schema, lifts = [], plannedPrivate } = this.#change;
     const intent = await applying.intend({ action: "delete", address, deposed: this.#record.deposed });
     const nothing = nullValue(schema.block.type);
     const privateData = this.#isTried ? this.#record.private : (plannedPrivate ?? this.#record.private);
@@ -210,20 +189,14 @@ export class Deletion {
       planned: { value: nothing, private: privateData, identity: this.#record.identity },
       config: nothing,
       meta: this.#meta,
-      onLog: watchCall(applying.context, this.#change, attempt),
+      onLog: watchCall(applying.context.secrets, this.#change, attempt),
     });
-    const reply = await confirmAbsence(provider, address.type, this.#value, answer);
-    const gaveNothing = reply.value.kind === "null";
-    if (gaveNothing && !hasFailed(reply) && !wasCutOff(provider)) {
-      const done = this.#dropRecord(intent);
-      accepted(applying.context, reply, { address: key, range });
-      return done;
-    }
+    const reading = await client.afterDelete(provider, this.#question(), answer);
+    if (reading.kind === "gone") return this.#dropRecord(intent);
 
-    if (gaveNothing || reply.lost) applying.session.record({}, intent);
-    else this.#keep(reply, intent);
-    if (hasFailed(reply)) throw this.#refusal(reply);
-    if (gaveNothing) throw cutOff();
+    if (answer.value.kind === "null" || answer.lost) applying.session.record({}, intent);
+    else this.#keep(answer, intent);
+    if (reading.kind !== "present") this.#stopAt(client, reading);
     return fail(
       "provider-bug",
       "Provider did not delete the object",

@@ -1,7 +1,7 @@
 // Many creates overwrite, so two records can stand for one object. Deleting the old record's would delete the new one's.
 import { objectKey } from "../../addresses/instance.js";
+import { storedValue } from "../../clients/records.js";
 import { uniqueIdentity } from "../../clouds/rules/knowledge.js";
-import { storedValue } from "../../evaluate/schemas.js";
 import { deletes, type Change } from "../../plan/plan.js";
 import type { Value } from "../../values/value.js";
 import type { ApplyState } from "../apply-state.js";

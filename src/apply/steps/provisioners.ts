@@ -1,4 +1,5 @@
 import { fail, warning } from "../../base/diagnostic.js";
+import { throwIfInterrupted } from "../../base/errors.js";
 import type { Provisioner } from "../../config/model.js";
 import { valueOf, type ModuleInstance } from "../../evaluate/module-instance.js";
 import type { Bindings } from "../../evaluate/scope.js";
@@ -9,15 +10,16 @@ import type { ApplyState } from "../apply-state.js";
 
 /** Throws at the first that fails, unless it says to continue. */
 export async function runProvisioners(
-  { context, emit }: ApplyState,
+  { context, calls: { signal }, emit }: ApplyState,
   step: Step,
   provisioners: readonly Provisioner[],
   module: ModuleInstance,
   bindings: Bindings,
 ): Promise<void> {
-  const { dir, env, signal, secrets } = context;
+  const { secrets, functions } = context;
+  const { dir, env } = functions;
   for (const { type: provisioner, body, onFailure, range } of provisioners) {
-    context.throwIfInterrupted();
+    throwIfInterrupted(signal);
     const config = valueOf(await module.decode(body, LOCAL_EXEC_SCHEMA, bindings));
     secrets.learn(config);
     const say = (line: string): void => emit({ type: "provision-output", step, provisioner, line });
@@ -32,9 +34,9 @@ export async function runProvisioners(
     });
     emit({ type: "provision-done", step, provisioner, failed: error !== undefined });
     if (error === undefined) continue;
-    context.throwIfInterrupted();
+    throwIfInterrupted(signal);
     if (onFailure === "fail") fail("provisioner-failed", `${provisioner} provisioner error`, error, range);
-    context.warn({
+    context.diagnostics.warnOnce({
       ...warning("provisioner-failed", "Provisioner failed, and on_failure says to continue", error, range),
       address: step.change.key,
     });

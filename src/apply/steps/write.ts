@@ -11,19 +11,20 @@ import {
   type Desired,
   type Proposal,
 } from "../../clients/proposal.js";
-import { errorsIn } from "../../clients/replies.js";
+import { recordOf, withSensitivity } from "../../clients/records.js";
+import { CallError, errorsIn, failureWith } from "../../clients/replies.js";
+import { classifyError, errorText } from "../../clouds/rules/errors.js";
 import { uniqueIdentity } from "../../clouds/rules/knowledge.js";
 import { valueOf } from "../../evaluate/module-instance.js";
+import { providerMeta } from "../../evaluate/provider-settings.js";
 import {
   checkPostconditions,
   checkPreconditions,
   withSelf,
   type ResourceInstance,
 } from "../../evaluate/resource-instance.js";
-import { recordOf, withSensitivity } from "../../evaluate/schemas.js";
 import type { Step } from "../../order/graph.js";
 import type { Change } from "../../plan/plan.js";
-import { providerMeta } from "../../prior/meta.js";
 import { assertObjectCompatible, normalizeLegacyObject } from "../../providers/contract/rules.js";
 import type { RemoteObject, Reply, ResourceSchema } from "../../providers/provider.js";
 import { hasFailed } from "../../providers/reply.js";
@@ -35,7 +36,6 @@ import { formatPath } from "../../values/path.js";
 import { markBySchema, withoutWriteOnly } from "../../values/schema-operations.js";
 import { nullValue, SENSITIVE, type Value } from "../../values/value.js";
 import type { ApplyState } from "../apply-state.js";
-import { classify, Refusal } from "../failure.js";
 import type { Attempt } from "../runner.js";
 import { runProvisioners } from "./provisioners.js";
 import { watchCall } from "./watch.js";
@@ -66,7 +66,7 @@ async function desire(
   const meta = module.node.module.providerMeta.size > 0 ? await providerMeta(module, provider.source) : undefined;
   const desired = { address, resource, schema, client: await applying.after(provider), config, meta };
   if (change.validated) applying.context.secrets.learn(markBySchema(config, schema.block));
-  else await validateDesired(applying.context, desired);
+  else await validateDesired(applying.context.secrets, desired);
   return desired;
 }
 
@@ -128,7 +128,7 @@ async function send(
     planned,
     config: planned.config,
     meta: desired.meta,
-    onLog: watchCall(applying.context, change, attempt),
+    onLog: watchCall(applying.context.secrets, change, attempt),
   });
   return { ...judge(applying, change, desired, planned, reply), reply, intent };
 }
@@ -142,29 +142,35 @@ function newRecord(
   const { context } = applying;
   const { address, provider, schema } = change;
   const createBeforeDestroy = applying.recordsNewFirst(change);
-  const dependencies = context.needs.addresses(context.graph.resource(module.node, resource));
+  const dependencies = context.graph.needs.addresses(context.graph.resource(module.node, resource));
   return { ...recordOf(object, schema), address, provider, tainted: false, dependencies, createBeforeDestroy };
 }
 
+function refusal({ provider }: Change, reply: Applied, diagnostics: readonly Diagnostic[]): CallError {
+  return new CallError({ ...classifyError(provider.source, errorText(reply.diagnostics) ?? ""), diagnostics });
+}
+
 export async function createObject(applying: ApplyState, step: Step, attempt: Attempt): Promise<Value> {
-  const { context, session } = applying;
+  const { session } = applying;
   const { change } = step;
-  const place = await applying.placeOf(change);
-  await checkPreconditions(place);
-  const desired = await desire(applying, change, place);
+  const at = await applying.instanceOf(change);
+  await checkPreconditions(at);
+  const desired = await desire(applying, change, at);
   const planned = await planAgain(desired, change, { value: nullValue(change.schema.block.type) });
   const { object, errors, reply, intent } = await send(applying, step, desired, planned, attempt);
   if (!object) {
     // A call that was cut off may have reached the cloud all the same.
-    const lost = Boolean(reply.lost) || context.signal.aborted;
+    const lost = Boolean(reply.lost) || applying.calls.signal.aborted;
     // An intent that stays open makes the next run name the create as one of unknown outcome.
     if (!lost) session.record({}, intent);
-    throw new Refusal(errors, lost ? { verdict: "final", blockerIds: [], hint: MAY_EXIST } : classify(change, reply));
+    throw lost
+      ? new CallError({ ...failureWith("final", ...errors), hint: MAY_EXIST })
+      : refusal(change, reply, errors);
   }
 
   // Until its provisioners have run, the object is tainted, so that a crash in between does not pass for success.
-  const provisioners = place.resource.provisioners.filter(({ when }) => when === "create");
-  const record = newRecord(applying, change, place, object);
+  const provisioners = at.resource.provisioners.filter(({ when }) => when === "create");
+  const record = newRecord(applying, change, at, object);
   const first = errors.length > 0 || provisioners.length > 0 ? { ...record, tainted: true } : record;
   const old = session.state.objects.get(change.key);
   const deposed = old && { ...old, deposed: randomBytes(4).toString("hex") };
@@ -175,10 +181,10 @@ export async function createObject(applying: ApplyState, step: Step, attempt: At
   throwErrors(errors);
 
   if (provisioners.length > 0) {
-    await runProvisioners(applying, step, provisioners, place.module, withSelf(place, object.value));
+    await runProvisioners(applying, step, provisioners, at.module, withSelf(at, object.value));
     session.record({ put: [record] });
   }
-  await checkPostconditions(place, object.value);
+  await checkPostconditions(at, object.value);
   return object.value;
 }
 
@@ -186,20 +192,20 @@ export async function updateObject(applying: ApplyState, step: Step, attempt: At
   const { session } = applying;
   const { change } = step;
   const prior = present(change.prior, "the record to update");
-  const place = await applying.placeOf(change);
-  await checkPreconditions(place);
-  const desired = await desire(applying, change, place);
+  const at = await applying.instanceOf(change);
+  await checkPreconditions(at);
+  const desired = await desire(applying, change, at);
   const current = { value: change.before, private: prior.private, identity: prior.identity };
   const planned = await planAgain(desired, change, current);
   const recordFor = (object: RemoteObject): StoredObject => ({
     ...prior,
-    ...newRecord(applying, change, place, { ...object, identity: object.identity ?? prior.identity }),
+    ...newRecord(applying, change, at, { ...object, identity: object.identity ?? prior.identity }),
   });
 
   // With nothing but sensitivity to change, only state needs to know.
   if (isWhollyKnown(planned.value) && identical(change.before, planned.value)) {
     session.record({ put: [recordFor({ ...current, value: planned.value })] });
-    await checkPostconditions(place, planned.value);
+    await checkPostconditions(at, planned.value);
     return planned.value;
   }
 
@@ -207,9 +213,9 @@ export async function updateObject(applying: ApplyState, step: Step, attempt: At
   if (!object || errors.length > 0) {
     // After a failure the object may still use what it used before.
     session.record({ put: object ? [{ ...recordFor(object), dependencies: prior.dependencies }] : [] }, intent);
-    throw new Refusal(errors, classify(change, reply));
+    throw refusal(change, reply, errors);
   }
   session.record({ put: [recordFor(object)] }, intent);
-  await checkPostconditions(place, object.value);
+  await checkPostconditions(at, object.value);
   return object.value;
 }

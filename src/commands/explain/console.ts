@@ -2,21 +2,23 @@
 import { formatResourceName, within } from "../../addresses/instance.js";
 import { Diagnostics } from "../../base/diagnostic.js";
 import { NO_ERRORS, throwCollected, throwErrors } from "../../base/errors.js";
+import { storedValue } from "../../clients/records.js";
 import type { Resource } from "../../config/model.js";
-import type { RunContext } from "../../evaluate/context.js";
+import type { EvalContext } from "../../evaluate/context.js";
 import { collect } from "../../evaluate/expansion.js";
 import { ModuleInstance } from "../../evaluate/module-instance.js";
 import type { Evaluated, ResourceValues } from "../../evaluate/resource-values.js";
-import { resourceSchema, storedValue } from "../../evaluate/schemas.js";
 import type { Expression } from "../../hcl/ast.js";
 import { parseExpression } from "../../hcl/parse.js";
 import type { FunctionContext } from "../../lang/functions/function.js";
 import { staticErrors } from "../../plan/changes/validation.js";
 import { StateIndex } from "../../prior/state-index.js";
 import { readState } from "../../run/open-state.js";
-import type { Result, StackOptions } from "../../run/options.js";
+import type { Result } from "../../run/options.js";
+import { requireSoundConfig, requireSoundInputs } from "../../run/prepare.js";
+import type { Request } from "../../run/request.js";
 import { toResult } from "../../run/result.js";
-import { openContext, requireSoundConfig, requireSoundInputs } from "../../run/run.js";
+import { openEngine } from "../../run/run.js";
 import { openStack } from "../../run/stack.js";
 import type { Type } from "../../values/types.js";
 import { unknownValue, type Value } from "../../values/value.js";
@@ -27,10 +29,10 @@ class RecordedValues implements ResourceValues {
   readonly functions: FunctionContext;
 
   constructor(
-    readonly context: RunContext,
+    readonly context: EvalContext,
     private readonly index: StateIndex,
   ) {
-    this.functions = context.functions("apply");
+    this.functions = { ...context.functions, phase: "apply" };
   }
 
   async resource(module: ModuleInstance, resource: Resource): Promise<Evaluated> {
@@ -39,7 +41,7 @@ class RecordedValues implements ResourceValues {
       .filter(({ deposed }) => !deposed);
     const [first] = objects;
     if (!first) return { value: unknownValue(), errors: NO_ERRORS };
-    const schema = await resourceSchema(this.context, this.index.providerOf(first).source, resource);
+    const schema = await this.context.schemas.resource(this.index.providerOf(first).source, resource);
     const values = new Map(objects.map((object) => [object.address.key, storedValue(object, schema)]));
     return { value: collect(resource.repetition, values), errors: NO_ERRORS };
   }
@@ -59,28 +61,24 @@ export type Console = Readonly<{
   close: () => Promise<void>;
 }>;
 
-export function openConsole(options: StackOptions): Promise<Result<Console>> {
-  return toResult(async (diagnostics) => {
-    const stack = openStack(options);
-    const context = openContext(stack, options, diagnostics);
-    requireSoundConfig(stack, context);
-    requireSoundInputs(stack, diagnostics);
-    throwErrors(staticErrors(context));
-    const state = await readState(stack, { diagnostics });
-    const root = new ModuleInstance(
-      new RecordedValues(context, new StateIndex(context, state?.objects.values() ?? [])),
-    );
-    return {
-      evaluate: (text) =>
-        toResult<Partial<Answer>>(async () => {
-          const found = new Diagnostics();
-          const expression = parseExpression({ name: "<console-input>", text }, found);
-          throwCollected(found);
-          const subject = expression && subjectOfType(expression);
-          if (subject) return { type: (await root.value(subject)).type };
-          return { value: expression ? await root.value(expression) : unknownValue() };
-        }),
-      close: () => context.catalog.close(),
-    };
-  });
+export async function openConsole(request: Request): Promise<Console> {
+  const stack = openStack(request);
+  const { context, pool } = openEngine(stack);
+  requireSoundConfig(stack, context.schemas.catalog);
+  requireSoundInputs(stack);
+  throwErrors(staticErrors(context));
+  const state = await readState(stack);
+  const root = new ModuleInstance(new RecordedValues(context, new StateIndex(context, state?.objects.values() ?? [])));
+  return {
+    evaluate: (text) =>
+      toResult<Partial<Answer>>(async () => {
+        const found = new Diagnostics();
+        const expression = parseExpression({ name: "<console-input>", text }, found);
+        throwCollected(found);
+        const subject = expression && subjectOfType(expression);
+        if (subject) return { type: (await root.value(subject)).type };
+        return { value: expression ? await root.value(expression) : unknownValue() };
+      }),
+    close: () => pool.close(),
+  };
 }

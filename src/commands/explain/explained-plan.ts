@@ -1,12 +1,12 @@
 import { formatInstance, formatResource } from "../../addresses/instance.js";
 import { targetContains } from "../../addresses/target.js";
-import { DiagnosticError, fail, isError, type Diagnostics } from "../../base/diagnostic.js";
+import { fail } from "../../base/diagnostic.js";
 import { suggestion } from "../../base/suggest.js";
 import { parseTarget } from "../../lang/parse-address.js";
 import { goneObjects, type Change, type Plan } from "../../plan/plan.js";
-import { withFreshPlan } from "../../run/fresh-plan.js";
-import type { RunOptions } from "../../run/options.js";
-import type { Planned } from "../../run/planning.js";
+import type { Planned, RunOptions } from "../../run/options.js";
+import { withFreshPlan } from "../../run/pipeline.js";
+import type { Request } from "../../run/request.js";
 import type { StoredObject } from "../../state/state.js";
 import { show } from "./show.js";
 
@@ -14,17 +14,11 @@ import { show } from "./show.js";
 export type ExplainOptions = Omit<RunOptions, "mode" | "replace"> & Readonly<{ planFile?: string }>;
 
 /** State is not locked unless asked, so that a teardown can be explained while it runs. */
-export async function explainedPlan(options: ExplainOptions, diagnostics: Diagnostics): Promise<Planned> {
-  const { planFile, lock = false } = options;
-  if (planFile === undefined) {
-    const destroying = { ...options, mode: "destroy", purpose: "explain", lock } as const;
-    return withFreshPlan(destroying, { applies: false, diagnostics }, ({ plan, graph }) =>
-      Promise.resolve({ plan, graph }),
-    );
-  }
-  const result = await show({ ...options, file: planFile, address: undefined });
-  if (result.diagnostics.some(isError)) throw new DiagnosticError(result.diagnostics);
-  diagnostics.addAll(result.diagnostics);
+export async function explainedPlan(request: Request<ExplainOptions>): Promise<Planned> {
+  const { planFile, lock = false } = request;
+  if (planFile === undefined)
+    return withFreshPlan({ ...request, mode: "destroy", lock }, "explain", (planned) => planned);
+  const result = await show({ ...request, file: planFile, address: undefined });
   if (result.plan && result.graph) return { plan: result.plan, graph: result.graph };
   return fail(
     "unreadable-plan",

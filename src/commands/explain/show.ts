@@ -2,8 +2,8 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { formatConfigResource, formatInstance } from "../../addresses/instance.js";
 import type { ProviderSource } from "../../addresses/provider.js";
-import { fail, messageOf, type Diagnostics } from "../../base/diagnostic.js";
-import { providerSchema, storedValue } from "../../evaluate/schemas.js";
+import { fail, messageOf } from "../../base/diagnostic.js";
+import { storedValue } from "../../clients/records.js";
 import { parseInstanceAddress } from "../../lang/parse-address.js";
 import type { StepGraph } from "../../order/graph.js";
 import { orderSteps } from "../../order/steps.js";
@@ -11,9 +11,9 @@ import type { Plan } from "../../plan/plan.js";
 import { fromSaved } from "../../plan/saved/convert.js";
 import type { ProviderSchema } from "../../providers/provider.js";
 import { readState } from "../../run/open-state.js";
-import type { Result, StackOptions } from "../../run/options.js";
-import { toResult } from "../../run/result.js";
-import { openContext, withContext } from "../../run/run.js";
+import type { StackOptions } from "../../run/options.js";
+import type { Request } from "../../run/request.js";
+import { withEngine } from "../../run/run.js";
 import { openSavedPlan } from "../../run/saved-plan.js";
 import { encryptionOf } from "../../run/stack-backend.js";
 import { openStack, type Stack } from "../../run/stack.js";
@@ -48,24 +48,23 @@ function only(state: State | undefined, address: string): State {
   return Object.assign(state.clone(), { objects: new Map([[key, object], ...sources]) });
 }
 
-function showState(stack: Stack, state: State, diagnostics: Diagnostics): Promise<Partial<Shown>> {
-  const context = openContext(stack, stack.options, diagnostics);
-  return withContext(context, async () => {
+function showState(stack: Stack, state: State): Promise<Partial<Shown>> {
+  return withEngine(stack, {}, async ({ context }) => {
     const values = new Map<string, Value>();
     for (const [key, object] of state.objects) {
       const { mode, type } = object.address;
       values.set(
         key,
-        storedValue(object, (await providerSchema(context, object.provider.source)).resource(mode, type)),
+        storedValue(object, (await context.schemas.provider(object.provider.source)).resource(mode, type)),
       );
     }
-    return { state, values, schemas: context.schemas };
+    return { state, values, schemas: context.schemas.loaded };
   });
 }
 
-function showPlan(stack: Stack, name: string, content: Buffer, diagnostics: Diagnostics): Promise<Partial<Shown>> {
-  const { saved, context } = openSavedPlan(stack, stack.options, { name, content, mayDelete: false }, diagnostics);
-  return withContext(context, async () => {
+function showPlan(current: Stack, name: string, content: Buffer): Promise<Partial<Shown>> {
+  const { saved, stack } = openSavedPlan(current, { name, content });
+  return withEngine(stack, { saved }, async ({ context }) => {
     const plan = await fromSaved(context, saved);
     return { plan, graph: orderSteps(plan) };
   });
@@ -76,20 +75,18 @@ function isStateFile(content: Buffer): boolean {
   return /^\uFEFF?\s*\{/.test(content.toString("utf8", 0, 64)) && content.includes('"lineage"');
 }
 
-export function show(options: ShowOptions): Promise<Result<Shown>> {
-  return toResult<Partial<Shown>>(async (diagnostics) => {
-    const { file, address } = options;
-    const stack = openStack(options);
-    let state: State | undefined;
-    if (file === undefined) state = await readState(stack, { diagnostics });
-    else {
-      const content = await readFile(resolve(stack.dir, file)).catch((error: unknown) =>
-        fail("unreadable-state", "Cannot read the file", messageOf(error)),
-      );
-      if (!isStateFile(content)) return showPlan(stack, file, content, diagnostics);
-      state = parseState(encryptionOf(stack).state().open(content, file).plain.toString(), file);
-    }
-    if (address !== undefined) state = only(state, address);
-    return state ? showState(stack, state, diagnostics) : {};
-  });
+export async function show(request: Request<ShowOptions>): Promise<Partial<Shown>> {
+  const { file, address } = request;
+  const stack = openStack(request);
+  let state: State | undefined;
+  if (file === undefined) state = await readState(stack);
+  else {
+    const content = await readFile(resolve(stack.dir, file)).catch((error: unknown) =>
+      fail("unreadable-state", "Cannot read the file", messageOf(error)),
+    );
+    if (!isStateFile(content)) return showPlan(stack, file, content);
+    state = parseState(encryptionOf(stack).state().open(content, file).plain.toString(), file);
+  }
+  if (address !== undefined) state = only(state, address);
+  return state ? showState(stack, state) : {};
 }

@@ -2,9 +2,8 @@ import { OrderGuide, rangeOfEdge, type Precedence } from "../../order/explain.js
 import { isStep, type Step } from "../../order/graph.js";
 import { holdersOf, type Holder } from "../../plan/holders.js";
 import type { Change, PlanMode } from "../../plan/plan.js";
-import type { Result } from "../../run/options.js";
-import type { Planned } from "../../run/planning.js";
-import { toResult } from "../../run/result.js";
+import type { Planned } from "../../run/options.js";
+import type { Request } from "../../run/request.js";
 import { changesAt, explainedPlan, type ExplainOptions } from "./explained-plan.js";
 
 export type StepExplanation = Readonly<{
@@ -25,25 +24,24 @@ export type Explanation = Readonly<{
   steps: readonly StepExplanation[];
 }>;
 
+export type WhyOptions = ExplainOptions & Readonly<{ address: string }>;
+
 /** Each explanation may take in the whole graph. */
 const MOST_OBJECTS = 20;
 
 /** Why the objects at an address change, what they wait for, and what waits for them. */
-export function why(
-  options: ExplainOptions & Readonly<{ address: string }>,
-): Promise<Result<{ explanations: readonly Explanation[] }>> {
-  return toResult(async (diagnostics) => {
-    const explained = await explainedPlan(options, diagnostics);
-    const changes = changesAt(explained.plan, options.address);
-    if (changes.length > MOST_OBJECTS) {
-      diagnostics.warn(
-        "limit-exceeded",
-        "Not every object is explained",
-        `${options.address} names ${changes.length} objects, and only the first ${MOST_OBJECTS} are shown. Name one instance to see it.`,
-      );
-    }
-    return { explanations: explain(explained, changes.slice(0, MOST_OBJECTS)) };
-  });
+export async function why(request: Request<WhyOptions>): Promise<{ explanations: readonly Explanation[] }> {
+  const { diagnostics } = request;
+  const explained = await explainedPlan(request);
+  const changes = changesAt(explained.plan, request.address);
+  if (changes.length > MOST_OBJECTS) {
+    diagnostics.warn(
+      "limit-exceeded",
+      "Not every object is explained",
+      `${request.address} names ${changes.length} objects, and only the first ${MOST_OBJECTS} are shown. Name one instance to see it.`,
+    );
+  }
+  return { explanations: explain(explained, changes.slice(0, MOST_OBJECTS)) };
 }
 
 function explain({ plan, graph }: Planned, changes: readonly Change[]): Explanation[] {

@@ -54,7 +54,7 @@ export async function earlierStates(
   for (const file of named) earlier.push(await readEarlier(stack, file));
   for (const { name } of earlier.filter((one) => !isRelated(one))) {
     const message = `${name} is of another lineage than today's state, so its objects may be another stack's.`;
-    stack.options.onEvent?.({ type: "notice", message });
+    stack.request.onEvent({ type: "notice", message });
   }
   for (const file of named.length === 0 ? await defaultFiles(stack) : []) {
     earlier.push(...(await readFound(stack, file, diagnostics)).filter(isRelated));

@@ -1,22 +1,20 @@
 // Finds objects that an earlier state held, that today's does not, and that are still alive.
 import { objectKey } from "../../addresses/instance.js";
 import { shortSource } from "../../addresses/provider.js";
-import { targetContains } from "../../addresses/target.js";
+import type { StateSession } from "../../backends/session.js";
 import { present } from "../../base/diagnostic.js";
 import { append } from "../../base/maps.js";
 import { quoteWord } from "../../base/wording.js";
-import type { RunContext } from "../../evaluate/context.js";
-import { storedValue } from "../../evaluate/schemas.js";
+import { storedValue } from "../../clients/records.js";
 import { forgottenObjects, withForgotten, type Earlier, type Forgotten } from "../../inventory/forgotten.js";
 import { examine, type Leak } from "../../inventory/leak-status.js";
-import { parseTarget } from "../../lang/parse-address.js";
-import { declarationOf } from "../../prior/state-index.js";
+import { matches } from "../../prior/selection.js";
 import { loggedDeletes } from "../../run/deleted-log.js";
 import { closing, openSession } from "../../run/open-state.js";
-import type { Result, RunOptions, StackOptions } from "../../run/options.js";
-import { loadForPlan, prepareForDestroy } from "../../run/prepare.js";
-import { toResult } from "../../run/result.js";
-import { openContext, withContext } from "../../run/run.js";
+import type { RunOptions, StackOptions } from "../../run/options.js";
+import { loadNeeded, prepareNeeded } from "../../run/prepare.js";
+import type { Request } from "../../run/request.js";
+import { withEngine, type Engine } from "../../run/run.js";
 import type { Stack } from "../../run/stack.js";
 import { keyOf, type State, type StoredObject } from "../../state/state.js";
 import { unmarkDeep } from "../../values/marks.js";
@@ -35,7 +33,7 @@ export type LeakOptions = StackOptions &
     approve?: (leaks: readonly Leak[]) => Promise<boolean>;
   }>;
 
-export type LeakResult = Result<{
+export type Leaks = Readonly<{
   searched: readonly string[];
   leaks: readonly Leak[];
   restored: readonly Leak[];
@@ -73,7 +71,7 @@ function providerAndId(object: StoredObject): string | undefined {
  * An object that was taken over by a resource of another type looks forgotten. With its old record back, and no block
  * to keep that, the next apply would delete it. So it is left out, with a warning.
  */
-function withoutTakenOver(context: RunContext, today: State, state: State, leaks: readonly Leak[]): Leak[] {
+function withoutTakenOver({ context }: Engine, today: State, state: State, leaks: readonly Leak[]): Leak[] {
   if (leaks.length === 0) return [];
   const managed = [...today.objects.values()].filter(({ address }) => address.mode === "managed");
   const byId = new Map<string | undefined, StoredObject[]>();
@@ -81,7 +79,7 @@ function withoutTakenOver(context: RunContext, today: State, state: State, leaks
   byId.delete(undefined);
   return leaks.filter(({ address, restoreAs }) => {
     const object = present(state.objects.get(restoreAs), "a forgotten record");
-    if (!object.deposed && declarationOf(context, object.address)) return true;
+    if (!object.deposed && context.graph.declarationOf(object.address)) return true;
     const heir = byId.get(providerAndId(object))?.find((one) => one.address.type !== object.address.type);
     if (!heir) return true;
     const detail =
@@ -92,38 +90,38 @@ function withoutTakenOver(context: RunContext, today: State, state: State, leaks
   });
 }
 
-export function leaks(options: LeakOptions): Promise<LeakResult> {
-  return toResult(async (diagnostics) => {
-    const { files = [], restore = false, approve } = options;
-    const targets = (options.targets ?? []).map((text) => parseTarget(text));
-    const stack = await loadForPlan({ ...options, mode: "destroy" }, diagnostics);
-    const context = openContext(stack, options, diagnostics);
-    const rules = { operation: "leaks", readOnly: !restore, diagnostics, tolerant: true, selfInit: true };
-    return closing(await openSession(stack, rules), diagnostics, async (session) => {
-      const today = session.state;
-      const earlier = await earlierStates(stack, today, files, diagnostics);
-      const forgotten = forgottenObjects(today, earlier).filter(
-        ({ object }) => targets.length === 0 || targets.some((target) => targetContains(target, object.address)),
-      );
-      const deleted = await seenDeleted(stack, forgotten, earlier);
-      const doubtful = forgotten.filter((one) => !deleted.has(one));
-      const state = withForgotten(today, forgotten, earlier);
-      const examined = await withContext(context, async () => {
-        if (doubtful.length === 0) return [];
-        await prepareForDestroy(stack, context, state);
-        return examine(context, state, doubtful);
-      });
-      const searched = earlier.map(({ name }) => name);
-      const result = { searched, leaks: [...examined, ...[...deleted].map(asDeleted)], restored: [] };
-      if (!restore) return result;
+async function search(engine: Engine, session: StateSession, request: Request<LeakOptions>): Promise<Partial<Leaks>> {
+  const { stack, context, pool } = engine;
+  const { files = [], restore, approve, targets } = request;
+  const today = session.state;
+  const earlier = await earlierStates(stack, today, files, request.diagnostics);
+  const forgotten = forgottenObjects(today, earlier).filter(
+    ({ object }) => targets.length === 0 || matches(targets, object.address),
+  );
+  const deleted = await seenDeleted(stack, forgotten, earlier);
+  const doubtful = forgotten.filter((one) => !deleted.has(one));
+  const state = withForgotten(today, forgotten, earlier);
+  if (doubtful.length > 0) await prepareNeeded(engine, state);
+  const examined = doubtful.length > 0 ? await examine(context, pool, state, doubtful) : [];
+  const searched = earlier.map(({ name }) => name);
+  const result = { searched, leaks: [...examined, ...[...deleted].map(asDeleted)], restored: [] };
+  if (!restore) return result;
 
-      const alive = examined.filter(({ status }) => status === "alive");
-      const unreleased = alive.filter(({ released }) => !released);
-      const wanted = targets.length > 0 ? alive : withoutTakenOver(context, today, state, unreleased);
-      if (wanted.length === 0) return result;
-      if (approve && !(await approve(wanted))) return { ...result, declined: true };
-      session.record({ put: wanted.flatMap(({ restoreAs }) => state.objects.get(restoreAs) ?? []) });
-      return { ...result, restored: wanted };
-    });
+  const alive = examined.filter(({ status }) => status === "alive");
+  const unreleased = alive.filter(({ released }) => !released);
+  const wanted = targets.length > 0 ? alive : withoutTakenOver(engine, today, state, unreleased);
+  if (wanted.length === 0) return result;
+  if (approve && !(await approve(wanted))) return { ...result, declined: true };
+  session.record({ put: wanted.flatMap(({ restoreAs }) => state.objects.get(restoreAs) ?? []) });
+  return { ...result, restored: wanted };
+}
+
+export async function leaks(request: Request<LeakOptions>): Promise<Partial<Leaks>> {
+  const stack = await loadNeeded(request);
+  const session = await openSession(stack, {
+    config: "needed",
+    state: request.restore ? "write" : "lock",
+    operation: "leaks",
   });
+  return closing(stack, session, () => withEngine(stack, {}, (engine) => search(engine, session, request)));
 }

@@ -3,8 +3,6 @@ import { join, relative, resolve } from "node:path";
 import { isUtf8 } from "node:buffer";
 import { codeOf, messageOf, type Diagnostics } from "../../base/diagnostic.js";
 import { formatFile } from "../../hcl/format.js";
-import type { Result } from "../../run/options.js";
-import { toResult } from "../../run/result.js";
 import { compareText } from "../../values/key-order.js";
 
 export type FormatOptions = Readonly<{
@@ -90,24 +88,25 @@ class FormatRun {
 }
 
 /** Puts configuration files in the canonical style. A file that does not parse is reported and left alone. */
-export function format(options: FormatOptions): Promise<Result<{ changed: readonly FormattedFile[] }>> {
-  return toResult(async (diagnostics) => {
-    const run = new FormatRun(options, diagnostics);
-    for (const target of options.targets?.length ? options.targets : ["."])
-      await run.target(resolve(options.dir, target));
-    return { changed: run.changed };
-  });
+export async function format(
+  options: FormatOptions,
+  diagnostics: Diagnostics,
+): Promise<{ changed: readonly FormattedFile[] }> {
+  const run = new FormatRun(options, diagnostics);
+  for (const target of options.targets?.length ? options.targets : ["."])
+    await run.target(resolve(options.dir, target));
+  return { changed: run.changed };
 }
 
+export type FormatTextOptions = Readonly<{ text: string; name?: string; diff?: boolean }>;
+
+export type FormattedText = Readonly<{ text: string; changed: boolean; diff?: string }>;
+
 /** As `format`, for text that is not in a file. The result is ready to print: it ends with a line break. */
-export function formatText(
-  options: Readonly<{ text: string; name?: string; diff?: boolean }>,
-): Promise<Result<{ text: string; changed: boolean; diff?: string }>> {
-  return toResult(async (diagnostics) => {
-    const { name = "<stdin>" } = options;
-    const text = formatFile({ name, text: options.text }, diagnostics) ?? options.text;
-    const changed = text !== options.text;
-    const diff = changed && options.diff ? await unifiedDiff(name, options.text, text) : undefined;
-    return { text: text.endsWith("\n") ? text : `${text}\n`, changed, diff };
-  });
+export async function formatText(options: FormatTextOptions, diagnostics: Diagnostics): Promise<FormattedText> {
+  const { name = "<stdin>" } = options;
+  const text = formatFile({ name, text: options.text }, diagnostics) ?? options.text;
+  const changed = text !== options.text;
+  const diff = changed && options.diff ? await unifiedDiff(name, options.text, text) : undefined;
+  return { text: text.endsWith("\n") ? text : `${text}\n`, changed, diff };
 }

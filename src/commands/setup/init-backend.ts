@@ -10,7 +10,6 @@ import {
   writeBackendRecord,
   type BackendRecord,
 } from "../../backends/record.js";
-import { loadBackend } from "../../backends/registry.js";
 import { conformSettings, isUnset } from "../../backends/settings.js";
 import { readSnapshot } from "../../backends/snapshot.js";
 import { saveSelectedWorkspace } from "../../backends/workspace.js";
@@ -20,7 +19,7 @@ import { withoutText } from "../../config/inputs.js";
 import type { BackendBlock } from "../../config/model.js";
 import { parseExpression, parseFile } from "../../hcl/parse.js";
 import { evaluateConstant } from "../../lang/evaluate.js";
-import { closing, COMMAND_RETRY_MS, openWorkspace } from "../../run/open-state.js";
+import { closing, openWorkspace } from "../../run/open-state.js";
 import {
   backendBlockOf,
   decodeBackend,
@@ -42,7 +41,6 @@ export type InitBackendOptions = Readonly<{
   migrateState?: boolean;
   /** Asked before state is copied. Without it, a copy that is needed is an error. */
   confirm?: (question: string) => Promise<boolean>;
-  diagnostics?: Diagnostics;
 }>;
 
 /** `type` is undefined for the default local state. `migrated` names the workspaces that were copied. */
@@ -106,7 +104,7 @@ async function wantedBackend(
   const block = backendBlockOf(stack);
   if (!block) return { wanted: undefined, unchanged: !record };
   const { type } = block;
-  const { schema } = await loadBackend(type, block.range);
+  const { schema } = await stack.request.host.loadBackend(type, block.range);
   const written = decodeBackend(stack, block, schema);
   const hash = hashBlock(type, written);
   if (record && backendConfig.length === 0 && recordMatches(record, type, schema, written)) {
@@ -127,7 +125,7 @@ class Migration {
     private readonly stack: Stack,
     private readonly from: Side,
     private readonly to: Side,
-    private readonly options: InitBackendOptions & Readonly<{ diagnostics: Diagnostics }>,
+    private readonly options: InitBackendOptions,
   ) {}
 
   /** Gives the workspaces that were copied. */
@@ -168,9 +166,8 @@ class Migration {
     workspace: string,
     work: (session: JournalledSession) => Promise<T>,
   ): Promise<T> {
-    const { diagnostics } = this.options;
-    const options = { operation: "migration", retryForMs: COMMAND_RETRY_MS, diagnostics, backend: type, workspace };
-    return closing(await openWorkspace(this.stack, backend, options), diagnostics, work);
+    const options = { operation: "migration", backend: type, workspace };
+    return closing(this.stack, await openWorkspace(this.stack, backend, options), work);
   }
 
   private async copy(source: string, destination: string): Promise<boolean> {
@@ -186,7 +183,7 @@ class Migration {
         const overwrites = isEmpty(there) ? "" : ", and overwrite the state that is there";
         if (!(await this.ask(`Copy the state in ${location} to ${target.location}${overwrites}?`))) {
           const detail = `It stays in ${location}. Later runs use ${target.location}, and do not see its objects.`;
-          this.options.diagnostics.warn("state-not-migrated", "State was not copied", detail);
+          this.stack.request.diagnostics.warn("state-not-migrated", "State was not copied", detail);
           return false;
         }
         target.overwrite(state, state.serial);
@@ -201,7 +198,8 @@ class Migration {
 
 /** Makes the data directory name the backend that the configuration asks for, and brings the state along. */
 export async function initBackend(stack: Stack, options: InitBackendOptions): Promise<BackendOutcome> {
-  const { backendConfig = [], reconfigure, migrateState, diagnostics = new Diagnostics() } = options;
+  const { backendConfig = [], reconfigure, migrateState } = options;
+  const { diagnostics } = stack.request;
   const record = reconfigure ? undefined : await readBackendRecord(stack.dataDir);
   const { wanted, unchanged } = await wantedBackend(stack, record, backendConfig);
   if (!wanted && backendConfig.some(Boolean)) {
@@ -232,7 +230,7 @@ export async function initBackend(stack: Stack, options: InitBackendOptions): Pr
     return withBackend(stack, earlier, (old) => {
       const from = { type: earlier.type, backend: old, implicit: !record };
       const to = { type: choice.type, backend };
-      return new Migration(stack, from, to, { ...options, diagnostics }).run();
+      return new Migration(stack, from, to, options).run();
     });
   });
   if (toSelect) await saveSelectedWorkspace(stack.dataDir, toSelect);

@@ -9,7 +9,8 @@ import type { Constraint } from "../../config/version.js";
 import { overrideWarnings } from "../../install/catalog.js";
 import { installProviders } from "../../install/providers.js";
 import { readState } from "../../run/open-state.js";
-import type { Result, StackOptions } from "../../run/options.js";
+import type { StackOptions } from "../../run/options.js";
+import type { Request } from "../../run/request.js";
 import { toResult } from "../../run/result.js";
 import { installationFor, spellingFor, withModules } from "../../run/self-init.js";
 import { openStack, type Stack } from "../../run/stack.js";
@@ -42,19 +43,18 @@ function reportProblems({ problems, deferred }: Config, diagnostics: Diagnostics
   for (const found of problems) diagnostics.add(deferred.has(found) ? { ...found, severity: "warning" } : found);
 }
 
-async function initState(stack: Stack, options: InitOptions, diagnostics: Diagnostics): Promise<ProviderSource[]> {
-  const { backendConfig = [], reconfigure = false, migrateState = false, forceCopy = false } = options;
-  if (options.backend === false) {
+async function initState(stack: Stack, request: Request<InitOptions>): Promise<ProviderSource[]> {
+  const { backendConfig = [], reconfigure = false, migrateState = false, forceCopy = false } = request;
+  if (request.backend === false) {
     // No backend may be reached, but a local state still tells which providers are needed.
     return stack.config.root.module.backend || stack.config.root.module.encryption ? [] : readableSources(stack);
   }
-  options.onEvent?.({ type: "install-phase", phase: "backend" });
+  request.onEvent({ type: "install-phase", phase: "backend" });
   await initBackend(stack, {
     backendConfig,
     reconfigure,
-    diagnostics,
     migrateState: migrateState || forceCopy,
-    confirm: forceCopy ? () => Promise.resolve(true) : options.confirm,
+    confirm: forceCopy ? () => Promise.resolve(true) : request.confirm,
   });
   return sourcesInState(await readState(stack));
 }
@@ -87,20 +87,20 @@ function wantedProviders(
   return wanted;
 }
 
-function checkOptions(options: InitOptions, diagnostics: Diagnostics): void {
-  const migrates = options.migrateState || options.forceCopy;
-  if (options.upgrade && options.lockfileReadonly) {
+function checkOptions(request: Request<InitOptions>): void {
+  const migrates = request.migrateState || request.forceCopy;
+  if (request.upgrade && request.lockfileReadonly) {
     fail("invalid-option", "Conflicting options", "-upgrade changes the lock file, so it cannot be read-only.");
   }
-  if (options.reconfigure && migrates) {
+  if (request.reconfigure && migrates) {
     fail(
       "invalid-option",
       "Conflicting options",
       "-reconfigure leaves the state behind and -migrate-state copies it. Choose one.",
     );
   }
-  if (options.backend === false && migrates) {
-    diagnostics.warn(
+  if (request.backend === false && migrates) {
+    request.diagnostics.warn(
       "state-not-migrated",
       "State was not migrated",
       "With -backend=false, the backend and its state are left alone.",
@@ -109,38 +109,38 @@ function checkOptions(options: InitOptions, diagnostics: Diagnostics): void {
 }
 
 /** `empty` is set when the directory holds no configuration. */
-export function init(options: InitOptions): Promise<Result<{ empty: boolean }>> {
-  return toResult(async (diagnostics) => {
-    const { upgrade = false, lockfileReadonly, pluginDirs } = options;
-    checkOptions(options, diagnostics);
-    const opened = openStack(options);
-    // Judged before any module is installed, since that records a registry too.
-    const registry = registryInUse(opened.dir, opened.dataDir);
-    const outcome = { empty: !opened.config.exists };
-    const installation = await installationFor(opened);
-    diagnostics.addAll(installation.cliConfig.warnings);
-    const get = options.get !== false;
-    if (get && opened.config.root.module.calls.size > 0) installation.emit({ type: "install-phase", phase: "modules" });
-    const stack = get ? await withModules(opened, installation, { upgrade }) : opened;
-    reportProblems(stack.config, diagnostics);
-    if (diagnostics.hasErrors) return outcome;
+export async function init(request: Request<InitOptions>): Promise<{ empty: boolean }> {
+  const { diagnostics } = request;
+  const { upgrade = false, lockfileReadonly, pluginDirs } = request;
+  checkOptions(request);
+  const opened = openStack(request);
+  // Judged before any module is installed, since that records a registry too.
+  const registry = registryInUse(opened.dir, opened.dataDir);
+  const outcome = { empty: !opened.config.exists };
+  const installation = await installationFor(opened);
+  diagnostics.addAll(installation.cliConfig.warnings);
+  const get = request.get !== false;
+  if (get && opened.config.root.module.calls.size > 0) installation.emit({ type: "install-phase", phase: "modules" });
+  const stack = get ? await withModules(opened, installation, { upgrade }) : opened;
+  reportProblems(stack.config, diagnostics);
+  if (diagnostics.hasErrors) return outcome;
 
-    // Without a configuration, a backend that is recorded stays, and the state still needs its providers.
-    const inState = outcome.empty ? await readableSources(stack) : await initState(stack, options, diagnostics);
-    if (outcome.empty && inState.length === 0) return outcome;
-    installation.emit({ type: "install-phase", phase: "providers" });
-    diagnostics.addAll(overrideWarnings(stack));
-    const wanted = wantedProviders(stack, inState, registry);
-    await installProviders({ wanted, upgrade, lockfileReadonly, pluginDirs }, installation, diagnostics);
-    return outcome;
-  });
+  // Without a configuration, a backend that is recorded stays, and the state still needs its providers.
+  const inState = outcome.empty ? await readableSources(stack) : await initState(stack, request);
+  if (outcome.empty && inState.length === 0) return outcome;
+  installation.emit({ type: "install-phase", phase: "providers" });
+  diagnostics.addAll(overrideWarnings(stack));
+  const wanted = wantedProviders(stack, inState, registry);
+  await installProviders({ wanted, upgrade, lockfileReadonly, pluginDirs }, installation, diagnostics);
+  return outcome;
 }
 
+export type GetModulesOptions = StackOptions & Readonly<{ update?: boolean }>;
+
 /** Installs modules and nothing else. With `update`, those that are installed are fetched again. */
-export function getModules(options: StackOptions & Readonly<{ update?: boolean }>): Promise<Result> {
-  return toResult(async (diagnostics) => {
-    const opened = openStack(options);
-    const stack = await withModules(opened, await installationFor(opened), { upgrade: options.update });
-    reportProblems(stack.config, diagnostics);
-  });
+export async function getModules(request: Request<GetModulesOptions>): Promise<void> {
+  const { diagnostics } = request;
+  const opened = openStack(request);
+  const stack = await withModules(opened, await installationFor(opened), { upgrade: request.update });
+  reportProblems(stack.config, diagnostics);
 }

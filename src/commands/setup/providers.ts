@@ -3,8 +3,7 @@ import type { ModuleNode } from "../../config/model.js";
 import { providerConstraints } from "../../config/tree.js";
 import { formatConstraints } from "../../config/version.js";
 import { readState } from "../../run/open-state.js";
-import type { Result, StackOptions } from "../../run/options.js";
-import { toResult } from "../../run/result.js";
+import type { Request } from "../../run/request.js";
 import { openStack } from "../../run/stack.js";
 import type { State } from "../../state/state.js";
 import { sortedByKey } from "../../values/key-order.js";
@@ -31,15 +30,14 @@ function requirementsOf({ call, module, children }: ModuleNode): ModuleRequireme
   };
 }
 
+export type ProviderList = Readonly<{ root: ModuleRequirements; inState: ProviderSource[] }>;
+
 /** The providers that each module asks for, and those that the state needs. */
-export function listProviders(
-  options: StackOptions,
-): Promise<Result<{ root: ModuleRequirements; inState: ProviderSource[] }>> {
-  return toResult(async (diagnostics) => {
-    const stack = openStack(options);
-    const { config } = stack;
-    diagnostics.addAll(config.problems.filter((problem) => !config.deferred.has(problem)));
-    const inState = diagnostics.hasErrors ? [] : sourcesInState(await readState(stack));
-    return { root: requirementsOf(config.root), inState };
-  });
+export async function listProviders(request: Request): Promise<ProviderList> {
+  const { diagnostics } = request;
+  const stack = openStack(request);
+  const { config } = stack;
+  diagnostics.addAll(config.problems.filter((problem) => !config.deferred.has(problem)));
+  const inState = diagnostics.hasErrors ? [] : sourcesInState(await readState(stack));
+  return { root: requirementsOf(config.root), inState };
 }

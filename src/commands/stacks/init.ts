@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { RunEvent } from "../../apply/events.js";
 import { fail } from "../../base/diagnostic.js";
 import type { Result } from "../../run/options.js";
+import type { Request } from "../../run/request.js";
 import { toResult } from "../../run/result.js";
 import { discoverStacks } from "../../stacks/discover.js";
 import { init, type InitOptions } from "../setup/init.js";
@@ -12,32 +13,27 @@ export type InitAllOptions = Omit<InitOptions, "onEvent"> &
 export type InitAllResult = Result<{ stacks: readonly Readonly<{ dir: string; result: Result }>[] }>;
 
 /** Runs `init` in every stack, one at a time, so that a plugin cache fetches each provider once. */
-export async function initAll(options: InitAllOptions): Promise<InitAllResult> {
-  const { onEvent, confirm, signal } = options;
-  const result = await toResult(async () => {
-    if (options.backendConfig?.length) {
-      // The stacks might all be sent to one state.
-      fail(
-        "invalid-option",
-        "Invalid combination of options",
-        "-backend-config is for one stack, and cannot be used with -all.",
-      );
-    }
-    const stacks = [];
-    for (const { name, stack } of discoverStacks({ ...options, onEvent: undefined })) {
-      if (!stack.config.exists) continue;
-      if (signal?.aborted) fail("interrupted", "Interrupted", `${name} and the stacks after it were not initialized.`);
-      const { dir, variables, variableArguments } = stack.options;
-      const own = await init({
-        ...options,
-        pluginDirs: options.pluginDirs?.map((path) => resolve(options.dir, path)),
-        ...{ dir, variables, variableArguments },
+export async function initAll(request: Request<InitAllOptions>): Promise<Partial<InitAllResult>> {
+  const { onEvent, confirm, signal } = request;
+  if (request.backendConfig?.length) {
+    // The stacks might all be sent to one state.
+    const detail = "-backend-config is for one stack, and cannot be used with -all.";
+    fail("invalid-option", "Invalid combination of options", detail);
+  }
+  const stacks = [];
+  for (const { name, stack } of discoverStacks(request)) {
+    if (!stack.config.exists) continue;
+    if (signal.aborted) fail("interrupted", "Interrupted", `${name} and the stacks after it were not initialized.`);
+    const result = await toResult((diagnostics) =>
+      init({
+        ...stack.request,
+        diagnostics,
+        pluginDirs: request.pluginDirs?.map((path) => resolve(request.dir, path)),
         confirm: confirm && ((question) => confirm(`For ${name}: ${question}`)),
-        onEvent: (event) => onEvent?.(event, name),
-      });
-      stacks.push({ dir: name, result: own });
-    }
-    return { stacks };
-  });
-  return { ...result, ok: result.ok && result.stacks?.every((one) => one.result.ok) === true };
+        onEvent: (event) => onEvent(event, name),
+      }),
+    );
+    stacks.push({ dir: name, result });
+  }
+  return { stacks, ok: stacks.every(({ result }) => result.ok) };
 }

@@ -1,5 +1,5 @@
-import type { Result, StackOptions } from "../../run/options.js";
-import { toResult } from "../../run/result.js";
+import type { StackOptions } from "../../run/options.js";
+import type { Request } from "../../run/request.js";
 import { refuseUnreadStates, surveyStacks, waves, type Course } from "../../stacks/stack-set.js";
 
 /** Stacks are named by their directories, relative to `dir`. */
@@ -16,15 +16,13 @@ export type ListStacksOptions = StackOptions &
     allowUnreadStates?: boolean;
   }>;
 
-export function listStacks(options: ListStacksOptions): Promise<Result<StackList>> {
-  return toResult(async (diagnostics) => {
-    const all = await surveyStacks(options, diagnostics);
-    if (!options.allowUnreadStates) refuseUnreadStates(all, "leave out -json to see what is known of the order");
-    const named = (course: Course): string[][] => waves(all, course).map((wave) => wave.map(({ name }) => name));
-    const stacks = all.map(({ name, needs }) => ({
-      dir: name,
-      needs: [...needs].map(([other, because]) => ({ dir: other.name, because })),
-    }));
-    return { stacks, waves: named("teardown"), applyWaves: named("build") };
-  });
+export async function listStacks(request: Request<ListStacksOptions>): Promise<StackList> {
+  const all = await surveyStacks(request);
+  if (!request.allowUnreadStates) refuseUnreadStates(all, "leave out -json to see what is known of the order");
+  const named = (course: Course): string[][] => waves(all, course).map((wave) => wave.map(({ name }) => name));
+  const stacks = all.map(({ name, needs }) => ({
+    dir: name,
+    needs: [...needs].map(([other, because]) => ({ dir: other.name, because })),
+  }));
+  return { stacks, waves: named("teardown"), applyWaves: named("build") };
 }

@@ -1,6 +1,6 @@
 import { fail } from "../../base/diagnostic.js";
-import type { Result, StackOptions } from "../../run/options.js";
-import { toResult } from "../../run/result.js";
+import type { StackOptions } from "../../run/options.js";
+import type { Request } from "../../run/request.js";
 import { chooseBackend, withBackend } from "../../run/stack-backend.js";
 import { openStack } from "../../run/stack.js";
 
@@ -12,16 +12,14 @@ export type ForceUnlockOptions = StackOptions &
   }>;
 
 /** Releases a lock that a dead run left. Like a destroy, it works on a fresh checkout and without a backend block. */
-export function forceUnlock(options: ForceUnlockOptions): Promise<Result<{ declined: boolean }>> {
-  return toResult(async () => {
-    if (!options.id) fail("invalid-option", "Missing lock id", "Give the id that the refusal showed.");
-    const stack = openStack(options);
-    const choice = await chooseBackend(stack, { selfInit: true, tolerant: true });
-    return withBackend(stack, choice, async (backend) => {
-      const store = await backend.store(stack.workspace);
-      if (choice.type !== "local" && (await options.approve?.()) === false) return { declined: true };
-      await store.forceUnlock(options.id);
-      return { declined: false };
-    });
+export async function forceUnlock(request: Request<ForceUnlockOptions>): Promise<{ declined: boolean }> {
+  if (!request.id) fail("invalid-option", "Missing lock id", "Give the id that the refusal showed.");
+  const stack = openStack(request);
+  const choice = await chooseBackend(stack, "needed");
+  return withBackend(stack, choice, async (backend) => {
+    const store = await backend.store(stack.workspace);
+    if (choice.type !== "local" && (await request.approve?.()) === false) return { declined: true };
+    await store.forceUnlock(request.id);
+    return { declined: false };
   });
 }

@@ -3,8 +3,8 @@ import { targetContains, type Target } from "../../addresses/target.js";
 import { fail } from "../../base/diagnostic.js";
 import { parseTarget } from "../../lang/parse-address.js";
 import { noState, readState } from "../../run/open-state.js";
-import type { Result, StackOptions } from "../../run/options.js";
-import { toResult } from "../../run/result.js";
+import type { StackOptions } from "../../run/options.js";
+import type { Request } from "../../run/request.js";
 import { openStack } from "../../run/stack.js";
 import type { State, StoredObject } from "../../state/state.js";
 
@@ -36,19 +36,17 @@ function kindOf({ resource, key }: Target): string {
   return key === undefined ? "resource" : "resource instance";
 }
 
-export function listState(options: ListStateOptions): Promise<Result<{ addresses: string[] }>> {
-  return toResult(async (diagnostics) => {
-    const { addresses = [], id } = options;
-    const targets = addresses.map((text) => ({ text, target: parseTarget(text) }));
-    const state = (await readState(openStack(options), { diagnostics })) ?? noState();
-    const chosen = targets.map(({ text, target }) => {
-      const found = objectsAt(state, target);
-      return found.length > 0
-        ? found
-        : fail("no-such-object", `Unknown ${kindOf(target)}`, `State holds nothing at ${text}.`);
-    });
-    const groups = targets.length > 0 ? chosen : [[...state.objects.values()]];
-    const hasId = (object: StoredObject): boolean => !id || (!object.deposed && idOf(object) === id);
-    return { addresses: groups.flatMap((objects) => instanceNames(objects.filter(hasId))) };
+export async function listState(request: Request<ListStateOptions>): Promise<{ addresses: string[] }> {
+  const { addresses = [], id } = request;
+  const targets = addresses.map((text) => ({ text, target: parseTarget(text) }));
+  const state = (await readState(openStack(request))) ?? noState();
+  const chosen = targets.map(({ text, target }) => {
+    const found = objectsAt(state, target);
+    return found.length > 0
+      ? found
+      : fail("no-such-object", `Unknown ${kindOf(target)}`, `State holds nothing at ${text}.`);
   });
+  const groups = targets.length > 0 ? chosen : [[...state.objects.values()]];
+  const hasId = (object: StoredObject): boolean => !id || (!object.deposed && idOf(object) === id);
+  return { addresses: groups.flatMap((objects) => instanceNames(objects.filter(hasId))) };
 }

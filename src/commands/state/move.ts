@@ -13,15 +13,15 @@ import type { Target } from "../../addresses/target.js";
 import { fail } from "../../base/diagnostic.js";
 import { parseTarget } from "../../lang/parse-address.js";
 import { editState, requireState } from "../../run/open-state.js";
-import type { Result, StackOptions } from "../../run/options.js";
-import { toResult } from "../../run/result.js";
+import type { StackOptions } from "../../run/options.js";
+import type { Request } from "../../run/request.js";
 import { openStack } from "../../run/stack.js";
 import { keyOf, type State, type StoredObject } from "../../state/state.js";
 import { objectsAt } from "./list.js";
 
 export type MoveStateOptions = StackOptions & Readonly<{ from: string; to: string; dryRun?: boolean }>;
 
-type Rename = Readonly<{ from: string; to: string }>;
+export type Rename = Readonly<{ from: string; to: string }>;
 
 type Relocation = Readonly<{
   moves: Rename[];
@@ -115,29 +115,27 @@ function withArrivals(base: State, { objects, readdress, keepsDependencies }: Re
 }
 
 /** Gives objects new addresses: in the same state, or in the file that `stateOutPath` names. */
-export function moveState(options: MoveStateOptions): Promise<Result<{ moves: Rename[] }>> {
-  return toResult((diagnostics) => {
-    const { stateOutPath, dryRun = false } = options;
-    const stack = openStack({ ...options, stateOutPath: undefined });
-    const rules = { operation: "state-mv", readOnly: dryRun, datedBackup: true, diagnostics };
-    return editState(stack, rules, async (session) => {
-      const source = requireState(session);
-      if (stateOutPath === undefined || resolve(stack.dir, stateOutPath) === resolve(stack.dir, session.location)) {
-        const relocation = relocate(source, source, options);
-        const rest = source.clone();
-        for (const object of relocation.objects) rest.objects.delete(keyOf(object));
-        session.replace(withArrivals(rest, relocation));
-        return { moves: relocation.moves };
-      }
-      // The other file is saved first, so that a failure leaves the objects in both states and not in neither.
-      const other = { ...stack, options: { ...stack.options, statePath: stateOutPath, backupPath: undefined } };
-      const { moves, objects } = await editState(other, rules, (target) => {
-        const relocation = relocate(source, target.state, options);
-        target.replace(withArrivals(target.state, relocation));
-        return relocation;
-      });
-      session.record({ remove: objects.map(keyOf) });
-      return { moves };
+export function moveState(request: Request<MoveStateOptions>): Promise<{ moves: Rename[] }> {
+  const { stateOutPath, dryRun = false } = request;
+  const stack = openStack({ ...request, stateOutPath: undefined });
+  const rules = { operation: "state-mv", dryRun, datedBackup: true };
+  return editState(stack, rules, async (session) => {
+    const source = requireState(session);
+    if (stateOutPath === undefined || resolve(stack.dir, stateOutPath) === resolve(stack.dir, session.location)) {
+      const relocation = relocate(source, source, request);
+      const rest = source.clone();
+      for (const object of relocation.objects) rest.objects.delete(keyOf(object));
+      session.replace(withArrivals(rest, relocation));
+      return { moves: relocation.moves };
+    }
+    // The other file is saved first, so that a failure leaves the objects in both states and not in neither.
+    const other = { ...stack, request: { ...stack.request, statePath: stateOutPath, backupPath: undefined } };
+    const { moves, objects } = await editState(other, rules, (target) => {
+      const relocation = relocate(source, target.state, request);
+      target.replace(withArrivals(target.state, relocation));
+      return relocation;
     });
+    session.record({ remove: objects.map(keyOf) });
+    return { moves };
   });
 }

@@ -2,8 +2,8 @@ import { compareInstances, formatResource } from "../../addresses/instance.js";
 import { OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, type ProviderSource } from "../../addresses/provider.js";
 import { fail } from "../../base/diagnostic.js";
 import { editState, requireState } from "../../run/open-state.js";
-import type { Result, StackOptions } from "../../run/options.js";
-import { toResult } from "../../run/result.js";
+import type { StackOptions } from "../../run/options.js";
+import type { Request } from "../../run/request.js";
 import { openStack } from "../../run/stack.js";
 
 export type ProviderReplacement = Readonly<{ from: ProviderSource; to: ProviderSource; resources: string[] }>;
@@ -31,30 +31,28 @@ function parseSource(text: string, usualHost: (rest: string) => string): Provide
 }
 
 export function replaceProvider(
-  options: ReplaceProviderOptions,
-): Promise<Result<{ resources: string[]; declined: boolean }>> {
-  return toResult((diagnostics) => {
-    const rules = { operation: "state-replace-provider", datedBackup: true, diagnostics };
-    return editState(openStack(options), rules, async (session) => {
-      const all = [...requireState(session).objects.values()];
-      const inUse = new Set(all.map(({ provider }) => provider.source));
-      // Without a host, a source means the public registry that this state uses for it.
-      const from = parseSource(options.from, (rest) =>
-        inUse.has(`${TERRAFORM_REGISTRY}/${rest}`) && !inUse.has(`${OPENTOFU_REGISTRY}/${rest}`)
-          ? TERRAFORM_REGISTRY
-          : OPENTOFU_REGISTRY,
-      );
-      const to = parseSource(options.to, () =>
-        from.startsWith(`${TERRAFORM_REGISTRY}/`) ? TERRAFORM_REGISTRY : OPENTOFU_REGISTRY,
-      );
-      const objects = all.filter(({ provider }) => provider.source === from);
-      const addresses = objects.map(({ address }) => address).sort(compareInstances);
-      const resources = [...new Set(addresses.map(formatResource))];
-      const declined = resources.length > 0 && (await options.approve?.({ from, to, resources })) === false;
-      if (!declined) {
-        session.record({ put: objects.map((object) => ({ ...object, provider: { ...object.provider, source: to } })) });
-      }
-      return { resources, declined };
-    });
+  request: Request<ReplaceProviderOptions>,
+): Promise<{ resources: string[]; declined: boolean }> {
+  const rules = { operation: "state-replace-provider", datedBackup: true };
+  return editState(openStack(request), rules, async (session) => {
+    const all = [...requireState(session).objects.values()];
+    const inUse = new Set(all.map(({ provider }) => provider.source));
+    // Without a host, a source means the public registry that this state uses for it.
+    const from = parseSource(request.from, (rest) =>
+      inUse.has(`${TERRAFORM_REGISTRY}/${rest}`) && !inUse.has(`${OPENTOFU_REGISTRY}/${rest}`)
+        ? TERRAFORM_REGISTRY
+        : OPENTOFU_REGISTRY,
+    );
+    const to = parseSource(request.to, () =>
+      from.startsWith(`${TERRAFORM_REGISTRY}/`) ? TERRAFORM_REGISTRY : OPENTOFU_REGISTRY,
+    );
+    const objects = all.filter(({ provider }) => provider.source === from);
+    const addresses = objects.map(({ address }) => address).sort(compareInstances);
+    const resources = [...new Set(addresses.map(formatResource))];
+    const declined = resources.length > 0 && (await request.approve?.({ from, to, resources })) === false;
+    if (!declined) {
+      session.record({ put: objects.map((object) => ({ ...object, provider: { ...object.provider, source: to } })) });
+    }
+    return { resources, declined };
   });
 }

@@ -1,7 +1,7 @@
 import { fail } from "../../base/diagnostic.js";
 import { editState, readState } from "../../run/open-state.js";
-import type { Result, StackOptions } from "../../run/options.js";
-import { toResult } from "../../run/result.js";
+import type { StackOptions } from "../../run/options.js";
+import type { Request } from "../../run/request.js";
 import { encryptionOf } from "../../run/stack-backend.js";
 import { openStack, type Stack } from "../../run/stack.js";
 import { isEncrypted } from "../../state/cipher.js";
@@ -19,11 +19,9 @@ export type PushStateOptions = StackOptions &
   }>;
 
 /** The state as plain JSON, or an empty text when there is none. */
-export function pullState(options: StackOptions): Promise<Result<{ text: string }>> {
-  return toResult(async (diagnostics) => {
-    const state = await readState(openStack(options), { diagnostics });
-    return { text: state ? serializeState(state) : "" };
-  });
+export async function pullState(request: Request): Promise<{ text: string }> {
+  const state = await readState(openStack(request));
+  return { text: state ? serializeState(state) : "" };
 }
 
 /** A state file that the user supplies, which may be plain even where the stack's own state is not. */
@@ -51,23 +49,20 @@ function objectionTo(pushed: State, current: State): string | undefined {
   return undefined;
 }
 
-export function pushState(options: PushStateOptions): Promise<Result> {
-  return toResult((diagnostics) => {
-    const stack = openStack(options);
-    const pushed = decodeGivenState(stack, options.content, options.name);
-    return editState(stack, { operation: "state-push", diagnostics }, (session) => {
-      const objection = options.force ? undefined : objectionTo(pushed, session.state);
-      if (objection) {
-        fail(
-          "push-refused",
-          "Failed to write state",
-          `${options.name} was not pushed. ${objection} To overwrite anyway, use -force.`,
-        );
-      }
-      const { lineage, serial } = session.state;
-      const isThere = pushed.lineage === lineage && pushed.serial <= serial && !editBetween(session.state, pushed);
-      if (!isThere || !session.exists) session.overwrite(pushed, pushed.serial + 1);
-      return {};
-    });
+export function pushState(request: Request<PushStateOptions>): Promise<void> {
+  const stack = openStack(request);
+  const pushed = decodeGivenState(stack, request.content, request.name);
+  return editState(stack, { operation: "state-push" }, (session) => {
+    const objection = request.force ? undefined : objectionTo(pushed, session.state);
+    if (objection) {
+      fail(
+        "push-refused",
+        "Failed to write state",
+        `${request.name} was not pushed. ${objection} To overwrite anyway, use -force.`,
+      );
+    }
+    const { lineage, serial } = session.state;
+    const isThere = pushed.lineage === lineage && pushed.serial <= serial && !editBetween(session.state, pushed);
+    if (!isThere || !session.exists) session.overwrite(pushed, pushed.serial + 1);
   });
 }

@@ -2,11 +2,11 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { DEFAULT_WORKSPACE, type Backend } from "../../backends/backend.js";
 import { checkWorkspaceName, saveSelectedWorkspace } from "../../backends/workspace.js";
-import { fail, messageOf, type Diagnostics } from "../../base/diagnostic.js";
+import { fail, messageOf } from "../../base/diagnostic.js";
 import { didYouMean } from "../../base/suggest.js";
-import { closing, COMMAND_RETRY_MS, openWorkspace } from "../../run/open-state.js";
-import type { Result, StackOptions } from "../../run/options.js";
-import { toResult } from "../../run/result.js";
+import { closing, openWorkspace } from "../../run/open-state.js";
+import type { StackOptions } from "../../run/options.js";
+import type { Request } from "../../run/request.js";
 import { chooseBackend, withBackend } from "../../run/stack-backend.js";
 import { locateStack, openStack, type Stack } from "../../run/stack.js";
 import { State } from "../../state/state.js";
@@ -15,18 +15,20 @@ import { decodeGivenState } from "./transfer.js";
 
 type Named = StackOptions & Readonly<{ name: string }>;
 
-type Workspaces = Readonly<{ stack: Stack; type: string; backend: Backend; names: string[]; diagnostics: Diagnostics }>;
+export type NewWorkspaceOptions = Named & Readonly<{ fromState?: string }>;
+export type SelectWorkspaceOptions = Named & Readonly<{ orCreate?: boolean }>;
+export type DeleteWorkspaceOptions = Named & Readonly<{ force?: boolean }>;
 
-function withWorkspaces<T>(options: StackOptions, work: (found: Workspaces) => T | Promise<T>): Promise<Result<T>> {
-  return toResult(async (diagnostics) => {
-    const stack = openStack(options);
-    const choice = await chooseBackend(stack);
-    const { type } = choice;
-    return withBackend(stack, choice, async (backend) => {
-      if (backend.singleWorkspace)
-        fail("invalid-workspace", "Workspaces not supported", `The ${type} backend has only the default one.`);
-      return work({ stack, type, backend, names: await backend.workspaces(), diagnostics });
-    });
+type Workspaces = Readonly<{ stack: Stack; type: string; backend: Backend; names: string[] }>;
+
+async function withWorkspaces<T>(request: Request, work: (found: Workspaces) => T | Promise<T>): Promise<T> {
+  const stack = openStack(request);
+  const choice = await chooseBackend(stack);
+  const { type } = choice;
+  return withBackend(stack, choice, async (backend) => {
+    if (backend.singleWorkspace)
+      fail("invalid-workspace", "Workspaces not supported", `The ${type} backend has only the default one.`);
+    return work({ stack, type, backend, names: await backend.workspaces() });
   });
 }
 
@@ -44,11 +46,11 @@ function refuseMissing(name: string, names: readonly string[]): never {
   return fail("workspace-missing", "No such workspace", `Workspace "${name}" doesn't exist. ${hint}`);
 }
 
-async function create({ stack, type, backend, diagnostics }: Workspaces, name: string, state?: State): Promise<void> {
+async function create({ stack, type, backend }: Workspaces, name: string, state?: State): Promise<void> {
   // The local backend makes a workspace's folder when it locks; the others list a workspace once it has a state.
-  const lock = type === "local" || stack.options.lock;
-  const options = { operation: "workspace-new", backend: type, workspace: name, retryForMs: COMMAND_RETRY_MS, lock };
-  await closing(await openWorkspace(stack, backend, { ...options, diagnostics }), diagnostics, (session) => {
+  const lock = type === "local" || stack.request.lock;
+  const options = { operation: "workspace-new", backend: type, workspace: name, lock };
+  await closing(stack, await openWorkspace(stack, backend, options), (session) => {
     if (state) session.overwrite(state, state.serial);
     else if (type !== "local" && !session.exists) session.overwrite(new State(), 1);
   });
@@ -61,40 +63,37 @@ async function readGivenState(stack: Stack, file: string): Promise<State> {
   return decodeGivenState(stack, content, file);
 }
 
+export type WorkspaceList = Readonly<{ workspaces: string[]; current: string; overridden: boolean }>;
+
 /** `overridden` says that `TF_WORKSPACE` chose the current one. */
-export function listWorkspaces(
-  options: StackOptions,
-): Promise<Result<{ workspaces: string[]; current: string; overridden: boolean }>> {
-  return withWorkspaces(options, ({ stack, names }) => ({
+export function listWorkspaces(request: Request): Promise<WorkspaceList> {
+  return withWorkspaces(request, ({ stack, names }) => ({
     workspaces: names,
     current: stack.workspace,
     overridden: Boolean(stack.env.TF_WORKSPACE),
   }));
 }
 
-export function showWorkspace(options: StackOptions): Promise<Result<{ current: string }>> {
-  return toResult(() => ({ current: locateStack(options).workspace }));
+export function showWorkspace(request: Request): { current: string } {
+  return { current: locateStack(request).workspace };
 }
 
 /** Creates a workspace and selects it. `fromState` is a state file to start it with. */
-export function newWorkspace(options: Named & Readonly<{ fromState?: string }>): Promise<Result> {
-  const { name, fromState } = options;
-  return withWorkspaces(options, async (found) => {
+export function newWorkspace(request: Request<NewWorkspaceOptions>): Promise<void> {
+  const { name, fromState } = request;
+  return withWorkspaces(request, async (found) => {
     const { stack, names } = found;
     checkWorkspaceName(name);
     if (stack.env.TF_WORKSPACE && stack.env.TF_WORKSPACE !== name) refuseOverride(stack);
     if (names.includes(name)) fail("invalid-workspace", "Workspace exists", `Workspace "${name}" already exists.`);
     await create(found, name, fromState ? await readGivenState(stack, fromState) : undefined);
     await saveSelectedWorkspace(stack.dataDir, name);
-    return {};
   });
 }
 
-export function selectWorkspace(
-  options: Named & Readonly<{ orCreate?: boolean }>,
-): Promise<Result<{ created: boolean }>> {
-  const { name, orCreate } = options;
-  return withWorkspaces(options, async (found) => {
+export function selectWorkspace(request: Request<SelectWorkspaceOptions>): Promise<{ created: boolean }> {
+  const { name, orCreate } = request;
+  return withWorkspaces(request, async (found) => {
     const { stack, names } = found;
     checkWorkspaceName(name);
     if (stack.env.TF_WORKSPACE && stack.env.TF_WORKSPACE !== name) refuseOverride(stack);
@@ -107,17 +106,17 @@ export function selectWorkspace(
 }
 
 /** `force` deletes a workspace even while its state holds objects, which are then forgotten. */
-export function deleteWorkspace(options: Named & Readonly<{ force?: boolean }>): Promise<Result> {
-  const { name, force } = options;
-  return withWorkspaces(options, async ({ stack, type, backend, names, diagnostics }) => {
+export function deleteWorkspace(request: Request<DeleteWorkspaceOptions>): Promise<void> {
+  const { name, force } = request;
+  return withWorkspaces(request, async ({ stack, type, backend, names }) => {
     checkWorkspaceName(name);
     if (!names.includes(name)) refuseMissing(name, names);
     if (name === stack.workspace)
       fail("invalid-workspace", "Workspace is active", `Select another workspace before deleting "${name}".`);
     if (name === DEFAULT_WORKSPACE)
       fail("invalid-workspace", "Workspace cannot be deleted", "The default workspace always exists.");
-    const rules = { operation: "workspace-delete", backend: type, workspace: name, retryForMs: COMMAND_RETRY_MS };
-    await closing(await openWorkspace(stack, backend, { ...rules, diagnostics }), diagnostics, (session) => {
+    const rules = { operation: "workspace-delete", backend: type, workspace: name };
+    await closing(stack, await openWorkspace(stack, backend, rules), (session) => {
       const managed = [...session.state.objects.values()].filter(({ address }) => address.mode === "managed");
       if (managed.length === 0) return;
       const list = instanceNames(managed).map((address) => `  ${address}`);
@@ -128,7 +127,7 @@ export function deleteWorkspace(options: Named & Readonly<{ force?: boolean }>):
           "Workspace is not empty",
           `${held}Destroy them first, or use -force to forget them.`,
         );
-      diagnostics.warn(
+      request.diagnostics.warn(
         "objects-forgotten",
         "Objects were forgotten",
         `${held}They may still exist. The history keeps their last state.`,
@@ -136,6 +135,5 @@ export function deleteWorkspace(options: Named & Readonly<{ force?: boolean }>):
       session.replace(new State());
     });
     await backend.deleteWorkspace(name);
-    return {};
   });
 }

@@ -5,7 +5,7 @@ import { Diagnostics, fail, warning } from "../../base/diagnostic.js";
 import { errorsOf, gatherErrors, mergeErrors, throwErrors, type Errors } from "../../base/errors.js";
 import { listSome } from "../../base/wording.js";
 import { checkAttributeReferences } from "../../evaluate/attribute-references.js";
-import type { RunContext } from "../../evaluate/context.js";
+import type { EvalContext } from "../../evaluate/context.js";
 import { evaluateAll } from "../../evaluate/evaluate-all.js";
 import { validateMoves } from "../../prior/moves/moves.js";
 import type { PriorReader } from "../../prior/reader.js";
@@ -15,26 +15,22 @@ import {
   matches,
   namesDeclaration,
   namesInstance,
-  Selection,
   warnOfUnmatched,
   type Targeting,
 } from "../../prior/selection.js";
-import { declarationOf } from "../../prior/state-index.js";
 import type { ConfigNode } from "../../references/graph.js";
 import { importsOf } from "../../references/uses.js";
 import { outputChanges } from "./outputs.js";
 import type { PlannedChanges } from "./planned-changes.js";
-import { PlannedValues } from "./planned-values.js";
+import { PlannedValues, type BuildRequest } from "./planned-values.js";
 import { relevantAttributes } from "./relevance.js";
 import { checkUnevaluated, staticErrors } from "./validation.js";
 
-export type FullPlanRequest = Targeting & Readonly<{ replace: readonly Target[]; refreshOnly: boolean }>;
-
-function warnOfIdleFlags({ context, reader, places }: PlannedValues, request: FullPlanRequest): void {
+function warnOfIdleFlags({ context, reader, places }: PlannedValues, request: BuildRequest): void {
   for (const target of request.replace) {
     if (places.some((address) => namesInstance(target, address))) continue;
     const detail = `-replace=${formatTarget(target)} names no instance. One of several is named with its key.`;
-    context.warn(warning("no-such-object", "Nothing to replace", detail));
+    context.diagnostics.warnOnce(warning("no-such-object", "Nothing to replace", detail));
   }
   if (isWhole(request)) return;
   const undeclared = (all: readonly Target[]): Target[] => all.filter((target) => !namesDeclaration(context, target));
@@ -67,9 +63,9 @@ async function checkImportTargets(planned: PlannedValues, found: Diagnostics): P
 }
 
 /** Mistakes that show only once every instance is known. */
-async function lateErrors(planned: PlannedValues, request: FullPlanRequest): Promise<Errors> {
+async function lateErrors(planned: PlannedValues, request: BuildRequest): Promise<Errors> {
   const found = new Diagnostics();
-  validateMoves(planned.context.config.root, planned.places, found);
+  validateMoves(planned.context.graph.root, planned.places, found);
   warnOfIdleFlags(planned, request);
   if (isWhole(request) && !request.refreshOnly) await checkImportTargets(planned, found);
   await checkUnevaluated(planned);
@@ -93,33 +89,31 @@ function refusePartialMoves({ previous, state }: PriorReader, { targets, exclude
 }
 
 function changedDeclarations(
-  context: RunContext,
+  context: EvalContext,
   { changes, outputs }: Pick<PlannedChanges, "changes" | "outputs">,
 ): ConfigNode[] {
   const resources = changes.flatMap(({ action, address }) =>
-    action === "no-op" ? [] : (declarationOf(context, address)?.node ?? []),
+    action === "no-op" ? [] : (context.graph.declarationOf(address)?.node ?? []),
   );
   const written = outputs.filter(({ action }) => action === "create" || action === "update");
-  return [...resources, ...written.map(({ name }) => context.graph.node(context.config.root, `output.${name}`))];
+  return [...resources, ...written.map(({ name }) => context.graph.node(context.graph.root, `output.${name}`))];
 }
 
-export async function planEverything(reader: PriorReader, request: FullPlanRequest): Promise<PlannedChanges> {
+export async function planBuild(reader: PriorReader, request: BuildRequest): Promise<PlannedChanges> {
   const { context, state, refresher } = reader;
   throwErrors(staticErrors(context));
   await checkAttributeReferences(context);
-  const variables = [...context.config.root.module.variables.values()];
+  const variables = [...context.graph.root.module.variables.values()];
   throwErrors(await gatherErrors(variables.map((variable) => context.variables.value(variable))));
 
   if (!isWhole(request)) refusePartialMoves(reader, request);
-  const selection = new Selection(context, request);
-  if (!isWhole(request)) reader.covers = ({ address }) => selection.includes(address);
-  const planned = new PlannedValues(reader, { ...request, selection });
+  const planned = new PlannedValues(reader, request);
   const covered = reader.managed.filter((object) => reader.covers(object) && !reader.forgets(object));
   // Reads need nothing from each other, so they all start now. Whatever needs one reports its failure.
   const reads = gatherErrors([...covered, ...reader.retyped()].map((object) => refresher.refresh(object)));
 
   let errors = await gatherErrors([
-    evaluateAll(planned.root, (node) => selection.wants(node)),
+    evaluateAll(planned.root, (node) => planned.selection.wants(node)),
     ...[...state.objects.values()].map((object) => planned.orphan(object)),
   ]);
   const readErrors = await reads;

@@ -4,7 +4,7 @@ import { formatProvider, type ProviderAddress } from "../../addresses/provider.j
 import { warning } from "../../base/diagnostic.js";
 import { getOrCreate } from "../../base/maps.js";
 import { listSome } from "../../base/wording.js";
-import { untouchedValue } from "../../evaluate/schemas.js";
+import { untouchedValue } from "../../clients/records.js";
 import type { PriorReader } from "../../prior/reader.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
 import { identical } from "../../values/equality.js";
@@ -64,7 +64,7 @@ export class ChangeSet {
       changes: inOrder(this.changes.values()),
       drift: inOrder(drift),
       ephemerals: inOrder(this.ephemerals),
-      schemas: context.schemas,
+      schemas: context.schemas.loaded,
     };
   }
 
@@ -102,7 +102,7 @@ export class ChangeSet {
         `${name} finds none of its objects. If nobody deleted them, its sign-in may be wrong:\n` +
         `${listSome(keys.sort())}\n\n` +
         "If they leave state while they are alive, `rewild leaks` finds them and can put them back.";
-      context.warn(warning("all-objects-gone", "All of a provider's objects are gone", detail));
+      context.diagnostics.warnOnce(warning("all-objects-gone", "All of a provider's objects are gone", detail));
     }
   }
 }

@@ -3,7 +3,6 @@ import { refuseEphemeral } from "../../clients/proposal.js";
 import { valueOf } from "../../evaluate/module-instance.js";
 import { providerFor } from "../../evaluate/provider-settings.js";
 import { checkPreconditions, type ResourceInstance } from "../../evaluate/resource-instance.js";
-import { resourceSchema } from "../../evaluate/schemas.js";
 import type { ResourceSchema } from "../../providers/provider.js";
 import type { ConfigNode } from "../../references/graph.js";
 import type { Value } from "../../values/value.js";
@@ -18,7 +17,7 @@ export async function configure(place: ResourceInstance): Promise<Configured> {
   const { context } = module.resources;
   await checkPreconditions(place);
   const provider = await providerFor(module, resource, instance);
-  const schema = await resourceSchema(context, provider.source, resource);
+  const schema = await context.schemas.resource(provider.source, resource);
   const config = valueOf(await module.decode(resource.body, schema.block, instance));
   refuseEphemeral(resource, schema.block, config);
   const node = context.graph.resource(module.node, resource);

@@ -1,15 +1,12 @@
 // Plans one instance of a data source or an ephemeral resource: read now, or at apply.
-import { objectKey, type InstanceAddress } from "../../addresses/instance.js";
-import { BUILT_IN_PROVIDER, type ProviderAddress } from "../../addresses/provider.js";
+import { objectKey } from "../../addresses/instance.js";
+import { BUILT_IN_PROVIDER } from "../../addresses/provider.js";
 import { settleAll } from "../../base/errors.js";
-import { signInIsKnown } from "../../evaluate/provider-settings.js";
+import { freshRecord, withSensitivity } from "../../clients/records.js";
+import { providerMeta, signInIsKnown } from "../../evaluate/provider-settings.js";
 import { checkPostconditions, type ResourceInstance } from "../../evaluate/resource-instance.js";
-import { recordOf, withSensitivity } from "../../evaluate/schemas.js";
-import { providerMeta } from "../../prior/meta.js";
 import { plannedDataValue } from "../../providers/contract/rules.js";
-import type { ResourceSchema } from "../../providers/provider.js";
 import type { ConfigNode } from "../../references/graph.js";
-import type { StoredObject } from "../../state/state.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { markedPaths, unmarkDeep, withMarks } from "../../values/marks.js";
 import {
@@ -21,32 +18,16 @@ import {
   unknownValue,
   type Value,
 } from "../../values/value.js";
-import type { ActionReason } from "../plan.js";
+import { tiesOf, type ActionReason } from "../plan.js";
 import { configure, type Configured } from "./configured.js";
 import type { PlannedValues } from "./planned-values.js";
-
-export function dataRecord(
-  address: InstanceAddress,
-  provider: ProviderAddress,
-  schema: ResourceSchema,
-  value: Value,
-): StoredObject {
-  return {
-    ...recordOf({ value }, schema),
-    address,
-    provider,
-    tainted: false,
-    dependencies: [],
-    createBeforeDestroy: false,
-  };
-}
 
 async function dependencyIsPending(
   planned: PlannedValues,
   { module }: ResourceInstance,
   node: ConfigNode,
 ): Promise<boolean> {
-  const pending = planned.context.needs
+  const pending = planned.context.graph.needs
     .awaitedByRead(node)
     .filter(({ node: needed }) => needed.kind === "resource" && needed.resource.mode === "managed")
     .map(({ node: needed, depth }) => planned.hasPendingChange(module.ancestor(depth), needed));
@@ -54,8 +35,8 @@ async function dependencyIsPending(
 }
 
 function readAtApply(planned: PlannedValues, asked: Configured, reason: ActionReason, after: Value): void {
-  const { address, resource, node, provider, schema } = asked;
-  if (planned.wishes.refreshOnly || resource.mode !== "data") return;
+  const { address, resource, provider, schema } = asked;
+  if (planned.request.refreshOnly || resource.mode !== "data") return;
   planned.changeSet.add({
     key: objectKey(address),
     address,
@@ -67,10 +48,7 @@ function readAtApply(planned: PlannedValues, asked: Configured, reason: ActionRe
     after,
     replacePaths: [],
     createBeforeDestroy: false,
-    needs: planned.context.needs.of(node),
-    dependsOn: [],
-    providerNeeds: [],
-    range: resource.range,
+    ...tiesOf(planned.context.graph, address),
   });
 }
 
@@ -83,16 +61,16 @@ function defer(planned: PlannedValues, asked: Configured, reason: ActionReason, 
   readAtApply(planned, asked, reason, value);
   planned.changeSet.dropped.add(objectKey(address));
   if (address.mode === "ephemeral") return withMarks(value, EPHEMERAL);
-  return planned.wishes.refreshOnly ? unknownValue() : value;
+  return planned.request.refreshOnly ? unknownValue() : value;
 }
 
 async function readOrDefer(planned: PlannedValues, asked: Configured): Promise<Value> {
-  const { reader, context, changeSet } = planned;
+  const { reader, changeSet } = planned;
   const { module, resource, address, node, provider, schema, config } = asked;
   const isPending = await dependencyIsPending(planned, asked, node);
   if (!isWhollyKnown(config)) return defer(planned, asked, "read_because_config_unknown");
   if (isPending) return defer(planned, asked, "read_because_dependency_pending");
-  const outputs = provider.source === BUILT_IN_PROVIDER ? await context.plannedOutputs?.(config) : undefined;
+  const outputs = provider.source === BUILT_IN_PROVIDER ? await planned.request.plannedOutputs?.(config) : undefined;
   if (outputs) return defer(planned, asked, "read_because_dependency_pending", outputs);
   const client = await planned.client(provider);
   if (!signInIsKnown(client.settings)) return defer(planned, asked, "read_because_provider_unknown");
@@ -101,8 +79,8 @@ async function readOrDefer(planned: PlannedValues, asked: Configured): Promise<V
   // A check's data source is read again at apply, even if it fails now.
   const isInCheck = resource.check !== undefined;
   try {
-    const value = await reader.data.value({ address, resource, schema, client, config, meta });
-    if (resource.mode === "data") changeSet.record(dataRecord(address, provider, schema, value), value);
+    const value = await reader.clients.pool.data.value({ address, resource, schema, client, config, meta });
+    if (resource.mode === "data") changeSet.record(freshRecord(address, provider, schema, { value }), value);
     if (isInCheck) readAtApply(planned, asked, "read_because_check_nested", value);
     return value;
   } catch (error) {

@@ -6,8 +6,6 @@ import { gatherErrors, settleAll, throwErrors } from "../../base/errors.js";
 import { getOrCreate } from "../../base/maps.js";
 import type { Config, UnreadablePart } from "../../config/model.js";
 import { OVERRIDE } from "../../config/unreadable.js";
-import { providerDeclaration } from "../../evaluate/provider-settings.js";
-import { selectForDestroy } from "../../prior/destroy-selection.js";
 import { endpointSources } from "../../prior/endpoint-sources.js";
 import type { PriorReader } from "../../prior/reader.js";
 import { isWhole, type Targeting } from "../../prior/selection.js";
@@ -48,7 +46,7 @@ function refuseOverriddenSettings({ context, index }: PriorReader, objects: read
   const overrides = context.config.unreadable.filter(({ mightHold }) => mightHold === OVERRIDE);
   if (overrides.length === 0) return;
   const reached = new Set(
-    objects.flatMap((object) => providerDeclaration(context, index.providerOf(object))?.node ?? []),
+    objects.flatMap((object) => context.graph.providerDeclaration(index.providerOf(object))?.node ?? []),
   );
   for (const node of reached) {
     const isFromState = node.kind === "resource" && node.resource.mode === "managed";
@@ -65,8 +63,8 @@ function outputDeletes(reader: PriorReader, targeting: Targeting, selected: read
   if (!isWhole(targeting)) {
     const going = new Set(selected.map(({ address }) => formatConfigResource(address)));
     doomed = doomed.filter(([name]) => {
-      const node = context.graph.nodesIn(context.config.root).get(`output.${name}`);
-      const needed = node ? context.needs.addresses(node) : [];
+      const node = context.graph.nodesIn(context.graph.root).get(`output.${name}`);
+      const needed = node ? context.graph.needs.addresses(node) : [];
       return needed.length > 0 && needed.every((resource) => going.has(resource));
     });
   }
@@ -74,7 +72,9 @@ function outputDeletes(reader: PriorReader, targeting: Targeting, selected: read
 }
 
 async function lostEndpoint(reader: PriorReader, provider: ProviderAddress): Promise<LostEndpoint | undefined> {
-  const sources = (await endpointSources(reader, provider)).flatMap((key) => reader.state.objects.get(key) ?? []);
+  const sources = (await endpointSources(reader.clients, provider)).flatMap(
+    (key) => reader.state.objects.get(key) ?? [],
+  );
   if (sources.length === 0 || sources.some((one) => !reader.covers(one) || reader.forgets(one))) return undefined;
   const priors = await settleAll(sources.map((object) => reader.refresher.refresh(object)));
   return {
@@ -85,22 +85,18 @@ async function lostEndpoint(reader: PriorReader, provider: ProviderAddress): Pro
 
 export async function planDestroy(reader: PriorReader, targeting: Targeting): Promise<PlannedChanges> {
   const { context, state, refresher } = reader;
-  const selected = selectForDestroy(reader, targeting);
+  const selected = [...state.objects.values()].filter(reader.covers);
   const managed = selected.filter(({ address }) => address.mode === "managed");
-  if (!isWhole(targeting)) {
-    const keys = new Set(selected.map(keyOf));
-    reader.covers = (object) => keys.has(keyOf(object));
-  }
   refuseUnreadable(context.config, managed);
   refuseOverriddenSettings(reader, managed);
 
-  const fates = new Map<string, ReturnType<EndpointChange>>();
-  const fate: EndpointChange = (provider) =>
-    getOrCreate(fates, formatProvider(provider), () => lostEndpoint(reader, provider));
+  const endpoints = new Map<string, ReturnType<EndpointChange>>();
+  const endpointChange: EndpointChange = (provider) =>
+    getOrCreate(endpoints, formatProvider(provider), () => lostEndpoint(reader, provider));
   const changeSet = new ChangeSet(reader);
   throwErrors(
     await gatherErrors([
-      ...managed.map((object) => planDelete(reader, object, fate).then((change) => changeSet.add(change))),
+      ...managed.map((object) => planDelete(reader, object, endpointChange).then((change) => changeSet.add(change))),
       ...reader.retyped().map((object) => refresher.refresh(object)),
     ]),
   );

@@ -1,17 +1,18 @@
 // `import` blocks, and bringing one object under an address.
 import { formatInstance, type InstanceAddress, type InstanceKey } from "../../addresses/instance.js";
-import { DiagnosticError, fail, problem } from "../../base/diagnostic.js";
+import { fail, problem, raise } from "../../base/diagnostic.js";
 import type { SourceRange } from "../../base/source.js";
 import { announce } from "../../clients/activity.js";
 import type { ProviderClient } from "../../clients/client.js";
+import { freshRecord, withSensitivity } from "../../clients/records.js";
+import { CallError } from "../../clients/replies.js";
 import type { Import } from "../../config/model.js";
-import type { RunContext } from "../../evaluate/context.js";
+import type { EvalContext } from "../../evaluate/context.js";
 import { SINGLE, type Instance } from "../../evaluate/expansion.js";
 import type { ModuleInstance } from "../../evaluate/module-instance.js";
-import { providerSchema, recordOf, withSensitivity } from "../../evaluate/schemas.js";
 import type { Expression } from "../../hcl/ast.js";
 import type { PriorObject } from "../../prior/refresh.js";
-import type { ResourceSchema } from "../../providers/provider.js";
+import type { ImportKey, ResourceSchema } from "../../providers/provider.js";
 import { integerValue } from "../../values/arithmetic.js";
 import { ConversionError, convert } from "../../values/convert.js";
 import { isWhollyKnown, unknownAsNull } from "../../values/inspect.js";
@@ -20,9 +21,7 @@ import { coerceToSchema } from "../../values/schema-operations.js";
 import { STRING } from "../../values/types.js";
 import { isMapping, isSequence, stringValue, type Value } from "../../values/value.js";
 
-export type ImportSource = Readonly<{ id: string } | { identity: Value }>;
-
-export type ImportRequest = Readonly<{ address: InstanceAddress; by: ImportSource; range?: SourceRange }>;
+export type ImportRequest = Readonly<{ address: InstanceAddress; by: ImportKey; range?: SourceRange }>;
 
 async function plainValue(
   root: ModuleInstance,
@@ -72,7 +71,7 @@ async function keyValue(
   );
 }
 
-async function importSource(root: ModuleInstance, block: Import, instance: Instance): Promise<ImportSource> {
+async function importSource(root: ModuleInstance, block: Import, instance: Instance): Promise<ImportKey> {
   if (block.identity) return { identity: await plainValue(root, block.identity, instance, "identity") };
   const id = block.id && convert(await plainValue(root, block.id, instance, "id argument"), STRING);
   if (id && !(id instanceof ConversionError) && id.kind === "string" && id.value !== "") return { id: id.value };
@@ -107,12 +106,12 @@ export async function expandImports(
 }
 
 async function fitted(
-  context: RunContext,
+  context: EvalContext,
   client: ProviderClient,
   { address, by, range }: ImportRequest,
-): Promise<ImportSource> {
+): Promise<ImportKey> {
   if ("id" in by) return by;
-  const schema = (await providerSchema(context, client.address.source)).identity(address.type);
+  const schema = (await context.schemas.provider(client.address.source)).identity(address.type);
   if (!schema)
     return fail("import-failed", "Invalid import identity", `${address.type} can be imported only by id.`, range);
   const identity = coerceToSchema(by.identity, schema.block);
@@ -122,7 +121,7 @@ async function fitted(
 }
 
 export async function importObject(
-  context: RunContext,
+  context: EvalContext,
   client: ProviderClient,
   schema: ResourceSchema,
   request: ImportRequest,
@@ -131,29 +130,25 @@ export async function importObject(
   const { type } = address;
   const subject = { address: formatInstance(address), range };
   const by = await fitted(context, client, request);
-  const done = announce(context, "import", { address });
+  const done = announce(client.context, "import", { address });
   const { objects } = await client.ask(subject, (provider) => provider.import(type, by));
   const [found, another] = objects.filter((object) => object.type === type);
   if (another)
     fail("import-failed", "Multiple import states not supported", `The id names more than one ${type}.`, range);
-  const read = found && (await client.ask(subject, (provider) => provider.read(type, found)));
-  if (!read || read.value.kind === "null") {
+  const reading = found && (await client.read({ type, current: found, subject }, "with retries"));
+  if (reading?.kind === "failed") throw new CallError(reading.failure);
+  if (reading?.kind !== "present") {
     const detail = `${client.providerKey} finds no such object. Check the id, and the provider's region or endpoint.`;
-    throw new DiagnosticError([
-      { ...problem("import-failed", "Cannot import non-existent remote object", detail), ...subject },
-    ]);
+    raise({ ...problem("import-failed", "Cannot import non-existent remote object", detail), ...subject });
   }
+  const read = reading.object;
   const value = withSensitivity(unknownAsNull(read.value), [], schema);
   context.secrets.learn(value);
   done(value);
-  const record = recordOf({ value, private: read.private, identity: read.identity ?? found.identity }, schema);
-  const object = {
-    ...record,
-    address,
-    provider: client.address,
-    tainted: false,
-    dependencies: [],
-    createBeforeDestroy: false,
-  };
+  const object = freshRecord(address, client.address, schema, {
+    ...read,
+    value,
+    identity: read.identity ?? found?.identity,
+  });
   return { object, schema, recorded: value, value };
 }

@@ -2,17 +2,16 @@
 import { objectKey } from "../../addresses/instance.js";
 import { validateDesired, type Desired } from "../../clients/proposal.js";
 import type { Resource } from "../../config/model.js";
-import { providerFor } from "../../evaluate/provider-settings.js";
+import { providerFor, providerMeta } from "../../evaluate/provider-settings.js";
 import { checkPostconditions, checkPreconditions, type ResourceInstance } from "../../evaluate/resource-instance.js";
-import { resourceSchema } from "../../evaluate/schemas.js";
-import { providerMeta } from "../../prior/meta.js";
+import { requireReached } from "../../prior/refresh.js";
 import { namesInstance } from "../../prior/selection.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { unknownValue, type Value } from "../../values/value.js";
-import type { ActionReason, Change } from "../plan.js";
+import { tiesOf, type ActionReason, type Change } from "../plan.js";
 import { configure } from "./configured.js";
 import { decide } from "./decision.js";
-import { goesWith, providerNeeds } from "./deletes.js";
+import { goesWith } from "./deletes.js";
 import { importObject } from "./imports.js";
 import type { PlannedValues } from "./planned-values.js";
 import { isTriggered } from "./triggers.js";
@@ -21,7 +20,7 @@ async function forcedReplacement(planned: PlannedValues, place: ResourceInstance
   const { resource, address } = place;
   if (resource.replaceTriggeredBy.length > 0 && (await isTriggered(place, planned.changeSet)))
     return "replace_by_triggers";
-  return planned.wishes.replace.some((target) => namesInstance(target, address)) ? "replace_by_request" : undefined;
+  return planned.request.replace.some((target) => namesInstance(target, address)) ? "replace_by_request" : undefined;
 }
 
 function provisionedBy({ provisioners }: Resource): Change["provisioned"] {
@@ -35,9 +34,9 @@ function provisionedBy({ provisioners }: Resource): Change["provisioned"] {
 async function refreshOnly({ reader, context }: PlannedValues, place: ResourceInstance): Promise<Value> {
   const object = reader.current(place.address);
   const prior = object && (await reader.refresher.refresh(object));
-  if (prior?.unreachable) throw prior.unreachable;
+  if (prior) requireReached(prior);
   const { source } = await providerFor(place.module, place.resource, place.instance);
-  const { block } = await resourceSchema(context, source, place.resource);
+  const { block } = await context.schemas.resource(source, place.resource);
   const value = prior && prior.value.kind !== "null" ? prior.value : unknownValue(block.type);
   await checkPreconditions(place);
   await checkPostconditions(place, value);
@@ -46,7 +45,7 @@ async function refreshOnly({ reader, context }: PlannedValues, place: ResourceIn
 
 /** Gives the planned value. */
 export async function planManaged(planned: PlannedValues, place: ResourceInstance): Promise<Value> {
-  if (planned.wishes.refreshOnly) return refreshOnly(planned, place);
+  if (planned.request.refreshOnly) return refreshOnly(planned, place);
   const { reader, context, changeSet } = planned;
   const { module, resource, address } = place;
   const key = objectKey(address);
@@ -55,32 +54,28 @@ export async function planManaged(planned: PlannedValues, place: ResourceInstanc
   const { node, provider, schema, config } = await configure(place);
 
   const lost = prior && prior.value.kind !== "null" ? await planned.endpointChange(prior.object.provider) : undefined;
-  const holders = prior?.unreachable && (await goesWith(prior, planned.endpointChange));
+  const holders = prior?.doubt && (await goesWith(prior, planned.endpointChange));
   const forced = lost ? "replace_because_endpoint_replaced" : await forcedReplacement(planned, place);
-  const hasImports = !stored && context.config.root.module.imports.length > 0;
+  const hasImports = !stored && context.graph.root.module.imports.length > 0;
   const request = hasImports ? (await planned.imports(module.node, resource)).get(key) : undefined;
   const client = await planned.client(provider);
   const meta = module.node.module.providerMeta.size > 0 ? await providerMeta(module, provider.source) : undefined;
   const desired: Desired = { address, resource, schema, client, config, meta };
 
-  const createBeforeDestroy = context.needs.createsBeforeDestroy(node);
+  const createBeforeDestroy = context.graph.needs.createsBeforeDestroy(node);
   // What goes with an old cluster is dropped only when that is deleted, which then comes after the new ones exist.
   const newFirst = createBeforeDestroy || (holders !== undefined && lost?.newFirst === true);
-  const decision = await context.concurrency.run(
-    client.providerKey,
-    { sort: `plan ${address.type}`, first: true },
-    async () => {
-      await validateDesired(context, desired);
-      if (request) prior = await importObject(context, client, schema, request);
-      return decide(desired, prior, { forced, newFirst });
-    },
-  );
+  const decision = await client.limited({ sort: `plan ${address.type}`, first: true }, async () => {
+    await validateDesired(context.secrets, desired);
+    if (request) prior = await importObject(context, client, schema, request);
+    return decide(desired, prior, { forced, newFirst, goesWith: holders });
+  });
 
-  const object = decision.action === "create" ? undefined : prior?.object;
+  const object = decision.prior;
   // No step will write an unchanged object's new dependencies, and an imported object is not in state yet.
   if (object && decision.action === "no-op") {
     changeSet.record(
-      { ...object, provider, dependencies: context.needs.addresses(node), createBeforeDestroy },
+      { ...object, provider, dependencies: context.graph.needs.addresses(node), createBeforeDestroy },
       decision.before,
     );
   } else if (object && request) changeSet.record(object, decision.before);
@@ -91,16 +86,11 @@ export async function planManaged(planned: PlannedValues, place: ResourceInstanc
     previousAddress: reader.previous.get(key),
     provider,
     schema,
-    prior: object,
     importing: request && { id: "id" in request.by ? request.by.id : undefined },
     createBeforeDestroy,
-    needs: context.needs.of(node),
-    dependsOn: context.needs.stated(node),
-    providerNeeds: providerNeeds(context, object?.provider ?? provider),
-    goesWith: holders,
+    ...tiesOf(context.graph, address, object?.provider ?? provider),
     validated: isWhollyKnown(config),
     provisioned: provisionedBy(resource),
-    range: resource.range,
   });
   await checkPostconditions(place, decision.after);
   return decision.after;

@@ -1,7 +1,7 @@
 // Objects in state that the configuration no longer has a place for.
 import type { InstanceKey } from "../../addresses/instance.js";
 import type { Repetition } from "../../config/model.js";
-import { declarationOf } from "../../prior/state-index.js";
+import { requireReached } from "../../prior/refresh.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
 import type { ActionReason } from "../plan.js";
 import { planDelete } from "./deletes.js";
@@ -17,7 +17,7 @@ function whyNoInstance(repetition: Repetition | undefined, key: InstanceKey): Ac
 /** Undefined when the configuration has the instance. Throws when that cannot be told, so nothing is deleted on a guess. */
 export async function orphanReason(planned: PlannedValues, object: StoredObject): Promise<ActionReason | undefined> {
   const { address } = object;
-  const resource = declarationOf(planned.context, address)?.resource;
+  const resource = planned.context.graph.declarationOf(address)?.resource;
   if (!resource) {
     return planned.reader.previous.has(keyOf(object))
       ? "delete_because_no_move_target"
@@ -30,14 +30,11 @@ export async function orphanReason(planned: PlannedValues, object: StoredObject)
 }
 
 export async function planOrphan(planned: PlannedValues, object: StoredObject): Promise<void> {
-  const { reader, changeSet, wishes } = planned;
+  const { reader, changeSet, request } = planned;
   if (!reader.covers(object)) return;
   const reason = object.deposed ? undefined : await orphanReason(planned, object);
   if (!object.deposed && !reason) return;
   if (object.address.mode !== "managed") changeSet.dropped.add(keyOf(object));
-  else if (!wishes.refreshOnly) changeSet.add(await planDelete(reader, object, planned.endpointChange, reason));
-  else if (!reader.forgets(object)) {
-    const { unreachable } = await reader.refresher.refresh(object);
-    if (unreachable) throw unreachable;
-  }
+  else if (!request.refreshOnly) changeSet.add(await planDelete(reader, object, planned.endpointChange, reason));
+  else if (!reader.forgets(object)) requireReached(await reader.refresher.refresh(object));
 }

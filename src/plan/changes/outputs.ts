@@ -32,8 +32,8 @@ function outputChange({ name, sensitive }: Output, stored: StoredOutput | undefi
 
 /** One that failed is left out. */
 export async function outputChanges(planned: PlannedValues, targeting: Targeting): Promise<OutputChange[]> {
-  const { root, reader, context, wishes } = planned;
-  const { outputs } = context.config.root.module;
+  const { root, reader, context, selection } = planned;
+  const { outputs } = context.graph.root.module;
   const changes: OutputChange[] = [];
   for (const name of [...new Set([...outputs.keys(), ...reader.state.outputs.keys()])].sort()) {
     const [output, stored] = [outputs.get(name), reader.state.outputs.get(name)];
@@ -42,7 +42,7 @@ export async function outputChanges(planned: PlannedValues, targeting: Targeting
       continue;
     }
     const node = context.graph.node(root.node, `output.${name}`);
-    if (!wishes.selection.wants(node)) continue;
+    if (!selection.wants(node)) continue;
     const { value, errors } = await root.cell(node);
     if (errors.length === 0) changes.push(outputChange(output, stored, unmarkDeep(value)));
   }

@@ -7,7 +7,7 @@ import { getOrCreate } from "../../base/maps.js";
 import type { ProviderClient } from "../../clients/client.js";
 import type { ModuleNode, Resource } from "../../config/model.js";
 import { CheckLog } from "../../evaluate/check-log.js";
-import type { RunContext } from "../../evaluate/context.js";
+import type { EvalContext } from "../../evaluate/context.js";
 import { collect } from "../../evaluate/expansion.js";
 import { ModuleInstance } from "../../evaluate/module-instance.js";
 import { evaluateSettings, signInIsKnown } from "../../evaluate/provider-settings.js";
@@ -16,8 +16,7 @@ import type { Evaluated, ResourceValues } from "../../evaluate/resource-values.j
 import type { FunctionContext } from "../../lang/functions/function.js";
 import { endpointSources } from "../../prior/endpoint-sources.js";
 import type { PriorReader } from "../../prior/reader.js";
-import type { Selection } from "../../prior/selection.js";
-import { declarationOf } from "../../prior/state-index.js";
+import { Selection, type Targeting } from "../../prior/selection.js";
 import type { ConfigNode } from "../../references/graph.js";
 import { importsOf } from "../../references/uses.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
@@ -30,35 +29,41 @@ import { expandImports, type ImportRequest } from "./imports.js";
 import { planManaged } from "./managed.js";
 import { orphanReason, planOrphan } from "./orphans.js";
 
-export type Wishes = Readonly<{ selection: Selection; replace: readonly Target[]; refreshOnly: boolean }>;
+/** For the arguments of a `terraform_remote_state`: that stack's outputs as planned, when the same run changes them. */
+export type PlannedOutputs = (remoteState: Value) => Promise<Value | undefined>;
+
+export type BuildRequest = Targeting &
+  Readonly<{ replace: readonly Target[]; refreshOnly: boolean; plannedOutputs?: PlannedOutputs }>;
 
 export class PlannedValues implements ResourceValues {
   readonly salvages = false;
-  readonly context: RunContext;
+  readonly context: EvalContext;
   readonly functions: FunctionContext;
   readonly checks: CheckLog;
   readonly conditionsOnlyWarn: boolean;
   readonly changeSet: ChangeSet;
   readonly root: ModuleInstance;
+  readonly selection: Selection;
   /** The instances that the configuration has, whether or not the plan covers them. */
   readonly places: InstanceAddress[] = [];
   /** The blocks that turned out to have an instance somewhere. */
   readonly instantiated = new Set<Resource>();
   readonly #imports = new Map<string, Promise<Map<string, ImportRequest>>>();
-  readonly #fates = new Map<string, Promise<LostEndpoint | undefined>>();
+  readonly #endpoints = new Map<string, Promise<LostEndpoint | undefined>>();
   readonly #clients = new Map<string, Promise<ProviderClient>>();
   readonly #pending = new Map<ModuleInstance, Map<ConfigNode, Promise<boolean>>>();
   readonly #orphans = new Map<StoredObject, Promise<void>>();
 
   constructor(
     readonly reader: PriorReader,
-    readonly wishes: Wishes,
+    readonly request: BuildRequest,
   ) {
     this.context = reader.context;
-    this.functions = reader.context.functions("plan");
+    this.functions = { ...reader.context.functions, phase: "plan" };
     this.checks = new CheckLog(reader.context.graph);
-    this.conditionsOnlyWarn = wishes.refreshOnly;
+    this.conditionsOnlyWarn = request.refreshOnly;
     this.changeSet = new ChangeSet(reader);
+    this.selection = new Selection(reader.context, request);
     this.root = new ModuleInstance(this);
   }
 
@@ -74,7 +79,7 @@ export class PlannedValues implements ResourceValues {
     const planned = await Promise.all(values);
     const byKey = new Map(instances.map(({ key }, at) => [key, planned[at] ?? unknownValue()]));
     // A refresh makes nothing, so an instance that does not exist is no part of the value.
-    if (this.wishes.refreshOnly) for (const [key, value] of byKey) if (value.kind === "unknown") byKey.delete(key);
+    if (this.request.refreshOnly) for (const [key, value] of byKey) if (value.kind === "unknown") byKey.delete(key);
     return { value: collect(resource.repetition, byKey), errors: NO_ERRORS };
   }
 
@@ -99,13 +104,13 @@ export class PlannedValues implements ResourceValues {
   }
 
   readonly endpointChange: EndpointChange = (provider) =>
-    getOrCreate(this.#fates, formatProvider(provider), async () => {
-      const sources = await endpointSources(this.reader, provider);
-      const fates = await settleAll(sources.map((key) => this.#fateOf(key)));
-      if (fates.length === 0 || fates.includes("stays")) return undefined;
+    getOrCreate(this.#endpoints, formatProvider(provider), async () => {
+      const sources = await endpointSources(this.reader.clients, provider);
+      const endpoints = await settleAll(sources.map((key) => this.#outcomeOf(key)));
+      if (endpoints.length === 0 || endpoints.includes("stays")) return undefined;
       return {
-        deletes: sources.filter((_, at) => fates[at] !== "gone"),
-        newFirst: fates.includes("create-then-delete"),
+        deletes: sources.filter((_, at) => endpoints[at] !== "gone"),
+        newFirst: endpoints.includes("create-then-delete"),
       };
     });
 
@@ -114,7 +119,7 @@ export class PlannedValues implements ResourceValues {
     return getOrCreate(this.#clients, formatProvider(provider), async () => {
       const { clients } = this.reader;
       const objects = (): StoredObject[] =>
-        clients.prior.objects(provider).filter(({ address }) => address.mode === "managed");
+        clients.objects(provider).filter(({ address }) => address.mode === "managed");
       // With no object to replace, the old endpoint matters only where it would stand in for an unknown one.
       const hasPast = objects().length > 0 || !signInIsKnown((await evaluateSettings(this.root, provider)).value);
       const newEndpoint = hasPast && (await this.endpointChange(provider)) !== undefined;
@@ -124,14 +129,14 @@ export class PlannedValues implements ResourceValues {
     });
   }
 
-  async #fateOf(key: string): Promise<"stays" | "gone" | "delete" | "create-then-delete"> {
+  async #outcomeOf(key: string): Promise<"stays" | "gone" | "delete" | "create-then-delete"> {
     const { reader, context, changeSet } = this;
     const object = reader.state.objects.get(key);
     if (!object || !reader.covers(object) || reader.forgets(object)) return "stays";
     if ((await reader.refresher.refresh(object)).value.kind === "null") return "gone";
-    if (await orphanReason(this, object)) return this.wishes.refreshOnly ? "stays" : "delete";
+    if (await orphanReason(this, object)) return this.request.refreshOnly ? "stays" : "delete";
     const module = await this.root.descend(object.address.module);
-    const node = declarationOf(context, object.address)?.node;
+    const node = context.graph.declarationOf(object.address)?.node;
     if (module && node) throwErrors((await module.cell(node)).errors);
     const action = changeSet.changes.get(keyOf(object))?.action ?? "no-op";
     if (action === "create-then-delete") return action;
@@ -141,7 +146,7 @@ export class PlannedValues implements ResourceValues {
   async #instance(place: ResourceInstance): Promise<Value> {
     const { address } = place;
     this.places.push(address);
-    if (this.wishes.selection.includes(address)) {
+    if (this.selection.includes(address)) {
       return address.mode === "managed" ? planManaged(this, place) : planLookup(this, place);
     }
     const object = this.reader.current(address);

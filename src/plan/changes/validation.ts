@@ -8,7 +8,7 @@ import type { Resource } from "../../config/model.js";
 import { allModules } from "../../config/tree.js";
 import { checkAttributeReferences } from "../../evaluate/attribute-references.js";
 import { CheckLog } from "../../evaluate/check-log.js";
-import type { RunContext } from "../../evaluate/context.js";
+import type { EvalContext } from "../../evaluate/context.js";
 import { evaluateAll } from "../../evaluate/evaluate-all.js";
 import { anyInstance, SINGLE } from "../../evaluate/expansion.js";
 import { ModuleInstance, valueOf } from "../../evaluate/module-instance.js";
@@ -20,9 +20,7 @@ import {
   withSelf,
 } from "../../evaluate/resource-instance.js";
 import type { Evaluated, ResourceValues } from "../../evaluate/resource-values.js";
-import { providerSchema, resourceSchema } from "../../evaluate/schemas.js";
 import type { FunctionContext } from "../../lang/functions/function.js";
-import { installedName } from "../../prior/state-index.js";
 import { LOCAL_EXEC_SCHEMA } from "../../providers/local-exec.js";
 import type { Provider } from "../../providers/provider.js";
 import { describeLoop } from "../../references/cycles.js";
@@ -34,12 +32,12 @@ import { EPHEMERAL, objectValue, unknownValue, type Value } from "../../values/v
 import type { PlannedValues } from "./planned-values.js";
 
 /** What is wrong with the configuration as it is written. */
-export function staticErrors(context: RunContext): Errors {
+export function staticErrors(context: EvalContext): Errors {
   const found = new Diagnostics();
   found.addAll(context.config.problems);
   if (!found.hasErrors) checkDeclared(context.graph, found);
-  if (!found.hasErrors) found.addAll(context.cycles.loops.map(describeLoop));
-  for (const diagnostic of found.all) if (!isError(diagnostic)) context.warn(diagnostic);
+  if (!found.hasErrors) found.addAll(context.graph.cycles.loops.map(describeLoop));
+  for (const diagnostic of found.all) if (!isError(diagnostic)) context.diagnostics.warnOnce(diagnostic);
   return found.all.filter(isError);
 }
 
@@ -54,11 +52,11 @@ class AbstractValues implements ResourceValues {
 
   /** `examines` says which blocks are checked; the others only give their type. `running` saves starting a process. */
   constructor(
-    readonly context: RunContext,
+    readonly context: EvalContext,
     private readonly examines: (resource: Resource) => boolean,
     private readonly running?: RunningProvider,
   ) {
-    this.functions = context.functions("validate");
+    this.functions = { ...context.functions, phase: "validate" };
     this.checks = new CheckLog(context.graph);
   }
 
@@ -66,14 +64,14 @@ class AbstractValues implements ResourceValues {
     return getOrCreate(
       this.#providers,
       source,
-      async () => this.running?.(source) ?? this.context.catalog.start(source),
+      async () => this.running?.(source) ?? this.context.schemas.catalog.start(source),
     );
   }
 
   async resource(module: ModuleInstance, resource: Resource): Promise<Evaluated> {
     const place = resourceInstance(module, resource, anyInstance(resource.repetition));
     const { source } = await providerFor(module, resource, place.instance);
-    const { block } = await resourceSchema(this.context, source, resource);
+    const { block } = await this.context.schemas.resource(source, resource);
     const attributes = [...block.type.attributes].map(([name, type]): [string, Value] => [name, unknownValue(type)]);
     const self = withMarks(objectValue(attributes), resource.mode === "ephemeral" ? EPHEMERAL : 0);
 
@@ -102,13 +100,13 @@ async function validateProviders(
   const checks = nodes.map(async (node) => {
     if (node.kind !== "provider") return;
     const { body, name, forEach, range } = node.block;
-    const source = installedName(context.catalog, node.module.module.requiredProviders.get(name)?.source ?? name);
+    const source = context.schemas.catalog.canonical(node.module.module.requiredProviders.get(name)?.source ?? name);
     const [module] = await root.instancesOf(node.module.path);
     const { attributes, blocks } = body.survey();
     // An empty block may be a placeholder for one that is passed in, or be filled from the environment.
     if (!module || attributes.size + blocks.length === 0) return;
     const instance = forEach ? anyInstance({ kind: "for_each", expression: forEach }) : SINGLE;
-    const schema = (await providerSchema(context, source)).settings;
+    const schema = (await context.schemas.provider(source)).settings;
     const settings = valueOf(await module.decode(body, schema, instance));
     context.secrets.learn(markBySchema(settings, schema));
     accepted(context, await (await abstract.provider(source)).validateSettings(settings), { body, range });
@@ -116,7 +114,7 @@ async function validateProviders(
   await settleAll(checks);
 }
 
-export async function validateConfig(context: RunContext): Promise<void> {
+export async function validateConfig(context: EvalContext): Promise<void> {
   throwErrors(staticErrors(context));
   await checkAttributeReferences(context);
   const abstract = new AbstractValues(context, () => true);
@@ -129,12 +127,12 @@ export async function validateConfig(context: RunContext): Promise<void> {
  * A mistake in them is still a mistake.
  */
 export async function checkUnevaluated(planned: PlannedValues): Promise<void> {
-  const { context, instantiated, wishes, reader } = planned;
+  const { context, instantiated, selection, reader } = planned;
   const { graph } = context;
   const examines = (resource: Resource): boolean => !instantiated.has(resource) || resource.provisioners.length > 0;
   const nodes = new Set<ConfigNode>();
-  for (const module of allModules(context.config.root)) {
-    const wanted = [...graph.nodesIn(module).values()].filter((node) => wishes.selection.wants(node));
+  for (const module of allModules(context.graph.root)) {
+    const wanted = [...graph.nodesIn(module).values()].filter((node) => selection.wants(node));
     const hasValues = wanted.some(({ kind }) => kind === "local");
     const isUnused = hasValues && (await planned.root.instancesOf(module.path)).length === 0;
     for (const node of wanted) {
@@ -143,7 +141,7 @@ export async function checkUnevaluated(planned: PlannedValues): Promise<void> {
   }
   if (nodes.size === 0) return;
 
-  const abstract = new AbstractValues(context, examines, (source) => reader.clients.running(source));
+  const abstract = new AbstractValues(context, examines, (source) => reader.clients.pool.running(source));
   const root = new ModuleInstance(abstract);
   const providers = new Set([...nodes].flatMap((node) => graph.hops(node).map(({ to }) => to)));
   await settleAll([

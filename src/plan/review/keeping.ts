@@ -1,8 +1,9 @@
 import { append } from "../../base/maps.js";
 import { findSafeguards } from "../../clouds/rules/supports.js";
+import type { Need } from "../../references/dependencies.js";
 import { IdIndex } from "../ids.js";
 import { priorObjects, ResourceIndex, supportGroups, type IndexedObject, type SupportGroup } from "../objects.js";
-import { deletes, type Kept, type Need, type Plan } from "../plan.js";
+import { deletes, type Kept, type Plan } from "../plan.js";
 
 /** The other deletes that must not run if these objects stay, by key, each with the reason. */
 export function neededBy(plan: Plan, keptKeys: Iterable<string>): Map<string, string> {

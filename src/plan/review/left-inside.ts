@@ -8,7 +8,6 @@ import { endpointSources } from "../../prior/endpoint-sources.js";
 import type { PriorReader } from "../../prior/reader.js";
 import { isWhole, type Targeting } from "../../prior/selection.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
-import { providerNeeds } from "../changes/deletes.js";
 import { deletes, type Change } from "../plan.js";
 import { isProtected } from "./protections.js";
 
@@ -31,8 +30,8 @@ export async function findLeftInside(
 
   const found: Diagnostic[] = [];
   for (const { provider, objects } of leftOut.values()) {
-    if (!providerNeeds(reader.context, provider).some(({ resource }) => resources.has(resource))) continue;
-    const sources = await endpointSources(reader, provider);
+    if (!reader.context.graph.needs.ofProvider(provider).some(({ resource }) => resources.has(resource))) continue;
+    const sources = await endpointSources(reader.clients, provider);
     if (sources.length === 0 || !sources.every((key) => keys.has(key))) continue;
     const protections = await Promise.all(objects.map((object) => isProtected(reader, object)));
     const stops = targeting.excludes.length > 0 || protections.includes(true);

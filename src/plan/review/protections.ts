@@ -18,11 +18,10 @@ import {
 } from "../../inventory/guards.js";
 import { evaluateConstant } from "../../lang/evaluate.js";
 import type { PriorReader } from "../../prior/reader.js";
-import { declarationOf } from "../../prior/state-index.js";
 import { ConversionError, convert } from "../../values/convert.js";
 import { BOOL } from "../../values/types.js";
 import { FALSE, unknownValue, type Value } from "../../values/value.js";
-import { deletes, type Change } from "../plan.js";
+import { isDeleting, type Change, type DeletingChange } from "../plan.js";
 
 /** `errors` are errors in the configuration that kept a guard's setting from being known. */
 type Objection = Readonly<{ reasons: readonly Blocking[]; errors: Errors }>;
@@ -56,9 +55,9 @@ async function evaluateFor(
   const value = evaluateConstant(part, constant);
   if (!constant.hasErrors) return { value, errors: NO_ERRORS };
   try {
-    const module = await clients.prior.root().descend(address.module);
+    const module = await clients.root.descend(address.module);
     if (!module) return { value: unknownValue(), errors: NO_ERRORS };
-    const repetition = declarationOf(context, address)?.resource.repetition;
+    const repetition = context.graph.declarationOf(address)?.resource.repetition;
     const instances = await module.instancesByKey(repetition).catch(ignoreErrors);
     return await module.evaluate(part, instances?.get(address.key) ?? instanceForKey(address.key));
   } catch (error) {
@@ -74,7 +73,7 @@ function asBool(value: Value): Value {
 async function preventsDestroy(reader: PriorReader, change: Addressed): Promise<Objection | undefined> {
   const expression = change.deposed
     ? undefined
-    : declarationOf(reader.context, change.address)?.resource.preventDestroy;
+    : reader.context.graph.declarationOf(change.address)?.resource.preventDestroy;
   if (!expression) return undefined;
   const { value, errors } = await evaluateFor(reader, change, expression);
   const setting = asBool(value);
@@ -94,7 +93,7 @@ async function configuredGuards(
 ): Promise<{ values: Map<string, Value>; errors: Errors }> {
   const values = new Map<string, Value>();
   let errors = NO_ERRORS;
-  const written = declarationOf(reader.context, change.address)?.resource.body.survey().attributes;
+  const written = reader.context.graph.declarationOf(change.address)?.resource.body.survey().attributes;
   for (const name of guardAttributes(change.provider.source, change.address.type)) {
     const expression = written?.get(name)?.expression;
     if (!expression) continue;
@@ -114,7 +113,7 @@ type Managed = GuardRequest["managed"];
 async function cloudGuards(
   reader: PriorReader,
   change: Change,
-  { unprotect, doomedWith }: Readonly<{ unprotect: boolean; doomedWith: (lane: string) => Managed }>,
+  { unprotect, doomedWith }: Readonly<{ unprotect: boolean; doomedWith: (providerKey: string) => Managed }>,
 ): Promise<Objection & Readonly<{ lifts: readonly GuardLift[] }>> {
   const { values, errors } = await configuredGuards(reader, change);
   const client = await reader.clients.before(change.prior?.provider ?? change.provider);
@@ -126,8 +125,7 @@ async function cloudGuards(
     managed: doomedWith(client.providerKey),
     unprotect,
   };
-  const { concurrency } = reader.context;
-  const { blocking, lifts } = await concurrency.run(client.providerKey, { sort: "guards" }, () => findGuards(request));
+  const { blocking, lifts } = await client.limited({ sort: "guards" }, () => findGuards(request));
   return { reasons: blocking, errors: blocking.length > 0 ? errors : NO_ERRORS, lifts };
 }
 
@@ -141,18 +139,18 @@ export async function inspectDeletes(
   changes: readonly Change[],
   unprotected: readonly Target[],
 ): Promise<Inspection> {
-  const doomed = changes.filter(({ action }) => deletes(action));
-  const byLane = new Map<string, Managed>();
-  const doomedWith = (lane: string): Managed =>
-    getOrCreate(byLane, lane, () =>
+  const doomed = changes.filter(isDeleting);
+  const byProvider = new Map<string, Managed>();
+  const doomedWith = (providerKey: string): Managed =>
+    getOrCreate(byProvider, providerKey, () =>
       doomed
-        .filter(({ provider }) => formatProvider(provider) === lane)
+        .filter(({ provider }) => formatProvider(provider) === providerKey)
         .map(({ address, before }) => ({ type: address.type, value: before })),
     );
 
   const protections: Protection[] = [];
   const lifted = new Map<Change, Change>();
-  const inspect = async (change: Change): Promise<void> => {
+  const inspect = async (change: DeletingChange): Promise<void> => {
     const unprotect = unprotected.some((target) => target.resource && targetContains(target, change.address));
     const own = unprotect ? undefined : await preventsDestroy(reader, change);
     const cloud = hasCloudGuards(change) ? await cloudGuards(reader, change, { unprotect, doomedWith }) : undefined;
@@ -162,7 +160,7 @@ export async function inspectDeletes(
     if (reasons.length > 0) protections.push({ change, reasons, errors });
   };
   const mayBeGuarded = (change: Change): boolean =>
-    hasCloudGuards(change) || declarationOf(reader.context, change.address)?.resource.preventDestroy !== undefined;
+    hasCloudGuards(change) || reader.context.graph.declarationOf(change.address)?.resource.preventDestroy !== undefined;
   await settleAll(doomed.filter(mayBeGuarded).map(inspect));
   return {
     changes: lifted.size > 0 ? changes.map((change) => lifted.get(change) ?? change) : changes,

@@ -41,7 +41,7 @@ export function chooseReplacementOrders(plan: Plan): Plan {
   for (const prior of replaced) {
     const { change } = prior;
     const holder = wanted.get(prior) ?? holders.get(prior);
-    if (!change || !holder || !newFirst.has(prior)) continue;
+    if (change?.action !== "delete-then-create" || !holder || !newFirst.has(prior)) continue;
     const newFirstBecause = `${holder.key} holds it, and ${coexisting.get(change)}`;
     reordered.set(change, { ...change, action: "create-then-delete", newFirstBecause });
   }

@@ -1,15 +1,13 @@
 // Between a plan and its saved form.
 import { objectKey } from "../../addresses/instance.js";
 import { fail } from "../../base/diagnostic.js";
-import type { RunContext } from "../../evaluate/context.js";
-import { providerSchema, resourceSchema, untouchedValue } from "../../evaluate/schemas.js";
-import { declarationOf, installedName } from "../../prior/state-index.js";
+import { untouchedValue } from "../../clients/records.js";
+import type { EvalContext } from "../../evaluate/context.js";
 import { parseState, serializeState } from "../../state/format.js";
 import type { CheckResult } from "../../state/state.js";
 import { deepMarks } from "../../values/marks.js";
 import { EPHEMERAL, nullValue, type Value } from "../../values/value.js";
-import { providerNeeds } from "../changes/deletes.js";
-import type { Change, Drift, Plan } from "../plan.js";
+import { tiesOf, type Change, type Drift, type Plan } from "../plan.js";
 import {
   loadPath,
   loadValue,
@@ -37,7 +35,13 @@ function saveChange(change: Change): SavedChange {
     createBeforeDestroy,
     newFirstBecause,
     goesWith,
-    lifts: change.lifts?.map((lift) => ({ ...lift, value: saveValue(lift.value) })),
+    lifts: change.lifts?.map(({ attribute, value, by, needsUpdate, takesContents }) => ({
+      attribute,
+      value: saveValue(value),
+      by,
+      needsUpdate,
+      takesContents,
+    })),
     validated,
     provisioned,
   };
@@ -52,7 +56,7 @@ function saveCheck({ kind, configAddress, status, objects }: CheckResult): Saved
   };
 }
 
-export function toSaved({ catalog, workspace }: RunContext, plan: Plan): SavedPlan {
+export function toSaved({ schemas: { catalog }, builtIns: { workspace } }: EvalContext, plan: Plan): SavedPlan {
   const { mode, timestamp, kept, ephemerals, obsolete, targets, excludes, followState, priorState } = plan;
   return {
     mode,
@@ -66,15 +70,15 @@ export function toSaved({ catalog, workspace }: RunContext, plan: Plan): SavedPl
     ),
     priorState: serializeState(priorState),
     changes: plan.changes.map(saveChange),
-    drift: plan.drift.map(({ schema: { block }, before, after, ...rest }) => ({
-      ...rest,
+    drift: plan.drift.map(({ key, address, deposed, previousAddress, provider, schema: { block }, before, after }) => ({
+      ...{ key, address, deposed, previousAddress, provider },
       before: saveValue(before, block.type),
       after: saveValue(after, block.type),
     })),
-    outputs: plan.outputs.map((output) => ({
-      ...output,
-      before: saveValue(output.before),
-      after: saveValue(output.after),
+    outputs: plan.outputs.map(({ name, action, before, after, beforeSensitive, afterSensitive }) => ({
+      ...{ name, action, beforeSensitive, afterSensitive },
+      before: saveValue(before),
+      after: saveValue(after),
     })),
     checks: plan.checks.map(saveCheck),
     kept,
@@ -92,10 +96,10 @@ export function savedVariables(saved: SavedPlan): Map<string, Value> {
   return new Map(saved.variables.map(([name, value]) => [name, loadValue(value)]));
 }
 
-async function loadSchemas(context: RunContext, saved: SavedPlan): Promise<void> {
+async function loadSchemas(context: EvalContext, saved: SavedPlan): Promise<void> {
   for (const { source, version } of saved.providers) {
-    await providerSchema(context, source);
-    const installed = context.catalog.version(source);
+    await context.schemas.provider(source);
+    const installed = context.schemas.catalog.version(source);
     if (installed === version) continue;
     const detail = `The plan was made with ${source} ${version ?? "unversioned"}, but ${installed ?? "another"} is selected now.`;
     fail("stale-plan", "Saved plan does not fit the providers", `${detail} Make the plan again.`);
@@ -103,16 +107,16 @@ async function loadSchemas(context: RunContext, saved: SavedPlan): Promise<void>
 }
 
 async function loadChange(
-  context: RunContext,
+  context: EvalContext,
   saved: SavedChange,
   prior: Pick<Plan, "priorState" | "priorValues">,
 ): Promise<Change> {
   const { address, deposed, provider, action } = saved;
   const key = objectKey(address, deposed);
-  const schema = await resourceSchema(context, provider.source, address);
+  const schema = await context.schemas.resource(provider.source, address);
   const object = action === "create" || action === "read" ? undefined : prior.priorState.objects.get(key);
   const before = (object && prior.priorValues.get(key)) ?? nullValue(schema.block.type);
-  const declared = declarationOf(context, address);
+  // A file is written only from a plan, so its fields fit its action.
   return {
     ...saved,
     key,
@@ -122,26 +126,23 @@ async function loadChange(
     prior: object,
     replacePaths: saved.replacePaths.map(loadPath),
     lifts: saved.lifts?.map((lift) => ({ ...lift, value: loadValue(lift.value) })),
-    needs: declared ? context.needs.of(declared.node) : [],
-    dependsOn: declared && action !== "read" ? context.needs.stated(declared.node) : [],
-    providerNeeds: action === "read" ? [] : providerNeeds(context, object?.provider ?? provider),
-    range: declared?.resource.range,
-  };
+    ...tiesOf(context.graph, address, action === "read" ? undefined : (object?.provider ?? provider)),
+  } as Change;
 }
 
 /** The context must hold the configuration that the plan was saved with. */
-export async function fromSaved(context: RunContext, saved: SavedPlan): Promise<Plan> {
+export async function fromSaved(context: EvalContext, saved: SavedPlan): Promise<Plan> {
   await loadSchemas(context, saved);
   const priorState = Object.assign(parseState(saved.priorState, "the saved plan's state"), saved.basis);
   const priorValues = new Map<string, Value>();
   for (const [key, object] of priorState.objects) {
-    priorValues.set(key, untouchedValue(context, object, installedName(context.catalog, object.provider.source)));
+    priorValues.set(key, untouchedValue(context, object, context.schemas.catalog.canonical(object.provider.source)));
   }
   const changes: Change[] = [];
   for (const change of saved.changes) changes.push(await loadChange(context, change, { priorState, priorValues }));
   const drift: Drift[] = [];
   for (const one of saved.drift) {
-    const schema = await resourceSchema(context, one.provider.source, one.address);
+    const schema = await context.schemas.resource(one.provider.source, one.address);
     drift.push({
       ...one,
       schema,
@@ -157,7 +158,7 @@ export async function fromSaved(context: RunContext, saved: SavedPlan): Promise<
     variables: savedVariables(saved),
     priorState,
     priorValues,
-    schemas: context.schemas,
+    schemas: context.schemas.loaded,
     changes,
     drift,
     outputs: saved.outputs.map((output) => ({

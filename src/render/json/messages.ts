@@ -8,9 +8,9 @@ import {
 } from "../../addresses/instance.js";
 import type { RunEvent } from "../../apply/events.js";
 import type { Counts } from "../../apply/report.js";
-import type { Failure } from "../../apply/runner.js";
 import { isError, type Diagnostic } from "../../base/diagnostic.js";
 import type { Activity } from "../../clients/events.js";
+import type { Failure } from "../../clients/replies.js";
 import type { Step } from "../../order/graph.js";
 import { isReplace, type Change, type Drift, type Plan, type PlanMode } from "../../plan/plan.js";
 import type { StackOutcome } from "../../stacks/outcome.js";

@@ -1,6 +1,6 @@
 import type { RunEvent } from "../../apply/events.js";
-import type { Failure } from "../../apply/runner.js";
 import { isError } from "../../base/diagnostic.js";
+import type { Failure } from "../../clients/replies.js";
 import { isStep, type Step, type StepGraph } from "../../order/graph.js";
 import { oneLine } from "../text.js";
 

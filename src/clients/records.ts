@@ -1,0 +1,70 @@
+// Between values and the records that state keeps of them.
+import type { InstanceAddress } from "../addresses/instance.js";
+import type { ProviderAddress, ProviderSource } from "../addresses/provider.js";
+import type { EvalContext } from "../evaluate/context.js";
+import type { RemoteObject, ResourceSchema } from "../providers/provider.js";
+import type { StoredObject } from "../state/state.js";
+import { ValueError } from "../values/error.js";
+import { impliedValueFromJson, valueFromJson, valueToJson } from "../values/json.js";
+import { markedPaths, markPaths, unmarkDeep } from "../values/marks.js";
+import { fromPlain } from "../values/plain.js";
+import { markBySchema } from "../values/schema-operations.js";
+import { SENSITIVE, type Path, type Value } from "../values/value.js";
+
+export function withSensitivity(value: Value, paths: readonly Path[], { block }: ResourceSchema): Value {
+  return markBySchema(markPaths(value, paths, SENSITIVE), block);
+}
+
+/** The parts of a record that come from a provider's answer. `value` carries the marks to record. */
+export function recordOf(
+  { value, private: privateData, identity }: RemoteObject,
+  schema: ResourceSchema,
+): Pick<StoredObject, "attributes" | "attributesFlat" | "schemaVersion" | "sensitivePaths" | "private" | "identity"> {
+  return {
+    attributes: valueToJson(unmarkDeep(value), schema.block.type),
+    attributesFlat: undefined,
+    schemaVersion: schema.version,
+    sensitivePaths: markedPaths(value, SENSITIVE),
+    private: privateData,
+    identity,
+  };
+}
+
+/** A record's value without asking its provider. Where the schema does not fit, the types are those of the JSON. */
+export function storedValue(object: StoredObject, schema?: ResourceSchema): Value {
+  const { attributes, attributesFlat = {}, sensitivePaths } = object;
+  if (attributes !== undefined && schema?.version === object.schemaVersion) {
+    try {
+      return withSensitivity(valueFromJson(attributes, schema.block.type), sensitivePaths, schema);
+    } catch (error) {
+      if (!(error instanceof ValueError)) throw error;
+    }
+  }
+  const value = attributes === undefined ? fromPlain(attributesFlat) : impliedValueFromJson(attributes);
+  return schema ? withSensitivity(value, sensitivePaths, schema) : markPaths(value, sensitivePaths, SENSITIVE);
+}
+
+/** The value of a record that no provider is asked about, by its schema if the run has loaded that anyway. */
+export function untouchedValue({ schemas, secrets }: EvalContext, object: StoredObject, source: ProviderSource): Value {
+  const { mode, type } = object.address;
+  const value = storedValue(object, schemas.loaded.get(source)?.resource(mode, type));
+  secrets.learn(value);
+  return value;
+}
+
+/** The first record of an object that was read and not made: a data source's answer, or an import. */
+export function freshRecord(
+  address: InstanceAddress,
+  provider: ProviderAddress,
+  schema: ResourceSchema,
+  object: RemoteObject,
+): StoredObject {
+  return {
+    ...recordOf(object, schema),
+    address,
+    provider,
+    tainted: false,
+    dependencies: [],
+    createBeforeDestroy: false,
+  };
+}

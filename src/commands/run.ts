@@ -1,0 +1,42 @@
+// plan, apply, destroy and refresh.
+import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { fail, messageOf } from "../base/diagnostic.js";
+import { needsApproval } from "../plan/plan.js";
+import type { Applied, ApplyOptions, DestroyOptions, Planned, PlanOptions, RunOptions } from "../run/options.js";
+import { applyPlanned, withFreshPlan, withSavedPlan } from "../run/pipeline.js";
+import type { Request } from "../run/request.js";
+import { savedForm } from "../run/saved-plan.js";
+import { writePrivateFile } from "../state/private-file.js";
+
+export function plan(request: Request<PlanOptions>): Promise<Planned> {
+  return withFreshPlan(request, "plan", async (planned, run) => {
+    if (request.out !== undefined)
+      await writePrivateFile(resolve(request.dir, request.out), savedForm(run, planned.plan));
+    return planned;
+  });
+}
+
+export async function apply(request: Request<ApplyOptions>): Promise<Partial<Applied>> {
+  const { dir, planFile, keepProtected, approve } = request;
+  if (planFile === undefined) {
+    return withFreshPlan(request, "apply", async (planned, run) => {
+      const declined = approve && needsApproval(planned.plan) && !(await approve(planned.plan));
+      return declined ? { ok: false, plan: planned.plan, declined } : applyPlanned(planned, run);
+    });
+  }
+  if (keepProtected)
+    fail("invalid-option", "Invalid option", 'A saved plan is applied whole. Give "keepProtected" to plan.');
+  const content = await readFile(resolve(dir, planFile)).catch((error: unknown) =>
+    fail("unreadable-plan", "Cannot read the saved plan", messageOf(error)),
+  );
+  return withSavedPlan(request, { name: planFile, content }, applyPlanned);
+}
+
+export function destroy(request: Request<DestroyOptions>): Promise<Partial<Applied>> {
+  return apply({ ...request, mode: "destroy" });
+}
+
+export function refresh(request: Request<RunOptions>): Promise<Partial<Applied>> {
+  return withFreshPlan({ ...request, mode: "refresh-only" }, "refresh", applyPlanned);
+}

@@ -1,0 +1,15 @@
+import { loadBackend } from "../backends/registry.js";
+import { systemClock, type Clock } from "../base/clock.js";
+import { openCatalog } from "../install/catalog.js";
+import { systemDisk, type Disk } from "../state/disk.js";
+
+/** All that the engine takes from outside, beside the configuration's files. Keys and lock ids never come from `random`. */
+export type Host = Readonly<{
+  clock: Clock;
+  random: () => number;
+  disk: Disk;
+  openCatalog: typeof openCatalog;
+  loadBackend: typeof loadBackend;
+}>;
+
+export const systemHost: Host = { clock: systemClock, random: Math.random, disk: systemDisk, openCatalog, loadBackend };

@@ -1,0 +1,129 @@
+// The one path through the engine. A direct run, a saved plan and `-all` differ only in where the plan waits.
+import { applyPlan } from "../apply/apply-plan.js";
+import { fail, messageOf, problem, raise, withNext } from "../base/diagnostic.js";
+import { settleAll, throwErrors, throwIfInterrupted } from "../base/errors.js";
+import type { StepGraph } from "../order/graph.js";
+import { describeDropped, orderSteps } from "../order/steps.js";
+import { planChanges } from "../plan/changes/planned-changes.js";
+import type { PlannedOutputs } from "../plan/changes/planned-values.js";
+import type { Plan, PlanMode } from "../plan/plan.js";
+import { review } from "../plan/review/review.js";
+import { fromSaved } from "../plan/saved/convert.js";
+import { readPrior } from "../prior/reader.js";
+import { formatTarget } from "../prior/selection.js";
+import { logDeletes } from "./deleted-log.js";
+import type { Access } from "./open-state.js";
+import type { Applied, Planned } from "./options.js";
+import { loadNeeded, prepareNeeded } from "./prepare.js";
+import type { Request } from "./request.js";
+import { isSystemError } from "./result.js";
+import { withRun, type Run } from "./run.js";
+import { openSavedPlan, refuseOtherRequest, type PlanFile } from "./saved-plan.js";
+import { ensureProviders } from "./self-init.js";
+import { openStack } from "./stack.js";
+
+/** `refresh` is the command of that name. The plan that is made to `explain` is never applied. */
+export type Purpose = "plan" | "apply" | "refresh" | "explain";
+
+export type PlanRequest = Request & Readonly<{ plannedOutputs?: PlannedOutputs }>;
+
+const NO_STEPS: StepGraph = { nodes: [], edges: [], dropped: [] };
+
+function accessFor(mode: PlanMode, applies: boolean): Access {
+  const config = mode === "destroy" ? "needed" : "whole";
+  return applies ? { config, state: "write", operation: "apply" } : { config, state: "lock", operation: "plan" };
+}
+
+function ordered({ diagnostics, onEvent }: Request, plan: Plan, saved: boolean): Planned {
+  const graph = orderSteps(plan);
+  diagnostics.addAll(describeDropped(graph));
+  onEvent({ type: "planned", plan, graph, saved, warnings: [...diagnostics.all] });
+  return { plan, graph };
+}
+
+/** Emits the plan, even one that failed part-way, and then throws its errors. */
+async function makePlan(run: Run, request: PlanRequest, purpose: Purpose): Promise<Planned> {
+  const { context, pool, session, remoteStates } = run;
+  const { mode, followState, signal } = request;
+  const reader = readPrior(context, pool, session.state, { ...request, destroys: mode === "destroy" });
+  const { errors: found, ...changes } = await planChanges(reader, {
+    ...request,
+    mode: purpose === "refresh" ? purpose : mode,
+  });
+  throwIfInterrupted(signal);
+
+  const drafted: Plan = {
+    ...changes,
+    ...{ mode, followState, config: context.config, kept: [], errored: false },
+    timestamp: context.functions.planTimestamp,
+    targets: request.targets.map(formatTarget),
+    excludes: request.excludes.map(formatTarget),
+    variables: await context.variables.known(context.graph.root.module),
+    remoteSecrets: await remoteStates.secretsIn(changes, reader.state),
+  };
+  const { plan, errors } =
+    found.length > 0
+      ? { plan: drafted, errors: found }
+      : await review(reader, drafted, { ...request, onlyExplains: purpose === "explain" });
+  if (errors.length > 0 && plan.changes.some(({ action }) => action !== "no-op")) {
+    request.onEvent({ type: "planned", plan: { ...plan, errored: true }, graph: NO_STEPS, saved: false, warnings: [] });
+  }
+  throwErrors(errors);
+  return ordered(request, plan, false);
+}
+
+type Then<T> = (planned: Planned, run: Run) => T | Promise<T>;
+
+/** Makes a plan, and runs `then` while the state is still locked and the providers still run. */
+export async function withFreshPlan<T>(request: PlanRequest, purpose: Purpose, then: Then<T>): Promise<T> {
+  const access = accessFor(request.mode, purpose === "apply" || purpose === "refresh");
+  const stack = access.config === "needed" ? await loadNeeded(request) : openStack(request);
+  if (request.mode === "normal" && !stack.config.exists) {
+    const missing = problem("no-configuration", "No configuration files", "There is no .tf file here.");
+    raise(withNext(missing, "To delete all that state holds", "destroy"));
+  }
+  return withRun(stack, access, undefined, async (run) => {
+    if (access.config === "needed") await prepareNeeded(run, run.session.state);
+    return then(await makePlan(run, request, purpose), run);
+  });
+}
+
+/** The same for a plan that was saved, which must still fit the state. */
+export function withSavedPlan<T>(request: Request, file: PlanFile, then: Then<T>): Promise<T> {
+  const current = openStack(request);
+  const { saved, stack } = openSavedPlan(current, file);
+  refuseOtherRequest(current, saved);
+  const access = accessFor(saved.mode, true);
+  return withRun(stack, access, saved, async (run) => {
+    const { context, session } = run;
+    const { lineage, serial } = session.state;
+    if (lineage !== saved.basis.lineage || serial !== saved.basis.serial) {
+      const detail = "The state has changed since the plan was made, or is another one. Make the plan again.";
+      fail("stale-plan", "Saved plan is stale", detail);
+    }
+    if (access.config === "needed")
+      await ensureProviders(
+        stack,
+        context.schemas.catalog,
+        saved.providers.map(({ source }) => source),
+      );
+    const plan = await fromSaved(context, saved);
+    // The plan holds no ephemeral variable. One that is missing must stop the run now, not half-way.
+    const variables = access.config === "needed" ? [] : [...context.graph.root.module.variables.values()];
+    await settleAll(variables.map((variable) => context.variables.value(variable)));
+    return then(ordered(request, plan, true), run);
+  });
+}
+
+export async function applyPlanned({ plan, graph }: Planned, run: Run): Promise<Partial<Applied & { ok: boolean }>> {
+  const { stack, session } = run;
+  const { onEvent: emit, parallelism, diagnostics } = stack.request;
+  const { lineage, serial } = session.state;
+  const report = await applyPlan(plan, graph, { ...run, emit, parallelism });
+  await logDeletes(stack, { lineage, serial }, report.results).catch((error: unknown) => {
+    if (!isSystemError(error)) throw error;
+    diagnostics.warn("history-not-written", "The deletes were not added to the history", messageOf(error));
+  });
+  const ok = !report.interrupted && report.results.every(({ status }) => status === "done");
+  return { ok, plan, report, outputs: session.state.outputs };
+}
