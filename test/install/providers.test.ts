@@ -209,10 +209,7 @@ test("the state decides the registry of a fresh checkout, and its providers are 
   });
   const env = engineEnv(dir);
   expect(await errorsOf(init({ dir, env }))).toEqual([]);
-  await installMissing({ dir, env }, [
-    "registry.opentofu.org/hashicorp/null",
-    "registry.opentofu.org/-/random",
-  ]);
+  await installMissing({ dir, env }, ["registry.opentofu.org/hashicorp/null", "registry.opentofu.org/-/random"]);
   const expected = ["null", "random", "time"].map((type) => `registry.terraform.io/hashicorp/${type}`);
   expect([...(await providerSelections({ dir, env })).selections!.keys()]).toEqual(expected);
 });

@@ -40,7 +40,7 @@ async function run(key: string, script: string[], unproved?: string) {
   const context = { secrets: new Secrets(), diagnostics: new Diagnostics() };
   const applying = {
     context,
- clients: { meta: async () => undefined },
+    clients: { meta: async () => undefined },
     session: { state, record: (edit) => applyEdit(state, edit) },
     deposed: new Map(),
     created: new Set(),

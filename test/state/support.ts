@@ -59,7 +59,8 @@ export function scratch(files: Record<string, string> = {}, extraEnv: Record<str
         resolve({ code: error ? Number(error.code ?? -1) : 0, stdout, output: stdout + stderr }),
       ),
     );
-  const stack = (options: Partial<StackOptions> = {}, diagnostics?: Diagnostics) => openStack(toRequest({ dir, env, ...options }, diagnostics));
+  const stack = (options: Partial<StackOptions> = {}, diagnostics?: Diagnostics) =>
+    openStack(toRequest({ dir, env, ...options }, diagnostics));
   return {
     dir,
     env,
@@ -78,7 +79,11 @@ export function scratch(files: Record<string, string> = {}, extraEnv: Record<str
     async session(options: Partial<StackOptions> & Partial<Parameters<typeof openSession>[1]> = {}) {
       const diagnostics = new Diagnostics();
       const { config = "whole", state = "write", operation = "apply", ...rest } = options;
- const session = await openSession(stack(options, diagnostics), { config, state, operation }, { retryForMs: 0, ...rest });
+      const session = await openSession(
+        stack(options, diagnostics),
+        { config, state, operation },
+        { retryForMs: 0, ...rest },
+      );
       onTestFinished(async () => void (await session.close()));
       return Object.assign(session, { warnings: diagnostics.all });
     },
