@@ -30,8 +30,8 @@ export type Query = Readonly<{ finds: string }> &
         kind: "data";
         dataSource: string;
         arguments: Arguments;
-        /** An argument that takes each result of a look-up in turn. */
-        forEach?: Readonly<{ argument: string; of: Lookup }>;
+        /** An argument that takes in turn the last segment of the id of each object that another query finds. */
+        forEach?: Readonly<{ argument: string; of: Query }>;
         results: AttributePath;
         /** Gives nothing for an item that is part of another object, or the platform's own. */
         sight: (item: Value) => Sighting | undefined;

@@ -1,7 +1,7 @@
 // How Kubernetes objects outside state are found, and which of them may be swept. A tag is a label.
 import type { Value } from "../../values/value.js";
-import { textAt, textMapAt, textsAt, valuesAt } from "../attributes.js";
-import type { Lookup, Types } from "../cloud.js";
+import { textAt, textMapAt, textsAt, textsOf, valuesAt } from "../attributes.js";
+import type { Types } from "../cloud.js";
 import type { Leftovers, Query, Sighting, Tags, Trail } from "../leftovers.js";
 
 type Kind = Readonly<{ apiVersion: string; kind: string; type: string; isNamespaced: boolean }>;
@@ -72,7 +72,15 @@ function isPart({ kind }: Kind, item: Value): boolean {
   );
 }
 
-const NAMESPACES: Lookup = { dataSource: "kubernetes_all_namespaces", arguments: {}, results: "namespaces" };
+/** The data source lists one namespace at a time. */
+const NAMESPACES: Query = {
+  kind: "data",
+  finds: "namespaces",
+  dataSource: "kubernetes_all_namespaces",
+  arguments: {},
+  results: "namespaces",
+  sight: (item) => textsOf([item]).map((id) => ({ types: [], id }))[0],
+};
 
 function objects(
   kind: Kind,

@@ -2,7 +2,7 @@
 import type { ProviderAddress } from "../../addresses/provider.js";
 import { errorsOf } from "../../base/errors.js";
 import { getOrCreate } from "../../base/maps.js";
-import { lookUp, readDataSource, type Answer } from "../../clients/lookup.js";
+import { lookUp, readDataSource } from "../../clients/lookup.js";
 import { textAt, textsOf, valuesAt } from "../../clouds/attributes.js";
 import type { Lookup } from "../../clouds/cloud.js";
 import type { Leftovers, Query, Sighting } from "../../clouds/leftovers.js";
@@ -59,7 +59,7 @@ const sightingKey = ({ types, id, importId, identity }: Sighting): string =>
 export class Finder {
   readonly table: Leftovers;
   private readonly examined = new Map<string, Promise<Examined>>();
-  private readonly lookedUp = new Map<Lookup, Promise<Answer<readonly string[]>>>();
+  private readonly outer = new Map<Query, Promise<Sightings>>();
   /** What went unanswered once is not asked again, so that a service that is out of reach costs one wait. */
   private readonly silent = new Set<string>();
   private lastRetry: Promise<unknown> = Promise.resolve();
@@ -93,11 +93,10 @@ export class Finder {
     });
   }
 
-  lookUp(lookup: Lookup): Promise<Answer<readonly string[]>> {
-    return getOrCreate(this.lookedUp, lookup, async () => {
-      const answer = await this.ask(lookup.dataSource, (provider) => lookUp(provider, lookup, nullValue()));
-      return answer.error === undefined ? { found: textsOf(answer.found) } : answer;
-    });
+  /** The first result of a look-up that is about no object. */
+  async lookUp(lookup: Lookup): Promise<string | undefined> {
+    const { found } = await this.ask(lookup.dataSource, (provider) => lookUp(provider, lookup, nullValue()));
+    return textsOf(found)[0];
   }
 
   /** Gives up after the time limit. */
@@ -141,10 +140,10 @@ export class Finder {
   private async readEach(query: DataQuery): Promise<Sightings> {
     const { forEach } = query;
     if (!forEach) return this.readData(query, {});
-    const { found, error } = await this.lookUp(forEach.of);
-    if (error !== undefined) return missed({ error });
-    const parts = await Promise.all(found.map((each) => this.readData(query, { [forEach.argument]: each })));
-    return { objects: parts.flatMap(({ objects }) => objects), miss: parts.find(({ miss }) => miss)?.miss };
+    const outer = await getOrCreate(this.outer, forEach.of, () => this.run(forEach.of));
+    const names = outer.objects.map(({ id }) => id.slice(id.lastIndexOf("/") + 1));
+    const parts = await Promise.all(names.map((name) => this.readData(query, { [forEach.argument]: name })));
+    return { objects: parts.flatMap(({ objects }) => objects), miss: [outer, ...parts].find(({ miss }) => miss)?.miss };
   }
 
   private async readData(query: DataQuery, more: object): Promise<Sightings> {

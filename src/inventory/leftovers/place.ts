@@ -16,7 +16,7 @@ export async function placeOf(finder: Finder): Promise<Tags | undefined> {
     return [name, found && attributes.flatMap((path) => textsAt(found, path))[0]] as const;
   });
   const others = Object.entries(finder.table.place ?? {}).map(
-    async ([name, lookup]) => [name, (await finder.lookUp(lookup)).found?.[0]] as const,
+    async ([name, lookup]) => [name, await finder.lookUp(lookup)] as const,
   );
   const parts = await Promise.all([...dimensions, ...others]);
   const known = parts.flatMap(([name, value]) => (value === undefined ? [] : [[name, value] as const]));
@@ -25,7 +25,7 @@ export async function placeOf(finder: Finder): Promise<Tags | undefined> {
 
 export async function callerOf(finder: Finder): Promise<string | undefined> {
   const { caller } = finder.table;
-  return caller && (await finder.lookUp(caller)).found?.[0];
+  return caller && (await finder.lookUp(caller));
 }
 
 export const describePlace = (place: Tags): string =>

@@ -131,11 +131,15 @@ function madeBy(type: string, planned: Value, { subscription }: Tags): Sighting 
   };
 }
 
-const resources = (given: Readonly<Record<string, unknown>>): Query => ({
+const GROUPS: Query = { kind: "list", finds: GROUP, arguments: {} };
+
+/** The data source lists one group at a time. */
+const resources = (given: Readonly<{ resource_group_name: string } | { required_tags: Tags }>): Query => ({
   kind: "data",
   finds: "every type that Resource Manager lists",
   dataSource: "azurerm_resources",
   arguments: given,
+  forEach: "required_tags" in given ? { argument: "resource_group_name", of: GROUPS } : undefined,
   results: "resources",
   sight(item) {
     const id = textAt(item, "id") ?? "";
@@ -196,7 +200,7 @@ const always = (): boolean => true;
 export const AZURE_LEFTOVERS: Leftovers = {
   types: [GROUP, ...ALL_KINDS.flatMap(({ types }) => types)],
   tagsOf: (value) => textMapAt(value, "tags"),
-  byTags: (tags) => [resources({ required_tags: tags }), { kind: "list", finds: GROUP, arguments: {} }],
+  byTags: (tags) => [resources({ required_tags: tags }), GROUPS],
   trails: TRAILS,
   again: { reads: ["id"], locate },
   madeBy,
