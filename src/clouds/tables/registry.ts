@@ -23,9 +23,11 @@ export const CLOUDS: readonly Cloud[] = [
   stateOnly,
 ];
 
-const byProvider = new Map(CLOUDS.flatMap((cloud) => cloud.providers.map((name) => [name, cloud] as const)));
+export const CLOUD_BY_PROVIDER = new Map(
+  CLOUDS.flatMap((cloud) => cloud.providers.map((name) => [name, cloud] as const)),
+);
 
 /** Goes by the provider's name alone, so that a fork or a private mirror is known too. */
 export function cloudOf(source: ProviderSource): Cloud | undefined {
-  return byProvider.get(providerType(source));
+  return CLOUD_BY_PROVIDER.get(providerType(source));
 }
