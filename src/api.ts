@@ -15,6 +15,7 @@ import type { ProviderList } from "./commands/setup/providers.js";
 import type { InitAllOptions, InitAllResult } from "./commands/stacks/init.js";
 import type { ListStacksOptions, StackList } from "./commands/stacks/list.js";
 import type { AllResult, ApplyAllOptions, PlanAllOptions } from "./commands/stacks/run.js";
+import type { DismissCreatesOptions } from "./commands/state/dismiss.js";
 import type { ForceUnlockOptions } from "./commands/state/force-unlock.js";
 import type { ImportOptions } from "./commands/state/import.js";
 import type { ListStateOptions } from "./commands/state/list.js";
@@ -237,6 +238,11 @@ export const moveState: Command<MoveStateOptions, { moves: Rename[] }> = command
   "moveState",
   { from: TEXT, to: TEXT, dryRun: "boolean" },
   () => import("./commands/state/move.js"),
+);
+export const dismissCreates: Command<DismissCreatesOptions, { dismissed: string[] }> = command(
+  "dismissCreates",
+  { addresses: "strings", all: "boolean" },
+  () => import("./commands/state/dismiss.js"),
 );
 export const removeState: Command<RemoveStateOptions, { removed: string[] }> = command(
   "removeState",

@@ -15,6 +15,7 @@ export type { AllResult, ApplyAllOptions, PlanAllOptions } from "./commands/stac
 export {
   applyAll,
   deleteWorkspace,
+  dismissCreates,
   forceUnlock,
   format,
   formatText,

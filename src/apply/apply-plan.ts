@@ -4,16 +4,18 @@ import { throwIfInterrupted } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { listSome } from "../base/wording.js";
 import { leftOutside } from "../clouds/rules/knowledge.js";
-import { isStep, type StepGraph } from "../order/graph.js";
+import { isStep, type Step, type StepGraph } from "../order/graph.js";
 import { keyOfId } from "../plan/holders.js";
 import type { Change, Plan } from "../plan/plan.js";
 import { ApplyState, type ApplyTools } from "./apply-state.js";
 import { countResults, rootCauses } from "./causes.js";
 import { conclude } from "./conclusion.js";
+import { mayLeaveObject, plannedCreate } from "./planned-create.js";
 import { preflight } from "./preflight.js";
 import type { RunReport } from "./report.js";
 import type { StepResult } from "./runner.js";
 import { runSteps } from "./scheduling/scheduler.js";
+import type { Upcoming } from "./scheduling/upcoming.js";
 import { ProviderStepRunner } from "./step-runner.js";
 
 function warnOfLeftovers({ context }: ApplyState, results: readonly StepResult[]): void {
@@ -44,9 +46,15 @@ export async function applyPlan(plan: Plan, order: StepGraph, tools: ApplyTools)
   await session.verify();
   session.replace(plan.priorState.clone());
 
+  const isUnsent = (step: Step): boolean => mayLeaveObject(step) && !applying.sent.has(step.change.key);
+  const onStart = (upcoming: Upcoming): void =>
+    session.foresee((count) =>
+      upcoming(count, isUnsent).map(({ change }) => plannedCreate(change, change.after, context.secrets)),
+    );
   const signal = AbortSignal.any([interrupt, session.broken]);
   const options = { parallelism, retryForMs: policy.retryForMs, signal, emit, keyOfId: keyOfId(plan), clock, random };
-  const { results, graph } = await runSteps(order, new ProviderStepRunner(applying), options);
+  const { results, graph } = await runSteps(order, new ProviderStepRunner(applying), { ...options, onStart });
+  session.foresee(undefined);
 
   context.diagnostics.addAll(await conclude(applying, results));
   warnOfLeftovers(applying, results);

@@ -60,6 +60,8 @@ export class ApplyState {
   readonly deposed = new Map<string, string>();
   /** What identifies each object that this run created, where that is known to be unique. */
   readonly created = new Set<string>();
+  /** The keys of the changes whose create has begun. */
+  readonly sent = new Set<string>();
   readonly #after = new Map<string, Promise<ProviderClient>>();
   #applied: AppliedValues | undefined;
   #changes: Map<string, Change> | undefined;

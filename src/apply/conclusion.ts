@@ -6,8 +6,8 @@ import { checkPostconditions, checkPreconditions } from "../evaluate/resource-in
 import { creates, type OutputChange, type Plan } from "../plan/plan.js";
 import type { ConfigNode } from "../references/graph.js";
 import type { CheckResult, State } from "../state/state.js";
+import { storable } from "../state/storable.js";
 import { isWhollyKnown, unknownAsNull } from "../values/inspect.js";
-import { unmarkDeep } from "../values/marks.js";
 import type { Value } from "../values/value.js";
 import { UNFINISHED } from "./applied-resources.js";
 import type { ApplyState } from "./apply-state.js";
@@ -24,7 +24,7 @@ function setOutput(
   value: Value,
 ): void {
   if (value.kind === "null") state.outputs.delete(name);
-  else state.outputs.set(name, { ...state.outputs.get(name), value: unknownAsNull(unmarkDeep(value)), sensitive });
+  else state.outputs.set(name, { ...state.outputs.get(name), value: unknownAsNull(storable(value)), sensitive });
 }
 
 /** An output stays as long as all that it tells of does, since other stacks may need it for their own teardown. */

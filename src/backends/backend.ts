@@ -1,3 +1,4 @@
+import type { Diagnostic } from "../base/diagnostic.js";
 import type { Stamp } from "../state/state.js";
 
 /** What the stock engines record about a lock, under their field names. */
@@ -21,6 +22,8 @@ export type LockAttempt =
 export interface StateStore {
   /** Where the state is, without credentials: for messages, and to tie a journal to it. */
   readonly location: string;
+  /** What went wrong beside a write that succeeded. */
+  readonly warnings?: readonly Diagnostic[];
   /** Undefined when there is no state yet. */
   read(): Promise<Buffer | undefined>;
   /** `stamp` repeats what an encrypted `content` hides. */
@@ -29,7 +32,7 @@ export interface StateStore {
   backUp?(content: Buffer): Promise<void>;
   /** A cheap proof that nobody else has written since this store last read or wrote. Without it, state is read again. */
   isUntouched?(): Promise<boolean>;
-  /** One try, without waiting. A store that is set up without locking answers `locked`. */
+  /** One try, without waiting, also after the lock was lost. A store that is set up without locking answers `locked`. */
   lock(info: LockInfo): Promise<LockAttempt>;
   /** Whether the lock that this store took is still its own. */
   holdsLock(): Promise<boolean>;

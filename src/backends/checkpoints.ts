@@ -1,39 +1,29 @@
 import type { Clock } from "../base/clock.js";
-import { DiagnosticError, messageOf, problem, warning, type Diagnostic } from "../base/diagnostic.js";
-import type { Cipher } from "../state/cipher.js";
-import type { Disk } from "../state/disk.js";
-import { encodeState } from "../state/format.js";
-import { addToHistory, encryptHistory } from "../state/history.js";
+import { messageOf, problem, warning, type Diagnostic } from "../base/diagnostic.js";
+import { decodeState, encodeState } from "../state/format.js";
+import { addToHistory, type HistoryPlace } from "../state/history.js";
 import { hashOf, type JournalRecord } from "../state/journal-format.js";
-import type { Stamp, State } from "../state/state.js";
+import { digestOf } from "../state/sameness.js";
+import type { State } from "../state/state.js";
 import type { StateStore } from "./backend.js";
-import { openSnapshot, type Snapshot } from "./snapshot.js";
+import { StateTakenError } from "./session/held-lock.js";
+import type { Snapshot } from "./snapshot.js";
 
-/** Another run has the lock or has written, so no write may follow, however long we wait. */
-export class StateTakenError extends DiagnosticError {}
+export type CheckpointPlace = HistoryPlace & Readonly<{ store: StateStore; backend: string; clock: Clock }>;
 
-export type CheckpointPlace = Readonly<{
-  store: StateStore;
-  cipher: Cipher;
-  clock: Clock;
-  disk: Disk;
-  dataDir: string;
-  workspace: string;
-  locked: boolean;
-}>;
+/** A state to write, which nothing changes afterwards. `stored` is called once the backend is known to have it. */
+export type Draft = Readonly<{ state: State; stored: () => void }>;
+
+type Attempt = Draft & Readonly<{ hash: string }>;
 
 /** Writes whole states to the store, each only over the one that this run last read or wrote. */
 export class Checkpoints {
   readonly warnings: Diagnostic[] = [];
-  lockLost = false;
-  /** How long the last write kept the process busy. */
-  costMs = 0;
   /** What the store holds. */
-  private saved: Stamp | undefined;
-  private savedKeys: readonly string[];
+  private saved: State | undefined;
   private savedHash: string | undefined;
   /** Writes that failed, and yet may have arrived. */
-  private readonly doubtful = new Set<string>();
+  private doubtful: Attempt[] = [];
   /** The state before this run, until it has been backed up. */
   private previous: Snapshot | undefined;
   private inHistory = false;
@@ -41,10 +31,10 @@ export class Checkpoints {
   constructor(
     private readonly place: CheckpointPlace,
     snapshot: Snapshot | undefined,
+    private readonly note: (record: JournalRecord) => void,
   ) {
     this.previous = snapshot;
-    this.saved = snapshot && { lineage: snapshot.state.lineage, serial: snapshot.state.serial };
-    this.savedKeys = [...(snapshot?.state.objects.keys() ?? [])];
+    this.saved = snapshot?.state;
   }
 
   get serial(): number {
@@ -55,69 +45,83 @@ export class Checkpoints {
     return (this.savedHash ??= hashOf(this.previous?.plain));
   }
 
-  /** Throws a `StateTakenError` when the state is no longer this run's to write. */
-  async verify(): Promise<void> {
-    const { store, cipher, locked } = this.place;
-    if (locked && !(await store.holdsLock())) {
-      this.lockLost = true;
-      const detail = `The lock on ${store.location} was released or taken by someone else during this run.`;
-      throw new StateTakenError([problem("state-lock-lost", "The state lock was lost", detail)]);
-    }
-    if (await store.isUntouched?.()) return;
+  /** The states that the store may hold, if nobody else has written. */
+  get possible(): State[] {
+    return [...(this.saved ? [this.saved] : []), ...this.doubtful.map(({ state }) => state)];
+  }
+
+  /** Throws a `StateTakenError` when someone else has written. Gives how long it kept the process busy. */
+  async verify(): Promise<number> {
+    const { store, clock } = this.place;
+    if (await store.isUntouched?.()) return 0;
     const stored = await store.read();
+    const start = clock.now();
     // Writing where nothing is left overwrites nobody's work.
-    if (!stored?.length) return;
-    const hash = hashOf(cipher.open(stored, store.location).plain);
-    if (hash === this.hash || this.doubtful.has(hash)) return;
+    if (stored?.length) this.recognise(stored);
+    return clock.now() - start;
+  }
+
+  /** One try, after `verify`. `take` gives the state at the last moment. Gives how long it kept the process busy. */
+  async write(take: () => Draft): Promise<number> {
+    const { store, cipher, clock } = this.place;
+    await this.keepPrevious();
+    const start = clock.now();
+    const draft = take();
+    const { lineage, serial } = draft.state;
+    const plain = encodeState(draft.state);
+    const attempt = { ...draft, hash: hashOf(plain) };
+    this.note({ kind: "checkpoint", serial, hash: attempt.hash });
+    this.doubtful.push(attempt);
+    const written = store.write(cipher.seal(plain, { lineage, serial }), { lineage, serial });
+    const costMs = clock.now() - start;
+    try {
+      await written;
+      this.accept(attempt);
+    } catch (error) {
+      // Only the answer may have been lost.
+      await Promise.allSettled([this.verify()]);
+      if (this.saved !== attempt.state) throw error;
+    }
+    return costMs;
+  }
+
+  private accept(attempt: Attempt): void {
+    // The record speaks of the last checkpoint only.
+    if (attempt === this.doubtful.at(-1)) this.note({ kind: "saved" });
+    this.doubtful = [];
+    this.saved = attempt.state;
+    this.savedHash = attempt.hash;
+    attempt.stored();
+  }
+
+  private recognise(stored: Buffer): void {
+    const { store, cipher } = this.place;
+    const { plain } = cipher.open(stored, store.location);
+    const hash = hashOf(plain);
+    if (hash === this.hash) return;
+    const exact = this.doubtful.findLast((attempt) => attempt.hash === hash);
+    if (exact) return this.accept(exact);
     // Other bytes alone prove nothing, since some servers lay the JSON out anew.
-    const difference = this.differenceIn(openSnapshot(stored, cipher, store.location).state);
+    const found = decodeState(plain, store.location);
+    const candidates = this.doubtful.filter(({ state }) => !differenceBetween(state, found));
+    const digest = candidates.length > 0 && digestOf(found);
+    const own = candidates.findLast(({ state }) => digestOf(state) === digest);
+    if (own) return this.accept(own);
+    const difference = differenceBetween(this.saved, found);
     if (!difference) return;
     const detail = `Someone else wrote ${store.location} during this run: ${difference}.`;
     throw new StateTakenError([problem("state-changed", "The state was changed by another run", detail)]);
   }
 
-  /** One try. `take` gives the state at the last moment, and `note` journals the checkpoint. */
-  async write(take: () => { state: State; serial: number }, note: (record: JournalRecord) => void): Promise<void> {
-    const { store, cipher, clock } = this.place;
-    await this.verify();
-    await this.keepPrevious();
-    const start = clock.now();
-    const { state, serial } = take();
-    const stamp = { lineage: state.lineage, serial };
-    const plain = encodeState(state, stamp);
-    const hash = hashOf(plain);
-    const keys = [...state.objects.keys()];
-    const sealed = cipher.seal(plain, stamp);
-    this.costMs = clock.now() - start;
-    note({ kind: "checkpoint", serial, hash });
-    this.doubtful.add(hash);
-    await store.write(sealed, stamp);
-    note({ kind: "saved" });
-    this.doubtful.clear();
-    this.saved = stamp;
-    this.savedKeys = keys;
-    this.savedHash = hash;
-  }
-
-  private differenceIn({ lineage, serial, objects }: State): string | undefined {
-    const { saved, savedKeys } = this;
-    if (!saved) return `it had no state, and now has one of serial ${serial}`;
-    if (lineage !== saved.lineage) return "it has another lineage";
-    if (serial !== saved.serial) return `it has serial ${serial}, not ${saved.serial}`;
-    const isSame = objects.size === savedKeys.length && savedKeys.every((key) => objects.has(key));
-    return isSame ? undefined : "it has other objects under the same serial";
-  }
-
   private async keepPrevious(): Promise<void> {
     if (!this.previous) return;
-    const { store, cipher } = this.place;
-    const { stored, plain, outdated } = this.previous;
-    const copy = outdated && cipher.encrypts ? cipher.seal(plain, this.saved) : stored;
+    const { store, cipher, backend } = this.place;
+    const { state, stored, plain, outdated } = this.previous;
+    const copy = outdated && cipher.encrypts ? cipher.seal(plain, state) : stored;
     if (!this.inHistory) {
       this.inHistory = true;
       try {
-        if (cipher.encrypts) await encryptHistory(this.place);
-        await addToHistory(this.place, copy, this.serial);
+        await addToHistory(this.place, state, backend === "local" || cipher.encrypts ? copy : undefined);
       } catch (error) {
         this.warnings.push(
           warning("history-not-written", "The earlier state was not added to the history", messageOf(error)),
@@ -129,4 +133,12 @@ export class Checkpoints {
     this.savedHash = this.hash;
     this.previous = undefined;
   }
+}
+
+function differenceBetween(ours: State | undefined, { lineage, serial, objects }: State): string | undefined {
+  if (!ours) return `it had no state, and now has one of serial ${serial}`;
+  if (lineage !== ours.lineage) return "it has another lineage";
+  if (serial !== ours.serial) return `it has serial ${serial}, not ${ours.serial}`;
+  const isSame = objects.size === ours.objects.size && [...ours.objects.keys()].every((key) => objects.has(key));
+  return isSame ? undefined : "it has other objects under the same serial";
 }

@@ -3,29 +3,37 @@ import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { objectKey } from "../addresses/instance.js";
 import { systemClock, type Clock } from "../base/clock.js";
 import { DiagnosticError, messageOf, problem, type Diagnostic } from "../base/diagnostic.js";
+import { throwIfInterrupted } from "../base/errors.js";
+import { Accounts } from "../state/accounts.js";
 import type { Cipher } from "../state/cipher.js";
 import { systemDisk, type Disk } from "../state/disk.js";
 import { applyEdit, editBetween, type Intent, type StateEdit } from "../state/edit.js";
-import { encodeState } from "../state/format.js";
 import type { JournalOwner, JournalRecord } from "../state/journal-format.js";
-import { Journal, retireJournal } from "../state/journal.js";
-import { recover, type SpentJournal } from "../state/recovery.js";
+import { Journal, newRunName, retireJournal } from "../state/journal.js";
+import { recover, type Recovery } from "../state/recovery.js";
+import type { IsStateOnly } from "../state/replay.js";
 import { State } from "../state/state.js";
+import {
+  addCreates,
+  copyCreates,
+  makesObjectAt,
+  runOf,
+  unknownCreates,
+  unknownOutcome,
+  type PlannedCreate,
+  type UnknownCreate,
+} from "../state/unknown-creates.js";
 import type { StateStore } from "./backend.js";
-import { Checkpoints, StateTakenError } from "./checkpoints.js";
-import { acquireLock, pause, releaseLock } from "./lock.js";
+import { Checkpoints, type Draft } from "./checkpoints.js";
 import { rescueState } from "./rescue.js";
 import type { StateSession } from "./session.js";
+import { CreateList, type Foresight, type ListedCreate } from "./session/create-list.js";
+import { HeldLock, StateTakenError } from "./session/held-lock.js";
+import { Saver, type Urgency } from "./session/saver.js";
 import { readSnapshot, type Snapshot } from "./snapshot.js";
 
-const CHECKPOINT_DELAY_MS = 2000;
-/** Waiting this many times as long as a checkpoint took keeps their total cost a fixed share of the run. */
-const REST_PER_COST = 10;
-const DEFAULT_RETRY_MS = 5 * 60_000;
-/** Whoever sent the interrupt may soon send a kill. */
-const RETRY_AFTER_INTERRUPT_MS = 5000;
-const FIRST_RETRY_WAIT_MS = 250;
-const LONGEST_RETRY_WAIT_MS = 8000;
+/** A plan may hold the lock for a moment after someone has released ours. */
+const RELOCK_WAIT_MS = 5000;
 
 export type SessionOptions = Readonly<{
   store: StateStore;
@@ -40,6 +48,9 @@ export type SessionOptions = Readonly<{
   clock?: Clock;
   /** For the journal, the history and the rescue file. */
   disk?: Disk;
+  isStateOnly?: IsStateOnly;
+  /** Set when the caller names the creates of unknown outcome itself, as a destroy does at its end. */
+  quietOnCreates?: boolean;
   readOnly?: boolean;
   /** Makes `replace` write even a state that did not change. */
   alwaysWrite?: boolean;
@@ -66,74 +77,104 @@ function locationInJournal({ backend, store, dir, dataDir }: SessionOptions): st
   return isRelative ? relative(dirname(dataDir), resolve(dir, store.location)) : store.location;
 }
 
+type Opened = Readonly<{
+  lock: HeldLock | undefined;
+  snapshot: Snapshot | undefined;
+  state: State;
+  recovery: Recovery;
+}>;
+
+/** A run without the lock may be reading what a live run has listed, so it names only those of runs known to be dead. */
+function createsToName({ lock, state, recovery }: Opened, readOnly = false): UnknownCreate[] {
+  return unknownCreates(state).filter((create) => {
+    const run = recovery.runs.get(runOf(create));
+    return run ? run === "dead" : lock !== undefined || !readOnly;
+  });
+}
+
 export class JournalledSession implements StateSession {
   state: State;
   readonly exists: boolean;
   readonly location: string;
+  readonly recovery: Recovery;
   private readonly stopper = new AbortController();
   readonly broken = this.stopper.signal;
   private readonly problems: Diagnostic[] = [];
+  private readonly run = newRunName();
+  private readonly lock: HeldLock | undefined;
   private readonly checkpoints: Checkpoints;
+  private readonly saver: Saver;
+  private readonly accounts: Accounts;
+  private readonly creates = new CreateList(this.run, (address) => this.state.objects.has(address));
+  private readonly openCreates = new Map<number, ListedCreate | undefined>();
+  /** Creates that wait for the backend to list them. */
+  private waiting: (() => void)[] = [];
   /** Whether the stored form is due to be written even without a change. */
   private rewrite: boolean;
 
   private journal: Journal | undefined;
   private journalFailed = false;
-  /** Kept for their creates of unknown outcome, until a run that changes state has named them. */
-  private earlierJournals: readonly SpentJournal[] = [];
   private intents = 0;
-  private readonly openCreates = new Map<number, string>();
-  private verified: Promise<void> | undefined;
+  private verified: Promise<unknown> | undefined;
 
-  private changes = 0;
-  private savedChanges = 0;
+  /** Counts of all changes, of those up to the last that was more than the list of creates, and of those saved. */
+  private changes = { all: 0, toState: 0, saved: 0 };
   private leastSerial = 0;
-  private cancelTimer: (() => void) | undefined;
-  private saving: Promise<void> | undefined;
-  /** Why state cannot be saved: the backend keeps refusing, or another run has it. */
-  private failure: "refused" | "taken" | undefined;
   private closing: Promise<readonly Diagnostic[]> | undefined;
 
   /** Locks, reads and recovers. A run that may write saves what it recovered at once, so that journals never nest. */
   static async open(given: SessionOptions): Promise<JournalledSession> {
     const options = { ...given, clock: given.clock ?? systemClock, disk: given.disk ?? systemDisk };
-    const { store, cipher, lock = true } = options;
-    const lockId = lock ? await acquireLock(store, { ...options, timeoutMs: options.lockTimeoutMs }) : undefined;
+    const { store, cipher, readOnly, warn } = options;
+    const lock =
+      options.lock === false ? undefined : await HeldLock.take(store, { ...options, timeoutMs: options.lockTimeoutMs });
     try {
       const snapshot = await readSnapshot(store, cipher);
       const state = snapshot?.state.clone() ?? new State();
       const recovery = await recover(state, snapshot?.plain, { ...options, location: locationInJournal(options) });
-      recovery.warnings.forEach(options.warn);
-      const session = new JournalledSession(options, lockId, state, snapshot, recovery.changed);
-      if (!options.readOnly) await session.adopt(recovery.changed, recovery.spent);
+      const opened = { lock, snapshot, state, recovery };
+      const unknown = createsToName(opened, readOnly);
+      recovery.warnings.forEach(warn);
+      if (unknown.length > 0 && !options.quietOnCreates) warn(unknownOutcome(unknown, "warning"));
+      const session = new JournalledSession(options, opened);
+      if (!readOnly) await session.adopt();
       return session;
     } catch (error) {
-      if (lockId) (await releaseLock(store, lockId)).forEach(options.warn);
+      (await lock?.release())?.forEach(warn);
       throw error;
     }
   }
 
   private constructor(
     private readonly options: Options,
-    private readonly lockId: string | undefined,
-    state: State,
-    snapshot: Snapshot | undefined,
-    recovered: boolean,
+    { lock, snapshot, state, recovery }: Opened,
   ) {
+    this.lock = lock;
     this.state = state;
-    this.exists = snapshot !== undefined || recovered;
+    this.recovery = recovery;
+    this.accounts = new Accounts(state);
+    this.exists = snapshot !== undefined || recovery.changed;
     this.location = options.store.location;
     this.rewrite = !snapshot || snapshot.outdated || options.alwaysWrite === true;
-    const locked = lockId !== undefined;
-    this.checkpoints = new Checkpoints({ ...options, locked }, options.readOnly ? undefined : snapshot);
+    const note = (record: JournalRecord): void => this.journal && this.note(record);
+    this.checkpoints = new Checkpoints(options, options.readOnly ? undefined : snapshot, note);
+    this.saver = new Saver(options, {
+      write: (isAffordable) => this.write(isAffordable),
+      failed: (error) => this.stop(diagnosticsOf(error, "Failed to write state")),
+    });
   }
 
+  /** The creates of unknown outcome stay the session's, since `state` may be older or made from nothing. */
   replace(state: State): void {
-    const edit = editBetween(this.state, state);
     const { lineage, serial } = this.state;
-    this.state = Object.assign(state.clone(), { lineage, serial });
+    const next = Object.assign(state.clone(), { lineage, serial });
+    copyCreates(this.state, next);
+    const first = editBetween(this.state, next);
+    const edit = first && this.accounts.complete(this.state, first, false);
+    applyEdit(next, { entries: edit?.entries });
+    this.state = next;
     if (edit) this.note({ kind: "edit", edit });
-    if (edit || this.rewrite) this.changed();
+    if (edit || this.rewrite) this.changed("later");
     this.rewrite = false;
   }
 
@@ -141,40 +182,48 @@ export class JournalledSession implements StateSession {
   overwrite(state: State, serial: number): void {
     this.state = state.clone();
     this.leastSerial = serial;
-    this.changed();
+    this.changed("later");
   }
 
   async verify(): Promise<void> {
-    await (this.verified ??= this.checkpoints.verify().catch((error: unknown) => this.noticeTaken(error)));
+    // Any other failure to reach the backend is left to the retries of the next checkpoint.
+    await (this.verified ??= this.checkBackend().catch(
+      (error: unknown) => error instanceof StateTakenError && this.saver.noticeTaken(error),
+    ));
     this.broken.throwIfAborted();
   }
 
-  async intend({ action, address, deposed }: Intent): Promise<number> {
+  foresee(foresight: Foresight | undefined): void {
+    this.creates.foresee(foresight);
+  }
+
+  async intend({ action, address, deposed, create }: Intent): Promise<number> {
     await this.verify();
+    const listed = create && (await this.list(create));
     const id = ++this.intents;
-    const object = objectKey(address, deposed);
-    this.note({ kind: "intent", id, action, object });
-    if (action === "create") await this.journal?.sync().catch((error: unknown) => this.loseJournal(error));
+    if (action === "create") this.openCreates.set(id, listed);
+    this.note({ kind: "intent", id, action, object: objectKey(address, deposed), create: listed?.create });
+    // Recovery takes a listed create that has no intent for one that was never sent.
+    if (listed) await this.journal?.sync().catch((error: unknown) => this.loseJournal(error));
     // The call will not be made, so its outcome is known.
     if (this.broken.aborted) this.record({}, id);
     this.broken.throwIfAborted();
-    if (action === "create") this.openCreates.set(id, object);
     return id;
   }
 
-  record(edit: StateEdit, settles?: number): void {
+  record(given: StateEdit, settles?: number): void {
+    const listed = this.openCreates.get(settles ?? -1);
+    const isCreate = this.openCreates.delete(settles ?? -1);
+    const edit = this.accounts.complete(this.state, given, isCreate);
     const changed = applyEdit(this.state, edit);
     if (changed || settles !== undefined) this.note({ kind: "edit", edit: changed ? edit : {}, settles });
-    if (settles !== undefined) this.openCreates.delete(settles);
-    if (changed) this.changed();
+    if (listed) this.creates.end(listed, makesObjectAt(edit, listed.create.address));
+    if (changed) this.changed(isCreate ? "soon" : "later");
+    else if (listed) this.listChanged("soon");
   }
 
   close(): Promise<readonly Diagnostic[]> {
     return (this.closing ??= this.finish());
-  }
-
-  private get unsaved(): boolean {
-    return this.changes > this.savedChanges;
   }
 
   private get owner(): JournalOwner {
@@ -183,31 +232,58 @@ export class JournalledSession implements StateSession {
   }
 
   /** Saves what earlier journals held, and then retires them. */
-  private async adopt(recovered: boolean, spent: readonly SpentJournal[]): Promise<void> {
-    if (recovered) {
-      this.changes++;
-      await this.save();
+  private async adopt(): Promise<void> {
+    if (this.recovery.changed) {
+      await this.saver.save();
       this.broken.throwIfAborted();
-      // Recovery is no change of this run's own.
-      this.changes = this.savedChanges = 0;
       this.rewrite = false;
     }
-    for (const { path, unknownCreates } of spent) {
-      await retireJournal(this.options, path, this.owner, unknownCreates);
+    await this.retire(this.recovery.spent);
+    this.options.signal?.addEventListener("abort", this.interrupted);
+  }
+
+  private async retire(runs: readonly string[]): Promise<void> {
+    for (const run of runs) await retireJournal(this.options, run, this.owner, this.state);
+  }
+
+  /** A kill may follow, so what is finished is saved at once, without the creates that will now never start. */
+  private readonly interrupted = (): void => {
+    this.endCreates();
+    if (this.changes.all > this.changes.saved) this.saver.request("now");
+    this.wake();
+  };
+
+  private endCreates(): void {
+    this.creates.foresee(undefined);
+    if (this.creates.hasIdle) this.listChanged("soon");
+  }
+
+  /** Waits until the stored state lists the create. */
+  private async list(create: PlannedCreate): Promise<ListedCreate> {
+    const { signal } = this.options;
+    const { listed, refined } = this.creates.begin(create);
+    if (listed.stage === "new") this.listChanged("now");
+    else if (refined) this.listChanged("later");
+    while (listed.stage !== "stored") {
+      if (this.broken.aborted || signal?.aborted) {
+        this.creates.end(listed, false);
+        this.listChanged("soon");
+        this.broken.throwIfAborted();
+        if (signal) throwIfInterrupted(signal);
+      }
+      await new Promise<void>((resolve) => this.waiting.push(resolve));
     }
-    this.earlierJournals = spent;
+    return listed;
+  }
+
+  private wake(): void {
+    for (const resolve of this.waiting.splice(0)) resolve();
   }
 
   private stop(diagnostics: readonly Diagnostic[]): void {
     this.problems.push(...diagnostics);
     this.stopper.abort(new DiagnosticError(diagnostics));
-  }
-
-  /** Any other failure to reach the backend is left to the retries of the next checkpoint. */
-  private noticeTaken(error: unknown): void {
-    if (!(error instanceof StateTakenError) || this.failure === "taken") return;
-    this.failure = "taken";
-    this.stop(error.diagnostics);
+    this.wake();
   }
 
   private loseJournal(error: unknown): void {
@@ -217,114 +293,98 @@ export class JournalledSession implements StateSession {
     this.stop([problem("journal-not-written", "Failed to write the journal", detail)]);
   }
 
-  private note(record: JournalRecord): void {
+  private note(record?: JournalRecord): void {
     if (this.journalFailed || this.options.readOnly) return;
     try {
       if (!this.journal) {
         this.state.lineage ||= randomUUID();
-        this.journal = new Journal(this.options, this.owner);
+        this.journal = new Journal(this.options, this.run, this.owner);
         this.journal.append({ kind: "checkpoint", serial: this.checkpoints.serial, hash: this.checkpoints.hash });
       }
-      this.journal.append(record);
+      if (record) this.journal.append(record);
     } catch (error) {
       this.loseJournal(error);
     }
   }
 
-  private changed(): void {
+  private changed(urgency: Urgency): void {
     if (this.options.readOnly) return;
     this.state.lineage ||= randomUUID();
-    this.changes++;
-    this.schedule();
+    this.changes.toState = ++this.changes.all;
+    this.saver.request(urgency);
   }
 
-  private schedule(): void {
-    if (this.cancelTimer || this.saving || this.closing || this.failure || !this.unsaved) return;
-    const { checkpointDelayMs = CHECKPOINT_DELAY_MS } = this.options;
-    const checkpoint = (): void => {
-      this.cancelTimer = undefined;
-      this.saving = this.save().then(() => {
-        this.saving = undefined;
-        this.schedule();
-      });
+  private listChanged(urgency: Urgency): void {
+    // The journal must hold the checkpoint, for recovery to tell what was listed from what was sent.
+    this.note();
+    this.changes.all++;
+    this.saver.request(urgency);
+  }
+
+  /** Gives how long it kept the process busy. */
+  private async checkBackend(): Promise<number> {
+    const { lockTimeoutMs = 0, retryForMs = RELOCK_WAIT_MS } = this.options;
+    await this.lock?.keep(Math.max(lockTimeoutMs, Math.min(retryForMs, RELOCK_WAIT_MS)));
+    return this.checkpoints.verify();
+  }
+
+  private async write(isAffordable: boolean): Promise<number> {
+    const checkMs = await this.checkBackend();
+    return checkMs + (await this.checkpoints.write(() => this.draft(isAffordable)));
+  }
+
+  private draft(isAffordable: boolean): Draft {
+    this.saver.taken();
+    const { all } = this.changes;
+    const list = this.creates.take(isAffordable);
+    const state = this.state.clone();
+    state.serial = Math.max(this.checkpoints.serial + 1, this.leastSerial);
+    applyEdit(state, list.edit);
+    if (this.creates.isLong) this.listChanged("later");
+    const stored = (): void => {
+      this.changes.saved = all;
+      this.state.serial = state.serial;
+      list.stored();
+      this.wake();
     };
-    this.cancelTimer = this.options.clock.after(
-      Math.max(checkpointDelayMs, REST_PER_COST * this.checkpoints.costMs),
-      checkpoint,
-    );
-  }
-
-  private get nextSerial(): number {
-    return Math.max(this.checkpoints.serial + 1, this.leastSerial);
-  }
-
-  private async saveOnce(): Promise<void> {
-    let changes = 0;
-    await this.checkpoints.write(
-      () => {
-        changes = this.changes;
-        return { state: this.state, serial: this.nextSerial };
-      },
-      (record) => this.journal && this.note(record),
-    );
-    this.savedChanges = changes;
-    this.state.serial = this.checkpoints.serial;
-  }
-
-  /** Never rejects: a failure that lasts breaks the session. */
-  private async save(): Promise<void> {
-    const { retryForMs = DEFAULT_RETRY_MS, clock, signal, notify } = this.options;
-    const start = clock.now();
-    for (let tries = 0; ; tries++) {
-      try {
-        return await this.saveOnce();
-      } catch (error) {
-        if (error instanceof StateTakenError) return this.noticeTaken(error);
-        if (this.failure) return;
-        const allowedMs = signal?.aborted ? Math.min(retryForMs, RETRY_AFTER_INTERRUPT_MS) : retryForMs;
-        const remainingMs = start + allowedMs - clock.now();
-        if (remainingMs <= 0) {
-          this.failure = "refused";
-          return this.stop(diagnosticsOf(error, "Failed to write state"));
-        }
-        if (tries === 0) notify?.(`State is not saved yet, and the write will be tried again. ${messageOf(error)}`);
-        const waitMs = Math.min(FIRST_RETRY_WAIT_MS * 2 ** tries, LONGEST_RETRY_WAIT_MS, remainingMs);
-        await pause(clock, waitMs, signal?.aborted ? undefined : signal);
-      }
-    }
+    return { state, stored };
   }
 
   private async finish(): Promise<readonly Diagnostic[]> {
-    const { store, release } = this.options;
+    const { store, signal, release } = this.options;
+    const { changes, checkpoints, lock, problems } = this;
     const attempt = async (summary: string, work: () => Promise<void> | undefined): Promise<void> => {
       try {
         await work();
       } catch (error) {
-        this.problems.push(...diagnosticsOf(error, summary));
+        problems.push(...diagnosticsOf(error, summary));
       }
     };
-    this.cancelTimer?.();
-    await this.saving;
-    if (this.unsaved && this.failure !== "taken") await this.save();
+    signal?.removeEventListener("abort", this.interrupted);
+    this.creates.foresee(undefined);
+    await this.saver.stop();
+    this.endCreates();
+    if (changes.all > changes.saved) await this.saver.save();
+    applyEdit(this.state, addCreates(this.creates.open));
+    if (changes.toState > changes.saved) problems.push(await this.rescue());
+    // Before the journal is let go, or a reader could take it for a dead run's.
+    const runs = [...this.recovery.spent, ...(this.journal ? [this.run] : [])];
+    const isSaved = changes.all === changes.saved && !this.options.readOnly;
+    if (isSaved) await attempt("Failed to tidy the journal", () => this.retire(runs));
     await attempt("Failed to close the journal", () => this.journal?.close());
-    await attempt("Failed to tidy the journal", () => (this.unsaved ? this.rescue() : this.retireJournals()));
-    if (this.lockId && !this.checkpoints.lockLost) this.problems.push(...(await releaseLock(store, this.lockId)));
+    problems.push(...((await lock?.release()) ?? []));
     await attempt("Failed to close the backend", () => release?.());
-    return [...this.checkpoints.warnings, ...this.problems];
+    return [...checkpoints.warnings, ...(store.warnings ?? []), ...(lock?.warning ? [lock.warning] : []), ...problems];
   }
 
-  private async rescue(): Promise<void> {
-    const { disk, dir, cipher } = this.options;
-    // Past any write that failed and yet arrived, so that a push is accepted.
-    const stamp = { lineage: this.state.lineage, serial: this.nextSerial + 1 };
-    const content = cipher.seal(encodeState(this.state, stamp), stamp);
-    const journal = this.journalFailed ? undefined : this.journal?.path;
-    this.problems.push(await rescueState({ disk, dir, content, taken: this.failure === "taken", journal }));
-  }
-
-  private async retireJournals(): Promise<void> {
-    if (this.journal) await retireJournal(this.options, this.journal.path, this.owner, [...this.openCreates.values()]);
-    if (this.changes === 0) return;
-    for (const { path } of this.earlierJournals) await retireJournal(this.options, path, this.owner, []);
+  private rescue(): Promise<Diagnostic> {
+    const { checkpoints, journalFailed, saver } = this;
+    return rescueState(this.options, {
+      state: Object.assign(this.state.clone(), { serial: Math.max(checkpoints.serial + 1, this.leastSerial) }),
+      replaces: checkpoints.possible,
+      run: this.run,
+      taken: saver.failure === "taken",
+      journal: journalFailed ? undefined : this.journal?.path,
+    });
   }
 }

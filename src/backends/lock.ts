@@ -77,9 +77,8 @@ export type LockOptions = Readonly<{
 }>;
 
 /** Gives the lock's id. */
-export async function acquireLock(store: StateStore, options: LockOptions): Promise<string> {
-  const { operation, backend, timeoutMs = 0, clock = systemClock, signal, notify } = options;
-  const info = newLockInfo(operation);
+export async function acquireLock(store: StateStore, info: LockInfo, options: LockOptions): Promise<string> {
+  const { backend, timeoutMs = 0, clock = systemClock, signal, notify } = options;
   const deadline = clock.now() + timeoutMs;
   for (let tries = 0; ; tries++) {
     const attempt = await store.lock(info);
@@ -123,6 +122,8 @@ export async function releaseLock(store: StateStore, id: string): Promise<Diagno
     await store.unlock();
     return [];
   } catch (error) {
+    // Someone released it before us, or only the answer was lost.
+    if (!(await store.holdsLock().catch(() => true))) return [];
     const cause = error instanceof DiagnosticError ? error.diagnostics[0]?.detail : messageOf(error);
     const advice = `If ${store.location} is still locked, release it:\n\n  rewild force-unlock ${id}`;
     return [problem("state-unlock-failed", "Error releasing the state lock", `${cause}\n\n${advice}`)];

@@ -11,6 +11,7 @@ import { homeOf } from "../config/cli-config.js";
 import { parseJson } from "../config/json.js";
 import { writeJson } from "../values/json-text.js";
 import { DEFAULT_WORKSPACE, type BackendContext, type LockInfo } from "./backend.js";
+import { RETRY, withRetries } from "./retries.js";
 
 export const READ = "Failed to read state";
 export const WRITE = "Failed to write state";
@@ -21,7 +22,6 @@ export const DELETE = "Failed to delete the workspace";
 
 const CALL_LIMIT_MS = 300_000;
 export const SILENCE_LIMIT_MS = 120_000;
-export const RETRY = { times: 3, leastWaitMs: 250, mostWaitMs: 10_000 };
 
 /** Hiding a shorter text would garble messages, and give it away by the gaps. */
 const SHORTEST_SECRET = 4;
@@ -101,7 +101,7 @@ function plainCause(error: unknown): string {
   return messageOf(error) || (codeOf(error) ?? "no reason was given");
 }
 
-/** Gives every call to a service a time limit, and turns its failure into a diagnostic that holds no credential. */
+/** Gives each call to a service a time limit and its retries, and turns its failure into a diagnostic with no credential. */
 export class Calls {
   private readonly secrets = new Set<string>();
 
@@ -109,6 +109,8 @@ export class Calls {
     private readonly describe: (error: unknown) => string | undefined = () => undefined,
     private readonly limitMs = CALL_LIMIT_MS,
     private readonly code: Code = "backend-failed",
+    /** For a service whose SDK does not try again by itself. */
+    private readonly mayPass: (error: unknown) => boolean = () => false,
   ) {
     allowSlowConnections();
   }
@@ -128,7 +130,7 @@ export class Calls {
       }, this.limitMs);
     });
     try {
-      return await Promise.race([work(stopper.signal), late]);
+      return await Promise.race([withRetries(() => work(stopper.signal), this.mayPass, stopper.signal), late]);
     } catch (error) {
       if (error instanceof DiagnosticError) {
         throw new DiagnosticError(error.diagnostics.map((one) => ({ ...one, detail: this.hide(one.detail) })));

@@ -56,6 +56,7 @@ export class StateFile {
   constructor(private readonly path: string) {}
 
   async lock(): Promise<boolean> {
+    await this.unlock();
     await mkdir(dirname(this.path), { recursive: true });
     for (;;) {
       const existing = await ifPresent(open(this.path, "r+"));

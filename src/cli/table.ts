@@ -58,6 +58,11 @@ export const COMMANDS: readonly CommandRow[] = [
   row("state show", "Print one object in state", async () => (await import("./commands/show.js")).showObject),
   row("state mv", "Give objects in state another address", async () => (await import("./commands/state.js")).move),
   row("state rm", "Forget objects without deleting them", async () => (await import("./commands/state.js")).remove),
+  row(
+    "state dismiss",
+    "Say that a create of unknown outcome left nothing",
+    async () => (await import("./commands/state.js")).dismiss,
+  ),
   row("state pull", "Print the state file", async () => (await import("./commands/state.js")).pull),
   row("state push", "Replace the state with a file", async () => (await import("./commands/state.js")).push),
   row(

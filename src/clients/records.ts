@@ -4,9 +4,10 @@ import type { ProviderAddress, ProviderSource } from "../addresses/provider.js";
 import type { EvalContext } from "../evaluate/context.js";
 import type { RemoteObject, ResourceSchema } from "../providers/provider.js";
 import type { StoredObject } from "../state/state.js";
+import { storable } from "../state/storable.js";
 import { ValueError } from "../values/error.js";
 import { impliedValueFromJson, valueFromJson, valueToJson } from "../values/json.js";
-import { markedPaths, markPaths, unmarkDeep } from "../values/marks.js";
+import { markedPaths, markPaths } from "../values/marks.js";
 import { fromPlain } from "../values/plain.js";
 import { markBySchema } from "../values/schema-operations.js";
 import { SENSITIVE, type Path, type Value } from "../values/value.js";
@@ -21,7 +22,7 @@ export function recordOf(
   schema: ResourceSchema,
 ): Pick<StoredObject, "attributes" | "attributesFlat" | "schemaVersion" | "sensitivePaths" | "private" | "identity"> {
   return {
-    attributes: valueToJson(unmarkDeep(value), schema.block.type),
+    attributes: valueToJson(storable(value), schema.block.type),
     attributesFlat: undefined,
     schemaVersion: schema.version,
     sensitivePaths: markedPaths(value, SENSITIVE),

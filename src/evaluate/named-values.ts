@@ -99,6 +99,10 @@ export async function variableValue(module: ModuleInstance, node: ConfigNode, va
 }
 
 export async function outputValue(module: ModuleInstance, node: ConfigNode, output: Output): Promise<Evaluated> {
+  if (output.ephemeral && !module.parent) {
+    const detail = "State would keep it, so an output of the root module cannot be ephemeral.";
+    fail("secret-not-allowed", "Invalid output configuration", detail, output.range);
+  }
   if (output.preconditions.length > 0) {
     const address = within(module.text, node.name);
     await enforce(module, output.preconditions, { node, address, summary: "Module output value precondition failed" });

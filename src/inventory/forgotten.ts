@@ -5,6 +5,7 @@ import { shortSource } from "../addresses/provider.js";
 import { getOrCreate } from "../base/maps.js";
 import { storedValue } from "../clients/records.js";
 import { livesOnlyInState, uniqueIdentity } from "../clouds/rules/knowledge.js";
+import { isLocators, locatorsOf, lostItsName } from "../state/locators.js";
 import { keyOf, type State, type StoredObject } from "../state/state.js";
 import { valueToJson } from "../values/json.js";
 import { unmarkDeep } from "../values/marks.js";
@@ -12,8 +13,8 @@ import { entryOf } from "../values/value.js";
 
 export type Earlier = Readonly<{ name: string; state: State }>;
 
-/** The object has a key that is free in today's state. */
-export type Forgotten = Readonly<{ object: StoredObject; foundIn: string }>;
+/** The object has a key that is free in today's state. `isNameless` when its record lacks a name that was secret. */
+export type Forgotten = Readonly<{ object: StoredObject; foundIn: string; isNameless?: boolean }>;
 
 function identityOf(object: StoredObject): string {
   const { provider, address } = object;
@@ -51,20 +52,28 @@ function unmatched(earlier: readonly StoredObject[], later: readonly StoredObjec
 
 /** `earlier` is newest first, so each object comes with its last record. */
 export function forgottenObjects(today: State, earlier: readonly Earlier[]): Forgotten[] {
-  const known = byIdentity(today);
+  // A record that the history has cut down can be compared only with others that are.
+  const cutsDown = earlier.some(({ state }) => isLocators(state));
+  const comparable = (state: State): State => (cutsDown && !isLocators(state) ? locatorsOf(state) : state);
+  const now = comparable(today);
+  const known = byIdentity(now);
   const taken = new Set(today.objects.keys());
   const forgotten: Forgotten[] = [];
   for (const { name, state } of earlier) {
-    for (const [identity, group] of byIdentity(state)) {
+    for (const [identity, group] of byIdentity(comparable(state))) {
       const accounted = getOrCreate(known, identity, () => []);
       for (const missing of unmatched(group, accounted)) {
-        const deposed = taken.has(keyOf(missing))
+        const key = keyOf(missing);
+        const isNameless = lostItsName(state, key);
+        // Without its name, an object is known only by its address.
+        if (today.objects.has(key) && (isNameless || lostItsName(now, key))) continue;
+        const deposed = taken.has(key)
           ? createHash("sha256").update(identity).digest("hex").slice(0, 8)
           : missing.deposed;
-        const object = { ...missing, deposed };
+        const object = { ...(state.objects.get(key) ?? missing), deposed };
         taken.add(keyOf(object));
-        accounted.push(object);
-        forgotten.push({ object, foundIn: name });
+        accounted.push(missing);
+        forgotten.push({ object, foundIn: name, isNameless });
       }
     }
   }

@@ -3,7 +3,8 @@
 // the marks that are added here are for display alone.
 import { formatConfigResource, type InstanceAddress } from "../addresses/instance.js";
 import { getOrCreate } from "../base/maps.js";
-import { copyableKeys, copyableSecrets, markTexts, ownText, SHORTEST_COPY } from "../secrets/secrets.js";
+import { SHORTEST_COPY } from "../secrets/secret-index.js";
+import { copyableKeys, copyableSecrets, markTexts, ownText } from "../secrets/secrets.js";
 import type { State, StoredObject } from "../state/state.js";
 import { walk } from "../values/inspect.js";
 import { deepMarks } from "../values/marks.js";

@@ -5,6 +5,7 @@ import { throwCollected } from "../base/errors.js";
 import type { ClientPool } from "../clients/pool.js";
 import type { EvalContext } from "../evaluate/context.js";
 import { isLetGo } from "../references/removals.js";
+import { isReplayedDelete } from "../state/replayed-deletes.js";
 import { keyOf, type State, type StoredObject } from "../state/state.js";
 import type { Value } from "../values/value.js";
 import { ProviderClients, type PriorRecords } from "./clients.js";
@@ -56,7 +57,20 @@ export class PriorReader implements PriorRecords, MovedState {
   ) {
     ({ state: this.state, previous: this.previous, index: this.index } = moved);
     this.clients = new ProviderClients(context, pool, this);
-    this.refresher = new Refresher(context, this.index, this.clients, refresh, (key) => this.previous.get(key)?.type);
+    this.refresher = new Refresher(
+      context,
+      this.index,
+      this.clients,
+      refresh,
+      (key) => this.previous.get(key)?.type,
+      (key) => this.wasDeleted(key),
+    );
+  }
+
+  /** Whether an interrupted run's journal says that it deleted the object, which is yet to be checked. */
+  wasDeleted(key: string): boolean {
+    const previous = this.previous.get(key);
+    return isReplayedDelete(this.state, previous ? objectKey(previous, this.state.objects.get(key)?.deposed) : key);
   }
 
   get managed(): StoredObject[] {

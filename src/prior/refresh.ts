@@ -62,13 +62,14 @@ export class Refresher {
   /** The results so far, by key. */
   readonly results = new Map<string, PriorObject>();
 
-  /** `movedFrom` gives the type that an object had before a `moved` block. */
+  /** `movedFrom` gives the type that an object had before a `moved` block, and `wasDeleted` whether a journal says so. */
   constructor(
     private readonly context: EvalContext,
     private readonly index: StateIndex,
     private readonly clients: ProviderClients,
     private readonly reads: boolean,
     private readonly movedFrom: (key: string) => string | undefined,
+    private readonly wasDeleted: (key: string) => boolean,
   ) {}
 
   refresh(object: StoredObject): Promise<PriorObject> {
@@ -149,12 +150,15 @@ export class Refresher {
       value,
     });
     // Without proof of the scope, only finding the object shows that a delete would go to the right place.
-    if (!this.reads && (unproved ?? client.unproved) === undefined) return as(current);
+    const wasDeleted = this.wasDeleted(keyOf(object));
+    if (!this.reads && !wasDeleted && (unproved ?? client.unproved) === undefined) return as(current);
 
     const done = announce(this.clients.pool.context, "refresh", object, recorded);
     const reading = await client.read({ type: object.address.type, current, subject, meta, unproved }, "with retries");
     if (reading.kind !== "failed") done();
-    if (reading.kind === "gone") return as(current, nullValue(schema.block.type));
+    // A delete that succeeded is the proof that "not found" lacks.
+    const isGone = reading.kind === "gone" || (wasDeleted && reading.kind !== "present" && reading.kind !== "failed");
+    if (isGone) return as(current, nullValue(schema.block.type));
     if (reading.kind !== "present") return { ...as(current), doubt: reading };
     const { value, identity = upgraded.identity } = reading.object;
     const now = identical(value, upgraded.value) ? recorded : this.#marked(unknownAsNull(value), inquiry);

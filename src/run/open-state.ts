@@ -4,6 +4,7 @@ import { writeBackendRecord } from "../backends/record.js";
 import { readRemoteState } from "../backends/remote-state.js";
 import { fail, isError, type Diagnostic } from "../base/diagnostic.js";
 import { throwErrors } from "../base/errors.js";
+import { livesOnlyInState } from "../clouds/rules/knowledge.js";
 import type { State, StoredOutput } from "../state/state.js";
 import type { Value } from "../values/value.js";
 import { chooseBackend, DEFAULT_BACKEND, encryptionOf, openBackend } from "./stack-backend.js";
@@ -41,6 +42,7 @@ export async function openWorkspace(
     clock: host.clock,
     disk: host.disk,
     ...{ lock, lockTimeoutMs, signal },
+    isStateOnly: ({ provider }) => livesOnlyInState(provider.source),
     retryForMs: COMMAND_RETRY_MS,
     notify: (message) => onEvent({ type: "notice", message }),
     warn: (diagnostic) => diagnostics.add(diagnostic),

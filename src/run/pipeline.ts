@@ -18,7 +18,7 @@ import { loadNeeded, prepareNeeded } from "./prepare.js";
 import type { Request } from "./request.js";
 import { isSystemError } from "./result.js";
 import { withRun, type Run } from "./run.js";
-import { openSavedPlan, refuseOtherRequest, type PlanFile } from "./saved-plan.js";
+import { isBasisOf, openSavedPlan, refuseOtherRequest, type PlanFile } from "./saved-plan.js";
 import { ensureProviders } from "./self-init.js";
 import { openStack } from "./stack.js";
 
@@ -96,8 +96,7 @@ export function withSavedPlan<T>(request: Request, file: PlanFile, then: Then<T>
   const access = accessFor(saved.mode, true);
   return withRun(stack, access, saved, async (run) => {
     const { context, session } = run;
-    const { lineage, serial } = session.state;
-    if (lineage !== saved.basis.lineage || serial !== saved.basis.serial) {
+    if (!isBasisOf(saved, session.state)) {
       const detail = "The state has changed since the plan was made, or is another one. Make the plan again.";
       fail("stale-plan", "Saved plan is stale", detail);
     }

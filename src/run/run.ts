@@ -12,6 +12,7 @@ import { Concurrency } from "../providers/concurrency.js";
 import type { LogListener } from "../providers/plugin/debug-log.js";
 import { ConfigGraph } from "../references/graph.js";
 import { Secrets } from "../secrets/secrets.js";
+import { unknownCreates, unknownOutcome } from "../state/unknown-creates.js";
 import { openSession, remoteStateReader, type Access } from "./open-state.js";
 import { prepareWhole } from "./prepare.js";
 import type { Stack } from "./stack.js";
@@ -75,11 +76,15 @@ export function withRun<T>(
   const { diagnostics, retryForMs } = stack.request;
   return withEngine(stack, { applies: access.state === "write", saved }, async (engine) => {
     if (access.config === "whole" && !saved) prepareWhole(engine);
-    const session = await openSession(stack, access, { retryForMs });
+    const destroys = access.config === "needed" && access.state === "write";
+    const session = await openSession(stack, access, { retryForMs, quietOnCreates: destroys });
     try {
       return await work({ ...engine, session });
     } finally {
       diagnostics.addAll(await session.close());
+      // However it ends, a destroy gives no all clear while an object may exist outside state.
+      const unknown = destroys ? unknownCreates(session.state) : [];
+      if (unknown.length > 0) diagnostics.add(unknownOutcome(unknown, "error"));
     }
   });
 }

@@ -6,11 +6,13 @@ import { finishVariable } from "../evaluate/named-values.js";
 import type { Plan } from "../plan/plan.js";
 import { savedVariables, toSaved } from "../plan/saved/convert.js";
 import { decodePlan, encodePlan, isSavedPlan, type SavedPlan } from "../plan/saved/format.js";
+import { digestOf } from "../state/sameness.js";
+import type { State } from "../state/state.js";
 import { identical } from "../values/equality.js";
 import { unmarkDeep } from "../values/marks.js";
 import { toPlain } from "../values/plain.js";
 import { planCipher } from "./open-state.js";
-import type { Engine } from "./run.js";
+import type { Run } from "./run.js";
 import type { Stack } from "./stack.js";
 
 /** A plan is made for its values. Only an ephemeral variable, which it does not hold, can be given anew. */
@@ -71,6 +73,15 @@ export function refuseOtherRequest({ request, workspace }: Stack, saved: SavedPl
   fail("invalid-option", "Invalid option", detail);
 }
 
-export function savedForm({ stack, context }: Engine, plan: Plan): Buffer {
-  return planCipher(stack).seal(encodePlan(toSaved(context, plan)));
+/** Whether this is still the state that the plan was made from. */
+export function isBasisOf({ basis }: SavedPlan, state: State): boolean {
+  if (state.lineage !== basis.lineage || state.serial !== basis.serial) return false;
+  return basis.digest === undefined || basis.digest === digestOf(state);
+}
+
+export function savedForm({ stack, context, session }: Run, plan: Plan): Buffer {
+  const saved = toSaved(context, plan);
+  // The backend has not given a recovered state its serial yet, so another run's write can have the same one.
+  const digest = session.recovery.changed ? digestOf(session.state) : undefined;
+  return planCipher(stack).seal(encodePlan({ ...saved, basis: { ...saved.basis, digest } }));
 }

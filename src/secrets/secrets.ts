@@ -3,12 +3,10 @@ import { deepMarks, withMarks } from "../values/marks.js";
 import { formatNumber } from "../values/number.js";
 import { entryOf, isMapping, isSequence, SENSITIVE, type MappingValue, type Value } from "../values/value.js";
 import { Redactor } from "./redactor.js";
+import { SecretIndex, SHORTEST_COPY } from "./secret-index.js";
 
 /** Shorter numbers, such as ports and counts, would hide more of a message than they protect. */
 const FEWEST_SECRET_DIGITS = 4;
-
-/** A shorter secret turns up in other attributes by chance. */
-export const SHORTEST_COPY = 6;
 
 const FIELD_NAME = /^[A-Za-z][a-z_]*$/;
 
@@ -25,6 +23,18 @@ function visitSecrets(value: Value, found: (secret: string) => void, marked = fa
 
 /** Learns the secrets in the values that a run handles. */
 export class Secrets extends Redactor {
+  readonly #index = new SecretIndex();
+
+  override add(secret: string): void {
+    super.add(secret);
+    this.#index.add(secret);
+  }
+
+  /** Whether the text is a secret, or holds one as it is. */
+  isIn(text: string): boolean {
+    return this.#index.isIn(text);
+  }
+
   learn(value: Value): void {
     visitSecrets(value, (secret) => this.add(secret));
   }

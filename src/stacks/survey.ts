@@ -6,6 +6,7 @@ import type { Existing } from "../plan/ids.js";
 import type { ProviderCatalog, ProviderSchema } from "../providers/provider.js";
 import { readState } from "../run/open-state.js";
 import type { State } from "../state/state.js";
+import { unknownCreates } from "../state/unknown-creates.js";
 import type { Member } from "./discover.js";
 import { ownPlace, placesRead } from "./state-places.js";
 
@@ -13,7 +14,7 @@ export type SurveyedStack = Member &
   Readonly<{
     /** Where it keeps its state, if that can be told. */
     place?: string;
-    /** How many managed objects its state holds. Undefined when the state cannot be read. */
+    /** How many managed objects its state holds, or names as creates of unknown outcome. Undefined when the state cannot be read. */
     objectCount?: number;
     /** The stacks that it stands on, each with the reason. They form no cycle. */
     needs: Map<SurveyedStack, string>;
@@ -39,7 +40,7 @@ async function findState({ name, stack }: Member, diagnostics: Diagnostics): Pro
     place = await ownPlace(stack);
     const state = await readState(stack, "needed");
     const managed = [...(state?.objects.values() ?? [])].filter(({ address }) => address.mode === "managed");
-    return { place, state, objectCount: managed.length };
+    return { place, state, objectCount: managed.length + (state ? unknownCreates(state).length : 0) };
   } catch (error) {
     const causes = errorsOf(error).map(({ summary, detail }) => `${summary}: ${detail}`);
     const detail = `${name} may need stacks that its configuration does not name.\n\n${causes.join("\n")}`;

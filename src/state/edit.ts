@@ -1,6 +1,7 @@
 import type { InstanceAddress } from "../addresses/instance.js";
 import { applyEntries, entriesBetween, type EntryEdit } from "./sections.js";
 import { keyOf, type CheckResult, type State, type StoredObject, type StoredOutput } from "./state.js";
+import type { PlannedCreate } from "./unknown-creates.js";
 import { checksJson, outputsJson, sameObject } from "./writer.js";
 
 /** Removals by key come first, then the puts. The journal keeps one edit whole or not at all. */
@@ -15,7 +16,13 @@ export type StateEdit = Readonly<{
   entries?: readonly EntryEdit[];
 }>;
 
-export type Intent = Readonly<{ action: "create" | "update" | "delete"; address: InstanceAddress; deposed?: string }>;
+export type Intent = Readonly<{
+  action: "create" | "update" | "delete";
+  address: InstanceAddress;
+  deposed?: string;
+  /** For a create, unless its object exists only in state. */
+  create?: PlannedCreate;
+}>;
 
 /** Says whether the state changed. */
 export function applyEdit(state: State, { remove = [], put = [], outputs, checks, entries }: StateEdit): boolean {

@@ -7,6 +7,7 @@ import { StateReader } from "./reader.js";
 import { Scanner } from "./scanner.js";
 import { entryEditsJson, scanEntries, SECTIONS_FIELD } from "./sections.js";
 import { State } from "./state.js";
+import { UNKNOWN_CREATES, type UnknownCreate } from "./unknown-creates.js";
 import { checksJson, outputsJson, resourcesJson } from "./writer.js";
 
 const JOURNAL_VERSION = 2;
@@ -17,14 +18,14 @@ const OWNER_FIELDS = ["backend", "location", "workspace", "lineage"];
 export type JournalOwner = Readonly<{ backend: string; location: string; workspace: string; lineage: string }>;
 
 /** The first line, which is never encrypted. */
-export type JournalHeader = JournalOwner & Readonly<{ encrypted: boolean }>;
+export type JournalHeader = JournalOwner & Readonly<{ version: number; encrypted: boolean }>;
 
 export type JournalRecord =
   /** A state that holds every edit so far is about to be written, or is the one that the run began with. */
   | Readonly<{ kind: "checkpoint"; serial: number; hash: string }>
   /** The backend has the last checkpoint. */
   | Readonly<{ kind: "saved" }>
-  | Readonly<{ kind: "intent"; id: number; action: Intent["action"]; object: string }>
+  | Readonly<{ kind: "intent"; id: number; action: Intent["action"]; object: string; create?: UnknownCreate }>
   | Readonly<{ kind: "edit"; edit: StateEdit; settles?: number }>;
 
 const NEWLINE = 0x0a;
@@ -40,6 +41,9 @@ export function encodeHeader(owner: JournalOwner, cipher: Cipher): Buffer {
 }
 
 function recordJson(record: JournalRecord): string {
+  if (record.kind === "intent") {
+    return JSON.stringify({ ...record, create: record.create && UNKNOWN_CREATES.write?.(record.create) });
+  }
   if (record.kind !== "edit") return JSON.stringify(record);
   const { remove, put, outputs, checks, entries } = record.edit;
   let text = '{"kind":"edit"';
@@ -59,18 +63,20 @@ export function encodeRecord(record: JournalRecord, cipher: Cipher): Buffer {
   return Buffer.concat([cipher.seal(Buffer.from(text)), Buffer.of(NEWLINE)]);
 }
 
-function decodeRecord(text: string): JournalRecord {
+function decodeRecord(text: string, version: number): JournalRecord {
   const scanner: Scanner = new Scanner(text, "journal");
   const reader = new StateReader(scanner);
   const words = { kind: "", hash: "", action: "", object: "" };
   const numbers: { serial?: number; id?: number; settles?: number } = {};
   const put = new State();
   let edit: StateEdit = {};
+  let listed: unknown;
   scanner.fields("a record", (field) => {
     if (field === "kind" || field === "hash" || field === "action" || field === "object") {
       words[field] = scanner.string(field);
     } else if (field === "serial" || field === "id" || field === "settles") numbers[field] = scanner.wholeNumber(field);
     else if (field === "remove") edit = { ...edit, remove: scanner.items(field, () => scanner.string("a key")) };
+    else if (field === "create") listed = parseJson(scanner.raw());
     else if (field === "resources") reader.resources(put);
     else if (field === "outputs") edit = { ...edit, outputs: reader.outputs() };
     else if (field === "check_results") edit = { ...edit, checks: reader.checks() ?? [] };
@@ -83,8 +89,11 @@ function decodeRecord(text: string): JournalRecord {
   if (kind === "saved") return { kind };
   if (kind === "edit") return { kind, edit: { ...edit, put: [...put.objects.values()] }, settles };
   if (kind === "checkpoint" && serial !== undefined) return { kind, serial, hash };
-  if (kind === "intent" && id !== undefined && (action === "create" || action === "update" || action === "delete")) {
-    return { kind, id, action, object };
+  if (kind === "intent" && id !== undefined) {
+    if (action === "update" || action === "delete") return { kind, id, action, object };
+    // Version 1 gives only the address.
+    const data = listed ?? (version === 1 ? { address: object, arguments: {} } : undefined);
+    if (action === "create") return { kind, id, action, object, create: UNKNOWN_CREATES.read(data, object) };
   }
   return scanner.refuse("unknown record");
 }
@@ -106,7 +115,7 @@ export function decodeHeader(bytes: Buffer, path: string): JournalHeader | "torn
   }
   const [backend, location, workspace, lineage] = OWNER_FIELDS.map((name) => textField(header, name));
   if (!backend || !location || !workspace || lineage === undefined) return "damaged";
-  return { backend, location, workspace, lineage, encrypted: fieldOf(header, "encrypted") === true };
+  return { version, backend, location, workspace, lineage, encrypted: fieldOf(header, "encrypted") === true };
 }
 
 /** The records up to the first whole line that cannot be read, if any. A last line with no end is left out. */
@@ -120,7 +129,7 @@ export function decodeRecords(
   let start = bytes.indexOf(NEWLINE) + 1;
   for (let end = bytes.indexOf(NEWLINE, start); end >= 0; end = bytes.indexOf(NEWLINE, start)) {
     try {
-      records.push(decodeRecord(cipher.open(bytes.subarray(start, end), "journal").plain.toString()));
+      records.push(decodeRecord(cipher.open(bytes.subarray(start, end), "journal").plain.toString(), header.version));
     } catch (error) {
       if (!(error instanceof DiagnosticError)) throw error;
       return { records, unreadableLine: records.length + 2 };

@@ -1,18 +1,37 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
+import { formatInstance } from "../addresses/instance.js";
 import type { Cipher } from "./cipher.js";
 import type { Disk, LogFile } from "./disk.js";
 import { encodeHeader, encodeRecord, type JournalOwner, type JournalRecord } from "./journal-format.js";
+import type { State } from "./state.js";
+import { createsOfRun } from "./unknown-creates.js";
 
-export const JOURNAL_SUFFIX = ".journal";
+const SUFFIX = ".journal";
 
 /** Apart from the folders that a stock `init` manages and clears. */
-export function journalFolder(dataDir: string): string {
-  return join(dataDir, "rewild", "journal");
-}
+const journalFolder = (dataDir: string): string => join(dataDir, "rewild", "journal");
 
 /** Where journals are kept, and how. */
 export type JournalPlace = Readonly<{ disk: Disk; dataDir: string; cipher: Cipher }>;
+
+/** Names a run's journal, and its entries in state. */
+export function newRunName(): string {
+  return `${Date.now()}-${randomBytes(4).toString("hex")}`;
+}
+
+export function journalPath({ dataDir }: JournalPlace, run: string): string {
+  return join(journalFolder(dataDir), run + SUFFIX);
+}
+
+/** Newest first. */
+export async function journalledRuns({ disk, dataDir }: JournalPlace): Promise<string[]> {
+  const names = (await disk.list(journalFolder(dataDir))).filter((name) => name.endsWith(SUFFIX));
+  return names
+    .map((name) => name.slice(0, -SUFFIX.length))
+    .sort()
+    .reverse();
+}
 
 /** One run's journal, open for appending. After an append has thrown, the file must not be appended to again. */
 export class Journal {
@@ -22,10 +41,10 @@ export class Journal {
   private syncing: Promise<void> | undefined;
   private nextSync: Promise<void> | undefined;
 
-  constructor({ disk, dataDir, cipher }: JournalPlace, owner: JournalOwner) {
-    const folder = journalFolder(dataDir);
-    disk.makeFolder(dataDir, folder);
-    this.path = join(folder, `${Date.now()}-${randomBytes(4).toString("hex")}${JOURNAL_SUFFIX}`);
+  constructor(place: JournalPlace, run: string, owner: JournalOwner) {
+    const { disk, dataDir, cipher } = place;
+    disk.makeFolder(dataDir, journalFolder(dataDir));
+    this.path = journalPath(place, run);
     this.cipher = cipher;
     this.file = disk.openLog(this.path);
     try {
@@ -57,16 +76,18 @@ export class Journal {
   }
 }
 
-/** Once the backend has all of a journal's edits, only its creates of unknown outcome are worth keeping. */
+/** Once the backend has all of a journal's edits, it keeps only its creates of unknown outcome, which a stock engine would drop. */
 export async function retireJournal(
-  { disk, cipher }: JournalPlace,
-  path: string,
+  place: JournalPlace,
+  run: string,
   owner: JournalOwner,
-  unknownCreates: readonly string[],
+  state: State,
 ): Promise<void> {
-  if (unknownCreates.length === 0) return disk.remove(path);
-  const intents = unknownCreates.map((object, id) =>
-    encodeRecord({ kind: "intent", id, action: "create", object }, cipher),
+  const { disk, cipher } = place;
+  const path = journalPath(place, run);
+  const intents = createsOfRun(state, run).map((create, id) =>
+    encodeRecord({ kind: "intent", id, action: "create", object: formatInstance(create.address), create }, cipher),
   );
+  if (intents.length === 0) return disk.remove(path);
   return disk.write(path, Buffer.concat([encodeHeader(owner, cipher), ...intents]));
 }

@@ -1,64 +1,35 @@
-import { join } from "node:path";
-import { objectKey } from "../addresses/instance.js";
-import { warning, type Diagnostic } from "../base/diagnostic.js";
-import { parseJson, textField } from "../config/json.js";
+import { formatInstance } from "../addresses/instance.js";
+import { warning, withNext, type Diagnostic } from "../base/diagnostic.js";
 import { applyEdit } from "./edit.js";
-import { encodeState } from "./format.js";
-import { decodeHeader, decodeRecords, hashOf, type JournalOwner, type JournalRecord } from "./journal-format.js";
-import { JOURNAL_SUFFIX, journalFolder, type JournalPlace } from "./journal.js";
-import { State, type StoredObject } from "./state.js";
+import { decodeHeader, decodeRecords, type JournalOwner, type JournalRecord } from "./journal-format.js";
+import { journalledRuns, journalPath, type JournalPlace } from "./journal.js";
+import { createsIn, findCheckpoint, knownOnlyTo, replay, type IsStateOnly } from "./replay.js";
+import { entriesOf } from "./sections.js";
+import { keyOf, type State, type StoredObject } from "./state.js";
+import {
+  addCreates,
+  createsOfRun,
+  isSettledRun,
+  removeCreates,
+  UNKNOWN_CREATES,
+  type UnknownCreate,
+} from "./unknown-creates.js";
 
-/** A journal that holds nothing beyond the recovered state, save creates of unknown outcome. */
-export type SpentJournal = Readonly<{ path: string; unknownCreates: readonly string[] }>;
+/** A journal that could not be replayed, with the objects that only it knows. */
+export type StrayObjects = Readonly<{ path: string; objects: readonly StoredObject[] }>;
 
 export type Recovery = Readonly<{
-  /** Whether edits were replayed, so that the state is now ahead of the backend. */
+  /** Whether the state is now ahead of the backend. */
   changed: boolean;
-  spent: readonly SpentJournal[];
+  /** The runs whose journals hold nothing beyond the recovered state. */
+  spent: readonly string[];
+  strays: readonly StrayObjects[];
+  /** The runs that have a journal here, by whether they are still going. */
+  runs: ReadonlyMap<string, "running" | "dead">;
   warnings: readonly Diagnostic[];
 }>;
 
-export type RecoveryPlace = Omit<JournalOwner, "lineage"> & JournalPlace;
-
-const listed = (names: readonly string[]): string => names.map((name) => `  ${name}`).join("\n");
-
-function unknownCreatesIn(records: readonly JournalRecord[]): string[] {
-  const open = new Map<number, string>();
-  for (const record of records) {
-    if (record.kind === "intent" && record.action === "create") open.set(record.id, record.object);
-    else if (record.kind === "edit" && record.settles !== undefined) open.delete(record.settles);
-  }
-  return [...open.values()];
-}
-
-function replay(records: readonly JournalRecord[], from: number, state: State): boolean {
-  let changed = false;
-  for (const record of records.slice(from)) if (record.kind === "edit" && applyEdit(state, record.edit)) changed = true;
-  return changed;
-}
-
-/**
- * Two records that share one of these are of one object: one that has moved, or one that has changed where it is.
- * An id alone is not enough, since ids repeat across accounts, and some types have the same one in every object.
- */
-function fingerprints({ address, attributes, attributesFlat }: StoredObject): string[] {
-  const whole = `${address.type} ${attributes ?? JSON.stringify(attributesFlat)}`;
-  const id = attributes === undefined ? attributesFlat?.id : textField(parseJson(attributes), "id");
-  return id ? [whole, `${objectKey(address)} ${id}`] : [whole];
-}
-
-/** The objects that never reached the backend, as far as the journal knows, and that `state` does not hold. */
-function knownOnlyTo(records: readonly JournalRecord[], state: State): string[] {
-  const lastSaved = records.findLastIndex(({ kind }) => kind === "saved");
-  const checkpoint = records.findLastIndex(({ kind }, index) => kind === "checkpoint" && index < lastSaved);
-  const unsaved = new State();
-  replay(records, checkpoint + 1, unsaved);
-  if (unsaved.objects.size === 0) return [];
-  const held = new Set([...state.objects.values()].flatMap(fingerprints));
-  return [...unsaved.objects]
-    .filter(([, object]) => object.address.mode === "managed" && !fingerprints(object).some((one) => held.has(one)))
-    .map(([key]) => key);
-}
+export type RecoveryPlace = Omit<JournalOwner, "lineage"> & JournalPlace & Readonly<{ isStateOnly?: IsStateOnly }>;
 
 function unreadable(path: string, line: number): Diagnostic {
   return warning(
@@ -69,90 +40,104 @@ function unreadable(path: string, line: number): Diagnostic {
   );
 }
 
-function notReplayed(path: string, objects: readonly string[]): Diagnostic {
-  return warning(
-    "journal-not-replayed",
-    "An interrupted run left objects that are not in state",
+function notReplayed({ path, objects }: StrayObjects): Diagnostic {
+  const detail =
     "The state has changed since that run, so its journal was not replayed. These objects may still exist:\n\n" +
-      `${listed(objects)}\n\nTheir attributes are in ${path}. Import or delete them, then delete that file.`,
+    `${objects.map((object) => `  ${keyOf(object)}`).join("\n")}\n\n` +
+    `Their attributes are in ${path}. Delete that file once they are in state or gone.`;
+  const found = warning("journal-not-replayed", "An interrupted run left objects that are not in state", detail);
+  return withNext(found, "To put back those that are alive", "leaks", "-restore");
+}
+
+const RECOVERED = warning(
+  "run-recovered",
+  "Recovered an interrupted run",
+  "The steps that it finished were read from its journal.",
+);
+
+/** Leaves named only the creates that the journal has no answer to. */
+function correctList(state: State, records: readonly JournalRecord[], run: string, isWhole: boolean): boolean {
+  const { open, made } = createsIn(records, run);
+  const sent = new Set(open.map(({ key }) => key));
+  // A listed create that a whole journal has no open intent for was answered, or never sent.
+  const answered = createsOfRun(state, run).filter(
+    ({ key, address }) => !sent.has(key) && (isWhole || made.has(formatInstance(address))),
   );
+  const removed = applyEdit(state, removeCreates(answered));
+  return addMissing(state, open) || removed;
 }
 
-function unknownOutcome(objects: readonly string[]): Diagnostic {
-  return warning(
-    "create-outcome-unknown",
-    "Creates of unknown outcome",
-    "An earlier run asked for these objects and never got the answer, so they may exist without being in state:\n\n" +
-      `${listed(objects)}\n\nLook for each one, and import or delete it if it exists.`,
+function addMissing(state: State, creates: readonly UnknownCreate[]): boolean {
+  const listed = entriesOf(state, UNKNOWN_CREATES);
+  return applyEdit(state, addCreates(creates.filter(({ key }) => !listed.has(key))));
+}
+
+/** Names in a state that has moved on each create of the journal that it does not account for. */
+function nameCreates(
+  state: State,
+  records: readonly JournalRecord[],
+  run: string,
+  strays: readonly StoredObject[],
+): boolean {
+  if (isSettledRun(state, run)) return false;
+  const { open, made } = createsIn(records, run);
+  const lost = [...open, ...strays.flatMap(({ address }) => made.get(formatInstance(address)) ?? [])];
+  return addMissing(
+    state,
+    lost.filter(({ address, replaces }) => replaces || !state.objects.has(formatInstance(address))),
   );
-}
-
-/** The index of the journal's last checkpoint that is this state, or -1. */
-function findCheckpoint(records: readonly JournalRecord[], state: State, plain: Buffer | undefined): number {
-  const indexOf = (bytes: Buffer | undefined): number => {
-    const hash = hashOf(bytes);
-    return records.findLastIndex((record) => record.kind === "checkpoint" && record.hash === hash);
-  };
-  const exact = indexOf(plain);
-  // A server or a checkout may have given the text other spacing since it was written.
-  return exact < 0 && plain ? indexOf(encodeState(state)) : exact;
-}
-
-/** Newest first. One that its run has just removed is left out. */
-async function* journalsIn({ disk, dataDir }: JournalPlace): AsyncGenerator<Readonly<{ path: string; bytes: Buffer }>> {
-  const folder = journalFolder(dataDir);
-  const names = (await disk.list(folder)).filter((name) => name.endsWith(JOURNAL_SUFFIX));
-  for (const name of names.sort().reverse()) {
-    const path = join(folder, name);
-    const bytes = await disk.read(path);
-    if (bytes) yield { path, bytes };
-  }
 }
 
 /**
  * Replays what interrupted runs journalled onto `state`, which was read from `plain`. Writes nothing.
- * A replay moves the serial on, so that a plan saved before the interrupted run is seen to be stale.
+ * A change moves the serial on, so that a plan saved before the interrupted run is seen to be stale.
  */
 export async function recover(state: State, plain: Buffer | undefined, place: RecoveryPlace): Promise<Recovery> {
-  const spent: SpentJournal[] = [];
-  const warnings: Diagnostic[] = [];
-  const unknown = new Set<string>();
+  const { disk, isStateOnly = () => false } = place;
+  const found = await journalledRuns(place);
+  const [spent, strays, warnings]: [string[], StrayObjects[], Diagnostic[]] = [[], [], []];
+  const runs = new Map<string, "running" | "dead">();
+  // What is matched with each journal's checkpoints, while `state` gathers what the journals say.
+  let stored: State | undefined = found.length > 0 ? state.clone() : undefined;
   let changed = false;
-  for await (const { path, bytes } of journalsIn(place)) {
-    const header = decodeHeader(bytes, path);
+
+  for (const run of found) {
+    const path = journalPath(place, run);
+    // In this order, since a run locks its journal before it writes to it, and removes it before it lets go.
+    if (!(await disk.size(path))) continue;
+    runs.set(run, (await disk.isOpen(path)) ? "running" : "dead");
+    const bytes = runs.get(run) === "dead" ? await disk.read(path) : undefined;
+    const header = bytes && decodeHeader(bytes, path);
     if (header === "damaged") warnings.push(unreadable(path, 1));
-    if (header === "damaged" || header === "torn") continue;
+    if (!bytes || typeof header !== "object") continue;
     const isHere =
       header.backend === place.backend && header.location === place.location && header.workspace === place.workspace;
     // The same lineage in another place is a copy of this state, or this state before it was migrated.
     if (!isHere && header.lineage !== state.lineage) continue;
 
     const { records, unreadableLine } = decodeRecords(bytes, header, place.cipher);
-    if (unreadableLine !== undefined) warnings.push(unreadable(path, unreadableLine));
-    const unknownCreates = unknownCreatesIn(records);
-    for (const object of unknownCreates) unknown.add(object);
-
+    const isWhole = unreadableLine === undefined;
+    if (!isWhole) warnings.push(unreadable(path, unreadableLine));
     const hasCheckpoints = records.some(({ kind }) => kind === "checkpoint");
-    // After one replay the state is no longer the one that an older journal began from.
-    const checkpoint = isHere && hasCheckpoints && !changed ? findCheckpoint(records, state, plain) : -1;
-    if (checkpoint >= 0 && replay(records, checkpoint, state)) {
+    const checkpoint = isHere && hasCheckpoints && stored ? findCheckpoint(records, stored, plain, run) : -1;
+    const objects = checkpoint < 0 ? knownOnlyTo(records, state).filter((object) => !isStateOnly(object)) : [];
+    const replayed = checkpoint >= 0 && replay(records, checkpoint, state, isStateOnly);
+    const corrected = checkpoint >= 0 && correctList(state, records, run, isWhole);
+    if (replayed || corrected) {
+      // The state is no longer the one that an older journal began from.
+      stored = undefined;
       changed = true;
       state.lineage = header.lineage;
-      state.serial++;
-      warnings.push(
-        warning(
-          "run-recovered",
-          "Recovered an interrupted run",
-          "The steps that it finished were read from its journal.",
-        ),
-      );
+      warnings.push(RECOVERED);
+    } else if (checkpoint < 0 && nameCreates(state, records, run, objects)) {
+      changed = true;
+      state.lineage ||= header.lineage;
     }
 
-    const strays = checkpoint < 0 ? knownOnlyTo(records, state) : [];
+    if (objects.length > 0) strays.push({ path, objects });
     const isNeededElsewhere = !isHere && hasCheckpoints;
-    if (strays.length > 0) warnings.push(notReplayed(path, strays));
-    else if (unreadableLine === undefined && !isNeededElsewhere) spent.push({ path, unknownCreates });
+    if (objects.length === 0 && isWhole && !isNeededElsewhere) spent.push(run);
   }
-  if (unknown.size > 0) warnings.push(unknownOutcome([...unknown]));
-  return { changed, spent, warnings };
+  if (changed) state.serial++;
+  return { changed, spent, strays, runs, warnings: [...warnings, ...strays.map(notReplayed)] };
 }

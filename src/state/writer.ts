@@ -7,6 +7,7 @@ import { compareText, sortedByKey } from "../values/key-order.js";
 import { DYNAMIC } from "../values/types.js";
 import type { Path, PathStep } from "../values/value.js";
 import type { CheckedObject, CheckResult, State, StoredObject, StoredOutput, UnknownFields } from "./state.js";
+import { storable } from "./storable.js";
 
 const moduleText = memoised<ModuleAddress, string>(formatModule);
 const providerJson = memoised<ProviderAddress, string>((provider) => quoteJson(formatProvider(provider)));
@@ -109,7 +110,7 @@ function mapJson<T>(entries: Iterable<readonly [string, T]>, write: (value: T) =
 
 const outputJson = memoised<StoredOutput, string>(
   ({ value, sensitive, unknownFields }) =>
-    `{"value":${valueToJson(value, value.type)},"type":${typeToJson(value.type)}` +
+    `{"value":${valueToJson(storable(value), value.type)},"type":${typeToJson(value.type)}` +
     `${sensitive ? ',"sensitive":true' : ""}${unknownJson(unknownFields)}}`,
 );
 

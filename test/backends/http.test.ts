@@ -46,7 +46,7 @@ test("a write is retried, even one that arrived although it was refused", async 
   server.intercept = ({ method }, body) =>
     method === "POST" && refusals-- > 0 ? ((server.state = body), [503]) : undefined;
   expect(await change({ retryForMs: PATIENT.timeout })).toBe("");
-  expect([JSON.parse(server.state!).serial, server.lock, refusals]).toEqual([4, undefined, -1]);
+  expect([JSON.parse(server.state!).serial, server.lock, refusals]).toEqual([4, undefined, 1]);
 });
 
 test("writes that keep failing stop the run, and leave a file that can be pushed", async () => {
@@ -55,20 +55,23 @@ test("writes that keep failing stop the run, and leave a file that can be pushed
   const session = await open({ checkpointDelayMs: 0 });
   session.record({ put: [object("a.new")] });
   await expect.poll(() => session.broken.aborted, PATIENT).toBe(true);
-  expect(textOf(await session.close())).toMatch(/500[^]*rewild state push errored.tfstate/);
+  expect(textOf(await session.close())).toMatch(/500[^]*is in errored.tfstate/);
   expect(server.lock).toBeUndefined();
   server.intercept = () => undefined;
   const pushed = await pushState({ ...stack.options, name: "f", content: readFileSync(stack.path("errored.tfstate")) });
   expect([pushed.ok, await stack.keys()]).toEqual([true, ["a.new", "a.old"]]);
 });
 
-test.each([
-  ["taken", { ID: "theirs" }],
-  ["released", undefined],
-])("a lock that is %s by someone else stops the run before it writes", async (_name, lock) => {
+test("a lock that someone else has taken stops the run before it writes", async () => {
   const { server, change } = await prepare();
-  expect(await change({}, () => (server.lock = lock))).toContain("lock was lost");
-  expect([server.state, server.lock]).toEqual([stateText("a.old"), lock]);
+  expect(await change({}, () => (server.lock = { ID: "theirs" }))).toContain("taken by someone else");
+  expect([server.state, server.lock]).toEqual([stateText("a.old"), { ID: "theirs" }]);
+});
+
+test("a lock that was only released is taken again", async () => {
+  const { server, stack, change } = await prepare();
+  expect(await change({}, () => (server.lock = undefined))).toContain("lost and taken again");
+  expect([await stack.keys(), server.lock]).toEqual([["a.new", "a.old"], undefined]);
 });
 
 test("a lock that cannot be released is named with the command that releases it", async () => {

@@ -111,7 +111,7 @@ export function testInterop(
 }
 
 export function testLostLock(place: () => Place) {
-  test("only its own id forces a lock, and its holder then knows that it is lost", async () => {
+  test("only its own id forces a lock, and its holder then knows that it is lost and can take it again", async () => {
     const where = place();
     const [holder, other] = [await openStore(where), await openStore(where)];
     const info = newLockInfo("apply");
@@ -121,6 +121,8 @@ export function testLostLock(place: () => Place) {
     await other.forceUnlock((attempt.kind === "locked" && attempt.id) || info.ID);
     expect(await other.lock(newLockInfo("apply"))).toMatchObject({ kind: "locked" });
     expect([await holder.holdsLock(), await other.holdsLock()]).toEqual([false, true]);
+    await other.unlock();
+    expect([(await holder.lock(info)).kind, await holder.holdsLock()]).toEqual(["locked", true]);
   });
 }
 

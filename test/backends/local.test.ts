@@ -1,6 +1,6 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { lstatSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { spawn } from "node:child_process";
 import { expect, test } from "vitest";
 import { parseState } from "../../src/state/format.js";
 import { object, PATIENT, scratch, stateText, textOf } from "../state/support.js";
@@ -87,7 +87,7 @@ test("an OpenTofu that waited for the lock finds what rewild wrote meanwhile, an
 });
 
 test.each([
-  { change: "replaced", serial: 4, message: "lock was lost" },
+  { change: "replaced", serial: 4, message: "it has serial 4, not 3" },
   { change: "rewritten", serial: 4, message: "it has serial 4, not 3" },
   { change: "rewritten", serial: 3, message: "it has other objects under the same serial" },
 ])("a state file that is $change with serial $serial is not overwritten", async ({ change, serial, message }) => {
@@ -111,6 +111,6 @@ test("a write that fails leaves the state whole, and the next run recovers the c
   mkdirSync(stack.path(`.${STATE}.new`));
   const session = await stack.session();
   session.record({ put: [object("a.two")] });
-  expect(textOf(await session.close())).toContain("rewild state push errored.tfstate");
+  expect(textOf(await session.close())).toContain("The whole state is in errored.tfstate");
   expect([stack.read(STATE), await stack.keys()]).toEqual([stateText("a.one"), ["a.one", "a.two"]]);
 });

@@ -1,6 +1,6 @@
-import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { execFileSync } from "node:child_process";
 import pg from "pg";
 import { beforeAll, expect, test } from "vitest";
 import { newLockInfo } from "../../src/backends/lock.js";
@@ -100,12 +100,14 @@ test("a lock taken before there is a row keeps OpenTofu out, and frees the other
   expect(await (await backend.store("other")).lock(newLockInfo("apply"))).toEqual({ kind: "locked" });
 });
 
-test("the lock is lost with its connection, and no write follows", async () => {
+test("the lock is lost with its connection, and no write follows until it is taken again", async () => {
   const store = await openStore(place({ conn_str: url("postgres?application_name=doomed") }));
   await store.lock(newLockInfo("apply"));
   await query("SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE application_name = 'doomed'");
   await expect.poll(() => store.holdsLock()).toBe(false);
   await expect(store.write(STATE, STAMP)).rejects.toThrow("has ended");
+  expect(await store.lock(newLockInfo("apply"))).toEqual({ kind: "locked" });
+  await store.write(STATE, STAMP);
 });
 
 test("every way to give the connection names the same state", async () => {

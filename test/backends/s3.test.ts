@@ -90,6 +90,12 @@ test("a state that is gone while its digest is there is an error", async () => {
   expect(await readError(where)).toContain("is missing, although a state was written");
 });
 
+test("state is written without the table, when that is gone", async () => {
+  const store = await openStore(place({ dynamodb_table: "gone" }));
+  await store.write(STATE, STAMP);
+  expect([await store.read(), store.warnings]).toEqual([STATE, []]);
+});
+
 test("a write is noticed by another store", async () => {
   expect(await (await overtakenStore(place())).isUntouched?.()).toBe(false);
 });

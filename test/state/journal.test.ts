@@ -1,18 +1,30 @@
-import { cpSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
+import { formatInstance } from "../../src/addresses/instance.js";
+import { JournalledSession } from "../../src/backends/journalled-session.js";
 import { NO_ENCRYPTION } from "../../src/state/cipher.js";
-import { systemDisk } from "../../src/state/disk.js";
 import { parseState } from "../../src/state/format.js";
 import { recover } from "../../src/state/recovery.js";
-import { keysOf, object, PATIENT, scratch, stateText, textOf, type Scratch } from "./support.js";
+import { isReplayedDelete } from "../../src/state/replayed-deletes.js";
+import { unknownCreates } from "../../src/state/unknown-creates.js";
+import { SimulatedClock } from "../scheduler/simulated.js";
+import { MemoryDisk, MemoryStore, type StoredState } from "../support/memory.js";
+import { keysOf, object as dataObject, PATIENT, scratch, stateText, textOf, type Scratch } from "./support.js";
+
+/** Of a provider whose objects exist outside state. */
+const object: typeof dataObject = (address, rest) =>
+  dataObject(address, { provider: { module: [], source: "example.test/acme/cloud" }, ...rest });
 
 const JOURNALS = ".terraform/rewild/journal";
 const journalsIn = (stack: Scratch) =>
   existsSync(stack.path(JOURNALS)) ? readdirSync(stack.path(JOURNALS)).map((name) => `${JOURNALS}/${name}`) : [];
 
-type Session = Awaited<ReturnType<Scratch["session"]>>;
+type Session = JournalledSession;
 
-const begin = (session: Session, name: string) => session.intend({ action: "create", address: object(name).address });
+function begin(session: Session, name: string) {
+  const { address } = object(name);
+  return session.intend({ action: "create", address, create: { address, arguments: {} } });
+}
 const create = async (session: Session, name: string) =>
   session.record({ put: [object(name)] }, await begin(session, name));
 
@@ -26,20 +38,33 @@ function killed(stack: Scratch): Scratch {
 /** Killed with `a.made` finished but not in the state file, and `a.pending` under way. */
 async function interrupted(files: Record<string, string> = { "terraform.tfstate": stateText("a.old") }) {
   const stack = scratch(files);
-  const session = await stack.session({ checkpointDelayMs: 600_000 });
-  await create(session, "a.made");
+  const session = await stack.session();
+  session.foresee(() => [{ address: object("a.made").address, arguments: {} }]);
   await begin(session, "a.pending");
+  await create(session, "a.made");
   return killed(stack);
 }
 
 test("every prefix of a journal recovers all that had finished, and names all that had begun", async () => {
-  const base = Buffer.from(stateText("a.old", "a.doomed"));
-  const stack = scratch({ "terraform.tfstate": base.toString() });
-  const session = await stack.session({ checkpointDelayMs: 600_000 });
-  const moments = [{ size: 0, keys: keysOf(session.state), unknown: [] as string[] }];
+  const disk = new MemoryDisk();
+  const stored: StoredState = { content: Buffer.from(stateText("a.old", "a.doomed")) };
+  const clock = new SimulatedClock();
+  const place = { disk, dataDir: "/d", cipher: NO_ENCRYPTION, backend: "http", workspace: "default" };
+  const session = await JournalledSession.open({
+    ...place,
+    store: new MemoryStore(stored),
+    clock,
+    dir: "/",
+    operation: "apply",
+    warn() {},
+  });
+  session.foresee(() => [{ address: object('a.second["é"]').address, arguments: {} }]);
+  // The clock stands still after the first write, so all that follows is in the journal alone.
+  const first = await clock.drive(begin(session, "a.first"));
+  const [path] = disk.files.keys();
+  const moments: { size: number; keys: string[]; unknown: string[] }[] = [];
   const mark = (...unknown: string[]) =>
-    moments.push({ size: statSync(stack.path(journalsIn(stack)[0])).size, keys: keysOf(session.state), unknown });
-  const first = await begin(session, "a.first");
+    moments.push({ size: disk.files.get(path)!.length, keys: keysOf(session.state), unknown });
   mark("a.first");
   const second = await begin(session, 'a.second["é"]');
   mark("a.first", 'a.second["é"]');
@@ -53,22 +78,17 @@ test("every prefix of a journal recovers all that had finished, and names all th
   session.record({ remove: ["a.old"], put: [object("a.old", { deposed: "00000001" }), object("a.first")] }, first);
   mark();
 
-  const copy = killed(stack);
-  const [name] = journalsIn(copy);
-  const journal = readFileSync(copy.path(name));
-  const place = {
-    disk: systemDisk,
-    dataDir: copy.path(".terraform"),
-    cipher: NO_ENCRYPTION,
-    backend: "local",
-    workspace: "default",
-  };
-  for (let size = 0; size <= journal.length; size++) {
-    copy.write(name, journal.subarray(0, size));
-    const state = parseState(base.toString(), "s");
-    const { spent } = await recover(state, base, { ...place, location: "terraform.tfstate" });
+  const journal = disk.files.get(path)!;
+  for (let size = moments[0].size; size <= journal.length; size++) {
+    const state = parseState(stored.content!.toString(), "s");
+    await recover(state, stored.content, {
+      ...place,
+      disk: new MemoryDisk(new Map([[path, journal.subarray(0, size)]])),
+      location: "memory",
+    });
     const { keys, unknown } = moments.findLast((moment) => moment.size <= size)!;
-    expect([keysOf(state), spent.flatMap((one) => one.unknownCreates)]).toEqual([keys, unknown]);
+    const named = unknownCreates(state).map(({ address }) => formatInstance(address));
+    expect([keysOf(state).filter((key) => !isReplayedDelete(state, key)), named]).toEqual([keys, unknown]);
   }
 });
 
@@ -76,7 +96,7 @@ test("a plan sees the recovered state under a later serial, and writes nothing",
   const stack = await interrupted();
   const before = [stack.read("terraform.tfstate"), stack.read(journalsIn(stack)[0])];
   const session = await stack.session({ operation: "plan" });
-  expect([keysOf(session.state), session.state.serial]).toEqual([["a.made", "a.old"], 4]);
+  expect([keysOf(session.state), session.state.serial]).toEqual([["a.made", "a.old"], 5]);
   expect(await session.close()).toEqual([]);
   expect([stack.read("terraform.tfstate"), stack.read(journalsIn(stack)[0])]).toEqual(before);
 });
@@ -88,17 +108,11 @@ test("the very first run is recovered too, and outlives a stock init", async () 
   expect(await stack.tofu("state", "list")).toBe("a.made\n");
 });
 
-test("an unknown create is named until a run that changes state has named it", async () => {
-  const stack = await interrupted();
-  const named = async (operation: string, change?: string) => {
-    const session = await stack.session({ operation });
-    if (change) await create(session, change);
-    await session.close();
-    return textOf(session.warnings).includes("a.pending");
-  };
-  const runs = [await named("plan"), await named("apply"), await named("apply", "a.next"), await named("apply")];
-  expect(runs).toEqual([true, true, true, false]);
-  expect(journalsIn(stack)).toEqual([]);
+test("a reader knows a running apply from a dead one by the lock on its journal", async () => {
+  const stack = scratch();
+  await begin(await stack.session(), "a.pending");
+  const seen = async (where: Scratch) => textOf((await where.session({ operation: "plan", lock: false })).warnings);
+  expect([await seen(stack), await seen(killed(stack))]).toEqual(["", expect.stringContaining("a.pending")]);
 });
 
 test("a create that a finished run never settled is named by the next", async () => {
@@ -115,7 +129,7 @@ test("onto a state that has moved on, a journal is not replayed but kept, and it
   for (const name of ["a.one", "a.two"]) {
     const session = await stack.session();
     expect(session.state.objects.has("a.made")).toBe(false);
-    expect(textOf(session.warnings)).toMatch(/not replayed[^]*a\.made[^]*a\.pending/);
+    expect(textOf(session.warnings)).toMatch(/not replayed[^]*a\.made[^]*unknown outcome[^]*a\.pending/);
     await create(session, name);
     await session.close();
   }
@@ -161,29 +175,29 @@ test("another workspace's journal is left alone", async () => {
 
 test("a run on a copy of the state leaves the original's journal alone", async () => {
   const stack = scratch({ "terraform.tfstate": stateText("a.old"), copy: stateText("a.old") });
-  (await stack.session({ checkpointDelayMs: 600_000 })).record({ remove: ["a.old"] });
+  (await stack.session({ checkpointDelayMs: 600_000 })).record({ put: [object("a.new")] });
   const after = killed(stack);
   await (await after.session({ statePath: "copy" })).close();
-  expect([await after.keys(), await after.keys({ statePath: "copy" })]).toEqual([[], ["a.old"]]);
+  expect([await after.keys(), await after.keys({ statePath: "copy" })]).toEqual([["a.new", "a.old"], ["a.old"]]);
 });
 
 test("a checkpoint comes while the run goes on, and later edits replay onto it", async () => {
   const stack = scratch({ "terraform.tfstate": stateText("a.old") });
   const session = await stack.session();
   await create(session, "a.early");
-  await expect.poll(() => session.state.serial, PATIENT).toBe(4);
+  await expect.poll(() => session.state.serial, PATIENT).toBe(5);
   expect(keysOf(parseState(stack.read("terraform.tfstate"), "s"))).toEqual(["a.early", "a.old"]);
-  session.record({ remove: ["a.early"], put: [object("a.late")] });
-  expect(await killed(stack).keys()).toEqual(["a.late", "a.old"]);
+  session.record({ put: [object("a.late")] });
+  expect(await killed(stack).keys()).toEqual(["a.early", "a.late", "a.old"]);
 });
 
 test("a damaged journal gives what it can, and is kept and named", async () => {
   const stack = await interrupted();
   const [name] = journalsIn(stack);
-  stack.write(name, stack.read(name).replace(/.*a\.pending.*/, "\0\0\0"));
+  stack.write(name, `${stack.read(name)}\0\0\0\n`);
   const session = await stack.session();
   expect(keysOf(session.state)).toEqual(["a.made", "a.old"]);
-  expect(textOf(session.warnings)).toContain("damaged at line 5");
+  expect(textOf(session.warnings)).toContain("damaged at line 8");
   await session.close();
   expect(journalsIn(stack)).toEqual([name]);
 });

@@ -50,11 +50,11 @@ test("a journal of a later format stops the run, and leaves no lock", async () =
 });
 
 test("a history of a later format is refused and left alone, and state is still saved", async () => {
-  const stack = scratch({ "terraform.tfstate": stateText(), [`${HISTORY}/v2-anything`]: "" });
-  const refusal = "v2-anything has format version 2, and this rewild reads version 1";
+  const stack = scratch({ "terraform.tfstate": stateText(), [`${HISTORY}/v3-anything`]: "" });
+  const refusal = "v3-anything has format version 3, and this rewild reads up to version 2";
   await expect(listHistory(stack.path(".terraform"), "default")).rejects.toThrow(refusal);
   const session = await stack.session();
   session.record({ put: [object("a.new")] });
   expect(await session.close()).toMatchObject([{ severity: "warning", detail: expect.stringContaining(refusal) }]);
-  expect([await stack.keys(), readdirSync(stack.path(HISTORY))]).toEqual([["a.new"], ["v2-anything"]]);
+  expect([await stack.keys(), readdirSync(stack.path(HISTORY))]).toEqual([["a.new"], ["v3-anything"]]);
 });

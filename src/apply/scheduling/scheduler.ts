@@ -8,6 +8,7 @@ import { RetryBudget } from "./retry-budget.js";
 import { Slots, type Lane, type Slot } from "./slots.js";
 import { TaskGraph } from "./task-graph.js";
 import { isRetryable, type StepTask } from "./task.js";
+import { upcomingSteps, type Upcoming } from "./upcoming.js";
 
 export type { Clock };
 
@@ -19,6 +20,8 @@ export type SchedulerOptions = Readonly<{
   emit: (event: SchedulerEvent) => void;
   /** The object in state that an id names. */
   keyOfId: (id: string) => string | undefined;
+  /** Is given, before the first step, a way to ask which steps come next. */
+  onStart?: (upcoming: Upcoming) => void;
   clock?: Clock;
   random?: () => number;
 }>;
@@ -85,6 +88,9 @@ class Scheduler {
       queueMicrotask(() => this.react(() => this.halt()));
     };
     emit({ type: "run-start", steps: this.tasks.steps.map(({ node }) => node), estimateMs: this.tasks.estimateMs });
+    this.options.onStart?.((count, isWanted) =>
+      this.halted ? [] : upcomingSteps(this.tasks.inOrder(), count, isWanted),
+    );
     signal?.addEventListener("abort", abort);
     await new Promise<void>((resolve) => {
       this.ended = resolve;

@@ -28,7 +28,7 @@ export type Lane = {
 export type Slot = { readonly task: StepTask; readonly lane: Lane; readonly sort: Sort; counted: boolean };
 
 /** First attempts before retries, then the longest remaining path, then address order. */
-function precedes(a: StepTask, b: StepTask): boolean {
+export function precedes(a: StepTask, b: StepTask): boolean {
   if (a.tries.length !== b.tries.length) return a.tries.length < b.tries.length;
   return a.remainingMs === b.remainingMs ? a.node.id < b.node.id : a.remainingMs > b.remainingMs;
 }

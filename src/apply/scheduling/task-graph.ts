@@ -125,7 +125,7 @@ export class TaskGraph {
   }
 
   /** The unfinished tasks, each after all that it waits for. */
-  private inOrder(): Task[] {
+  inOrder(): Task[] {
     const waiting = this.tasks.map(({ waitingOn }) => waitingOn);
     const order = this.tasks.filter(({ status, waitingOn }) => status !== "done" && waitingOn === 0);
     for (const task of order) {

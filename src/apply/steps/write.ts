@@ -36,6 +36,7 @@ import { formatPath } from "../../values/path.js";
 import { markBySchema, withoutWriteOnly } from "../../values/schema-operations.js";
 import { nullValue, SENSITIVE, type Value } from "../../values/value.js";
 import type { ApplyState } from "../apply-state.js";
+import { mayLeaveObject, plannedCreate } from "../planned-create.js";
 import type { Attempt } from "../runner.js";
 import { runProvisioners } from "./provisioners.js";
 import { watchCall } from "./watch.js";
@@ -112,16 +113,19 @@ function judge({ context }: ApplyState, change: Change, desired: Desired, planne
 /** Makes the call. The caller records its outcome against `intent`. */
 async function send(
   applying: ApplyState,
-  { kind, change }: Step,
+  step: Step,
   desired: Desired,
   planned: Proposal,
   attempt: Attempt,
 ): Promise<Written & Readonly<{ reply: Applied; intent: number }>> {
+  const { kind, change } = step;
   const { address, schema } = change;
   const action = kind === "create" ? "create" : "update";
   // The process comes first: one that fails to start must not leave a create of unknown outcome.
   const provider = await desired.client.process();
-  const intent = await applying.intend({ action, address });
+  const create = mayLeaveObject(step) ? plannedCreate(change, planned.value, applying.context.secrets) : undefined;
+  if (create) applying.sent.add(change.key);
+  const intent = await applying.intend({ action, address, create });
   const reply = await provider.apply({
     type: address.type,
     prior: action === "create" ? nullValue(schema.block.type) : change.before,
@@ -161,7 +165,7 @@ export async function createObject(applying: ApplyState, step: Step, attempt: At
   if (!object) {
     // A call that was cut off may have reached the cloud all the same.
     const lost = Boolean(reply.lost) || applying.calls.signal.aborted;
-    // An intent that stays open makes the next run name the create as one of unknown outcome.
+    // An intent that stays open keeps the create in state as one of unknown outcome.
     if (!lost) session.record({}, intent);
     throw lost
       ? new CallError({ ...failureWith("final", ...errors), hint: MAY_EXIST })

@@ -1,11 +1,12 @@
 import type { ContainerClient } from "@azure/storage-blob";
-import { messageOf } from "../../base/diagnostic.js";
+import { codeOf, messageOf } from "../../base/diagnostic.js";
 import { StackAgent } from "../../base/http/agent.js";
 import { fieldOf } from "../../config/json.js";
 import { BOOL, NUMBER, STRING } from "../../values/types.js";
 import { DEFAULT_WORKSPACE, type Backend, type BackendContext } from "../backend.js";
 import type { BackendDefinition } from "../registry.js";
-import { Calls, httpOptions, lazily, LIST, RETRY, workspaceList } from "../remote.js";
+import { Calls, httpOptions, lazily, LIST, workspaceList } from "../remote.js";
+import { hasPassingStatus } from "../retries.js";
 import { Settings, settingsSchema } from "../settings.js";
 import { cloudOf } from "./cloud.js";
 import { SignIn } from "./sign-in.js";
@@ -19,6 +20,9 @@ function describeError(error: unknown): string | undefined {
   return [status, errorCode(error), messageOf(error).split("\n")[0]].filter(Boolean).join(" ");
 }
 
+const mayPass = (error: unknown): boolean =>
+  hasPassingStatus(error) || /^(E(TIMEDOUT|CONN|PIPE|NOTFOUND|AI_AGAIN)|REQUEST_SEND_ERROR)/.test(codeOf(error) ?? "");
+
 async function open(settings: Settings, context: BackendContext): Promise<Backend> {
   const account = settings.required("storage_account_name");
   const containerName = settings.required("container_name");
@@ -30,19 +34,20 @@ async function open(settings: Settings, context: BackendContext): Promise<Backen
   }
   settings.unsupported("endpoint", "Use environment or metadata_host instead");
   const seconds = settings.wholeNumber("timeout_seconds", "ARM_TIMEOUT_SECONDS");
-  const calls = new Calls(describeError, seconds ? Math.min(seconds, LONGEST_LIMIT_SECONDS) * 1000 : undefined);
+  const calls = new Calls(
+    describeError,
+    seconds ? Math.min(seconds, LONGEST_LIMIT_SECONDS) * 1000 : undefined,
+    "backend-failed",
+    mayPass,
+  );
   const http = httpOptions(context);
   const cloud = await cloudOf(settings, http);
   const url = `https://${account}.blob.${cloud.storageSuffix}/${containerName}`;
 
   const container = lazily(async (): Promise<ContainerClient> => {
     const { ContainerClient, StorageSharedKeyCredential } = await import("@azure/storage-blob");
-    const retryOptions = {
-      maxTries: RETRY.times + 1,
-      retryDelayInMs: RETRY.leastWaitMs,
-      maxRetryDelayInMs: RETRY.mostWaitMs,
-    };
-    const options = { agent: new StackAgent(http), retryOptions };
+    // The SDK's own retries ignore `Retry-After`.
+    const options = { agent: new StackAgent(http), retryOptions: { maxTries: 1 } };
     const withKey = (secret: string): ContainerClient =>
       new ContainerClient(url, new StorageSharedKeyCredential(account, secret), options);
     const accessKey = calls.secret(settings.string("access_key", "ARM_ACCESS_KEY"));

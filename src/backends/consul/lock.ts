@@ -29,6 +29,7 @@ export class SessionLock {
 
   async take(info: LockInfo): Promise<LockAttempt> {
     const { client } = this;
+    this.stopRenewing();
     const id = textField(await client.send("PUT", "session/create", {}, asJson(SESSION)), "ID");
     if (!id) throw new Error("Consul gave no session");
     try {

@@ -3,7 +3,8 @@ import type { FileOptions } from "@google-cloud/storage";
 import { listType, STRING } from "../../values/types.js";
 import type { Backend, BackendContext } from "../backend.js";
 import type { BackendDefinition } from "../registry.js";
-import { Calls, lazily, LIST, RETRY, SILENCE_LIMIT_MS, workspaceList } from "../remote.js";
+import { Calls, lazily, LIST, SILENCE_LIMIT_MS, workspaceList } from "../remote.js";
+import { askedWaitOf, RETRY } from "../retries.js";
 import { Settings, settingsSchema } from "../settings.js";
 import { PUBLIC_UNIVERSE, signIn, textOrFile } from "./sign-in.js";
 import { GcsStore } from "./store.js";
@@ -32,14 +33,18 @@ function open(settings: Settings, context: BackendContext): Backend {
   const encryption = encryptionOf(settings, context, calls);
   const universeDomain = settings.string("universe_domain", "GOOGLE_BACKEND_UNIVERSE_DOMAIN") ?? PUBLIC_UNIVERSE;
   const bucket = lazily(async () => {
-    const { Storage } = await import("@google-cloud/storage");
+    const { Storage, RETRYABLE_ERR_FN_DEFAULT } = await import("@google-cloud/storage");
     return new Storage({
       authClient: await signIn(settings, context, calls, universeDomain),
       apiEndpoint: endpointOf(settings),
       useAuthWithCustomEndpoint: true,
       universeDomain,
       timeout: SILENCE_LIMIT_MS,
-      retryOptions: { maxRetries: RETRY.times, totalTimeout: SILENCE_LIMIT_MS / 1000 },
+      retryOptions: {
+        maxRetries: RETRY.times,
+        totalTimeout: SILENCE_LIMIT_MS / 1000,
+        retryableErrorFn: (error) => askedWaitOf(error) === undefined && RETRYABLE_ERR_FN_DEFAULT(error),
+      },
     }).bucket(bucketName);
   });
   const storeOf = (workspace: string): GcsStore =>

@@ -120,6 +120,11 @@ export class SecretStore implements StateStore {
   delete(): Promise<void> {
     const { core, leases } = this.api;
     return this.api.call(DELETE, this.location, async (options) => {
+      for (const found of await Promise.all([this.secret(options), this.lease(options)])) {
+        if (!found || found.metadata?.labels?.tfstate === "true") continue;
+        const detail = `${found.metadata?.name} does not have the label tfstate=true, so it is not this backend's.`;
+        fail("backend-failed", DELETE, `${detail} Nothing was deleted.`);
+      }
       await unless(isMissing, core.deleteNamespacedSecret(this.secretId, options));
       await unless(isMissing, leases.deleteNamespacedLease(this.leaseId, options));
     });

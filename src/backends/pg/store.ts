@@ -50,6 +50,8 @@ export class RowStore implements StateStore {
 
   lock(): Promise<LockAttempt> {
     const { creationLock } = this.database;
+    // A lock that was lost went with its connection, so there may be a new one.
+    this.held = undefined;
     return this.call(LOCK, async (client) => {
       for (let tries = 0; !(await tryLock(client, creationLock)); tries++) {
         const waitMs = CREATION_WAITS_MS[tries];

@@ -1,7 +1,9 @@
 import { posix } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { DEFAULT_WORKSPACE, type Backend, type BackendContext } from "../backend.js";
 import type { BackendDefinition } from "../registry.js";
 import { Calls, LIST, workspaceList } from "../remote.js";
+import { askedWaitOf } from "../retries.js";
 import { Settings } from "../settings.js";
 import { Bucket } from "./bucket.js";
 import { describeAwsError } from "./connection.js";
@@ -14,6 +16,20 @@ import { S3Store } from "./store.js";
 function serverNote(endpoint: string | undefined): string {
   const host = endpoint && new URL(endpoint).host;
   return !host || /\.(amazonaws\.com(\.cn)?|api\.aws)$/.test(host) ? "" : ` on ${host}`;
+}
+
+/** The SDK obeys `Retry-After` only up to this long. */
+const LONGEST_SDK_WAIT_MS = 5000;
+const INSIDE_RETRIES = { step: "finalizeRequest", priority: "low" } as const;
+
+/** Waits for the rest of what a refusal asks, before the SDK sees it. */
+function waitAsAsked<Request, Answer>(next: (request: Request) => Promise<Answer>): typeof next {
+  return (request) =>
+    next(request).catch(async (error: unknown) => {
+      const restMs = (askedWaitOf(error) ?? 0) - LONGEST_SDK_WAIT_MS;
+      if (restMs > 0) await sleep(restMs);
+      throw error;
+    });
 }
 
 async function open(settings: Settings, context: BackendContext): Promise<Backend> {
@@ -44,6 +60,8 @@ async function open(settings: Settings, context: BackendContext): Promise<Backen
         credentials,
       })
     : undefined;
+  s3.middlewareStack.add(waitAsAsked, INSIDE_RETRIES);
+  dynamo?.middlewareStack.add(waitAsAsked, INSIDE_RETRIES);
   const locate = (path: string): string => `s3://${bucket.name}/${path}${serverNote(options.endpoint)}`;
 
   function storeOf(workspace: string): S3Store {

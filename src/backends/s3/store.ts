@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { fail } from "../../base/diagnostic.js";
+import { fail, warning, type Diagnostic } from "../../base/diagnostic.js";
 import type { LockAttempt, LockInfo, StateStore } from "../backend.js";
 import { parseLockInfo } from "../lock.js";
-import { DELETE, LOCK, lockRecord, md5, READ, refuseUnlock, UNLOCK, WRITE, type Calls } from "../remote.js";
+import { DELETE, LOCK, lockRecord, md5, READ, refuseUnlock, unless, UNLOCK, WRITE, type Calls } from "../remote.js";
 import type { Bucket } from "./bucket.js";
+import { named } from "./connection.js";
 import type { LockPlace, LockTable } from "./locks.js";
 
 type Parts = Readonly<{
@@ -18,9 +19,12 @@ type Parts = Readonly<{
 /** A stock engine writes the object first and its digest second, so a reader may come between the two. */
 const DIGEST_WAITS_MS = [200, 800, 2000];
 
+const isTableGone = named("ResourceNotFoundException");
+
 const idIn = (record: string | undefined): string | undefined => parseLockInfo(record ?? "")?.ID;
 
 export class S3Store implements StateStore {
+  warnings: readonly Diagnostic[] = [];
   private held: string | undefined;
   /** The entity tag of what this store first read or last wrote. */
   private knownTag: string | undefined;
@@ -51,9 +55,12 @@ export class S3Store implements StateStore {
     const { bucket, key, table } = this.parts;
     return this.call(WRITE, async (signal) => {
       // A crash between the writes then leaves no digest, which every engine accepts, and not a wrong one.
-      await table?.setDigest(undefined, signal);
+      const [cleared] = await Promise.allSettled([table?.setDigest(undefined, signal)]);
       this.knownTag = await bucket.put("state", key, content, signal);
-      await table?.setDigest(md5(content).toString("hex"), signal);
+      const digest = md5(content).toString("hex");
+      const [set] = await Promise.allSettled([table?.setDigest(digest, signal)]);
+      const isStale = cleared.status === "rejected" && set.status === "rejected" && !isTableGone(set.reason);
+      this.warnings = table && isStale ? [this.staleDigest(table, digest)] : [];
     });
   }
 
@@ -67,6 +74,7 @@ export class S3Store implements StateStore {
     const record = lockRecord(info, `${bucket.name}/${key}`);
     return this.call(LOCK, async (signal) => {
       const taken: LockPlace[] = [];
+      this.held = undefined;
       try {
         for (const place of locks) {
           if (!(await place.create(record, signal))) {
@@ -104,7 +112,7 @@ export class S3Store implements StateStore {
   delete(): Promise<void> {
     const { bucket, key, table } = this.parts;
     return this.call(DELETE, async (signal) => {
-      await table?.setDigest(undefined, signal);
+      if (table) await unless(isTableGone, table.setDigest(undefined, signal));
       await bucket.delete(key, signal);
     });
   }
@@ -119,6 +127,15 @@ export class S3Store implements StateStore {
           return idIn(record);
         }),
       ),
+    );
+  }
+
+  private staleDigest(table: LockTable, digest: string): Diagnostic {
+    return warning(
+      "backend-failed",
+      "The state's digest was not written",
+      `${this.location} is saved, but the table ${table.name} took no write. If the item "${table.digestId}" is ` +
+        `there, a run that can read it will refuse the state until you delete it, or set its Digest to ${digest}.`,
     );
   }
 

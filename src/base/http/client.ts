@@ -9,6 +9,7 @@ import { codeOf, DiagnosticError, fail, messageOf } from "../diagnostic.js";
 import { VERSION } from "../version.js";
 import { allowSlowConnections } from "./connecting.js";
 import { proxyAgent } from "./proxy.js";
+import { askedWaitMs, isPassing } from "./retry-after.js";
 import { connectionOptions, type Network } from "./tls.js";
 import { describeUrl, parseUrl } from "./url.js";
 
@@ -46,7 +47,6 @@ const REDIRECTS = [301, 302, 303, 307, 308];
 const USUAL_HEADERS = { "user-agent": `rewild/${VERSION}`, "accept-encoding": "gzip" };
 const LONGEST_SILENCE_MS = 2 ** 31 - 1;
 
-const isPassing = (status: number): boolean => status === 429 || (status >= 500 && status !== 501);
 const isLasting = (error: unknown): boolean =>
   /CERT|SIGNATURE|^ERR_(TLS|SSL|OSSL|INVALID)|^ENOSPC/.test(codeOf(error) ?? "");
 
@@ -146,9 +146,10 @@ export async function streamRequest<T>(
     } finally {
       response?.body.destroy();
     }
-    const waitMs = Number(response?.headers["retry-after"]) * 1000 || retry.leastWaitMs * 2 ** tries;
+    const waitMs =
+      askedWaitMs(response?.headers["retry-after"]) ?? Math.min(retry.leastWaitMs * 2 ** tries, retry.mostWaitMs);
     // An interrupt ends the wait early, and the next try reports it.
-    await sleep(Math.min(waitMs, retry.mostWaitMs), undefined, { signal }).catch(() => undefined);
+    await sleep(waitMs, undefined, { signal }).catch(() => undefined);
   }
 }
 

@@ -1,14 +1,15 @@
 import * as commands from "../../commands.js";
 import type { Command } from "../command.js";
+import { AUTO_APPROVE, BACKUP, LOCK_FLAGS, STATE, STATE_FILE_FLAGS, VARIABLE_FLAGS } from "../common-flags.js";
 import { booleanFlag, textFlag } from "../flags.js";
 import { readFile, readStandardInput } from "../input-files.js";
 import { stackOptions } from "../options.js";
 import { conclude, lines } from "../outcome.js";
 import { confirm } from "../prompt.js";
-import { AUTO_APPROVE, BACKUP, LOCK_FLAGS, STATE, STATE_FILE_FLAGS, VARIABLE_FLAGS } from "../common-flags.js";
 
 const ID = textFlag("id", "ID", "List only the objects whose id is this.");
 const DRY_RUN = booleanFlag("dry-run", "Say what would be done, and do nothing.");
+const ALL = booleanFlag("all", "Dismiss every create of unknown outcome.");
 const FORCE = booleanFlag("force", "Write it even if its lineage differs or its serial is older.");
 const ALLOW_MISSING = booleanFlag("allow-missing", "Succeed even if state has no such object.");
 const NO_QUESTION = booleanFlag("force", "Do not ask.");
@@ -54,6 +55,22 @@ export const remove: Command = {
     const removed = result.removed?.map((address) => `${dryRun ? "Would remove" : "Removed"} ${address}`) ?? [];
     const total = !dryRun && `Successfully removed ${removed.length} resource instance(s).`;
     return conclude(invocation, result, lines([...removed, total]));
+  },
+};
+
+export const dismiss: Command = {
+  operands: "[ADDRESS...]",
+  description:
+    "When a run dies, state names the creates that it may have sent, and every destroy fails until they are accounted for. " +
+    "Dismiss one when you have seen that its object does not exist. No object in state changes.",
+  flags: [ALL, STATE, ...EDIT_FLAGS],
+  examples: ["state dismiss aws_vpc.main", "state dismiss -all"],
+  interruptible: true,
+  async run(invocation) {
+    const { operands: addresses, flags } = invocation;
+    const result = await commands.dismissCreates({ ...stackOptions(invocation), addresses, all: flags.get(ALL) });
+    const dismissed = result.dismissed?.map((address) => `Dismissed ${address}`) ?? [];
+    return conclude(invocation, result, lines(dismissed.length > 0 ? dismissed : ["There was nothing to dismiss."]));
   },
 };
 

@@ -1,6 +1,7 @@
 // The states that `leaks` compares with today's.
 import { readdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import type { StateSession } from "../../backends/session.js";
 import { fail, messageOf, type Diagnostics } from "../../base/diagnostic.js";
 import { errorsOf } from "../../base/errors.js";
 import { relativeDir } from "../../config/directories.js";
@@ -42,10 +43,11 @@ async function readFound(stack: Stack, file: string, diagnostics: Diagnostics): 
   }
 }
 
-/** Newest first. A file of another lineage may be another stack's, so it counts only when it is named. */
+/** Journals that could not be replayed, then the rest, newest first.
+ * A file of another lineage may be another stack's, so it counts only when it is named. */
 export async function earlierStates(
   stack: Stack,
-  today: State,
+  { state: today, recovery }: StateSession,
   named: readonly string[],
   diagnostics: Diagnostics,
 ): Promise<Earlier[]> {
@@ -59,5 +61,10 @@ export async function earlierStates(
   for (const file of named.length === 0 ? await defaultFiles(stack) : []) {
     earlier.push(...(await readFound(stack, file, diagnostics)).filter(isRelated));
   }
-  return earlier.sort((a, b) => b.state.serial - a.state.serial);
+  const journals = (named.length === 0 ? recovery.strays : []).map(({ path, objects }) => {
+    const state = today.clone();
+    for (const object of objects) state.put(object);
+    return { name: relativeDir(stack.dir, path), state };
+  });
+  return [...journals, ...earlier.sort((a, b) => b.state.serial - a.state.serial)];
 }

@@ -2,9 +2,9 @@
 import { objectKey } from "../../addresses/instance.js";
 import { shortSource } from "../../addresses/provider.js";
 import type { StateSession } from "../../backends/session.js";
-import { present } from "../../base/diagnostic.js";
+import { present, problem, type Diagnostic } from "../../base/diagnostic.js";
 import { append } from "../../base/maps.js";
-import { quoteWord } from "../../base/wording.js";
+import { listSome, quoteWord } from "../../base/wording.js";
 import { storedValue } from "../../clients/records.js";
 import { forgottenObjects, withForgotten, type Earlier, type Forgotten } from "../../inventory/forgotten.js";
 import { examine, type Leak } from "../../inventory/leak-status.js";
@@ -26,7 +26,7 @@ export type { Leak };
 export type LeakOptions = StackOptions &
   Pick<RunOptions, "targets" | "followState" | "parallelism" | "retryForMs"> &
   Readonly<{
-    /** Earlier states. Default: the backups, and rewild's own history. `targets` narrows the search. */
+    /** Earlier states. Default: the backups, rewild's own history, and journals that could not be replayed. `targets` narrows the search. */
     files?: readonly string[];
     /** Puts those that are alive back into state. */
     restore?: boolean;
@@ -58,8 +58,16 @@ async function seenDeleted(
   return seen;
 }
 
-function asDeleted({ object, foundIn }: Forgotten): Leak {
-  return { address: objectKey(object.address), foundIn, status: "gone", released: false, restoreAs: keyOf(object) };
+function unasked({ object, foundIn }: Forgotten, status: Leak["status"]): Leak {
+  return { address: objectKey(object.address), foundIn, status, released: false, restoreAs: keyOf(object) };
+}
+
+function describeNameless(nameless: readonly Forgotten[]): Diagnostic {
+  const detail =
+    "The history keeps no secret, and a secret is part of what names each of these:\n\n" +
+    `${listSome(nameless.map(({ object }) => objectKey(object.address)))}\n\n` +
+    "Name an earlier version of the state from the backend instead.";
+  return problem("not-proved", "Cannot tell whether objects are alive", detail);
 }
 
 function providerAndId(object: StoredObject): string | undefined {
@@ -94,17 +102,27 @@ async function search(engine: Engine, session: StateSession, request: Request<Le
   const { stack, context, pool } = engine;
   const { files = [], restore, approve, targets } = request;
   const today = session.state;
-  const earlier = await earlierStates(stack, today, files, request.diagnostics);
+  const earlier = await earlierStates(stack, session, files, request.diagnostics);
   const forgotten = forgottenObjects(today, earlier).filter(
     ({ object }) => targets.length === 0 || matches(targets, object.address),
   );
   const deleted = await seenDeleted(stack, forgotten, earlier);
-  const doubtful = forgotten.filter((one) => !deleted.has(one));
+  const doubtful = forgotten.filter((one) => !deleted.has(one) && !one.isNameless);
+  const nameless = forgotten.filter((one) => !deleted.has(one) && one.isNameless);
+  if (nameless.length > 0) request.diagnostics.add(describeNameless(nameless));
   const state = withForgotten(today, forgotten, earlier);
   if (doubtful.length > 0) await prepareNeeded(engine, state);
   const examined = doubtful.length > 0 ? await examine(context, pool, state, doubtful) : [];
   const searched = earlier.map(({ name }) => name);
-  const result = { searched, leaks: [...examined, ...[...deleted].map(asDeleted)], restored: [] };
+  const result = {
+    searched,
+    leaks: [
+      ...examined,
+      ...[...deleted].map((one) => unasked(one, "gone")),
+      ...nameless.map((one) => unasked(one, "unknown")),
+    ],
+    restored: [],
+  };
   if (!restore) return result;
 
   const alive = examined.filter(({ status }) => status === "alive");

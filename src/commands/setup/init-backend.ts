@@ -31,6 +31,7 @@ import {
 import type { Stack } from "../../run/stack.js";
 import { editBetween } from "../../state/edit.js";
 import { State } from "../../state/state.js";
+import { removeCreates, unknownCreates } from "../../state/unknown-creates.js";
 import type { BlockSchema } from "../../values/schema.js";
 import { isMapping, objectValue, stringValue, type Value } from "../../values/value.js";
 
@@ -49,7 +50,7 @@ export type BackendOutcome = Readonly<{ type: string | undefined; changed: boole
 /** `implicit` marks the local backend of a stack that has no backend block. */
 type Side = Readonly<{ type: string; backend: Backend; implicit?: boolean }>;
 
-const isEmpty = (state: State): boolean => state.objects.size === 0 && state.outputs.size === 0;
+const isEmpty = (state: State): boolean => state.objects.size + state.outputs.size + unknownCreates(state).length === 0;
 
 type Setting = readonly [name: string, value: Value];
 
@@ -190,7 +191,10 @@ class Migration {
         return true;
       });
       // Left full, the default local state would be offered again by the next fresh init, over a newer one.
-      if (copied && from.implicit && source === DEFAULT_WORKSPACE) session.replace(new State());
+      if (copied && from.implicit && source === DEFAULT_WORKSPACE) {
+        session.record(removeCreates(unknownCreates(state)));
+        session.replace(new State());
+      }
       return copied;
     });
   }

@@ -16,6 +16,7 @@ import { prepareWhole } from "../../run/prepare.js";
 import type { Request } from "../../run/request.js";
 import { withEngine, type Engine } from "../../run/run.js";
 import { openStack } from "../../run/stack.js";
+import { storable } from "../../state/storable.js";
 import { unknownAsNull } from "../../values/inspect.js";
 
 const AS_STORED = { ...WHOLE, destroys: false, refresh: false };
@@ -29,7 +30,7 @@ async function recordOutputsAndData({ context, pool }: Engine, session: StateSes
   }
   for (const { name, after, afterSensitive } of draft.outputs) {
     if (after.kind === "null") state.outputs.delete(name);
-    else state.outputs.set(name, { value: unknownAsNull(after), sensitive: afterSensitive });
+    else state.outputs.set(name, { value: unknownAsNull(storable(after)), sensitive: afterSensitive });
   }
   session.replace(state);
   return draft.errors;

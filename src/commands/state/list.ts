@@ -22,7 +22,7 @@ export function objectsAt(state: State, target: Target): StoredObject[] {
 }
 
 /** Each instance once, in the order of `state list`. */
-export function instanceNames(objects: readonly StoredObject[]): string[] {
+export function instanceNames(objects: readonly Pick<StoredObject, "address">[]): string[] {
   const addresses: InstanceAddress[] = objects.map(({ address }) => address);
   return [...new Set(addresses.sort(compareInstances).map(formatInstance))];
 }

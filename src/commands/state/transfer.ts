@@ -1,4 +1,6 @@
-import { fail } from "../../base/diagnostic.js";
+import { preparePush, type RescuePush } from "../../backends/rescue.js";
+import { fail, problem, raise, withNext } from "../../base/diagnostic.js";
+import { listSome } from "../../base/wording.js";
 import { editState, readState } from "../../run/open-state.js";
 import type { StackOptions } from "../../run/options.js";
 import type { Request } from "../../run/request.js";
@@ -7,7 +9,8 @@ import { openStack, type Stack } from "../../run/stack.js";
 import { isEncrypted } from "../../state/cipher.js";
 import { editBetween } from "../../state/edit.js";
 import { decodeState, serializeState } from "../../state/format.js";
-import type { State } from "../../state/state.js";
+import { isLocators } from "../../state/locators.js";
+import { keyOf, type State } from "../../state/state.js";
 
 export type PushStateOptions = StackOptions &
   Readonly<{
@@ -29,7 +32,11 @@ export function decodeGivenState(stack: Stack, content: Buffer, name: string): S
   return decodeState(isEncrypted(content) ? encryptionOf(stack).state().open(content, name).plain : content, name);
 }
 
-function objectionTo(pushed: State, current: State): string | undefined {
+function objectionTo(pushed: State, current: State, rescue: RescuePush | undefined): string | undefined {
+  if (rescue?.isUntouched) return undefined;
+  if (rescue?.dropped.length) {
+    return `Another run has written since, and these of its objects would leave state:\n\n${listSome(rescue.dropped.map(keyOf))}`;
+  }
   if (current.objects.size === 0 && current.outputs.size === 0) return undefined;
   if (!current.lineage || !pushed.lineage) {
     const lost = [...current.objects].find(
@@ -52,13 +59,26 @@ function objectionTo(pushed: State, current: State): string | undefined {
 export function pushState(request: Request<PushStateOptions>): Promise<void> {
   const stack = openStack(request);
   const pushed = decodeGivenState(stack, request.content, request.name);
+  if (isLocators(pushed)) {
+    const detail = `${request.name} is no whole state: it holds only what finds each object again.`;
+    raise(
+      withNext(
+        problem("push-refused", "Failed to write state", detail),
+        "To put back those that are alive",
+        "leaks",
+        "-restore",
+        request.name,
+      ),
+    );
+  }
   return editState(stack, { operation: "state-push" }, (session) => {
-    const objection = request.force ? undefined : objectionTo(pushed, session.state);
+    const rescue = preparePush(pushed, session.state);
+    const objection = request.force ? undefined : objectionTo(pushed, session.state, rescue);
     if (objection) {
       fail(
         "push-refused",
         "Failed to write state",
-        `${request.name} was not pushed. ${objection} To overwrite anyway, use -force.`,
+        `${request.name} was not pushed. ${objection}\n\nTo overwrite anyway, use -force.`,
       );
     }
     const { lineage, serial } = session.state;

@@ -10,6 +10,7 @@ import type { Request } from "../../run/request.js";
 import { chooseBackend, withBackend } from "../../run/stack-backend.js";
 import { locateStack, openStack, type Stack } from "../../run/stack.js";
 import { State } from "../../state/state.js";
+import { unknownCreates } from "../../state/unknown-creates.js";
 import { instanceNames } from "./list.js";
 import { decodeGivenState } from "./transfer.js";
 
@@ -118,9 +119,10 @@ export function deleteWorkspace(request: Request<DeleteWorkspaceOptions>): Promi
     const rules = { operation: "workspace-delete", backend: type, workspace: name };
     await closing(stack, await openWorkspace(stack, backend, rules), (session) => {
       const managed = [...session.state.objects.values()].filter(({ address }) => address.mode === "managed");
-      if (managed.length === 0) return;
-      const list = instanceNames(managed).map((address) => `  ${address}`);
-      const held = `The state of "${name}" holds these objects:\n\n${list.join("\n")}\n\n`;
+      const named = [...managed, ...unknownCreates(session.state)];
+      if (named.length === 0) return;
+      const list = instanceNames(named).map((address) => `  ${address}`);
+      const held = `The state of "${name}" holds these objects, or creates of unknown outcome for them:\n\n${list.join("\n")}\n\n`;
       if (!force)
         fail(
           "workspace-not-empty",

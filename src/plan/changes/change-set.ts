@@ -6,6 +6,8 @@ import { getOrCreate } from "../../base/maps.js";
 import { listSome } from "../../base/wording.js";
 import { untouchedValue } from "../../clients/records.js";
 import type { PriorReader } from "../../prior/reader.js";
+import { applyEdit } from "../../state/edit.js";
+import { replayedDeletes, settleReplayedDeletes } from "../../state/replayed-deletes.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
 import { identical } from "../../values/equality.js";
 import type { Value } from "../../values/value.js";
@@ -80,6 +82,8 @@ export class ChangeSet {
       if (value.kind === "null") priorState.objects.delete(key);
       else keep(key, object, value);
     }
+    const checked = replayedDeletes(state).filter((key) => refresher.results.has(key));
+    applyEdit(priorState, settleReplayedDeletes(checked));
     for (const key of this.dropped) priorState.objects.delete(key);
     for (const [key, { object, value }] of this.records) keep(key, object, value);
     for (const [key, object] of priorState.objects) {
@@ -92,7 +96,7 @@ export class ChangeSet {
     const { context, index, covers } = this.reader;
     const gone = new Map<string, Readonly<{ provider: ProviderAddress; keys: string[] }>>();
     for (const { key, provider, after } of drift) {
-      if (after.kind === "null")
+      if (after.kind === "null" && !this.reader.wasDeleted(key))
         getOrCreate(gone, formatProvider(provider), () => ({ provider, keys: [] })).keys.push(key);
     }
     for (const [name, { provider, keys }] of gone) {

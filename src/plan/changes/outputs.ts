@@ -2,9 +2,9 @@
 import type { Output } from "../../config/model.js";
 import { isWhole, type Targeting } from "../../prior/selection.js";
 import type { StoredOutput } from "../../state/state.js";
+import { storable } from "../../state/storable.js";
 import { identical } from "../../values/equality.js";
 import { isWhollyKnown } from "../../values/inspect.js";
-import { unmarkDeep } from "../../values/marks.js";
 import { nullValue, type Value } from "../../values/value.js";
 import type { OutputChange } from "../plan.js";
 import type { PlannedValues } from "./planned-values.js";
@@ -44,7 +44,7 @@ export async function outputChanges(planned: PlannedValues, targeting: Targeting
     const node = context.graph.node(root.node, `output.${name}`);
     if (!selection.wants(node)) continue;
     const { value, errors } = await root.cell(node);
-    if (errors.length === 0) changes.push(outputChange(output, stored, unmarkDeep(value)));
+    if (errors.length === 0) changes.push(outputChange(output, stored, storable(value)));
   }
   return changes;
 }

@@ -133,7 +133,8 @@ async function loadChange(
 /** The context must hold the configuration that the plan was saved with. */
 export async function fromSaved(context: EvalContext, saved: SavedPlan): Promise<Plan> {
   await loadSchemas(context, saved);
-  const priorState = Object.assign(parseState(saved.priorState, "the saved plan's state"), saved.basis);
+  const { lineage, serial } = saved.basis;
+  const priorState = Object.assign(parseState(saved.priorState, "the saved plan's state"), { lineage, serial });
   const priorValues = new Map<string, Value>();
   for (const [key, object] of priorState.objects) {
     priorValues.set(key, untouchedValue(context, object, context.schemas.catalog.canonical(object.provider.source)));

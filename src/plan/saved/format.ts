@@ -87,8 +87,8 @@ export type SavedPlan = Readonly<{
   mode: "normal" | "destroy" | "refresh-only";
   timestamp: string;
   workspace: string;
-  /** The state that the plan was made from. */
-  basis: Readonly<{ lineage: string; serial: number }>;
+  /** The state that the plan was made from. It has a digest when a journal had added to it. */
+  basis: Readonly<{ lineage: string; serial: number; digest?: string }>;
   config: ConfigSnapshot;
   /** The providers whose schemas the values are written in, each with its version where it has one. */
   providers: readonly Readonly<{ source: string; version?: string }>[];
