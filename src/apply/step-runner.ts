@@ -3,6 +3,7 @@ import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
 import { getOrCreate } from "../base/maps.js";
 import type { ProviderClient } from "../clients/client.js";
 import { failureIn } from "../clients/replies.js";
+import { markReleased } from "../inventory/released.js";
 import type { Step } from "../order/graph.js";
 import { shownId } from "../secrets/secrets.js";
 import { keyOf } from "../state/state.js";
@@ -52,14 +53,22 @@ export class ProviderStepRunner implements StepRunner {
       case "delete":
         return this.#delete(step, attempt);
       case "forget":
-        this.applying.session.record({ remove: [keyOf(doomedRecord(this.applying, step.change))] });
-        return { kind: "done" };
+        return this.#forget(step);
       case "read":
         return this.#read(step);
       case "create":
       case "update":
         return this.#write(step, attempt);
     }
+  }
+
+  #forget({ change }: Step): Done {
+    const record = doomedRecord(this.applying, change);
+    this.applying.session.record({
+      remove: [keyOf(record)],
+      ...markReleased(change.action === "forget" ? [record] : [], true),
+    });
+    return { kind: "done" };
   }
 
   async #read({ change }: Step): Promise<Done> {

@@ -80,10 +80,12 @@ type OfPlan =
   | "protected"
   | "partial-plan"
   | "left-inside"
+  | "duplicate-record"
   | "order-dropped"
   | "unreadable-plan"
   | "stale-plan"
   | "stacks-overlap"
+  | "still-needed"
   | "stack-order-unknown";
 
 type OfRun =
@@ -91,6 +93,7 @@ type OfRun =
   | "delete-unfinished"
   | "went-with-server"
   | "provisioner-failed"
+  | "provisioner-skipped"
   | "value-not-available"
   | "outputs-outdated"
   | "listener-failed"

@@ -16,7 +16,7 @@ export type Earlier = Readonly<{ name: string; state: State }>;
 /** The object has a key that is free in today's state. `isNameless` when its record lacks a name that was secret. */
 export type Forgotten = Readonly<{ object: StoredObject; foundIn: string; isNameless?: boolean }>;
 
-function identityOf(object: StoredObject): string {
+export function identityOf(object: StoredObject): string {
   const { provider, address } = object;
   const value = unmarkDeep(storedValue(object));
   const id = entryOf(value, "id");

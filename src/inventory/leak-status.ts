@@ -2,17 +2,18 @@
 import { objectKey } from "../addresses/instance.js";
 import { formatProvider } from "../addresses/provider.js";
 import { problem, type Diagnostic } from "../base/diagnostic.js";
-import { errorsOf } from "../base/errors.js";
+import { errorsOf, ignoreErrors } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { listSome } from "../base/wording.js";
 import type { ClientPool } from "../clients/pool.js";
 import { doubtError } from "../clients/reading.js";
 import type { EvalContext } from "../evaluate/context.js";
-import { readPrior } from "../prior/reader.js";
+import { readPrior, type PriorReader } from "../prior/reader.js";
 import { WHOLE } from "../prior/selection.js";
 import { shownId } from "../secrets/secrets.js";
-import { keyOf, type State } from "../state/state.js";
+import { keyOf, type State, type StoredObject } from "../state/state.js";
 import type { Forgotten } from "./forgotten.js";
+import { wasReleased } from "./released.js";
 
 export type Leak = Readonly<{
   /** The address that it had. */
@@ -22,10 +23,12 @@ export type Leak = Readonly<{
   foundIn: string;
   /** `unknown`: the provider could not tell, and the diagnostics say why. */
   status: "alive" | "gone" | "unknown";
-  /** A `removed` block let it go on purpose, so it is put back only when it is named. */
+  /** A `removed` block or `state rm` let it go on purpose, so it is put back only when it is named. */
   released: boolean;
-  /** Where it would be put back. When another object has its address, it is deposed there, for the next apply to delete. */
+  /** Where it would be put back. That is another key than its address when another object has taken its place. */
   restoreAs: string;
+  /** Why the next apply would delete it once it is back, if it would. */
+  doomedBecause?: string;
 }>;
 
 function describeUntold(providerKey: string, why: string, addresses: readonly string[]): Diagnostic {
@@ -33,6 +36,17 @@ function describeUntold(providerKey: string, why: string, addresses: readonly st
     `${providerKey} does not find these, but it cannot be shown to be looking in the right place: ${why}\n\n` +
     `${listSome(addresses)}\n\nIf the sign-in is right, they are gone.`;
   return problem("not-proved", "Cannot tell whether objects are alive", detail);
+}
+
+/** Without any configuration there is no next apply, and only a destroy can follow. */
+async function whyDoomed({ context, clients }: PriorReader, object: StoredObject): Promise<string | undefined> {
+  const { address, deposed, tainted } = object;
+  if (!context.config.exists) return undefined;
+  if (deposed || tainted) return deposed ? "it is deposed" : "it is tainted";
+  const resource = context.graph.declarationOf(address)?.resource;
+  const module = resource && (await clients.root.descend(address.module).catch(ignoreErrors));
+  const instances = await module?.instancesByKey(resource?.repetition).catch(ignoreErrors);
+  return instances?.has(address.key) ? undefined : "the configuration has no place for it";
 }
 
 /** `state` has the objects put back. What the providers cannot tell is reported to the run's diagnostics. */
@@ -53,7 +67,12 @@ export async function examine(
   const ask = async ({ object, foundIn }: Forgotten): Promise<Leak> => {
     const asked = afterMoves.get(keyOf(object)) ?? object;
     const address = objectKey(object.address);
-    const leak = { address, foundIn, released: reader.forgets(asked), restoreAs: keyOf(object) };
+    const leak = {
+      address,
+      foundIn,
+      released: reader.forgets(asked) || wasReleased(state, object),
+      restoreAs: keyOf(object),
+    };
     const prior = await reader.refresher
       .examine(asked)
       .catch((error: unknown) => context.diagnostics.addAll(errorsOf(error)));
@@ -64,7 +83,14 @@ export async function examine(
       value,
       object: { provider },
     } = prior;
-    if (!doubt) return { ...leak, id: shownId(recorded), status: value.kind === "null" ? "gone" : "alive" };
+    if (!doubt)
+      return {
+        ...leak,
+        id: shownId(recorded),
+        ...(value.kind === "null"
+          ? { status: "gone" }
+          : { status: "alive", doomedBecause: await whyDoomed(reader, asked) }),
+      };
     if (doubt.kind === "unproved")
       getOrCreate(untold, formatProvider(provider), () => ({ why: doubt.why, addresses: [] })).addresses.push(address);
     else context.diagnostics.addAll(doubtError(doubt, provider, address).diagnostics);

@@ -1,11 +1,11 @@
 import type { Leak } from "../commands/leaks/leaks.js";
 import { counted, oneLine, paint, type Style } from "./text.js";
 
-function describe({ address, id, foundIn, released, restoreAs }: Leak): string {
+function describe({ address, id, foundIn, released, doomedBecause }: Leak): string {
   const notes = [
     `last in ${foundIn}`,
-    ...(released ? ["a removed block let it go"] : []),
-    ...(restoreAs === address ? [] : ["it would come back deposed, for the next apply to delete"]),
+    ...(released ? ["let go on purpose"] : []),
+    ...(doomedBecause === undefined ? [] : ["if it were put back, the next apply would delete it"]),
   ];
   return `  ${oneLine(`${address}${id === undefined ? "" : ` [id=${id}]`}`)}\n      ${oneLine(notes.join("; "))}\n`;
 }

@@ -12,6 +12,7 @@ import { fromSaved } from "../plan/saved/convert.js";
 import { readPrior } from "../prior/reader.js";
 import { formatTarget } from "../prior/selection.js";
 import { logDeletes } from "./deleted-log.js";
+import { requireStateToDestroy } from "./existing-state.js";
 import type { Access } from "./open-state.js";
 import type { Applied, Planned } from "./options.js";
 import { loadNeeded, prepareNeeded } from "./prepare.js";
@@ -82,6 +83,7 @@ export async function withFreshPlan<T>(request: PlanRequest, purpose: Purpose, t
     const missing = problem("no-configuration", "No configuration files", "There is no .tf file here.");
     raise(withNext(missing, "To delete all that state holds", "destroy"));
   }
+  if (request.mode === "destroy") await requireStateToDestroy(stack);
   return withRun(stack, access, undefined, async (run) => {
     if (access.config === "needed") await prepareNeeded(run, run.session.state);
     return then(await makePlan(run, request, purpose), run);

@@ -37,6 +37,13 @@ function candidates(top: string): string[] {
   return found.sort();
 }
 
+const EXAMPLE_FOLDER = /^_?examples?$/i;
+
+/** One that was never applied is not a stack. The survey tells that for an example with a backend. */
+export function isExample({ name }: Member): boolean {
+  return name.split("/").some((folder) => EXAMPLE_FOLDER.test(folder));
+}
+
 function keepsState({ dir, config }: Stack): boolean {
   return config.root.module.backend !== undefined || STATE_NAMES.some((name) => existsSync(join(dir, name)));
 }
@@ -78,7 +85,7 @@ function refuseStrayVariables(members: readonly Member[], { variableArguments = 
     fail("invalid-variable", "Value for undeclared variable", `None of the stacks declares a variable "${stray}".`);
 }
 
-/** A directory is a stack if it keeps state, or if nothing calls it and it is not in a folder named `modules`. */
+/** A directory is a stack if it keeps state, or if nothing calls it and it is not in a folder of modules or examples. */
 export function discoverStacks(request: Request): Member[] {
   const { dir: top } = locateStack(request);
   const all = candidates(top).map((dir) => ({
@@ -91,7 +98,7 @@ export function discoverStacks(request: Request): Member[] {
     ),
   );
   const isModule = ({ name, stack }: Member): boolean => called.has(stack.dir) || name.split("/").includes("modules");
-  const members = all.filter((member) => keepsState(member.stack) || !isModule(member));
+  const members = all.filter((member) => keepsState(member.stack) || !(isModule(member) || isExample(member)));
   if (members.length === 0) fail("no-configuration", "No stacks", `There is no root module in or under ${top}.`);
   refuseSharedDataDirs(members);
   refuseStrayVariables(members, request);

@@ -34,7 +34,7 @@ export function linkByRemoteState(surveys: readonly Survey[], diagnostics: Diagn
 /** `why` names the first of the `count` objects that attest it. */
 type IdLink = { readonly from: SurveyedStack; readonly to: SurveyedStack; readonly why: string; count: number };
 
-function idLinks(objects: readonly OwnedObject[]): IdLink[] {
+export function idLinks(objects: readonly OwnedObject[]): IdLink[] {
   const ids = new IdIndex(objects.filter(({ address }) => address.mode === "managed"));
   const links = new Map<string, IdLink>();
   const attest = (holder: OwnedObject, held: OwnedObject | undefined, how: string): void => {

@@ -1,11 +1,14 @@
 // The stacks under a directory, and their order.
+import { existsSync } from "node:fs";
 import { fail } from "../base/diagnostic.js";
 import { settleAll } from "../base/errors.js";
 import { components } from "../base/graphs.js";
+import { refuseMissingWorkspace, workspacesInstead } from "../run/existing-state.js";
 import type { Request } from "../run/request.js";
 import { entryOf } from "../values/value.js";
-import { discoverStacks } from "./discover.js";
+import { discoverStacks, isExample } from "./discover.js";
 import { linkByHeldIds, linkByRemoteState } from "./links.js";
+import { refuseUsersElsewhere } from "./other-workspaces.js";
 import { Semaphore } from "./semaphore.js";
 import { survey, type Survey, type SurveyedStack } from "./survey.js";
 
@@ -52,23 +55,49 @@ function refuseCopiedStates(surveys: readonly Survey[]): void {
   }
 }
 
-export async function surveyStacks(request: Request): Promise<SurveyedStack[]> {
+/** An example is a stack once it has state. Until `init` has run in it, nobody is taken to have applied it here. */
+function isUnusedExample({ self }: Survey): boolean {
+  const mayHaveState = self.objectCount === undefined && existsSync(self.stack.dataDir);
+  return isExample(self) && !self.hasState && !mayHaveState;
+}
+
+/** A workspace need not be in every stack, but a teardown of one that is in none is a slip. */
+async function withWorkspace(surveys: readonly Survey[]): Promise<readonly Survey[]> {
+  const missing = await settleAll(
+    surveys.map(async ({ self }) =>
+      self.objectCount === 0 && !self.hasState ? workspacesInstead(self.stack) : undefined,
+    ),
+  );
+  const found = surveys.filter((_, at) => !missing[at]);
+  const [first] = surveys;
+  if (first && found.length === 0)
+    refuseMissingWorkspace(first.self.stack.workspace, [...new Set(missing.flatMap((names) => names ?? []))]);
+  return found;
+}
+
+/** In a teardown, `unread` names the other workspaces whose states cannot be read. */
+export type StackSet = Readonly<{ all: SurveyedStack[]; unread: readonly string[] }>;
+
+export async function surveyStacks(request: Request): Promise<StackSet> {
   const { diagnostics } = request;
   const semaphore = new Semaphore();
   const members = discoverStacks(request);
-  const surveys = withoutStateFolders(
-    await settleAll(members.map((one) => semaphore.take(() => survey(one, diagnostics)))),
-  );
+  const surveyed = await settleAll(members.map((one) => semaphore.take(() => survey(one, diagnostics))));
+  const found = withoutStateFolders(surveyed.filter((one) => !isUnusedExample(one)));
+  if (found.length === 0) fail("no-configuration", "No stacks", `There are only examples in and under ${request.dir}.`);
+  const tearsDown = request.mode === "destroy";
+  const surveys = tearsDown ? await withWorkspace(found) : found;
   refuseSharedPlaces(surveys);
   refuseCopiedStates(surveys);
   linkByRemoteState(surveys, diagnostics);
   linkByHeldIds(surveys, diagnostics);
-  return surveys.map(({ self }) => self);
+  const unread = tearsDown ? await refuseUsersElsewhere(found, surveys, diagnostics) : [];
+  return { all: surveys.map(({ self }) => self), unread };
 }
 
 /** A state that cannot be read may hold the id of any other stack's object, so the order of a teardown is in doubt. */
-export function refuseUnreadStates(all: readonly SurveyedStack[], otherwise: string): void {
-  const unread = all.filter(({ objectCount }) => objectCount === undefined).map(({ name }) => name);
+export function refuseUnreadStates({ all, unread: elsewhere }: StackSet, otherwise: string): void {
+  const unread = [...all.filter(({ objectCount }) => objectCount === undefined).map(({ name }) => name), ...elsewhere];
   if (unread.length === 0) return;
   const detail = `The state of ${unread.join(", ")} cannot be read, so a teardown might delete what is still needed there.`;
   fail("stack-order-unknown", "The order of the stacks is in doubt", `${detail} Put that right, or ${otherwise}.`);

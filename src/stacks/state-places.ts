@@ -57,9 +57,10 @@ export async function placesRead(
   stack: Stack,
   state: State | undefined,
   catalog: ProviderCatalog,
+  only?: "recorded",
 ): Promise<Map<string, string[]>> {
   const reads: [string, Value][] = [];
-  for (const node of allModules(stack.config.root)) {
+  for (const node of only ? [] : allModules(stack.config.root)) {
     for (const resource of node.module.resources.values()) {
       if (resource.mode !== "data" || resource.type !== REMOTE_STATE) continue;
       const scope = staticScope(node, stack);

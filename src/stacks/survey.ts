@@ -16,6 +16,8 @@ export type SurveyedStack = Member &
     place?: string;
     /** How many managed objects its state holds, or names as creates of unknown outcome. Undefined when the state cannot be read. */
     objectCount?: number;
+    /** Whether its workspace has a state at all. */
+    hasState: boolean;
     /** The stacks that it stands on, each with the reason. They form no cycle. */
     needs: Map<SurveyedStack, string>;
     /** Needs that would have closed a cycle, and so have no say in the order. */
@@ -55,9 +57,16 @@ async function installedSchema(catalog: ProviderCatalog, source: string): Promis
   return catalog.schema(source).catch((error: unknown) => void errorsOf(error));
 }
 
-export async function survey(member: Member, diagnostics: Diagnostics): Promise<Survey> {
+export async function survey(member: Member, diagnostics: Diagnostics, only?: "recorded"): Promise<Survey> {
   const { place, state, objectCount } = await findState(member, diagnostics);
-  const self: SurveyedStack = { ...member, place, objectCount, needs: new Map(), unorderedNeeds: new Set() };
+  const self: SurveyedStack = {
+    ...member,
+    place,
+    objectCount,
+    hasState: state !== undefined,
+    needs: new Map(),
+    unorderedNeeds: new Set(),
+  };
   const catalog = member.stack.request.host.openCatalog(member.stack);
   try {
     const objects: OwnedObject[] = [];
@@ -67,7 +76,7 @@ export async function survey(member: Member, diagnostics: Diagnostics): Promise<
       const schema = (await installedSchema(catalog, source))?.resource(address.mode, address.type);
       objects.push({ key, address, source, block: schema?.block, value: storedValue(object, schema), owner: self });
     }
-    return { self, lineage: state?.lineage, objects, reads: await placesRead(member.stack, state, catalog) };
+    return { self, lineage: state?.lineage, objects, reads: await placesRead(member.stack, state, catalog, only) };
   } finally {
     await catalog.close();
   }

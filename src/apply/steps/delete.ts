@@ -5,22 +5,19 @@ import type { ProviderClient } from "../../clients/client.js";
 import { doubtError, type Doubt, type Question } from "../../clients/reading.js";
 import { recordOf, withSensitivity } from "../../clients/records.js";
 import { CallError, failureWith } from "../../clients/replies.js";
-import { instanceForKey } from "../../evaluate/expansion.js";
-import { ModuleInstance } from "../../evaluate/module-instance.js";
 import { findContents, type GuardLift } from "../../inventory/guards.js";
 import type { Step } from "../../order/graph.js";
 import type { Change } from "../../plan/plan.js";
 import { applyIgnoreChanges } from "../../providers/contract/rules.js";
 import type { Provider, RemoteObject } from "../../providers/provider.js";
 import { hasFailed } from "../../providers/reply.js";
-import { destroyProvisioners } from "../../references/removals.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
 import { unknownAsNull } from "../../values/inspect.js";
 import { entryOf, isMapping, nullValue, type Value } from "../../values/value.js";
 import type { ApplyState } from "../apply-state.js";
 import type { Attempt, Done } from "../runner.js";
+import { provisionBeforeDelete } from "./before-delete.js";
 import { hasLiveDuplicate } from "./duplicates.js";
-import { runProvisioners } from "./provisioners.js";
 import { watchCall } from "./watch.js";
 
 /** A provider that dies this often over one object will do so again. */
@@ -138,19 +135,10 @@ export class Deletion {
     throw new CallError({ ...classification, diagnostics });
   }
 
-  /** As in the stock engines, none runs for an object that is tainted, or deposed by `create_before_destroy`. */
   async #provision(): Promise<void> {
-    const { address, provisioned, deposed, action, newFirstBecause } = this.#change;
-    const isDeposed = deposed !== undefined || (action === "create-then-delete" && newFirstBecause === undefined);
-    if (this.#isProvisioned || !provisioned?.destroy || this.#record.tainted || isDeposed) return;
+    if (this.#isProvisioned || !this.#change.provisioned?.destroy) return;
     this.#isProvisioned = true;
-    const { provisioners, module } = destroyProvisioners(this.applying.context.graph, address);
-    // They can refer only to their own object and to paths, so no other part of the module is evaluated.
-    const scope = new ModuleInstance(this.applying.clients.root.resources, module);
-    await runProvisioners(this.applying, this.step, provisioners, scope, {
-      ...instanceForKey(address.key),
-      self: this.#value,
-    });
+    await provisionBeforeDelete(this.applying, this.step, this.#record, this.#value);
   }
 
   async #liftGuards(client: ProviderClient, provider: Provider): Promise<void> {

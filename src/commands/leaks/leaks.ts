@@ -1,13 +1,11 @@
 // Finds objects that an earlier state held, that today's does not, and that are still alive.
 import { objectKey } from "../../addresses/instance.js";
-import { shortSource } from "../../addresses/provider.js";
 import type { StateSession } from "../../backends/session.js";
-import { present, problem, type Diagnostic } from "../../base/diagnostic.js";
-import { append } from "../../base/maps.js";
-import { listSome, quoteWord } from "../../base/wording.js";
-import { storedValue } from "../../clients/records.js";
+import { problem, type Diagnostic } from "../../base/diagnostic.js";
+import { listSome } from "../../base/wording.js";
 import { forgottenObjects, withForgotten, type Earlier, type Forgotten } from "../../inventory/forgotten.js";
 import { examine, type Leak } from "../../inventory/leak-status.js";
+import { markReleased } from "../../inventory/released.js";
 import { matches } from "../../prior/selection.js";
 import { loggedDeletes } from "../../run/deleted-log.js";
 import { closing, openSession } from "../../run/open-state.js";
@@ -16,10 +14,9 @@ import { loadNeeded, prepareNeeded } from "../../run/prepare.js";
 import type { Request } from "../../run/request.js";
 import { withEngine, type Engine } from "../../run/run.js";
 import type { Stack } from "../../run/stack.js";
-import { keyOf, type State, type StoredObject } from "../../state/state.js";
-import { unmarkDeep } from "../../values/marks.js";
-import { entryOf } from "../../values/value.js";
+import { keyOf } from "../../state/state.js";
 import { earlierStates } from "./earlier-states.js";
+import { restorable } from "./restoring.js";
 
 export type { Leak };
 
@@ -70,34 +67,6 @@ function describeNameless(nameless: readonly Forgotten[]): Diagnostic {
   return problem("not-proved", "Cannot tell whether objects are alive", detail);
 }
 
-function providerAndId(object: StoredObject): string | undefined {
-  const id = entryOf(unmarkDeep(storedValue(object)), "id");
-  return id?.kind === "string" ? `${shortSource(object.provider.source)} ${id.value}` : undefined;
-}
-
-/**
- * An object that was taken over by a resource of another type looks forgotten. With its old record back, and no block
- * to keep that, the next apply would delete it. So it is left out, with a warning.
- */
-function withoutTakenOver({ context }: Engine, today: State, state: State, leaks: readonly Leak[]): Leak[] {
-  if (leaks.length === 0) return [];
-  const managed = [...today.objects.values()].filter(({ address }) => address.mode === "managed");
-  const byId = new Map<string | undefined, StoredObject[]>();
-  for (const object of managed) append(byId, providerAndId(object), object);
-  byId.delete(undefined);
-  return leaks.filter(({ address, restoreAs }) => {
-    const object = present(state.objects.get(restoreAs), "a forgotten record");
-    if (!object.deposed && context.graph.declarationOf(object.address)) return true;
-    const heir = byId.get(providerAndId(object))?.find((one) => one.address.type !== object.address.type);
-    if (!heir) return true;
-    const detail =
-      `${address} has the same id as ${keyOf(heir)}, so they may be one object, which the next apply would then ` +
-      `delete. If they are two, put it back with ${quoteWord(`-target=${address}`)}.`;
-    context.diagnostics.warn("not-restored", "An object was not put back", detail);
-    return false;
-  });
-}
-
 async function search(engine: Engine, session: StateSession, request: Request<LeakOptions>): Promise<Partial<Leaks>> {
   const { stack, context, pool } = engine;
   const { files = [], restore, approve, targets } = request;
@@ -126,11 +95,11 @@ async function search(engine: Engine, session: StateSession, request: Request<Le
   if (!restore) return result;
 
   const alive = examined.filter(({ status }) => status === "alive");
-  const unreleased = alive.filter(({ released }) => !released);
-  const wanted = targets.length > 0 ? alive : withoutTakenOver(engine, today, state, unreleased);
+  const wanted = restorable(alive, today, request);
   if (wanted.length === 0) return result;
   if (approve && !(await approve(wanted))) return { ...result, declined: true };
-  session.record({ put: wanted.flatMap(({ restoreAs }) => state.objects.get(restoreAs) ?? []) });
+  const put = wanted.flatMap(({ restoreAs }) => state.objects.get(restoreAs) ?? []);
+  session.record({ put, ...markReleased(put, false) });
   return { ...result, restored: wanted };
 }
 

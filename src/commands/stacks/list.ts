@@ -17,8 +17,9 @@ export type ListStacksOptions = StackOptions &
   }>;
 
 export async function listStacks(request: Request<ListStacksOptions>): Promise<StackList> {
-  const all = await surveyStacks(request);
-  if (!request.allowUnreadStates) refuseUnreadStates(all, "leave out -json to see what is known of the order");
+  const found = await surveyStacks(request);
+  const { all } = found;
+  if (!request.allowUnreadStates) refuseUnreadStates(found, "leave out -json to see what is known of the order");
   const named = (course: Course): string[][] => waves(all, course).map((wave) => wave.map(({ name }) => name));
   const stacks = all.map(({ name, needs }) => ({
     dir: name,

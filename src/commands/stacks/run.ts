@@ -54,15 +54,15 @@ async function planEach(request: Request<PlanAllOptions>, run: StackSetRun): Pro
 
 export async function planAll(request: Request<PlanAllOptions>): Promise<Partial<AllResult>> {
   refuseOptionsOfOneStack(request);
-  return okIfEach(await planEach(request, new StackSetRun(await surveyStacks(request), request)), "planned");
+  return okIfEach(await planEach(request, new StackSetRun((await surveyStacks(request)).all, request)), "planned");
 }
 
 export async function applyAll(request: Request<ApplyAllOptions>): Promise<Partial<AllResult>> {
   const { mode, approve } = request;
   refuseOptionsOfOneStack(request);
-  const all = await surveyStacks(request);
-  if (mode === "destroy" && !approve) refuseUnreadStates(all, "leave out -auto-approve to judge the plans yourself");
-  const run = new StackSetRun(all, request);
+  const found = await surveyStacks(request);
+  if (mode === "destroy" && !approve) refuseUnreadStates(found, "leave out -auto-approve to judge the plans yourself");
+  const run = new StackSetRun(found.all, request);
   const stacks = await planEach(request, run);
   if (approve && stacks.some(awaitsApproval) && !(await approve(stacks))) return { ok: false, stacks, declined: true };
   return okIfEach(await run.apply(), "done");

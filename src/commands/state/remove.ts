@@ -1,4 +1,5 @@
 import { fail } from "../../base/diagnostic.js";
+import { markReleased } from "../../inventory/released.js";
 import { parseTarget } from "../../lang/parse-address.js";
 import { editState, requireState } from "../../run/open-state.js";
 import type { StackOptions } from "../../run/options.js";
@@ -24,7 +25,7 @@ export function removeState(request: Request<RemoveStateOptions>): Promise<{ rem
         "No object in state matches. To see what it holds:\n\n  rewild state list",
       );
     }
-    session.record({ remove: objects.map(keyOf) });
+    session.record({ remove: objects.map(keyOf), ...markReleased(objects, true) });
     return { removed: instanceNames(objects) };
   });
 }

@@ -7,9 +7,11 @@ import type { PriorReader } from "../../prior/reader.js";
 import { isWhole, type Targeting } from "../../prior/selection.js";
 import { holdersOf } from "../holders.js";
 import { deletes, type Plan } from "../plan.js";
+import { withoutDuplicateDeletes } from "./duplicates.js";
 import { keepProtected } from "./keeping.js";
 import { findLeftInside } from "./left-inside.js";
 import { describeProtection, inspectDeletes } from "./protections.js";
+import { warnOfSkippedProvisioners } from "./provisioners.js";
 import { chooseReplacementOrders } from "./replacement-order.js";
 
 export type ReviewRequest = Targeting &
@@ -33,7 +35,7 @@ export async function review(
     protections.map(({ change, reasons }) => [change.key, reasons.map(({ reason }) => reason).join("; ")]),
   );
   const reduced = request.keepProtected && reasons.size > 0 ? keepProtected(whole, reasons) : undefined;
-  const plan = reduced ?? whole;
+  const { plan, found } = withoutDuplicateDeletes(reduced ?? whole, request.unprotect);
   const standing = reduced ? [] : protections;
   if (request.onlyExplains && standing.length > 0) {
     const listed = listSome([...reasons].map(([key, reason]) => `${key}: ${reason}`));
@@ -41,11 +43,12 @@ export async function review(
     diagnostics.warn("protected", "A destroy would be refused", detail);
   } else {
     const refusals = standing.flatMap((one) => [...one.errors, describeProtection(one)]);
-    const inside = await findLeftInside(reader, plan.changes, request);
-    diagnostics.addAll(inside.filter((one) => !isError(one)));
-    const errors = [...refusals, ...inside.filter(isError)];
+    found.push(...(await findLeftInside(reader, plan.changes, request)));
+    diagnostics.addAll(found.filter((one) => !isError(one)));
+    const errors = [...refusals, ...found.filter(isError)];
     if (errors.length > 0) return { plan, errors };
   }
+  await warnOfSkippedProvisioners(reader.clients, plan.changes);
   if (!isWhole(request)) warnOfPartialPlan(diagnostics, plan);
   return { plan: chooseReplacementOrders(plan), errors: NO_ERRORS };
 }

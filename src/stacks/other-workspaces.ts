@@ -1,0 +1,57 @@
+// A teardown takes one workspace of each stack. The other workspaces stay, and may stand on what it would delete.
+import { fail, type Diagnostics } from "../base/diagnostic.js";
+import { ignoreErrors, settleAll } from "../base/errors.js";
+import { listSome } from "../base/wording.js";
+import { chooseBackend, withBackend } from "../run/stack-backend.js";
+import type { Member } from "./discover.js";
+import { idLinks } from "./links.js";
+import { Semaphore } from "./semaphore.js";
+import { survey, type Survey } from "./survey.js";
+
+async function otherWorkspaces({ name, stack }: Member): Promise<Member[]> {
+  const names = await withBackend(stack, await chooseBackend(stack, "needed"), async (backend) =>
+    backend.singleWorkspace ? [] : backend.workspaces(),
+  );
+  return names
+    .filter((workspace) => workspace !== stack.workspace)
+    .map((workspace) => ({ name: `${name} (workspace ${workspace})`, stack: { ...stack, workspace } }));
+}
+
+/** How the workspace needs the stacks that are going. Only what its state records counts, since it is not applied here. */
+function usesOf(outsider: Survey, going: readonly Survey[]): string[] {
+  const { self, objects, reads } = outsider;
+  const read = going.flatMap(({ self: { name, place } }) => {
+    const [address] = [...reads].find(([, places]) => place !== undefined && places.includes(place)) ?? [];
+    return address === undefined ? [] : `${self.name} needs ${name}: ${address} reads its state`;
+  });
+  if (read.length > 0) return read;
+  const links = idLinks([...going.flatMap((one) => one.objects), ...objects]).filter(({ from }) => from === self);
+  return links.map(({ to, why }) => `${self.name} needs ${to.name}: ${why}`);
+}
+
+/** Gives the workspaces whose states cannot be read. */
+export async function refuseUsersElsewhere(
+  found: readonly Survey[],
+  selected: readonly Survey[],
+  diagnostics: Diagnostics,
+): Promise<string[]> {
+  const going = selected.filter(({ self }) => self.objectCount);
+  if (going.length === 0) return [];
+  const unread: string[] = [];
+  const lists = found.map(async ({ self }) => {
+    const others = self.objectCount === undefined ? [] : await otherWorkspaces(self).catch(ignoreErrors);
+    if (!others) unread.push(`the other workspaces of ${self.name}`);
+    return others ?? [];
+  });
+  const semaphore = new Semaphore();
+  const uses = await settleAll(
+    (await Promise.all(lists)).flat().map(async (member) => {
+      const outsider = await semaphore.take(() => survey(member, diagnostics, "recorded"));
+      if (outsider.self.objectCount === undefined) unread.push(member.name);
+      return outsider.self.objectCount ? usesOf(outsider, going) : [];
+    }),
+  );
+  if (uses.flat().length === 0) return unread;
+  const detail = `Nothing was changed. Destroy these workspaces first, or leave out the stacks that they need:\n${listSome(uses.flat())}`;
+  return fail("still-needed", "Another workspace still needs a stack", detail);
+}
