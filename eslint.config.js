@@ -31,9 +31,9 @@ const LAYERS = [
   "render",
 ];
 
-const forbid = (files, regex, message) => ({
+const forbid = (files, regex, message, allowTypeImports = false) => ({
   files: [files],
-  rules: { "no-restricted-imports": ["error", { patterns: [{ regex, message }] }] },
+  rules: { "no-restricted-imports": ["error", { patterns: [{ regex, message, allowTypeImports }] }] },
 });
 
 export default defineConfig(
@@ -63,9 +63,14 @@ export default defineConfig(
   LAYERS.map((layer, index) =>
     forbid(
       `src/${layer}/**`,
-      `^(\\.\\./)+((${[...LAYERS.slice(index + 1), "cli"].join("|")})/|(api|index|commands|presentation)\\.js$)`,
+      `^(\\.\\./)+((${[...LAYERS.slice(index + 1), "cli"].join("|")})/|(api|index|commands)\\.js$)`,
       `${layer}/ imports only from the layers before it.`,
     ),
   ),
-  forbid("src/cli/**", `^(\\.\\./)+(${LAYERS.join("|")})/`, "The command line uses only the library's entry points."),
+  forbid(
+    "src/cli/**",
+    `^(\\.\\./)+(${LAYERS.filter((layer) => layer !== "base" && layer !== "render").join("|")})/`,
+    "The command line reaches the engine only through api.ts and index.ts.",
+    true,
+  ),
 );

@@ -12,7 +12,7 @@ export function writeDeclarations(outDir, entryPoints) {
   const { options } = ts.convertCompilerOptionsFromJson(config.compilerOptions, root);
   const reached = new Set(entryPoints.map((path) => join(root, path)));
   // Checking is left to `npm run typecheck`.
-  const emitting = { declaration: true, emitDeclarationOnly: true, noCheck: true, stripInternal: true, outDir };
+  const emitting = { declaration: true, emitDeclarationOnly: true, noCheck: true, outDir };
   const program = ts.createProgram([...reached], { ...options, ...emitting });
 
   for (const source of reached) {

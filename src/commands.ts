@@ -57,6 +57,3 @@ export const planJson = deferred(async () => (await import("./render/json/plan.j
 export const renderGraph = deferred(async () => (await import("./render/graph/formats.js")).renderGraph);
 export const renderWhy = deferred(async () => (await import("./render/graph/why.js")).renderWhy);
 export const renderReport = deferred(async () => (await import("./render/report/html.js")).renderReport);
-
-/** @internal */
-export * from "./presentation.js";

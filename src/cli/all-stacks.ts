@@ -1,6 +1,9 @@
 // `-all` on plan, apply and destroy.
-import * as commands from "../commands.js";
+import * as api from "../api.js";
+import type { AllResult, PlanAllOptions } from "../commands/stacks/run.js";
 import type { Diagnostic, PlanMode } from "../index.js";
+import { renderStacksMarkdownSummary } from "../render/run/markdown.js";
+import type { StackOutcome } from "../stacks/outcome.js";
 import type { Invocation } from "./command.js";
 import { AUTO_APPROVE, STACKS_AT_ONCE } from "./common-flags.js";
 import { writeJobSummary } from "./job-summary.js";
@@ -10,16 +13,16 @@ import { confirmChanges } from "./prompt.js";
 import { openReport } from "./report-file.js";
 import { openView } from "./views/open-view.js";
 
-type Operation = (options: commands.PlanAllOptions & Readonly<{ mode: PlanMode }>) => Promise<commands.AllResult>;
+type Operation = (options: PlanAllOptions & Readonly<{ mode: PlanMode }>) => Promise<AllResult>;
 
 /** Shows the operation in every form that was asked for. It is not `ok` if the report could not be written. */
-async function runStacks(invocation: Invocation, operation: Operation): Promise<commands.AllResult> {
+async function runStacks(invocation: Invocation, operation: Operation): Promise<AllResult> {
   const { flags, name, signal } = invocation;
   const options = runOptions(invocation);
   const { mode } = options;
   const writeReport = openReport(invocation);
   const { view, onEvent } = openView(invocation);
-  const onPlanned = (stacks: readonly commands.StackOutcome[], warnings: readonly Diagnostic[]): void => {
+  const onPlanned = (stacks: readonly StackOutcome[], warnings: readonly Diagnostic[]): void => {
     view.plannedStacks(stacks, mode);
     view.diagnostics(warnings);
   };
@@ -28,19 +31,19 @@ async function runStacks(invocation: Invocation, operation: Operation): Promise<
   const applied = name !== "plan" && result.stacks !== undefined && !result.declined;
   const summary = { result, mode, applied, interrupted: signal.aborted };
   const next = applied && !result.ok ? sameRunAgain(invocation) : undefined;
-  writeJobSummary(invocation, (title) => commands.renderStacksMarkdownSummary(title, summary, next));
+  writeJobSummary(invocation, (title) => renderStacksMarkdownSummary(title, summary, next));
   view.endStacks(summary, next);
-  const written = await writeReport(() => commands.renderStacksReport(summary, next?.command));
+  const written = await writeReport((pages) => pages.renderStacksReport(summary, next?.command));
   return { ...result, ok: result.ok && written };
 }
 
-export function planAllStacks(invocation: Invocation): Promise<commands.AllResult> {
-  return runStacks(invocation, commands.planAll);
+export function planAllStacks(invocation: Invocation): Promise<AllResult> {
+  return runStacks(invocation, api.planAll);
 }
 
-export function applyAllStacks(invocation: Invocation): Promise<commands.AllResult> {
+export function applyAllStacks(invocation: Invocation): Promise<AllResult> {
   const asks = !invocation.flags.get(AUTO_APPROVE);
   return runStacks(invocation, (options) =>
-    commands.applyAll({ ...options, approve: asks ? () => confirmChanges(invocation, options.mode) : undefined }),
+    api.applyAll({ ...options, approve: asks ? () => confirmChanges(invocation, options.mode) : undefined }),
   );
 }

@@ -1,6 +1,8 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { didYouMean, messageOf, renderDiagnostics } from "../commands.js";
+import { messageOf } from "../base/diagnostic.js";
+import { didYouMean } from "../base/suggest.js";
+import { renderDiagnostics } from "../render/diagnostics.js";
 import type { CliProcess, Command, CommandRow } from "./command.js";
 import { openEventLog } from "./event-log.js";
 import { booleanFlag, parseArguments, UsageError } from "./flags.js";

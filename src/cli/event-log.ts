@@ -1,6 +1,7 @@
 import { openSync, writeSync } from "node:fs";
 import { resolve } from "node:path";
-import { logLine, messageOf } from "../commands.js";
+import { messageOf } from "../base/diagnostic.js";
+import { logLine } from "../render/run/log.js";
 import type { EventLog, Invocation } from "./command.js";
 import { UsageError } from "./flags.js";
 

@@ -1,10 +1,10 @@
 // The files that the command line reads itself.
-import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { isUtf8 } from "node:buffer";
 import { addAbortSignal } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { messageOf } from "../commands.js";
+import { messageOf } from "../base/diagnostic.js";
 import type { Invocation } from "./command.js";
 import { UsageError } from "./flags.js";
 

@@ -1,5 +1,5 @@
 import { appendFileSync } from "node:fs";
-import { messageOf } from "../commands.js";
+import { messageOf } from "../base/diagnostic.js";
 import type { Invocation } from "./command.js";
 
 /** Appends to the page of a GitHub Actions job, if this is one. A failure to do so does not fail the run. */

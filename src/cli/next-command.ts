@@ -1,8 +1,8 @@
 // The commands that rewild suggests. The values of -var may be secrets, so only their names are given.
 import * as flag from "./common-flags.js";
 import { quoteWord } from "../base/wording.js";
-import type { NextRun } from "../commands.js";
 import type { Plan, PlanMode, RunReport } from "../index.js";
+import type { NextRun } from "../render/run/survivors.js";
 import type { Invocation } from "./command.js";
 import type { Flag, GivenFlag } from "./flags.js";
 

@@ -1,6 +1,7 @@
 import * as flag from "./common-flags.js";
-import { fail, printable } from "../commands.js";
+import { fail } from "../base/diagnostic.js";
 import type { PlanMode, RunOptions, StackOptions, VariableArgument } from "../index.js";
+import { printable } from "../render/text.js";
 import type { Invocation } from "./command.js";
 import { UsageError, type Flag } from "./flags.js";
 import { decodeText, readFile } from "./input-files.js";

@@ -1,5 +1,7 @@
-import { printable, renderDiagnostics, type DiagnosticStyle, type DiffStyle } from "../commands.js";
 import type { Diagnostic, Result } from "../index.js";
+import { renderDiagnostics, type DiagnosticStyle } from "../render/diagnostics.js";
+import type { DiffStyle } from "../render/diff/difference.js";
+import { printable } from "../render/text.js";
 import type { Invocation } from "./command.js";
 import { COMPACT_WARNINGS, CONSOLIDATE_ERRORS, CONSOLIDATE_WARNINGS, SHOW_SENSITIVE } from "./common-flags.js";
 import { commandLine } from "./next-command.js";

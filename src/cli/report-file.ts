@@ -1,6 +1,6 @@
 import { accessSync, chmodSync, constants, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { messageOf } from "../commands.js";
+import { messageOf } from "../base/diagnostic.js";
 import type { Invocation } from "./command.js";
 import { textFlag, UsageError, type Flag } from "./flags.js";
 import { printDiagnostics } from "./outcome.js";
@@ -14,8 +14,10 @@ export const REPORT: Flag<string> = {
   parse: (text) => (/\.html?$/i.test(text) ? text : undefined),
 };
 
+type Pages = typeof import("../render/report/html.js");
+
 /** Checks the place for `-report` before the run. The function that it gives writes the page, and says whether it could. */
-export function openReport(invocation: Invocation): (render: () => Promise<string>) => Promise<boolean> {
+export function openReport(invocation: Invocation): (render: (pages: Pages) => string) => Promise<boolean> {
   const name = invocation.flags.get(REPORT);
   if (name === undefined) return () => Promise.resolve(true);
   const path = resolve(invocation.dir, name);
@@ -28,7 +30,7 @@ export function openReport(invocation: Invocation): (render: () => Promise<strin
     throw new UsageError(summary, messageOf(error));
   }
   return async (render) => {
-    const page = await render();
+    const page = render(await import("../render/report/html.js"));
     try {
       writeFileSync(path, page, { mode: OWNER_ONLY });
       // A file that was there keeps its own mode.

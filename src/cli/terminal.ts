@@ -1,4 +1,4 @@
-import type { Style } from "../commands.js";
+import type { Style } from "../render/text.js";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 

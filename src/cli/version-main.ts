@@ -1,6 +1,6 @@
 // A bare `rewild version`, which wrappers run before every command. It is bundled apart, and opens no stream.
 import { writeSync } from "node:fs";
-import { messageOf } from "../commands.js";
+import { messageOf } from "../base/diagnostic.js";
 import { versionText } from "./version-text.js";
 
 versionText(".", "text")

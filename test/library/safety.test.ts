@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { moveState, pushState, renderStoredObject, show, why } from "../../src/commands.js";
+import { moveState, pushState, show, why } from "../../src/commands.js";
 import { apply, destroy, toPlain } from "../../src/index.js";
+import { renderStoredObject } from "../../src/render/state.js";
 import { built, inState, read, summaries, write } from "./stacks.js";
 
 const TWO = 'resource "terraform_data" "a" {}\nresource "terraform_data" "b" {}\n';

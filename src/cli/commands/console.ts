@@ -1,9 +1,11 @@
 import { createInterface } from "node:readline";
-import { openConsole, renderType, renderValue } from "../../commands.js";
+import { openConsole } from "../../api.js";
+import { renderValue } from "../../render/state.js";
+import { renderType } from "../../render/type.js";
 import type { Command } from "../command.js";
+import { LOCK_FLAGS, STATE, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 import { stackOptions } from "../options.js";
 import { conclude } from "../outcome.js";
-import { LOCK_FLAGS, STATE, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 
 const HELP =
   "Type an expression to see its value, or type(…) to see its type. It may span lines while a bracket is open. Leave with exit or Ctrl-D.\n";

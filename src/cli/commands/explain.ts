@@ -1,9 +1,12 @@
-import * as commands from "../../commands.js";
+import * as api from "../../api.js";
+import * as flag from "../common-flags.js";
+import type { ExplainOptions } from "../../commands/explain/explained-plan.js";
+import { renderGraph } from "../../render/graph/formats.js";
+import { renderWhy, renderWhyJson } from "../../render/graph/why.js";
 import type { Command, Invocation } from "../command.js";
-import { UsageError, booleanFlag, choiceFlag, countFlag, textFlag } from "../flags.js";
+import { booleanFlag, choiceFlag, countFlag, textFlag, UsageError } from "../flags.js";
 import { askFor, runOptions } from "../options.js";
 import { conclude } from "../outcome.js";
-import * as flag from "../common-flags.js";
 
 const PLAN = textFlag("plan", "FILE", "Explain this saved plan; the same as giving PLAN.");
 const LOCK = booleanFlag(
@@ -30,7 +33,7 @@ const SHARED_FLAGS = [
 
 const SUBJECT = "It explains the plan that destroy would make, unless it is given a saved plan. Nothing is changed.";
 
-function explainOptions(invocation: Invocation, operand: string | undefined): commands.ExplainOptions {
+function explainOptions(invocation: Invocation, operand: string | undefined): ExplainOptions {
   const { flags } = invocation;
   if (operand !== undefined && flags.has(PLAN))
     throw new UsageError("Incompatible flags", "Give one saved plan, not two.");
@@ -51,12 +54,10 @@ export const why: Command = {
   async run(invocation) {
     const { flags, operands, terminal } = invocation;
     const [address = "", planFile] = operands;
-    const result = await commands.why({ ...explainOptions(invocation, planFile), address });
+    const result = await api.why({ ...explainOptions(invocation, planFile), address });
     const { explanations = [] } = result;
-    const text = flags.get(flag.JSON_OUTPUT)
-      ? commands.renderWhyJson(explanations)
-      : commands.renderWhy(explanations, terminal.style);
-    return conclude(invocation, result, await text);
+    const text = flags.get(flag.JSON_OUTPUT) ? renderWhyJson(explanations) : renderWhy(explanations, terminal.style);
+    return conclude(invocation, result, text);
   },
 };
 
@@ -78,7 +79,7 @@ export const graph: Command = {
       throw new UsageError("Incompatible flags", `Give -json or -format=${format}, not both.`);
     }
     const options = explainOptions(invocation, operands[0]);
-    const result = await commands.graph({ ...options, address: flags.get(ADDRESS), cycle: flags.get(CYCLE) });
-    return conclude(invocation, result, result.picture && (await commands.renderGraph(result.picture, format)));
+    const result = await api.graph({ ...options, address: flags.get(ADDRESS), cycle: flags.get(CYCLE) });
+    return conclude(invocation, result, result.picture && renderGraph(result.picture, format));
   },
 };

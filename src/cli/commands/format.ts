@@ -1,6 +1,6 @@
-import * as commands from "../../commands.js";
+import * as api from "../../api.js";
 import type { Command, Invocation } from "../command.js";
-import { UsageError, booleanFlag } from "../flags.js";
+import { booleanFlag, UsageError } from "../flags.js";
 import { decodeText, readStandardInput } from "../input-files.js";
 import { lines, printDiagnostics } from "../outcome.js";
 
@@ -17,7 +17,7 @@ async function formatInput(invocation: Invocation): Promise<number> {
   const { flags, terminal, operands } = invocation;
   if (operands.length > 1) throw new UsageError("Too many arguments", "Give either - or files, not both.");
   const text = decodeText(await readStandardInput(invocation), "standard input");
-  const result = await commands.formatText({ text, diff: flags.get(DIFF) });
+  const result = await api.formatText({ text, diff: flags.get(DIFF) });
   printDiagnostics(invocation, result.diagnostics);
   if (!result.ok) return EXIT_ERROR;
   if (flags.get(DIFF)) terminal.print(result.diff ?? "");
@@ -33,7 +33,7 @@ export const format: Command = {
   async run(invocation) {
     const { dir, flags, operands, terminal } = invocation;
     if (operands.includes("-")) return formatInput(invocation);
-    const result = await commands.format({
+    const result = await api.format({
       dir,
       targets: operands.length > 0 ? operands : undefined,
       recursive: flags.get(RECURSIVE),

@@ -1,7 +1,7 @@
-import * as commands from "../../commands.js";
+import * as api from "../../api.js";
 import type { Command } from "../command.js";
-import { stackOptions } from "../options.js";
 import { INPUT, LOCK_FLAGS, STATE_FILE_FLAGS, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
+import { stackOptions } from "../options.js";
 import { openView } from "../views/open-view.js";
 
 export const importObject: Command = {
@@ -15,7 +15,7 @@ export const importObject: Command = {
     const [address = "", id = ""] = invocation.operands;
     const options = stackOptions(invocation);
     const { view, onEvent } = openView(invocation);
-    const result = await commands.importObject({ ...options, address, id, onEvent });
+    const result = await api.importObject({ ...options, address, id, onEvent });
     view.end(result.diagnostics, result.ok ? "Import successful!" : undefined);
     return result.ok ? 0 : 1;
   },

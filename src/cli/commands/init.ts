@@ -1,9 +1,11 @@
-import * as commands from "../../commands.js";
+import * as api from "../../api.js";
+import type { InitOptions } from "../../commands/setup/init.js";
+import { counted, printable } from "../../render/text.js";
 import type { Command, Invocation } from "../command.js";
+import { ALL, INPUT, JSON_OUTPUT, LOCK_FLAGS, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 import { booleanFlag, choiceFlag, textFlag } from "../flags.js";
 import { allowsInput, stackOptions } from "../options.js";
 import { confirm } from "../prompt.js";
-import { ALL, INPUT, JSON_OUTPUT, LOCK_FLAGS, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 import { openView } from "../views/open-view.js";
 
 const UPGRADE = booleanFlag("upgrade", "Take the newest modules and providers that the constraints allow.");
@@ -18,7 +20,7 @@ const LOCKFILE = choiceFlag("lockfile", ["readonly"], "Check against the lock fi
 const PLUGIN_DIR = textFlag("plugin-dir", "DIR", "Take providers only from here. Repeatable.");
 const UPDATE = booleanFlag("update", "Fetch modules again even if they are installed.");
 
-function initOptions(invocation: Invocation): commands.InitOptions {
+function initOptions(invocation: Invocation): InitOptions {
   const { flags } = invocation;
   return {
     ...stackOptions(invocation),
@@ -31,13 +33,13 @@ function initOptions(invocation: Invocation): commands.InitOptions {
     forceCopy: flags.get(FORCE_COPY),
     lockfileReadonly: flags.has(LOCKFILE),
     pluginDirs: flags.all(PLUGIN_DIR),
-    confirm: allowsInput(invocation) ? (question) => confirm(invocation, commands.printable(question)) : undefined,
+    confirm: allowsInput(invocation) ? (question) => confirm(invocation, printable(question)) : undefined,
   };
 }
 
 async function initStack(invocation: Invocation): Promise<number> {
   const { view, onEvent } = openView(invocation);
-  const { ok, diagnostics, empty } = await commands.init({ ...initOptions(invocation), onEvent });
+  const { ok, diagnostics, empty } = await api.init({ ...initOptions(invocation), onEvent });
   const farewell = empty ? "rewild initialized in an empty directory!" : "rewild has been successfully initialized!";
   view.end(diagnostics, ok ? farewell : undefined);
   return ok ? 0 : 1;
@@ -45,9 +47,9 @@ async function initStack(invocation: Invocation): Promise<number> {
 
 async function initStacks(invocation: Invocation): Promise<number> {
   const { view, onEvent } = openView(invocation);
-  const { ok, diagnostics, stacks = [] } = await commands.initAll({ ...initOptions(invocation), onEvent });
+  const { ok, diagnostics, stacks = [] } = await api.initAll({ ...initOptions(invocation), onEvent });
   for (const { dir, result } of stacks) view.diagnostics(result.diagnostics, dir);
-  view.end(diagnostics, ok ? `Initialized ${commands.counted(stacks.length, "stack")}.` : undefined);
+  view.end(diagnostics, ok ? `Initialized ${counted(stacks.length, "stack")}.` : undefined);
   return ok ? 0 : 1;
 }
 
@@ -74,7 +76,7 @@ export const get: Command = {
   async run(invocation) {
     const { view, onEvent } = openView(invocation);
     const update = invocation.flags.get(UPDATE);
-    const { ok, diagnostics } = await commands.getModules({ ...stackOptions(invocation), update, onEvent });
+    const { ok, diagnostics } = await api.getModules({ ...stackOptions(invocation), update, onEvent });
     view.end(diagnostics);
     return ok ? 0 : 1;
   },

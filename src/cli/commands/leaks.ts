@@ -1,11 +1,15 @@
-import * as commands from "../../commands.js";
+import * as api from "../../api.js";
+import * as flag from "../common-flags.js";
+import type { Leak } from "../../inventory/leak-status.js";
+import { leaksJson, renderLeakList, renderLeaks } from "../../render/leaks.js";
+import { renderNextRun } from "../../render/run/closing.js";
+import { counted } from "../../render/text.js";
 import type { Command, Invocation } from "../command.js";
 import { booleanFlag, UsageError } from "../flags.js";
 import { commandLine, givenAgain, givenVariables } from "../next-command.js";
 import { stackOptions } from "../options.js";
 import { printDiagnostics } from "../outcome.js";
 import { confirm } from "../prompt.js";
-import * as flag from "../common-flags.js";
 
 const RESTORE = booleanFlag("restore", "Put the objects that are alive back into state.");
 const DETAILED_EXITCODE = booleanFlag("detailed-exitcode", "Exit 2 when an object is alive and stays out of state.");
@@ -13,7 +17,7 @@ const DETAILED_EXITCODE = booleanFlag("detailed-exitcode", "Exit 2 when an objec
 function howToRestore(invocation: Invocation): string {
   const scope = givenAgain(invocation, [flag.TARGET, flag.FOLLOW_STATE, flag.VAR_FILE]);
   const command = commandLine(invocation, ["leaks", "-restore", ...scope, ...invocation.operands]);
-  return commands.renderNextRun("To put them back, run:", { command, variables: givenVariables(invocation) });
+  return renderNextRun("To put them back, run:", { command, variables: givenVariables(invocation) });
 }
 
 export const leaks: Command = {
@@ -34,11 +38,11 @@ export const leaks: Command = {
     const asks = restore && !flags.get(flag.AUTO_APPROVE);
     if (asks && flags.get(flag.JSON_OUTPUT))
       throw new UsageError("Approval is needed", "With -json, give -auto-approve.");
-    const approve = (wanted: readonly commands.Leak[]): Promise<boolean> => {
-      terminal.print(commands.renderLeakList("These would be put back into state:", wanted, terminal.style));
+    const approve = (wanted: readonly Leak[]): Promise<boolean> => {
+      terminal.print(renderLeakList("These would be put back into state:", wanted, terminal.style));
       return confirm(invocation, "Put them back? Check that they are yours: a destroy then deletes them.");
     };
-    const result = await commands.leaks({
+    const result = await api.leaks({
       ...stackOptions(invocation),
       files: operands,
       targets: flags.all(flag.TARGET),
@@ -53,10 +57,10 @@ export const leaks: Command = {
     if (!searched || !found) return 1;
     const back = new Set(restored);
     const outside = found.filter((leak) => leak.status === "alive" && !leak.released && !back.has(leak));
-    if (flags.get(flag.JSON_OUTPUT)) terminal.print(commands.leaksJson(searched, found, back));
+    if (flags.get(flag.JSON_OUTPUT)) terminal.print(leaksJson(searched, found, back));
     else {
-      terminal.print(commands.renderLeaks(searched, found, terminal.style));
-      if (restored.length > 0) terminal.print(`Put ${commands.counted(restored.length, "object")} back into state.\n`);
+      terminal.print(renderLeaks(searched, found, terminal.style));
+      if (restored.length > 0) terminal.print(`Put ${counted(restored.length, "object")} back into state.\n`);
       if (outside.length > 0 && !restore) terminal.print(howToRestore(invocation));
     }
     if (!result.ok || result.declined) return 1;

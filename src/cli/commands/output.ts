@@ -1,9 +1,12 @@
-import { outputsJson, printable, rawText, readOutputs, renderOutputs, renderValue, valueJson } from "../../commands.js";
+import { readOutputs } from "../../api.js";
+import { outputsJson, valueJson } from "../../render/json/state.js";
+import { rawText, renderOutputs, renderValue } from "../../render/state.js";
+import { printable } from "../../render/text.js";
 import type { Command } from "../command.js";
-import { UsageError, booleanFlag } from "../flags.js";
+import { JSON_OUTPUT, SHOW_SENSITIVE, STATE, VARIABLE_FLAGS } from "../common-flags.js";
+import { booleanFlag, UsageError } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { conclude, diffStyle } from "../outcome.js";
-import { JSON_OUTPUT, SHOW_SENSITIVE, STATE, VARIABLE_FLAGS } from "../common-flags.js";
 
 const RAW = booleanFlag("raw", "Print a string, number or boolean as it is, with no quotes and no line end.");
 

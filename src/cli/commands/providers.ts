@@ -1,9 +1,11 @@
-import { listProviders, providerSchemas, renderRequirements, schemasJson } from "../../commands.js";
+import { listProviders, providerSchemas } from "../../api.js";
+import { schemasJson } from "../../render/json/schemas.js";
+import { renderRequirements } from "../../render/requirements.js";
 import type { Command } from "../command.js";
+import { JSON_OUTPUT, VARIABLE_FLAGS } from "../common-flags.js";
 import { UsageError } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { conclude } from "../outcome.js";
-import { JSON_OUTPUT, VARIABLE_FLAGS } from "../common-flags.js";
 
 export const providers: Command = {
   flags: VARIABLE_FLAGS,

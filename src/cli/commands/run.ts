@@ -1,6 +1,10 @@
-import * as commands from "../../commands.js";
-import * as library from "../../index.js";
+import * as api from "../../api.js";
 import * as flag from "../common-flags.js";
+import type { Diagnostic } from "../../base/diagnostic.js";
+import { hasChanges, type Plan } from "../../index.js";
+import { renderMarkdownSummary } from "../../render/run/markdown.js";
+import { printable } from "../../render/text.js";
+import type { ApplyResult, RunOptions } from "../../run/options.js";
 import { applyAllStacks, planAllStacks } from "../all-stacks.js";
 import type { Command, Invocation } from "../command.js";
 import { booleanFlag, textFlag, UsageError } from "../flags.js";
@@ -57,7 +61,7 @@ export const plan: Command = {
   async run(invocation) {
     const plans = await (invocation.flags.get(flag.ALL) ? planStacks(invocation) : planStack(invocation));
     if (!plans) return 1;
-    return invocation.flags.get(DETAILED_EXITCODE) && plans.some(library.hasChanges) ? EXIT_CHANGES : 0;
+    return invocation.flags.get(DETAILED_EXITCODE) && plans.some(hasChanges) ? EXIT_CHANGES : 0;
   },
 };
 
@@ -94,32 +98,30 @@ export const refresh: Command = {
   unsupported: { ...UNSUPPORTED, all: "Use apply -refresh-only -all." },
   examples: ["refresh", "refresh -target=module.network"],
   interruptible: true,
-  run: (invocation) => carryOut(invocation, commands.refresh),
+  run: (invocation) => carryOut(invocation, api.refresh),
 };
 
 /** Gives no plans after a failure. */
-async function planStacks(invocation: Invocation): Promise<library.Plan[] | undefined> {
+async function planStacks(invocation: Invocation): Promise<Plan[] | undefined> {
   if (invocation.flags.get(OUT)) throw new UsageError("Incompatible flags", "-out is for one stack, and not for -all.");
   const { ok, stacks = [] } = await planAllStacks(invocation);
   return ok ? stacks.flatMap(({ planned }) => planned?.plan ?? []) : undefined;
 }
 
-async function planStack(invocation: Invocation): Promise<library.Plan[] | undefined> {
+async function planStack(invocation: Invocation): Promise<Plan[] | undefined> {
   const { flags, terminal } = invocation;
   const out = flags.get(OUT) || undefined;
   const options = runOptions(invocation);
   const writeReport = openReport(invocation);
   const { view, onEvent } = openView(invocation);
-  const result = await library.plan({ ...options, out, onEvent });
-  writeJobSummary(invocation, (title) => commands.renderMarkdownSummary(title, result));
+  const result = await api.plan({ ...options, out, onEvent });
+  writeJobSummary(invocation, (title) => renderMarkdownSummary(title, result));
   view.end(result.diagnostics);
-  const written = await writeReport(() => commands.renderReport(result));
+  const written = await writeReport((pages) => pages.renderReport(result));
   if (!written || !result.ok || !result.plan) return undefined;
-  if (out && library.hasChanges(result.plan) && !flags.get(EVENTS)) {
+  if (out && hasChanges(result.plan) && !flags.get(EVENTS)) {
     const next = commandLine(invocation, ["apply", ...givenAgain(invocation, NOT_IN_PLAN), out]);
-    terminal.print(
-      commands.printable(`\nSaved the plan to: ${out}\n\nTo apply exactly this plan, run:\n    ${next}\n`),
-    );
+    terminal.print(printable(`\nSaved the plan to: ${out}\n\nTo apply exactly this plan, run:\n    ${next}\n`));
   }
   return [result.plan];
 }
@@ -137,13 +139,13 @@ async function runApply(invocation: Invocation): Promise<number> {
   }
   const fixed = planFile === undefined ? undefined : FIXED_BY_PLAN.find((candidate) => flags.has(candidate));
   if (fixed) throw new UsageError("Incompatible flags", `A saved plan is applied whole. Give -${fixed.name} to plan.`);
-  const approve = asks ? (planned: library.Plan) => askApproval(invocation, planned) : undefined;
-  return carryOut(invocation, (options) => library.apply({ ...options, planFile, approve }));
+  const approve = asks ? (planned: Plan) => askApproval(invocation, planned) : undefined;
+  return carryOut(invocation, (options) => api.apply({ ...options, planFile, approve }));
 }
 
 async function carryOut(
   invocation: Invocation,
-  operation: (options: library.RunOptions) => Promise<library.ApplyResult>,
+  operation: (options: RunOptions) => Promise<ApplyResult>,
 ): Promise<number> {
   const options = runOptions(invocation);
   const writeReport = openReport(invocation);
@@ -152,13 +154,13 @@ async function carryOut(
   const { plan: planned, report } = result;
   const next = planned && report && nextRun(invocation, planned, report);
   if (planned && foundNothing(planned)) view.diagnostics([NOTHING_HERE]);
-  writeJobSummary(invocation, (title) => commands.renderMarkdownSummary(title, result, next));
+  writeJobSummary(invocation, (title) => renderMarkdownSummary(title, result, next));
   view.endApply(result, next);
-  const written = await writeReport(() => commands.renderReport({ ...result, nextCommand: next?.command }));
+  const written = await writeReport((pages) => pages.renderReport({ ...result, nextCommand: next?.command }));
   return written && result.ok && !result.declined ? 0 : 1;
 }
 
-const NOTHING_HERE: library.Diagnostic = {
+const NOTHING_HERE: Diagnostic = {
   severity: "warning",
   code: "no-configuration",
   summary: "Nothing to destroy here",
@@ -167,12 +169,12 @@ const NOTHING_HERE: library.Diagnostic = {
     "  rewild destroy -all",
 };
 
-function foundNothing({ mode, config, changes, drift, kept }: library.Plan): boolean {
+function foundNothing({ mode, config, changes, drift, kept }: Plan): boolean {
   return mode === "destroy" && !config.exists && changes.length + drift.length + kept.length === 0;
 }
 
-async function askApproval(invocation: Invocation, { mode }: library.Plan): Promise<boolean> {
-  const { current = "default" } = await commands.showWorkspace(stackOptions(invocation));
-  const remark = current === "default" ? undefined : `The workspace is "${commands.printable(current)}".`;
+async function askApproval(invocation: Invocation, { mode }: Plan): Promise<boolean> {
+  const { current = "default" } = await api.showWorkspace(stackOptions(invocation));
+  const remark = current === "default" ? undefined : `The workspace is "${printable(current)}".`;
   return confirmChanges(invocation, mode, remark);
 }

@@ -1,9 +1,12 @@
-import * as commands from "../../commands.js";
+import * as api from "../../api.js";
+import { stateJson } from "../../render/json/state.js";
+import { renderPlan } from "../../render/plan.js";
+import { renderState, renderStoredObject } from "../../render/state.js";
 import type { Command } from "../command.js";
-import { UsageError, booleanFlag, textFlag } from "../flags.js";
+import { JSON_OUTPUT, SHOW_SENSITIVE, STATE, VARIABLE_FLAGS } from "../common-flags.js";
+import { booleanFlag, textFlag, UsageError } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { conclude, diffStyle } from "../outcome.js";
-import { JSON_OUTPUT, SHOW_SENSITIVE, STATE, VARIABLE_FLAGS } from "../common-flags.js";
 
 const PLAN = textFlag("plan", "FILE", "Show this saved plan.");
 const CURRENT_STATE = booleanFlag("state", "Show the current state, which is the default.");
@@ -24,15 +27,16 @@ export const show: Command = {
       throw new UsageError("Incompatible flags", "Give only one of -state, -plan and a file.");
     }
     const [file] = files;
-    const result = await commands.show({ ...stackOptions(invocation), statePath: undefined, file });
+    const result = await api.show({ ...stackOptions(invocation), statePath: undefined, file });
     if (conclude(invocation, result) !== 0) return 1;
     const json = flags.get(JSON_OUTPUT);
     const style = diffStyle(invocation);
     const { plan, state, values, schemas } = result;
     const decoded = state && values && schemas && { state, values, schemas };
-    if (plan) terminal.printAll(json ? await commands.planJson(plan) : commands.renderPlan(plan, style));
-    else if (json) terminal.printAll(commands.stateJson(decoded));
-    else terminal.printAll(decoded ? commands.renderState(decoded, style) : ["No state.\n"]);
+    if (plan && json) terminal.printAll((await import("../../render/json/plan.js")).planJson(plan));
+    else if (plan) terminal.printAll(renderPlan(plan, style));
+    else if (json) terminal.printAll(stateJson(decoded));
+    else terminal.printAll(decoded ? renderState(decoded, style) : ["No state.\n"]);
     return 0;
   },
 };
@@ -43,11 +47,11 @@ export const showObject: Command = {
   examples: ["state show aws_vpc.main", "state show 'module.site[\"blue\"].aws_instance.web[0]'"],
   async run(invocation) {
     const [address = ""] = invocation.operands;
-    const result = await commands.show({ ...stackOptions(invocation), address });
+    const result = await api.show({ ...stackOptions(invocation), address });
     const { state, values, schemas } = result;
     const [object] = state?.objects.values() ?? [];
     const decoded = state && values && schemas && { state, values, schemas };
-    const text = object && decoded && commands.renderStoredObject(object, decoded, diffStyle(invocation));
+    const text = object && decoded && renderStoredObject(object, decoded, diffStyle(invocation));
     return conclude(invocation, result, text);
   },
 };

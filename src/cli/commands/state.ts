@@ -1,4 +1,4 @@
-import * as commands from "../../commands.js";
+import * as api from "../../api.js";
 import type { Command } from "../command.js";
 import { AUTO_APPROVE, BACKUP, LOCK_FLAGS, STATE, STATE_FILE_FLAGS, VARIABLE_FLAGS } from "../common-flags.js";
 import { booleanFlag, textFlag } from "../flags.js";
@@ -22,7 +22,7 @@ export const list: Command = {
   examples: ["state list", "state list module.network", "state list -id=vpc-0a1b2c3d"],
   async run(invocation) {
     const { operands, flags } = invocation;
-    const result = await commands.listState({ ...stackOptions(invocation), addresses: operands, id: flags.get(ID) });
+    const result = await api.listState({ ...stackOptions(invocation), addresses: operands, id: flags.get(ID) });
     return conclude(invocation, result, lines(result.addresses ?? []));
   },
 };
@@ -37,7 +37,7 @@ export const move: Command = {
   async run(invocation) {
     const [from = "", to = ""] = invocation.operands;
     const dryRun = invocation.flags.get(DRY_RUN);
-    const result = await commands.moveState({ ...stackOptions(invocation), from, to, dryRun });
+    const result = await api.moveState({ ...stackOptions(invocation), from, to, dryRun });
     const moves = result.moves?.map((one) => `${dryRun ? "Would move" : "Move"} "${one.from}" to "${one.to}"`) ?? [];
     return conclude(invocation, result, lines([...moves, !dryRun && `Successfully moved ${moves.length} object(s).`]));
   },
@@ -51,7 +51,7 @@ export const remove: Command = {
   interruptible: true,
   async run(invocation) {
     const dryRun = invocation.flags.get(DRY_RUN);
-    const result = await commands.removeState({ ...stackOptions(invocation), addresses: invocation.operands, dryRun });
+    const result = await api.removeState({ ...stackOptions(invocation), addresses: invocation.operands, dryRun });
     const removed = result.removed?.map((address) => `${dryRun ? "Would remove" : "Removed"} ${address}`) ?? [];
     const total = !dryRun && `Successfully removed ${removed.length} resource instance(s).`;
     return conclude(invocation, result, lines([...removed, total]));
@@ -68,7 +68,7 @@ export const dismiss: Command = {
   interruptible: true,
   async run(invocation) {
     const { operands: addresses, flags } = invocation;
-    const result = await commands.dismissCreates({ ...stackOptions(invocation), addresses, all: flags.get(ALL) });
+    const result = await api.dismissCreates({ ...stackOptions(invocation), addresses, all: flags.get(ALL) });
     const dismissed = result.dismissed?.map((address) => `Dismissed ${address}`) ?? [];
     return conclude(invocation, result, lines(dismissed.length > 0 ? dismissed : ["There was nothing to dismiss."]));
   },
@@ -79,7 +79,7 @@ export const pull: Command = {
   flags: VARIABLE_FLAGS,
   examples: ["state pull > copy.tfstate"],
   async run(invocation) {
-    const result = await commands.pullState(stackOptions(invocation));
+    const result = await api.pullState(stackOptions(invocation));
     return conclude(invocation, result, result.text);
   },
 };
@@ -96,7 +96,7 @@ export const push: Command = {
       file === "-"
         ? { content: await readStandardInput(invocation), name: "standard input" }
         : { content: readFile(invocation, file), name: file };
-    const result = await commands.pushState({
+    const result = await api.pushState({
       ...stackOptions(invocation),
       ...source,
       force: invocation.flags.get(FORCE),
@@ -113,7 +113,7 @@ export const replaceProvider: Command = {
   async run(invocation) {
     const { operands, flags, terminal } = invocation;
     const [from = "", to = ""] = operands;
-    const result = await commands.replaceProvider({
+    const result = await api.replaceProvider({
       ...stackOptions(invocation),
       from,
       to,
@@ -138,7 +138,7 @@ function taintCommand(name: "taint" | "untaint", done: string): Command {
     async run(invocation) {
       const [address = ""] = invocation.operands;
       const options = { ...stackOptions(invocation), address, allowMissing: invocation.flags.get(ALLOW_MISSING) };
-      const result = await (name === "taint" ? commands.taint(options) : commands.untaint(options));
+      const result = await (name === "taint" ? api.taint(options) : api.untaint(options));
       return conclude(
         invocation,
         result,
@@ -161,7 +161,7 @@ export const forceUnlock: Command = {
     const question =
       "Do you really want to force-unlock? If the lock's owner still runs, two runs may write the state.";
     const approve = invocation.flags.get(NO_QUESTION) ? undefined : () => confirm(invocation, question);
-    const result = await commands.forceUnlock({ ...stackOptions(invocation), id, approve });
+    const result = await api.forceUnlock({ ...stackOptions(invocation), id, approve });
     const code = conclude(
       invocation,
       result,

@@ -1,9 +1,11 @@
-import * as commands from "../../commands.js";
+import * as api from "../../api.js";
+import { validationJson } from "../../render/json/diagnostics.js";
+import { paint } from "../../render/text.js";
 import type { Command } from "../command.js";
+import { JSON_OUTPUT, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 import { booleanFlag } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { conclude } from "../outcome.js";
-import { JSON_OUTPUT, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 
 const NO_TESTS = booleanFlag("no-tests", "Leave test files out, as rewild always does.");
 
@@ -14,13 +16,13 @@ export const validate: Command = {
   examples: ["validate", "validate -json"],
   async run(invocation) {
     const { flags, terminal } = invocation;
-    const result = await commands.validate({ ...stackOptions(invocation), ask: undefined });
+    const result = await api.validate({ ...stackOptions(invocation), ask: undefined });
     if (flags.get(JSON_OUTPUT)) {
-      terminal.print(commands.validationJson(result.diagnostics));
+      terminal.print(validationJson(result.diagnostics));
       return result.ok ? 0 : 1;
     }
     const caveat = result.diagnostics.length > 0 ? ", but see the warnings above" : "";
-    const success = `${commands.paint(terminal.style, "green", "Success!")} The configuration is valid${caveat}.\n`;
+    const success = `${paint(terminal.style, "green", "Success!")} The configuration is valid${caveat}.\n`;
     return conclude(invocation, result, success);
   },
 };

@@ -1,9 +1,9 @@
-import * as commands from "../../commands.js";
+import * as api from "../../api.js";
 import type { Command } from "../command.js";
+import { LOCK_FLAGS, VARIABLE_FLAGS } from "../common-flags.js";
 import { booleanFlag, textFlag } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { conclude, lines } from "../outcome.js";
-import { LOCK_FLAGS, VARIABLE_FLAGS } from "../common-flags.js";
 
 const FROM_STATE = textFlag("state", "FILE", "Start from a copy of this state file.");
 const OR_CREATE = booleanFlag("or-create", "Create the workspace if there is none of that name.");
@@ -15,7 +15,7 @@ export const list: Command = {
   flags: VARIABLE_FLAGS,
   examples: ["workspace list"],
   async run(invocation) {
-    const result = await commands.listWorkspaces(stackOptions(invocation));
+    const result = await api.listWorkspaces(stackOptions(invocation));
     const names = result.workspaces?.map((name) => `${name === result.current ? "*" : " "} ${name}`) ?? [];
     if (result.overridden) invocation.terminal.printError("TF_WORKSPACE selects the workspace.\n");
     return conclude(invocation, result, `${lines(names)}\n`);
@@ -26,7 +26,7 @@ export const show: Command = {
   flags: VARIABLE_FLAGS,
   examples: ["workspace show"],
   async run(invocation) {
-    const result = await commands.showWorkspace(stackOptions(invocation));
+    const result = await api.showWorkspace(stackOptions(invocation));
     return conclude(invocation, result, lines([result.current]));
   },
 };
@@ -39,7 +39,7 @@ export const create: Command = {
   async run(invocation) {
     const [name = ""] = invocation.operands;
     const fromState = invocation.flags.get(FROM_STATE);
-    const result = await commands.newWorkspace({ ...stackOptions(invocation), statePath: undefined, name, fromState });
+    const result = await api.newWorkspace({ ...stackOptions(invocation), statePath: undefined, name, fromState });
     return conclude(invocation, result, lines([created(name)]));
   },
 };
@@ -52,7 +52,7 @@ export const select: Command = {
   async run(invocation) {
     const [name = ""] = invocation.operands;
     const orCreate = invocation.flags.get(OR_CREATE);
-    const result = await commands.selectWorkspace({ ...stackOptions(invocation), name, orCreate });
+    const result = await api.selectWorkspace({ ...stackOptions(invocation), name, orCreate });
     return conclude(invocation, result, lines([result.created ? created(name) : `Switched to workspace "${name}".`]));
   },
 };
@@ -64,7 +64,7 @@ export const remove: Command = {
   interruptible: true,
   async run(invocation) {
     const [name = ""] = invocation.operands;
-    const result = await commands.deleteWorkspace({
+    const result = await api.deleteWorkspace({
       ...stackOptions(invocation),
       name,
       force: invocation.flags.get(FORCE),

@@ -1,5 +1,8 @@
-import { EventStream, type NextRun, type StackOutcome, type StacksSummary } from "../../commands.js";
 import type { ApplyResult, Diagnostic, RunEvent } from "../../index.js";
+import { EventStream } from "../../render/json/event-stream.js";
+import type { NextRun } from "../../render/run/survivors.js";
+import type { StacksSummary } from "../../render/stack-outcomes.js";
+import type { StackOutcome } from "../../stacks/outcome.js";
 import type { Invocation } from "../command.js";
 import { onlyNew, TICK_MS, type RunView } from "./view.js";
 

@@ -1,4 +1,5 @@
-import { renderLiveFrame, type Progress } from "../../commands.js";
+import { renderLiveFrame } from "../../render/run/live-frame.js";
+import type { Progress } from "../../render/run/progress.js";
 import type { Terminal } from "../terminal.js";
 
 const FRAME_MS = 125;

@@ -1,5 +1,6 @@
-import { Progress, progressLine, stillRunningLines } from "../../commands.js";
 import type { RunEvent } from "../../index.js";
+import { progressLine, stillRunningLines } from "../../render/run/lines.js";
+import { Progress } from "../../render/run/progress.js";
 import type { Invocation } from "../command.js";
 import { CONCISE } from "../common-flags.js";
 import type { Terminal } from "../terminal.js";

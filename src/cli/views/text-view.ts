@@ -1,17 +1,32 @@
 import { join } from "node:path";
-import * as commands from "../../commands.js";
 import type { ApplyResult, Diagnostic, PlanMode, RunEvent } from "../../index.js";
+import { renderDiagnostics } from "../../render/diagnostics.js";
+import type { DiffStyle } from "../../render/diff/difference.js";
+import { renderPlan } from "../../render/plan.js";
+import { renderClosing, renderNextRun, renderSurvivors } from "../../render/run/closing.js";
+import { endingOf, type Ending } from "../../render/run/ending.js";
+import type { NextRun } from "../../render/run/survivors.js";
+import {
+  renderStackOutcomes,
+  stacksEnding,
+  stacksPlanSummary,
+  stackTitle,
+  type StacksSummary,
+} from "../../render/stack-outcomes.js";
+import { renderOutputs } from "../../render/state.js";
+import { paint, printable } from "../../render/text.js";
+import type { StackOutcome } from "../../stacks/outcome.js";
 import type { Invocation } from "../command.js";
 import { diagnosticStyle, diffStyle, printDiagnostics } from "../outcome.js";
 import type { Terminal } from "../terminal.js";
 import { ProgressView } from "./progress-view.js";
 import { onlyNew, type RunView } from "./view.js";
 
-const heading = (title: string): string => `\n=== ${commands.printable(title)} ===\n`;
+const heading = (title: string): string => `\n=== ${printable(title)} ===\n`;
 
 export class TextView implements RunView {
   private readonly terminal: Terminal;
-  private readonly style: commands.DiffStyle;
+  private readonly style: DiffStyle;
   private readonly lines: ProgressView;
   private readonly unshown = onlyNew();
 
@@ -26,7 +41,7 @@ export class TextView implements RunView {
     // The plans of many stacks are shown together, once all are made.
     if (stack !== undefined) return;
     const showsPlan = !event.saved && this.invocation.name !== "refresh";
-    if (showsPlan) this.terminal.printAll(commands.renderPlan(event.plan, this.style));
+    if (showsPlan) this.terminal.printAll(renderPlan(event.plan, this.style));
     this.diagnostics(event.warnings);
   }
 
@@ -36,39 +51,39 @@ export class TextView implements RunView {
     printDiagnostics(this.within(stack), unshown);
   }
 
-  plannedStacks(stacks: readonly commands.StackOutcome[], mode: PlanMode): void {
+  plannedStacks(stacks: readonly StackOutcome[], mode: PlanMode): void {
     const { terminal, style } = this;
     for (const stack of stacks) {
       const { plan, graph, diagnostics = [] } = stack.planned ?? {};
       if (plan) {
-        terminal.print(heading(commands.stackTitle(stack)));
-        terminal.printAll(commands.renderPlan(plan, style));
+        terminal.print(heading(stackTitle(stack)));
+        terminal.printAll(renderPlan(plan, style));
       }
       if (graph) this.lines.progress.expect(graph.nodes, stack.dir);
       this.diagnostics(diagnostics, stack.dir);
     }
-    terminal.print(commands.renderStackOutcomes(stacks, mode, style));
-    terminal.print(`\n${commands.paint(style, "bold", commands.stacksPlanSummary(stacks))}\n`);
+    terminal.print(renderStackOutcomes(stacks, mode, style));
+    terminal.print(`\n${paint(style, "bold", stacksPlanSummary(stacks))}\n`);
   }
 
   end(diagnostics: readonly Diagnostic[], farewell?: string): void {
     this.lines.stop();
     this.diagnostics(diagnostics);
-    if (farewell) this.terminal.print(`\n${commands.paint(this.style, "green", farewell)}\n`);
+    if (farewell) this.terminal.print(`\n${paint(this.style, "green", farewell)}\n`);
   }
 
-  endApply(result: ApplyResult, next: commands.NextRun | undefined): void {
+  endApply(result: ApplyResult, next: NextRun | undefined): void {
     const { plan, report, ok } = result;
     this.end(result.diagnostics);
     if (result.declined) this.cancelled(plan?.mode);
     if (!plan || !report) return;
     this.terminal.printError(this.survivors(result));
     const isQuietRefresh = ok && this.invocation.name === "refresh" && report.counts.alreadyGone === 0;
-    if (!isQuietRefresh) this.close(commands.endingOf(plan, report, ok), next);
+    if (!isQuietRefresh) this.close(endingOf(plan, report, ok), next);
     this.terminal.print(this.outputs(result));
   }
 
-  endStacks(summary: commands.StacksSummary, next: commands.NextRun | undefined): void {
+  endStacks(summary: StacksSummary, next: NextRun | undefined): void {
     const { terminal } = this;
     const { diagnostics, declined, stacks = [] } = summary.result;
     this.end(diagnostics);
@@ -78,12 +93,12 @@ export class TextView implements RunView {
       if (!applied) continue;
       const outputs = this.outputs(applied);
       if (outputs) terminal.print(heading(dir) + outputs);
-      const trouble = commands.renderDiagnostics(applied.diagnostics, diagnosticStyle(this.within(dir)));
+      const trouble = renderDiagnostics(applied.diagnostics, diagnosticStyle(this.within(dir)));
       const survivors = this.survivors(applied, dir);
       if (trouble || survivors) terminal.printError(heading(dir) + trouble + survivors);
     }
-    terminal.print(commands.renderStackOutcomes(stacks, summary.mode, this.style));
-    this.close(commands.stacksEnding(summary), next);
+    terminal.print(renderStackOutcomes(stacks, summary.mode, this.style));
+    this.close(stacksEnding(summary), next);
   }
 
   /** As if the command had been run with -chdir for that stack. */
@@ -99,19 +114,19 @@ export class TextView implements RunView {
   }
 
   private survivors({ plan, report }: ApplyResult, stack?: string): string {
-    return plan && report ? commands.renderSurvivors(plan, report, diagnosticStyle(this.within(stack))) : "";
+    return plan && report ? renderSurvivors(plan, report, diagnosticStyle(this.within(stack))) : "";
   }
 
   private outputs({ ok, plan, outputs }: ApplyResult): string {
     if (!ok || !outputs?.size || plan?.mode === "destroy") return "";
-    return `\nOutputs:\n\n${commands.renderOutputs(outputs, this.style)}`;
+    return `\nOutputs:\n\n${renderOutputs(outputs, this.style)}`;
   }
 
-  private close(ending: commands.Ending, next: commands.NextRun | undefined): void {
+  private close(ending: Ending, next: NextRun | undefined): void {
     const { terminal } = this;
     const lead = ending.interrupted ? "To go on, run:" : "When that is put right, run:";
-    if (next) terminal.printError(commands.renderNextRun(lead, next));
-    if (ending.ok) terminal.print(commands.renderClosing(ending, this.style));
-    else terminal.printError(commands.renderClosing(ending, terminal.errorStyle));
+    if (next) terminal.printError(renderNextRun(lead, next));
+    if (ending.ok) terminal.print(renderClosing(ending, this.style));
+    else terminal.printError(renderClosing(ending, terminal.errorStyle));
   }
 }

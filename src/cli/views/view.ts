@@ -1,5 +1,7 @@
-import type { NextRun, StackOutcome, StacksSummary } from "../../commands.js";
 import type { ApplyResult, Diagnostic, PlanMode, RunEvent } from "../../index.js";
+import type { NextRun } from "../../render/run/survivors.js";
+import type { StacksSummary } from "../../render/stack-outcomes.js";
+import type { StackOutcome } from "../../stacks/outcome.js";
 
 /** How a command is shown while it runs, and when it ends. `stack` is given where there are many. */
 export interface RunView {
