@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { newLockInfo } from "../../src/backends/lock.js";
 import { initBackend } from "../../src/commands/setup/init-backend.js";
-import { listWorkspaces, newWorkspace } from "../../src/commands/state/workspaces.js";
+import { listWorkspaces, newWorkspace } from "../../src/commands.js";
 import { scratch, stateText } from "../state/support.js";
 import { startCloud } from "../support/cloud-server.js";
 import { servers } from "../support/servers.js";

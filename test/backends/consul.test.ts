@@ -41,7 +41,7 @@ test.each([false, true])(
   async (gzip) => {
     const where = place({ gzip });
     const stack = stackOn(where);
-    const first = await stack.session({ selfInit: true });
+    const first = await stack.session({ config: "needed" });
     const attributes = JSON.stringify({ id: randomBytes(600_000).toString("base64") });
     first.record({ put: [object("terraform_data.large", { attributes }), object("terraform_data.small")] });
     expect(await first.close()).toEqual([]);

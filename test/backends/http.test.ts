@@ -4,7 +4,7 @@ import { rootCertificates } from "node:tls";
 import { expect, test } from "vitest";
 import { trustedAuthorities } from "../../src/base/http/authorities.js";
 import { proxyFor } from "../../src/base/http/proxy.js";
-import { pushState } from "../../src/commands/state/transfer.js";
+import { pushState } from "../../src/commands.js";
 import { object, PATIENT, scratch, stateText, textOf } from "../state/support.js";
 import { testInterop } from "./interop.js";
 import { startStateServer } from "./state-server.js";
@@ -17,7 +17,7 @@ async function prepare(settings = "", env = {}, tls?: Parameters<typeof startSta
   const server = await startStateServer(tls);
   server.state = stateText("a.old");
   const stack = scratch({ "main.tf": `terraform {\n${server.block(settings)}\n}` }, env);
-  const open = (options = {}) => stack.session({ selfInit: true, ...options });
+  const open = (options = {}) => stack.session({ config: "needed", ...options });
   const change = async (options = {}, meanwhile = () => {}) => {
     const session = await open(options);
     meanwhile();
@@ -115,7 +115,7 @@ test("an error shows no credential from the address", async () => {
   server.intercept = () => [403, "hunter2"];
   const TF_HTTP_ADDRESS = `${server.url.replace("//", "//ci:hunter2@")}?token=hunter2`;
   const opening = scratch({ "main.tf": 'terraform {\n backend "http" {}\n}' }, { TF_HTTP_ADDRESS }).session({
-    selfInit: true,
+    config: "needed",
   });
   await expect(opening).rejects.toThrow("403");
   await expect(opening).rejects.not.toThrow("hunter2");
@@ -144,7 +144,7 @@ test("requests go through the proxy that the environment names", async () => {
   const proxy = await startStateServer();
   proxy.state = stateText("a.behind");
   const env = { TF_HTTP_ADDRESS: "http://state.invalid/s", HTTP_PROXY: new URL(proxy.url).host };
-  const session = await scratch({ "main.tf": 'terraform {\n backend "http" {}\n}' }, env).session({ selfInit: true });
+  const session = await scratch({ "main.tf": 'terraform {\n backend "http" {}\n}' }, env).session({ config: "needed" });
   expect([[...session.state.objects.keys()], proxy.requests[0].url]).toEqual([["a.behind"], env.TF_HTTP_ADDRESS]);
 });
 

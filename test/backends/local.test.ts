@@ -23,7 +23,7 @@ test("a run that changes nothing leaves every file as it was", async () => {
 
 test("a lock on no state leaves no file", async () => {
   const stack = scratch();
-  await (await stack.session({ operation: "plan" })).close();
+  await (await stack.session({ state: "lock" })).close();
   expect(readdirSync(stack.dir)).toEqual([]);
 });
 

@@ -1,13 +1,19 @@
 import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { readOutputs } from "../../src/commands/explain/outputs.js";
-import { listState } from "../../src/commands/state/list.js";
-import { moveState } from "../../src/commands/state/move.js";
-import { removeState } from "../../src/commands/state/remove.js";
-import { replaceProvider } from "../../src/commands/state/replace-provider.js";
-import { taint, untaint } from "../../src/commands/state/taint.js";
-import { pushState } from "../../src/commands/state/transfer.js";
-import { deleteWorkspace, listWorkspaces, newWorkspace, selectWorkspace } from "../../src/commands/state/workspaces.js";
+import {
+  readOutputs,
+  listState,
+  moveState,
+  removeState,
+  replaceProvider,
+  taint,
+  untaint,
+  pushState,
+  deleteWorkspace,
+  listWorkspaces,
+  newWorkspace,
+  selectWorkspace,
+} from "../../src/commands.js";
 import type { Result, StackOptions } from "../../src/run/options.js";
 import { tofu } from "../support/tools.js";
 import { object, scratch, stateText, textOf } from "./support.js";

@@ -1,6 +1,6 @@
 import { cpSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
-import { pullState, pushState } from "../../src/commands/state/transfer.js";
+import { pullState, pushState } from "../../src/commands.js";
 import { planCipher, remoteStateReader } from "../../src/run/open-state.js";
 import { fromPlain } from "../../src/values/plain.js";
 import { stringValue } from "../../src/values/value.js";

@@ -28,7 +28,7 @@ test("with a remote backend the history keeps no secret, not even from an earlie
     "main.tf": `terraform {\n${server.block()}\n}`,
     ".terraform/rewild/history/default/v1-1767225600000-2.tfstate": stateText(secret),
   });
-  const session = await stack.session({ selfInit: true });
+  const session = await stack.session({ config: "needed" });
   session.record({ remove: ["a.x"] });
   await session.close();
   const history = await listHistory(stack.path(".terraform"), "default");

@@ -95,7 +95,7 @@ test("every prefix of a journal recovers all that had finished, and names all th
 test("a plan sees the recovered state under a later serial, and writes nothing", async () => {
   const stack = await interrupted();
   const before = [stack.read("terraform.tfstate"), stack.read(journalsIn(stack)[0])];
-  const session = await stack.session({ operation: "plan" });
+  const session = await stack.session({ state: "lock" });
   expect([keysOf(session.state), session.state.serial]).toEqual([["a.made", "a.old"], 5]);
   expect(await session.close()).toEqual([]);
   expect([stack.read("terraform.tfstate"), stack.read(journalsIn(stack)[0])]).toEqual(before);
@@ -111,7 +111,7 @@ test("the very first run is recovered too, and outlives a stock init", async () 
 test("a reader knows a running apply from a dead one by the lock on its journal", async () => {
   const stack = scratch();
   await begin(await stack.session(), "a.pending");
-  const seen = async (where: Scratch) => textOf((await where.session({ operation: "plan", lock: false })).warnings);
+  const seen = async (where: Scratch) => textOf((await where.session({ state: "read" })).warnings);
   expect([await seen(stack), await seen(killed(stack))]).toEqual(["", expect.stringContaining("a.pending")]);
 });
 

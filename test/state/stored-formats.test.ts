@@ -19,7 +19,7 @@ test.each([
   const stack = scratch({}, env);
   cpSync(join(FIXTURES, name, "terraform.tfstate"), stack.path("terraform.tfstate"));
   cpSync(join(FIXTURES, name, "run.journal"), stack.path(`${JOURNALS}/1-a.journal`));
-  const { state, warnings } = await stack.session({ operation: "plan" });
+  const { state, warnings } = await stack.session({ state: "lock" });
   expect(keysOf(state)).toEqual(["terraform_data.made", "terraform_data.saved"]);
   expect([state.serial, state.outputs.get("name")?.value]).toEqual([5, stringValue("x")]);
   expect(textOf(warnings)).toMatch(/unknown outcome[^]*terraform_data.pending/);
