@@ -24,7 +24,7 @@ async function lookForBlockers(applying: ApplyState, step: Step, failure: Failur
     const client = await applying.clients.before(providerOfStep(step));
     const provider = await client.process();
     return await client.limited({ sort: "blockers" }, () =>
-      findBlockers({ provider, type: address.type, value, classification: failure }),
+      findBlockers({ provider, type: address.type, value, classification: failure, clock: applying.calls.clock }),
     );
   } catch (error) {
     errorsOf(error);

@@ -9,15 +9,17 @@ import { conformSettings } from "./settings.js";
 import { readSnapshot } from "./snapshot.js";
 import { checkWorkspaceName } from "./workspace.js";
 
+type ReadContext = BackendContext & Readonly<{ cipher?: Cipher; load?: typeof loadBackend }>;
+
 /** The outputs of another stack, for `terraform_remote_state`. `settings` is the object as the user wrote it. */
 export async function readRemoteState(
   type: string,
   settings: Value,
   workspace: string,
-  { dir, env, cipher = NO_ENCRYPTION }: BackendContext & Readonly<{ cipher?: Cipher }>,
+  { dir, env, cipher = NO_ENCRYPTION, load = loadBackend }: ReadContext,
 ): Promise<ReadonlyMap<string, StoredOutput>> {
   checkWorkspaceName(workspace);
-  const definition = await loadBackend(type);
+  const definition = await load(type);
   const backend = await definition.open(conformSettings(type, definition.schema, unmarkDeep(settings)), { dir, env });
   try {
     const store = await backend.store(workspace);

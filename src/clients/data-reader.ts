@@ -30,14 +30,11 @@ type Open = {
   provider: Provider;
   subject: Subject;
   lease: EphemeralLease;
-  timer?: NodeJS.Timeout;
+  cancelRenewal?: () => void;
 };
 
 /** So that a lease which is always due is not renewed without pause. */
 const SHORTEST_RENEWAL_MS = 1000;
-
-/** A timer cannot wait longer than this. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export class DataReader {
   #answers = new Map<string, Answer[]>();
@@ -69,7 +66,7 @@ export class DataReader {
     const { context } = this;
     this.forget();
     for (const open of this.#open.splice(0).reverse()) {
-      clearTimeout(open.timer);
+      open.cancelRenewal?.();
       open.lease = { private: open.lease.private };
       const done = announce(context, "close", open);
       const reply = await open.provider.closeEphemeral(open.address.type, open.lease);
@@ -112,8 +109,8 @@ export class DataReader {
   #renewWhenDue(open: Open): void {
     const { renewAt } = open.lease;
     if (!renewAt) return;
-    const delay = Math.min(Math.max(renewAt.getTime() - Date.now(), SHORTEST_RENEWAL_MS), LONGEST_TIMER_MS);
-    open.timer = setTimeout(() => void this.#renew(open), delay).unref();
+    const delay = Math.max(renewAt.getTime() - Date.now(), SHORTEST_RENEWAL_MS);
+    open.cancelRenewal = this.context.clock.after(delay, () => void this.#renew(open));
   }
 
   async #renew(open: Open): Promise<void> {

@@ -1,4 +1,5 @@
 // Names what holds an object that the cloud refuses to delete.
+import type { Clock } from "../base/clock.js";
 import { lookUp } from "../clients/lookup.js";
 import { isOneOf, textsAt, textsOf } from "../clouds/attributes.js";
 import type { BlockerSearch } from "../clouds/cloud.js";
@@ -15,6 +16,7 @@ export type BlockerRequest = Readonly<{
   type: string;
   value: Value;
   classification: Classification;
+  clock: Clock;
 }>;
 
 /** The report must not wait for a provider that keeps retrying a look-up. */
@@ -44,12 +46,12 @@ async function search(
 
 /** Those that the error names, or else those that the provider can find. A look-up that fails finds nothing. */
 export async function findBlockers(request: BlockerRequest): Promise<FoundBlocker[]> {
-  const { provider, type, classification } = request;
+  const { provider, type, classification, clock } = request;
   const found = new Map<string, FoundBlocker>(classification.blockerIds.map((id) => [id, { id }]));
   // A provider that gives up waiting often loses the cloud's refusal, which leaves an unknown error.
   const mayBeHeld = classification.verdict === "blocked" || classification.verdict === "unknown";
   const searches = mayBeHeld && found.size === 0;
   const rules = searches ? (cloudOf(provider.source)?.blockers ?? []).filter(({ types }) => isOneOf(types, type)) : [];
-  await within(SEARCH_LIMIT_MS, Promise.all(rules.map((rule) => search(request, rule, found))));
+  await within(SEARCH_LIMIT_MS, Promise.all(rules.map((rule) => search(request, rule, found))), clock);
   return [...found.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
 }

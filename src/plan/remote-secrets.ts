@@ -1,7 +1,7 @@
 // `terraform_remote_state` does not mark another stack's sensitive outputs, and marking them would refuse
 // configurations that the stock engines accept. So their texts are noted beside the plan, to be hidden when it is shown.
-import { setTimeout as sleep } from "node:timers/promises";
 import { formatConfigResource } from "../addresses/instance.js";
+import type { Clock } from "../base/clock.js";
 import { storedValue } from "../clients/records.js";
 import {
   readRemoteOutputs,
@@ -9,6 +9,7 @@ import {
   REMOTE_STATE_TYPE,
   type RemoteStateReader,
 } from "../providers/built-in/remote-state.js";
+import { within } from "../providers/within.js";
 import { copyableKeys, copyableSecrets, type Secrets } from "../secrets/secrets.js";
 import type { State, StoredOutput } from "../state/state.js";
 import { unmarkDeep, withMarks } from "../values/marks.js";
@@ -39,6 +40,7 @@ export class RemoteStates {
   constructor(
     private readonly reader: RemoteStateReader,
     private readonly secrets: Secrets,
+    private readonly clock: Clock,
   ) {}
 
   readonly read: RemoteStateReader = async (type, settings, workspace, address) => {
@@ -78,7 +80,7 @@ export class RemoteStates {
   async #readAgain(address: string, record: Value): Promise<ReadonlyMap<string, StoredOutput> | undefined> {
     // A failure shows only in that all the outputs are hidden.
     const reading = readRemoteOutputs(unmarkDeep(record), this.read, address).catch(() => undefined);
-    await Promise.race([reading, sleep(LONGEST_WAIT_MS, undefined, { ref: false })]);
+    await within(LONGEST_WAIT_MS, reading, this.clock);
     return this.#outputs.get(address);
   }
 }

@@ -1,13 +1,12 @@
 // The deletes that each run saw succeed, by the serial of the state that it began from. With them `leaks` need not ask
 // a cluster that is gone, nor take a stranger's object of the same name for one of ours.
-import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { objectKey } from "../addresses/instance.js";
 import type { StepResult } from "../apply/runner.js";
 import { livesOnlyInState } from "../clouds/rules/knowledge.js";
 import { isEncrypted } from "../state/cipher.js";
+import type { Disk } from "../state/disk.js";
 import { MAX_HISTORY_ENTRIES } from "../state/history.js";
-import { ifPresent, PRIVATE_FOLDER, writePrivateFile } from "../state/private-file.js";
 import type { Stamp } from "../state/state.js";
 import { encryptionOf } from "./stack-backend.js";
 import type { Stack } from "./stack.js";
@@ -19,8 +18,8 @@ const folderOf = ({ dataDir, workspace }: Stack): string =>
 const PREFIX = "v1-";
 const suffixOf = ({ lineage, serial }: Stamp): string => `-${encodeURIComponent(lineage)}-${serial}.txt`;
 
-async function namesIn(folder: string): Promise<string[]> {
-  return ((await ifPresent(readdir(folder))) ?? []).filter((name) => name.startsWith(PREFIX)).sort();
+async function namesIn(disk: Disk, folder: string): Promise<string[]> {
+  return (await disk.list(folder)).filter((name) => name.startsWith(PREFIX)).sort();
 }
 
 function deletedKeys(results: readonly StepResult[]): string[] {
@@ -34,22 +33,26 @@ function deletedKeys(results: readonly StepResult[]): string[] {
 export async function logDeletes(stack: Stack, basis: Stamp, results: readonly StepResult[]): Promise<void> {
   const keys = deletedKeys(results);
   if (keys.length === 0) return;
+  const { disk } = stack.request.host;
   const folder = folderOf(stack);
-  await mkdir(folder, { recursive: true, mode: PRIVATE_FOLDER });
+  disk.makeFolder(stack.dataDir, folder);
   const content = encryptionOf(stack)
     .state()
     .seal(Buffer.from(keys.join("\n")));
-  await writePrivateFile(join(folder, `${PREFIX}${Date.now()}${suffixOf(basis)}`), content);
-  for (const name of (await namesIn(folder)).slice(0, -MAX_HISTORY_ENTRIES)) await rm(join(folder, name));
+  await disk.write(join(folder, `${PREFIX}${Date.now()}${suffixOf(basis)}`), content);
+  for (const name of (await namesIn(disk, folder)).slice(0, -MAX_HISTORY_ENTRIES))
+    await disk.remove(join(folder, name));
 }
 
 /** The keys, in that state, of the objects that the run which began from it deleted. */
 export async function loggedDeletes(stack: Stack, basis: Stamp): Promise<ReadonlySet<string>> {
+  const { disk } = stack.request.host;
   const folder = folderOf(stack);
-  const name = (await namesIn(folder)).findLast((one) => one.endsWith(suffixOf(basis)));
+  const name = (await namesIn(disk, folder)).findLast((one) => one.endsWith(suffixOf(basis)));
   if (name === undefined) return new Set();
   const path = join(folder, name);
-  const stored = await readFile(path);
+  const stored = await disk.read(path);
+  if (!stored) return new Set();
   const plain = isEncrypted(stored) ? encryptionOf(stack).state().open(stored, path).plain : stored;
   return new Set(plain.toString().split("\n"));
 }

@@ -142,7 +142,8 @@ export function planCipher(stack: Stack): { seal(plain: Buffer): Buffer; open(st
 export function remoteStateReader(
   stack: Stack,
 ): (type: string, settings: Value, workspace: string, address?: string) => Promise<ReadonlyMap<string, StoredOutput>> {
-  const { dir, env } = stack;
+  const { dir, env, request } = stack;
+  const load = request.host.loadBackend;
   return async (type, settings, workspace, address) =>
-    readRemoteState(type, settings, workspace, { dir, env, cipher: encryptionOf(stack).remoteState(address) });
+    readRemoteState(type, settings, workspace, { dir, env, load, cipher: encryptionOf(stack).remoteState(address) });
 }

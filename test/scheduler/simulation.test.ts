@@ -6,7 +6,8 @@ import { isStep } from "../../src/order/graph.js";
 import { orderSteps } from "../../src/order/steps.js";
 import type { Action } from "../../src/plan/plan.js";
 import { idOf, orderOf, planOf, short, UNKNOWN, type Spec, type Stack } from "../order/plans.js";
-import { DONE, failed, failure, seeded, simulate, type Call } from "./simulated.js";
+import { seeded } from "../simulation/world/random.js";
+import { DONE, failed, failure, simulate, type Call } from "./simulated.js";
 
 type Random = () => number;
 

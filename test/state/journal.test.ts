@@ -7,7 +7,7 @@ import { parseState } from "../../src/state/format.js";
 import { recover } from "../../src/state/recovery.js";
 import { isReplayedDelete } from "../../src/state/replayed-deletes.js";
 import { unknownCreates } from "../../src/state/unknown-creates.js";
-import { SimulatedClock } from "../scheduler/simulated.js";
+import { VirtualClock } from "../simulation/world/clock.js";
 import { MemoryDisk, MemoryStore, type StoredState } from "../support/memory.js";
 import { keysOf, object as dataObject, PATIENT, scratch, stateText, textOf, type Scratch } from "./support.js";
 
@@ -48,7 +48,7 @@ async function interrupted(files: Record<string, string> = { "terraform.tfstate"
 test("every prefix of a journal recovers all that had finished, and names all that had begun", async () => {
   const disk = new MemoryDisk();
   const stored: StoredState = { content: Buffer.from(stateText("a.old", "a.doomed")) };
-  const clock = new SimulatedClock();
+  const clock = new VirtualClock();
   const place = { disk, dataDir: "/d", cipher: NO_ENCRYPTION, backend: "http", workspace: "default" };
   const session = await JournalledSession.open({
     ...place,

@@ -9,7 +9,7 @@ import { decodeState, serializeState } from "../../src/state/format.js";
 import { replayedDeletes } from "../../src/state/replayed-deletes.js";
 import type { State } from "../../src/state/state.js";
 import { settleCreates, unknownCreates } from "../../src/state/unknown-creates.js";
-import { SimulatedClock } from "../scheduler/simulated.js";
+import { VirtualClock } from "../simulation/world/clock.js";
 import { MemoryDisk, MemoryStore, type StoredState } from "../support/memory.js";
 import { keysOf, object, stateText } from "./support.js";
 
@@ -18,7 +18,7 @@ const codesOf = (diagnostics: readonly Diagnostic[]) => diagnostics.map(({ code 
 const planned = (name: string) => ({ address: object(name).address, arguments: { name } });
 
 function backend(...objects: string[]) {
-  const clock = new SimulatedClock();
+  const clock = new VirtualClock();
   const stored: StoredState = { content: Buffer.from(stateText(...objects)) };
   const world = {
     clock,

@@ -8,9 +8,14 @@ const readsFiles = () => process.getActiveResourcesInfo().some((kind) => /^(FSRe
 
 /** Time that passes only when everything waits for it. */
 export class VirtualClock implements Clock {
-  private time = 0;
   /** The last is due first. */
   private timers: { due: number; callback: () => void }[] = [];
+
+  /** `onJump` is told each new time. */
+  constructor(
+    private time = 0,
+    private readonly onJump: (time: number) => void = () => {},
+  ) {}
 
   now = () => this.time;
 
@@ -36,7 +41,7 @@ export class VirtualClock implements Clock {
       }
       const { due, callback } = this.timers.pop()!;
       if (due - start > LONGEST_RUN_MS) throw new Error("the run will never end");
-      this.time = due;
+      this.onJump((this.time = due));
       callback();
       idleSince = performance.now();
     }

@@ -2,8 +2,9 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 import { HOST } from "../../../src/api.js";
+import { sleep } from "../../../src/base/clock.js";
 import { CLOUD_BY_PROVIDER } from "../../../src/clouds/tables/registry.js";
 import type { Host } from "../../../src/run/host.js";
 import { decodeState } from "../../../src/state/format.js";
@@ -25,7 +26,10 @@ class Directory {
   private files: Files = {};
 
   constructor() {
-    onTestFinished(() => rmSync(this.path, { recursive: true, force: true }));
+    onTestFinished(() => {
+      vi.useRealTimers();
+      rmSync(this.path, { recursive: true, force: true });
+    });
   }
 
   show(files: Files) {
@@ -39,9 +43,12 @@ class Directory {
   }
 }
 
+const clockAt = (time: number) => new VirtualClock(time, (now) => vi.setSystemTime(now));
+
 export class World {
   readonly services: readonly Service[];
-  readonly clock = new VirtualClock();
+  /** `Date` follows it from the first run on. */
+  clock = clockAt(Date.now());
   cloud = new MemoryCloud();
   disk = new WatchedDisk();
   states = new Map<string, StoredState>();
@@ -93,6 +100,7 @@ export class World {
   /** A copy, as a kill at this instant would leave it, with the lock broken and no faults. */
   fork(): World {
     return Object.assign(new World(this.added, this.directory), {
+      clock: clockAt(this.clock.now()),
       cloud: this.cloud.clone(),
       disk: new WatchedDisk(new Map(this.disk.files)),
       states: new Map([...this.states].map(([path, { content }]) => [path, { content }])),
@@ -122,7 +130,8 @@ export class World {
     const dir = join(this.dir, given.dir ?? ".");
     const env = { HOME: this.dir, ...this.env };
     const options = { env, signal: this.running.signal, ...given, dir, [HOST]: this.host() };
-    return this.clock.drive(command(options as Options));
+    // Files are named after the time, so no two runs begin at the same one.
+    return this.clock.drive(sleep(this.clock, 1000).then(() => command(options as Options)));
   }
 
   /** As Ctrl-C does. */
