@@ -49,14 +49,16 @@ export type Repetition = Readonly<{ kind: "count" | "for_each" | "enabled"; expr
 /** `aws`, `aws.west` or `aws.by_region[each.key]`, by the module's local name for the provider. */
 export type ProviderReference = Readonly<{ name: string; alias?: string; key?: Expression; range?: SourceRange }>;
 
+export type ProvisionerType = "local-exec" | "remote-exec" | "file";
+
 export type Provisioner = Declared &
   Readonly<{
-    type: string;
+    type: ProvisionerType;
     when: "create" | "destroy";
     onFailure: "fail" | "continue";
     body: Body;
-    /** What its `connection` blocks refer to. `local-exec` has no use for them, yet they count as dependencies. */
-    connection: readonly Reference[];
+    /** The `connection` block of its resource, then its own. Even for `local-exec` they count as dependencies. */
+    connections: readonly Body[];
   }>;
 
 export type Resource = Declared &

@@ -1,11 +1,15 @@
 import type { Diagnostics } from "../base/diagnostic.js";
 import { suggestion } from "../base/suggest.js";
-import type { Attribute, Block, BodySchema, Content } from "../hcl/body.js";
-import { asKeyword } from "../hcl/static.js";
+import type { Attribute, Block, Body, BodySchema, Content } from "../hcl/body.js";
+import { asKeyword, asPlainString } from "../hcl/static.js";
 import { referencesInBody, type Reference } from "../lang/references.js";
 import { blocksOf, ownBody, refuseReserved, soleBlock, unquoted } from "./arguments.js";
-import type { Provisioner } from "./model.js";
+import type { Provisioner, ProvisionerType } from "./model.js";
 import { DESTROY_PROVISIONER, type ConfigProblems } from "./unreadable.js";
+
+const TYPES: readonly ProvisionerType[] = ["local-exec", "remote-exec", "file"];
+
+export const ONLY_SSH = 'rewild connects only over SSH, so "type" must be "ssh". WinRM is not supported.';
 
 const PROVISIONER: BodySchema = {
   attributes: ["when", "on_failure"],
@@ -36,11 +40,11 @@ function existsAtDestroy(reference: Reference): boolean {
   return ["self", "count", "path", "terraform"].includes(kind) || (kind === "each" && reference.name === "key");
 }
 
-function refuseType({ labels: [type = ""], range }: Block, findings: ConfigProblems): void {
-  const detail = ["remote-exec", "file"].includes(type)
-    ? `rewild does not run the "${type}" provisioner. Use "local-exec" with ssh or scp, or a stock engine.`
-    : `There is no provisioner "${type}"; rewild runs only "local-exec".${suggestion(type, ["local-exec"])}`;
-  findings.defer("Unsupported provisioner", detail, range);
+/** One that is computed is refused when it is evaluated. This finds it before a destroy starts. */
+function refuseWinRm(connections: readonly Body[], findings: ConfigProblems): void {
+  const type = connections.map((body) => body.survey().attributes.get("type")).findLast(Boolean);
+  if (type && asPlainString(type.expression) === "winrm")
+    findings.defer("Unsupported connection", ONLY_SSH, type.range);
 }
 
 function readProvisioner(
@@ -49,7 +53,8 @@ function readProvisioner(
   findings: ConfigProblems,
   resource: string | undefined,
 ): Provisioner | undefined {
-  const [type = ""] = block.labels;
+  const [label = ""] = block.labels;
+  const type = TYPES.find((known) => known === label);
   const content = block.body.partialContent(PROVISIONER, findings);
   const when =
     findings.vital(
@@ -57,35 +62,35 @@ function readProvisioner(
       () => readKeyword(content.attributes.get("when"), ["create", "destroy"] as const, findings),
       resource,
     ) ?? "create";
-  const read = (): Provisioner => {
-    if (type !== "local-exec") refuseType(block, findings);
+  const connections = [owner, content]
+    .flatMap((one) => blocksOf(one, "connection").slice(0, 1))
+    .map(({ body }) => body);
+  const used = type === "local-exec" ? [] : connections;
+  const read = (): Omit<Provisioner, "type"> => {
+    if (!type) {
+      const detail = `There is no provisioner "${label}"; there are ${TYPES.join(", ")}.${suggestion(label, TYPES)}`;
+      findings.defer("Unsupported provisioner", detail, block.range);
+    }
+    refuseWinRm(used, findings);
     soleBlock(content, "connection", findings);
     refuseReserved(content, ["lifecycle"], "provisioner", findings);
     const onFailure = readKeyword(content.attributes.get("on_failure"), ["fail", "continue"] as const, findings);
-    const connection = [owner, content]
-      .flatMap((one) => blocksOf(one, "connection"))
-      .flatMap(({ body }) => referencesInBody(body));
-    return {
-      type,
-      when,
-      connection,
-      onFailure: onFailure ?? "fail",
-      body: ownBody(content, findings),
-      range: block.range,
-    };
+    return { when, connections, onFailure: onFailure ?? "fail", body: ownBody(content, findings), range: block.range };
   };
   const provisioner = when === "destroy" ? findings.vital(DESTROY_PROVISIONER, read, resource) : read();
-  for (const reference of when === "destroy" ? referencesInBody(provisioner.body) : []) {
+  for (const reference of when === "destroy"
+    ? [provisioner.body, ...used].flatMap((body) => referencesInBody(body))
+    : []) {
     if (existsAtDestroy(reference)) continue;
     findings.error(
       "invalid-configuration",
       "Invalid reference from destroy provisioner",
-      "A destroy-time provisioner can refer only to self, count.index, each.key, path and terraform, since " +
+      "A destroy-time provisioner and its connection can refer only to self, count.index, each.key, path and terraform, since " +
         "anything else may be gone by then. Keep the value in the resource itself and read it from self.",
       reference.range,
     );
   }
-  return type === "local-exec" ? provisioner : undefined;
+  return type && { ...provisioner, type };
 }
 
 /** `resource` is the one that they belong to, where that is sure. */

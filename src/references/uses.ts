@@ -62,8 +62,9 @@ function resourceUses(scope: ModuleNode, resource: Resource): Use[] {
   const name = formatResourceName(resource);
   const afterwards = [
     ...conditionExpressions(resource.postconditions).flatMap((expression) => referencesIn(expression)),
-    ...resource.provisioners.flatMap(({ body }) => referencesInBody(body)),
-    ...resource.provisioners.flatMap(({ connection }) => connection),
+    ...resource.provisioners
+      .flatMap(({ body, connections }) => [body, ...connections])
+      .flatMap((body) => referencesInBody(body)),
   ].filter((reference) => reference.kind !== "resource" || formatResourceName(reference.resource) !== name);
   const key = resolveProvider(scope, resource.provider)?.key;
   return [

@@ -2,6 +2,7 @@ import { constants, isUtf8 } from "node:buffer";
 import { fail } from "../base/diagnostic.js";
 import { COMPATIBLE_VERSION } from "../base/version.js";
 import { quoteJson } from "../values/json-text.js";
+import { parseFormat3 } from "./format-3.js";
 import { StateReader } from "./reader.js";
 import { Scanner } from "./scanner.js";
 import { applyEntries, scanEntries, SECTIONS_FIELD, sectionsJson } from "./sections.js";
@@ -13,7 +14,7 @@ const BYTE_ORDER_MARK = "\ufeff";
 const UTF_16_MARKS = ["fffe", "feff"];
 
 /** Usually the first field. It is found before the rest is read, whose shape depends on it. */
-function checkVersion(text: string, name: string): void {
+function versionOf(text: string, name: string): number {
   const scanner = new Scanner(text, name);
   const leading = /^\s*\{\s*"version"\s*:\s*(\d{1,9})\s*[,}]/.exec(text);
   let version = leading ? Number(leading[1]) : undefined;
@@ -24,23 +25,23 @@ function checkVersion(text: string, name: string): void {
     });
   }
   if (version === undefined) scanner.refuse('there is no "version" field, so this is not a state file', 0);
-  if (version === FORMAT_VERSION) return;
+  if (version === FORMAT_VERSION || version === 3) return version;
   const advice =
     Number(version) > FORMAT_VERSION
       ? "A later engine wrote it, so use that engine."
       : "Upgrade it by running `apply -refresh-only` once with OpenTofu or Terraform.";
-  fail(
+  return fail(
     "unreadable-state",
     "Unsupported state format",
-    `${name} has format version ${version}, and rewild reads only version ${FORMAT_VERSION}. ${advice}`,
+    `${name} has format version ${version}, and rewild reads versions 3 and ${FORMAT_VERSION}. ${advice}`,
   );
 }
 
 /** `name` says where the text came from, for errors. */
 export function parseState(source: string, name: string): State {
   const text = source.startsWith(BYTE_ORDER_MARK) ? source.slice(1) : source;
-  checkVersion(text, name);
   const scanner = new Scanner(text, name);
+  if (versionOf(text, name) === 3) return parseFormat3(scanner);
   const reader = new StateReader(scanner);
   const state = new State();
   scanner.fields("the state", (field) => {

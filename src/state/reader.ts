@@ -29,6 +29,20 @@ type Instance = Writable<Omit<StoredObject, "address" | "provider">> & {
 const NONE: readonly never[] = [];
 const LEGACY_PROVIDER = /^((?:module\.[\w-]+\.)*)provider\.([\w-]+)((?:\.[\w-]+)?)$/;
 
+export function parseStoredProvider(text: string): ProviderAddress {
+  return parseProviderAddress(text.replace(LEGACY_PROVIDER, `$1provider["${OPENTOFU_REGISTRY}/-/$2"]$3`));
+}
+
+/** Gives `cause` in place of the error's own message, which might quote the state. */
+export function checked<T>(scanner: Scanner, cause: string, at: number, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof ValueError || error instanceof DiagnosticError) scanner.refuse(cause, at);
+    throw error;
+  }
+}
+
 /** Reads the parts of a version 4 state, which the journal uses too. */
 export class StateReader {
   private readonly providers = new Map<string, ProviderAddress>();
@@ -198,13 +212,11 @@ export class StateReader {
     if (type === '"get_attr"' && value.startsWith('"')) return JSON.parse(value) as string;
     const cause = "a sensitive path has an invalid step";
     if (type !== '"index"') scanner.refuse(cause, start);
-    return { key: this.checked(cause, start, () => valueFromJson(value, DYNAMIC)) };
+    return { key: checked(this.scanner, cause, start, () => valueFromJson(value, DYNAMIC)) };
   }
 
   private provider(): ProviderAddress | undefined {
-    return this.address("provider", this.providers, (text) =>
-      parseProviderAddress(text.replace(LEGACY_PROVIDER, `$1provider["${OPENTOFU_REGISTRY}/-/$2"]$3`)),
-    );
+    return this.address("provider", this.providers, parseStoredProvider);
   }
 
   private address<T>(what: string, known: Map<string, T>, parse: (text: string) => T): T | undefined {
@@ -213,20 +225,10 @@ export class StateReader {
     if (!text) return undefined;
     let address = known.get(text);
     if (address === undefined) {
-      address = this.checked(`this is not a valid ${what} address`, start, () => parse(text));
+      address = checked(this.scanner, `this is not a valid ${what} address`, start, () => parse(text));
       known.set(text, address);
     }
     return address;
-  }
-
-  /** Gives `cause` in place of the error's own message, which might quote the state. */
-  private checked<T>(cause: string, at: number, read: () => T): T {
-    try {
-      return read();
-    } catch (error) {
-      if (error instanceof ValueError || error instanceof DiagnosticError) this.scanner.refuse(cause, at);
-      throw error;
-    }
   }
 
   private output(name: string): StoredOutput {
@@ -240,8 +242,11 @@ export class StateReader {
       else if (field === "sensitive") sensitive = scanner.boolean(field);
       else unknownFields = this.unknown(unknownFields, field);
     });
-    const value = this.checked(`the output ${JSON.stringify(name)} has no valid type, or does not fit it`, start, () =>
-      valueFromJson(text.value, typeFromJson(text.type)),
+    const value = checked(
+      this.scanner,
+      `the output ${JSON.stringify(name)} has no valid type, or does not fit it`,
+      start,
+      () => valueFromJson(text.value, typeFromJson(text.type)),
     );
     return { value, sensitive, unknownFields };
   }

@@ -152,7 +152,7 @@ test.each<Row>([
 });
 
 test.each([
-  [data('provisioner "remote-exec" { inline = [] }'), "remote-exec"],
+  [data('provisioner "chef" { run_list = [] }'), "chef"],
   [data('provisioner "file" { source = "a" }'), '"file"'],
   ['action "a_b" "c" {}', '"action"'],
   [data("lifecycle { action_trigger {} }"), "action_trigger"],

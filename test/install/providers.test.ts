@@ -204,7 +204,7 @@ test("the state decides the registry of a fresh checkout, and its providers are 
   const provider = 'provider["registry.terraform.io/hashicorp/time"]';
   const resources = [{ mode: "managed", type: "time_static", name: "a", provider, instances: [{ attributes: {} }] }];
   const dir = scratch({
-    "main.tf": hcl('resource "null_resource" "a" { provisioner "remote-exec" {} }'),
+    "main.tf": hcl('resource "null_resource" "a" { provisioner "chef" {} }'),
     "terraform.tfstate": JSON.stringify({ version: 4, serial: 1, lineage: "l", resources }),
   });
   const env = engineEnv(dir);

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { LOCAL_EXEC_SCHEMA, runLocalExec } from "../../src/providers/local-exec.js";
+import { LOCAL_EXEC_SCHEMA, runLocalExec } from "../../src/providers/provisioners/local-exec.js";
 import { isRunning, object, scratch } from "./support.js";
 
 async function run(config: object, signal?: AbortSignal, onOutput = (line: string) => void line) {

@@ -109,7 +109,7 @@ test.each([
   ["truncated", RICH.slice(0, RICH.indexOf("top-secret") + 10), /line 1, column \d+: .*truncated/],
   ["merge conflict", RICH.replace('"resources"', '\n<<<<<<< HEAD\n"resources"'), /line 2, column 1: .*merge conflict/],
   ["newer", RICH.replace('"version":4', '"version":5'), /version 5/],
-  ["older", '{"modules":[],"version":3}', /version 3/],
+  ["older", '{"modules":[],"version":2}', /version 2/],
   ["no version", RICH.replace('"version":4,', ""), /no "version"/],
   ["not an object", "[]", /must be an object/],
   ["resources not a list", '{"version":4,"resources":"top-secret"}', /"resources" must be a list/],

@@ -1,11 +1,13 @@
 import { fail, warning } from "../../base/diagnostic.js";
 import { throwIfInterrupted } from "../../base/errors.js";
 import type { Provisioner } from "../../config/model.js";
-import { valueOf, type ModuleInstance } from "../../evaluate/module-instance.js";
+import type { ModuleInstance } from "../../evaluate/module-instance.js";
+import { provisionerSettings } from "../../evaluate/provisioners.js";
 import type { Bindings } from "../../evaluate/scope.js";
 import type { Step } from "../../order/graph.js";
-import { LOCAL_EXEC_SCHEMA, runLocalExec } from "../../providers/local-exec.js";
-import { deepMarks } from "../../values/marks.js";
+import { CONNECTION_SECRETS, PROVISIONERS } from "../../providers/provisioners/table.js";
+import { deepMarks, markPaths } from "../../values/marks.js";
+import { SENSITIVE } from "../../values/value.js";
 import type { ApplyState } from "../apply-state.js";
 
 /** Throws at the first that fails, unless it says to continue. */
@@ -18,15 +20,25 @@ export async function runProvisioners(
 ): Promise<void> {
   const { secrets, functions } = context;
   const { dir, env } = functions;
-  for (const { type: provisioner, body, onFailure, range } of provisioners) {
+  for (const declared of provisioners) {
+    const { type: provisioner, onFailure, range } = declared;
     throwIfInterrupted(signal);
-    const config = valueOf(await module.decode(body, LOCAL_EXEC_SCHEMA, bindings));
+    const { config, connection } = await provisionerSettings(declared, module, bindings);
     secrets.learn(config);
+    if (connection)
+      secrets.learn(
+        markPaths(
+          connection,
+          CONNECTION_SECRETS.map((name) => [name]),
+          SENSITIVE,
+        ),
+      );
     const say = (line: string): void => emit({ type: "provision-output", step, provisioner, line });
     const isSecret = deepMarks(config) !== 0;
     emit({ type: "provision-start", step, provisioner });
     if (isSecret) say("(output suppressed due to sensitive value in config)");
-    const { error } = await runLocalExec(config, {
+    const { error } = await PROVISIONERS[provisioner].run(config, {
+      connection,
       dir,
       env,
       signal,
@@ -35,9 +47,10 @@ export async function runProvisioners(
     emit({ type: "provision-done", step, provisioner, failed: error !== undefined });
     if (error === undefined) continue;
     throwIfInterrupted(signal);
-    if (onFailure === "fail") fail("provisioner-failed", `${provisioner} provisioner error`, error, range);
+    const detail = secrets.text(error);
+    if (onFailure === "fail") fail("provisioner-failed", `${provisioner} provisioner error`, detail, range);
     context.diagnostics.warnOnce({
-      ...warning("provisioner-failed", "Provisioner failed, and on_failure says to continue", error, range),
+      ...warning("provisioner-failed", "Provisioner failed, and on_failure says to continue", detail, range),
       address: step.change.key,
     });
   }

@@ -13,6 +13,7 @@ import { evaluateAll } from "../../evaluate/evaluate-all.js";
 import { anyInstance, SINGLE } from "../../evaluate/expansion.js";
 import { ModuleInstance, valueOf } from "../../evaluate/module-instance.js";
 import { providerFor } from "../../evaluate/provider-settings.js";
+import { provisionerSettings } from "../../evaluate/provisioners.js";
 import {
   checkPostconditions,
   checkPreconditions,
@@ -21,7 +22,6 @@ import {
 } from "../../evaluate/resource-instance.js";
 import type { Evaluated, ResourceValues } from "../../evaluate/resource-values.js";
 import type { FunctionContext } from "../../lang/functions/function.js";
-import { LOCAL_EXEC_SCHEMA } from "../../providers/local-exec.js";
 import type { Provider } from "../../providers/provider.js";
 import { describeLoop } from "../../references/cycles.js";
 import type { ConfigNode } from "../../references/graph.js";
@@ -84,8 +84,8 @@ class AbstractValues implements ResourceValues {
       accepted(this.context, await provider.validate(resource.mode, resource.type, config), subjectOf(place));
       await checkPreconditions(place);
       await checkPostconditions(place, self);
-      for (const { body } of resource.provisioners)
-        valueOf(await module.decode(body, LOCAL_EXEC_SCHEMA, withSelf(place, self)));
+      for (const provisioner of resource.provisioners)
+        await provisionerSettings(provisioner, module, withSelf(place, self));
     }
     return { value: resource.repetition ? withMarks(unknownValue(), self.marks) : self, errors: NO_ERRORS };
   }

@@ -24,6 +24,7 @@ import type {
 } from "../provider.js";
 import { hasFailed, providerError } from "../reply.js";
 import { Caller } from "./caller.js";
+import { flatAttributesToJson } from "./flat-attributes.js";
 import { callFunction } from "./function-call.js";
 import { listObjects, validateList } from "./list-call.js";
 import type { Plugin } from "./plugin.js";
@@ -109,7 +110,16 @@ export class PluginProvider implements Provider {
         identity: object.identity,
       }),
     );
-    const { identity } = object;
+    const { identity, attributesFlat } = object;
+    if (attributesFlat && object.attributes === undefined) {
+      // Providers built on the plugin framework take only JSON, and say so by this word.
+      const asJson = (): RawObject => ({ ...object, attributes: flatAttributesToJson(attributesFlat) });
+      return upgraded.then((reply) =>
+        hasFailed(reply) && reply.diagnostics.some(({ detail }) => detail.includes("flatmap"))
+          ? this.upgrade(typeName, asJson())
+          : reply,
+      );
+    }
     const schema = identity && this.schema.identity(typeName);
     if (!identity || !schema || schema.version === identity.schemaVersion) return upgraded;
     return upgraded.then((reply) =>

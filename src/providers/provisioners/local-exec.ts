@@ -3,13 +3,14 @@ import { resolve } from "node:path";
 import { spawn, type ChildProcessByStdio } from "node:child_process";
 import type { Readable } from "node:stream";
 import { isatty } from "node:tty";
-import { codeOf } from "../base/diagnostic.js";
-import type { Environment } from "../config/files.js";
-import { deepMarks } from "../values/marks.js";
-import { blockSchema } from "../values/schema-operations.js";
-import { BOOL, listType, mapType, STRING } from "../values/types.js";
-import { entryOf, isMapping, isSequence, type Value } from "../values/value.js";
-import { readLines } from "./lines.js";
+import { codeOf } from "../../base/diagnostic.js";
+import type { Environment } from "../../config/files.js";
+import { deepMarks } from "../../values/marks.js";
+import { blockSchema } from "../../values/schema-operations.js";
+import { BOOL, listType, mapType, STRING } from "../../values/types.js";
+import { entryOf, isMapping, isSequence, type Value } from "../../values/value.js";
+import { readLines } from "../lines.js";
+import { textOf, type Outcome, type ProvisionerOptions } from "./provisioner.js";
 
 export const LOCAL_EXEC_SCHEMA = blockSchema({
   attributes: {
@@ -21,22 +22,10 @@ export const LOCAL_EXEC_SCHEMA = blockSchema({
   },
 });
 
-export type LocalExecOptions = Readonly<{
-  dir: string;
-  env: Environment;
-  signal?: AbortSignal;
-  /** Receives an `Executing:` line, then each line that the command prints. */
-  onLine: (line: string) => void;
-}>;
-
-type Outcome = { error?: string };
-
 const WINDOWS = process.platform === "win32";
 const SHELL = WINDOWS ? ["cmd", "/C"] : ["/bin/sh", "-c"];
 const GRACE_MS = 2000;
 const INTERRUPTED: Outcome = { error: "The command was interrupted." };
-
-const textOf = (value: Value | undefined): string | undefined => (value?.kind === "string" ? value.value : undefined);
 
 function interpreterOf(config: Value): readonly string[] {
   const given = entryOf(config, "interpreter");
@@ -58,7 +47,7 @@ function describeCommand(config: Value, words: readonly string[]): string {
 }
 
 /** Runs a `local-exec` provisioner. The error quotes neither the command nor its output, which may hold secrets. */
-export async function runLocalExec(config: Value, { dir, env, signal, onLine }: LocalExecOptions): Promise<Outcome> {
+export async function runLocalExec(config: Value, { dir, env, signal, onLine }: ProvisionerOptions): Promise<Outcome> {
   const command = textOf(entryOf(config, "command"));
   if (!command) return { error: 'The "command" of a local-exec provisioner must not be empty.' };
   const cwd = resolve(dir, textOf(entryOf(config, "working_dir")) ?? "");
