@@ -194,12 +194,12 @@ export const formatText: Command<FormatTextOptions, FormattedText> = plainComman
 // Reading and explaining
 export const readOutputs: Command<OutputOptions, Outputs> = command(
   "readOutputs",
-  { name: "string" },
+  { name: "string", forDisplay: "boolean" },
   () => import("./commands/explain/outputs.js"),
 );
 export const show: Command<ShowOptions, Shown> = command(
   "show",
-  { file: "string", address: "string" },
+  { file: "string", address: "string", forDisplay: "boolean" },
   () => import("./commands/explain/show.js"),
 );
 export const openConsole: Command<StackOptions, Console> = command(

@@ -38,11 +38,13 @@ export async function enforce(module: ModuleInstance, conditions: readonly Condi
   for (const { condition, message } of conditions) {
     try {
       const result = await evaluateAs(module, condition, BOOL, bindings);
-      const text = messageText(await evaluateAs(module, message, STRING, bindings));
+      const written = await evaluateAs(module, message, STRING, bindings);
       if (result.kind !== "bool" || result.value) {
         checks.record(node, address, result.kind === "bool" ? "pass" : "unknown");
         continue;
       }
+      // The message may quote a copy of a secret that has lost its mark.
+      const text = context.secrets.text(messageText(written));
       checks.record(node, address, "fail", text);
       errors.push({
         ...problem("condition-failed", summary, text, condition.range),

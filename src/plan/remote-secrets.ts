@@ -1,5 +1,5 @@
 // `terraform_remote_state` does not mark another stack's sensitive outputs, and marking them would refuse
-// configurations that the stock engines accept. So their texts are noted beside the plan, to be hidden when it is shown.
+// configurations that the stock engines accept. So their texts are noted beside a plan or a state, to be hidden when it is shown.
 import { formatConfigResource } from "../addresses/instance.js";
 import type { Clock } from "../base/clock.js";
 import { storedValue } from "../clients/records.js";
@@ -11,10 +11,11 @@ import {
 } from "../providers/built-in/remote-state.js";
 import { within } from "../providers/within.js";
 import { copyableKeys, copyableSecrets, type Secrets } from "../secrets/secrets.js";
-import type { State, StoredOutput } from "../state/state.js";
+import { keyOf, type State, type StoredObject, type StoredOutput } from "../state/state.js";
 import { unmarkDeep, withMarks } from "../values/marks.js";
 import { entryOf, isMapping, SENSITIVE, type Value } from "../values/value.js";
 import type { Plan, RemoteSecrets } from "./plan.js";
+import { outputsWithCopiesHidden, type StoredRemoteSecrets } from "./secret-copies.js";
 
 /** A read that serves only the display must not hold up a destroy. */
 const LONGEST_WAIT_MS = 3000;
@@ -30,6 +31,18 @@ function mayShow({ changes, drift, outputs }: Shown, resource: string): boolean 
     if (action === "no-op" && !importing && !previousAddress) return false;
     return prior?.dependencies.includes(resource) === true || needs.some((need) => need.resource === resource);
   });
+}
+
+function secretsAmong(object: StoredObject, isSecret: (output: string) => boolean): StoredRemoteSecrets {
+  const outputs = entryOf(storedValue(object, SCHEMA), "outputs");
+  const secret = (outputs && isMapping(outputs) ? [...outputs.entries] : []).filter(([name]) => isSecret(name));
+  const values = secret.map(([, value]) => withMarks(value, SENSITIVE));
+  return {
+    key: keyOf(object),
+    resource: formatConfigResource(object.address),
+    names: secret.map(([name]) => name),
+    texts: [...copyableSecrets(values), ...values.flatMap(copyableKeys)],
+  };
 }
 
 /** Reads other stacks' states, and remembers which of their outputs are sensitive. */
@@ -59,21 +72,38 @@ export class RemoteStates {
         const resource = formatConfigResource(object.address);
         const isRepeat = state !== recorded && recorded.objects.get(key) === object;
         if (isRepeat || !mayShow(plan, resource)) continue;
-        found.push(this.#secretTexts(key, storedValue(object, SCHEMA)).then((texts) => ({ resource, texts })));
+        found.push(this.#secretsOf(object).then(({ texts }) => ({ resource, texts })));
       }
     }
     return (await Promise.all(found)).filter(({ texts }) => texts.length > 0);
   }
 
+  /** The secrets that a state's data sources hold. With `mayShow`, only of those for which it holds. */
+  storedSecrets(
+    state: State,
+    mayShow: (all: StoredRemoteSecrets) => boolean = () => true,
+  ): Promise<StoredRemoteSecrets[]> {
+    const records = [...state.objects.values()].filter(({ address }) => address.type === REMOTE_STATE_TYPE);
+    return Promise.all(
+      records.filter((one) => mayShow(secretsAmong(one, () => true))).map((one) => this.#secretsOf(one)),
+    );
+  }
+
+  /** A state's root outputs, with those that hold a secret of another stack counted as sensitive. */
+  async shownOutputs(state: State): Promise<ReadonlyMap<string, StoredOutput>> {
+    const plain = new Map([...state.outputs].filter(([, { sensitive }]) => !sensitive));
+    if (plain.size === 0) return state.outputs;
+    const reachesOne = (all: RemoteSecrets): boolean =>
+      [...outputsWithCopiesHidden(plain, [all]).values()].some(({ sensitive }) => sensitive);
+    return outputsWithCopiesHidden(state.outputs, await this.storedSecrets(state, reachesOne));
+  }
+
   /** An output counts as secret unless the other stack, or a default, says that it is not. */
-  async #secretTexts(address: string, record: Value): Promise<string[]> {
-    const outputs = entryOf(record, "outputs");
-    if (!outputs || !isMapping(outputs)) return [];
-    const current = this.#outputs.get(address) ?? (await this.#readAgain(address, record));
+  async #secretsOf(object: StoredObject): Promise<StoredRemoteSecrets> {
+    const [key, record] = [keyOf(object), storedValue(object, SCHEMA)];
+    const current = this.#outputs.get(key) ?? (await this.#readAgain(key, record));
     const defaults = entryOf(record, "defaults");
-    const isSecret = (name: string): boolean => current?.get(name)?.sensitive ?? !(defaults && entryOf(defaults, name));
-    const values = [...outputs.entries].flatMap(([name, value]) => (isSecret(name) ? withMarks(value, SENSITIVE) : []));
-    return [...copyableSecrets(values), ...values.flatMap(copyableKeys)];
+    return secretsAmong(object, (name) => current?.get(name)?.sensitive ?? !(defaults && entryOf(defaults, name)));
   }
 
   /** For a data source that the run has not read, as in a destroy. */

@@ -3,13 +3,18 @@
 // the marks that are added here are for display alone.
 import { formatConfigResource, type InstanceAddress } from "../addresses/instance.js";
 import { getOrCreate } from "../base/maps.js";
-import { SHORTEST_COPY } from "../secrets/secret-index.js";
+import { readings, SHORTEST_COPY, spellings } from "../secrets/encodings.js";
 import { copyableKeys, copyableSecrets, markTexts, ownText } from "../secrets/secrets.js";
-import type { State, StoredObject } from "../state/state.js";
+import type { State, StoredObject, StoredOutput } from "../state/state.js";
 import { walk } from "../values/inspect.js";
-import { deepMarks } from "../values/marks.js";
-import { objectValue, type Value } from "../values/value.js";
-import type { Drift, OutputChange, Plan } from "./plan.js";
+import { deepMarks, markPaths } from "../values/marks.js";
+import { objectValue, SENSITIVE, type Value } from "../values/value.js";
+import type { Drift, OutputChange, Plan, RemoteSecrets } from "./plan.js";
+
+type Outputs = ReadonlyMap<string, StoredOutput>;
+
+/** Those of one data source in state. `names` are the outputs that they come from. */
+export type StoredRemoteSecrets = RemoteSecrets & Readonly<{ key: string; names: readonly string[] }>;
 
 function unmarkedTexts(value: Value): string[] {
   const texts: string[] = [];
@@ -26,9 +31,9 @@ class SecretCopies {
   /** By their first characters, so that a search costs the same however many there are. Each has its resources. */
   readonly #byStart = new Map<string, Map<string, Set<string>>>();
 
-  constructor(state: State, values: ReadonlyMap<string, Value>) {
+  constructor(state?: State, values: ReadonlyMap<string, Value> = new Map()) {
     for (const [key, value] of values) {
-      const object = state.objects.get(key);
+      const object = state?.objects.get(key);
       if (object) this.add(object.address, value);
     }
   }
@@ -46,20 +51,32 @@ class SecretCopies {
   }
 
   addText(resource: string, secret: string): void {
-    const alike = getOrCreate(this.#byStart, secret.slice(0, SHORTEST_COPY), () => new Map());
-    getOrCreate(alike, secret, () => new Set()).add(resource);
+    for (const text of spellings(secret)) {
+      const alike = getOrCreate(this.#byStart, text.slice(0, SHORTEST_COPY), () => new Map());
+      getOrCreate(alike, text, () => new Set()).add(resource);
+    }
+  }
+
+  addRemote(secrets: readonly RemoteSecrets[] = []): this {
+    for (const { resource, texts } of secrets) for (const text of texts) this.addText(resource, text);
+    return this;
+  }
+
+  isIn(value: Value): boolean {
+    return !this.isEmpty && deepMarks(this.hide(objectValue([["value", value]]), () => true)) !== 0;
   }
 
   /** An equal text in an object that does not depend on the copy is chance, and hiding it would give the secret away. */
   hide(value: Value, dependsOn: (resource: string) => boolean): Value {
-    return markTexts(value, (text) => {
+    const holdsOne = (text: string): boolean => {
       for (let at = 0; at + SHORTEST_COPY <= text.length; at++) {
         for (const [secret, resources] of this.#byStart.get(text.slice(at, at + SHORTEST_COPY)) ?? []) {
           if (text.startsWith(secret, at) && [...resources].some(dependsOn)) return true;
         }
       }
       return false;
-    });
+    };
+    return markTexts(value, (text) => readings(text).some(holdsOne));
   }
 }
 
@@ -73,20 +90,17 @@ export function withCopiesHidden(plan: Plan): Plan {
   const escaped = new SecretCopies(plan.priorState, plan.priorValues);
   for (const { address, before, after } of plan.changes) if (after !== before) escaped.add(address, after);
   for (const { address, before } of plan.drift) escaped.add(address, before);
-  for (const { resource, texts } of plan.remoteSecrets ?? []) for (const text of texts) escaped.addText(resource, text);
-  if (escaped.isEmpty) return plan;
+  if (escaped.addRemote(plan.remoteSecrets).isEmpty) return plan;
 
   const hideIn = <T extends Drift>(item: T, dependsOn: (resource: string) => boolean): T => ({
     ...item,
     before: escaped.hide(item.before, dependsOn),
     after: escaped.hide(item.after, dependsOn),
   });
-  const holdsOne = (value: Value): boolean =>
-    deepMarks(escaped.hide(objectValue([["value", value]]), () => true)) !== 0;
   const hideOutput = (output: OutputChange): OutputChange => ({
     ...output,
-    beforeSensitive: output.beforeSensitive || holdsOne(output.before),
-    afterSensitive: output.afterSensitive || holdsOne(output.after),
+    beforeSensitive: output.beforeSensitive || escaped.isIn(output.before),
+    afterSensitive: output.afterSensitive || escaped.isIn(output.after),
   });
   return {
     ...plan,
@@ -104,16 +118,46 @@ export function withCopiesHidden(plan: Plan): Plan {
   };
 }
 
-/** The values of a state's objects, by key, as they may be shown. */
-export function stateWithCopiesHidden(state: State, values: ReadonlyMap<string, Value>): ReadonlyMap<string, Value> {
-  const escaped = new SecretCopies(state, values);
-  if (escaped.isEmpty) return values;
-  const hidden = new Map<string, Value>();
-  for (const [key, value] of values) {
+function hideOutputs(outputs: Outputs, copies: SecretCopies): Outputs {
+  return new Map(
+    [...outputs].map(([name, output]) => [
+      name,
+      { ...output, sensitive: output.sensitive || copies.isIn(output.value) },
+    ]),
+  );
+}
+
+/** Root outputs as they may be shown: one that holds another stack's secret counts as sensitive. */
+export function outputsWithCopiesHidden(outputs: Outputs, remote: readonly RemoteSecrets[]): Outputs {
+  return hideOutputs(outputs, new SecretCopies().addRemote(remote));
+}
+
+/** The values of a state's objects, by key, and its outputs, as they may be shown. */
+export function stateWithCopiesHidden(
+  state: State,
+  values: ReadonlyMap<string, Value>,
+  remote: readonly StoredRemoteSecrets[] = [],
+): Readonly<{ values: ReadonlyMap<string, Value>; outputs: Outputs }> {
+  const escaped = new SecretCopies(state, values).addRemote(remote);
+  const hidden = new Map(values);
+  for (const [key, value] of escaped.isEmpty ? [] : values) {
     hidden.set(
       key,
       escaped.hide(value, (name) => mayDependOn(state.objects.get(key), name)),
     );
   }
-  return hidden;
+  // Here they are known by name, so even one that is too short to be recognised elsewhere is hidden.
+  for (const { key, names } of remote) {
+    const value = hidden.get(key);
+    if (value)
+      hidden.set(
+        key,
+        markPaths(
+          value,
+          names.map((name) => ["outputs", name]),
+          SENSITIVE,
+        ),
+      );
+  }
+  return { values: hidden, outputs: hideOutputs(state.outputs, escaped) };
 }

@@ -1,7 +1,7 @@
 import { compareInstances, formatInstance } from "../addresses/instance.js";
 import type { ProviderSource } from "../addresses/provider.js";
 import { present } from "../base/diagnostic.js";
-import { stateWithCopiesHidden } from "../plan/secret-copies.js";
+import { stateWithCopiesHidden, type StoredRemoteSecrets } from "../plan/secret-copies.js";
 import type { ProviderSchema } from "../providers/provider.js";
 import { keyOf, type State, type StoredObject, type StoredOutput } from "../state/state.js";
 import { compareText, sortedByKey } from "../values/key-order.js";
@@ -21,6 +21,7 @@ export type DecodedState = Readonly<{
   state: State;
   values: ReadonlyMap<string, Value>;
   schemas: ReadonlyMap<ProviderSource, ProviderSchema>;
+  remoteSecrets?: readonly StoredRemoteSecrets[];
 }>;
 
 const layoutFor = (style: DiffStyle): Layout => ({ style, indent: "", symbols: false, whole: true });
@@ -32,7 +33,8 @@ export function objectsInOrder(state: State): StoredObject[] {
 }
 
 function forDisplay(decoded: DecodedState): DecodedState {
-  return { ...decoded, values: stateWithCopiesHidden(decoded.state, decoded.values) };
+  const { values, outputs } = stateWithCopiesHidden(decoded.state, decoded.values, decoded.remoteSecrets);
+  return { ...decoded, values, state: Object.assign(decoded.state.clone(), { outputs }) };
 }
 
 function renderObject(object: StoredObject, { values, schemas }: DecodedState, style: DiffStyle): string {

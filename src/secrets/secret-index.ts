@@ -1,7 +1,5 @@
 import { getOrCreate } from "../base/maps.js";
-
-/** A shorter secret turns up in other attributes by chance. */
-export const SHORTEST_COPY = 6;
+import { SHORTEST_COPY } from "./encodings.js";
 
 /** Finds any of many secrets in a text, in time that does not grow with their number. */
 export class SecretIndex {

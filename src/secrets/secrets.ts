@@ -2,8 +2,9 @@ import { transform, walk } from "../values/inspect.js";
 import { deepMarks, withMarks } from "../values/marks.js";
 import { formatNumber } from "../values/number.js";
 import { entryOf, isMapping, isSequence, SENSITIVE, type MappingValue, type Value } from "../values/value.js";
+import { SHORTEST_COPY } from "./encodings.js";
 import { Redactor } from "./redactor.js";
-import { SecretIndex, SHORTEST_COPY } from "./secret-index.js";
+import { SecretIndex } from "./secret-index.js";
 
 /** Shorter numbers, such as ports and counts, would hide more of a message than they protect. */
 const FEWEST_SECRET_DIGITS = 4;

@@ -1,13 +1,20 @@
 import { fail } from "../../base/diagnostic.js";
 import { didYouMean } from "../../base/suggest.js";
-import { readState } from "../../run/open-state.js";
+import { RemoteStates } from "../../plan/remote-secrets.js";
+import { readState, remoteStateReader } from "../../run/open-state.js";
 import type { StackOptions } from "../../run/options.js";
 import type { Request } from "../../run/request.js";
 import { openStack } from "../../run/stack.js";
-import type { StoredOutput } from "../../state/state.js";
+import { Secrets } from "../../secrets/secrets.js";
+import { State, type StoredOutput } from "../../state/state.js";
 import { sortedByKey } from "../../values/key-order.js";
 
-export type OutputOptions = StackOptions & Readonly<{ name?: string }>;
+export type DisplayOptions = Readonly<{
+  /** Asks the stacks that `terraform_remote_state` read which of their outputs are sensitive, so that those can be hidden. */
+  forDisplay?: boolean;
+}>;
+
+export type OutputOptions = StackOptions & Readonly<{ name?: string }> & DisplayOptions;
 
 export type Outputs = Readonly<{ outputs: ReadonlyMap<string, StoredOutput> }>;
 
@@ -15,7 +22,10 @@ export type Outputs = Readonly<{ outputs: ReadonlyMap<string, StoredOutput> }>;
 export async function readOutputs(request: Request<OutputOptions>): Promise<Outputs> {
   const { diagnostics } = request;
   const { name } = request;
-  const outputs = sortedByKey((await readState(openStack(request)))?.outputs ?? []);
+  const stack = openStack(request);
+  const state = (await readState(stack)) ?? new State();
+  const remoteStates = new RemoteStates(remoteStateReader(stack), new Secrets(), request.host.clock);
+  const outputs = sortedByKey(request.forDisplay ? await remoteStates.shownOutputs(state) : state.outputs);
   if (outputs.size === 0) {
     diagnostics.warn(
       "no-such-object",

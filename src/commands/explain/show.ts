@@ -9,6 +9,7 @@ import type { StepGraph } from "../../order/graph.js";
 import { orderSteps } from "../../order/steps.js";
 import type { Plan } from "../../plan/plan.js";
 import { fromSaved } from "../../plan/saved/convert.js";
+import type { StoredRemoteSecrets } from "../../plan/secret-copies.js";
 import type { ProviderSchema } from "../../providers/provider.js";
 import { readState } from "../../run/open-state.js";
 import type { StackOptions } from "../../run/options.js";
@@ -20,9 +21,10 @@ import { openStack, type Stack } from "../../run/stack.js";
 import { parseState } from "../../state/format.js";
 import type { State } from "../../state/state.js";
 import type { Value } from "../../values/value.js";
+import type { DisplayOptions } from "./outputs.js";
 
 /** `file` is a saved plan or a state file. `address` cuts the state down to one instance and what it depends on. */
-export type ShowOptions = StackOptions & Readonly<{ file?: string; address?: string }>;
+export type ShowOptions = StackOptions & Readonly<{ file?: string; address?: string }> & DisplayOptions;
 
 /** Either a plan with its order, or a state with its values; neither when there is no state. */
 export type Shown = Readonly<{
@@ -31,6 +33,8 @@ export type Shown = Readonly<{
   state: State;
   values: ReadonlyMap<string, Value>;
   schemas: ReadonlyMap<ProviderSource, ProviderSchema>;
+  /** With `forDisplay`, other stacks' secrets that the state holds without a mark. */
+  remoteSecrets: readonly StoredRemoteSecrets[];
 }>;
 
 /** The object comes first. What it depends on follows, since a secret of theirs may be repeated in it without a mark. */
@@ -48,8 +52,8 @@ function only(state: State | undefined, address: string): State {
   return Object.assign(state.clone(), { objects: new Map([[key, object], ...sources]) });
 }
 
-function showState(stack: Stack, state: State): Promise<Partial<Shown>> {
-  return withEngine(stack, {}, async ({ context }) => {
+function showState(stack: Stack, state: State, forDisplay = false): Promise<Partial<Shown>> {
+  return withEngine(stack, {}, async ({ context, remoteStates }) => {
     const values = new Map<string, Value>();
     for (const [key, object] of state.objects) {
       const { mode, type } = object.address;
@@ -58,7 +62,8 @@ function showState(stack: Stack, state: State): Promise<Partial<Shown>> {
         storedValue(object, (await context.schemas.provider(object.provider.source)).resource(mode, type)),
       );
     }
-    return { state, values, schemas: context.schemas.loaded };
+    const remoteSecrets = forDisplay ? await remoteStates.storedSecrets(state) : [];
+    return { state, values, schemas: context.schemas.loaded, remoteSecrets };
   });
 }
 
@@ -88,5 +93,5 @@ export async function show(request: Request<ShowOptions>): Promise<Partial<Shown
     state = parseState(encryptionOf(stack).state().open(content, file).plain.toString(), file);
   }
   if (address !== undefined) state = only(state, address);
-  return state ? showState(stack, state) : {};
+  return state ? showState(stack, state, request.forDisplay) : {};
 }
