@@ -9,7 +9,7 @@ const statuses = ({ out }: { out: string }) =>
   Object.fromEntries(JSON.parse(out).objects.map(({ address, status }) => [address, status]));
 
 test("what a stock engine forgot is found in its backup, put back, and then destroyed", () => {
-  // Equal contents give equal ids, so neither a move nor a twin may hide a leak.
+  // Equal contents give equal ids, so neither a move nor an equal id may hide a leak.
   const stack = world({
     "main.tf": `${file("lost") + file("deleted") + file("moved") + file("stays")}resource "terraform_data" "note" {}\n`,
   });
@@ -38,13 +38,13 @@ test("an object that a removed block let go comes back only when it is named", (
   stack.write("main.tf", "removed {\n from = local_file.given\n lifecycle { destroy = false }\n}\n");
   stack.expect(0, APPLY);
 
-  expect(stack.expect(0, ["leaks", "-restore", "-auto-approve"]).out).toContain("a removed block let it go");
+  expect(stack.expect(0, ["leaks", "-restore", "-auto-approve"]).out).toContain("let go on purpose");
   expect(stack.inState()).toEqual([]);
   stack.expect(0, ["leaks", "-restore", "-auto-approve", "-target=local_file.given"]);
   expect(stack.inState()).toEqual(["given"]);
 });
 
-test("an object whose address is taken comes back deposed, from the file given", () => {
+test("an object whose address is taken stays out of state, and so stays alive", () => {
   const stack = build(world({ "main.tf": file("site", '"one"') }));
   stack.write("earlier.json", stack.read("terraform.tfstate"));
   stack.expect(0, ["state", "rm", "local_file.site"]);
@@ -52,7 +52,7 @@ test("an object whose address is taken comes back deposed, from the file given",
   stack.expect(0, APPLY);
 
   expect(stack.expect(1, ["leaks", "missing.json"]).err).toContain("missing.json");
-  stack.expect(0, ["leaks", "-restore", "-auto-approve", "earlier.json"]);
+  stack.expect(1, ["leaks", "-restore", "-auto-approve", "-target=local_file.site", "earlier.json"]);
   stack.expect(0, APPLY);
-  expect(stack.alive()).toEqual(["next"]);
+  expect(stack.alive()).toEqual(["next", "site"]);
 });

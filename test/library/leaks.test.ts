@@ -28,7 +28,7 @@ test("an object that a resource of another type took over comes back only when i
   write(options.dir, "main.tf", file("local_sensitive_file", "new"));
   await apply(options);
 
-  expect(summaries(await leaks({ ...options, restore: true }))).toEqual(["An object was not put back"]);
+  expect(summaries(await leaks({ ...options, restore: true }))).toEqual([]);
   expect(inState(options.dir)).toEqual(["new"]);
   await leaks({ ...options, restore: true, targets: ["local_file.old"] });
   expect(inState(options.dir)).toEqual(["old", "new"]);

@@ -34,17 +34,18 @@ const ANSWERS = {
 /** Tries the delete of `key` until the script, such as `delete: error`, is used up. */
 async function run(key: string, script: string[], unproved?: string) {
   const spec = { change: { schema, before: fromPlain(TOPIC) } };
-  const { changes, priorState: state } = planOf({ "aws_sns_topic.a": spec, [key]: spec });
+  const whole = planOf({ "aws_sns_topic.a": spec, [key]: spec });
+  const { changes, priorState: state } = whole;
   for (const object of state.objects.values()) state.put({ ...object, attributes: JSON.stringify(TOPIC) });
   const change = changes.find(({ deposed }) => deposed) ?? changes[0];
   const context = { secrets: new Secrets(), diagnostics: new Diagnostics() };
   const applying = {
     context,
+    plan: { ...whole, changes: [change], priorValues: new Map([["aws_sns_topic.a", fromPlain(TOPIC)]]) },
     clients: { meta: async () => undefined },
     session: { state, record: (edit) => applyEdit(state, edit) },
     deposed: new Map(),
     created: new Set(),
-    changeOf: () => undefined,
     intend: async () => 1,
   };
   const left = [...script];
@@ -97,6 +98,6 @@ test("without proof of the scope, an object that is not found stays in state", a
   expect(await run("aws_sns_topic.a", ["read: nothing"], "no proof")).toEqual({ outcomes: ["final"], inState: true });
 });
 
-test("the deposed twin of an object that the plan leaves alone is dropped, not deleted", async () => {
+test("the deposed duplicate of an object that the plan leaves alone is dropped, not deleted", async () => {
   expect(await run("aws_sns_topic.a#0a", [])).toEqual({ outcomes: ["done"], inState: false });
 });
