@@ -27,6 +27,8 @@ export type ProvisionEvent =
 export type RunEvent =
   | InstallEvent
   | PlanEvent
+  /** A destroy of the whole stack has read state, which holds this many managed objects. */
+  | Readonly<{ type: "destroy-start"; objects: number }>
   /** Once, before approval is asked for. `saved` is set when the plan came from a file. The result repeats `warnings`. */
   | Readonly<{ type: "planned"; plan: Plan; graph: StepGraph; saved: boolean; warnings: readonly Diagnostic[] }>
   | SchedulerEvent

@@ -2,6 +2,7 @@
 import * as api from "../api.js";
 import type { AllResult, PlanAllOptions } from "../commands/stacks/run.js";
 import type { Diagnostic, PlanMode } from "../index.js";
+import type { Selector } from "../render/command-line.js";
 import { renderStacksMarkdownSummary } from "../render/run/markdown.js";
 import type { StackOutcome } from "../stacks/outcome.js";
 import type { Invocation } from "./command.js";
@@ -11,6 +12,7 @@ import { sameRunAgain } from "./next-command.js";
 import { runOptions } from "./options.js";
 import { confirmChanges } from "./prompt.js";
 import { openReport } from "./report-file.js";
+import { forStack, selectorOf } from "./selection.js";
 import { openView } from "./views/open-view.js";
 
 type Operation = (options: PlanAllOptions & Readonly<{ mode: PlanMode }>) => Promise<AllResult>;
@@ -31,9 +33,10 @@ async function runStacks(invocation: Invocation, operation: Operation): Promise<
   const applied = name !== "plan" && result.stacks !== undefined && !result.declined;
   const summary = { result, mode, applied, interrupted: signal.aborted };
   const next = applied && !result.ok ? sameRunAgain(invocation) : undefined;
-  writeJobSummary(invocation, (title) => renderStacksMarkdownSummary(title, summary, next));
+  const selectorFor = (stack?: string): Selector => selectorOf(forStack(invocation, stack));
+  writeJobSummary(invocation, (title) => renderStacksMarkdownSummary(title, summary, next, selectorFor));
   view.endStacks(summary, next);
-  const written = await writeReport((pages) => pages.renderStacksReport(summary, next?.command));
+  const written = await writeReport((pages) => pages.renderStacksReport(summary, next, selectorFor));
   return { ...result, ok: result.ok && written };
 }
 

@@ -44,6 +44,8 @@ export type Command = Readonly<{
   examples: readonly string[];
   /** It holds a lock or starts providers, so it must be given the time to stop cleanly. */
   interruptible?: boolean;
+  /** With `-json` it prints one event a line, which ends with a summary whatever happens. */
+  streams?: boolean;
   /** Gives the exit code. It throws a `UsageError` for a mistake on the command line. */
   run(invocation: Invocation): Promise<number>;
 }>;

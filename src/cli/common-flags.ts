@@ -12,6 +12,11 @@ export const LOCK_TIMEOUT = durationFlag("lock-timeout", "How long to wait for a
 export const STATE = textFlag("state", "FILE", "The state file of the local backend.");
 export const STATE_OUT = textFlag("state-out", "FILE", "Write the local backend's state here instead.");
 export const BACKUP = textFlag("backup", "FILE", "Where the local backend keeps the old state; - for nowhere.");
+export const BACKEND_CONFIG = textFlag(
+  "backend-config",
+  "SETTING",
+  "NAME=VALUE, or a file of backend settings. Repeatable.",
+);
 export const JSON_OUTPUT = booleanFlag("json", "Print JSON.");
 export const SHOW_SENSITIVE = booleanFlag("show-sensitive", "Print sensitive values too.");
 export const AUTO_APPROVE = booleanFlag("auto-approve", "Do not ask before making changes.");
@@ -39,6 +44,8 @@ export const STACKS_AT_ONCE = countFlag("stacks-at-once", "With -all, how many s
 
 export const VARIABLE_FLAGS = [VAR, VAR_FILE];
 export const LOCK_FLAGS = [LOCK, LOCK_TIMEOUT];
+/** They say which state a command works on. Every command that a diagnostic suggests for a state takes them. */
+export const PLACE_FLAGS = [STATE];
 export const STATE_FILE_FLAGS = [STATE, STATE_OUT, BACKUP];
 export const WARNING_FLAGS = [COMPACT_WARNINGS, CONSOLIDATE_WARNINGS, CONSOLIDATE_ERRORS];
 export const TARGET_FLAGS = [TARGET, TARGET_FILE, EXCLUDE, EXCLUDE_FILE];

@@ -1,15 +1,15 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { messageOf } from "../base/diagnostic.js";
+import { messageOf, problem, type Diagnostic } from "../base/diagnostic.js";
 import { didYouMean } from "../base/suggest.js";
 import { renderDiagnostics } from "../render/diagnostics.js";
 import type { CliProcess, Command, CommandRow } from "./command.js";
 import { openEventLog } from "./event-log.js";
 import { booleanFlag, parseArguments, UsageError } from "./flags.js";
 import { commandHelp, overview } from "./help.js";
-import { splitWords } from "./shell-words.js";
+import { extraVariables, splitWords } from "./shell-words.js";
 import { ALIASES, COMMANDS, MISSING_COMMANDS } from "./table.js";
-import type { Environment } from "./terminal.js";
+import type { Environment, Terminal } from "./terminal.js";
 
 const NO_COLOR = booleanFlag("no-color", "Print without colour.");
 
@@ -17,21 +17,28 @@ const EXIT_NO_COMMAND = 127;
 
 const isHelp = (word: string): boolean => /^--?h(elp)?$/.test(word);
 
+function describeMistake({ near, summary, message, next }: UsageError): Diagnostic {
+  const guess = near && didYouMean(near.word, near.names);
+  return { ...problem("invalid-option", summary, guess ? `${message} Did you mean "${guess}"?` : message), next };
+}
+
+/** Gives a reader of `-json` the summary that it waits for, when the command itself cannot. */
+async function endStream(terminal: Terminal, error: unknown): Promise<void> {
+  const { EventStream } = await import("../render/json/event-stream.js");
+  const stream = new EventStream();
+  if (error instanceof UsageError)
+    terminal.printAll([stream.version(), ...stream.diagnostics([describeMistake(error)])]);
+  terminal.print(stream.cutShort());
+}
+
 /** Runs one command line, and gives its exit code. */
 export async function dispatch(words: readonly string[], host: CliProcess): Promise<number> {
   try {
     return await runCommand(words, host);
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
-    const guess = error.near && didYouMean(error.near.word, error.near.names);
-    const detail = guess ? `${error.message} Did you mean "${guess}"?` : error.message;
     const { terminal } = host;
-    terminal.printError(
-      renderDiagnostics(
-        [{ severity: "error", code: "invalid-option", summary: error.summary, detail }],
-        terminal.errorStyle,
-      ),
-    );
+    terminal.printError(renderDiagnostics([describeMistake(error)], terminal.errorStyle));
     return 1;
   }
 }
@@ -56,14 +63,30 @@ async function runCommand(typed: readonly string[], host: CliProcess): Promise<n
     return 0;
   }
   const all = [...extraArguments(row.name, env), ...rest];
-  const { flags, operands } = parseArguments(all, [...command.flags, NO_COLOR], command.unsupported);
+  try {
+    return await invoke(row.name, command, all, chdir, host);
+  } catch (error) {
+    if (command.streams && all.some((word) => /^--?json(=(1|t|true))?$/i.test(word))) await endStream(terminal, error);
+    throw error;
+  }
+}
+
+function invoke(
+  name: string,
+  command: Command,
+  words: readonly string[],
+  chdir: string | undefined,
+  host: CliProcess,
+): Promise<number> {
+  const { env, terminal } = host;
+  const { flags, operands } = parseArguments(words, [...command.flags, NO_COLOR], command.unsupported);
   terminal.noColor ||= flags.get(NO_COLOR) === true;
-  checkOperands(row.name, command, operands);
+  checkOperands(name, command, operands);
   const startedIn = currentDirectory(host);
   const dir = workingDirectory(startedIn, chdir);
   const log = openEventLog({ env, dir, terminal });
   const signal = command.interruptible ? host.trapSignals() : new AbortController().signal;
-  return command.run({ name: row.name, flags, operands, dir, startedIn, chdir, env, terminal, log, signal });
+  return command.run({ name, flags, operands, dir, startedIn, chdir, env, terminal, log, signal });
 }
 
 export function readGlobalFlags(typed: readonly string[]): { chdir?: string; help: boolean; words: string[] } {
@@ -79,7 +102,8 @@ export function readGlobalFlags(typed: readonly string[]): { chdir?: string; hel
     } else if (word === "help" || isHelp(word)) help = true;
     else if (/^--?v(ersion)?$/.test(word)) words.unshift("version");
     else if (/^--?(un)?install-autocomplete$/.test(word)) {
-      throw new UsageError("Unsupported flag", "rewild edits no start-up file. See `rewild completion -help`.");
+      const next = [{ purpose: "To see how to set up completion, run", words: ["completion", "-help"] }];
+      throw new UsageError("Unsupported flag", "rewild edits no start-up file.", undefined, next);
     } else if (!/^--?no-color$/.test(word)) {
       const [flag] = word.split("=");
       throw new UsageError("Misplaced flag", `Put ${flag} after the command's name. Only -chdir goes before it.`);
@@ -111,7 +135,7 @@ export function findCommand(words: readonly string[]): { row?: CommandRow; group
 
 /** They go before what was typed, so that what was typed wins. */
 function extraArguments(command: string, env: Environment): string[] {
-  return [`TF_CLI_ARGS_${command.replace(/[ -]/g, "_")}`, "TF_CLI_ARGS"].flatMap((variable) => {
+  return extraVariables(command).flatMap((variable) => {
     const words = splitWords(env[variable] ?? "");
     if (!words) throw new UsageError(`Invalid ${variable}`, "A quote or backslash in it is not closed.");
     return words;

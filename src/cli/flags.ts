@@ -1,9 +1,12 @@
+import type { NextCommand } from "../base/diagnostic.js";
+
 /** A mistake on the command line. `near` offers the names that `word` may have been meant as. */
 export class UsageError extends Error {
   constructor(
     readonly summary: string,
     detail: string,
     readonly near?: Readonly<{ word: string; names: readonly string[] }>,
+    readonly next?: readonly NextCommand[],
   ) {
     super(detail);
   }

@@ -4,7 +4,7 @@ import type { DiffStyle } from "../render/diff/difference.js";
 import { printable } from "../render/text.js";
 import type { Invocation } from "./command.js";
 import { COMPACT_WARNINGS, CONSOLIDATE_ERRORS, CONSOLIDATE_WARNINGS, SHOW_SENSITIVE } from "./common-flags.js";
-import { commandLine } from "./next-command.js";
+import { selectorOf } from "./selection.js";
 
 export function diagnosticStyle(invocation: Invocation): DiagnosticStyle {
   const { terminal, flags } = invocation;
@@ -13,7 +13,7 @@ export function diagnosticStyle(invocation: Invocation): DiagnosticStyle {
     compactWarnings: flags.get(COMPACT_WARNINGS),
     consolidateWarnings: flags.get(CONSOLIDATE_WARNINGS),
     consolidateErrors: flags.get(CONSOLIDATE_ERRORS),
-    program: commandLine(invocation),
+    selector: selectorOf(invocation),
   };
 }
 

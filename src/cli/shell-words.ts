@@ -16,3 +16,8 @@ export function splitWords(text: string): string[] | undefined {
   }
   return read > text.length && word === undefined ? words : undefined;
 }
+
+/** The environment variables whose words are added to a command's own. */
+export function extraVariables(command: string): string[] {
+  return [`TF_CLI_ARGS_${command.replace(/[ -]/g, "_")}`, "TF_CLI_ARGS"];
+}

@@ -1,7 +1,7 @@
 import { isError, type Diagnostic, type ReferenceValue } from "../base/diagnostic.js";
 import { groupBy } from "../base/maps.js";
 import { describePlace, type SourceRange } from "../base/source.js";
-import { quoteWord } from "../base/wording.js";
+import { inPlace, renderCommand, type CommandLine, type Selector } from "./command-line.js";
 import { snippetOf } from "./snippet.js";
 import { counted, oneLine, paint, printable, type Style } from "./text.js";
 
@@ -11,20 +11,11 @@ export type DiagnosticStyle = Style &
     /** Default: true. */
     consolidateWarnings?: boolean;
     consolidateErrors?: boolean;
-    /** What starts a command for this stack, where that is more than `rewild`. */
-    program?: string;
+    /** Completes each suggested command. Default: as it is typed in the stack's directory. */
+    selector?: Selector;
   }>;
 
 const SIMILAR_SHOWN = 3;
-
-/** A command that a message suggests: on a line of its own, or in backticks. */
-const SUGGESTED =
-  /(^ +|`)rewild(?= (?:apply|destroy|force-unlock|graph|import|init|leaks|plan|state|untaint|why|workspace)\b)/gm;
-
-/** The engine suggests commands as they are typed in the stack's directory, and the user may be in another. */
-export function asTyped(message: string, { program }: DiagnosticStyle): string {
-  return program === undefined ? message : message.replace(SUGGESTED, (_, lead: string) => lead + program);
-}
 
 function renderValues(values: readonly ReferenceValue[], style: Style): string {
   if (values.length === 0) return "";
@@ -44,19 +35,26 @@ function renderPlace(range: SourceRange, style: Style): string {
   ].join("");
 }
 
+export type Suggestion = Readonly<{ purpose: string; line: CommandLine }>;
+
+export function suggestions({ next = [] }: Diagnostic, selector = inPlace): Suggestion[] {
+  return next.map(({ purpose, words }) => ({ purpose, line: selector(words) }));
+}
+
 /** Long lines are left for the terminal to wrap, so that ids and commands can be searched for and copied whole. */
 function renderDiagnostic(diagnostic: Diagnostic, style: DiagnosticStyle): string {
-  const { summary, detail, range, address, values = [], next = [] } = diagnostic;
+  const { code, summary, detail, range, address, values = [] } = diagnostic;
   const label = isError(diagnostic) ? paint(style, "red", "Error:") : paint(style, "yellow", "Warning:");
   const subject = address ? `  with ${printable(address)}${range ? "," : ""}\n` : "";
   const source = range ? renderPlace(range, style) + renderValues(values, style) : "";
   const parts = [
     paint(style, "bold", `${label} ${printable(summary).trim()}`),
     subject + source,
-    printable(asTyped(detail, style)),
-    ...next.map(({ purpose, words }) =>
-      printable(`${purpose}:\n\n  ${[style.program ?? "rewild", ...words.map(quoteWord)].join(" ")}`),
+    printable(detail),
+    ...suggestions(diagnostic, style.selector).map(({ purpose, line }) =>
+      renderCommand(`${purpose}:`, line).trimStart(),
     ),
+    paint(style, "dim", `Code: ${code}`),
   ];
   return parts.map((part) => (part.trim() ? `\n${part.trimEnd()}\n` : "")).join("");
 }
@@ -70,7 +68,7 @@ export function distinctDiagnostics(diagnostics: readonly Diagnostic[]): Diagnos
 function renderCompact(warnings: readonly Diagnostic[]): string {
   const lines = [...groupBy(warnings, ({ summary }) => summary)].map(([summary, [first, ...more]]) => {
     const place = first?.range ? ` (${describePlace(first.range)})` : "";
-    return `- ${oneLine(summary + place)}${more.length > 0 ? `, and ${more.length} more` : ""}\n`;
+    return `- ${oneLine(summary + place)}${more.length > 0 ? `, and ${more.length} more` : ""} [${first?.code}]\n`;
   });
   return `\nWarnings:\n\n${lines.join("")}\nRun without -compact-warnings to read them in full.\n`;
 }

@@ -10,7 +10,7 @@ import type { Plan, PlanMode } from "../plan/plan.js";
 import { review } from "../plan/review/review.js";
 import { fromSaved } from "../plan/saved/convert.js";
 import { readPrior } from "../prior/reader.js";
-import { formatTarget } from "../prior/selection.js";
+import { formatTarget, isWhole } from "../prior/selection.js";
 import { logDeletes } from "./deleted-log.js";
 import { requireStateToDestroy } from "./existing-state.js";
 import type { Access } from "./open-state.js";
@@ -85,6 +85,10 @@ export async function withFreshPlan<T>(request: PlanRequest, purpose: Purpose, t
   }
   if (request.mode === "destroy") await requireStateToDestroy(stack);
   return withRun(stack, access, undefined, async (run) => {
+    if (request.mode === "destroy" && isWhole(request)) {
+      const managed = [...run.session.state.objects.values()].filter(({ address }) => address.mode === "managed");
+      request.onEvent({ type: "destroy-start", objects: managed.length });
+    }
     if (access.config === "needed") await prepareNeeded(run, run.session.state);
     return then(await makePlan(run, request, purpose), run);
   });

@@ -28,7 +28,6 @@ test.each([
   [["destroy", "-target-file=missing.txt"], "Cannot read missing.txt"],
   [["destroy", "-stacks-at-once=2"], "only with -all"],
   [["-install-autocomplete"], "rewild completion"],
-  [["apply", "-json"], "-auto-approve"],
   [["apply", "-target=a.b", "saved.plan"], "applied whole"],
 ])("%j is refused", (args, message) => {
   const { code, out, err } = stack.rewild(args);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { problem, warning } from "../../src/base/diagnostic.js";
+import { problem, warning, withNext } from "../../src/base/diagnostic.js";
 import { renderDiagnostics } from "../../src/render/diagnostics.js";
 
 const plain = { color: false };
@@ -13,7 +13,9 @@ test.each(["\n", "\r\n"])("an error shows its block and line, with the line end 
   const range = at(["locals {}", 'resource "a" "b" {', "  x = bad", "}", ""].join(end), "bad");
   expect(
     renderDiagnostics([{ ...problem("invalid-configuration", "Wrong", "Why.", range), address: "a.b" }], plain),
-  ).toBe('\nError: Wrong\n\n  with a.b,\n  on main.tf line 3, in resource "a" "b":\n   3:   x = bad\n\nWhy.\n');
+  ).toBe(
+    '\nError: Wrong\n\n  with a.b,\n  on main.tf line 3, in resource "a" "b":\n   3:   x = bad\n\nWhy.\n\nCode: invalid-configuration\n',
+  );
 });
 
 test.each(["locals {}\nbad", "locals {\n}\n\nbad", "\nbad", "bad"])("%j is in no block", (text) => {
@@ -33,7 +35,7 @@ test("a huge line is cut down to the place at fault", () => {
 
 test("a provider's text cannot drive the terminal", () => {
   const text = renderDiagnostics([problem("invalid-configuration", "a\x1b]0;b\x07", "c\rd\u202e")], plain);
-  expect(text).toBe("\nError: a\\u001b]0;b\\u0007\n\nc\\u000dd\\u202e\n");
+  expect(text).toBe("\nError: a\\u001b]0;b\\u0007\n\nc\\u000dd\\u202e\n\nCode: invalid-configuration\n");
 });
 
 test("similar warnings are counted, unless they have no place", () => {
@@ -54,17 +56,14 @@ test("the values of references follow the source line", () => {
   expect(
     renderDiagnostics([{ ...problem("invalid-configuration", "Wrong", "Why.", at("var.x", "var.x")), values }], plain),
   ).toBe(
-    '\nError: Wrong\n\n  on main.tf line 1:\n   1: var.x\n    ├────────────────\n    │ var.x is "a\\u001b"\n\nWhy.\n',
+    '\nError: Wrong\n\n  on main.tf line 1:\n   1: var.x\n    ├────────────────\n    │ var.x is "a\\u001b"\n\nWhy.\n\nCode: invalid-configuration\n',
   );
 });
 
-test.each([
-  ["Run:\n\n  rewild state rm a.b", "Run:\n\n  rewild '-chdir=$& x' state rm a.b"],
-  ["Run `rewild init`.", "Run `rewild '-chdir=$& x' init`."],
-  ["So:\n  rewild plans nothing", "So:\n  rewild plans nothing"],
-])("%j is given for the stack's directory", (detail, expected) => {
-  const style = { ...plain, program: "rewild '-chdir=$& x'" };
-  expect(renderDiagnostics([problem("invalid-configuration", "Wrong", detail)], style)).toBe(
-    `\nError: Wrong\n\n${expected}\n`,
+test("a suggested command is completed by the selector, and quoted", () => {
+  const diagnostic = withNext(problem("not-proved", "Wrong", "Why."), "To forget it, run", "state", "rm", 'a.b["c"]');
+  const selector = (words: readonly string[]) => ({ env: { TF_WORKSPACE: "a&b" }, words, variables: [], withheld: [] });
+  expect(renderDiagnostics([diagnostic], { ...plain, selector })).toBe(
+    `\nError: Wrong\n\nWhy.\n\nTo forget it, run:\n    TF_WORKSPACE='a&b' rewild state rm 'a.b["c"]'\n\nCode: not-proved\n`,
   );
 });

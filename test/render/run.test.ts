@@ -5,7 +5,8 @@ import type { Failure } from "../../src/clients/replies.js";
 import type { Step } from "../../src/order/graph.js";
 import type { Change, Plan } from "../../src/plan/plan.js";
 import { changeHeading } from "../../src/render/change-heading.js";
-import { renderClosing, renderNextRun, renderSurvivors } from "../../src/render/run/closing.js";
+import { renderCommand } from "../../src/render/command-line.js";
+import { renderClosing, renderSurvivors } from "../../src/render/run/closing.js";
 import { endingOf } from "../../src/render/run/ending.js";
 import { stillRunningLines } from "../../src/render/run/lines.js";
 import { renderLiveFrame } from "../../src/render/run/live-frame.js";
@@ -129,15 +130,17 @@ const report: RunReport = {
 };
 
 test("the closing report gives each cause and each survivor once", () => {
-  const next = { command: "rewild destroy", variables: [] };
+  const next = { env: {}, words: ["destroy"], variables: [], withheld: [] };
   const text =
     renderSurvivors(plan, report, plain) +
-    renderNextRun("When that is put right, run:", next) +
+    renderCommand("When that is put right, run:", next) +
     renderClosing(endingOf(plan, report, false), plain);
   expect(text).toBe(`
 Error: In use
 
   with t.subnet
+
+Code: invalid-configuration
 
   Could not delete t.subnet [id=id-subnet].
   Blocked by eni-1, which is not in state, so rewild will never delete it.
@@ -149,6 +152,8 @@ Error: In use
 Error: Denied | <b>[x](y)</b>
 
   with t.group
+
+Code: invalid-configuration
 
   Could not delete t.group [id=id-group].
   Failed in the same way:

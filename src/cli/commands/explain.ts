@@ -28,7 +28,7 @@ const SHARED_FLAGS = [
   flag.INPUT,
   LOCK,
   flag.LOCK_TIMEOUT,
-  flag.STATE,
+  ...flag.PLACE_FLAGS,
 ];
 
 const SUBJECT = "It explains the plan that destroy would make, unless it is given a saved plan. Nothing is changed.";

@@ -16,7 +16,7 @@ export const importObject: Command = {
     const options = stackOptions(invocation);
     const { view, onEvent } = openView(invocation);
     const result = await api.importObject({ ...options, address, id, onEvent });
-    view.end(result.diagnostics, result.ok ? "Import successful!" : undefined);
+    view.end(result, result.ok ? "Import successful!" : undefined);
     return result.ok ? 0 : 1;
   },
 };

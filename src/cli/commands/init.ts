@@ -2,7 +2,7 @@ import * as api from "../../api.js";
 import type { InitOptions } from "../../commands/setup/init.js";
 import { counted, printable } from "../../render/text.js";
 import type { Command, Invocation } from "../command.js";
-import { ALL, INPUT, JSON_OUTPUT, LOCK_FLAGS, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
+import { ALL, BACKEND_CONFIG, INPUT, JSON_OUTPUT, LOCK_FLAGS, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 import { booleanFlag, choiceFlag, textFlag } from "../flags.js";
 import { allowsInput, stackOptions } from "../options.js";
 import { confirm } from "../prompt.js";
@@ -12,7 +12,6 @@ const UPGRADE = booleanFlag("upgrade", "Take the newest modules and providers th
 const BACKEND = booleanFlag("backend", "With =false, leave the backend as it is.");
 const CLOUD = booleanFlag("cloud", "The same as -backend.");
 const GET = booleanFlag("get", "With =false, install no modules.");
-const BACKEND_CONFIG = textFlag("backend-config", "SETTING", "NAME=VALUE, or a file of backend settings. Repeatable.");
 const RECONFIGURE = booleanFlag("reconfigure", "Take the backend's new settings without moving state.");
 const MIGRATE_STATE = booleanFlag("migrate-state", "Copy state to the backend's new place.");
 const FORCE_COPY = booleanFlag("force-copy", "The same as -migrate-state, without asking.");
@@ -41,7 +40,7 @@ async function initStack(invocation: Invocation): Promise<number> {
   const { view, onEvent } = openView(invocation);
   const { ok, diagnostics, empty } = await api.init({ ...initOptions(invocation), onEvent });
   const farewell = empty ? "rewild initialized in an empty directory!" : "rewild has been successfully initialized!";
-  view.end(diagnostics, ok ? farewell : undefined);
+  view.end({ ok, diagnostics }, ok ? farewell : undefined);
   return ok ? 0 : 1;
 }
 
@@ -49,7 +48,7 @@ async function initStacks(invocation: Invocation): Promise<number> {
   const { view, onEvent } = openView(invocation);
   const { ok, diagnostics, stacks = [] } = await api.initAll({ ...initOptions(invocation), onEvent });
   for (const { dir, result } of stacks) view.diagnostics(result.diagnostics, dir);
-  view.end(diagnostics, ok ? `Initialized ${counted(stacks.length, "stack")}.` : undefined);
+  view.end({ ok, diagnostics }, ok ? `Initialized ${counted(stacks.length, "stack")}.` : undefined);
   return ok ? 0 : 1;
 }
 
@@ -65,6 +64,7 @@ export const init: Command = {
   },
   examples: ["init", "init -upgrade", "init -all", "init -backend-config=key=preview-42.tfstate -reconfigure"],
   interruptible: true,
+  streams: true,
   run: (invocation) => (invocation.flags.get(ALL) ? initStacks(invocation) : initStack(invocation)),
 };
 
@@ -73,11 +73,12 @@ export const get: Command = {
   unsupported: { "test-directory": "It does not read test files." },
   examples: ["get", "get -update"],
   interruptible: true,
+  streams: true,
   async run(invocation) {
     const { view, onEvent } = openView(invocation);
     const update = invocation.flags.get(UPDATE);
     const { ok, diagnostics } = await api.getModules({ ...stackOptions(invocation), update, onEvent });
-    view.end(diagnostics);
+    view.end({ ok, diagnostics });
     return ok ? 0 : 1;
   },
 };

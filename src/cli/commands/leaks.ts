@@ -1,12 +1,12 @@
 import * as api from "../../api.js";
 import * as flag from "../common-flags.js";
 import type { Leak } from "../../inventory/leak-status.js";
+import { renderCommand } from "../../render/command-line.js";
 import { leaksJson, renderLeakList, renderLeaks } from "../../render/leaks.js";
-import { renderNextRun } from "../../render/run/closing.js";
 import { counted } from "../../render/text.js";
 import type { Command, Invocation } from "../command.js";
 import { booleanFlag, UsageError } from "../flags.js";
-import { commandLine, givenAgain, givenVariables } from "../next-command.js";
+import { commandWith } from "../next-command.js";
 import { stackOptions } from "../options.js";
 import { printDiagnostics } from "../outcome.js";
 import { confirm } from "../prompt.js";
@@ -15,9 +15,11 @@ const RESTORE = booleanFlag("restore", "Put the objects that are alive back into
 const DETAILED_EXITCODE = booleanFlag("detailed-exitcode", "Exit 2 when an object is alive and stays out of state.");
 
 function howToRestore(invocation: Invocation): string {
-  const scope = givenAgain(invocation, [flag.TARGET, flag.FOLLOW_STATE, flag.VAR_FILE]);
-  const command = commandLine(invocation, ["leaks", "-restore", ...scope, ...invocation.operands]);
-  return renderNextRun("To put them back, run:", { command, variables: givenVariables(invocation) });
+  const scope = [flag.TARGET, flag.FOLLOW_STATE, ...flag.PLACE_FLAGS, ...flag.VARIABLE_FLAGS];
+  return renderCommand(
+    "To put them back, run:",
+    commandWith(invocation, ["leaks", "-restore"], scope, invocation.operands),
+  );
 }
 
 export const leaks: Command = {
@@ -27,7 +29,7 @@ export const leaks: Command = {
     "and asks the providers about each object that is missing. It deletes nothing.",
   flags: [
     ...[RESTORE, flag.AUTO_APPROVE, DETAILED_EXITCODE],
-    ...[flag.TARGET, flag.FOLLOW_STATE, flag.PARALLELISM, flag.RETRY_FOR],
+    ...[...flag.PLACE_FLAGS, flag.TARGET, flag.FOLLOW_STATE, flag.PARALLELISM, flag.RETRY_FOR],
     ...[flag.JSON_OUTPUT, flag.INPUT, ...flag.VARIABLE_FLAGS, ...flag.LOCK_FLAGS, ...flag.WARNING_FLAGS],
   ],
   examples: ["leaks", "leaks -restore", "leaks -restore -target=module.network last-week.tfstate"],

@@ -1,7 +1,8 @@
 import * as api from "../../api.js";
 import * as flag from "../common-flags.js";
-import type { Diagnostic } from "../../base/diagnostic.js";
+import { warning, withNext } from "../../base/diagnostic.js";
 import { hasChanges, type Plan } from "../../index.js";
+import { commandNote, commandText, renderCommand } from "../../render/command-line.js";
 import { renderMarkdownSummary } from "../../render/run/markdown.js";
 import { printable } from "../../render/text.js";
 import type { ApplyResult, RunOptions } from "../../run/options.js";
@@ -9,10 +10,11 @@ import { applyAllStacks, planAllStacks } from "../all-stacks.js";
 import type { Command, Invocation } from "../command.js";
 import { booleanFlag, textFlag, UsageError } from "../flags.js";
 import { writeJobSummary } from "../job-summary.js";
-import { commandLine, givenAgain, nextRun, NOT_IN_PLAN } from "../next-command.js";
+import { commandWith, nextRun, NOT_IN_PLAN } from "../next-command.js";
 import { runOptions, stackOptions } from "../options.js";
 import { confirmChanges } from "../prompt.js";
 import { openReport, REPORT } from "../report-file.js";
+import { selectorOf } from "../selection.js";
 import { openView } from "../views/open-view.js";
 
 const OUT = textFlag("out", "FILE", "Save the plan, for apply.");
@@ -58,6 +60,7 @@ export const plan: Command = {
   unsupported: UNSUPPORTED,
   examples: ["plan", "plan -var-file=staging.tfvars -out=staging.plan", "plan -destroy -target=module.cache"],
   interruptible: true,
+  streams: true,
   async run(invocation) {
     const plans = await (invocation.flags.get(flag.ALL) ? planStacks(invocation) : planStack(invocation));
     if (!plans) return 1;
@@ -72,6 +75,7 @@ export const apply: Command = {
   unsupported: UNSUPPORTED,
   examples: ["apply", "apply -auto-approve -var region=eu-west-1", "apply staging.plan"],
   interruptible: true,
+  streams: true,
   run: runApply,
 };
 
@@ -89,6 +93,7 @@ export const destroy: Command = {
     "destroy -unprotect=aws_s3_bucket.logs",
   ],
   interruptible: true,
+  streams: true,
   run: runApply,
 };
 
@@ -98,6 +103,7 @@ export const refresh: Command = {
   unsupported: { ...UNSUPPORTED, all: "Use apply -refresh-only -all." },
   examples: ["refresh", "refresh -target=module.network"],
   interruptible: true,
+  streams: true,
   run: (invocation) => carryOut(invocation, api.refresh),
 };
 
@@ -115,13 +121,17 @@ async function planStack(invocation: Invocation): Promise<Plan[] | undefined> {
   const writeReport = openReport(invocation);
   const { view, onEvent } = openView(invocation);
   const result = await api.plan({ ...options, out, onEvent });
-  writeJobSummary(invocation, (title) => renderMarkdownSummary(title, result));
-  view.end(result.diagnostics);
-  const written = await writeReport((pages) => pages.renderReport(result));
+  writeJobSummary(invocation, (title) => renderMarkdownSummary(title, result, undefined, selectorOf(invocation)));
+  view.end(result);
+  const written = await writeReport((pages) => pages.renderReport({ ...result, selector: selectorOf(invocation) }));
   if (!written || !result.ok || !result.plan) return undefined;
   if (out && hasChanges(result.plan) && !flags.get(EVENTS)) {
-    const next = commandLine(invocation, ["apply", ...givenAgain(invocation, NOT_IN_PLAN), out]);
-    terminal.print(printable(`\nSaved the plan to: ${out}\n\nTo apply exactly this plan, run:\n    ${next}\n`));
+    const next = commandWith(invocation, ["apply"], NOT_IN_PLAN, [out]);
+    // The plan holds the variables.
+    const withheld = next.withheld.filter((name) => !name.startsWith("TF_VAR_"));
+    terminal.print(
+      renderCommand(`Saved the plan to: ${out}\n\nTo apply exactly this plan, run:`, { ...next, withheld }),
+    );
   }
   return [result.plan];
 }
@@ -154,20 +164,30 @@ async function carryOut(
   const { plan: planned, report } = result;
   const next = planned && report && nextRun(invocation, planned, report);
   if (planned && foundNothing(planned)) view.diagnostics([NOTHING_HERE]);
-  writeJobSummary(invocation, (title) => renderMarkdownSummary(title, result, next));
+  const selector = selectorOf(invocation);
+  writeJobSummary(invocation, (title) => renderMarkdownSummary(title, result, next, selector));
   view.endApply(result, next);
-  const written = await writeReport((pages) => pages.renderReport({ ...result, nextCommand: next?.command }));
+  const written = await writeReport((pages) =>
+    pages.renderReport({
+      ...result,
+      selector,
+      nextCommand: next && commandText(next),
+      nextNote: next && commandNote(next),
+    }),
+  );
   return written && result.ok && !result.declined ? 0 : 1;
 }
 
-const NOTHING_HERE: Diagnostic = {
-  severity: "warning",
-  code: "no-configuration",
-  summary: "Nothing to destroy here",
-  detail:
-    "This directory has no configuration, and no objects in state. To destroy the stacks under it, run:\n\n" +
-    "  rewild destroy -all",
-};
+const NOTHING_HERE = withNext(
+  warning(
+    "no-configuration",
+    "Nothing to destroy here",
+    "This directory has no configuration, and no objects in state.",
+  ),
+  "To destroy the stacks under it, run",
+  "destroy",
+  "-all",
+);
 
 function foundNothing({ mode, config, changes, drift, kept }: Plan): boolean {
   return mode === "destroy" && !config.exists && changes.length + drift.length + kept.length === 0;

@@ -1,6 +1,15 @@
 import * as api from "../../api.js";
 import type { Command } from "../command.js";
-import { AUTO_APPROVE, BACKUP, LOCK_FLAGS, STATE, STATE_FILE_FLAGS, VARIABLE_FLAGS } from "../common-flags.js";
+import {
+  AUTO_APPROVE,
+  BACKUP,
+  LOCK_FLAGS,
+  PLACE_FLAGS,
+  STATE,
+  STATE_FILE_FLAGS,
+  STATE_OUT,
+  VARIABLE_FLAGS,
+} from "../common-flags.js";
 import { booleanFlag, textFlag } from "../flags.js";
 import { readFile, readStandardInput } from "../input-files.js";
 import { stackOptions } from "../options.js";
@@ -18,7 +27,7 @@ const EDIT_FLAGS = [...LOCK_FLAGS, ...VARIABLE_FLAGS];
 
 export const list: Command = {
   operands: "[ADDRESS...]",
-  flags: [ID, STATE, ...VARIABLE_FLAGS],
+  flags: [ID, ...PLACE_FLAGS, ...VARIABLE_FLAGS],
   examples: ["state list", "state list module.network", "state list -id=vpc-0a1b2c3d"],
   async run(invocation) {
     const { operands, flags } = invocation;
@@ -30,7 +39,7 @@ export const list: Command = {
 export const move: Command = {
   operands: "FROM TO",
   description: "No real object changes. With -state-out, the objects move to another state file.",
-  flags: [DRY_RUN, ...STATE_FILE_FLAGS, ...EDIT_FLAGS],
+  flags: [DRY_RUN, ...PLACE_FLAGS, STATE_OUT, BACKUP, ...EDIT_FLAGS],
   unsupported: { "backup-out": "The destination's backup is always kept beside it." },
   examples: ["state mv aws_vpc.main module.network.aws_vpc.main", "state mv -dry-run module.old module.new"],
   interruptible: true,
@@ -46,7 +55,7 @@ export const move: Command = {
 export const remove: Command = {
   operands: "ADDRESS...",
   description: "The real objects stay, and rewild no longer manages them.",
-  flags: [DRY_RUN, STATE, BACKUP, ...EDIT_FLAGS],
+  flags: [DRY_RUN, ...PLACE_FLAGS, BACKUP, ...EDIT_FLAGS],
   examples: ["state rm aws_s3_bucket.logs", "state rm -dry-run module.legacy"],
   interruptible: true,
   async run(invocation) {
@@ -63,7 +72,7 @@ export const dismiss: Command = {
   description:
     "When a run dies, state names the creates that it may have sent, and every destroy fails until they are accounted for. " +
     "Dismiss one when you have seen that its object does not exist. No object in state changes.",
-  flags: [ALL, STATE, ...EDIT_FLAGS],
+  flags: [ALL, ...PLACE_FLAGS, ...EDIT_FLAGS],
   examples: ["state dismiss aws_vpc.main", "state dismiss -all"],
   interruptible: true,
   async run(invocation) {
@@ -76,7 +85,7 @@ export const dismiss: Command = {
 
 export const pull: Command = {
   description: "It holds sensitive values.",
-  flags: VARIABLE_FLAGS,
+  flags: [...PLACE_FLAGS, ...VARIABLE_FLAGS],
   examples: ["state pull > copy.tfstate"],
   async run(invocation) {
     const result = await api.pullState(stackOptions(invocation));
@@ -87,7 +96,7 @@ export const pull: Command = {
 export const push: Command = {
   operands: "FILE",
   description: "Give - to read standard input.",
-  flags: [FORCE, ...EDIT_FLAGS],
+  flags: [FORCE, ...PLACE_FLAGS, ...EDIT_FLAGS],
   examples: ["state push copy.tfstate"],
   interruptible: true,
   async run(invocation) {
@@ -154,7 +163,7 @@ export const untaint = taintCommand("untaint", "successfully untainted");
 export const forceUnlock: Command = {
   operands: "LOCK_ID",
   description: "The error about a held lock gives its id. Be sure that the run that took it has ended.",
-  flags: [NO_QUESTION, ...VARIABLE_FLAGS],
+  flags: [NO_QUESTION, ...PLACE_FLAGS, ...VARIABLE_FLAGS],
   examples: ["force-unlock 1f3a9c52-7d0e-4b8a-9c61-2f5e8d7a4b10"],
   async run(invocation) {
     const [id = ""] = invocation.operands;

@@ -6,6 +6,7 @@ import { JSON_OUTPUT, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 import { booleanFlag } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { conclude } from "../outcome.js";
+import { selectorOf } from "../selection.js";
 
 const NO_TESTS = booleanFlag("no-tests", "Leave test files out, as rewild always does.");
 
@@ -18,7 +19,7 @@ export const validate: Command = {
     const { flags, terminal } = invocation;
     const result = await api.validate({ ...stackOptions(invocation), ask: undefined });
     if (flags.get(JSON_OUTPUT)) {
-      terminal.print(validationJson(result.diagnostics));
+      terminal.print(validationJson(result.diagnostics, selectorOf(invocation)));
       return result.ok ? 0 : 1;
     }
     const caveat = result.diagnostics.length > 0 ? ", but see the warnings above" : "";

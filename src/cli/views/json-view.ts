@@ -1,17 +1,21 @@
-import type { ApplyResult, Diagnostic, RunEvent } from "../../index.js";
+import type { RunEvent } from "../../apply/events.js";
+import type { Diagnostic } from "../../base/diagnostic.js";
+import type { CommandLine } from "../../render/command-line.js";
 import { EventStream } from "../../render/json/event-stream.js";
-import type { NextRun } from "../../render/run/survivors.js";
 import type { StacksSummary } from "../../render/stack-outcomes.js";
+import type { ApplyResult, Result } from "../../run/options.js";
 import type { StackOutcome } from "../../stacks/outcome.js";
 import type { Invocation } from "../command.js";
+import { forStack, selectorOf } from "../selection.js";
 import { onlyNew, TICK_MS, type RunView } from "./view.js";
 
 export class JsonView implements RunView {
-  private readonly stream = new EventStream();
+  private readonly stream: EventStream;
   private readonly unshown = onlyNew();
   private readonly timer = setInterval(() => this.print(this.stream.tick(Date.now())), TICK_MS).unref();
 
   constructor(private readonly invocation: Invocation) {
+    this.stream = new EventStream((stack) => selectorOf(forStack(invocation, stack)));
     this.print([this.stream.version()]);
   }
 
@@ -27,20 +31,23 @@ export class JsonView implements RunView {
     for (const { dir, planned } of stacks) this.diagnostics(planned?.diagnostics ?? [], dir);
   }
 
-  end(diagnostics: readonly Diagnostic[], farewell?: string): void {
+  end({ ok, diagnostics }: Result, farewell?: string): void {
     clearInterval(this.timer);
     this.diagnostics(diagnostics);
     if (farewell) this.event({ type: "notice", message: farewell });
+    this.print([this.stream.withoutSteps(ok, this.invocation.signal.aborted)]);
   }
 
-  endApply(result: ApplyResult, next: NextRun | undefined): void {
+  endApply(result: ApplyResult, next: CommandLine | undefined): void {
+    if (!result.report) return this.end(result);
     clearInterval(this.timer);
     this.print(this.stream.closing(result, { next, command: this.invocation.name }));
   }
 
-  endStacks(summary: StacksSummary, next: NextRun | undefined): void {
+  endStacks(summary: StacksSummary, next: CommandLine | undefined): void {
     const { diagnostics, stacks = [] } = summary.result;
-    this.end(diagnostics);
+    clearInterval(this.timer);
+    this.diagnostics(diagnostics);
     for (const { dir, applied } of stacks) if (applied) this.print(this.stream.closing(applied, { stack: dir }));
     this.print(this.stream.stacksClosing(summary, next));
   }

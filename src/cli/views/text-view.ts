@@ -1,11 +1,10 @@
-import { join } from "node:path";
 import type { ApplyResult, Diagnostic, PlanMode, RunEvent } from "../../index.js";
+import { renderCommand, type CommandLine } from "../../render/command-line.js";
 import { renderDiagnostics } from "../../render/diagnostics.js";
 import type { DiffStyle } from "../../render/diff/difference.js";
 import { renderPlan } from "../../render/plan.js";
-import { renderClosing, renderNextRun, renderSurvivors } from "../../render/run/closing.js";
+import { renderClosing, renderSurvivors } from "../../render/run/closing.js";
 import { endingOf, type Ending } from "../../render/run/ending.js";
-import type { NextRun } from "../../render/run/survivors.js";
 import {
   renderStackOutcomes,
   stacksEnding,
@@ -15,9 +14,11 @@ import {
 } from "../../render/stack-outcomes.js";
 import { renderOutputs } from "../../render/state.js";
 import { paint, printable } from "../../render/text.js";
+import type { Result } from "../../run/options.js";
 import type { StackOutcome } from "../../stacks/outcome.js";
 import type { Invocation } from "../command.js";
 import { diagnosticStyle, diffStyle, printDiagnostics } from "../outcome.js";
+import { forStack } from "../selection.js";
 import type { Terminal } from "../terminal.js";
 import { ProgressView } from "./progress-view.js";
 import { onlyNew, type RunView } from "./view.js";
@@ -48,7 +49,7 @@ export class TextView implements RunView {
   diagnostics(diagnostics: readonly Diagnostic[], stack?: string): void {
     const unshown = this.unshown(diagnostics);
     if (stack !== undefined && unshown.length > 0) this.terminal.printError(heading(stack));
-    printDiagnostics(this.within(stack), unshown);
+    printDiagnostics(forStack(this.invocation, stack), unshown);
   }
 
   plannedStacks(stacks: readonly StackOutcome[], mode: PlanMode): void {
@@ -66,15 +67,15 @@ export class TextView implements RunView {
     terminal.print(`\n${paint(style, "bold", stacksPlanSummary(stacks))}\n`);
   }
 
-  end(diagnostics: readonly Diagnostic[], farewell?: string): void {
+  end({ diagnostics }: Result, farewell?: string): void {
     this.lines.stop();
     this.diagnostics(diagnostics);
     if (farewell) this.terminal.print(`\n${paint(this.style, "green", farewell)}\n`);
   }
 
-  endApply(result: ApplyResult, next: NextRun | undefined): void {
+  endApply(result: ApplyResult, next: CommandLine | undefined): void {
     const { plan, report, ok } = result;
-    this.end(result.diagnostics);
+    this.end(result);
     if (result.declined) this.cancelled(plan?.mode);
     if (!plan || !report) return;
     this.terminal.printError(this.survivors(result));
@@ -83,17 +84,17 @@ export class TextView implements RunView {
     this.terminal.print(this.outputs(result));
   }
 
-  endStacks(summary: StacksSummary, next: NextRun | undefined): void {
+  endStacks(summary: StacksSummary, next: CommandLine | undefined): void {
     const { terminal } = this;
-    const { diagnostics, declined, stacks = [] } = summary.result;
-    this.end(diagnostics);
+    const { declined, stacks = [] } = summary.result;
+    this.end(summary.result);
     if (declined) this.cancelled(summary.mode);
     if (!summary.applied) return;
     for (const { dir, applied } of stacks) {
       if (!applied) continue;
       const outputs = this.outputs(applied);
       if (outputs) terminal.print(heading(dir) + outputs);
-      const trouble = renderDiagnostics(applied.diagnostics, diagnosticStyle(this.within(dir)));
+      const trouble = renderDiagnostics(applied.diagnostics, diagnosticStyle(forStack(this.invocation, dir)));
       const survivors = this.survivors(applied, dir);
       if (trouble || survivors) terminal.printError(heading(dir) + trouble + survivors);
     }
@@ -101,20 +102,12 @@ export class TextView implements RunView {
     this.close(stacksEnding(summary), next);
   }
 
-  /** As if the command had been run with -chdir for that stack. */
-  private within(stack: string | undefined): Invocation {
-    const { invocation } = this;
-    return stack === undefined || stack === "."
-      ? invocation
-      : { ...invocation, chdir: join(invocation.chdir ?? "", stack) };
-  }
-
   private cancelled(mode: PlanMode | undefined): void {
     this.terminal.print(`${mode === "destroy" ? "Destroy" : "Apply"} cancelled.\n`);
   }
 
   private survivors({ plan, report }: ApplyResult, stack?: string): string {
-    return plan && report ? renderSurvivors(plan, report, diagnosticStyle(this.within(stack))) : "";
+    return plan && report ? renderSurvivors(plan, report, diagnosticStyle(forStack(this.invocation, stack))) : "";
   }
 
   private outputs({ ok, plan, outputs }: ApplyResult): string {
@@ -122,10 +115,10 @@ export class TextView implements RunView {
     return `\nOutputs:\n\n${renderOutputs(outputs, this.style)}`;
   }
 
-  private close(ending: Ending, next: NextRun | undefined): void {
+  private close(ending: Ending, next: CommandLine | undefined): void {
     const { terminal } = this;
     const lead = ending.interrupted ? "To go on, run:" : "When that is put right, run:";
-    if (next) terminal.printError(renderNextRun(lead, next));
+    if (next) terminal.printError(renderCommand(lead, next));
     if (ending.ok) terminal.print(renderClosing(ending, this.style));
     else terminal.printError(renderClosing(ending, terminal.errorStyle));
   }

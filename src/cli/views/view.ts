@@ -1,6 +1,7 @@
 import type { ApplyResult, Diagnostic, PlanMode, RunEvent } from "../../index.js";
-import type { NextRun } from "../../render/run/survivors.js";
+import type { CommandLine } from "../../render/command-line.js";
 import type { StacksSummary } from "../../render/stack-outcomes.js";
+import type { Result } from "../../run/options.js";
 import type { StackOutcome } from "../../stacks/outcome.js";
 
 /** How a command is shown while it runs, and when it ends. `stack` is given where there are many. */
@@ -10,9 +11,9 @@ export interface RunView {
   diagnostics(diagnostics: readonly Diagnostic[], stack?: string): void;
   plannedStacks(stacks: readonly StackOutcome[], mode: PlanMode): void;
   /** One of the three ends is called, once. This one is for a command that runs no steps. */
-  end(diagnostics: readonly Diagnostic[], farewell?: string): void;
-  endApply(result: ApplyResult, next: NextRun | undefined): void;
-  endStacks(summary: StacksSummary, next: NextRun | undefined): void;
+  end(result: Result, farewell?: string): void;
+  endApply(result: ApplyResult, next: CommandLine | undefined): void;
+  endStacks(summary: StacksSummary, next: CommandLine | undefined): void;
 }
 
 export const TICK_MS = 1000;

@@ -1,7 +1,8 @@
 import { isError, type Diagnostic } from "../../base/diagnostic.js";
 import { positionAt, type SourceFile, type SourceRange } from "../../base/source.js";
 import { writeJson } from "../../values/json-text.js";
-import { distinctDiagnostics } from "../diagnostics.js";
+import { commandText, type CommandLine, type Selector } from "../command-line.js";
+import { distinctDiagnostics, suggestions } from "../diagnostics.js";
 import { snippetOf } from "../snippet.js";
 import type { JsonFields } from "./values.js";
 
@@ -26,21 +27,30 @@ function snippetJson(range: SourceRange, values: Diagnostic["values"] = []): Jso
   };
 }
 
-export function diagnosticJson({ severity, summary, detail, address, range, values }: Diagnostic): JsonFields {
+export function commandJson(line: CommandLine): JsonFields {
+  const { env, words, variables, withheld } = line;
+  return { command: commandText(line), env, args: words, variables, withheld };
+}
+
+export function diagnosticJson(diagnostic: Diagnostic, selector?: Selector): JsonFields {
+  const { severity, code, summary, detail, address, range, values } = diagnostic;
+  const next = suggestions(diagnostic, selector).map(({ purpose, line }) => ({ purpose, ...commandJson(line) }));
   return {
     severity,
+    code,
     summary,
     detail,
     address,
     range: range && rangeJson(range),
     snippet: range && snippetJson(range, values),
+    next: next.length > 0 ? next : undefined,
   };
 }
 
 /** `validate -json` */
-export function validationJson(diagnostics: readonly Diagnostic[]): string {
+export function validationJson(diagnostics: readonly Diagnostic[], selector?: Selector): string {
   const all = distinctDiagnostics(diagnostics);
   const errors = all.filter(isError).length;
   const counts = { valid: errors === 0, error_count: errors, warning_count: all.length - errors };
-  return `${writeJson({ format_version: "1.0", ...counts, diagnostics: all.map(diagnosticJson) }, "  ")}\n`;
+  return `${writeJson({ format_version: "1.0", ...counts, diagnostics: all.map((one) => diagnosticJson(one, selector)) }, "  ")}\n`;
 }

@@ -4,14 +4,16 @@ import type { Diagnostic } from "../../base/diagnostic.js";
 import { COMPATIBLE_VERSION, VERSION } from "../../base/version.js";
 import type { ApplyResult } from "../../run/options.js";
 import { writeJson } from "../../values/json-text.js";
+import type { CommandLine, StackSelectors } from "../command-line.js";
 import { distinctDiagnostics } from "../diagnostics.js";
+import { countPlan } from "../plan-counts.js";
 import { endingOf } from "../run/ending.js";
 import { Progress } from "../run/progress.js";
-import { causeDiagnostics, unfinishedSteps, type NextRun } from "../run/survivors.js";
+import { causeDiagnostics, unfinishedSteps } from "../run/survivors.js";
 import type { StacksSummary } from "../stack-outcomes.js";
 
 /** The stock engines close by the command, not the plan: `apply -destroy` as an apply, `refresh` with no summary. */
-type ClosingTerms = Readonly<{ next?: NextRun; command?: string; stack?: string }>;
+type ClosingTerms = Readonly<{ next?: CommandLine; command?: string; stack?: string }>;
 
 function line({ type, text, fields, level = "info" }: messages.Message, stack?: string): string {
   const common = { "@level": level, "@message": text, "@module": "tofu.ui", "@timestamp": new Date().toISOString() };
@@ -25,6 +27,11 @@ function* lines(all: Iterable<messages.Message>, stack: string | undefined): Gen
 /** The `-json` form of a run. Each string is a line, and names its `stack` where there are many. */
 export class EventStream {
   private readonly progress = new Progress();
+  private readonly startedAt = Date.now();
+  /** How many objects the run is to delete, once that is known. */
+  private doomed: number | undefined;
+
+  constructor(private readonly selectorFor?: StackSelectors) {}
 
   version(): string {
     const fields = { rewild: VERSION, terraform: COMPATIBLE_VERSION, tofu: COMPATIBLE_VERSION, ui: "1.2" };
@@ -32,7 +39,10 @@ export class EventStream {
   }
 
   event(event: RunEvent, now: number, stack?: string): Iterable<string> {
+    if (event.type === "destroy-start") this.doomed = event.objects;
     if (event.type === "planned") {
+      // A plan that failed part-way may lack some of its deletes.
+      if (!event.plan.errored || this.doomed === undefined) this.doomed = countPlan(event.plan).remove;
       return lines(event.saved ? messages.changeMessages(event.plan) : messages.freshPlanMessages(event.plan), stack);
     }
     const isNews = this.progress.record(event, now, stack);
@@ -45,7 +55,21 @@ export class EventStream {
   }
 
   diagnostics(diagnostics: readonly Diagnostic[], stack?: string): Iterable<string> {
-    return lines(distinctDiagnostics(diagnostics).map(messages.diagnosticMessage), stack);
+    const selector = this.selectorFor?.(stack);
+    return lines(
+      distinctDiagnostics(diagnostics).map((one) => messages.diagnosticMessage(one, selector)),
+      stack,
+    );
+  }
+
+  /** The last line after a mistake on the command line, or a bug. It has no counts, since they are not known. */
+  cutShort(): string {
+    return line({ type: "run_summary", text: "Run failed.", fields: { run: { ok: false, interrupted: false } } });
+  }
+
+  /** The last line of a run that took no step: a plan, or one that a guard or an error stopped. */
+  withoutSteps(ok: boolean, interrupted: boolean): string {
+    return line(messages.summaryWithoutSteps(ok, interrupted, this.doomed, Date.now() - this.startedAt));
   }
 
   *closing(result: ApplyResult, { next, command, stack }: ClosingTerms): Generator<string> {
@@ -60,7 +84,7 @@ export class EventStream {
     if (ok && operation === "apply") yield line(messages.outputsMessage(outputs), stack);
   }
 
-  *stacksClosing(summary: StacksSummary, next: NextRun | undefined): Generator<string> {
+  *stacksClosing(summary: StacksSummary, next: CommandLine | undefined): Generator<string> {
     for (const stack of summary.result.stacks ?? []) yield line(messages.stackSummary(stack, summary.mode), stack.dir);
     yield line(messages.stacksSummary(summary, next));
   }

@@ -13,17 +13,18 @@ import type { Activity } from "../../clients/events.js";
 import type { Failure } from "../../clients/replies.js";
 import type { Step } from "../../order/graph.js";
 import { isReplace, type Change, type Drift, type Plan, type PlanMode } from "../../plan/plan.js";
-import type { StackOutcome } from "../../stacks/outcome.js";
+import { NO_COUNTS, type StackOutcome } from "../../stacks/outcome.js";
 import type { StoredOutput } from "../../state/state.js";
 import { sortedByKey } from "../../values/key-order.js";
+import { commandText, type CommandLine, type Selector } from "../command-line.js";
 import { countPlan, goneResources, isShown, planSummary } from "../plan-counts.js";
 import { accounting, endingSummary, type Ending } from "../run/ending.js";
 import { eventMessage, priorId, stillRunningMessage } from "../run/lines.js";
 import { describeFailure, type ActiveStep } from "../run/progress.js";
-import { adviceFor, removes, type NextRun, type Unfinished } from "../run/survivors.js";
+import { adviceFor, removes, type Unfinished } from "../run/survivors.js";
 import { describeStack, stacksEnding, stacksHeadline, type StacksSummary } from "../stack-outcomes.js";
 import { driftAction, isSensitive, teardownFields } from "./change.js";
-import { diagnosticJson } from "./diagnostics.js";
+import { commandJson, diagnosticJson } from "./diagnostics.js";
 import { outputJson } from "./state.js";
 import { mapJson, type JsonFields } from "./values.js";
 
@@ -194,9 +195,14 @@ export function reminderMessage(active: ActiveStep): Message {
   return message("apply_progress", stillRunningMessage(active), { hook });
 }
 
-export function diagnosticMessage(diagnostic: Diagnostic): Message {
+export function diagnosticMessage(diagnostic: Diagnostic, selector?: Selector): Message {
   const [label, level] = isError(diagnostic) ? (["Error", "error"] as const) : (["Warning", "warn"] as const);
-  return message("diagnostic", `${label}: ${diagnostic.summary}`, { diagnostic: diagnosticJson(diagnostic) }, level);
+  return message(
+    "diagnostic",
+    `${label}: ${diagnostic.summary}`,
+    { diagnostic: diagnosticJson(diagnostic, selector) },
+    level,
+  );
 }
 
 export function unfinishedMessage({ step, status, cause }: Unfinished): Message {
@@ -219,17 +225,35 @@ export function unfinishedMessage({ step, status, cause }: Unfinished): Message 
   return message(removes(step) ? "survivor" : "unfinished", text, { step: survivor }, "error");
 }
 
-function countFields({ alreadyGone, ...counts }: Counts): JsonFields {
+export function countFields({ alreadyGone, ...counts }: Counts): JsonFields {
   return { ...counts, already_gone: alreadyGone };
 }
 
-function runFields({ ok, interrupted, counts }: Ending, next: NextRun | undefined): JsonFields {
-  return { ok, interrupted, ...countFields(counts), next_command: next?.command, next_variables: next?.variables };
+function runFields({ ok, interrupted, counts }: Ending, next: CommandLine | undefined): JsonFields {
+  return {
+    ok,
+    interrupted,
+    ...countFields(counts),
+    next_command: next && commandText(next),
+    next_variables: next?.variables,
+    next: next && commandJson(next),
+  };
 }
 
-export function runSummary(ending: Ending, elapsedMs: number, next: NextRun | undefined): Message {
+export function runSummary(ending: Ending, elapsedMs: number, next: CommandLine | undefined): Message {
   const text = accounting(ending) ?? (ending.ok ? "Run complete." : endingSummary(ending));
   return message("run_summary", text, { run: { ...runFields(ending, next), elapsed_seconds: seconds(elapsedMs) } });
+}
+
+/** `left` is missing where the run stopped before it knew what there was to delete. */
+export function summaryWithoutSteps(
+  ok: boolean,
+  interrupted: boolean,
+  left: number | undefined,
+  elapsedMs: number,
+): Message {
+  const run = { ok, interrupted, ...countFields(NO_COUNTS), left, elapsed_seconds: seconds(elapsedMs) };
+  return message("run_summary", ok ? "Run complete." : "Run failed.", { run });
 }
 
 export function changeSummary(ending: Ending, operation: "apply" | "destroy"): Message {
@@ -252,6 +276,6 @@ export function stackSummary(stack: StackOutcome, mode: PlanMode): Message {
   return message("stack_summary", describeStack(stack, mode), { outcome });
 }
 
-export function stacksSummary(summary: StacksSummary, next: NextRun | undefined): Message {
+export function stacksSummary(summary: StacksSummary, next: CommandLine | undefined): Message {
   return message("stacks_summary", stacksHeadline(summary), { run: runFields(stacksEnding(summary), next) });
 }

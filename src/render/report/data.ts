@@ -21,7 +21,7 @@ export type PageReason = Readonly<{ kind: string; text: string; place?: string }
 /** Two nodes and an index into `reasons`. */
 export type PageEdge = readonly [first: number, next: number, reason: number];
 
-export type PageMessage = Readonly<{ severity: string; summary: string; detail: string }>;
+export type PageMessage = Readonly<{ severity: string; code: string; summary: string; detail: string }>;
 
 /** Steps are given by their index. */
 export type PageCause = Readonly<{
@@ -52,4 +52,5 @@ export type PageData = Readonly<{
   stopped: readonly number[];
   kept: readonly string[];
   nextCommand?: string;
+  nextNote?: string;
 }>;

@@ -1,5 +1,6 @@
 // One page for many stacks: each stack's own page, renumbered, and the order between the stacks.
 import { totalCounts, type StackOutcome } from "../../stacks/outcome.js";
+import type { Selector, StackSelectors } from "../command-line.js";
 import { describeStack, stackTitle, type StacksSummary } from "../stack-outcomes.js";
 import { inStack } from "../text.js";
 import type { PageData, PageEdge, PageReason, PageStep } from "./data.js";
@@ -22,13 +23,13 @@ const SHARED_REASONS: readonly PageReason[] = [
 ];
 const [JOINS, STACK_ORDER] = [0, 1];
 
-function ownPage({ planned, applied }: StackOutcome): PageData {
+function ownPage({ planned, applied }: StackOutcome, selector: Selector): PageData {
   const diagnostics = [...(planned?.diagnostics ?? []), ...(applied?.diagnostics ?? [])];
-  return gather({ ok: false, ...planned, ...applied, diagnostics });
+  return gather({ ok: false, ...planned, ...applied, diagnostics, selector });
 }
 
-function numbered(stacks: readonly StackOutcome[]): Part[] {
-  const pages = stacks.map((stack) => ({ stack, page: ownPage(stack) }));
+function numbered(stacks: readonly StackOutcome[], selectorFor: StackSelectors): Part[] {
+  const pages = stacks.map((stack) => ({ stack, page: ownPage(stack, selectorFor(stack.dir)) }));
   let nextStep = 0;
   let nextBarrier = pages.reduce((sum, { page }) => sum + page.steps.length, 0);
   let nextReason = SHARED_REASONS.length;
@@ -83,9 +84,12 @@ function criticalPath(parts: readonly Part[], before: (part: Part) => readonly P
   return chain.reverse().flatMap(({ page, node }) => page.criticalPath.map(node));
 }
 
-export function gatherStacks({ result, mode, applied, interrupted }: StacksSummary): PageData {
+export function gatherStacks(
+  { result, mode, applied, interrupted }: StacksSummary,
+  selectorFor: StackSelectors,
+): PageData {
   const { ok, diagnostics, stacks = [] } = result;
-  const parts = numbered(stacks);
+  const parts = numbered(stacks, selectorFor);
   const byDir = new Map(parts.map((part) => [part.stack.dir, part]));
   const before = ({ stack }: Part): Part[] => stack.after.flatMap((dir) => byDir.get(dir) ?? []);
   const steps = parts.flatMap(stepsOf);
@@ -94,7 +98,7 @@ export function gatherStacks({ result, mode, applied, interrupted }: StacksSumma
     subtitle: parts.find(({ page }) => page.subtitle)?.page.subtitle ?? "",
     figures: applied ? runFigures(totalCounts(stacks), steps, Math.max(...parts.map(endOf))) : planFigures(steps),
     messages: [
-      ...diagnostics.map(message),
+      ...diagnostics.map((one) => message(one, selectorFor(undefined))),
       ...parts.flatMap(({ stack, page }) =>
         page.messages.map((one) => ({ ...one, summary: inStack(stack.dir, one.summary) })),
       ),

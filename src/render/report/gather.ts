@@ -7,6 +7,8 @@ import { describePlace } from "../../base/source.js";
 import { describeReason, isStep, type Edge, type Step, type StepGraph } from "../../order/graph.js";
 import { orderSteps } from "../../order/steps.js";
 import type { Change, Plan, PlanMode } from "../../plan/plan.js";
+import { renderCommand, type Selector } from "../command-line.js";
+import { suggestions } from "../diagnostics.js";
 import { motive } from "../graph/motive.js";
 import { adviceFor, describeBlocker } from "../run/survivors.js";
 import { duration } from "../text.js";
@@ -21,12 +23,16 @@ export type ReportInput = Readonly<{
   graph?: StepGraph;
   report?: RunReport;
   nextCommand?: string;
+  /** What to add to `nextCommand`. */
+  nextNote?: string;
+  /** Completes the commands that diagnostics suggest. */
+  selector?: Selector;
 }>;
 
 const NO_GRAPH: StepGraph = { nodes: [], edges: [], dropped: [] };
 
 export function gather(input: ReportInput): PageData {
-  const { ok, plan, report } = input;
+  const { ok, plan, report, selector } = input;
   const graph = report?.graph ?? input.graph ?? (plan && ok ? orderSteps(plan) : NO_GRAPH);
   const results = new Map(report?.results.map((result) => [result.step.id, result]));
   const steps = graph.nodes.filter(isStep).map((step) => pageStep(step, plan, results.get(step.id)));
@@ -34,7 +40,7 @@ export function gather(input: ReportInput): PageData {
     ...heading({ ok, mode: plan?.mode, run: report }),
     subtitle: plan ? `Planned at ${plan.timestamp}` : "",
     figures: report ? runFigures(report.counts, steps, report.elapsedMs) : planFigures(steps),
-    messages: input.diagnostics.map(message),
+    messages: input.diagnostics.map((one) => message(one, selector)),
     stacks: [],
     steps,
     barriers: graph.nodes.flatMap((node) =>
@@ -44,7 +50,7 @@ export function gather(input: ReportInput): PageData {
     criticalPath: report ? criticalPath(report) : [],
     causes: (report?.causes ?? []).map((cause) => ({
       step: cause.step.id,
-      messages: cause.failure.diagnostics.map(message),
+      messages: cause.failure.diagnostics.map((one) => message(one, selector)),
       blockers: cause.blockers.map(describeBlocker),
       advice: adviceFor(cause),
       heldBack: cause.heldBack.map(({ id }) => id),
@@ -52,6 +58,7 @@ export function gather(input: ReportInput): PageData {
     stopped: [...results.values()].filter(({ status }) => status === "stopped").map(({ step }) => step.id),
     kept: (plan?.kept ?? []).map(({ key, because }) => `${key}: ${because}`),
     nextCommand: input.nextCommand,
+    nextNote: input.nextNote,
   };
 }
 
@@ -78,8 +85,15 @@ export function runFigures(counts: Counts, steps: readonly PageStep[], elapsedMs
 }
 
 /** Without the source line, which may hold a literal secret. */
-export function message({ severity, summary, detail, range }: Diagnostic): PageMessage {
-  return { severity, summary: range ? `${summary} (${describePlace(range)})` : summary, detail };
+export function message(diagnostic: Diagnostic, selector: Selector | undefined): PageMessage {
+  const { severity, code, summary, detail, range } = diagnostic;
+  const commands = suggestions(diagnostic, selector).map(({ purpose, line }) => renderCommand(`${purpose}:`, line));
+  return {
+    severity,
+    code,
+    summary: range ? `${summary} (${describePlace(range)})` : summary,
+    detail: [detail, ...commands].join("\n").trim(),
+  };
 }
 
 function pathOf({ address, deposed }: Change): string[] {

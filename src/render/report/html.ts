@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { commandNote, commandText, inPlace, type CommandLine, type StackSelectors } from "../command-line.js";
 import type { StacksSummary } from "../stack-outcomes.js";
 import type { PageData } from "./data.js";
 import { gatherStacks } from "./gather-stacks.js";
@@ -14,8 +15,13 @@ export function renderReport(input: ReportInput): string {
   return renderPage(gather(input));
 }
 
-export function renderStacksReport(summary: StacksSummary, nextCommand?: string): string {
-  return renderPage({ ...gatherStacks(summary), nextCommand });
+export function renderStacksReport(
+  summary: StacksSummary,
+  next?: CommandLine,
+  selectorFor: StackSelectors = () => inPlace,
+): string {
+  const page = gatherStacks(summary, selectorFor);
+  return renderPage({ ...page, nextCommand: next && commandText(next), nextNote: next && commandNote(next) });
 }
 
 /** One page that needs nothing else, and that its own policy keeps from loading or sending anything. */

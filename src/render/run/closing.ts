@@ -2,7 +2,7 @@ import type { RootCause, RunReport } from "../../apply/report.js";
 import { groupBy } from "../../base/maps.js";
 import type { Step } from "../../order/graph.js";
 import type { Plan } from "../../plan/plan.js";
-import { asTyped, renderDiagnostics, type DiagnosticStyle } from "../diagnostics.js";
+import { renderDiagnostics, type DiagnosticStyle } from "../diagnostics.js";
 import { indented, oneLine, paint, printable, type Style } from "../text.js";
 import { accounting, endingSummary, type Ending } from "./ending.js";
 import { priorId } from "./lines.js";
@@ -12,8 +12,6 @@ import {
   describeBlocker,
   removes,
   unfinishedSteps,
-  variablesNote,
-  type NextRun,
   type Unfinished,
 } from "./survivors.js";
 
@@ -53,7 +51,7 @@ function renderCause(
     renderDiagnostics(causeDiagnostics(cause), style),
     `\n  ${paint(style, "bold", `Could not ${step.kind} ${subject}`)}${count > 1 ? ` in ${count} tries` : ""}.\n`,
     ...blockers.map((blocker) => `  Blocked by ${oneLine(describeBlocker(blocker))}.\n`),
-    ...adviceFor(cause).map((advice) => `${indented(printable(asTyped(advice, style)).trimEnd(), "  ")}\n`),
+    ...adviceFor(cause).map((advice) => `${indented(printable(advice).trimEnd(), "  ")}\n`),
     list("Failed in the same way:", steps("failed")),
     list("Held back by this:", steps("held")),
   ].join("");
@@ -74,11 +72,6 @@ export function renderSurvivors(plan: Plan, report: RunReport, style: Diagnostic
     );
   }
   return parts.join("");
-}
-
-export function renderNextRun(lead: string, next: NextRun): string {
-  const note = variablesNote(next);
-  return printable(`\n${lead}\n    ${next.command}\n${note ? `${note}\n` : ""}`);
 }
 
 /** The last lines of a run. */

@@ -66,6 +66,7 @@ export function eventMessage(event: RunEvent): string | undefined {
       return `${printable(event.step.change.key)} (${event.provisioner}): ${withoutColors(event.line)}`;
     case "provision-done":
       return about(event.step, `(${event.provisioner}) Provisioning ${event.failed ? "errored" : "complete"}`);
+    case "destroy-start":
     case "planned":
     case "run-start":
       return undefined;

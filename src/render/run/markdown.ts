@@ -2,19 +2,14 @@ import { isError } from "../../base/diagnostic.js";
 import type { Change } from "../../plan/plan.js";
 import type { ApplyResult } from "../../run/options.js";
 import { changeHeading } from "../change-heading.js";
+import { commandNote, commandText, type CommandLine, type Selector, type StackSelectors } from "../command-line.js";
+import { suggestions } from "../diagnostics.js";
 import { countPlan, goneResources, isShown, planSummary } from "../plan-counts.js";
 import { describeStack, stacksHeadline, type StacksSummary } from "../stack-outcomes.js";
 import { inStack, oneLine, printable } from "../text.js";
 import { accounting, endingOf, endingSummary } from "./ending.js";
 import { describeFailure } from "./progress.js";
-import {
-  adviceFor,
-  describeBlocker,
-  unfinishedSteps,
-  variablesNote,
-  type NextRun,
-  type Unfinished,
-} from "./survivors.js";
+import { adviceFor, causeDiagnostics, describeBlocker, unfinishedSteps, type Unfinished } from "./survivors.js";
 
 /** GitHub refuses a step's summary of over 1 MiB. */
 const MAX_ROWS = 100;
@@ -39,11 +34,15 @@ function plannedRow(change: Change): string[] {
 }
 
 function unfinishedRow({ step, status, cause }: Unfinished): string[] {
-  const row = (why: string, todo = ""): string[] => [step.change.key, step.kind, why, todo];
+  const row = (why: string, code = "", todo = ""): string[] => [step.change.key, step.kind, why, code, todo];
   if (!cause) return row("The run was stopped.");
   if (status === "held") return row(`Held back by ${cause.step.change.key}.`);
   const blockers = cause.blockers.map((blocker) => `Blocked by ${describeBlocker(blocker)}.`);
-  return row(describeFailure(cause.failure), [...blockers, ...adviceFor(cause)].join(" "));
+  return row(
+    describeFailure(cause.failure),
+    cause.failure.diagnostics.find(isError)?.code,
+    [...blockers, ...adviceFor(cause)].join(" "),
+  );
 }
 
 function headline({ ok, plan, report, declined }: ApplyResult): string {
@@ -56,7 +55,21 @@ function headline({ ok, plan, report, declined }: ApplyResult): string {
 }
 
 /** One result's rows, or those of many stacks, with the stack's name in the first cell. */
-type Part = Readonly<{ stack?: string; result: ApplyResult }>;
+type Part = Readonly<{ stack?: string; result: ApplyResult; selector?: Selector }>;
+
+function commandBlock(lead: string, line: CommandLine): string[] {
+  return [text(lead), printable(commandText(line)).replace(/^/gm, "    "), text(commandNote(line))];
+}
+
+/** Under the tables, where a command keeps its quotes and can be copied. */
+function suggested(parts: readonly Part[]): string[] {
+  const all = parts.flatMap(({ stack, result: { diagnostics, report }, selector }) =>
+    [...diagnostics.filter(isError), ...(report?.causes.flatMap(causeDiagnostics) ?? [])]
+      .flatMap((diagnostic) => suggestions(diagnostic, selector))
+      .map(({ purpose, line }) => commandBlock(inStack(stack, `${purpose}:`), line)),
+  );
+  return [...new Map(all.map((block) => [block.join(), block])).values()].slice(0, MAX_ROWS).flat();
+}
 
 function tables(parts: readonly Part[]): string[] {
   const rows = (rowsOf: (result: ApplyResult) => string[][] | undefined): string[][] =>
@@ -64,7 +77,7 @@ function tables(parts: readonly Part[]): string[] {
       (rowsOf(result) ?? []).map(([first = "", ...rest]) => [inStack(stack, first), ...rest]),
     );
   const errors = rows(({ diagnostics }) =>
-    diagnostics.filter(isError).map(({ summary, address = "", detail }) => [summary, address, detail]),
+    diagnostics.filter(isError).map(({ summary, code, address = "", detail }) => [summary, code, address, detail]),
   );
   const planned = rows(({ plan, report }) =>
     plan && !report ? plan.changes.filter(isShown).map(plannedRow) : undefined,
@@ -73,37 +86,46 @@ function tables(parts: readonly Part[]): string[] {
   const kept = rows(({ plan }) => plan?.kept.map(({ key, because }) => [key, because]));
   const gone = rows(({ plan }) => plan && goneResources(plan).map(({ key }) => [key]));
   return [
-    ...table("Errors", ["Error", "Object", "Detail"], errors),
+    ...table("Errors", ["Error", "Code", "Object", "Detail"], errors),
     ...table("Planned", ["Object", "Change"], planned),
-    ...table("Not done", ["Object", "Step", "Cause", "What to do"], unfinished),
+    ...table("Not done", ["Object", "Step", "Cause", "Code", "What to do"], unfinished),
     ...table("Kept", ["Object", "Why"], kept),
     ...table("Already gone", ["Object"], gone),
+    ...suggested(parts),
   ];
 }
 
-function page(title: string, body: readonly string[], next: NextRun | undefined): string {
-  const advice = next
-    ? ["Run next:", printable(next.command).replace(/^/gm, "    "), text(variablesNote(next) ?? "")]
-    : [];
+function page(title: string, body: readonly string[], next: CommandLine | undefined): string {
+  const advice = next ? commandBlock("Run next:", next) : [];
   return `${[`## ${text(title)}`, ...body, ...advice].filter(Boolean).join("\n\n")}\n\n`;
 }
 
 /** A plan's or a run's summary for a CI job's page. It holds addresses and errors, and no attribute values. */
-export function renderMarkdownSummary(title: string, result: ApplyResult, next?: NextRun): string {
-  return page(title, [headline(result), ...tables([{ result }])], next);
+export function renderMarkdownSummary(
+  title: string,
+  result: ApplyResult,
+  next?: CommandLine,
+  selector?: Selector,
+): string {
+  return page(title, [headline(result), ...tables([{ result, selector }])], next);
 }
 
-export function renderStacksMarkdownSummary(title: string, summary: StacksSummary, next?: NextRun): string {
+export function renderStacksMarkdownSummary(
+  title: string,
+  summary: StacksSummary,
+  next?: CommandLine,
+  selectorFor?: StackSelectors,
+): string {
   const { ok, diagnostics, stacks = [] } = summary.result;
   const outcomes = stacks.map((stack) => [stack.dir, describeStack(stack, summary.mode)]);
   const parts = stacks.flatMap(({ dir, planned, applied }) => {
     const result = applied ?? planned;
-    return result ? [{ stack: dir, result }] : [];
+    return result ? [{ stack: dir, result, selector: selectorFor?.(dir) }] : [];
   });
   const body = [
     stacksHeadline(summary),
     ...table("Stacks", ["Stack", "Result"], outcomes),
-    ...tables([{ result: { ok, diagnostics } }, ...parts]),
+    ...tables([{ result: { ok, diagnostics }, selector: selectorFor?.(undefined) }, ...parts]),
   ];
   return page(title, body, next);
 }

@@ -2,15 +2,6 @@ import type { Blocker, RootCause, RunReport } from "../../apply/report.js";
 import type { Diagnostic } from "../../base/diagnostic.js";
 import type { Step } from "../../order/graph.js";
 
-/** What to run after a run that did not finish. */
-export type NextRun = Readonly<{
-  command: string;
-  /** The variables that were given with -var, which the command leaves out. */
-  variables: readonly string[];
-  /** The run had its variables from a saved plan. */
-  fromSavedPlan?: boolean;
-}>;
-
 /** A step that was not done, once, with the first cause that explains it. */
 export type Unfinished = Readonly<{ step: Step; status: "failed" | "held" | "stopped"; cause?: RootCause }>;
 
@@ -44,9 +35,4 @@ export function describeBlocker({ id, description, key }: Blocker): string {
 
 export function adviceFor({ advice, failure }: RootCause): string[] {
   return [...new Set([failure.hint, advice])].filter((text): text is string => Boolean(text));
-}
-
-export function variablesNote({ variables, fromSavedPlan }: NextRun): string | undefined {
-  if (fromSavedPlan) return "Add the variables and -unprotect flags that the saved plan was made with.";
-  return variables.length > 0 ? `Add the same -var flags as before, for ${variables.join(", ")}.` : undefined;
 }

@@ -2,11 +2,13 @@ import type { PageCause, PageMessage } from "../data.js";
 import { element, longList, type Child } from "./dom.js";
 import type { Model } from "./model.js";
 
-export function drawMessage({ severity, summary, detail }: PageMessage): HTMLElement {
+export function drawMessage({ severity, code, summary, detail }: PageMessage): HTMLElement {
   return element(
     "div",
     `message ${severity}`,
     element("strong", "", summary),
+    " ",
+    element("code", "note", code),
     detail !== "" && element("pre", "", detail),
   );
 }
@@ -31,7 +33,7 @@ function drawCause(model: Model, { step, messages, blockers, advice, heldBack }:
 
 /** What the run left, under each root cause. */
 export function survivors(model: Model): HTMLElement | undefined {
-  const { causes, stopped, kept, nextCommand } = model.data;
+  const { causes, stopped, kept, nextCommand, nextNote } = model.data;
   if (causes.length + stopped.length + kept.length === 0) return undefined;
   return element(
     "div",
@@ -40,5 +42,6 @@ export function survivors(model: Model): HTMLElement | undefined {
     ...titled("Not done, because the run was stopped", stopped, (id) => model.link(id)),
     ...titled("Kept on purpose", kept, (text) => text),
     nextCommand !== undefined && element("p", "", "Next, run ", element("code", "", nextCommand)),
+    Boolean(nextNote) && element("p", "", nextNote),
   );
 }
