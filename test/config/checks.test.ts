@@ -153,7 +153,7 @@ test.each<Row>([
 
 test.each([
   [data('provisioner "chef" { run_list = [] }'), "chef"],
-  [data('provisioner "file" { source = "a" }'), '"file"'],
+  [data('provisioner "file" { connection { type = "winrm" } }'), "WinRM"],
   ['action "a_b" "c" {}', '"action"'],
   [data("lifecycle { action_trigger {} }"), "action_trigger"],
   [data("lifecycle { prevent_destory = true }"), 'Did you mean "prevent_destroy"?'],
