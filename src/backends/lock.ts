@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { hostname, userInfo } from "node:os";
 import { systemClock, type Clock } from "../base/clock.js";
-import { DiagnosticError, fail, messageOf, problem, type Diagnostic } from "../base/diagnostic.js";
+import { DiagnosticError, messageOf, problem, raise, withNext, type Diagnostic } from "../base/diagnostic.js";
 import { COMPATIBLE_VERSION, VERSION } from "../base/version.js";
 import type { LockInfo, StateStore } from "./backend.js";
 
@@ -86,16 +86,15 @@ export async function acquireLock(store: StateStore, info: LockInfo, options: Lo
     const { holder } = attempt;
     const remainingMs = deadline - clock.now();
     if (remainingMs <= 0 || signal?.aborted) {
-      const release =
-        backend === "local" || backend === "pg"
-          ? "The lock ends with the process that holds it."
-          : `If that run is dead, release its lock:\n\n  rewild force-unlock ${holder?.ID ?? "LOCK_ID"}`;
-      fail(
+      const endsByItself = backend === "local" || backend === "pg";
+      const locked = problem(
         "state-locked",
         "Error acquiring the state lock",
         `${store.location} is locked by another run.\n\n${describeHolder(holder)}\n\n` +
-          `To wait for it, use -lock-timeout. ${release}`,
+          `To wait for it, use -lock-timeout.${endsByItself ? " The lock ends with the process that holds it." : ""}`,
       );
+      if (endsByItself) raise(locked);
+      raise(withNext(locked, "If that run is dead, release its lock", "force-unlock", holder?.ID ?? "LOCK_ID"));
     }
     if (tries === 0) notify?.(`Waiting for the state lock${holder ? `, held by ${holder.Who} (${holder.ID})` : ""}.`);
     await pause(clock, Math.min(FIRST_WAIT_MS * 2 ** tries, LONGEST_WAIT_MS, remainingMs), signal);
@@ -125,7 +124,7 @@ export async function releaseLock(store: StateStore, id: string): Promise<Diagno
     // Someone released it before us, or only the answer was lost.
     if (!(await store.holdsLock().catch(() => true))) return [];
     const cause = error instanceof DiagnosticError ? error.diagnostics[0]?.detail : messageOf(error);
-    const advice = `If ${store.location} is still locked, release it:\n\n  rewild force-unlock ${id}`;
-    return [problem("state-unlock-failed", "Error releasing the state lock", `${cause}\n\n${advice}`)];
+    const failure = problem("state-unlock-failed", "Error releasing the state lock", cause ?? "");
+    return [withNext(failure, `If ${store.location} is still locked, release it`, "force-unlock", id)];
   }
 }

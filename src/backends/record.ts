@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { fail } from "../base/diagnostic.js";
+import { problem, raise, withNext } from "../base/diagnostic.js";
 import { ifPresent, writePrivateFile } from "../state/private-file.js";
 import { identical } from "../values/equality.js";
 import { JsonNumber, parseJson, writeJson, type Json } from "../values/json-text.js";
@@ -44,11 +44,8 @@ export async function readBackendRecord(dataDir: string): Promise<BackendRecord 
     return { type, settings, hash: hash instanceof JsonNumber ? Number(hash.text) : 0 };
   } catch (error) {
     if (!(error instanceof ValueError)) throw error;
-    return fail(
-      "backend-not-initialized",
-      "Unreadable backend record",
-      `${path} is not valid JSON. To replace it:\n\n  rewild init -reconfigure`,
-    );
+    const unreadable = problem("backend-not-initialized", "Unreadable backend record", `${path} is not valid JSON.`);
+    return raise(withNext(unreadable, "To replace it, run", "init", "-reconfigure"));
   }
 }
 

@@ -111,8 +111,7 @@ export class Settings {
 
   required(name: string, ...variables: string[]): string {
     const elsewhere = variables.map((variable) => `, or as ${variable}`).join("");
-    const places =
-      this.kind === "backend" ? "the backend block, or to `rewild init -backend-config`" : `the ${this.kind}`;
+    const places = this.kind === "backend" ? "the backend block, or with -backend-config" : `the ${this.kind}`;
     return this.string(name, ...variables) ?? this.invalid(name, `is required. Give it in ${places}${elsewhere}`);
   }
 

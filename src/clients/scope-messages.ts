@@ -1,8 +1,8 @@
 // What the user is told when a provider's sign-in does not fit state, or cannot be shown to.
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
-import { problem, type Diagnostic } from "../base/diagnostic.js";
+import { problem, withNext, type Diagnostic } from "../base/diagnostic.js";
 import { describePlace, encloses, type SourceRange } from "../base/source.js";
-import { listSome, quoteWord } from "../base/wording.js";
+import { listSome } from "../base/wording.js";
 import type { ConfigNode, ProviderDeclaration } from "../references/graph.js";
 import type { CallContext } from "./context.js";
 import type { ScopeVerdict } from "./scope/dimensions.js";
@@ -52,9 +52,9 @@ export function describeMismatch(context: CallContext, address: ProviderAddress,
 export function describeUnproved(address: ProviderAddress, key: string, why: string): Diagnostic {
   const detail =
     `${formatProvider(address)} does not find ${key}, but it cannot be shown to be looking in the right place: ` +
-    `${why}\n\nCheck the sign-in. If the object is really gone, remove it from state and run again:\n` +
-    `  rewild state rm ${quoteWord(key)}`;
-  return { ...problem("not-proved", "Cannot prove that an object is gone", detail), address: key };
+    `${why}\n\nCheck the sign-in.`;
+  const unproved = { ...problem("not-proved", "Cannot prove that an object is gone", detail), address: key };
+  return withNext(unproved, "If the object is really gone, remove it from state and run again", "state", "rm", key);
 }
 
 export function describeMissingBlock(address: ProviderAddress, keys: readonly string[]): Diagnostic {
@@ -67,6 +67,7 @@ export function describeMissingBlock(address: ProviderAddress, keys: readonly st
 export function describeConflict(key: string, conflict: string): Diagnostic {
   const detail =
     `The provider found an object by the name of ${key}, but it is not the one in state: ${conflict}\n\n` +
-    "The sign-in may be wrong, or someone made the object anew. In that case, use `rewild state rm` and import it.";
-  return { ...problem("other-object", "Another object has this name", detail), address: key };
+    "The sign-in may be wrong, or someone made the object anew.";
+  const conflicting = { ...problem("other-object", "Another object has this name", detail), address: key };
+  return withNext(conflicting, "If it was made anew, forget the old one before you import it", "state", "rm", key);
 }

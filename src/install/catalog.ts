@@ -2,7 +2,8 @@
 import { statSync } from "node:fs";
 import { shortSource, type ProviderSource } from "../addresses/provider.js";
 import { readRemoteState } from "../backends/remote-state.js";
-import { fail, messageOf, problem, warning, type Diagnostic } from "../base/diagnostic.js";
+import type { Code } from "../base/codes.js";
+import { fail, messageOf, problem, raise, warning, withNext, type Diagnostic } from "../base/diagnostic.js";
 import { loadCliConfig } from "../config/cli-config.js";
 import type { Environment } from "../config/files.js";
 import type { Config } from "../config/model.js";
@@ -20,7 +21,9 @@ import { readLocks, type ProviderLock } from "./lock-file.js";
 
 export type Workplace = Readonly<{ dir: string; dataDir: string; env: Environment }>;
 
-const RUN_INIT = "To install it, run:\n  rewild init";
+function needsInstalling(code: Code, summary: string, detail: string): never {
+  return raise(withNext(problem(code, summary, detail), "To install it, run", "init"));
+}
 
 function binaryAt(path: string, source: ProviderSource): Omit<ProviderBinary, "verify"> {
   return { kind: "executable", source, path, cacheKey: `${source}-${fileIdentity(statSync(path, { bigint: true }))}` };
@@ -36,11 +39,11 @@ async function verifyPackage(dir: string, source: ProviderSource, lock: Provider
     ),
   );
   if (lock.hashes.includes(checksum)) return;
-  fail(
+  needsInstalling(
     "lock-file-mismatch",
     "Provider does not match the lock file",
     `The checksum of ${source} ${lock.version} in ${dir} is ${checksum}, which ${LOCK_FILE} does not list. ` +
-      `Its files were changed, or the lock file was made on another platform. ${RUN_INIT}`,
+      "Its files were changed, or the lock file was made on another platform.",
   );
 }
 
@@ -64,10 +67,10 @@ function locateInstalled({ dir, dataDir, env }: Workplace, wanted: ProviderSourc
       };
     }
   }
-  return fail(
+  return needsInstalling(
     "provider-not-installed",
     "Provider is not installed",
-    `${absent ?? `${LOCK_FILE} selects no version of ${wanted}.`} ${RUN_INIT}`,
+    absent ?? `${LOCK_FILE} selects no version of ${wanted}.`,
   );
 }
 
@@ -123,9 +126,8 @@ export function selectionProblems(config: Config, catalog: ProviderCatalog): Dia
   return [...requiredVersions(config)].flatMap(([source, constraints]) => {
     const version = constraints.length > 0 ? catalog.version(source) : undefined;
     if (version === undefined || satisfies(version, constraints, "provider")) return [];
-    const detail =
-      `${LOCK_FILE} selects ${source} ${version}, but the configuration asks for "${formatConstraints(constraints)}". ` +
-      "To select another version, run:\n  rewild init -upgrade";
-    return [problem("lock-file-mismatch", "Inconsistent dependency lock file", detail)];
+    const detail = `${LOCK_FILE} selects ${source} ${version}, but the configuration asks for "${formatConstraints(constraints)}".`;
+    const mismatch = problem("lock-file-mismatch", "Inconsistent dependency lock file", detail);
+    return [withNext(mismatch, "To select another version, run", "init", "-upgrade")];
   });
 }

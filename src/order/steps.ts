@@ -1,4 +1,4 @@
-import { present, warning, type Diagnostic } from "../base/diagnostic.js";
+import { present, warning, withNext, type Diagnostic } from "../base/diagnostic.js";
 import { reachable } from "../base/graphs.js";
 import { append } from "../base/maps.js";
 import type { Plan } from "../plan/plan.js";
@@ -83,13 +83,11 @@ export function describeDropped({ nodes, dropped }: StepGraph): Diagnostic[] {
     .slice(0, MOST_LISTED)
     .map(({ first, next, reason }) => `  ${name(first)} before ${name(next)} (${describeReason(reason)})`);
   if (dropped.length > MOST_LISTED) lines.push(`  and ${dropped.length - MOST_LISTED} more`);
-  return [
-    warning(
-      "order-dropped",
-      "Recorded dependencies form a loop",
-      `Not every recorded order can be kept, so these are dropped and all others hold:\n\n${lines.join("\n")}\n\n` +
-        "A delete that the cloud refuses is tried again. To see a loop, save the plan with -out=FILE and run:\n\n" +
-        "  rewild graph -cycle=1 FILE",
-    ),
-  ];
+  const loop = warning(
+    "order-dropped",
+    "Recorded dependencies form a loop",
+    `Not every recorded order can be kept, so these are dropped and all others hold:\n\n${lines.join("\n")}\n\n` +
+      "A delete that the cloud refuses is tried again.",
+  );
+  return [withNext(loop, "To see a loop, save the plan with -out=FILE and run", "graph", "-cycle=1", "FILE")];
 }

@@ -1,7 +1,7 @@
 // A provider has a before and an after: the same block over prior values, and over new ones.
 import type { InstanceAddress } from "../addresses/instance.js";
 import { formatProvider, type ProviderAddress, type ProviderSource } from "../addresses/provider.js";
-import { DiagnosticError, problem } from "../base/diagnostic.js";
+import { DiagnosticError, problem, withNext } from "../base/diagnostic.js";
 import { ignoreErrors, throwErrors, type Errors } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { encloses } from "../base/source.js";
@@ -152,12 +152,10 @@ export class ProviderClients {
     const detail =
       `The settings of ${formatProvider(address)} cannot be worked out, because of ${cause}. Without them the ` +
       "provider would fall back on a default endpoint or sign-in, where it could find the wrong objects.\n\n" +
-      "Mend that, or write the settings into this block, and run again. If its objects no longer exist, take them " +
-      "out of state with `rewild state rm`.";
+      "Mend that, or write the settings into this block, and run again.";
     const range = this.context.graph.providerDeclaration(address)?.block.range;
-    return new DiagnosticError([
-      ...errors,
-      problem("provider-settings-unknown", "Provider settings are not known", detail, range),
-    ]);
+    const unknown = problem("provider-settings-unknown", "Provider settings are not known", detail, range);
+    const purpose = "If its objects no longer exist, take each out of state";
+    return new DiagnosticError([...errors, withNext(unknown, purpose, "state", "rm", "ADDRESS")]);
   }
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { DEFAULT_WORKSPACE, type Backend, type LocalPaths } from "../backends/backend.js";
 import { hashBlock, readBackendRecord, recordMatches, type BackendRecord } from "../backends/record.js";
 import { conformSettings } from "../backends/settings.js";
-import { DiagnosticError, Diagnostics, fail, problem } from "../base/diagnostic.js";
+import { DiagnosticError, Diagnostics, fail, problem, raise, withNext, type Diagnostic } from "../base/diagnostic.js";
 import type { BackendBlock } from "../config/model.js";
 import { staticScope } from "../config/static-scope.js";
 import { BACKEND, ENCRYPTION } from "../config/unreadable.js";
@@ -66,12 +66,18 @@ export function decodeBackend(stack: Stack, { body, range }: BackendBlock, schem
   );
 }
 
-function needsInit(reason: string, flags = ""): never {
-  return fail(
-    "backend-not-initialized",
-    "Backend initialization required",
-    `${reason} Nothing was changed. Run:\n\n  rewild init${flags}`,
-  );
+function uninitialized(reason: string): Diagnostic {
+  return problem("backend-not-initialized", "Backend initialization required", `${reason} Nothing was changed.`);
+}
+
+function needsInit(reason: string): never {
+  return raise(withNext(uninitialized(reason), "To set it up, run", "init"));
+}
+
+/** Stops until the user has said whether state moves with the backend. */
+export function refuseChangedBackend(changed: Diagnostic): never {
+  const moving = withNext(changed, "To copy the state over, run", "init", "-migrate-state");
+  return raise(withNext(moving, "To leave the state where it is, run", "init", "-reconfigure"));
 }
 
 /** Where the default local backend keeps the workspace's state and its backups. */
@@ -90,10 +96,9 @@ async function hasLocalObjects(stack: Stack): Promise<boolean> {
 export async function chooseBackend(stack: Stack, config: Access["config"] = "backend"): Promise<BackendChoice> {
   const block = backendBlockOf(stack);
   const record = await readBackendRecord(stack.dataDir);
-  const either = " -migrate-state\n\nor, to leave the state where it is:\n\n  rewild init -reconfigure";
   if (!block) {
     if (record && config !== "needed")
-      needsInit(`The ${record.type} backend is no longer in the configuration.`, either);
+      refuseChangedBackend(uninitialized(`The ${record.type} backend is no longer in the configuration.`));
     return record ?? DEFAULT_BACKEND;
   }
   const { type } = block;
@@ -101,7 +106,9 @@ export async function chooseBackend(stack: Stack, config: Access["config"] = "ba
   const settings = decodeBackend(stack, block, schema);
   if (record) {
     if (recordMatches(record, type, schema, settings)) return record;
-    needsInit("The backend's configuration has changed since this directory was initialized.", either);
+    refuseChangedBackend(
+      uninitialized("The backend's configuration has changed since this directory was initialized."),
+    );
   }
   if (config !== "needed") needsInit(`The ${type} backend has not been initialized in this directory.`);
   const isDefault =

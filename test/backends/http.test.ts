@@ -77,7 +77,8 @@ test("a lock that was only released is taken again", async () => {
 test("a lock that cannot be released is named with the command that releases it", async () => {
   const { server, change } = await prepare();
   server.intercept = ({ method }) => (method === "UNLOCK" ? [500] : undefined);
-  expect(await change()).toContain(`rewild force-unlock ${server.lock?.ID}`);
+  const [stuck] = await (await open()).close();
+  expect(stuck?.next?.[0]?.words).toEqual(["force-unlock", server.lock?.ID]);
 });
 
 test("a serial that moved stops the run before it writes", async () => {

@@ -1,5 +1,5 @@
 // The `cloud` block and the `remote` backend differ only in how they name workspaces.
-import { fail } from "../../base/diagnostic.js";
+import { fail, problem, raise, withNext } from "../../base/diagnostic.js";
 import { textField } from "../../config/json.js";
 import { blockSchema } from "../../values/schema-operations.js";
 import type { BlockSchema } from "../../values/schema.js";
@@ -34,9 +34,8 @@ function oneWorkspace(api: Api, name: string, localName: string, grouping: Group
 
 /** Stands for the default workspace, which may be named, as in a migration, but not used. */
 function unselected(location: string): StateStore {
-  const advice = "Choose one with `rewild workspace select` or TF_WORKSPACE.";
-  const refuse = (): never =>
-    fail("workspace-missing", "No workspace selected", `${location} has no default workspace. ${advice}`);
+  const missing = problem("workspace-missing", "No workspace selected", `${location} has no default workspace.`);
+  const refuse = (): never => raise(withNext(missing, "Set TF_WORKSPACE, or run", "workspace", "select", "NAME"));
   return {
     location,
     read: refuse,

@@ -1,6 +1,6 @@
 import { formatInstance, formatResource } from "../../addresses/instance.js";
 import { targetContains } from "../../addresses/target.js";
-import { fail } from "../../base/diagnostic.js";
+import { fail, problem, raise, withNext } from "../../base/diagnostic.js";
 import { suggestion } from "../../base/suggest.js";
 import { parseTarget } from "../../lang/parse-address.js";
 import { goneObjects, type Change, type Plan } from "../../plan/plan.js";
@@ -20,11 +20,8 @@ export async function explainedPlan(request: Request<ExplainOptions>): Promise<P
     return withFreshPlan({ ...request, mode: "destroy", lock }, "explain", (planned) => planned);
   const result = await show({ ...request, file: planFile, address: undefined });
   if (result.plan && result.graph) return { plan: result.plan, graph: result.graph };
-  return fail(
-    "unreadable-plan",
-    "Not a saved plan",
-    `${planFile} holds no plan. Save one with:\n\n  rewild plan -out=FILE`,
-  );
+  const noPlan = problem("unreadable-plan", "Not a saved plan", `${planFile} holds no plan.`);
+  return raise(withNext(noPlan, "To save one, run", "plan", "-out=FILE"));
 }
 
 /** An object that the plan leaves out, as a change that does nothing. */

@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { formatConfigResource, formatInstance } from "../../addresses/instance.js";
 import type { ProviderSource } from "../../addresses/provider.js";
-import { fail, messageOf } from "../../base/diagnostic.js";
+import { fail, messageOf, problem, raise, withNext } from "../../base/diagnostic.js";
 import { storedValue } from "../../clients/records.js";
 import { parseInstanceAddress } from "../../lang/parse-address.js";
 import type { StepGraph } from "../../order/graph.js";
@@ -41,12 +41,10 @@ export type Shown = Readonly<{
 function only(state: State | undefined, address: string): State {
   const key = formatInstance(parseInstanceAddress(address));
   const object = state?.objects.get(key);
-  if (!state || !object)
-    return fail(
-      "no-such-object",
-      "No instance found",
-      `State holds no ${key}. \`rewild state list\` shows what it holds.`,
-    );
+  if (!state || !object) {
+    const missing = problem("no-such-object", "No instance found", `State holds no ${key}.`);
+    return raise(withNext(missing, "To see what it holds, run", "state", "list"));
+  }
   const needed = new Set(object.dependencies);
   const sources = [...state.objects].filter(([, { address }]) => needed.has(formatConfigResource(address)));
   return Object.assign(state.clone(), { objects: new Map([[key, object], ...sources]) });

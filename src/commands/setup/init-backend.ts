@@ -13,7 +13,7 @@ import {
 import { conformSettings, isUnset } from "../../backends/settings.js";
 import { readSnapshot } from "../../backends/snapshot.js";
 import { saveSelectedWorkspace } from "../../backends/workspace.js";
-import { DiagnosticError, Diagnostics, fail, messageOf } from "../../base/diagnostic.js";
+import { DiagnosticError, Diagnostics, fail, messageOf, problem } from "../../base/diagnostic.js";
 import { decodeFile } from "../../config/encoding.js";
 import { withoutText } from "../../config/inputs.js";
 import type { BackendBlock } from "../../config/model.js";
@@ -25,6 +25,7 @@ import {
   decodeBackend,
   DEFAULT_BACKEND,
   encryptionOf,
+  refuseChangedBackend,
   withBackend,
   type BackendChoice,
 } from "../../run/stack-backend.js";
@@ -214,12 +215,8 @@ export async function initBackend(stack: Stack, options: InitBackendOptions): Pr
     );
   }
   if (!unchanged && record && !migrateState) {
-    fail(
-      "backend-not-initialized",
-      "Backend configuration changed",
-      "The backend is not the one that this directory was initialized with. To copy the state over:\n\n" +
-        "  rewild init -migrate-state\n\nTo use the new backend as it is:\n\n  rewild init -reconfigure",
-    );
+    const detail = "The backend is not the one that this directory was initialized with.";
+    refuseChangedBackend(problem("backend-not-initialized", "Backend configuration changed", detail));
   }
   const choice: BackendChoice = wanted ?? DEFAULT_BACKEND;
   let toSelect: string | undefined;

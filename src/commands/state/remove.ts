@@ -1,4 +1,4 @@
-import { fail } from "../../base/diagnostic.js";
+import { problem, raise, withNext } from "../../base/diagnostic.js";
 import { markReleased } from "../../inventory/released.js";
 import { parseTarget } from "../../lang/parse-address.js";
 import { editState, requireState } from "../../run/open-state.js";
@@ -19,11 +19,8 @@ export function removeState(request: Request<RemoveStateOptions>): Promise<{ rem
     const state = requireState(session);
     const objects = targets.flatMap((target) => objectsAt(state, target));
     if (objects.length === 0 && !dryRun) {
-      fail(
-        "invalid-address",
-        "Invalid target address",
-        "No object in state matches. To see what it holds:\n\n  rewild state list",
-      );
+      const unmatched = problem("invalid-address", "Invalid target address", "No object in state matches.");
+      raise(withNext(unmatched, "To see what it holds, run", "state", "list"));
     }
     session.record({ remove: objects.map(keyOf), ...markReleased(objects, true) });
     return { removed: instanceNames(objects) };

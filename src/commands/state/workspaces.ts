@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { DEFAULT_WORKSPACE, type Backend } from "../../backends/backend.js";
 import { checkWorkspaceName, saveSelectedWorkspace } from "../../backends/workspace.js";
-import { fail, messageOf } from "../../base/diagnostic.js";
+import { fail, messageOf, problem, raise, withNext } from "../../base/diagnostic.js";
 import { didYouMean } from "../../base/suggest.js";
 import { closing, openWorkspace } from "../../run/open-state.js";
 import type { StackOptions } from "../../run/options.js";
@@ -43,8 +43,9 @@ function refuseOverride({ env }: Stack): never {
 
 function refuseMissing(name: string, names: readonly string[]): never {
   const similar = didYouMean(name, names);
-  const hint = similar ? `Did you mean "${similar}"?` : `To create it:\n\n  rewild workspace new ${name}`;
-  return fail("workspace-missing", "No such workspace", `Workspace "${name}" doesn't exist. ${hint}`);
+  const detail = `Workspace "${name}" doesn't exist.${similar ? ` Did you mean "${similar}"?` : ""}`;
+  const missing = problem("workspace-missing", "No such workspace", detail);
+  return raise(similar ? missing : withNext(missing, "To create it, run", "workspace", "new", name));
 }
 
 async function create({ stack, type, backend }: Workspaces, name: string, state?: State): Promise<void> {

@@ -1,7 +1,7 @@
 // What planning has found so far, and how that becomes a plan.
 import { compareInstances, formatResource } from "../../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
-import { warning } from "../../base/diagnostic.js";
+import { warning, withNext } from "../../base/diagnostic.js";
 import { getOrCreate } from "../../base/maps.js";
 import { listSome } from "../../base/wording.js";
 import { untouchedValue } from "../../clients/records.js";
@@ -104,9 +104,11 @@ export class ChangeSet {
       if (keys.length < asked.length) continue;
       const detail =
         `${name} finds none of its objects. If nobody deleted them, its sign-in may be wrong:\n` +
-        `${listSome(keys.sort())}\n\n` +
-        "If they leave state while they are alive, `rewild leaks` finds them and can put them back.";
-      context.diagnostics.warnOnce(warning("all-objects-gone", "All of a provider's objects are gone", detail));
+        listSome(keys.sort());
+      const allGone = warning("all-objects-gone", "All of a provider's objects are gone", detail);
+      context.diagnostics.warnOnce(
+        withNext(allGone, "To find them if they leave state while they are alive, run", "leaks"),
+      );
     }
   }
 }

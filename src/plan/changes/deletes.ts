@@ -1,6 +1,6 @@
 // Plans the delete of one object, or that it is forgotten.
 import type { ProviderAddress } from "../../addresses/provider.js";
-import { problem, raise } from "../../base/diagnostic.js";
+import { problem, raise, withNext } from "../../base/diagnostic.js";
 import type { PriorReader } from "../../prior/reader.js";
 import type { PriorObject } from "../../prior/refresh.js";
 import { destroyProvisioners } from "../../references/removals.js";
@@ -12,11 +12,17 @@ const NONE: readonly never[] = [];
 
 const PROVISIONED = { create: false, destroy: true };
 
-const OUT_OF_REACH = problem(
-  "unreachable",
-  "Objects cannot be reached",
-  "They may be alive, and this plan does not delete what holds them, so nothing was changed. Run again when the " +
-    "endpoint answers. If it is gone for good, take its objects out of state with `rewild state rm`.",
+const OUT_OF_REACH = withNext(
+  problem(
+    "unreachable",
+    "Objects cannot be reached",
+    "They may be alive, and this plan does not delete what holds them, so nothing was changed. Run again when the " +
+      "endpoint answers.",
+  ),
+  "If it is gone for good, take each of its objects out of state",
+  "state",
+  "rm",
+  "ADDRESS",
 );
 
 /** What becomes of the objects that a provider's endpoint comes from, when none of them stays. */

@@ -1,7 +1,7 @@
 // A partial plan can delete a cluster and leave out what lives in it.
 import { formatConfigResource } from "../../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
-import { problem, type Diagnostic } from "../../base/diagnostic.js";
+import { problem, withNext, type Diagnostic } from "../../base/diagnostic.js";
 import { getOrCreate } from "../../base/maps.js";
 import { listSome } from "../../base/wording.js";
 import { endpointSources } from "../../prior/endpoint-sources.js";
@@ -41,11 +41,10 @@ export async function findLeftInside(
       `${listSome(names)}\n\n` +
       (stops
         ? "Nothing was changed. Leave that out of the plan too, or take them in."
-        : "They stay in state. Target them too, or remove them afterwards with `rewild state rm`.");
-    found.push({
-      ...problem("left-inside", "Objects would go with what holds them", detail),
-      severity: stops ? "error" : "warning",
-    });
+        : "They stay in state. Target them too to have them deleted first.");
+    const left = problem("left-inside", "Objects would go with what holds them", detail);
+    const purpose = "Or take each out of state afterwards";
+    found.push(stops ? left : withNext({ ...left, severity: "warning" }, purpose, "state", "rm", "ADDRESS"));
   }
   return found;
 }

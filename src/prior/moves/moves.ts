@@ -6,7 +6,7 @@ import {
   type ModuleAddress,
   type ResourceName,
 } from "../../addresses/instance.js";
-import type { Diagnostics } from "../../base/diagnostic.js";
+import { warning, withNext, type Diagnostics } from "../../base/diagnostic.js";
 import type { ModuleNode } from "../../config/model.js";
 import { keyOf, type State, type StoredObject } from "../../state/state.js";
 import { checkMoves, orderMoves } from "./order.js";
@@ -158,13 +158,13 @@ export function applyMoves(root: ModuleNode, state: State, diagnostics: Diagnost
   });
   if (blocked.length > 0) {
     const lines = blocked.map(({ from, to }) => `  ${formatPattern(from)} could not move to ${formatPattern(to)}`);
-    diagnostics.warn(
+    const unresolved = warning(
       "invalid-move",
       "Unresolved resource instance address changes",
       `State already holds objects where these moves lead:\n\n${lines.join("\n")}\n\n` +
-        "What stays at an address that the configuration does not declare will be destroyed. " +
-        "To keep it, settle the conflict with `rewild state mv` or `rewild state rm`.",
+        "What stays at an address that the configuration does not declare will be destroyed.",
     );
+    diagnostics.add(withNext(unresolved, "To keep it, give it an address that is free", "state", "mv", "FROM", "TO"));
   }
   return readdress(state, tree);
 }
