@@ -100,6 +100,7 @@ export function countResults(plan: Plan, results: readonly StepResult[]): Counts
     const { kind, change } = result.step;
     const isDelete = kind === "delete" || (kind === "forget" && change.goesWith !== undefined);
     if (result.status !== "done") counts.left += Number(isDelete);
+    else if (kind === "delete" && change.leftAlive && !result.gone) counts.forgotten++;
     else if (isDelete) counts[result.gone ? "alreadyGone" : "deleted"]++;
     else if (kind === "create") counts.added++;
     else if (kind === "update") counts.changed++;

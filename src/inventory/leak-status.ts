@@ -7,6 +7,8 @@ import { getOrCreate } from "../base/maps.js";
 import { listSome } from "../base/wording.js";
 import type { ClientPool } from "../clients/pool.js";
 import { doubtError } from "../clients/reading.js";
+import { storedValue } from "../clients/records.js";
+import { leftAlive } from "../clouds/rules/left-alive.js";
 import type { EvalContext } from "../evaluate/context.js";
 import { readPrior, type PriorReader } from "../prior/reader.js";
 import { WHOLE } from "../prior/selection.js";
@@ -23,7 +25,7 @@ export type Leak = Readonly<{
   foundIn: string;
   /** `unknown`: the provider could not tell, and the diagnostics say why. */
   status: "alive" | "gone" | "unknown";
-  /** A `removed` block or `state rm` let it go on purpose, so it is put back only when it is named. */
+  /** A `removed` block, `state rm` or an argument such as `skip_destroy` let it go on purpose, so it is put back only when it is named. */
   released: boolean;
   /** Where it would be put back. That is another key than its address when another object has taken its place. */
   restoreAs: string;
@@ -37,6 +39,9 @@ function describeUntold(providerKey: string, why: string, addresses: readonly st
     `${listSome(addresses)}\n\nIf the sign-in is right, they are gone.`;
   return problem("not-proved", "Cannot tell whether objects are alive", detail);
 }
+
+const isLeftAlive = (object: StoredObject): boolean =>
+  leftAlive(object.address.type, storedValue(object)) !== undefined;
 
 /** Without any configuration there is no next apply, and only a destroy can follow. */
 async function whyDoomed({ context, clients }: PriorReader, object: StoredObject): Promise<string | undefined> {
@@ -70,7 +75,7 @@ export async function examine(
     const leak = {
       address,
       foundIn,
-      released: reader.forgets(asked) || wasReleased(state, object),
+      released: reader.forgets(asked) || wasReleased(state, object) || isLeftAlive(object),
       restoreAs: keyOf(object),
     };
     const prior = await reader.refresher

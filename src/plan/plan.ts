@@ -1,6 +1,7 @@
 import type { InstanceAddress } from "../addresses/instance.js";
 import type { ProviderAddress, ProviderSource } from "../addresses/provider.js";
 import type { SourceRange } from "../base/source.js";
+import type { PlannedScope } from "../clients/scope/record.js";
 import type { Config } from "../config/model.js";
 import type { GuardLift } from "../inventory/guards.js";
 import type { ProviderSchema, ResourceSchema } from "../providers/provider.js";
@@ -77,6 +78,8 @@ type Deleting = Readonly<{
   /** The provider cannot be reached: the object is dropped once these changes, by key, have deleted what holds it. */
   goesWith?: readonly string[];
   lifts?: readonly GuardLift[];
+  /** Why the provider's delete leaves the object alive, such as `skip_destroy = true`. */
+  leftAlive?: string;
 }>;
 
 /** Why rewild makes the new object first although the configuration does not ask for it. */
@@ -141,6 +144,8 @@ export type Plan = Readonly<{
   /** The attributes, by resource instance, that the changes were worked out from. */
   relevant: readonly Readonly<{ resource: string; path: Path }>[];
   remoteSecrets?: readonly RemoteSecrets[];
+  /** Where each provider acted, in a plan that is saved or applied. */
+  scopes?: readonly PlannedScope[];
   targets: readonly string[];
   excludes: readonly string[];
   followState: boolean;

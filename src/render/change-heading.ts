@@ -13,7 +13,7 @@ function whatHappens(change: Change): string {
     case "update":
       return "will be updated in-place";
     case "delete":
-      return "will be destroyed";
+      return change.leftAlive ? "will be removed from the state and left alive" : "will be destroyed";
     case "forget":
       return "will be removed from the state but will not be destroyed";
     case "no-op":
@@ -87,6 +87,7 @@ export function changeHeading(change: Change): { subject: string; verdict: strin
     importing && action !== "no-op" && (importing.id ? `imported from ${quoted(importing.id)}` : "imported"),
     importing && action.includes("delete") && "Warning: the imported object will be destroyed",
     newFirstBecause && `the new one is made first: ${newFirstBecause}`,
+    change.leftAlive && `${action === "delete" ? "it" : "the old one"} is not deleted: ${change.leftAlive}`,
     goesWith && describeGoesWith(goesWith),
     ...lifts.map(describeLift),
   ];

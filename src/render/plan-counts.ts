@@ -19,8 +19,8 @@ export function countPlan(...plans: Plan[]): PlanCounts {
     add: count(({ action }) => creates(action)),
     change: count(({ action }) => action === "update"),
     import: count(({ importing }) => importing !== undefined),
-    remove: count(({ action }) => deletes(action)),
-    forget: count(({ action }) => action === "forget"),
+    remove: count(({ action, leftAlive }) => deletes(action) && !leftAlive),
+    forget: count(({ action, leftAlive }) => action === "forget" || leftAlive !== undefined),
     gone: plans.flatMap(goneResources).length,
     kept: plans.flatMap(({ kept }) => kept).length,
   };

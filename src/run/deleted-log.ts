@@ -25,7 +25,7 @@ async function namesIn(disk: Disk, folder: string): Promise<string[]> {
 function deletedKeys(results: readonly StepResult[]): string[] {
   return results.flatMap(({ status, step: { kind, change } }) => {
     const isDeleted = status === "done" && (kind === "delete" || (kind === "forget" && change.goesWith !== undefined));
-    if (!isDeleted || livesOnlyInState(change.provider.source)) return [];
+    if (!isDeleted || change.leftAlive || livesOnlyInState(change.provider.source)) return [];
     return change.previousAddress ? objectKey(change.previousAddress, change.deposed) : change.key;
   });
 }

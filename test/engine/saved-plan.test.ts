@@ -31,7 +31,7 @@ test.each([
   ["cut short", (plan: Buffer) => plan.subarray(0, -9), "damaged or incomplete"],
   [
     "from a newer release",
-    (plan: Buffer) => Buffer.concat([Buffer.from("rewild plan 2"), plan.subarray(13)]),
+    (plan: Buffer) => Buffer.concat([Buffer.from("rewild plan 3"), plan.subarray(13)]),
     "newer rewild",
   ],
   ["from a stock engine", () => Buffer.from("PK\x03\x04"), "Terraform or OpenTofu"],

@@ -34,7 +34,7 @@ export function withoutDuplicateDeletes(
     const detail = `${duplicate.of} stays and holds the same object, so only the record of ${change.key} is dropped.`;
     found.push(warning("duplicate-record", "Two addresses hold one object", detail, change.range));
     if (change.action !== "delete") return change;
-    const { plannedPrivate, lifts, goesWith, ...rest } = change;
+    const { plannedPrivate, leftAlive, lifts, goesWith, ...rest } = change;
     return { ...rest, action: "forget", provisioned: undefined };
   });
   return { plan: { ...plan, changes }, found };

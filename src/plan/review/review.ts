@@ -9,6 +9,7 @@ import { holdersOf } from "../holders.js";
 import { deletes, type Plan } from "../plan.js";
 import { withoutDuplicateDeletes } from "./duplicates.js";
 import { keepProtected } from "./keeping.js";
+import { markLeftAlive } from "./left-alive.js";
 import { findLeftInside } from "./left-inside.js";
 import { describeProtection, inspectDeletes } from "./protections.js";
 import { warnOfSkippedProvisioners } from "./provisioners.js";
@@ -50,7 +51,7 @@ export async function review(
   }
   await warnOfSkippedProvisioners(reader.clients, plan.changes);
   if (!isWhole(request)) warnOfPartialPlan(diagnostics, plan);
-  return { plan: chooseReplacementOrders(plan), errors: NO_ERRORS };
+  return { plan: chooseReplacementOrders({ ...plan, changes: markLeftAlive(plan.changes) }), errors: NO_ERRORS };
 }
 
 function warnOfPartialPlan(diagnostics: Diagnostics, plan: Plan): void {

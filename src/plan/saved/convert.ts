@@ -35,6 +35,7 @@ function saveChange(change: Change): SavedChange {
     createBeforeDestroy,
     newFirstBecause,
     goesWith,
+    leftAlive: change.leftAlive,
     lifts: change.lifts?.map(({ attribute, value, by, needsUpdate, takesContents }) => ({
       attribute,
       value: saveValue(value),
@@ -86,6 +87,11 @@ export function toSaved({ schemas: { catalog }, builtIns: { workspace } }: EvalC
     obsolete,
     relevant: plan.relevant.map(({ resource, path }) => ({ resource, path: savePath(path) })),
     remoteSecrets: plan.remoteSecrets,
+    scopes: plan.scopes?.map(({ key, record: { salt, inputs, credentials }, isProved }) => ({
+      key,
+      record: { salt, inputs, credentials },
+      isProved,
+    })),
     targets,
     excludes,
     followState,

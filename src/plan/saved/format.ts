@@ -10,7 +10,7 @@ import { SENSITIVE, type Path, type Value } from "../../values/value.js";
 import type { ActionReason } from "../plan.js";
 
 const SIGNATURE = "rewild plan ";
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 
 /** An attribute's name, or an element's key as msgpack in base64. */
 export type SavedPath = readonly (string | Readonly<{ key: string }>)[];
@@ -59,6 +59,8 @@ export type SavedChange = SavedObject &
     createBeforeDestroy: boolean;
     newFirstBecause?: string;
     goesWith?: readonly string[];
+    /** Since format 2. */
+    leftAlive?: string;
     lifts?: readonly SavedLift[];
     validated?: boolean;
     provisioned?: Readonly<{ create: boolean; destroy: boolean }>;
@@ -83,6 +85,12 @@ type SavedOutput = Sides &
     afterSensitive: boolean;
   }>;
 
+type SavedScope = Readonly<{
+  key: string;
+  record: Readonly<{ salt: string; inputs: Readonly<Record<string, string>>; credentials?: string }>;
+  isProved: boolean;
+}>;
+
 export type SavedPlan = Readonly<{
   mode: "normal" | "destroy" | "refresh-only";
   timestamp: string;
@@ -105,6 +113,8 @@ export type SavedPlan = Readonly<{
   obsolete: readonly string[];
   relevant: readonly Readonly<{ resource: string; path: SavedPath }>[];
   remoteSecrets?: readonly Readonly<{ resource: string; texts: readonly string[] }>[];
+  /** Since format 2. */
+  scopes?: readonly SavedScope[];
   targets: readonly string[];
   excludes: readonly string[];
   followState: boolean;

@@ -3,7 +3,7 @@ import { identical } from "../../values/equality.js";
 import { knownJson, unlessEmpty, type JsonFields } from "./values.js";
 
 /** What only rewild plans. */
-export function teardownFields({ goesWith, newFirstBecause, lifts = [] }: Change): JsonFields {
+export function teardownFields({ goesWith, leftAlive, newFirstBecause, lifts = [] }: Change): JsonFields {
   const liftsJson = lifts.map(({ attribute, value, by, needsUpdate, takesContents }) => ({
     attribute,
     value: value.marks ? undefined : knownJson(value),
@@ -11,7 +11,12 @@ export function teardownFields({ goesWith, newFirstBecause, lifts = [] }: Change
     needs_update: needsUpdate,
     takes_contents: takesContents,
   }));
-  return { goes_with: goesWith, new_first_because: newFirstBecause, lifts: unlessEmpty(liftsJson) };
+  return {
+    goes_with: goesWith,
+    left_alive: leftAlive,
+    new_first_because: newFirstBecause,
+    lifts: unlessEmpty(liftsJson),
+  };
 }
 
 export function driftAction({ before, after }: Drift): Action {

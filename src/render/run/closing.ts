@@ -10,6 +10,7 @@ import {
   adviceFor,
   causeDiagnostics,
   describeBlocker,
+  leftAliveSteps,
   removes,
   unfinishedSteps,
   type Unfinished,
@@ -66,6 +67,8 @@ export function renderSurvivors(plan: Plan, report: RunReport, style: Diagnostic
   const names = new Map(report.causes.map((cause) => [cause, sameness(cause)]));
   const groups = groupBy(unfinished, ({ cause }) => (cause && names.get(cause)) ?? "");
   const parts = [...groups.values()].map((entries) => renderCause(entries, tries, style));
+  const alive = leftAliveSteps(report).map(({ step, because }) => `  ${stepLine(step)}: ${oneLine(because)}\n`);
+  if (alive.length > 0) parts.push(`\nLeft alive on purpose, and no longer in state:\n${alive.join("")}`);
   if (plan.kept.length > 0) {
     parts.push(
       `\nKept in state:\n${plan.kept.map(({ key, because }) => `  ${oneLine(`${key}: ${because}`)}\n`).join("")}`,

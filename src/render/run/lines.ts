@@ -51,6 +51,7 @@ export function eventMessage(event: RunEvent): string | undefined {
     case "step-done": {
       const { step, gone, elapsedMs, id } = event;
       if (gone) return about(step, "Already gone");
+      if (step.kind === "delete" && step.change.leftAlive) return about(step, "Removed from state, and left alive");
       const suffix = step.kind === "delete" || step.kind === "forget" ? "" : idSuffix(id);
       return about(step, `${STEP_WORDS[step.kind].noun} complete after ${duration(elapsedMs)}${suffix}`);
     }

@@ -9,7 +9,14 @@ import { describeStack, stacksHeadline, type StacksSummary } from "../stack-outc
 import { inStack, oneLine, printable } from "../text.js";
 import { accounting, endingOf, endingSummary } from "./ending.js";
 import { describeFailure } from "./progress.js";
-import { adviceFor, causeDiagnostics, describeBlocker, unfinishedSteps, type Unfinished } from "./survivors.js";
+import {
+  adviceFor,
+  causeDiagnostics,
+  describeBlocker,
+  leftAliveSteps,
+  unfinishedSteps,
+  type Unfinished,
+} from "./survivors.js";
 
 /** GitHub refuses a step's summary of over 1 MiB. */
 const MAX_ROWS = 100;
@@ -84,12 +91,16 @@ function tables(parts: readonly Part[]): string[] {
   );
   const unfinished = rows(({ report }) => report && unfinishedSteps(report).map(unfinishedRow));
   const kept = rows(({ plan }) => plan?.kept.map(({ key, because }) => [key, because]));
+  const alive = rows(
+    ({ report }) => report && leftAliveSteps(report).map(({ step, because }) => [step.change.key, because]),
+  );
   const gone = rows(({ plan }) => plan && goneResources(plan).map(({ key }) => [key]));
   return [
     ...table("Errors", ["Error", "Code", "Object", "Detail"], errors),
     ...table("Planned", ["Object", "Change"], planned),
     ...table("Not done", ["Object", "Step", "Cause", "Code", "What to do"], unfinished),
     ...table("Kept", ["Object", "Why"], kept),
+    ...table("Left alive on purpose", ["Object", "Why"], alive),
     ...table("Already gone", ["Object"], gone),
     ...suggested(parts),
   ];

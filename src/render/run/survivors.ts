@@ -16,6 +16,15 @@ export function unfinishedSteps({ causes, results }: RunReport): Unfinished[] {
   return [...found.values()];
 }
 
+/** The deletes that took an object out of state and left it alive, each with the reason. */
+export function leftAliveSteps({ results }: RunReport): Readonly<{ step: Step; because: string }>[] {
+  return results.flatMap((result) => {
+    const { step } = result;
+    const isDone = result.status === "done" && !result.gone && step.kind === "delete";
+    return isDone && step.change.leftAlive ? { step, because: step.change.leftAlive } : [];
+  });
+}
+
 /** Whether the step would have taken an object out of state. */
 export function removes({ kind }: Step): boolean {
   return kind === "delete" || kind === "forget";

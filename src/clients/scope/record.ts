@@ -1,0 +1,71 @@
+// What state and a saved plan keep of the inputs that say where a provider acts: salted digests, cut short.
+import { createHash, randomBytes, scrypt } from "node:crypto";
+import { promisify } from "node:util";
+import { formatProvider, shortSource, type ProviderAddress } from "../../addresses/provider.js";
+import { getOrCreate } from "../../base/maps.js";
+import type { Section } from "../../state/sections.js";
+
+export type ScopeRecord = Readonly<{
+  salt: string;
+  /** By the name of each input that was set. A digest begins with the name of its hash. */
+  inputs: Readonly<Record<string, string>>;
+  /** One digest of them all, if there were any. */
+  credentials?: string;
+}>;
+
+/** By `scopeKey`. */
+export type ScopeRecords = ReadonlyMap<string, ScopeRecord>;
+
+/** Where a plan was made. `isProved` says that this is where all the provider's objects are, so state may record it. */
+export type PlannedScope = Readonly<{ key: string; record: ScopeRecord; isProved: boolean }>;
+
+const isText = (data: unknown): data is string => typeof data === "string";
+const isFields = (data: unknown): data is Readonly<Record<string, unknown>> =>
+  typeof data === "object" && data !== null && !Array.isArray(data);
+const isTexts = (data: unknown): data is Readonly<Record<string, string>> =>
+  isFields(data) && Object.values(data).every(isText);
+
+export const SCOPES: Section<ScopeRecord> = {
+  name: "scopes",
+  read(data) {
+    if (!isFields(data)) return undefined;
+    const { salt, inputs, credentials } = data;
+    const fits = isText(salt) && isTexts(inputs) && (credentials === undefined || isText(credentials));
+    return fits ? { salt, inputs, credentials } : undefined;
+  },
+  write: ({ salt, inputs, credentials }) => ({
+    salt,
+    inputs: Object.fromEntries(Object.entries(inputs).sort()),
+    credentials,
+  }),
+};
+
+/** The same under either public registry. */
+export function scopeKey(address: ProviderAddress): string {
+  return formatProvider({ ...address, source: shortSource(address.source) });
+}
+
+export const newSalt = (): string => randomBytes(12).toString("base64url");
+
+export type Hash = "sha256" | "scrypt";
+
+export const hashOf = (digest: string): Hash => (digest.startsWith("scrypt:") ? "scrypt" : "sha256");
+
+/** A secret's digest is so short that one guess in a million fits it, so a match does not give the secret away. */
+const HEX_DIGITS: Readonly<Record<Hash, number>> = { sha256: 12, scrypt: 5 };
+
+const slowHash = promisify<string, string, number, Buffer>(scrypt);
+
+/** Works each digest out once. The slow hash runs off the main thread. */
+export class Digests {
+  readonly #known = new Map<string, Promise<string>>();
+
+  of(hash: Hash, salt: string, name: string, value: string): Promise<string> {
+    return getOrCreate(this.#known, JSON.stringify([hash, salt, name, value]), async () => {
+      const salted = `${salt}\0${name}\0`;
+      const bytes =
+        hash === "scrypt" ? await slowHash(value, salted, 16) : createHash(hash).update(salted).update(value).digest();
+      return `${hash}:${bytes.toString("hex").slice(0, HEX_DIGITS[hash])}`;
+    });
+  }
+}
