@@ -27,6 +27,7 @@ const LAYERS = [
   "apply",
   "run",
   "stacks",
+  "testing",
   "commands",
   "render",
 ];

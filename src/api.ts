@@ -12,6 +12,7 @@ import type { GetModulesOptions, InitOptions } from "./commands/setup/init.js";
 import type { ProviderSchemas } from "./commands/setup/provider-schemas.js";
 import type { ProviderSelections } from "./commands/setup/provider-selections.js";
 import type { ProviderList } from "./commands/setup/providers.js";
+import type { ValidateOptions } from "./commands/setup/validate.js";
 import type { InitAllOptions, InitAllResult } from "./commands/stacks/init.js";
 import type { ListStacksOptions, StackList } from "./commands/stacks/list.js";
 import type { AllResult, ApplyAllOptions, PlanAllOptions } from "./commands/stacks/run.js";
@@ -30,6 +31,7 @@ import type {
   SelectWorkspaceOptions,
   WorkspaceList,
 } from "./commands/state/workspaces.js";
+import type { TestOptions } from "./commands/test.js";
 import type { GraphData } from "./order/graph-data.js";
 import type { Host } from "./run/host.js";
 import type {
@@ -44,6 +46,7 @@ import type {
 } from "./run/options.js";
 import type { GivenOptions, Request } from "./run/request.js";
 import { toResult } from "./run/result.js";
+import type { TestReport } from "./testing/results.js";
 
 /** What every command accepts, since programs pass one object to several. */
 type Shared = StackOptions & Pick<RunOptions, "refresh" | "followState" | "parallelism" | "retryForMs">;
@@ -92,6 +95,7 @@ const INIT: Own<InitOptions> = {
   forceCopy: "boolean",
   lockfileReadonly: "boolean",
   pluginDirs: "strings",
+  testDirectory: "string",
   confirm: "function",
 };
 
@@ -161,10 +165,14 @@ export const init: Command<InitOptions, { empty: boolean }> = command(
 );
 export const getModules: Command<GetModulesOptions> = command(
   "getModules",
-  { update: "boolean" },
+  { update: "boolean", testDirectory: "string" },
   () => import("./commands/setup/init.js"),
 );
-export const validate: Command<StackOptions> = command("validate", {}, () => import("./commands/setup/validate.js"));
+export const validate: Command<ValidateOptions> = command(
+  "validate",
+  { tests: "boolean", testDirectory: "string" },
+  () => import("./commands/setup/validate.js"),
+);
 export const listProviders: Command<StackOptions, ProviderList> = command(
   "listProviders",
   {},
@@ -189,6 +197,21 @@ export const formatText: Command<FormatTextOptions, FormattedText> = plainComman
   "formatText",
   { dir: "string", text: TEXT, name: "string", diff: "boolean" },
   () => import("./commands/setup/format.js"),
+);
+
+/** Runs the test files, and tears down what each one made. */
+export const test: Command<TestOptions, TestReport> = command(
+  "test",
+  {
+    filter: "strings",
+    testDirectory: "string",
+    verbose: "boolean",
+    cleanup: "boolean",
+    dismiss: "strings",
+    unprotect: "strings",
+    onTest: "listener",
+  },
+  () => import("./commands/test.js"),
 );
 
 // Reading and explaining

@@ -45,6 +45,7 @@ export {
   show,
   showWorkspace,
   taint,
+  test,
   untaint,
   validate,
   why,

@@ -100,4 +100,7 @@ type OfRun =
   | "interrupted"
   | "system-error";
 
-export type Code = OfInput | OfConfiguration | OfInstallation | OfBackend | OfState | OfProvider | OfPlan | OfRun;
+type OfTest = "assertion-failed" | "failure-missing" | "test-not-cleaned-up";
+
+export type Code =
+  OfInput | OfConfiguration | OfInstallation | OfBackend | OfState | OfProvider | OfPlan | OfRun | OfTest;

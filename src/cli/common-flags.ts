@@ -42,6 +42,8 @@ export const REPLACE = textFlag("replace", "ADDRESS", "Replace this object even 
 export const ALL = booleanFlag("all", "Work on every stack in and under the directory.");
 export const STACKS_AT_ONCE = countFlag("stacks-at-once", "With -all, how many stacks run together. Default: 4.");
 
+export const TEST_DIRECTORY = textFlag("test-directory", "DIR", "Where test files are, besides here. Default: tests.");
+
 export const VARIABLE_FLAGS = [VAR, VAR_FILE];
 export const LOCK_FLAGS = [LOCK, LOCK_TIMEOUT];
 /** They say which state a command works on. Every command that a diagnostic suggests for a state takes them. */

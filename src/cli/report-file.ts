@@ -16,9 +16,17 @@ export const REPORT: Flag<string> = {
 
 type Pages = typeof import("../render/report/html.js");
 
-/** Checks the place for `-report` before the run. The function that it gives writes the page, and says whether it could. */
 export function openReport(invocation: Invocation): (render: (pages: Pages) => string) => Promise<boolean> {
-  const name = invocation.flags.get(REPORT);
+  const write = openResultFile(invocation, REPORT);
+  return (render) => write(async () => render(await import("../render/report/html.js")));
+}
+
+/** Checks the place that a flag names before the run. The function that it gives writes the file, and says whether it could. */
+export function openResultFile(
+  invocation: Invocation,
+  flag: Flag<string>,
+): (render: () => string | Promise<string>) => Promise<boolean> {
+  const name = invocation.flags.get(flag);
   if (name === undefined) return () => Promise.resolve(true);
   const path = resolve(invocation.dir, name);
   const summary = "Cannot write the report";
@@ -30,7 +38,7 @@ export function openReport(invocation: Invocation): (render: (pages: Pages) => s
     throw new UsageError(summary, messageOf(error));
   }
   return async (render) => {
-    const page = render(await import("../render/report/html.js"));
+    const page = await render();
     try {
       writeFileSync(path, page, { mode: OWNER_ONLY });
       // A file that was there keeps its own mode.

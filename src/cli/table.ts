@@ -17,6 +17,7 @@ export const COMMANDS: readonly CommandRow[] = [
     async () => (await import("./commands/init.js")).init,
   ),
   row("validate", "Check the configuration", async () => (await import("./commands/validate.js")).validate),
+  row("test", "Run the test files, and clean up after them", async () => (await import("./commands/test.js")).test),
   row("output", "Print the root module's outputs", async () => (await import("./commands/output.js")).output),
   row("show", "Print the state or a saved plan", async () => (await import("./commands/show.js")).show),
   row(
@@ -112,7 +113,6 @@ const IN_STOCK_ENGINE = "Run it with tofu or terraform; rewild works with what t
 
 /** The stock engines' commands that rewild lacks, with what to do instead. */
 export const MISSING_COMMANDS: ReadonlyMap<string, string> = new Map([
-  ["test", "Run test files with tofu or terraform."],
   ["login", "Set TF_TOKEN_<host>, or log in with tofu or terraform, whose credentials rewild reads."],
   ["logout", IN_STOCK_ENGINE],
   ["metadata", "Run it with tofu or terraform."],

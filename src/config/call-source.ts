@@ -1,7 +1,7 @@
 // Works out a call's `source` and `version`, which may use variables and so differ at each place in the tree.
 import type { Diagnostics } from "../base/diagnostic.js";
 import type { Expression } from "../hcl/ast.js";
-import { evaluate } from "../lang/evaluate.js";
+import { evaluate, evaluateConstant } from "../lang/evaluate.js";
 import type { Scope } from "../lang/scope.js";
 import { ConversionError, convert } from "../values/convert.js";
 import { STRING } from "../values/types.js";
@@ -13,10 +13,14 @@ import { holdsCredentials, parseModuleSource, withoutCredentials, type ModuleSou
 /** `source` is undefined when it cannot be worked out. */
 type ResolvedCall = Readonly<{ call: ModuleCall; source?: ModuleSource }>;
 
-function evaluateText(expression: Expression | undefined, scope: Scope, found: Diagnostics): string | undefined {
+function evaluateText(
+  expression: Expression | undefined,
+  scope: Scope | undefined,
+  found: Diagnostics,
+): string | undefined {
   if (!expression) return undefined;
   const before = found.errorCount;
-  const value = convert(evaluate(expression, scope, found), STRING);
+  const value = convert(scope ? evaluate(expression, scope, found) : evaluateConstant(expression, found), STRING);
   if (found.errorCount > before) return undefined;
   if (!(value instanceof ConversionError) && value.marks === 0) {
     if (value.kind === "string") return value.value;
@@ -27,7 +31,13 @@ function evaluateText(expression: Expression | undefined, scope: Scope, found: D
   return undefined;
 }
 
-export function resolveCall(written: WrittenCall, scope: Scope, defaultHost: string, found: Diagnostics): ResolvedCall {
+/** Without a scope, both must be constants. */
+export function resolveCall(
+  written: WrittenCall,
+  scope: Scope | undefined,
+  defaultHost: string,
+  found: Diagnostics,
+): ResolvedCall {
   const text = evaluateText(written.source, scope, found) ?? "";
   const version = evaluateText(written.version, scope, found);
   const source = parseModuleSource(text, defaultHost);

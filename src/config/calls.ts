@@ -36,7 +36,10 @@ const CALL: BodySchema = {
   blocks: { _: [], lifecycle: [], locals: [], provider: ["type"] },
 };
 
-function readPassedProviders({ expression }: Attribute, diagnostics: Diagnostics): Map<string, ProviderReference> {
+export function readPassedProviders(
+  { expression }: Attribute,
+  diagnostics: Diagnostics,
+): Map<string, ProviderReference> {
   const passed = new Map<string, ProviderReference>();
   for (const item of asMap(expression, diagnostics)) {
     const inChild = readProviderReference(item.key, diagnostics);

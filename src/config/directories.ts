@@ -14,7 +14,8 @@ const MAX_FILE_MIB = 256;
 /** The configuration files of a directory, named from the root module. Undefined when there is no such directory. */
 export type DirectoryReader = (dir: string, findings: ConfigProblems) => SourceFile[] | undefined;
 
-export function diskReader(root: string): DirectoryReader {
+/** `choose` picks the files to read from the names in a directory. */
+export function diskReader(root: string, choose = configFileNames): DirectoryReader {
   return (dir, findings) => {
     const unreadable = (name: string, why: string): [] => {
       const cause = problem("system-error", "Failed to read configuration", `${name} cannot be read: ${why}.`);
@@ -27,7 +28,7 @@ export function diskReader(root: string): DirectoryReader {
     } catch (error) {
       return isAbsent(error) ? undefined : unreadable(dir, messageOf(error));
     }
-    return configFileNames(names).flatMap((base) => {
+    return choose(names).flatMap((base) => {
       const name = posix.join(dir, base);
       try {
         const stats = statSync(resolve(root, name));

@@ -20,7 +20,11 @@ const ENVIRONMENT_PREFIX = "TF_VAR_";
 type Input =
   | Readonly<{ kind: "environment" | "argument"; text: string }>
   | Readonly<{ kind: "file"; attribute: Attribute }>
-  | Readonly<{ kind: "data"; data: unknown }>;
+  | Readonly<{ kind: "data"; data: unknown }>
+  | Readonly<{ kind: "test"; value: Value }>;
+
+/** A test may use a variable that no module declares. */
+type Named = Pick<Variable, "name"> & Partial<Variable>;
 
 /** One source of values. Of a file with errors, `damage.names` are those that it might set; undefined means any. */
 type InputLayer = Readonly<{
@@ -68,7 +72,9 @@ function readVariablesFile(dir: string, name: string): InputLayer {
     };
   }
   const garbled = found.hasErrors;
-  const { body, unreadable } = parseFile(file, found);
+  // A secrets tool or a process substitution gives a name that says nothing, and no native file starts with a brace.
+  const isJson = name.endsWith(".json") || (!name.endsWith(".tfvars") && /^\s*\{/.test(file.text));
+  const { body, unreadable } = parseFile(file, found, isJson);
   for (const [key, attribute] of body.justAttributes(found)) values.set(key, { kind: "file", attribute });
   if (!found.hasErrors) return { values };
   const errors = found.all.filter(isError).map((error) => withoutText(error, name));
@@ -77,7 +83,7 @@ function readVariablesFile(dir: string, name: string): InputLayer {
   return { values, damage: { errors, names: wordsIn(doubtful) } };
 }
 
-function automaticFiles(dir: string): string[] {
+export function automaticFiles(dir: string): string[] {
   let names: string[];
   try {
     names = readdirSync(dir).sort();
@@ -119,12 +125,18 @@ export function collectInputs(options: InputOptions): Inputs {
   };
 }
 
-function isSecret({ sensitive, ephemeral }: Variable): boolean {
+/** The values that a test has worked out. `damage` is for those that it could not. */
+export function fixedInputs(values: ReadonlyMap<string, Value>, damage: InputLayer["damage"]): Inputs {
+  const inputs = new Map([...values].map(([name, value]): [string, Input] => [name, { kind: "test", value }]));
+  return { layers: [{ values: inputs, damage }], problems: [] };
+}
+
+function isSecret({ sensitive = true, ephemeral = false }: Named): boolean {
   return sensitive || ephemeral;
 }
 
 /** Text stands for itself when the variable has a primitive type or none, and is an expression otherwise. */
-export function parseInputText(variable: Variable, text: string, diagnostics: Diagnostics): Value {
+export function parseInputText(variable: Named, text: string, diagnostics: Diagnostics): Value {
   if (["string", "number", "bool"].includes(variable.constraint?.type.kind ?? "string")) return stringValue(text);
   const found = new Diagnostics();
   const name = `<value for var.${variable.name}>`;
@@ -134,7 +146,7 @@ export function parseInputText(variable: Variable, text: string, diagnostics: Di
   return value;
 }
 
-function dataValue(data: unknown, { name }: Variable, diagnostics: Diagnostics): Value {
+function dataValue(data: unknown, { name }: Named, diagnostics: Diagnostics): Value {
   try {
     return fromPlain(data);
   } catch (error) {
@@ -148,7 +160,8 @@ function dataValue(data: unknown, { name }: Variable, diagnostics: Diagnostics):
   }
 }
 
-function valueOf(input: Input, variable: Variable, diagnostics: Diagnostics): Value {
+function valueOf(input: Input, variable: Named, diagnostics: Diagnostics): Value {
+  if (input.kind === "test") return input.value;
   if (input.kind === "data") return dataValue(input.data, variable, diagnostics);
   if (input.kind !== "file") return parseInputText(variable, input.text, diagnostics);
   const found = new Diagnostics();
@@ -167,7 +180,7 @@ function valueOf(input: Input, variable: Variable, diagnostics: Diagnostics): Va
  * The value given for a root variable, not yet converted, defaulted or marked. Where a file that cannot be read might
  * have set it, that is an error: falling back on a default could point a provider at another account.
  */
-export function inputValue(inputs: Inputs, variable: Variable, diagnostics: Diagnostics): Value | undefined {
+export function inputValue(inputs: Inputs, variable: Named, diagnostics: Diagnostics): Value | undefined {
   for (const { values, damage } of inputs.layers.toReversed()) {
     if (damage && (damage.names?.has(variable.name) ?? true)) {
       diagnostics.addAll(damage.errors);
@@ -184,7 +197,10 @@ export function inputOrigin(inputs: Inputs, name: string): string | undefined {
   const input = inputs.layers.findLast(({ values }) => values.has(name))?.values.get(name);
   if (input?.kind === "file") return describePlace(input.attribute.range);
   return (
-    input && { environment: ENVIRONMENT_PREFIX + name, argument: "-var", data: "the variables option" }[input.kind]
+    input &&
+    { environment: ENVIRONMENT_PREFIX + name, argument: "-var", data: "the variables option", test: "the test" }[
+      input.kind
+    ]
   );
 }
 

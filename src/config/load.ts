@@ -27,6 +27,8 @@ export type LoadOptions = StaticContext &
     manifest?: Manifest;
     /** In place of the public registry that the stack's files show. */
     defaultRegistry?: string;
+    /** Where the root module is, from `dir`, when a test takes another module for it. */
+    rootDir?: string;
   }>;
 
 type GrowingNode = ModuleNode & Readonly<{ children: Map<string, ModuleNode> }>;
@@ -40,7 +42,7 @@ function identityOf({ summary, detail, range }: Diagnostic): string {
   return [range?.file.name, range?.start, summary, detail].join("\n");
 }
 
-function localDir(from: string, path: string): string {
+export function localDir(from: string, path: string): string {
   return posix.join(from, path).replace(/(?<=.)\/$/, "");
 }
 
@@ -243,8 +245,9 @@ class Loader {
   }
 
   load(): Config {
-    const written = this.read(".") ?? readModule([], this.host);
-    const root = this.place(written, { path: [], dir: "." });
+    const { rootDir = "." } = this.options;
+    const written = this.read(rootDir) ?? readModule([], this.host);
+    const root = this.place(written, { path: [], dir: rootDir });
     for (const item of this.pending) this.expand(item);
     for (const item of this.pending) {
       for (const doubtful of item.written.findings.doubtfulCalls) this.judgeCall(item.node, doubtful);

@@ -11,6 +11,9 @@ export type InstalledModule = Readonly<{ source: string; version?: string; dir: 
 /** By the call path, joined with dots. */
 export type Manifest = ReadonlyMap<string, InstalledModule>;
 
+/** The first name in the key of a run block's module, which goes on with the test file's path and the block's name. */
+export const TEST_MODULES = "test";
+
 export function manifestPath(dataDir: string): string {
   return join(dataDir, "modules", "modules.json");
 }

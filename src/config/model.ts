@@ -155,6 +155,8 @@ export type Module = Readonly<{
   imports: readonly Import[];
   backend?: BackendBlock;
   encryption?: Body;
+  /** In a module under test: the local values that answer the test file's own references, such as `run.setup`. */
+  testNames?: ReadonlyMap<Reference, string>;
 }>;
 
 /** A module at one place in the tree of calls. */

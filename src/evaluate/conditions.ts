@@ -17,14 +17,19 @@ import type { Bindings } from "./scope.js";
 /** `address` is the instance that is checked, and `summary` heads each failure. */
 export type Checked = Readonly<{ node: ConfigNode; address: string; summary: string; bindings?: Bindings }>;
 
-async function evaluateAs(module: ModuleInstance, part: Expression, type: Type, bindings?: Bindings): Promise<Value> {
+export async function evaluateAs(
+  module: ModuleInstance,
+  part: Expression,
+  type: Type,
+  bindings?: Bindings,
+): Promise<Value> {
   const value = convert(await module.value(part, bindings), type);
   if (!(value instanceof ConversionError) && value.kind !== "null") return value;
   const summary = type === BOOL ? "Invalid condition result" : "Invalid error message";
   return fail("condition-failed", summary, `This must be a ${type.kind}, and not null.`, part.range);
 }
 
-function messageText(message: Value): string {
+export function messageText(message: Value): string {
   if (deepMarks(message)) return "The error message is not shown, because it holds a sensitive or ephemeral value.";
   return message.kind === "string" ? message.value.trim() : "The error message is not known until apply.";
 }

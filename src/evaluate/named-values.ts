@@ -16,7 +16,7 @@ import { SINGLE } from "./expansion.js";
 import type { ModuleInstance } from "./module-instance.js";
 import type { Evaluated } from "./resource-values.js";
 
-function declaredMarks({ sensitive, ephemeral }: Variable | Output): Marks {
+export function declaredMarks({ sensitive, ephemeral }: Variable | Output): Marks {
   return (sensitive ? SENSITIVE : 0) | (ephemeral ? EPHEMERAL : 0);
 }
 

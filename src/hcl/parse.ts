@@ -65,9 +65,13 @@ function refusesEncoding(file: SourceFile, diagnostics: Diagnostics): boolean {
 }
 
 /** A name that ends in `.json` selects the JSON syntax, in which any error makes the whole file unreadable. */
-export function parseFile(file: SourceFile, diagnostics: Diagnostics): ParsedFile {
+export function parseFile(
+  file: SourceFile,
+  diagnostics: Diagnostics,
+  isJson = file.name.endsWith(".json"),
+): ParsedFile {
   if (refusesEncoding(file, diagnostics)) return unreadable(file);
-  if (!file.name.endsWith(".json")) {
+  if (!isJson) {
     return refusesLineEnds(file, diagnostics) ? unreadable(file) : parseNativeFile(file, diagnostics);
   }
   const root = attempt(() => readJson(file), diagnostics);

@@ -6,7 +6,14 @@ import { DiagnosticError, fail, isError, present } from "../base/diagnostic.js";
 import { getOrCreate } from "../base/maps.js";
 import { relativeDir } from "../config/directories.js";
 import { namesIn } from "../config/files.js";
-import { formatManifest, manifestPath, readManifest, type InstalledModule, type Manifest } from "../config/manifest.js";
+import {
+  formatManifest,
+  manifestPath,
+  readManifest,
+  TEST_MODULES,
+  type InstalledModule,
+  type Manifest,
+} from "../config/manifest.js";
 import type { Config, ModuleCall, ModuleNode } from "../config/model.js";
 import {
   formatModuleSource,
@@ -43,6 +50,8 @@ function resolveSubdir(root: string, subdir: string): string {
   }
   return found;
 }
+
+const isOfTests = (key: string): boolean => key.startsWith(`${TEST_MODULES}.`);
 
 class ModuleInstaller {
   private readonly releases = new Map<string, Promise<ModuleRelease>>();
@@ -89,7 +98,7 @@ class ModuleInstaller {
   async install(path: readonly string[], call: ModuleCall, source: RegistrySource | RemoteSource): Promise<void> {
     const { dataDir, env, emit } = this.installation;
     const key = path.join(".");
-    if (!path.every(isIdentifier))
+    if (!path.every((name) => isIdentifier(name) || (isOfTests(name) && !/[\\/]/.test(name))))
       fail("install-failed", "Invalid module instance name", "The name cannot be that of a directory.");
     const { version, location } = await this.release(source, call.version);
     const root = join(dataDir, "modules", key);
@@ -113,7 +122,9 @@ function inContext(error: unknown, path: readonly string[], call: ModuleCall): u
 /** The stock engines want a record of local modules too. A local path may not leave the package that it is in. */
 function recordTree(config: Config, installed: Manifest): Manifest {
   // A call that cannot be read today is not gone, and a destroy goes by its record.
-  const manifest = new Map(config.problems.some(isError) ? installed : []);
+  const isDoubtful = config.problems.some(isError);
+  // The modules of tests stay too, since not every command reads the test files.
+  const manifest = new Map([...installed].filter(([key]) => isDoubtful || isOfTests(key)));
   const inPackage = new Map<ModuleNode | undefined, string>();
   for (const node of allModules(config.root)) {
     const key = node.path.join(".");
@@ -154,11 +165,11 @@ function forget(manifest: Map<string, InstalledModule>, keys: ReadonlySet<string
 }
 
 /** `load` reads the configuration with the given modules. Gives the configuration with all of them. */
-export async function installModules(
+export async function installModules<T extends Config>(
   installation: Installation,
-  load: (manifest: Manifest) => Config,
+  load: (manifest: Manifest) => T,
   { upgrade }: Readonly<{ upgrade?: boolean }>,
-): Promise<Config> {
+): Promise<T> {
   const { dataDir } = installation;
   await removeAbandoned(join(dataDir, "modules"));
   const manifest = new Map(upgrade ? [] : readOrStartAfresh(dataDir));

@@ -136,6 +136,8 @@ export class ConfigGraph {
   /** The declaration that a reference names, if there is one. */
   target(scope: ModuleNode, reference: Reference): ConfigNode | undefined {
     const nodes = this.nodesIn(scope);
+    const testName = scope.module.testNames?.get(reference);
+    if (testName !== undefined) return nodes.get(`local.${testName}`);
     if (reference.kind === "variable") return nodes.get(`var.${reference.name}`);
     if (reference.kind === "local") return nodes.get(`local.${reference.name}`);
     if (reference.kind === "resource") {

@@ -11,6 +11,7 @@ import { review } from "../plan/review/review.js";
 import { fromSaved } from "../plan/saved/convert.js";
 import { readPrior } from "../prior/reader.js";
 import { formatTarget, isWhole } from "../prior/selection.js";
+import type { State } from "../state/state.js";
 import { logDeletes } from "./deleted-log.js";
 import { requireStateToDestroy } from "./existing-state.js";
 import type { Access } from "./open-state.js";
@@ -21,12 +22,20 @@ import { isSystemError } from "./result.js";
 import { withRun, type Run } from "./run.js";
 import { isBasisOf, openSavedPlan, refuseOtherRequest, type PlanFile } from "./saved-plan.js";
 import { ensureProviders } from "./self-init.js";
-import { openStack } from "./stack.js";
+import { openStack, type Stack } from "./stack.js";
 
-/** `refresh` is the command of that name. The plan that is made to `explain` is never applied. */
-export type Purpose = "plan" | "apply" | "refresh" | "explain";
+/**
+ * `refresh` is the command of that name. The plan that is made to `explain` is never applied. Nor is that
+ * for a `test`, which is handed on even if it failed, since the test may expect that.
+ */
+export type Purpose = "plan" | "apply" | "refresh" | "explain" | "test";
 
-export type PlanRequest = Request & Readonly<{ plannedOutputs?: PlannedOutputs }>;
+export type PlanRequest = Request &
+  Readonly<{
+    plannedOutputs?: PlannedOutputs;
+    /** Gives the state to plan from, which a run that applies also saves. */
+    adapt?: (stored: State) => State;
+  }>;
 
 const NO_STEPS: StepGraph = { nodes: [], edges: [], dropped: [] };
 
@@ -66,6 +75,10 @@ async function makePlan(run: Run, request: PlanRequest, purpose: Purpose): Promi
     found.length > 0
       ? { plan: drafted, errors: found }
       : await review(reader, drafted, { ...request, onlyExplains: purpose === "explain" });
+  if (errors.length > 0 && purpose === "test") {
+    request.diagnostics.addAll(errors);
+    return { plan: { ...plan, errored: true }, graph: NO_STEPS };
+  }
   if (errors.length > 0 && plan.changes.some(({ action }) => action !== "no-op")) {
     request.onEvent({ type: "planned", plan: { ...plan, errored: true }, graph: NO_STEPS, saved: false, warnings: [] });
   }
@@ -77,14 +90,20 @@ type Then<T> = (planned: Planned, run: Run) => T | Promise<T>;
 
 /** Makes a plan, and runs `then` while the state is still locked and the providers still run. */
 export async function withFreshPlan<T>(request: PlanRequest, purpose: Purpose, then: Then<T>): Promise<T> {
-  const access = accessFor(request.mode, purpose === "apply" || purpose === "refresh");
-  const stack = access.config === "needed" ? await loadNeeded(request) : openStack(request);
+  const stack = request.mode === "destroy" ? await loadNeeded(request) : openStack(request);
   if (request.mode === "normal" && !stack.config.exists) {
     const missing = problem("no-configuration", "No configuration files", "There is no .tf file here.");
     raise(withNext(missing, "To delete all that state holds", "destroy"));
   }
   if (request.mode === "destroy") await requireStateToDestroy(stack);
+  return withPlanOf(stack, request, purpose, then);
+}
+
+/** The same for a stack that is already loaded. */
+export function withPlanOf<T>(stack: Stack, request: PlanRequest, purpose: Purpose, then: Then<T>): Promise<T> {
+  const access = accessFor(request.mode, purpose === "apply" || purpose === "refresh");
   return withRun(stack, access, undefined, async (run) => {
+    if (request.adapt) run.session.replace(request.adapt(run.session.state));
     if (request.mode === "destroy" && isWhole(request)) {
       const managed = [...run.session.state.objects.values()].filter(({ address }) => address.mode === "managed");
       request.onEvent({ type: "destroy-start", objects: managed.length });

@@ -17,17 +17,13 @@ export async function installationFor({ dir, dataDir, env, request }: Stack): Pr
   return openInstallation({ dir, dataDir, env, signal: request.signal, emit: request.onEvent });
 }
 
-export async function withModules(
-  stack: Stack,
-  installation: Installation,
-  options: Readonly<{ upgrade?: boolean }> = {},
-): Promise<Stack> {
+async function withModules(stack: Stack, installation: Installation): Promise<Stack> {
   const { installModules } = await import("../install/modules.js");
   const { defaultRegistry } = stack.config;
   const config = await installModules(
     installation,
     (manifest) => loadConfig({ ...stack, manifest, defaultRegistry }),
-    options,
+    {},
   );
   return { ...stack, config };
 }

@@ -13,7 +13,6 @@ test.each([
   [["destory"], 'Did you mean "destroy"?'],
   [["state", "lst"], 'Did you mean "state list"?'],
   [["destroy", "-auto-aprove"], 'Did you mean "-auto-approve"?'],
-  [["test"], 'no "test" command'],
   [["providers", "lock"], 'no "providers lock" command'],
   [["plan", "-generate-config-out=x.tf"], "does not support -generate-config-out"],
   [["plan", "-parallelism=0"], "a whole number above 0"],

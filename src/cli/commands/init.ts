@@ -2,7 +2,16 @@ import * as api from "../../api.js";
 import type { InitOptions } from "../../commands/setup/init.js";
 import { counted, printable } from "../../render/text.js";
 import type { Command, Invocation } from "../command.js";
-import { ALL, BACKEND_CONFIG, INPUT, JSON_OUTPUT, LOCK_FLAGS, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
+import {
+  ALL,
+  BACKEND_CONFIG,
+  INPUT,
+  JSON_OUTPUT,
+  LOCK_FLAGS,
+  TEST_DIRECTORY,
+  VARIABLE_FLAGS,
+  WARNING_FLAGS,
+} from "../common-flags.js";
 import { booleanFlag, choiceFlag, textFlag } from "../flags.js";
 import { allowsInput, stackOptions } from "../options.js";
 import { confirm } from "../prompt.js";
@@ -32,6 +41,7 @@ function initOptions(invocation: Invocation): InitOptions {
     forceCopy: flags.get(FORCE_COPY),
     lockfileReadonly: flags.has(LOCKFILE),
     pluginDirs: flags.all(PLUGIN_DIR),
+    testDirectory: flags.get(TEST_DIRECTORY),
     confirm: allowsInput(invocation) ? (question) => confirm(invocation, printable(question)) : undefined,
   };
 }
@@ -56,11 +66,10 @@ export const init: Command = {
   description: "It uses the same .terraform directory and lock file as the stock engines. destroy does it by itself.",
   flags: [
     ...[UPGRADE, BACKEND, CLOUD, GET, BACKEND_CONFIG, RECONFIGURE, MIGRATE_STATE, FORCE_COPY, LOCKFILE, PLUGIN_DIR],
-    ...[ALL, INPUT, JSON_OUTPUT, ...LOCK_FLAGS, ...VARIABLE_FLAGS, ...WARNING_FLAGS],
+    ...[TEST_DIRECTORY, ALL, INPUT, JSON_OUTPUT, ...LOCK_FLAGS, ...VARIABLE_FLAGS, ...WARNING_FLAGS],
   ],
   unsupported: {
     "from-module": "Copy the module into the directory first.",
-    "test-directory": "It does not read test files.",
   },
   examples: ["init", "init -upgrade", "init -all", "init -backend-config=key=preview-42.tfstate -reconfigure"],
   interruptible: true,
@@ -69,15 +78,15 @@ export const init: Command = {
 };
 
 export const get: Command = {
-  flags: [UPDATE, JSON_OUTPUT, ...VARIABLE_FLAGS],
-  unsupported: { "test-directory": "It does not read test files." },
+  flags: [UPDATE, TEST_DIRECTORY, JSON_OUTPUT, ...VARIABLE_FLAGS],
   examples: ["get", "get -update"],
   interruptible: true,
   streams: true,
   async run(invocation) {
     const { view, onEvent } = openView(invocation);
     const update = invocation.flags.get(UPDATE);
-    const { ok, diagnostics } = await api.getModules({ ...stackOptions(invocation), update, onEvent });
+    const testDirectory = invocation.flags.get(TEST_DIRECTORY);
+    const { ok, diagnostics } = await api.getModules({ ...stackOptions(invocation), update, testDirectory, onEvent });
     view.end({ ok, diagnostics });
     return ok ? 0 : 1;
   },

@@ -2,22 +2,26 @@ import * as api from "../../api.js";
 import { validationJson } from "../../render/json/diagnostics.js";
 import { paint } from "../../render/text.js";
 import type { Command } from "../command.js";
-import { JSON_OUTPUT, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
+import { JSON_OUTPUT, TEST_DIRECTORY, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 import { booleanFlag } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { conclude } from "../outcome.js";
 import { selectorOf } from "../selection.js";
 
-const NO_TESTS = booleanFlag("no-tests", "Leave test files out, as rewild always does.");
+const NO_TESTS = booleanFlag("no-tests", "Leave the test files out.");
 
 export const validate: Command = {
   description: "It needs the providers and modules to be installed, but no state and no sign-in.",
-  flags: [JSON_OUTPUT, NO_TESTS, ...VARIABLE_FLAGS, ...WARNING_FLAGS],
-  unsupported: { "test-directory": "It does not read test files." },
+  flags: [JSON_OUTPUT, NO_TESTS, TEST_DIRECTORY, ...VARIABLE_FLAGS, ...WARNING_FLAGS],
   examples: ["validate", "validate -json"],
   async run(invocation) {
     const { flags, terminal } = invocation;
-    const result = await api.validate({ ...stackOptions(invocation), ask: undefined });
+    const result = await api.validate({
+      ...stackOptions(invocation),
+      ask: undefined,
+      tests: !flags.get(NO_TESTS),
+      testDirectory: flags.get(TEST_DIRECTORY),
+    });
     if (flags.get(JSON_OUTPUT)) {
       terminal.print(validationJson(result.diagnostics, selectorOf(invocation)));
       return result.ok ? 0 : 1;

@@ -1,18 +1,27 @@
 import { OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, type ProviderSource } from "../../addresses/provider.js";
-import { fail, type Diagnostics } from "../../base/diagnostic.js";
-import { loadConfig } from "../../config/load.js";
+import { Diagnostics, fail, isError } from "../../base/diagnostic.js";
+import type { Manifest } from "../../config/manifest.js";
 import type { Config } from "../../config/model.js";
 import { sameProvider } from "../../config/provider-source.js";
 import { registryInUse } from "../../config/registry-host.js";
-import { requiredVersions } from "../../config/tree.js";
+import type { TestFile } from "../../config/tests/model.js";
+import {
+  loadWithRunModules,
+  readTestFiles,
+  runModules,
+  versionsWithTests,
+  type WithRunModules,
+} from "../../config/tests/suite.js";
 import type { Constraint } from "../../config/version.js";
 import { overrideWarnings } from "../../install/catalog.js";
+import type { Installation } from "../../install/installation.js";
+import { installModules } from "../../install/modules.js";
 import { installProviders } from "../../install/providers.js";
 import { readState } from "../../run/open-state.js";
 import type { StackOptions } from "../../run/options.js";
 import type { Request } from "../../run/request.js";
 import { toResult } from "../../run/result.js";
-import { installationFor, spellingFor, withModules } from "../../run/self-init.js";
+import { installationFor, spellingFor } from "../../run/self-init.js";
 import { openStack, type Stack } from "../../run/stack.js";
 import { initBackend } from "./init-backend.js";
 import { sourcesInState } from "./providers.js";
@@ -34,6 +43,8 @@ export type InitOptions = StackOptions &
     lockfileReadonly?: boolean;
     /** The only places to take providers from. */
     pluginDirs?: readonly string[];
+    /** Default: "tests". */
+    testDirectory?: string;
     /** Asked before state is copied to a new backend. */
     confirm?: (question: string) => Promise<boolean>;
   }>;
@@ -41,6 +52,27 @@ export type InitOptions = StackOptions &
 /** An error that bears only on planning is a warning here, so that a destroy can still follow. */
 function reportProblems({ problems, deferred }: Config, diagnostics: Diagnostics): void {
   for (const found of problems) diagnostics.add(deferred.has(found) ? { ...found, severity: "warning" } : found);
+}
+
+/** What is wrong with the tests bears only on `test`. */
+async function withAllModules(
+  stack: Stack,
+  installation: Installation,
+  { tests, upgrade }: Readonly<{ tests: readonly TestFile[]; upgrade?: boolean }>,
+): Promise<Stack> {
+  const { defaultRegistry } = stack.config;
+  const load = (manifest: Manifest): WithRunModules =>
+    loadWithRunModules(tests, { ...stack, manifest, defaultRegistry });
+  const { own, testProblems } = await installModules(installation, load, { upgrade });
+  stack.request.diagnostics.warnOnce(...testProblems.filter(isError));
+  return { ...stack, config: own };
+}
+
+function readTests(stack: Stack, testDirectory: string | undefined): TestFile[] {
+  const found = new Diagnostics();
+  const tests = readTestFiles(stack, testDirectory, found);
+  stack.request.diagnostics.warnOnce(...found.all);
+  return tests;
 }
 
 async function initState(stack: Stack, request: Request<InitOptions>): Promise<ProviderSource[]> {
@@ -75,10 +107,14 @@ function wantedProviders(
   stack: Stack,
   inState: readonly ProviderSource[],
   registry: string | undefined,
+  tests: readonly TestFile[],
 ): Map<ProviderSource, Constraint[]> {
   const byTerraform = registry === undefined && isBuiltByTerraform(inState);
-  const wanted = requiredVersions(
-    byTerraform ? loadConfig({ ...stack, defaultRegistry: TERRAFORM_REGISTRY }) : stack.config,
+  const defaultRegistry = byTerraform ? TERRAFORM_REGISTRY : stack.config.defaultRegistry;
+  const needsLoading = byTerraform || runModules(tests).length > 0;
+  const wanted = versionsWithTests(
+    needsLoading ? loadWithRunModules(tests, { ...stack, defaultRegistry }) : stack.config,
+    tests,
   );
   for (const source of inState) {
     if ([...wanted.keys()].some((other) => sameProvider(other, source))) continue;
@@ -116,31 +152,34 @@ export async function init(request: Request<InitOptions>): Promise<{ empty: bool
   const opened = openStack(request);
   // Judged before any module is installed, since that records a registry too.
   const registry = registryInUse(opened.dir, opened.dataDir);
-  const outcome = { empty: !opened.config.exists };
+  const tests = readTests(opened, request.testDirectory);
+  const outcome = { empty: !opened.config.exists && tests.length === 0 };
   const installation = await installationFor(opened);
   diagnostics.addAll(installation.cliConfig.warnings);
   const get = request.get !== false;
-  if (get && opened.config.root.module.calls.size > 0) installation.emit({ type: "install-phase", phase: "modules" });
-  const stack = get ? await withModules(opened, installation, { upgrade }) : opened;
+  if (get && opened.config.root.module.calls.size + runModules(tests).length > 0)
+    installation.emit({ type: "install-phase", phase: "modules" });
+  const stack = get ? await withAllModules(opened, installation, { tests, upgrade }) : opened;
   reportProblems(stack.config, diagnostics);
   if (diagnostics.hasErrors) return outcome;
 
   // Without a configuration, a backend that is recorded stays, and the state still needs its providers.
-  const inState = outcome.empty ? await readableSources(stack) : await initState(stack, request);
+  const inState = stack.config.exists ? await initState(stack, request) : await readableSources(stack);
   if (outcome.empty && inState.length === 0) return outcome;
   installation.emit({ type: "install-phase", phase: "providers" });
   diagnostics.addAll(overrideWarnings(stack));
-  const wanted = wantedProviders(stack, inState, registry);
+  const wanted = wantedProviders(stack, inState, registry, tests);
   await installProviders({ wanted, upgrade, lockfileReadonly, pluginDirs }, installation, diagnostics);
   return outcome;
 }
 
-export type GetModulesOptions = StackOptions & Readonly<{ update?: boolean }>;
+export type GetModulesOptions = StackOptions & Readonly<{ update?: boolean; testDirectory?: string }>;
 
 /** Installs modules and nothing else. With `update`, those that are installed are fetched again. */
 export async function getModules(request: Request<GetModulesOptions>): Promise<void> {
   const { diagnostics } = request;
   const opened = openStack(request);
-  const stack = await withModules(opened, await installationFor(opened), { upgrade: request.update });
+  const tests = readTests(opened, request.testDirectory);
+  const stack = await withAllModules(opened, await installationFor(opened), { tests, upgrade: request.update });
   reportProblems(stack.config, diagnostics);
 }

@@ -20,7 +20,7 @@ function line({ type, text, fields, level = "info" }: messages.Message, stack?: 
   return `${writeJson({ ...common, stack, ...fields, type })}\n`;
 }
 
-function* lines(all: Iterable<messages.Message>, stack: string | undefined): Generator<string> {
+export function* lines(all: Iterable<messages.Message>, stack?: string): Generator<string> {
   for (const message of all) yield line(message, stack);
 }
 

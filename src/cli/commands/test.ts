@@ -1,0 +1,127 @@
+import * as api from "../../api.js";
+import * as flag from "../common-flags.js";
+import type { Diagnostic } from "../../base/diagnostic.js";
+import { commandText } from "../../render/command-line.js";
+import { EventStream, lines } from "../../render/json/event-stream.js";
+import { renderPlan } from "../../render/plan.js";
+import { renderState } from "../../render/state.js";
+import { testMessages, testSummaryMessage } from "../../render/tests/json.js";
+import { junitXml } from "../../render/tests/junit.js";
+import { cleanUpSummary, fileLine, renderCleanUp, runLine, testSummary } from "../../render/tests/text.js";
+import { printable } from "../../render/text.js";
+import type { Result } from "../../run/options.js";
+import type { TestEvent, TestReport } from "../../testing/results.js";
+import type { Command, Invocation } from "../command.js";
+import { booleanFlag, textFlag, type Flag } from "../flags.js";
+import { stackOptions } from "../options.js";
+import { diagnosticStyle, diffStyle, printDiagnostics } from "../outcome.js";
+import { openResultFile } from "../report-file.js";
+import { selectorOf } from "../selection.js";
+import { onlyNew } from "../views/view.js";
+
+const FILTER = textFlag("filter", "FILE", "Run only this test file. Repeatable.");
+const VERBOSE = booleanFlag("verbose", "Print the plan or the state of each run block.");
+const CLEANUP = booleanFlag("cleanup", "Run no test, and remove what earlier ones left.");
+const DISMISS = textFlag(
+  "dismiss",
+  "ADDRESS",
+  "With -cleanup: this create of unknown outcome left nothing. Repeatable.",
+);
+const JUNIT_XML: Flag<string> = {
+  ...textFlag("junit-xml", "FILE", "Also write the results in JUnit's format."),
+  expects: "the name of a file that is not state or configuration",
+  parse: (text) => (text === "" || /\.(?:tf|tofu|tfstate|tfvars|hcl)$/i.test(text) ? undefined : text),
+};
+
+type TestView = Readonly<{
+  notice(message: string): void;
+  diagnostics(diagnostics: readonly Diagnostic[]): void;
+  event(event: TestEvent): void;
+  summary(result: Result<TestReport>): void;
+}>;
+
+function textView(invocation: Invocation): TestView {
+  const { terminal, flags } = invocation;
+  const style = diffStyle(invocation);
+  return {
+    notice: (message) => terminal.printError(`${printable(message)}\n`),
+    diagnostics: (diagnostics) => printDiagnostics(invocation, diagnostics),
+    event(event) {
+      if (event.type === "clean-up") terminal.printError(renderCleanUp(event.cleanUp, diagnosticStyle(invocation)));
+      if (event.type !== "file") return;
+      terminal.print(fileLine(event.file, style));
+      for (const run of event.file.runs) {
+        terminal.print(runLine(run, style));
+        if (run.plan) terminal.printAll(renderPlan(run.plan, style));
+        if (run.state) terminal.printAll(renderState(run.state, style));
+        printDiagnostics(invocation, run.diagnostics);
+      }
+    },
+    summary: (result) =>
+      terminal.print(`\n${flags.get(CLEANUP) ? cleanUpSummary(result) : testSummary(result, style)}\n`),
+  };
+}
+
+function jsonView(invocation: Invocation): TestView {
+  const { terminal, flags } = invocation;
+  const selector = selectorOf(invocation);
+  const stream = new EventStream(() => selector);
+  const notice = (message: string): void => terminal.printAll(stream.event({ type: "notice", message }, Date.now()));
+  terminal.print(stream.version());
+  return {
+    notice,
+    diagnostics: (diagnostics) => terminal.printAll(stream.diagnostics(diagnostics)),
+    event: (event) => terminal.printAll(lines(testMessages(event, selector))),
+    summary(result) {
+      if (flags.get(CLEANUP)) notice(cleanUpSummary(result));
+      else terminal.printAll(lines([testSummaryMessage(result)]));
+    },
+  };
+}
+
+export const test: Command = {
+  description:
+    "It runs the .tftest.hcl and .tofutest.hcl files here and in the test directory. They make real objects unless " +
+    "they mock them, in a state of their own, and each file ends with a destroy.",
+  flags: [
+    ...[FILTER, flag.TEST_DIRECTORY, VERBOSE, flag.JSON_OUTPUT, JUNIT_XML, CLEANUP, DISMISS],
+    ...[flag.UNPROTECT, flag.RETRY_FOR, flag.PARALLELISM, ...flag.VARIABLE_FLAGS, ...flag.WARNING_FLAGS],
+  ],
+  examples: ["test", "test -filter=tests/network.tftest.hcl -verbose", "test -junit-xml=results.xml", "test -cleanup"],
+  interruptible: true,
+  async run(invocation) {
+    const { flags, signal, terminal } = invocation;
+    const cleanup = flags.get(CLEANUP);
+    const writeJunit = openResultFile(invocation, JUNIT_XML);
+    const view = (flags.get(flag.JSON_OUTPUT) ? jsonView : textView)(invocation);
+    const unshown = onlyNew();
+    const again = commandText(selectorOf(invocation)(["test", "-cleanup"]));
+    const going = cleanup ? "" : "What the tests made is being removed. ";
+    signal.addEventListener("abort", () => view.notice(`${going}If that does not finish, run: ${again}`));
+    const result = await api.test({
+      ...stackOptions(invocation),
+      filter: flags.all(FILTER),
+      testDirectory: flags.get(flag.TEST_DIRECTORY),
+      verbose: flags.get(VERBOSE),
+      cleanup,
+      dismiss: flags.all(DISMISS),
+      unprotect: flags.all(flag.UNPROTECT),
+      retryForMs: flags.get(flag.RETRY_FOR),
+      parallelism: flags.get(flag.PARALLELISM),
+      onEvent(event) {
+        invocation.log?.(event);
+        if (event.type === "notice") view.notice(event.message);
+      },
+      onTest(event) {
+        if (event.type === "found") view.diagnostics(unshown(event.warnings));
+        view.event(event);
+        terminal.flush();
+      },
+    });
+    view.diagnostics(unshown(result.diagnostics));
+    if (!result.files) return 1;
+    view.summary(result);
+    const written = await writeJunit(() => junitXml(result));
+    return written && result.ok ? 0 : 1;
+  },
+};

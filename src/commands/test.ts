@@ -1,0 +1,167 @@
+// `test`, and `test -cleanup`.
+import { join, resolve } from "node:path";
+import { Diagnostics, fail, problem, warning, withNext } from "../base/diagnostic.js";
+import { throwCollected, throwErrors } from "../base/errors.js";
+import { suggestion } from "../base/suggest.js";
+import { listSome } from "../base/wording.js";
+import { relativeDir } from "../config/directories.js";
+import { automaticFiles } from "../config/inputs.js";
+import type { Config } from "../config/model.js";
+import { readTestFile } from "../config/tests/file.js";
+import type { TestFile } from "../config/tests/model.js";
+import { DEFAULT_TEST_DIRECTORY, readTestFiles } from "../config/tests/suite.js";
+import { parseTarget } from "../lang/parse-address.js";
+import type { RunOptions, StackOptions } from "../run/options.js";
+import { requireSoundConfig } from "../run/prepare.js";
+import { toRequest, type Request } from "../run/request.js";
+import { openStack, type Stack } from "../run/stack.js";
+import { Secrets } from "../secrets/secrets.js";
+import { cleanUp } from "../testing/clean-up.js";
+import { TestFolder } from "../testing/folder.js";
+import {
+  worstStatus,
+  type CleanUp,
+  type FileResult,
+  type RunResult,
+  type TestEvent,
+  type TestReport,
+} from "../testing/results.js";
+import { runBlock } from "../testing/run-block.js";
+import { configLoader, type FileUnderTest } from "../testing/run-stack.js";
+import type { Value } from "../values/value.js";
+
+export type TestOptions = Omit<StackOptions, "statePath" | "stateOutPath" | "backupPath"> &
+  Pick<RunOptions, "parallelism" | "retryForMs" | "unprotect"> &
+  Readonly<{
+    /** The test files to run, relative to `dir`. Default: all. */
+    filter?: readonly string[];
+    /** Default: "tests". */
+    testDirectory?: string;
+    /** Gives each run block's plan or state in its result. */
+    verbose?: boolean;
+    /** Runs no test, and removes what earlier ones left. */
+    cleanup?: boolean;
+    /** With `cleanup`: the addresses of creates of unknown outcome that are known to have left nothing. */
+    dismiss?: readonly string[];
+    onTest?: (event: TestEvent) => void;
+  }>;
+
+type TestRequest = Request<TestOptions>;
+
+/** The variables files of the test directory come after those of the root module, and before the command line. */
+function openTestStack(request: TestRequest): Stack {
+  const { dir, testDirectory = DEFAULT_TEST_DIRECTORY, variableArguments = [] } = request;
+  const files = automaticFiles(resolve(dir, testDirectory)).map((name) => ({ file: join(testDirectory, name) }));
+  return { ...openStack({ ...request, variableArguments: [...files, ...variableArguments] }), request };
+}
+
+function chosenFiles(files: readonly TestFile[], { dir, filter = [] }: TestRequest): readonly TestFile[] {
+  if (filter.length === 0) return files;
+  const names = files.map(({ source }) => source.name);
+  const wanted = new Set(filter.map((name) => relativeDir(dir, resolve(dir, name))));
+  // A misspelt name would otherwise pass for a success.
+  for (const name of wanted) {
+    if (!names.includes(name))
+      fail("invalid-option", "Unknown test file", `There is no test file ${name}.${suggestion(name, names)}`);
+  }
+  return files.filter(({ source }) => wanted.has(source.name));
+}
+
+/** An error that bears only on planning is left to the run blocks that meet it. */
+async function requireReady(stack: Stack, configs: ReadonlySet<Config>): Promise<void> {
+  const { request, inputs } = stack;
+  throwErrors(inputs.problems);
+  const catalog = request.host.openCatalog(stack);
+  try {
+    for (const config of configs) {
+      const problems = config.problems.filter((one) => !config.deferred.has(one));
+      requireSoundConfig({ ...stack, config: { ...config, problems } }, catalog);
+      request.diagnostics.warnOnce(...problems);
+    }
+  } finally {
+    await catalog.close();
+  }
+}
+
+async function runFile(under: FileUnderTest, { signal, verbose = false }: TestRequest): Promise<FileResult> {
+  const outputs = new Map<string, Value>();
+  const runs: RunResult[] = [];
+  for (const block of under.file.runs) {
+    const skips = signal.aborted || runs.some(({ status }) => status === "error");
+    const skipped = { name: block.name, diagnostics: [], startedAt: new Date().toISOString(), elapsedMs: 0 };
+    runs.push(skips ? { ...skipped, status: "skip" } : await runBlock(under, block, outputs, verbose));
+  }
+  const status = runs.length > 0 ? worstStatus(runs.map((run) => run.status)) : "pass";
+  return { name: under.file.source.name, status, runs };
+}
+
+async function warnOfEarlierTests({ dataDir, request }: Stack): Promise<void> {
+  const names = (await TestFolder.abandoned(request.host.disk, dataDir)).map(({ source }) => source.name);
+  if (names.length === 0) return;
+  const detail = `What these made may still be alive:\n${listSome([...new Set(names)])}`;
+  const left = warning("test-not-cleaned-up", "Earlier tests did not finish their clean-up", detail);
+  request.diagnostics.add(withNext(left, "To remove it", "test", "-cleanup"));
+}
+
+async function runTests(stack: Stack, request: TestRequest, emit: (event: TestEvent) => void): Promise<TestReport> {
+  const { diagnostics, host, testDirectory } = request;
+  const all = readTestFiles(stack, testDirectory, diagnostics);
+  throwCollected(diagnostics);
+  const chosen = chosenFiles(all, request);
+  const configOf = configLoader(stack);
+  await requireReady(stack, new Set([stack.config, ...chosen.flatMap(({ runs }) => runs.map(configOf))]));
+  await warnOfEarlierTests(stack);
+  const names = new Map(chosen.map(({ source, runs }) => [source.name, runs.map(({ name }) => name)]));
+  emit({ type: "found", files: names, warnings: [...diagnostics.all] });
+
+  const [files, cleanUps]: [FileResult[], CleanUp[]] = [[], []];
+  for (const file of chosen) {
+    const folder = new TestFolder(host.disk, stack.dataDir, file.source);
+    const under = { stack, file, folder, configOf, secrets: new Secrets() };
+    try {
+      const result = await runFile(under, request);
+      files.push(result);
+      emit({ type: "file", file: result });
+    } finally {
+      // An interrupt stops the tests, and not their clean-up.
+      const { signal } = toRequest({ dir: stack.dir });
+      cleanUps.push(...(await cleanUp(under, signal, emit)));
+    }
+  }
+  return { files, cleanUps };
+}
+
+/** Each test file is read as it was when it ran. The modules are today's, so that a mistake in one can be mended. */
+async function cleanUpEarlier(
+  stack: Stack,
+  { dismiss = [] }: TestRequest,
+  emit: (event: TestEvent) => void,
+): Promise<TestReport> {
+  const { host, signal } = stack.request;
+  const cleanUps: CleanUp[] = [];
+  const configOf = configLoader(stack);
+  for (const folder of await TestFolder.abandoned(host.disk, stack.dataDir)) {
+    const found = new Diagnostics();
+    const file = readTestFile(folder.source, stack.config.defaultRegistry, found);
+    throwCollected(found);
+    const under = { stack, file, folder, configOf, secrets: new Secrets(), dismissed: dismiss.map(parseTarget) };
+    if (!signal.aborted) cleanUps.push(...(await cleanUp(under, signal, emit)));
+  }
+  return { files: [], cleanUps };
+}
+
+export async function test(request: TestRequest): Promise<TestReport & { ok: boolean }> {
+  const { cleanup, filter = [], dismiss = [], signal, diagnostics, onTest = (): void => undefined } = request;
+  if (cleanup && filter.length > 0)
+    fail("invalid-option", "Invalid combination of options", "-cleanup is for every test file, and takes no -filter.");
+  if (!cleanup && dismiss.length > 0)
+    fail("invalid-option", "Invalid combination of options", "-dismiss needs -cleanup.");
+  const stack = openTestStack(request);
+  const { files, cleanUps } = await (cleanup ? cleanUpEarlier : runTests)(stack, request, onTest);
+  if (cleanUps.some(({ ok }) => !ok)) {
+    const detail = "What the tests made may still be alive. Their state is kept, and may hold secrets.";
+    const left = problem("test-not-cleaned-up", "The clean-up did not finish", detail);
+    diagnostics.add(withNext(left, "When that is put right", "test", "-cleanup"));
+  }
+  return { files, cleanUps, ok: !signal.aborted && files.every(({ status }) => status === "pass") };
+}

@@ -1,0 +1,171 @@
+// A provider that calls no service. The real one, never configured, gives its schema and checks the arguments.
+import type { ResourceMode } from "../../addresses/instance.js";
+import type { ProviderSource } from "../../addresses/provider.js";
+import { present } from "../../base/diagnostic.js";
+import { errorsOf } from "../../base/errors.js";
+import type { Values } from "../../config/tests/model.js";
+import type {
+  AppliedObject,
+  ApplyRequest,
+  EphemeralLease,
+  Imported,
+  Listed,
+  MoveSource,
+  OpenedEphemeral,
+  PlanChangeRequest,
+  PlannedObject,
+  Provider,
+  ProviderSchema,
+  RawObject,
+  RemoteObject,
+  Reply,
+} from "../../providers/provider.js";
+import { providerError } from "../../providers/reply.js";
+import { ValueError } from "../../values/error.js";
+import { valueFromJson } from "../../values/json.js";
+import { unmarkDeep } from "../../values/marks.js";
+import { blockSchema, emptyValue, withoutWriteOnly } from "../../values/schema-operations.js";
+import type { BlockSchema } from "../../values/schema.js";
+import { nullValue, type Value } from "../../values/value.js";
+import { mockObject } from "./values.js";
+
+/** Gives the values that a test has chosen for a type's computed attributes. */
+export type MockValues = (mode: ResourceMode, type: string) => Values | undefined;
+
+const NO_SETTINGS = blockSchema({});
+const NO_OBJECT = { value: nullValue() };
+
+export function mockSchema(real: ProviderSchema): ProviderSchema {
+  return {
+    settings: NO_SETTINGS,
+    meta: undefined,
+    plansDestroy: false,
+    resource: (mode, type) => real.resource(mode, type),
+    typeNames: (mode) => real.typeNames(mode),
+    identity: (type) => real.identity(type),
+    list: () => undefined,
+    listNames: () => [],
+    function: (name) => real.function(name),
+    functionNames: () => real.functionNames(),
+  };
+}
+
+function reply<T extends object>(result: T): Promise<Reply<T>> {
+  return Promise.resolve({ ...result, diagnostics: [] });
+}
+
+function refusal<T extends object>(result: T, what: string): Promise<Reply<T>> {
+  return Promise.resolve({ ...result, diagnostics: [providerError("Not mocked", `A mock cannot ${what}.`)] });
+}
+
+export class MockProvider implements Provider {
+  usable = true;
+
+  constructor(
+    readonly source: ProviderSource,
+    readonly schema: ProviderSchema,
+    private readonly real: () => Promise<Provider>,
+    private readonly values: MockValues,
+  ) {}
+
+  validateSettings(): Promise<Reply> {
+    return reply({});
+  }
+
+  configure(): Promise<Reply> {
+    return reply({});
+  }
+
+  async validate(mode: ResourceMode, type: string, config: Value): Promise<Reply> {
+    return (await this.real()).validate(mode, type, config);
+  }
+
+  upgrade(type: string, object: RawObject): Promise<Reply<RemoteObject>> {
+    return this.#object("managed", type, (block) => valueFromJson(object.attributes ?? "null", block.type));
+  }
+
+  read(_type: string, current: RemoteObject): Promise<Reply<RemoteObject>> {
+    return reply({ value: unmarkDeep(current.value) });
+  }
+
+  async plan({ type, config }: PlanChangeRequest): Promise<Reply<PlannedObject>> {
+    return { ...(await this.#mocked("managed", type, config)), replacePaths: [], legacy: false };
+  }
+
+  apply({ planned }: ApplyRequest): Promise<Reply<AppliedObject>> {
+    return reply({ value: unmarkDeep(planned.value), legacy: false });
+  }
+
+  async import(type: string): Promise<Reply<Imported>> {
+    const { value, diagnostics } = await this.#mocked("managed", type);
+    return { objects: [{ type, value }], diagnostics };
+  }
+
+  move(_from: MoveSource, type: string): Promise<Reply<RemoteObject>> {
+    return this.#mocked("managed", type);
+  }
+
+  readData(type: string, config: Value): Promise<Reply<{ value: Value }>> {
+    return this.#mocked("data", type, config);
+  }
+
+  validateList(): Promise<Reply> {
+    return refusal({}, "list objects");
+  }
+
+  list(): Promise<Reply<Listed>> {
+    return refusal({ objects: [] }, "list objects");
+  }
+
+  openEphemeral(type: string, config: Value): Promise<Reply<OpenedEphemeral>> {
+    return this.#mocked("ephemeral", type, config);
+  }
+
+  renewEphemeral(): Promise<Reply<EphemeralLease>> {
+    return reply({});
+  }
+
+  closeEphemeral(): Promise<Reply> {
+    return reply({});
+  }
+
+  async callFunction(name: string, args: readonly Value[]): Promise<Reply<{ value: Value }>> {
+    return (await this.real()).callFunction(name, args);
+  }
+
+  onRestart(): void {
+    // There is no process to replace.
+  }
+
+  stop(): Promise<void> {
+    return this.close();
+  }
+
+  close(): Promise<void> {
+    this.usable = false;
+    return Promise.resolve();
+  }
+
+  #mocked(mode: ResourceMode, type: string, config?: Value): Promise<Reply<{ value: Value }>> {
+    return this.#object(mode, type, (block) => {
+      const value = mockObject(
+        block,
+        unmarkDeep(config ?? emptyValue(block)),
+        this.values(mode, type) ?? new Map(),
+        type,
+      );
+      return withoutWriteOnly(value, block);
+    });
+  }
+
+  #object(mode: ResourceMode, type: string, make: (block: BlockSchema) => Value): Promise<Reply<{ value: Value }>> {
+    try {
+      return reply({ value: make(present(this.schema.resource(mode, type), `the schema of ${type}`).block) });
+    } catch (error) {
+      const causes =
+        error instanceof ValueError ? [{ summary: "Invalid object", detail: error.message }] : errorsOf(error);
+      const diagnostics = causes.map(({ summary, detail }) => providerError(summary, detail));
+      return Promise.resolve({ ...NO_OBJECT, diagnostics });
+    }
+  }
+}

@@ -1,0 +1,76 @@
+// Run blocks share a state, and one may mock what another made for real. A mock must not make a test forget a live
+// object, and a real provider must never be handed a made-up id, which could be that of somebody's object.
+import { formatResourceName, modulePath } from "../../addresses/instance.js";
+import type { ProviderSource } from "../../addresses/provider.js";
+import { livesOnlyInState } from "../../clouds/rules/knowledge.js";
+import type { ModuleNode } from "../../config/model.js";
+import { resolveProvider } from "../../config/provider-resolution.js";
+import { moduleAt } from "../../config/tree.js";
+import { parseState, serializeState } from "../../state/format.js";
+import { applyEntries, entriesOf, setEntries, type Section } from "../../state/sections.js";
+import { State, type StoredObject } from "../../state/state.js";
+import { isMock } from "./catalog.js";
+
+/** One entry: the real records that are out of sight, as the text of a state. Only a test's own state has it. */
+const SET_ASIDE: Section<string> = {
+  name: "set_aside",
+  read: (data) => (typeof data === "string" ? data : undefined),
+};
+const KEY = "state";
+
+function setAside(state: State): Map<string, StoredObject> {
+  const text = entriesOf(state, SET_ASIDE).get(KEY);
+  return text === undefined ? new Map<string, StoredObject>() : parseState(text, "the test's state").objects;
+}
+
+/** The managed objects that real providers made, whether or not a mock stands in for them now. */
+export function realObjects(state: State): StoredObject[] {
+  return [...new Map([...state.objects, ...setAside(state)]).values()].filter(
+    ({ address, provider }) => address.mode === "managed" && !isMock(provider.source),
+  );
+}
+
+/** The provider that answers for an object in the configuration. An overridden module has none. */
+function sourceIn(root: ModuleNode, { address }: StoredObject): ProviderSource | undefined {
+  const node = moduleAt(root, modulePath(address.module));
+  const resource = node?.module.resources.get(formatResourceName(address));
+  return node && resource && resolveProvider(node, resource.provider)?.source;
+}
+
+/** The state as a run block with this configuration is to see it. */
+export function fitToMocks(state: State, root: ModuleNode): State {
+  const fitted = state.clone();
+  const aside = setAside(state);
+  const leaves = (object: StoredObject): boolean => object.address.mode === "managed";
+  for (const [key, object] of state.objects) {
+    const source = sourceIn(root, object);
+    const wasReal = !isMock(object.provider.source);
+    if (wasReal && source !== undefined && !isMock(source)) continue;
+    if (wasReal && leaves(object)) aside.set(key, object);
+    // An object that is nothing but its record can pass from a mock to its provider.
+    const passes = source !== undefined && (isMock(source) || livesOnlyInState(source));
+    if (passes && !object.deposed) fitted.put({ ...object, provider: { module: [], source }, identity: undefined });
+    else fitted.objects.delete(key);
+  }
+  for (const [key, object] of aside) {
+    const source = sourceIn(root, object);
+    if (source === undefined || isMock(source)) continue;
+    fitted.put(object);
+    aside.delete(key);
+  }
+  keepAside(fitted, aside);
+  return fitted;
+}
+
+/** The state for the clean-up: each object with the provider that made it, and the real one where there are two. */
+export function fitToCleanUp(state: State, root: ModuleNode): State {
+  const fitted = fitToMocks(state, root);
+  for (const object of setAside(fitted).values()) fitted.put(object);
+  keepAside(fitted, new Map());
+  return fitted;
+}
+
+function keepAside(state: State, objects: Map<string, StoredObject>): void {
+  const text = objects.size > 0 ? serializeState(Object.assign(new State(), { objects })) : undefined;
+  applyEntries(state.sections, setEntries(SET_ASIDE, [[KEY, text]]).entries);
+}
