@@ -75,7 +75,7 @@ test("a lock that was only released is taken again", async () => {
 });
 
 test("a lock that cannot be released is named with the command that releases it", async () => {
-  const { server, change } = await prepare();
+  const { server, open } = await prepare();
   server.intercept = ({ method }) => (method === "UNLOCK" ? [500] : undefined);
   const [stuck] = await (await open()).close();
   expect(stuck?.next?.[0]?.words).toEqual(["force-unlock", server.lock?.ID]);
