@@ -33,6 +33,8 @@ export type Counts = Readonly<{
   left: number;
   /** Left on purpose, by `-keep-protected`. */
   kept: number;
+  /** After a destroy, the creates of unknown outcome that state still names, if any. */
+  unknownOutcome?: number;
 }>;
 
 export type RunReport = Readonly<{

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { hostname, userInfo } from "node:os";
-import { systemClock, type Clock } from "../base/clock.js";
+import { sleep, systemClock, type Clock } from "../base/clock.js";
 import { DiagnosticError, messageOf, problem, raise, withNext, type Diagnostic } from "../base/diagnostic.js";
 import { COMPATIBLE_VERSION, VERSION } from "../base/version.js";
 import type { LockInfo, StateStore } from "./backend.js";
@@ -97,22 +97,8 @@ export async function acquireLock(store: StateStore, info: LockInfo, options: Lo
       raise(withNext(locked, "If that run is dead, release its lock", "force-unlock", holder?.ID ?? "LOCK_ID"));
     }
     if (tries === 0) notify?.(`Waiting for the state lock${holder ? `, held by ${holder.Who} (${holder.ID})` : ""}.`);
-    await pause(clock, Math.min(FIRST_WAIT_MS * 2 ** tries, LONGEST_WAIT_MS, remainingMs), signal);
+    await sleep(clock, Math.min(FIRST_WAIT_MS * 2 ** tries, LONGEST_WAIT_MS, remainingMs), signal);
   }
-}
-
-/** Waits, but no longer than until the signal aborts. */
-export function pause(clock: Clock, ms: number, signal?: AbortSignal): Promise<void> {
-  if (signal?.aborted) return Promise.resolve();
-  return new Promise((resolve) => {
-    const end = (): void => {
-      cancel();
-      signal?.removeEventListener("abort", end);
-      resolve();
-    };
-    const cancel = clock.after(ms, end);
-    signal?.addEventListener("abort", end);
-  });
 }
 
 /** Gives what went wrong, if anything. */

@@ -1,7 +1,8 @@
 import type { Backend, LocalPaths } from "../backends/backend.js";
-import { JournalledSession, type SessionOptions } from "../backends/journalled-session.js";
 import { writeBackendRecord } from "../backends/record.js";
 import { readRemoteState } from "../backends/remote-state.js";
+import { JournalledSession } from "../backends/session/journalled-session.js";
+import type { SessionOptions } from "../backends/session/opening.js";
 import { fail, isError, type Diagnostic } from "../base/diagnostic.js";
 import { throwErrors } from "../base/errors.js";
 import { livesOnlyInState } from "../clouds/rules/knowledge.js";
@@ -107,16 +108,19 @@ export async function closing<T>(
   return result;
 }
 
+type EditRules = Pick<SessionOptions, "operation" | "quietOnCreates"> &
+  Readonly<{ dryRun?: boolean; datedBackup?: boolean }>;
+
 /** Runs a command that edits state. With `datedBackup`, each run leaves a local backup of its own. */
 export async function editState<T>(
   stack: Stack,
-  { operation, dryRun, datedBackup }: Readonly<{ operation: string; dryRun?: boolean; datedBackup?: boolean }>,
+  { operation, dryRun, datedBackup, quietOnCreates }: EditRules,
   work: (session: JournalledSession) => T | Promise<T>,
 ): Promise<T> {
   // In milliseconds, or the second of two quick commands would write over the first one's backup.
   const backupSuffix = datedBackup ? `.${Date.now()}.backup` : undefined;
   const access = { config: "backend", state: dryRun ? "lock" : "write", operation } as const;
-  return closing(stack, await openSession(stack, access, { backupSuffix }), work);
+  return closing(stack, await openSession(stack, access, { backupSuffix, quietOnCreates }), work);
 }
 
 export function requireState(session: JournalledSession): State {

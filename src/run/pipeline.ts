@@ -12,6 +12,7 @@ import { fromSaved } from "../plan/saved/convert.js";
 import { readPrior } from "../prior/reader.js";
 import { formatTarget, isWhole } from "../prior/selection.js";
 import type { State } from "../state/state.js";
+import { unknownCreates } from "../state/unknown-creates.js";
 import { logDeletes } from "./deleted-log.js";
 import { requireStateToDestroy } from "./existing-state.js";
 import type { Access } from "./open-state.js";
@@ -149,5 +150,7 @@ export async function applyPlanned({ plan, graph }: Planned, run: Run): Promise<
     diagnostics.warn("history-not-written", "The deletes were not added to the history", messageOf(error));
   });
   const ok = !report.interrupted && report.results.every(({ status }) => status === "done");
-  return { ok, plan, report, outputs: session.state.outputs };
+  const unknownOutcome = plan.mode === "destroy" ? unknownCreates(session.state).length : 0;
+  const counts = unknownOutcome > 0 ? { ...report.counts, unknownOutcome } : report.counts;
+  return { ok, plan, report: { ...report, counts }, outputs: await run.remoteStates.shownOutputs(session.state) };
 }

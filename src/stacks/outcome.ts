@@ -48,5 +48,6 @@ export function totalCounts(stacks: readonly StackOutcome[]): Counts {
     alreadyGone: sum("alreadyGone"),
     left: sum("left"),
     kept: sum("kept"),
+    ...(sum("unknownOutcome") > 0 && { unknownOutcome: sum("unknownOutcome") }),
   };
 }

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { fail } from "../base/diagnostic.js";
+import { ignoreErrors } from "../base/errors.js";
 import { isEncrypted, type Cipher } from "./cipher.js";
 import { systemDisk, type Disk } from "./disk.js";
 import { decodeState, encodeState } from "./format.js";
@@ -82,12 +83,17 @@ export async function addToHistory(place: HistoryPlace, state: State, whole: Buf
 }
 
 /** Cuts down the plain, whole entries that an earlier release wrote, or that date from when state was local. */
-async function stripHistory({ disk, dataDir, workspace }: HistoryPlace): Promise<void> {
+export async function stripHistory({ disk, dataDir, workspace }: Omit<HistoryPlace, "cipher">): Promise<void> {
   for (const { path, savedAt, serial, isWhole } of await listHistory(dataDir, workspace, disk)) {
     const stored = isWhole ? await disk.read(path) : undefined;
     if (!stored || isEncrypted(stored)) continue;
-    const content = encodeState(locatorsOf(decodeState(stored, path)));
-    await disk.write(join(dirname(path), entryName(savedAt.getTime(), serial, false)), content);
+    try {
+      const content = encodeState(locatorsOf(decodeState(stored, path)));
+      await disk.write(join(dirname(path), entryName(savedAt.getTime(), serial, false)), content);
+    } catch (error) {
+      // A damaged entry finds nothing, and may still hold a secret.
+      ignoreErrors(error);
+    }
     await disk.remove(path);
   }
 }

@@ -21,6 +21,8 @@ export type StrayObjects = Readonly<{ path: string; objects: readonly StoredObje
 export type Recovery = Readonly<{
   /** Whether the state is now ahead of the backend. */
   changed: boolean;
+  /** The run whose journal was replayed, if any. */
+  replayedRun: string | undefined;
   /** The runs whose journals hold nothing beyond the recovered state. */
   spent: readonly string[];
   strays: readonly StrayObjects[];
@@ -100,6 +102,7 @@ export async function recover(state: State, plain: Buffer | undefined, place: Re
   // What is matched with each journal's checkpoints, while `state` gathers what the journals say.
   let stored: State | undefined = found.length > 0 ? state.clone() : undefined;
   let changed = false;
+  let replayedRun: string | undefined;
 
   for (const run of found) {
     const path = journalPath(place, run);
@@ -126,6 +129,7 @@ export async function recover(state: State, plain: Buffer | undefined, place: Re
     if (replayed || corrected) {
       // The state is no longer the one that an older journal began from.
       stored = undefined;
+      replayedRun = run;
       changed = true;
       state.lineage = header.lineage;
       warnings.push(RECOVERED);
@@ -139,5 +143,5 @@ export async function recover(state: State, plain: Buffer | undefined, place: Re
     if (objects.length === 0 && isWhole && !isNeededElsewhere) spent.push(run);
   }
   if (changed) state.serial++;
-  return { changed, spent, strays, runs, warnings: [...warnings, ...strays.map(notReplayed)] };
+  return { changed, replayedRun, spent, strays, runs, warnings: [...warnings, ...strays.map(notReplayed)] };
 }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { rootCertificates } from "node:tls";
 import { expect, test } from "vitest";
 import { trustedAuthorities } from "../../src/base/http/authorities.js";
@@ -60,6 +60,43 @@ test("writes that keep failing stop the run, and leave a file that can be pushed
   server.intercept = () => undefined;
   const pushed = await pushState({ ...stack.options, name: "f", content: readFileSync(stack.path("errored.tfstate")) });
   expect([pushed.ok, await stack.keys()]).toEqual([true, ["a.new", "a.old"]]);
+});
+
+/** A run that deletes `a.old` and makes `a.new`, and whose state the backend refuses. Gives a way to push that. */
+async function rescued(keepsJournal: boolean) {
+  const { server, stack, open } = await prepare();
+  const outside = { provider: { module: [], source: "example.test/acme/cloud" } };
+  server.state = stateText(object("a.old", outside));
+  server.intercept = ({ method }) => (method === "POST" ? [400] : undefined);
+  const session = await open();
+  session.record({ remove: ["a.old"] });
+  session.record({ put: [object("a.new", outside)] });
+  await session.close();
+  server.intercept = () => undefined;
+  if (!keepsJournal) rmSync(stack.path(".terraform/rewild"), { recursive: true });
+  const content = readFileSync(stack.path("errored.tfstate"));
+  return { server, stack, push: (force = false) => pushState({ ...stack.options, name: "f", content, force }) };
+}
+
+test.each([true, false])(
+  "a rescue file is pushed over what its run left, with the journal: %s",
+  async (keepsJournal) => {
+    const { server, stack, push } = await rescued(keepsJournal);
+    expect([(await push()).ok, await stack.keys(), JSON.parse(server.state!).rewild]).toEqual([
+      true,
+      ["a.new"],
+      undefined,
+    ]);
+  },
+);
+
+test("a rescue file drops another run's object only with -force, whatever the serials say", async () => {
+  const { server, stack, push } = await rescued(false);
+  server.state = stateText("a.old", "a.theirs");
+  expect((await push()).diagnostics).toMatchObject([
+    { code: "push-refused", detail: expect.stringContaining("a.theirs") },
+  ]);
+  expect([(await push(true)).ok, await stack.keys()]).toEqual([true, ["a.new"]]);
 });
 
 test("a lock that someone else has taken stops the run before it writes", async () => {

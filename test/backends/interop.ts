@@ -88,7 +88,7 @@ export function testInterop(
           kind: "locked",
         });
         const refusal = await stack.session().then(String, String);
-        await unlock(/force-unlock (\S+)/.exec(refusal)![1]);
+        await unlock(/ID: +(\S+)/.exec(refusal)![1]);
         expect(await (await stack.session()).close()).toEqual([]);
       });
     }

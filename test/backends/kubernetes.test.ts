@@ -5,7 +5,17 @@ import { httpOptions } from "../../src/backends/remote.js";
 import { sendRequest } from "../../src/base/http/client.js";
 import { freePort, servers } from "../support/servers.js";
 import { tool } from "../support/tools.js";
-import { asBlock, expectRoundTrip, openStore, readError, unique, type Given } from "./direct.js";
+import {
+  asBlock,
+  expectRoundTrip,
+  openBackend,
+  openStore,
+  readError,
+  STAMP,
+  STATE,
+  unique,
+  type Given,
+} from "./direct.js";
 import { testInterop, testLostLock } from "./interop.js";
 
 const running = servers();
@@ -87,6 +97,14 @@ function kubeconfig(admin: Given = { token: "of-the-admin" }) {
 
 testInterop(() => asBlock(place({ config_path: kubeconfig(), config_context: "admin", labels: { team: "a" } })));
 testLostLock(direct);
+
+test("a secret of a workspace's name that is not the backend's is not deleted", async () => {
+  const backend = await openBackend(direct({ labels: { tfstate: "theirs" } }));
+  const store = await backend.store("other");
+  await store.write(STATE, STAMP);
+  await expect(backend.deleteWorkspace("other")).rejects.toThrow("tfstate=true");
+  expect(await store.read()).toEqual(STATE);
+});
 
 test("an exec plugin gets the stack's environment", async () => {
   const args = ["-c", `printf '{"status":{"token":"%s-%s"}}' "$FIRST" "$SECOND"`];

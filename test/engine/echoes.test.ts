@@ -1,10 +1,14 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { show } from "../../src/commands.js";
+import { readOutputs, show } from "../../src/commands.js";
 import { apply, plan } from "../../src/index.js";
 import { renderPlan } from "../../src/render/plan.js";
-import { renderState } from "../../src/render/state.js";
+import { renderOutputs, renderState } from "../../src/render/state.js";
+import { serializeState } from "../../src/state/format.js";
+import { State } from "../../src/state/state.js";
+import { withMarks } from "../../src/values/marks.js";
+import { EPHEMERAL, stringValue } from "../../src/values/value.js";
 import { scratchStacks } from "../cli/support.js";
 
 const makeStack = scratchStacks();
@@ -84,4 +88,70 @@ test.each([
     expect(text).not.toContain(secret);
     expect(text).toContain('username = "plain"');
   }
+});
+
+test("another stack's secret stays hidden when it is encoded, in state, and in the outputs", async () => {
+  const stack = stackOf(`
+    data "terraform_remote_state" "db" {
+      backend = "local"
+      config  = { path = "db.tfstate" }
+    }
+    locals {
+      db     = data.terraform_remote_state.db.outputs
+      script = "login \${local.db.password}"
+    }
+    resource "terraform_data" "app" {
+      input = {
+        plain  = local.db.password
+        base64 = base64encode(local.script)
+        twice  = base64encode(base64encode(local.script))
+        gzip   = base64gzip(local.script)
+        wide   = textencodebase64(local.script, "UTF-16LE")
+        url    = urlencode(local.script)
+        json   = jsonencode([local.script])
+      }
+    }
+    output "host" { value = local.db.host }
+    output "passed_on" { value = base64encode(local.script) }`);
+  const outputs = {
+    host: { value: "db.example", type: "string" },
+    password: { value: 'hunter <"two">*', type: "string", sensitive: true },
+    pin: { value: 7321, type: "number", sensitive: true },
+  };
+  writeFileSync(join(stack.dir, "db.tfstate"), JSON.stringify({ version: 4, serial: 1, lineage: "db", outputs }));
+
+  const diff = await stack.diff();
+  const applied = await apply(stack.options);
+  const state = [...renderState(await show({ ...stack.options, forDisplay: true }), STYLE)].join("");
+  for (const text of [diff, state]) {
+    expect(text).not.toMatch(/hunter|7321|(plain|base64|twice|gzip|wide|url|json|passed_on) += ("|jsonencode)/);
+    expect(text).toContain("db.example");
+  }
+  for (const result of [applied, await readOutputs({ ...stack.options, forDisplay: true })]) {
+    expect(renderOutputs(result.outputs, STYLE)).toBe('host = "db.example"\npassed_on = <sensitive>\n');
+  }
+  expect((await readOutputs(stack.options)).outputs.get("passed_on").sensitive).toBe(false);
+});
+
+test("a failed condition's message does not quote a copy of a secret", async () => {
+  const stack = stackOf(`
+    resource "terraform_data" "user" {
+      input = sensitive("hunter-two")
+      lifecycle {
+        postcondition {
+          condition     = length(self.output) > 20
+          error_message = "\${self.output} is too short."
+        }
+      }
+    }`);
+  const { report } = await apply(stack.options);
+  expect(report.causes[0].failure.diagnostics).toMatchObject([{ detail: "(sensitive value) is too short." }]);
+});
+
+test("a root output cannot be ephemeral, and state takes no ephemeral value", async () => {
+  const stack = stackOf(`output "token" {\n value = "x"\n ephemeral = true\n}`);
+  expect((await apply(stack.options)).diagnostics).toMatchObject([{ code: "secret-not-allowed" }]);
+  const state = new State();
+  state.outputs.set("token", { value: withMarks(stringValue("x"), EPHEMERAL), sensitive: false });
+  expect(() => serializeState(state)).toThrow("ephemeral value cannot be written");
 });

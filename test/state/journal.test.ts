@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readdirSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { formatInstance } from "../../src/addresses/instance.js";
-import { JournalledSession } from "../../src/backends/journalled-session.js";
+import { JournalledSession } from "../../src/backends/session/journalled-session.js";
 import { NO_ENCRYPTION } from "../../src/state/cipher.js";
 import { parseState } from "../../src/state/format.js";
 import { recover } from "../../src/state/recovery.js";

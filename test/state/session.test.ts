@@ -1,8 +1,9 @@
 // The real session on a store, disk and clock in memory.
 import { expect, test } from "vitest";
 import { formatInstance } from "../../src/addresses/instance.js";
-import { JournalledSession, type SessionOptions } from "../../src/backends/journalled-session.js";
-import { pause } from "../../src/backends/lock.js";
+import { JournalledSession } from "../../src/backends/session/journalled-session.js";
+import type { SessionOptions } from "../../src/backends/session/opening.js";
+import { sleep } from "../../src/base/clock.js";
 import type { Diagnostic } from "../../src/base/diagnostic.js";
 import { NO_ENCRYPTION } from "../../src/state/cipher.js";
 import { decodeState, serializeState } from "../../src/state/format.js";
@@ -28,7 +29,7 @@ function backend(...objects: string[]) {
     /** Replace it to stand between the session and the store. */
     write: async (content: Buffer) => void (stored.content = content),
     state: () => decodeState(stored.content!, "stored"),
-    wait: (ms: number) => pause(clock, ms),
+    wait: (ms: number) => sleep(clock, ms),
     /** As a stock engine writes: without rewild's field. */
     stockWrite(change: (state: State) => void = () => {}) {
       const state = world.state();

@@ -1,6 +1,5 @@
-import { Timer, type Clock } from "../../base/clock.js";
+import { sleep, Timer, type Clock } from "../../base/clock.js";
 import { messageOf } from "../../base/diagnostic.js";
-import { pause } from "../lock.js";
 import { StateTakenError } from "./held-lock.js";
 import { WritePace } from "./pace.js";
 
@@ -92,7 +91,7 @@ export class Saver {
         }
         if (tries === 0) notify?.(`State is not saved yet, and the write will be tried again. ${messageOf(error)}`);
         const waitMs = Math.min(FIRST_RETRY_WAIT_MS * 2 ** tries, LONGEST_RETRY_WAIT_MS, remainingMs);
-        await pause(clock, waitMs, signal?.aborted ? undefined : signal);
+        await sleep(clock, waitMs, signal?.aborted ? undefined : signal);
       }
     }
   }

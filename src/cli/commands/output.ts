@@ -22,7 +22,7 @@ export const output: Command = {
     const raw = flags.get(RAW);
     if (raw && json) throw new UsageError("Incompatible flags", "Give -raw or -json, not both.");
     if (raw && name === undefined) throw new UsageError("Too few arguments", "-raw needs the name of an output.");
-    const result = await readOutputs({ ...stackOptions(invocation), name });
+    const result = await readOutputs({ ...stackOptions(invocation), name, forDisplay: name === undefined && !json });
     const { outputs = new Map<string, never>() } = result;
     if (name === undefined) {
       // In JSON an empty object says that there are no outputs, so the warning is left out.

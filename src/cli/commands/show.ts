@@ -27,12 +27,12 @@ export const show: Command = {
       throw new UsageError("Incompatible flags", "Give only one of -state, -plan and a file.");
     }
     const [file] = files;
-    const result = await api.show({ ...stackOptions(invocation), statePath: undefined, file });
-    if (conclude(invocation, result) !== 0) return 1;
     const json = flags.get(JSON_OUTPUT);
+    const result = await api.show({ ...stackOptions(invocation), statePath: undefined, file, forDisplay: !json });
+    if (conclude(invocation, result) !== 0) return 1;
     const style = diffStyle(invocation);
-    const { plan, state, values, schemas } = result;
-    const decoded = state && values && schemas && { state, values, schemas };
+    const { plan, state, values, schemas, remoteSecrets } = result;
+    const decoded = state && values && schemas && { state, values, schemas, remoteSecrets };
     if (plan && json) terminal.printAll((await import("../../render/json/plan.js")).planJson(plan));
     else if (plan) terminal.printAll(renderPlan(plan, style));
     else if (json) terminal.printAll(stateJson(decoded));
@@ -47,10 +47,10 @@ export const showObject: Command = {
   examples: ["state show aws_vpc.main", "state show 'module.site[\"blue\"].aws_instance.web[0]'"],
   async run(invocation) {
     const [address = ""] = invocation.operands;
-    const result = await api.show({ ...stackOptions(invocation), address });
-    const { state, values, schemas } = result;
+    const result = await api.show({ ...stackOptions(invocation), address, forDisplay: true });
+    const { state, values, schemas, remoteSecrets } = result;
     const [object] = state?.objects.values() ?? [];
-    const decoded = state && values && schemas && { state, values, schemas };
+    const decoded = state && values && schemas && { state, values, schemas, remoteSecrets };
     const text = object && decoded && renderStoredObject(object, decoded, diffStyle(invocation));
     return conclude(invocation, result, text);
   },

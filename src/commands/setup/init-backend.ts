@@ -1,7 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { DEFAULT_WORKSPACE, type Backend } from "../../backends/backend.js";
-import type { JournalledSession } from "../../backends/journalled-session.js";
 import {
   hashBlock,
   readBackendRecord,
@@ -10,6 +9,7 @@ import {
   writeBackendRecord,
   type BackendRecord,
 } from "../../backends/record.js";
+import type { JournalledSession } from "../../backends/session/journalled-session.js";
 import { conformSettings, isUnset } from "../../backends/settings.js";
 import { readSnapshot } from "../../backends/snapshot.js";
 import { saveSelectedWorkspace } from "../../backends/workspace.js";
@@ -31,6 +31,7 @@ import {
 } from "../../run/stack-backend.js";
 import type { Stack } from "../../run/stack.js";
 import { editBetween } from "../../state/edit.js";
+import { stripHistory } from "../../state/history.js";
 import { State } from "../../state/state.js";
 import { removeCreates, unknownCreates } from "../../state/unknown-creates.js";
 import type { BlockSchema } from "../../values/schema.js";
@@ -176,7 +177,7 @@ class Migration {
     const { from, to } = this;
     const [fromStore, toStore] = [await from.backend.store(source), await to.backend.store(destination)];
     if (from.type === to.type && fromStore.location === toStore.location) return false;
-    return this.within(from, source, async (session) => {
+    const wasCopied = await this.within(from, source, async (session) => {
       const { state, location } = session;
       if (isEmpty(state)) return false;
       const copied = await this.within(to, destination, async (target) => {
@@ -198,6 +199,9 @@ class Migration {
       }
       return copied;
     });
+    const { dataDir, request } = this.stack;
+    if (wasCopied && to.type !== "local") await stripHistory({ disk: request.host.disk, dataDir, workspace: source });
+    return wasCopied;
   }
 }
 

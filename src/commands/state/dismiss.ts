@@ -21,7 +21,7 @@ export function dismissCreates(request: Request<DismissCreatesOptions>): Promise
   const { addresses = [], all = false } = request;
   if (all === addresses.length > 0) fail("invalid-option", "Invalid option", "Give either addresses, or -all.");
   const targets = addresses.map(parseTarget);
-  return editState(openStack(request), { operation: "state-dismiss" }, (session) => {
+  return editState(openStack(request), { operation: "state-dismiss", quietOnCreates: true }, (session) => {
     const creates = unknownCreates(requireState(session));
     const missed = targets.findIndex((target) => !creates.some(({ address }) => targetContains(target, address)));
     if (missed >= 0) {

@@ -1,4 +1,4 @@
-import { preparePush, type RescuePush } from "../../backends/rescue.js";
+import { preparePush, type RescuePush } from "../../backends/session/rescue.js";
 import { fail, problem, raise, withNext } from "../../base/diagnostic.js";
 import { listSome } from "../../base/wording.js";
 import { editState, readState } from "../../run/open-state.js";
@@ -72,7 +72,7 @@ export function pushState(request: Request<PushStateOptions>): Promise<void> {
     );
   }
   return editState(stack, { operation: "state-push" }, (session) => {
-    const rescue = preparePush(pushed, session.state);
+    const rescue = preparePush(pushed, session);
     const objection = request.force ? undefined : objectionTo(pushed, session.state, rescue);
     if (objection) {
       fail(

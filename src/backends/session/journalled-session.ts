@@ -1,95 +1,29 @@
 import { randomUUID } from "node:crypto";
-import { dirname, isAbsolute, relative, resolve } from "node:path";
-import { objectKey } from "../addresses/instance.js";
-import { systemClock, type Clock } from "../base/clock.js";
-import { DiagnosticError, messageOf, problem, type Diagnostic } from "../base/diagnostic.js";
-import { throwIfInterrupted } from "../base/errors.js";
-import { Accounts } from "../state/accounts.js";
-import type { Cipher } from "../state/cipher.js";
-import { systemDisk, type Disk } from "../state/disk.js";
-import { applyEdit, editBetween, type Intent, type StateEdit } from "../state/edit.js";
-import type { JournalOwner, JournalRecord } from "../state/journal-format.js";
-import { Journal, newRunName, retireJournal } from "../state/journal.js";
-import { recover, type Recovery } from "../state/recovery.js";
-import type { IsStateOnly } from "../state/replay.js";
-import { State } from "../state/state.js";
-import {
-  addCreates,
-  copyCreates,
-  makesObjectAt,
-  runOf,
-  unknownCreates,
-  unknownOutcome,
-  type PlannedCreate,
-  type UnknownCreate,
-} from "../state/unknown-creates.js";
-import type { StateStore } from "./backend.js";
+import { objectKey } from "../../addresses/instance.js";
+import { systemClock } from "../../base/clock.js";
+import { DiagnosticError, messageOf, problem, type Diagnostic } from "../../base/diagnostic.js";
+import { throwIfInterrupted } from "../../base/errors.js";
+import { Accounts } from "../../state/accounts.js";
+import { systemDisk } from "../../state/disk.js";
+import { applyEdit, editBetween, type Intent, type StateEdit } from "../../state/edit.js";
+import type { JournalOwner, JournalRecord } from "../../state/journal-format.js";
+import { Journal, newRunName, retireJournal } from "../../state/journal.js";
+import type { Recovery } from "../../state/recovery.js";
+import type { State } from "../../state/state.js";
+import { addCreates, copyCreates, makesObjectAt, type PlannedCreate } from "../../state/unknown-creates.js";
+import type { StateSession } from "../session.js";
 import { Checkpoints, type Draft } from "./checkpoints.js";
+import { CreateList, type Foresight, type ListedCreate } from "./create-list.js";
+import { HeldLock, StateTakenError } from "./held-lock.js";
+import { locationInJournal, readAndRecover, type Opened, type Options, type SessionOptions } from "./opening.js";
 import { rescueState } from "./rescue.js";
-import type { StateSession } from "./session.js";
-import { CreateList, type Foresight, type ListedCreate } from "./session/create-list.js";
-import { HeldLock, StateTakenError } from "./session/held-lock.js";
-import { Saver, type Urgency } from "./session/saver.js";
-import { readSnapshot, type Snapshot } from "./snapshot.js";
+import { Saver, type Urgency } from "./saver.js";
 
 /** A plan may hold the lock for a moment after someone has released ours. */
 const RELOCK_WAIT_MS = 5000;
 
-export type SessionOptions = Readonly<{
-  store: StateStore;
-  /** The backend's type. */
-  backend: string;
-  workspace: string;
-  dir: string;
-  dataDir: string;
-  cipher: Cipher;
-  operation: string;
-  /** For all timers and waits. */
-  clock?: Clock;
-  /** For the journal, the history and the rescue file. */
-  disk?: Disk;
-  isStateOnly?: IsStateOnly;
-  /** Set when the caller names the creates of unknown outcome itself, as a destroy does at its end. */
-  quietOnCreates?: boolean;
-  readOnly?: boolean;
-  /** Makes `replace` write even a state that did not change. */
-  alwaysWrite?: boolean;
-  lock?: boolean;
-  lockTimeoutMs?: number;
-  retryForMs?: number;
-  checkpointDelayMs?: number;
-  signal?: AbortSignal;
-  notify?: (message: string) => void;
-  warn: (diagnostic: Diagnostic) => void;
-  /** Called last of all by `close`. */
-  release?: () => Promise<void>;
-}>;
-
-type Options = SessionOptions & Readonly<{ clock: Clock; disk: Disk }>;
-
 function diagnosticsOf(error: unknown, summary: string): readonly Diagnostic[] {
   return error instanceof DiagnosticError ? error.diagnostics : [problem("state-not-saved", summary, messageOf(error))];
-}
-
-/** Several stacks may share a data directory, so there a relative path starts from the folder that holds it. */
-function locationInJournal({ backend, store, dir, dataDir }: SessionOptions): string {
-  const isRelative = backend === "local" && !isAbsolute(store.location);
-  return isRelative ? relative(dirname(dataDir), resolve(dir, store.location)) : store.location;
-}
-
-type Opened = Readonly<{
-  lock: HeldLock | undefined;
-  snapshot: Snapshot | undefined;
-  state: State;
-  recovery: Recovery;
-}>;
-
-/** A run without the lock may be reading what a live run has listed, so it names only those of runs known to be dead. */
-function createsToName({ lock, state, recovery }: Opened, readOnly = false): UnknownCreate[] {
-  return unknownCreates(state).filter((create) => {
-    const run = recovery.runs.get(runOf(create));
-    return run ? run === "dead" : lock !== undefined || !readOnly;
-  });
 }
 
 export class JournalledSession implements StateSession {
@@ -125,18 +59,11 @@ export class JournalledSession implements StateSession {
   /** Locks, reads and recovers. A run that may write saves what it recovered at once, so that journals never nest. */
   static async open(given: SessionOptions): Promise<JournalledSession> {
     const options = { ...given, clock: given.clock ?? systemClock, disk: given.disk ?? systemDisk };
-    const { store, cipher, readOnly, warn } = options;
+    const { store, readOnly, warn } = options;
     const lock =
       options.lock === false ? undefined : await HeldLock.take(store, { ...options, timeoutMs: options.lockTimeoutMs });
     try {
-      const snapshot = await readSnapshot(store, cipher);
-      const state = snapshot?.state.clone() ?? new State();
-      const recovery = await recover(state, snapshot?.plain, { ...options, location: locationInJournal(options) });
-      const opened = { lock, snapshot, state, recovery };
-      const unknown = createsToName(opened, readOnly);
-      recovery.warnings.forEach(warn);
-      if (unknown.length > 0 && !options.quietOnCreates) warn(unknownOutcome(unknown, "warning"));
-      const session = new JournalledSession(options, opened);
+      const session = new JournalledSession(options, await readAndRecover(options, lock));
       if (!readOnly) await session.adopt();
       return session;
     } catch (error) {

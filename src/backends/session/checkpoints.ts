@@ -1,13 +1,13 @@
-import type { Clock } from "../base/clock.js";
-import { messageOf, problem, warning, type Diagnostic } from "../base/diagnostic.js";
-import { decodeState, encodeState } from "../state/format.js";
-import { addToHistory, type HistoryPlace } from "../state/history.js";
-import { hashOf, type JournalRecord } from "../state/journal-format.js";
-import { digestOf } from "../state/sameness.js";
-import type { State } from "../state/state.js";
-import type { StateStore } from "./backend.js";
-import { StateTakenError } from "./session/held-lock.js";
-import type { Snapshot } from "./snapshot.js";
+import type { Clock } from "../../base/clock.js";
+import { messageOf, problem, warning, type Diagnostic } from "../../base/diagnostic.js";
+import { decodeState, encodeState } from "../../state/format.js";
+import { addToHistory, type HistoryPlace } from "../../state/history.js";
+import { hashOf, type JournalRecord } from "../../state/journal-format.js";
+import { digestOf } from "../../state/sameness.js";
+import type { State } from "../../state/state.js";
+import type { StateStore } from "../backend.js";
+import type { Snapshot } from "../snapshot.js";
+import { StateTakenError } from "./held-lock.js";
 
 export type CheckpointPlace = HistoryPlace & Readonly<{ store: StateStore; backend: string; clock: Clock }>;
 

@@ -1,14 +1,15 @@
 import { join } from "node:path";
-import { formatInstance } from "../addresses/instance.js";
-import { messageOf, problem, withNext, type Diagnostic } from "../base/diagnostic.js";
-import type { Cipher } from "../state/cipher.js";
-import type { Disk } from "../state/disk.js";
-import { applyEdit } from "../state/edit.js";
-import { encodeState } from "../state/format.js";
-import { digestOf, missingFrom } from "../state/sameness.js";
-import { entriesOf, setEntries, type Section } from "../state/sections.js";
-import type { State, StoredObject } from "../state/state.js";
-import { addCreates, isSettledRun, runOf, unknownCreates } from "../state/unknown-creates.js";
+import { formatInstance } from "../../addresses/instance.js";
+import { messageOf, problem, withNext, type Diagnostic } from "../../base/diagnostic.js";
+import type { Cipher } from "../../state/cipher.js";
+import type { Disk } from "../../state/disk.js";
+import { applyEdit } from "../../state/edit.js";
+import { encodeState } from "../../state/format.js";
+import { digestOf, missingFrom } from "../../state/sameness.js";
+import { entriesOf, setEntries, type Section } from "../../state/sections.js";
+import type { State, StoredObject } from "../../state/state.js";
+import { addCreates, isSettledRun, runOf, unknownCreates } from "../../state/unknown-creates.js";
+import type { StateSession } from "../session.js";
 
 /** Only a rescue file has this section. By run, it holds the digests of the states that the file may replace. */
 const RESCUED: Section<readonly string[]> = {
@@ -73,10 +74,10 @@ export type RescuePush = Readonly<{
 }>;
 
 /**
- * Makes `pushed` ready to take the place of `stored`: it keeps the creates of unknown outcome that it does not account
+ * Makes `pushed` ready to take the place of the session's state: it keeps the creates of unknown outcome that it does not account
  * for. Undefined unless it is a rescue file.
  */
-export function preparePush(pushed: State, stored: State): RescuePush | undefined {
+export function preparePush(pushed: State, { state: stored, recovery }: StateSession): RescuePush | undefined {
   const rescued = entriesOf(pushed, RESCUED);
   pushed.sections.delete(RESCUED.name);
   const open = unknownCreates(stored).filter(
@@ -87,6 +88,8 @@ export function preparePush(pushed: State, stored: State): RescuePush | undefine
   );
   applyEdit(pushed, addCreates(open));
   if (rescued.size === 0) return undefined;
-  const isUntouched = [...rescued.values()].flat().includes(digestOf(stored));
+  // A journal is replayed only onto what its run left.
+  const isUntouched =
+    rescued.has(recovery.replayedRun ?? "") || [...rescued.values()].flat().includes(digestOf(stored));
   return { isUntouched, dropped: isUntouched ? [] : missingFrom(pushed, stored.objects.values()) };
 }
