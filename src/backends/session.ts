@@ -6,6 +6,8 @@ import type { Foresight } from "./session/create-list.js";
 
 /** A workspace's state for the length of one run: locked, journalled, and checkpointed. */
 export interface StateSession {
+  /** Where the state is, without credentials. */
+  readonly location: string;
   /** With whatever an earlier run's journal recovered. Change it only through `replace` and `record`. */
   readonly state: State;
   /** False when the backend holds no state yet. */

@@ -24,10 +24,8 @@ async function runStacks(invocation: Invocation, operation: Operation): Promise<
   const { mode } = options;
   const writeReport = openReport(invocation);
   const { view, onEvent } = openView(invocation);
-  const onPlanned = (stacks: readonly StackOutcome[], warnings: readonly Diagnostic[]): void => {
-    view.plannedStacks(stacks, mode);
-    view.diagnostics(warnings);
-  };
+  const onPlanned = (stacks: readonly StackOutcome[], warnings: readonly Diagnostic[]): void =>
+    view.plannedStacks(stacks, mode, warnings);
   const result = await operation({ ...options, stacksAtOnce: flags.get(STACKS_AT_ONCE), onEvent, onPlanned });
 
   const applied = name !== "plan" && result.stacks !== undefined && !result.declined;

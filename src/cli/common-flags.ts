@@ -33,7 +33,12 @@ export const PARALLELISM = countFlag("parallelism", "A cap on calls in flight. D
 export const RETRY_FOR = durationFlag("retry-for", "How long to retry once nothing makes progress. Default: 5m.");
 export const FOLLOW_STATE = booleanFlag("follow-state", "Use the subscription, project or region that state records.");
 export const KEEP_PROTECTED = booleanFlag("keep-protected", "Leave protected objects and what they need, and succeed.");
-export const UNPROTECT = textFlag("unprotect", "ADDRESS", "Lift this object's guards against deletion. Repeatable.");
+export const UNPROTECT = textFlag(
+  "unprotect",
+  "ADDRESS",
+  "Lift the guards of an object, a module, or '*'. Repeatable.",
+);
+export const FULL_PLAN = booleanFlag("full-plan", "Show every attribute of a destroy, at a terminal too.");
 export const REFRESH = booleanFlag("refresh", "With =false, trust state without reading the objects.");
 export const DESTROY = booleanFlag("destroy", "Delete every object in state.");
 export const REFRESH_ONLY = booleanFlag("refresh-only", "Only bring state up to date with the real objects.");

@@ -42,7 +42,9 @@ export function sameRunAgain(invocation: Invocation, replaced: ReadonlySet<strin
 
 /** A saved plan is stale once any of it has run, so its scope is spelt out. */
 function inPlaceOfSavedPlan(invocation: Invocation, plan: Plan): CommandLine {
-  const lifted = plan.changes.some(({ lifts }) => lifts?.some(({ by }) => by === "-unprotect"));
+  const lifted = plan.changes.some(
+    ({ lifts, unprotected }) => unprotected || lifts?.some(({ by }) => by === "-unprotect"),
+  );
   const words = [
     ...COMMAND_FOR[plan.mode],
     ...plan.targets.map((address) => `-target=${address}`),

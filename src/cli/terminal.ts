@@ -30,6 +30,11 @@ export class Terminal {
     return this.styleFor(process.stderr);
   }
 
+  /** Whether standard output goes to a screen, and not to a file or a program that parses it. */
+  get isScreen(): boolean {
+    return process.stdout.isTTY;
+  }
+
   /** Whether a person is watching, on a terminal that can redraw lines. */
   get interactive(): boolean {
     const { TERM, CI, TF_IN_AUTOMATION, TF_LOG } = this.env;

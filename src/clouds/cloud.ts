@@ -67,6 +67,8 @@ export type Dimension = Readonly<{
   environment: readonly string[];
   /** The setting that can be pointed at the recorded scope with the same credentials. */
   followedBy?: string;
+  /** It follows from the others, so a plan does not show it. */
+  unlisted?: boolean;
 }>;
 
 /** For a scope that state does not record: it is proved by reading an object back with the same uid. */

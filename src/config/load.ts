@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { formatModulePath } from "../addresses/instance.js";
 import { OPENTOFU_REGISTRY } from "../addresses/provider.js";
-import { DiagnosticError, Diagnostics, problem, type Diagnostic } from "../base/diagnostic.js";
+import { DiagnosticError, Diagnostics, problem, withNext, type Diagnostic } from "../base/diagnostic.js";
 import { asPlainString } from "../hcl/static.js";
 import { referencesIn } from "../lang/references.js";
 import { resolveCall } from "./call-source.js";
@@ -132,8 +132,14 @@ class Loader {
     if (installed && !stale && this.read(installed.dir)) return installed.dir;
     const summary = { source: "Module source has changed", version: "Module version requirements have changed" };
     const state = stale ? `was installed for another ${stale}` : "is not installed";
-    const detail = `${formatModulePath(path)} ${state}. To install it, run:\n  rewild init`;
-    this.diagnostics.error("module-not-installed", stale ? summary[stale] : "Module not installed", detail, call.range);
+    const detail = `${formatModulePath(path)} ${state}.`;
+    const missing = problem(
+      "module-not-installed",
+      stale ? summary[stale] : "Module not installed",
+      detail,
+      call.range,
+    );
+    this.diagnostics.add(withNext(missing, "To install it, run", "init"));
     this.uninstalled.push(path);
     return undefined;
   }

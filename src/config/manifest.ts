@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { fail } from "../base/diagnostic.js";
+import { problem, raise, withNext } from "../base/diagnostic.js";
 import { readIfPresent } from "./files.js";
 import { isRecord, listField, parseJson, textField } from "./json.js";
 import { parseModuleSource, sameModuleSource, type ModuleSource } from "./module-source.js";
@@ -21,12 +21,10 @@ export function manifestPath(dataDir: string): string {
 export function readManifest(dataDir: string): Manifest {
   const path = manifestPath(dataDir);
   const data = parseJson(readIfPresent(path) || "{}");
-  if (!isRecord(data))
-    fail(
-      "module-not-installed",
-      "Invalid module manifest",
-      `${path} is not valid JSON. To write it anew, run:\n  rewild init`,
-    );
+  if (!isRecord(data)) {
+    const invalid = problem("module-not-installed", "Invalid module manifest", `${path} is not valid JSON.`);
+    raise(withNext(invalid, "To write it anew, run", "init"));
+  }
   const manifest = new Map<string, InstalledModule>();
   for (const entry of listField(data, "Modules")) {
     const [key, source = "", version, dir] = ["Key", "Source", "Version", "Dir"].map((name) => textField(entry, name));

@@ -78,6 +78,8 @@ type Deleting = Readonly<{
   /** The provider cannot be reached: the object is dropped once these changes, by key, have deleted what holds it. */
   goesWith?: readonly string[];
   lifts?: readonly GuardLift[];
+  /** `-unprotect` overrides its `prevent_destroy`. */
+  unprotected?: boolean;
   /** Why the provider's delete leaves the object alive, such as `skip_destroy = true`. */
   leftAlive?: string;
 }>;
@@ -124,6 +126,8 @@ export type Plan = Readonly<{
   /** RFC 3339; what `plantimestamp()` gives. */
   timestamp: string;
   config: Config;
+  /** The state that it acts on. A saved plan that is only shown has none. */
+  basis?: Readonly<{ workspace: string; location: string }>;
   /** The root module's variables, marked. A destroy holds only those that were given. */
   variables: ReadonlyMap<string, Value>;
   /** State after moves, upgrades and refresh, which is where apply starts. */

@@ -11,6 +11,7 @@ import type { Difference, DiffStyle } from "./diff/difference.js";
 import { blockHeader, compareObject } from "./diff/object.js";
 import { printBlock, printValue, symbol, type Layout } from "./diff/print.js";
 import { countPlan, goneResources, isShown, planSummary } from "./plan-counts.js";
+import { renderShortChanges } from "./short-changes.js";
 import { counted, oneLine, paint, printable, type Ink, type Style } from "./text.js";
 
 /** In the order of the legend. */
@@ -113,7 +114,13 @@ export function* renderPlan(given: Plan, style: DiffStyle): Generator<string> {
   const drift = plan.mode === "refresh-only" || acts || outputs.length > 0 ? renderDrift(plan, style) : [];
   yield* drift;
 
-  if (acts) {
+  const isShort = style.short === true && plan.mode === "destroy";
+  if (acts && isShort) {
+    yield plan.errored
+      ? "\nrewild planned to destroy these before it met an error:\n"
+      : "\nrewild will destroy these objects:\n";
+    yield* renderShortChanges(changes, style);
+  } else if (acts) {
     const used = new Set(changes.map(({ action }) => action));
     const legend = [...ACTIONS].filter(([action]) => used.has(action));
     if (legend.length > 0) yield "\nThe symbols in this plan mean:\n";
@@ -141,5 +148,5 @@ export function* renderPlan(given: Plan, style: DiffStyle): Generator<string> {
     yield `\n${paint(style, "bold", planSummary(countPlan(plan)))}\n`;
   } else if (plan.errored) yield `\n${paint(style, "bold", "Planning failed.")}\n`;
   else if (outputs.length === 0) yield `\n${paint(style, "green", "No changes.")} ${NO_CHANGES[plan.mode]}\n`;
-  if (outputs.length > 0) yield renderOutputChanges(outputs, style);
+  if (outputs.length > 0 && !(isShort && acts)) yield renderOutputChanges(outputs, style);
 }

@@ -45,6 +45,10 @@ function accessFor(mode: PlanMode, applies: boolean): Access {
   return applies ? { config, state: "write", operation: "apply" } : { config, state: "lock", operation: "plan" };
 }
 
+function basisOf({ stack, session }: Run): Plan["basis"] {
+  return { workspace: stack.workspace, location: session.location };
+}
+
 function ordered({ diagnostics, onEvent }: Request, plan: Plan, saved: boolean): Planned {
   const graph = orderSteps(plan);
   diagnostics.addAll(describeDropped(graph));
@@ -66,6 +70,7 @@ async function makePlan(run: Run, request: PlanRequest, purpose: Purpose): Promi
   const drafted: Plan = {
     ...changes,
     ...{ mode, followState, config: context.config, kept: [], errored: false },
+    basis: basisOf(run),
     timestamp: context.functions.planTimestamp,
     targets: request.targets.map(formatTarget),
     excludes: request.excludes.map(formatTarget),
@@ -132,7 +137,7 @@ export function withSavedPlan<T>(request: Request, file: PlanFile, then: Then<T>
         context.schemas.catalog,
         saved.providers.map(({ source }) => source),
       );
-    const plan = await fromSaved(context, saved);
+    const plan = { ...(await fromSaved(context, saved)), basis: basisOf(run) };
     // The plan holds no ephemeral variable. One that is missing must stop the run now, not half-way.
     const variables = access.config === "needed" ? [] : [...context.graph.root.module.variables.values()];
     await settleAll(variables.map((variable) => context.variables.value(variable)));

@@ -41,6 +41,13 @@ function parseResource(flag: string, text: string): Target {
   return fail("invalid-address", `Invalid ${flag} address`, `${text} is not a managed resource.`);
 }
 
+/** The root module holds every object, so it stands for `*`. */
+function parseUnprotect(text: string): Target {
+  if (text === "*") return { module: [] };
+  const target = parseTarget(text);
+  return target.resource ? parseResource("-unprotect", text) : target;
+}
+
 function conflict(detail: string): never {
   return fail("invalid-option", "Invalid combination of options", detail);
 }
@@ -69,6 +76,6 @@ export function toRequest<Options extends GivenOptions>(
     targets: targets.map((text) => parseTarget(text)),
     excludes: excludes.map((text) => parseTarget(text)),
     replace: replace.map((text) => parseResource("-replace", text)),
-    unprotect: unprotect.map((text) => parseResource("-unprotect", text)),
+    unprotect: unprotect.map(parseUnprotect),
   };
 }

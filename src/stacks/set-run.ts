@@ -169,7 +169,11 @@ export class StackSetRun {
       if (event.type !== "planned") request.onEvent(event);
     };
     const applied = await toResult((diagnostics) =>
-      withSavedPlan({ ...request, onEvent, diagnostics }, { name: "The plan", content: saved }, applyPlanned),
+      withSavedPlan(
+        { ...request, unprotect: [], onEvent, diagnostics },
+        { name: "The plan", content: saved },
+        applyPlanned,
+      ),
     );
     return { status: applied.ok ? "done" : "failed", applied, startedAtMs };
   }

@@ -11,7 +11,7 @@ import type { Command, Invocation } from "../command.js";
 import { booleanFlag, textFlag, UsageError } from "../flags.js";
 import { writeJobSummary } from "../job-summary.js";
 import { commandWith, nextRun, NOT_IN_PLAN } from "../next-command.js";
-import { runOptions, stackOptions } from "../options.js";
+import { runOptions } from "../options.js";
 import { confirmChanges } from "../prompt.js";
 import { openReport, REPORT } from "../report-file.js";
 import { selectorOf } from "../selection.js";
@@ -42,7 +42,14 @@ const REFRESH_FLAGS = [
   ...flag.WARNING_FLAGS,
 ];
 
-const RUN_FLAGS = [flag.KEEP_PROTECTED, flag.UNPROTECT, flag.ALL, flag.STACKS_AT_ONCE, ...REFRESH_FLAGS];
+const RUN_FLAGS = [
+  flag.FULL_PLAN,
+  flag.KEEP_PROTECTED,
+  flag.UNPROTECT,
+  flag.ALL,
+  flag.STACKS_AT_ONCE,
+  ...REFRESH_FLAGS,
+];
 
 const UNSUPPORTED = {
   "generate-config-out": "Write the resource blocks yourself, or generate them with a stock engine first.",
@@ -193,8 +200,9 @@ function foundNothing({ mode, config, changes, drift, kept }: Plan): boolean {
   return mode === "destroy" && !config.exists && changes.length + drift.length + kept.length === 0;
 }
 
-async function askApproval(invocation: Invocation, { mode }: Plan): Promise<boolean> {
-  const { current = "default" } = await api.showWorkspace(stackOptions(invocation));
-  const remark = current === "default" ? undefined : `The workspace is "${printable(current)}".`;
+function askApproval(invocation: Invocation, { mode, basis }: Plan): Promise<boolean> {
+  const current = basis?.workspace ?? "default";
+  const isSaid = mode === "destroy" && invocation.terminal.isScreen;
+  const remark = current === "default" || isSaid ? undefined : `The workspace is "${printable(current)}".`;
   return confirmChanges(invocation, mode, remark);
 }

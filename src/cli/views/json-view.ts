@@ -1,5 +1,6 @@
 import type { RunEvent } from "../../apply/events.js";
 import type { Diagnostic } from "../../base/diagnostic.js";
+import type { PlanMode } from "../../plan/plan.js";
 import type { CommandLine } from "../../render/command-line.js";
 import { EventStream } from "../../render/json/event-stream.js";
 import type { StacksSummary } from "../../render/stack-outcomes.js";
@@ -27,8 +28,9 @@ export class JsonView implements RunView {
     this.print(this.stream.diagnostics(this.unshown(diagnostics), stack));
   }
 
-  plannedStacks(stacks: readonly StackOutcome[]): void {
+  plannedStacks(stacks: readonly StackOutcome[], _mode: PlanMode, warnings: readonly Diagnostic[]): void {
     for (const { dir, planned } of stacks) this.diagnostics(planned?.diagnostics ?? [], dir);
+    this.diagnostics(warnings);
   }
 
   end({ ok, diagnostics }: Result, farewell?: string): void {

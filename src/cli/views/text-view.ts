@@ -12,11 +12,13 @@ import {
   stackTitle,
   type StacksSummary,
 } from "../../render/stack-outcomes.js";
+import { renderStakes, type NamedPlan } from "../../render/stakes.js";
 import { renderOutputs } from "../../render/state.js";
 import { paint, printable } from "../../render/text.js";
 import type { Result } from "../../run/options.js";
 import type { StackOutcome } from "../../stacks/outcome.js";
 import type { Invocation } from "../command.js";
+import { FULL_PLAN } from "../common-flags.js";
 import { diagnosticStyle, diffStyle, printDiagnostics } from "../outcome.js";
 import { forStack } from "../selection.js";
 import type { Terminal } from "../terminal.js";
@@ -33,7 +35,7 @@ export class TextView implements RunView {
 
   constructor(private readonly invocation: Invocation) {
     this.terminal = invocation.terminal;
-    this.style = diffStyle(invocation);
+    this.style = { ...diffStyle(invocation), short: this.terminal.isScreen && !invocation.flags.get(FULL_PLAN) };
     this.lines = new ProgressView(invocation);
   }
 
@@ -44,6 +46,7 @@ export class TextView implements RunView {
     const showsPlan = !event.saved && this.invocation.name !== "refresh";
     if (showsPlan) this.terminal.printAll(renderPlan(event.plan, this.style));
     this.diagnostics(event.warnings);
+    if (showsPlan && !event.plan.errored) this.stakes([{ plan: event.plan }]);
   }
 
   diagnostics(diagnostics: readonly Diagnostic[], stack?: string): void {
@@ -52,7 +55,7 @@ export class TextView implements RunView {
     printDiagnostics(forStack(this.invocation, stack), unshown);
   }
 
-  plannedStacks(stacks: readonly StackOutcome[], mode: PlanMode): void {
+  plannedStacks(stacks: readonly StackOutcome[], mode: PlanMode, warnings: readonly Diagnostic[]): void {
     const { terminal, style } = this;
     for (const stack of stacks) {
       const { plan, graph, diagnostics = [] } = stack.planned ?? {};
@@ -65,6 +68,12 @@ export class TextView implements RunView {
     }
     terminal.print(renderStackOutcomes(stacks, mode, style));
     terminal.print(`\n${paint(style, "bold", stacksPlanSummary(stacks))}\n`);
+    this.diagnostics(warnings);
+    this.stakes(
+      stacks.flatMap(({ dir, status, planned }) =>
+        status === "planned" && planned?.plan ? { name: dir, plan: planned.plan } : [],
+      ),
+    );
   }
 
   end({ diagnostics }: Result, farewell?: string): void {
@@ -100,6 +109,17 @@ export class TextView implements RunView {
     }
     terminal.print(renderStackOutcomes(stacks, summary.mode, this.style));
     this.close(stacksEnding(summary), next);
+  }
+
+  /** Last before the question, so that a long plan cannot push it off the screen. */
+  private stakes(plans: readonly NamedPlan[]): void {
+    if (!this.terminal.isScreen) return;
+    this.terminal.print(
+      renderStakes(
+        plans.filter(({ plan }) => plan.mode === "destroy"),
+        this.style,
+      ),
+    );
   }
 
   private cancelled(mode: PlanMode | undefined): void {

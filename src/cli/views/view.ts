@@ -9,7 +9,7 @@ export interface RunView {
   event(event: RunEvent, stack?: string): void;
   /** Leaves out those that it has shown already. */
   diagnostics(diagnostics: readonly Diagnostic[], stack?: string): void;
-  plannedStacks(stacks: readonly StackOutcome[], mode: PlanMode): void;
+  plannedStacks(stacks: readonly StackOutcome[], mode: PlanMode, warnings: readonly Diagnostic[]): void;
   /** One of the three ends is called, once. This one is for a command that runs no steps. */
   end(result: Result, farewell?: string): void;
   endApply(result: ApplyResult, next: CommandLine | undefined): void;

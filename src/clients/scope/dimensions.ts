@@ -24,7 +24,7 @@ function textIn(fields: Fields | undefined, name: string): string | undefined {
   return typeof field === "string" && field ? field : undefined;
 }
 
-function view(provider: Provider, object: ScopeObject): RecordedObject {
+export function recordView(provider: Pick<Provider, "schema">, object: ScopeObject): RecordedObject {
   const { mode, type } = object.address;
   const attributes = parseFields(object.attributes) ?? object.attributesFlat ?? {};
   const takes = (name: string): boolean => {
@@ -62,7 +62,7 @@ function gather({ provider, objects }: ScopeRequest, dimensions: readonly Dimens
   }));
   for (const object of objects) {
     if (object.address.mode !== "managed") continue;
-    const seen = view(provider, object);
+    const seen = recordView(provider, object);
     for (const evidence of all) {
       const placement = evidence.dimension.place(seen);
       if ("scope" in placement) append(evidence[placement.kind], placement.scope, object.key);
@@ -77,7 +77,7 @@ function lastSignIn({ provider, objects }: ScopeRequest, { signedIn }: Dimension
   if (typeof signedIn === "function") return undefined;
   return objects
     .filter(({ address }) => address.mode === "data" && address.type === signedIn.dataSource)
-    .map((object) => view(provider, object))
+    .map((object) => recordView(provider, object))
     .filter((seen) => signedIn.attributes.every((name) => seen.isGiven(name) === false))
     .flatMap((seen) => signedIn.attributes.flatMap((name) => seen.text(name) ?? []))[0];
 }

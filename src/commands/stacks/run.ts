@@ -28,7 +28,6 @@ function refuseOptionsOfOneStack(request: Request<PlanAllOptions>): void {
     target: request.targets,
     exclude: request.excludes,
     replace: request.replace,
-    unprotect: request.unprotect,
     state: request.statePath,
     "state-out": request.stateOutPath,
     backup: request.backupPath,

@@ -24,17 +24,19 @@ export function withoutDuplicateDeletes(
   const duplicates = duplicatesIn(plan);
   const found: Diagnostic[] = [];
   if (duplicates.size === 0) return { plan, found };
+  // Lifting the guards of a whole module says nothing about whether two of its records are one object.
+  const named = unprotected.filter(({ resource }) => resource);
   const changes = plan.changes.map((change): Change => {
     const duplicate = duplicates.get(change.key);
     if (!duplicate || change.goesWith) return change;
     if (!duplicate.isCertain) {
-      if (!matches(unprotected, change.address)) found.push(describeDoubt(change, duplicate));
+      if (!matches(named, change.address)) found.push(describeDoubt(change, duplicate));
       return change;
     }
     const detail = `${duplicate.of} stays and holds the same object, so only the record of ${change.key} is dropped.`;
     found.push(warning("duplicate-record", "Two addresses hold one object", detail, change.range));
     if (change.action !== "delete") return change;
-    const { plannedPrivate, leftAlive, lifts, goesWith, ...rest } = change;
+    const { plannedPrivate, leftAlive, lifts, unprotected: _lifted, goesWith, ...rest } = change;
     return { ...rest, action: "forget", provisioned: undefined };
   });
   return { plan: { ...plan, changes }, found };

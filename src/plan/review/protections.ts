@@ -151,10 +151,12 @@ export async function inspectDeletes(
   const protections: Protection[] = [];
   const lifted = new Map<Change, Change>();
   const inspect = async (change: DeletingChange): Promise<void> => {
-    const unprotect = unprotected.some((target) => target.resource && targetContains(target, change.address));
-    const own = unprotect ? undefined : await preventsDestroy(reader, change);
+    const unprotect = unprotected.some((target) => targetContains(target, change.address));
+    const prevention = await preventsDestroy(reader, change);
+    const own = unprotect ? undefined : prevention;
     const cloud = hasCloudGuards(change) ? await cloudGuards(reader, change, { unprotect, doomedWith }) : undefined;
-    if (cloud && cloud.lifts.length > 0) lifted.set(change, { ...change, lifts: cloud.lifts });
+    const lifts = cloud?.lifts.length ? cloud.lifts : undefined;
+    if (lifts || prevention !== own) lifted.set(change, { ...change, lifts, unprotected: prevention !== own });
     const reasons = [...(own?.reasons ?? []), ...(cloud?.reasons ?? [])];
     const errors = mergeErrors(own?.errors ?? NO_ERRORS, cloud?.errors ?? NO_ERRORS);
     if (reasons.length > 0) protections.push({ change, reasons, errors });

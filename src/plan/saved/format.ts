@@ -1,7 +1,7 @@
 // The saved plan: a line that names the format and its version, then gzipped JSON.
 // What follows from the configuration or from state, such as dependencies and prior values, is not stored twice.
 import { gunzipSync, gzipSync } from "node:zlib";
-import { fail } from "../../base/diagnostic.js";
+import { fail, problem, raise, withNext } from "../../base/diagnostic.js";
 import type { ConfigSnapshot } from "../../config/model.js";
 import { markedPaths, markPaths, unmarkDeep } from "../../values/marks.js";
 import { decodeMsgpack, encodeMsgpack } from "../../values/msgpack.js";
@@ -151,7 +151,14 @@ export function isSavedPlan(content: Buffer): boolean {
 export function decodePlan(content: Buffer, name: string): SavedPlan {
   const refuse = (why: string): never => fail("unreadable-plan", "Cannot read the saved plan", `${name} ${why}`);
   const isZip = content.toString("latin1", 0, 2) === "PK";
-  if (isZip) refuse("was saved by Terraform or OpenTofu. Make it again with `rewild plan -out`.");
+  if (isZip) {
+    const foreign = problem(
+      "unreadable-plan",
+      "Cannot read the saved plan",
+      `${name} was saved by Terraform or OpenTofu.`,
+    );
+    raise(withNext(foreign, "To make it again, run", "plan", "-out=FILE"));
+  }
   if (!isSavedPlan(content)) refuse("is not a saved plan.");
   const end = content.indexOf("\n");
   const version = Number(content.toString("latin1", SIGNATURE.length, end));

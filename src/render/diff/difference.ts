@@ -1,7 +1,12 @@
 import type { Value } from "../../values/value.js";
 import type { Style } from "../text.js";
 
-export type DiffStyle = Style & Readonly<{ showSensitive?: boolean }>;
+export type DiffStyle = Style &
+  Readonly<{
+    showSensitive?: boolean;
+    /** Gives each object of a destroy one line. */
+    short?: boolean;
+  }>;
 
 export type Verb = "keep" | "add" | "remove" | "change";
 

@@ -36,6 +36,8 @@ export type PageData = Readonly<{
   title: string;
   outcome: "planned" | "complete" | "failed";
   subtitle: string;
+  /** The workspace, and each account and region. */
+  where: readonly (readonly [label: string, text: string])[];
   figures: readonly (readonly [label: string, figure: string])[];
   messages: readonly PageMessage[];
   /** In order, each with what became of it. Empty for a run of one stack. */

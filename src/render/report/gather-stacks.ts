@@ -4,7 +4,7 @@ import type { Selector, StackSelectors } from "../command-line.js";
 import { describeStack, stackTitle, type StacksSummary } from "../stack-outcomes.js";
 import { inStack } from "../text.js";
 import type { PageData, PageEdge, PageReason, PageStep } from "./data.js";
-import { gather, heading, message, planFigures, runFigures } from "./gather.js";
+import { gather, heading, message, pageFacts, planFigures, runFigures } from "./gather.js";
 
 /** A stack's page, and where its numbers go in the whole. Two barriers of its own stand for its start and its end. */
 type Part = Readonly<{
@@ -96,6 +96,7 @@ export function gatherStacks(
   return {
     ...heading({ ok, mode, run: applied ? { interrupted } : undefined }),
     subtitle: parts.find(({ page }) => page.subtitle)?.page.subtitle ?? "",
+    where: pageFacts(stacks.flatMap(({ planned, applied: done }) => planned?.plan ?? done?.plan ?? [])),
     figures: applied ? runFigures(totalCounts(stacks), steps, Math.max(...parts.map(endOf))) : planFigures(steps),
     messages: [
       ...diagnostics.map((one) => message(one, selectorFor(undefined))),

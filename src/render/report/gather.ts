@@ -11,6 +11,7 @@ import { renderCommand, type Selector } from "../command-line.js";
 import { suggestions } from "../diagnostics.js";
 import { motive } from "../graph/motive.js";
 import { adviceFor, describeBlocker } from "../run/survivors.js";
+import { whereFacts } from "../stakes.js";
 import { duration } from "../text.js";
 import { criticalPath } from "./critical-path.js";
 import type { PageData, PageEdge, PageMessage, PageReason, PageStep } from "./data.js";
@@ -39,6 +40,7 @@ export function gather(input: ReportInput): PageData {
   return {
     ...heading({ ok, mode: plan?.mode, run: report }),
     subtitle: plan ? `Planned at ${plan.timestamp}` : "",
+    where: pageFacts(plan ? [plan] : []),
     figures: report ? runFigures(report.counts, steps, report.elapsedMs) : planFigures(steps),
     messages: input.diagnostics.map((one) => message(one, selector)),
     stacks: [],
@@ -71,6 +73,10 @@ export function heading({ ok, mode, run }: Headed): Pick<PageData, "title" | "ou
   const name = mode === "destroy" ? "Destroy" : "Apply";
   if (ok) return { title: `${name} complete`, outcome: "complete" };
   return { title: `${name} ${run.interrupted ? "interrupted" : "incomplete"}`, outcome: "failed" };
+}
+
+export function pageFacts(plans: readonly Plan[]): PageData["where"] {
+  return whereFacts(plans).map(([label, lines]) => [label, lines.join(", ")]);
 }
 
 export function planFigures(steps: readonly PageStep[]): PageData["figures"] {

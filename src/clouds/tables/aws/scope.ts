@@ -162,6 +162,7 @@ export const DIMENSIONS: readonly Dimension[] = [
   {
     name: "partition",
     place: placeInPartition,
+    unlisted: true,
     signedIn: { dataSource: "aws_partition", attributes: ["partition"] },
     ...SELECTS_REGION,
   },

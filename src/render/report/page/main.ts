@@ -29,6 +29,11 @@ document.body.append(
         "",
         element("h1", data.outcome, data.title),
         element("div", "note", `rewild report. ${data.subtitle}`),
+        element(
+          "div",
+          "where",
+          ...data.where.map(([label, text]) => element("span", "", `${label}: `, element("strong", "", text))),
+        ),
       ),
       element("div", "figures", ...figures),
     ),
