@@ -8,7 +8,10 @@ import type { Shown, ShowOptions } from "./commands/explain/show.js";
 import type { Explanation, WhyOptions } from "./commands/explain/why.js";
 import type { LeakOptions, Leaks } from "./commands/leaks/leaks.js";
 import type { FormatOptions, FormattedFile, FormattedText, FormatTextOptions } from "./commands/setup/format.js";
+import type { FunctionList } from "./commands/setup/functions.js";
 import type { GetModulesOptions, InitOptions } from "./commands/setup/init.js";
+import type { LoginOptions, LogoutOptions } from "./commands/setup/login.js";
+import type { LockProvidersOptions, MirrorProvidersOptions } from "./commands/setup/other-platforms.js";
 import type { ProviderSchemas } from "./commands/setup/provider-schemas.js";
 import type { ProviderSelections } from "./commands/setup/provider-selections.js";
 import type { ProviderList } from "./commands/setup/providers.js";
@@ -95,6 +98,7 @@ const INIT: Own<InitOptions> = {
   forceCopy: "boolean",
   lockfileReadonly: "boolean",
   pluginDirs: "strings",
+  fromModule: "string",
   testDirectory: "string",
   confirm: "function",
 };
@@ -187,6 +191,31 @@ export const providerSelections: Command<StackOptions, ProviderSelections> = pla
   "providerSelections",
   {},
   () => import("./commands/setup/provider-selections.js"),
+);
+export const lockProviders: Command<LockProvidersOptions, { changed: boolean }> = command(
+  "lockProviders",
+  { platforms: "strings", providers: "strings", fsMirror: "string", netMirror: "string" },
+  () => import("./commands/setup/other-platforms.js"),
+);
+export const mirrorProviders: Command<MirrorProvidersOptions> = command(
+  "mirrorProviders",
+  { platforms: "strings", target: TEXT },
+  () => import("./commands/setup/other-platforms.js"),
+);
+export const login: Command<LoginOptions, { declined: boolean }> = command(
+  "login",
+  { hostname: TEXT, approve: "function", open: { required: "function" }, askToken: { required: "function" } },
+  () => import("./commands/setup/login.js"),
+);
+export const logout: Command<LogoutOptions, { removed: boolean }> = command(
+  "logout",
+  { hostname: TEXT },
+  () => import("./commands/setup/login.js"),
+);
+export const listFunctions: Command<StackOptions, FunctionList> = plainCommand(
+  "listFunctions",
+  {},
+  () => import("./commands/setup/functions.js"),
 );
 export const format: Command<FormatOptions, { changed: readonly FormattedFile[] }> = plainCommand(
   "format",

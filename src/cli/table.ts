@@ -55,6 +55,23 @@ export const COMMANDS: readonly CommandRow[] = [
     async () => (await import("./commands/providers.js")).providers,
   ),
   row("providers schema", "Print the providers' schemas", async () => (await import("./commands/providers.js")).schema),
+  row(
+    "providers lock",
+    "Record checksums for other platforms",
+    async () => (await import("./commands/providers.js")).lock,
+  ),
+  row(
+    "providers mirror",
+    "Copy the providers into a mirror",
+    async () => (await import("./commands/providers.js")).mirror,
+  ),
+  row(
+    "metadata functions",
+    "Print the functions' signatures",
+    async () => (await import("./commands/metadata.js")).functions,
+  ),
+  row("login", "Get and keep a token for a host", async () => (await import("./commands/login.js")).login),
+  row("logout", "Remove a host's token", async () => (await import("./commands/login.js")).logout),
   row("state list", "List the objects in state", async () => (await import("./commands/state.js")).list),
   row("state show", "Print one object in state", async () => (await import("./commands/show.js")).showObject),
   row("state mv", "Give objects in state another address", async () => (await import("./commands/state.js")).move),
@@ -109,16 +126,9 @@ export const ALIASES: ReadonlyMap<string, string> = new Map([
   ["state remove", "state rm"],
 ]);
 
-const IN_STOCK_ENGINE = "Run it with tofu or terraform; rewild works with what they leave.";
-
 /** The stock engines' commands that rewild lacks, with what to do instead. */
 export const MISSING_COMMANDS: ReadonlyMap<string, string> = new Map([
-  ["login", "Set TF_TOKEN_<host>, or log in with tofu or terraform, whose credentials rewild reads."],
-  ["logout", IN_STOCK_ENGINE],
-  ["metadata", "Run it with tofu or terraform."],
   ["modules", "Run it with terraform."],
   ["query", "Run it with terraform."],
-  ["providers lock", IN_STOCK_ENGINE],
-  ["providers mirror", IN_STOCK_ENGINE],
   ["state identities", "Run it with terraform."],
 ]);

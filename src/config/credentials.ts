@@ -8,6 +8,9 @@ import { isRecord, parseJson, textField } from "./json.js";
 import { normalizeHost } from "./provider-source.js";
 
 const PREFIX = "TF_TOKEN_";
+const HELPER_FAILED = "Credentials helper failed";
+
+type CredentialsHelper = NonNullable<CliConfig["credentialsHelper"]>;
 
 function tokenFromEnvironment(host: string, env: Environment): string | undefined {
   const hostOf = (name: string): string | undefined =>
@@ -31,16 +34,23 @@ function findHelper(name: string, env: Environment): string {
   );
 }
 
-/** What the helper prints is never shown, since it holds the token. */
-async function askHelper(program: string, args: readonly string[], env: Environment): Promise<string | undefined> {
-  const refuse = (why: string): never =>
-    fail("sign-in-failed", "Credentials helper failed", `${program} gave no token. ${why}`.trim());
-  const running = promisify(execFile)(program, args, { env });
+/** Gives what the helper prints, which is never shown, since it may hold the token. */
+export async function runHelper(
+  helper: CredentialsHelper,
+  words: readonly string[],
+  env: Environment,
+  input = "",
+): Promise<string> {
+  const program = findHelper(helper.name, env);
+  const running = promisify(execFile)(program, [...helper.args, ...words], { env });
   // A helper that reads its input would otherwise wait for ever.
-  running.child.stdin?.end();
-  const { stdout } = await running.catch((error) => refuse(textField(error, "stderr") || (codeOf(error) ?? "")));
-  const answer = parseJson(stdout);
-  return isRecord(answer) ? textField(answer, "token") : refuse("Its answer is not a JSON object.");
+  running.child.stdin?.on("error", () => undefined).end(input);
+  const { stdout } = await running.catch((error) => {
+    // One that is given a token may repeat it.
+    const why = (!input && textField(error, "stderr")) || (codeOf(error) ?? "");
+    return fail("sign-in-failed", HELPER_FAILED, `${program} could not ${words[0]} the token. ${why}`.trim());
+  });
+  return stdout;
 }
 
 /** The API token for a host: from `TF_TOKEN_`, then the CLI configuration, then its credentials helper. */
@@ -49,5 +59,7 @@ export async function tokenFor(host: string, config: CliConfig, env: Environment
   const token = tokenFromEnvironment(name, env) ?? config.tokens.get(name);
   const helper = config.credentialsHelper;
   if (token !== undefined || !helper) return token;
-  return askHelper(findHelper(helper.name, env), [...helper.args, "get", name], env);
+  const answer = parseJson(await runHelper(helper, ["get", name], env));
+  if (isRecord(answer)) return textField(answer, "token");
+  return fail("sign-in-failed", HELPER_FAILED, `The answer of the helper "${helper.name}" is not a JSON object.`);
 }

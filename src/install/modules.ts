@@ -35,7 +35,7 @@ import { copyTree, linkInto, moveInto, removeAbandoned, replaceFile, withStaging
 type Fetched = Readonly<{ root: string; subdir: string }>;
 
 /** A `*` stands for the only directory at its level, as when an archive wraps its files in one. */
-function resolveSubdir(root: string, subdir: string): string {
+export function resolveSubdir(root: string, subdir: string): string {
   let found = "";
   for (const part of subdir.split("/")) {
     const [only, another] = part === "*" ? namesIn(join(root, found)) : [part];

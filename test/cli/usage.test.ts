@@ -13,7 +13,7 @@ test.each([
   [["destory"], 'Did you mean "destroy"?'],
   [["state", "lst"], 'Did you mean "state list"?'],
   [["destroy", "-auto-aprove"], 'Did you mean "-auto-approve"?'],
-  [["providers", "lock"], 'no "providers lock" command'],
+  [["state", "identities"], 'no "state identities" command'],
   [["plan", "-generate-config-out=x.tf"], "does not support -generate-config-out"],
   [["plan", "-parallelism=0"], "a whole number above 0"],
   [["plan", "-out"], "-out needs a value"],

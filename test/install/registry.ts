@@ -1,13 +1,13 @@
 // A provider registry, module registry and network mirror, written from the published protocols.
 // It answers for the name HOST, which only its own proxy can reach.
-import { execFile, execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { execFile, execFileSync } from "node:child_process";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { createServer as createSecureServer } from "node:https";
 import { connect, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import * as openpgp from "openpgp";
 import { PLATFORM } from "../../src/install/platform.js";
@@ -15,6 +15,7 @@ import { tofu } from "../support/tools.js";
 
 export const HOST = "registry.test";
 export const FILES_HOST = "files.test";
+export const OTHER_PLATFORM = "plan9_arm";
 export const TOKEN = "the-token";
 
 function pack(...fields: [size: 2 | 4, value: number][]) {
@@ -101,35 +102,44 @@ export async function startRegistry(...otherNames: string[]) {
   const proxyPort = await listen(proxy);
 
   async function publishProvider(type: string, versions: string[], signer = signingKey) {
-    const [os, arch] = PLATFORM.split("_");
-    const listed = versions.map((version) => ({ version, protocols: ["5.0"], platforms: [{ os, arch }] }));
+    const platforms = [PLATFORM, OTHER_PLATFORM].map((name) => ({
+      name,
+      os: name.split("_")[0],
+      arch: name.split("_")[1],
+    }));
+    const listed = versions.map((version) => ({ version, protocols: ["5.0"], platforms }));
     routes.set(`/p/acme/${type}/versions`, { versions: listed });
     routes.set(`/mirror/${HOST}/acme/${type}/index.json`, {
       versions: Object.fromEntries(versions.map((v) => [v, {}])),
     });
     for (const version of versions) {
-      const archive = providerZip(type, version);
-      const filename = `terraform-provider-${type}_${version}_${PLATFORM}.zip`;
-      const sums = Buffer.from(
-        `${sha256(archive)}  ${filename}\n${"0".repeat(64)}  terraform-provider-${type}_${version}_plan9_arm.zip\n`,
-      );
-      const message = await openpgp.createMessage({ binary: sums });
+      const base = `/files/${type}/${version}`;
+      const archives: Record<string, object> = {};
+      let sums = "";
+      for (const { name, os, arch } of platforms) {
+        const [path, archive] =
+          name === PLATFORM
+            ? [`${base}/zip`, providerZip(type, version)]
+            : [`${base}/${name}`, providerZip(type, `${version}-${os}`)];
+        const filename = `terraform-provider-${type}_${version}_${name}.zip`;
+        sums += `${sha256(archive)}  ${filename}\n`;
+        archives[name] = { url: path, hashes: [`zh:${sha256(archive)}`] };
+        routes.set(path, archive).set(`/p/acme/${type}/${version}/download/${os}/${arch}`, {
+          ...{ protocols: ["5.0"], os, arch, filename, shasum: sha256(archive) },
+          download_url: `https://${FILES_HOST}${path}`,
+          shasums_url: `${base}/sums`,
+          shasums_signature_url: `${base}/sig`,
+          signing_keys: { gpg_public_keys: [{ ascii_armor: signingKey.publicKey.armor() }] },
+        });
+      }
+      const message = await openpgp.createMessage({ binary: Buffer.from(sums) });
       const signature = await openpgp.sign({
         message,
         signingKeys: signer.privateKey,
         detached: true,
         format: "binary",
       });
-      const base = `/files/${type}/${version}`;
-      routes.set(`${base}/zip`, archive).set(`${base}/sums`, sums).set(`${base}/sig`, Buffer.from(signature));
-      routes.set(`/p/acme/${type}/${version}/download/${os}/${arch}`, {
-        ...{ protocols: ["5.0"], os, arch, filename, shasum: sha256(archive) },
-        download_url: `https://${FILES_HOST}${base}/zip`,
-        shasums_url: `${base}/sums`,
-        shasums_signature_url: `${base}/sig`,
-        signing_keys: { gpg_public_keys: [{ ascii_armor: signingKey.publicKey.armor() }] },
-      });
-      const archives = { [PLATFORM]: { url: `${base}/zip`, hashes: [`zh:${sha256(archive)}`] } };
+      routes.set(`${base}/sums`, sums).set(`${base}/sig`, Buffer.from(signature));
       routes.set(`/mirror/${HOST}/acme/${type}/${version}.json`, { archives });
     }
   }
@@ -168,7 +178,7 @@ export async function startRegistry(...otherNames: string[]) {
 /** Rejects with what tofu said. It must not block, since the server runs in this process. */
 export const runTofu = (dir: string, env: Record<string, string>, ...args: string[]) =>
   new Promise<string>((done, failed) =>
-    execFile(tofu, [...args, "-no-color"], { cwd: dir, env }, (error, stdout, stderr) =>
+    execFile(tofu, args, { cwd: dir, env: { ...env, TF_CLI_ARGS: "-no-color" } }, (error, stdout, stderr) =>
       error ? failed(new Error(stderr)) : done(stdout),
     ),
   );

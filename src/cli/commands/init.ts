@@ -26,6 +26,11 @@ const MIGRATE_STATE = booleanFlag("migrate-state", "Copy state to the backend's 
 const FORCE_COPY = booleanFlag("force-copy", "The same as -migrate-state, without asking.");
 const LOCKFILE = choiceFlag("lockfile", ["readonly"], "Check against the lock file, and never change it.");
 const PLUGIN_DIR = textFlag("plugin-dir", "DIR", "Take providers only from here. Repeatable.");
+const FROM_MODULE = textFlag(
+  "from-module",
+  "SOURCE",
+  "First copy this module into the directory, which must be empty.",
+);
 const UPDATE = booleanFlag("update", "Fetch modules again even if they are installed.");
 
 function initOptions(invocation: Invocation): InitOptions {
@@ -40,6 +45,7 @@ function initOptions(invocation: Invocation): InitOptions {
     migrateState: flags.get(MIGRATE_STATE),
     forceCopy: flags.get(FORCE_COPY),
     lockfileReadonly: flags.has(LOCKFILE),
+    fromModule: flags.get(FROM_MODULE),
     pluginDirs: flags.all(PLUGIN_DIR),
     testDirectory: flags.get(TEST_DIRECTORY),
     confirm: allowsInput(invocation) ? (question) => confirm(invocation, printable(question)) : undefined,
@@ -65,12 +71,21 @@ async function initStacks(invocation: Invocation): Promise<number> {
 export const init: Command = {
   description: "It uses the same .terraform directory and lock file as the stock engines. destroy does it by itself.",
   flags: [
-    ...[UPGRADE, BACKEND, CLOUD, GET, BACKEND_CONFIG, RECONFIGURE, MIGRATE_STATE, FORCE_COPY, LOCKFILE, PLUGIN_DIR],
+    ...[
+      UPGRADE,
+      BACKEND,
+      CLOUD,
+      GET,
+      BACKEND_CONFIG,
+      RECONFIGURE,
+      MIGRATE_STATE,
+      FORCE_COPY,
+      LOCKFILE,
+      PLUGIN_DIR,
+      FROM_MODULE,
+    ],
     ...[TEST_DIRECTORY, ALL, INPUT, JSON_OUTPUT, ...LOCK_FLAGS, ...VARIABLE_FLAGS, ...WARNING_FLAGS],
   ],
-  unsupported: {
-    "from-module": "Copy the module into the directory first.",
-  },
   examples: ["init", "init -upgrade", "init -all", "init -backend-config=key=preview-42.tfstate -reconfigure"],
   interruptible: true,
   streams: true,

@@ -1,11 +1,12 @@
-import { listProviders, providerSchemas } from "../../api.js";
+import { listProviders, lockProviders, mirrorProviders, providerSchemas } from "../../api.js";
 import { schemasJson } from "../../render/json/schemas.js";
 import { renderRequirements } from "../../render/requirements.js";
 import type { Command } from "../command.js";
 import { JSON_OUTPUT, VARIABLE_FLAGS } from "../common-flags.js";
-import { UsageError } from "../flags.js";
+import { textFlag, UsageError } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { conclude } from "../outcome.js";
+import { openView } from "../views/open-view.js";
 
 export const providers: Command = {
   flags: VARIABLE_FLAGS,
@@ -25,5 +26,63 @@ export const schema: Command = {
     const result = await providerSchemas(stackOptions(invocation));
     if (result.ok && result.schemas) invocation.terminal.printAll(schemasJson(result.schemas));
     return conclude(invocation, result);
+  },
+};
+
+const PLATFORM = textFlag(
+  "platform",
+  "OS_ARCH",
+  "A platform, such as darwin_arm64. Repeatable. Default: this machine's.",
+);
+const FS_MIRROR = textFlag("fs-mirror", "DIR", "Ask this directory in place of the registries.");
+const NET_MIRROR = textFlag("net-mirror", "URL", "Ask this network mirror in place of the registries.");
+
+export const lock: Command = {
+  operands: "[PROVIDER...]",
+  description: "It asks each provider's own registry, whatever mirror init uses.",
+  flags: [PLATFORM, FS_MIRROR, NET_MIRROR, ...VARIABLE_FLAGS],
+  examples: ["providers lock -platform=linux_amd64 -platform=darwin_arm64"],
+  interruptible: true,
+  async run(invocation) {
+    const { flags, operands: providers } = invocation;
+    const { view, onEvent } = openView(invocation);
+    const result = await lockProviders({
+      ...stackOptions(invocation),
+      ...{
+        onEvent,
+        providers,
+        platforms: flags.all(PLATFORM),
+        fsMirror: flags.get(FS_MIRROR),
+        netMirror: flags.get(NET_MIRROR),
+      },
+    });
+    const farewell = result.changed
+      ? "Updated .terraform.lock.hcl. Review it, then commit it."
+      : "The lock file needs no change.";
+    view.end(result, result.ok ? farewell : undefined);
+    return result.ok ? 0 : 1;
+  },
+};
+
+export const mirror: Command = {
+  operands: "DIR",
+  description: "The directory serves as a filesystem_mirror, or behind a web server as a network_mirror.",
+  flags: [PLATFORM, ...VARIABLE_FLAGS],
+  examples: ["providers mirror -platform=linux_amd64 vendor/providers"],
+  interruptible: true,
+  async run(invocation) {
+    const {
+      flags,
+      operands: [target = ""],
+    } = invocation;
+    const { view, onEvent } = openView(invocation);
+    const result = await mirrorProviders({
+      ...stackOptions(invocation),
+      onEvent,
+      target,
+      platforms: flags.all(PLATFORM),
+    });
+    view.end(result, result.ok ? "The mirror is up to date." : undefined);
+    return result.ok ? 0 : 1;
   },
 };

@@ -45,6 +45,8 @@ export type InitOptions = StackOptions &
     pluginDirs?: readonly string[];
     /** Default: "tests". */
     testDirectory?: string;
+    /** The source of a module to copy into the directory first, which must be empty. */
+    fromModule?: string;
     /** Asked before state is copied to a new backend. */
     confirm?: (question: string) => Promise<boolean>;
   }>;
@@ -144,12 +146,21 @@ function checkOptions(request: Request<InitOptions>): void {
   }
 }
 
+async function openCopy(source: string, request: Request<InitOptions>): Promise<Stack> {
+  const { copyFromModule, refuseCallsUpward } = await import("../../install/from-module.js");
+  const empty = openStack(request);
+  await copyFromModule(source, empty.config.defaultRegistry, await installationFor(empty));
+  const copy = openStack(request);
+  refuseCallsUpward(copy.config);
+  return copy;
+}
+
 /** `empty` is set when the directory holds no configuration. */
 export async function init(request: Request<InitOptions>): Promise<{ empty: boolean }> {
   const { diagnostics } = request;
   const { upgrade = false, lockfileReadonly, pluginDirs } = request;
   checkOptions(request);
-  const opened = openStack(request);
+  const opened = request.fromModule ? await openCopy(request.fromModule, request) : openStack(request);
   // Judged before any module is installed, since that records a registry too.
   const registry = registryInUse(opened.dir, opened.dataDir);
   const tests = readTests(opened, request.testDirectory);

@@ -20,6 +20,8 @@ export async function initAll(request: Request<InitAllOptions>): Promise<Partial
     const detail = "-backend-config is for one stack, and cannot be used with -all.";
     fail("invalid-option", "Invalid combination of options", detail);
   }
+  if (request.fromModule)
+    fail("invalid-option", "Invalid combination of options", "-from-module cannot be used with -all.");
   const stacks = [];
   for (const { name, stack } of discoverStacks(request)) {
     if (!stack.config.exists) continue;

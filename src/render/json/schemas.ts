@@ -1,5 +1,7 @@
 import type { ResourceMode } from "../../addresses/instance.js";
 import type { ProviderSource } from "../../addresses/provider.js";
+import type { Parameter } from "../../lang/functions/function.js";
+import type { Signature } from "../../lang/signatures.js";
 import type { FunctionParameter, FunctionSignature, ProviderSchema } from "../../providers/provider.js";
 import type { WritableJson } from "../../values/json-text.js";
 import { compareText, sortedByKey } from "../../values/key-order.js";
@@ -55,11 +57,13 @@ function identityAttributeJson({ type, description, required, optional }: Attrib
   };
 }
 
-function parameterJson({ name, description, allowNull, type }: FunctionParameter): JsonFields {
+function parameterJson({ name, description, allowNull, type }: Parameter & Partial<FunctionParameter>): JsonFields {
   return { name, description: description || undefined, is_nullable: allowNull || undefined, type: typeJson(type) };
 }
 
-function functionJson(signature: FunctionSignature): JsonFields {
+function functionJson(
+  signature: Signature & Partial<Pick<FunctionSignature, "description" | "summary" | "deprecationMessage">>,
+): JsonFields {
   return {
     description: signature.description || undefined,
     summary: signature.summary || undefined,
@@ -108,4 +112,8 @@ export function schemasJson(schemas: ReadonlyMap<ProviderSource, ProviderSchema>
     format_version: "1.0",
     provider_schemas: unlessEmpty(mapJson(sortedByKey(schemas), providerJson)),
   });
+}
+
+export function functionsJson(functions: ReadonlyMap<string, Signature>): Iterable<string> {
+  return jsonLine({ format_version: "1.0", function_signatures: mapJson(sortedByKey(functions), functionJson) });
 }

@@ -1,0 +1,40 @@
+import { present } from "../base/diagnostic.js";
+import { BOOL, DYNAMIC, STRING, type Type } from "../values/types.js";
+import { unknownValue } from "../values/value.js";
+import { FunctionError, type LanguageFunction, type Parameter } from "./functions/function.js";
+import { builtInFunction, functionNames } from "./functions/table.js";
+
+export type Signature = Readonly<{ parameters: readonly Parameter[]; variadic?: Parameter; returns: Type }>;
+
+const anything = (name: string): Parameter => ({ name, type: DYNAMIC });
+
+/** The functions that are part of the evaluator. */
+const OF_EVALUATOR: Readonly<Record<string, Signature>> = {
+  can: { parameters: [anything("expression")], returns: BOOL },
+  convert: { parameters: [anything("value"), anything("type")], returns: DYNAMIC },
+  templatefile: { parameters: [{ name: "path", type: STRING }, anything("vars")], returns: DYNAMIC },
+  templatestring: { parameters: [{ name: "template", type: STRING }, anything("vars")], returns: DYNAMIC },
+  try: { parameters: [], variadic: anything("expressions"), returns: DYNAMIC },
+};
+
+/** What it returns when nothing is known of its arguments but their declared types. */
+function returnTypeOf({ parameters, variadic, returns }: LanguageFunction): Type {
+  if (typeof returns !== "function") return returns;
+  const args = [...parameters, ...(variadic ? [variadic] : [])].map(({ type }) => unknownValue(type));
+  try {
+    return returns(args);
+  } catch (error) {
+    if (error instanceof FunctionError) return DYNAMIC;
+    throw error;
+  }
+}
+
+/** Every function of the language, by name. */
+export function builtInSignatures(): Map<string, Signature> {
+  const signatures = new Map(Object.entries(OF_EVALUATOR));
+  for (const name of functionNames()) {
+    const fn = present(builtInFunction(name), "the function");
+    signatures.set(name, { parameters: fn.parameters, variadic: fn.variadic, returns: returnTypeOf(fn) });
+  }
+  return signatures;
+}
