@@ -44,7 +44,9 @@ export async function applyPlan(plan: Plan, order: StepGraph, tools: ApplyTools)
   throwIfInterrupted(interrupt);
   // The run may have waited long for approval, and a provisioner runs before any call is journalled.
   await session.verify();
-  session.replace(plan.priorState.clone());
+  const prior = plan.priorState.clone();
+  for (const record of applying.retained) prior.put(record);
+  session.replace(prior);
 
   const isUnsent = (step: Step): boolean => mayLeaveObject(step) && !applying.sent.has(step.change.key);
   const onStart = (upcoming: Upcoming): void =>

@@ -16,14 +16,15 @@ import { creates, deletes, goneObjects, type Change, type Plan } from "../plan/p
 import { ProviderClients, type PriorRecords } from "../prior/clients.js";
 import { StateIndex } from "../prior/state-index.js";
 import type { Intent } from "../state/edit.js";
-import { keyOf, type State } from "../state/state.js";
+import { keyOf, type State, type StoredObject } from "../state/state.js";
 import { unknownValue } from "../values/value.js";
 import { AppliedResources } from "./applied-resources.js";
 import { AppliedValues } from "./applied-values.js";
 import type { RunEvent } from "./events.js";
+import { stillNeeded } from "./settings-records.js";
 
 /** The prior records as a plan holds them. `stored` is the state that the plan was made from. */
-function recordsOf(context: EvalContext, plan: Plan, stored: State): PriorRecords {
+function recordsOf(context: EvalContext, plan: Plan, stored: State): PriorRecords & Readonly<{ dropped: StoredObject[] }> {
   const objects = new Map(plan.priorState.objects);
   const gone = new Map(goneObjects(plan).map((drift) => [drift.key, drift]));
   for (const [key, { address, previousAddress = address, deposed }] of gone) {
@@ -37,6 +38,7 @@ function recordsOf(context: EvalContext, plan: Plan, stored: State): PriorRecord
     valueOf: (object) =>
       Promise.resolve(plan.priorValues.get(keyOf(object)) ?? gone.get(keyOf(object))?.before ?? unknownValue()),
     gone: () => [...gone.values()].map(({ address }) => address),
+    dropped: gone.size === 0 ? [] : [...objects].flatMap(([key, one]) => (plan.priorState.objects.has(key) ? [] : one)),
   };
 }
 
@@ -56,6 +58,8 @@ export class ApplyState {
   readonly emit: ApplyTools["emit"];
   readonly checks: CheckLog;
   readonly clients: ProviderClients;
+  /** Records that the plan drops, and that stay in state for now because provider settings come from them. */
+  readonly retained: ReadonlySet<StoredObject>;
   /** The keys under which replaced objects wait for their delete, by the key of their change. */
   readonly deposed = new Map<string, string>();
   /** What identifies each object that this run created, where that is known to be unique. */
@@ -78,7 +82,9 @@ export class ApplyState {
     this.session = session;
     this.emit = emit;
     this.checks = new CheckLog(context.graph);
-    this.clients = new ProviderClients(context, pool, recordsOf(context, plan, session.state));
+    const records = recordsOf(context, plan, session.state);
+    this.clients = new ProviderClients(context, pool, records);
+    this.retained = stillNeeded(context.graph, plan.priorState, new Set(records.dropped));
   }
 
   get applied(): AppliedValues {

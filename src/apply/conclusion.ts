@@ -5,13 +5,14 @@ import { evaluateAll } from "../evaluate/evaluate-all.js";
 import { checkPostconditions, checkPreconditions } from "../evaluate/resource-instance.js";
 import { creates, type OutputChange, type Plan } from "../plan/plan.js";
 import type { ConfigNode } from "../references/graph.js";
-import type { CheckResult, State } from "../state/state.js";
+import { keyOf, type CheckResult, type State } from "../state/state.js";
 import { storable } from "../state/storable.js";
 import { isWhollyKnown, unknownAsNull } from "../values/inspect.js";
 import type { Value } from "../values/value.js";
 import { UNFINISHED } from "./applied-resources.js";
 import type { ApplyState } from "./apply-state.js";
 import type { StepResult } from "./runner.js";
+import { stillNeeded } from "./settings-records.js";
 
 /** Whether every step was done. */
 type Ending = "complete" | "unfinished";
@@ -115,6 +116,15 @@ function setChecks(plan: Plan, state: State, evaluated: readonly CheckResult[]):
   state.checks = checks.length > 0 ? checks : undefined;
 }
 
+/** A destroy that is partial, or keeps what is protected, can be complete and still leave a provider with objects. */
+function dropRetained({ context, plan, retained }: ApplyState, state: State, ending: Ending): void {
+  const isUpToDate = ending === "complete" && plan.mode !== "destroy";
+  const needed = isUpToDate ? undefined : stillNeeded(context.graph, state, retained);
+  for (const record of retained) {
+    if (!needed?.has(record) && state.objects.get(keyOf(record)) === record) state.objects.delete(keyOf(record));
+  }
+}
+
 /** Gives the errors in outputs and conditions. */
 export async function conclude(applying: ApplyState, results: readonly StepResult[]): Promise<Errors> {
   const { plan, session, calls } = applying;
@@ -122,6 +132,7 @@ export async function conclude(applying: ApplyState, results: readonly StepResul
   const evaluates = plan.mode === "normal" && !calls.signal.aborted;
   const evaluated = evaluates ? await evaluateOutputsAndChecks(applying, ending) : undefined;
   const state = session.state.clone();
+  dropRetained(applying, state, ending);
   if (plan.mode === "destroy") concludeDestroy(applying, state, ending);
   else {
     setPlannedOutputs(plan, state, evaluated?.values ?? new Map());

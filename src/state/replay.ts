@@ -49,6 +49,7 @@ export function replay(
 ): boolean {
   const deletes = new Set(records.flatMap((one) => (one.kind === "intent" && one.action === "delete" ? one.id : [])));
   const gone: StoredObject[] = [];
+  const answers = [...state.objects.values()].filter(({ address }) => address.mode === "data");
   let changed = false;
   for (const record of records.slice(checkpoint)) {
     if (record.kind !== "edit") continue;
@@ -56,7 +57,9 @@ export function replay(
     changed = applyEdit(state, record.edit) || changed;
   }
   const put = gone.filter((object) => !state.objects.has(keyOf(object)) && !isStateOnly(object));
-  applyEdit(state, { put, ...noteReplayedDeletes(put.map(keyOf)) });
+  // The provider that checks them may get its settings from what a data source last said.
+  const lastAnswers = put.length === 0 ? [] : answers.filter((answer) => !state.objects.has(keyOf(answer)));
+  applyEdit(state, { put: [...put, ...lastAnswers], ...noteReplayedDeletes(put.map(keyOf)) });
   return changed;
 }
 

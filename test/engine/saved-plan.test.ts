@@ -5,11 +5,10 @@ import { expect, test } from "vitest";
 import { worlds } from "./support.js";
 
 const world = worlds();
-const FORMAT_1 = join(import.meta.dirname, "fixtures", "plan-format-1");
 
-function format1() {
+function format1(name = "plan-format-1") {
   const stack = world({});
-  cpSync(FORMAT_1, stack.dir, { recursive: true });
+  cpSync(join(import.meta.dirname, "fixtures", name), stack.dir, { recursive: true });
   return stack;
 }
 
@@ -25,6 +24,14 @@ test("a plan in format 1 opens whole and applies, with no configuration on disk"
   stack.expect(0, ["apply", "saved.plan"]);
   expect(stack.inState()).toEqual(["added", "changed", "replaced"]);
   expect(stack.expect(0, ["output", "-raw", "release"]).out).toBe("second");
+});
+
+// A data source reads the file, which is gone, and gives the tls provider its proxy. The key has never been used.
+test("a destroy plan in format 1 applies when a provider's settings come from an object that is gone", () => {
+  const stack = format1("destroy-plan-format-1");
+  expect(stack.inState()).toEqual(["proxy", "unused"]);
+  stack.expect(0, ["apply", "saved.plan"]);
+  expect(JSON.parse(stack.read("terraform.tfstate")).resources).toEqual([]);
 });
 
 test.each([

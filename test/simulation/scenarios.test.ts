@@ -40,3 +40,41 @@ test("a namesake in another cluster is left alone", async () => {
   expect(world.cloud.deleted).toEqual([]);
   expect([...world.state().objects.keys()]).toEqual(["kube_item.app"]);
 });
+
+test.each(Object.entries(ROUTES))("%s: a destroy finishes when the cluster is gone already", async (_, route) => {
+  const world = await applied(CLUSTER);
+  world.cloud.remove(world.cloud.named("server")!);
+  expect((await route(world, { mode: "destroy" })).ok).toBe(true);
+  expect(world.state().objects.size).toBe(0);
+});
+
+test.each(["destroy", "normal"] as const)(
+  "a gone object that provider settings come from stays in state when a %s run fails",
+  async (mode) => {
+    const config = `
+      resource "sim_thing" "key" { name = "key" }
+      provider "bare" { endpoint = sim_thing.key.name }
+      resource "bare_item" "app" { name = "app" }
+    `;
+    const world = await applied(config);
+    world.cloud.remove(world.cloud.named("key")!);
+    world.inject(
+      { action: "delete", name: "app", effect: EFFECTS.denied },
+      { action: "create", name: "key", effect: EFFECTS.denied },
+    );
+    expect((await world.run(apply, { mode })).ok).toBe(false);
+    expect((await world.inject().run(destroy)).ok).toBe(true);
+    expect(world.cloud.names()).toEqual([]);
+    expect(world.state().objects.size).toBe(0);
+  },
+);
+
+test("a destroy that is killed just before its last save can be finished", async () => {
+  const world = await applied(CLUSTER);
+  const kills: World[] = [];
+  world.onChange = () => kills.push(world.fork());
+  await world.run(destroy);
+  const killed = kills.findLast((one) => one.state().objects.size > 0)!;
+  expect((await killed.run(destroy)).ok).toBe(true);
+  expect(killed.state().objects.size).toBe(0);
+});

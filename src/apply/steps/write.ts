@@ -177,7 +177,8 @@ export async function createObject(applying: ApplyState, step: Step, attempt: At
   const record = newRecord(applying, change, at, object);
   const first = errors.length > 0 || provisioners.length > 0 ? { ...record, tainted: true } : record;
   const old = session.state.objects.get(change.key);
-  const deposed = old && { ...old, deposed: randomBytes(4).toString("hex") };
+  const isReplacing = old && !applying.retained.has(old);
+  const deposed = isReplacing ? { ...old, deposed: randomBytes(4).toString("hex") } : undefined;
   session.record({ put: deposed ? [deposed, first] : [first] }, intent);
   if (deposed) applying.deposed.set(change.key, deposed.deposed);
   const identity = uniqueIdentity(change.provider.source, change.address.type, object.value);

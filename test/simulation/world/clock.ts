@@ -1,8 +1,8 @@
 import type { Clock } from "../../../src/base/clock.js";
 
 const LONGEST_RUN_MS = 1e8;
-/** Real time. With no timer left, the engine may still be loading a module. */
-const LONGEST_IDLE_MS = 60_000;
+/** Each takes a real millisecond. With no timer left, the engine may still be loading a module. */
+const MOST_IDLE_TURNS = 60_000;
 
 const readsFiles = () => process.getActiveResourcesInfo().some((kind) => /^(FSReq|CloseReq)/.test(kind));
 
@@ -30,20 +30,19 @@ export class VirtualClock implements Clock {
     const start = this.time;
     let ended = false;
     void work.catch(() => undefined).then(() => (ended = true));
-    for (let idleSince = performance.now(); ;) {
+    for (let idleTurns = 0; ; ) {
       await new Promise(setImmediate);
       if (ended) return work;
       if (this.timers.length === 0 || readsFiles()) {
-        const idleMs = performance.now() - idleSince;
-        if (idleMs > LONGEST_IDLE_MS) throw new Error("the run waits for nothing");
-        if (idleMs > 5) await new Promise((resolve) => setTimeout(resolve, 1));
+        if (++idleTurns > MOST_IDLE_TURNS) throw new Error("the run waits for nothing");
+        if (idleTurns > 20) await new Promise((resolve) => setTimeout(resolve, 1));
         continue;
       }
       const { due, callback } = this.timers.pop()!;
       if (due - start > LONGEST_RUN_MS) throw new Error("the run will never end");
       this.onJump((this.time = due));
       callback();
-      idleSince = performance.now();
+      idleTurns = 0;
     }
   }
 }

@@ -76,7 +76,8 @@ export const sim: Service = {
 };
 
 /** A place that begins with `https://` answers only while its `sim_server` lives. Any other always does. */
-function connect({ cloud, place }: Session) {
+function connect({ world, cloud, place }: Session) {
+  if (world.down.has(place)) throw new CloudError(`dial tcp ${place}: connection refused`);
   if (!place.startsWith("https://") || cloud.all().some(({ values }) => values.endpoint === place)) return;
   throw new CloudError(`dial tcp: lookup ${place}: no such host`);
 }

@@ -55,6 +55,8 @@ export class World {
   files: Files = {};
   /** The engine's environment, which also says where providers are signed in. */
   env: Record<string, string | undefined> = {};
+  /** Servers that live, and do not answer. A fork has none. */
+  readonly down = new Set<string>();
   /** Every call that reached the cloud, in order. */
   readonly calls: Call[] = [];
   /** Called after each change of the cloud, a journal or a stored state. */
