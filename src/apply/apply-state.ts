@@ -24,7 +24,11 @@ import type { RunEvent } from "./events.js";
 import { stillNeeded } from "./settings-records.js";
 
 /** The prior records as a plan holds them. `stored` is the state that the plan was made from. */
-function recordsOf(context: EvalContext, plan: Plan, stored: State): PriorRecords & Readonly<{ dropped: StoredObject[] }> {
+function recordsOf(
+  context: EvalContext,
+  plan: Plan,
+  stored: State,
+): PriorRecords & Readonly<{ dropped: StoredObject[] }> {
   const objects = new Map(plan.priorState.objects);
   const gone = new Map(goneObjects(plan).map((drift) => [drift.key, drift]));
   for (const [key, { address, previousAddress = address, deposed }] of gone) {

@@ -6,7 +6,11 @@ import type { ConfigGraph } from "../references/graph.js";
 import type { State, StoredObject } from "../state/state.js";
 
 /** Those of `dropped` from which the providers of the objects in `state` get their settings. */
-export function stillNeeded(graph: ConfigGraph, state: State, dropped: ReadonlySet<StoredObject>): ReadonlySet<StoredObject> {
+export function stillNeeded(
+  graph: ConfigGraph,
+  state: State,
+  dropped: ReadonlySet<StoredObject>,
+): ReadonlySet<StoredObject> {
   if (dropped.size === 0) return dropped;
   const providers = new Set<ProviderAddress>();
   for (const object of state.objects.values()) {

@@ -29,7 +29,8 @@ async function whySkipped(
   if (!record.deposed || change.newFirstBecause !== undefined) return undefined;
   const currentKey = objectKey(change.address);
   const successor = applying.session.state.objects.get(currentKey);
-  if (!successor || applying.retained.has(successor) || applying.changeOf(currentKey)?.action === "delete") return undefined;
+  if (!successor || applying.retained.has(successor) || applying.changeOf(currentKey)?.action === "delete")
+    return undefined;
   const self = storedValue(successor, change.schema);
   const theirs = await provisionerInputs({ ...own, bindings: { ...own.bindings, self } });
   return theirs && identical(inputs, theirs)

@@ -30,7 +30,7 @@ export class VirtualClock implements Clock {
     const start = this.time;
     let ended = false;
     void work.catch(() => undefined).then(() => (ended = true));
-    for (let idleTurns = 0; ; ) {
+    for (let idleTurns = 0; ;) {
       await new Promise(setImmediate);
       if (ended) return work;
       if (this.timers.length === 0 || readsFiles()) {
