@@ -1,7 +1,7 @@
 // Finds objects that an earlier state held, that today's does not, and that are still alive.
 import { objectKey } from "../../addresses/instance.js";
 import type { StateSession } from "../../backends/session.js";
-import { problem, type Diagnostic } from "../../base/diagnostic.js";
+import { problem, warning, type Diagnostic } from "../../base/diagnostic.js";
 import { listSome } from "../../base/wording.js";
 import { forgottenObjects, withForgotten, type Earlier, type Forgotten } from "../../inventory/forgotten.js";
 import { examine, type Leak } from "../../inventory/leak-status.js";
@@ -14,6 +14,7 @@ import { loadNeeded, prepareNeeded } from "../../run/prepare.js";
 import type { Request } from "../../run/request.js";
 import { withEngine, type Engine } from "../../run/run.js";
 import type { Stack } from "../../run/stack.js";
+import { isLocators } from "../../state/locators.js";
 import { keyOf } from "../../state/state.js";
 import { earlierStates } from "./earlier-states.js";
 import { restorable } from "./restoring.js";
@@ -59,6 +60,14 @@ function unasked({ object, foundIn }: Forgotten, status: Leak["status"]): Leak {
   return { address: objectKey(object.address), foundIn, status, released: false, restoreAs: keyOf(object) };
 }
 
+function describePartial(restored: readonly Leak[]): Diagnostic {
+  const detail =
+    `The history keeps only what finds each of these:\n\n${listSome(restored.map(({ address }) => address))}\n\n` +
+    "That is enough for a destroy. An apply may replace one whose provider cannot read its other arguments, so read " +
+    "that plan first.";
+  return warning("not-restored", "Objects were put back without all their arguments", detail);
+}
+
 function describeNameless(nameless: readonly Forgotten[]): Diagnostic {
   const detail =
     "The history keeps no secret, and a secret is part of what names each of these:\n\n" +
@@ -100,6 +109,8 @@ async function search(engine: Engine, session: StateSession, request: Request<Le
   if (approve && !(await approve(wanted))) return { ...result, declined: true };
   const put = wanted.flatMap(({ restoreAs }) => state.objects.get(restoreAs) ?? []);
   session.record({ put, ...markReleased(put, false) });
+  const partial = wanted.filter(({ foundIn }) => earlier.some((one) => one.name === foundIn && isLocators(one.state)));
+  if (partial.length > 0) request.diagnostics.add(describePartial(partial));
   return { ...result, restored: wanted };
 }
 
