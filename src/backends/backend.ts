@@ -12,11 +12,15 @@ export type LockInfo = Readonly<{
   Path: string;
 }>;
 
+/** `holder` is missing when the other side left no readable record. */
+export type ForeignLock = Readonly<{ kind: "held"; holder?: LockInfo }>;
+
 export type LockAttempt =
   /** `id` is given when the backend names the lock itself. */
-  | Readonly<{ kind: "locked"; id?: string }>
-  /** `holder` is missing when the other side left no readable record. */
-  | Readonly<{ kind: "held"; holder?: LockInfo }>;
+  Readonly<{ kind: "locked"; id?: string }> | ForeignLock;
+
+/** `name` says which version of which state it is. */
+export type StoredVersion = Readonly<{ name: string; read: () => Promise<Buffer> }>;
 
 /** The state of one workspace, as bytes. Methods throw a `DiagnosticError`; the caller retries writes. */
 export interface StateStore {
@@ -38,6 +42,14 @@ export interface StateStore {
   holdsLock(): Promise<boolean>;
   unlock(): Promise<void>;
   forceUnlock(id: string): Promise<void>;
+  /** When the state was last written, by the backend's clock. Undefined where there is none, or the backend does not say. */
+  writtenAt?(): Promise<Date | undefined>;
+  /** The lock that is held now. Looking changes nothing. */
+  currentLock?(): Promise<ForeignLock | undefined>;
+  /** The earlier versions that the backend keeps, newest first. */
+  versions?(): Promise<StoredVersion[]>;
+  /** Frees what the store has of its own. Closing the backend does that too. */
+  close?(): Promise<void>;
 }
 
 export interface Backend {

@@ -8,6 +8,7 @@ import {
   DEFAULT_WORKSPACE,
   type Backend,
   type BackendContext,
+  type ForeignLock,
   type LockAttempt,
   type LockInfo,
   type StateStore,
@@ -84,7 +85,7 @@ class LocalStore implements StateStore {
   lock(info: LockInfo): Promise<LockAttempt> {
     return reporting("Error acquiring the state lock", this.location, async () => {
       if (!(await this.file.lock())) {
-        return { kind: "held", holder: parseLockInfo((await ifPresent(readFile(this.lockInfoPath, "utf8"))) ?? "") };
+        return { kind: "held", holder: await this.holder() };
       }
       // The record only tells others who holds the lock, so the run can do without it.
       await Promise.allSettled([writeFile(this.lockInfoPath, JSON.stringify({ ...info, Path: this.location }))]);
@@ -108,6 +109,25 @@ class LocalStore implements StateStore {
       "Local state cannot be unlocked by another process",
       "Its lock ends with the process that holds it.",
     );
+  }
+
+  writtenAt(): Promise<Date | undefined> {
+    return reporting("Failed to read state", this.location, async () => {
+      const found = await ifPresent(stat(this.source));
+      return found?.size ? found.mtime : undefined;
+    });
+  }
+
+  /** A killed run leaves its record behind, so the file itself is asked too. */
+  currentLock(): Promise<ForeignLock | undefined> {
+    return reporting("Failed to read the state lock", this.location, async () => {
+      const holder = await this.holder();
+      return holder && (await this.file.isLockedByAnother()) ? { kind: "held", holder } : undefined;
+    });
+  }
+
+  private async holder(): Promise<LockInfo | undefined> {
+    return parseLockInfo((await ifPresent(readFile(this.lockInfoPath, "utf8"))) ?? "");
   }
 
   /** With `-state-out`, the state that is about to be overwritten is not the one that the run read. */

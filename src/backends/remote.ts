@@ -147,3 +147,8 @@ export class Calls {
     return hidden.replace(/(https?:\/\/)(?:[^\s/]*@)?([^\s?]*)(?:\?\S*)?/g, "$1$2");
   }
 }
+
+export function timeIn(text: string | undefined): Date | undefined {
+  const time = new Date(text ?? NaN);
+  return Number.isNaN(time.getTime()) ? undefined : time;
+}

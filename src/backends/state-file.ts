@@ -78,6 +78,15 @@ export class StateFile {
     return this.locked !== undefined && this.isAtPath(this.locked);
   }
 
+  async isLockedByAnother(): Promise<boolean> {
+    const file = await ifPresent(open(this.path, "r"));
+    try {
+      return file !== undefined && !tryLock(file.fd, "read");
+    } finally {
+      await file?.close();
+    }
+  }
+
   async unlock(): Promise<void> {
     const file = this.locked;
     if (!file) return;

@@ -63,12 +63,7 @@ async function open(settings: Settings, context: BackendContext): Promise<Backen
   function storeOf(workspace: string): BlobStore {
     const name = workspace === DEFAULT_WORKSPACE ? key : prefix + workspace;
     const takesSnapshots = settings.boolean("snapshot", "ARM_SNAPSHOT") ?? false;
-    return new BlobStore(
-      `${url}/${name}`,
-      async () => (await container()).getBlockBlobClient(name),
-      calls,
-      takesSnapshots,
-    );
+    return new BlobStore(`${url}/${name}`, container, name, calls, takesSnapshots);
   }
 
   return {

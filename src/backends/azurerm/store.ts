@@ -1,7 +1,8 @@
 import { buffer } from "node:stream/consumers";
-import type { BlockBlobClient, Metadata } from "@azure/storage-blob";
+import type { BlobClient, BlockBlobClient, ContainerClient, Metadata } from "@azure/storage-blob";
 import { fieldOf, textField } from "../../config/json.js";
-import type { LockAttempt, LockInfo, StateStore } from "../backend.js";
+import { compareText } from "../../values/key-order.js";
+import type { ForeignLock, LockAttempt, LockInfo, StateStore, StoredVersion } from "../backend.js";
 import { parseLockInfo } from "../lock.js";
 import { DELETE, LOCK, lockRecord, READ, refuseUnlock, unless, UNLOCK, WRITE, type Calls } from "../remote.js";
 
@@ -25,10 +26,13 @@ export class BlobStore implements StateStore {
   private leaseId: string | undefined;
   /** The entity tag of what this store first read or last wrote. */
   private knownTag: string | undefined;
+  /** Describing a lock counts as a change to the blob, so its time is kept from just before. */
+  private modifiedBeforeLock: Date | undefined;
 
   constructor(
     readonly location: string,
-    private readonly blob: () => Promise<BlockBlobClient>,
+    private readonly container: () => Promise<ContainerClient>,
+    private readonly name: string,
     private readonly calls: Calls,
     private readonly takesSnapshots: boolean,
   ) {}
@@ -48,6 +52,7 @@ export class BlobStore implements StateStore {
       // An upload replaces the metadata too.
       const metadata = (await unless(isMissing, blob.getProperties(options)))?.metadata;
       this.knownTag = (await blob.upload(content, content.length, { ...options, metadata, blobHTTPHeaders })).etag;
+      this.modifiedBeforeLock = undefined;
     });
   }
 
@@ -75,7 +80,8 @@ export class BlobStore implements StateStore {
         return { kind: "held", holder: holderIn((await blob.getProperties({ abortSignal })).metadata) };
       }
       try {
-        const { metadata } = await blob.getProperties({ abortSignal });
+        const { metadata, lastModified } = await blob.getProperties({ abortSignal });
+        this.modifiedBeforeLock = lastModified;
         const record = Buffer.from(lockRecord(info, this.location)).toString("base64");
         await blob.setMetadata(
           { ...metadata, [LOCK_METADATA]: record },
@@ -115,6 +121,41 @@ export class BlobStore implements StateStore {
     });
   }
 
+  writtenAt(): Promise<Date | undefined> {
+    return this.call(READ, async (blob, abortSignal) => {
+      if (this.leaseId && this.modifiedBeforeLock) return this.modifiedBeforeLock;
+      return (await unless(isMissing, blob.getProperties({ abortSignal })))?.lastModified;
+    });
+  }
+
+  currentLock(): Promise<ForeignLock | undefined> {
+    return this.call(READ, async (blob, abortSignal) => {
+      const found = await unless(isMissing, blob.getProperties({ abortSignal }));
+      return found?.leaseStatus === "locked" ? { kind: "held", holder: holderIn(found.metadata) } : undefined;
+    });
+  }
+
+  /** Both kinds are named by their time: the account's versions, and the snapshots that the backend can take. */
+  versions(): Promise<StoredVersion[]> {
+    return this.call(READ, async (blob, abortSignal) => {
+      const query = { prefix: this.name, includeVersions: true, includeSnapshots: true, abortSignal };
+      const copies = new Map<string, BlobClient>();
+      for await (const { name, snapshot, versionId, isCurrentVersion } of (await this.container()).listBlobsFlat(
+        query,
+      )) {
+        if (name !== this.name) continue;
+        if (snapshot) copies.set(snapshot, blob.withSnapshot(snapshot));
+        else if (versionId && !isCurrentVersion) copies.set(versionId, blob.withVersion(versionId));
+      }
+      return [...copies]
+        .sort(([a], [b]) => compareText(b, a))
+        .map(([time, copy]) => ({
+          name: `${this.location}, version ${time}`,
+          read: () => this.call(READ, (_blob, signal) => copy.downloadToBuffer(0, undefined, { abortSignal: signal })),
+        }));
+    });
+  }
+
   async delete(): Promise<void> {
     await this.call(DELETE, (blob, abortSignal) =>
       unless(isMissing, blob.delete({ abortSignal, deleteSnapshots: "include" })),
@@ -131,6 +172,8 @@ export class BlobStore implements StateStore {
   }
 
   private call<T>(summary: string, work: (blob: BlockBlobClient, signal: AbortSignal) => Promise<T>): Promise<T> {
-    return this.calls.run(summary, this.location, async (signal) => work(await this.blob(), signal));
+    return this.calls.run(summary, this.location, async (signal) =>
+      work((await this.container()).getBlockBlobClient(this.name), signal),
+    );
   }
 }

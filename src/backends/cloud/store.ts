@@ -2,9 +2,9 @@ import { fail } from "../../base/diagnostic.js";
 import { fieldOf, parseJson as parsePlain, textField } from "../../config/json.js";
 import type { Stamp } from "../../state/state.js";
 import { parseJson, writeJson, type Json } from "../../values/json-text.js";
-import type { BackendContext, LockAttempt, LockInfo, StateStore } from "../backend.js";
+import type { BackendContext, ForeignLock, LockAttempt, LockInfo, StateStore } from "../backend.js";
 import { parseLockInfo } from "../lock.js";
-import { LOCK, md5, READ, refuseUnlock, unless, UNLOCK, WRITE } from "../remote.js";
+import { LOCK, md5, READ, refuseUnlock, timeIn, unless, UNLOCK, WRITE } from "../remote.js";
 import { refusedWith, type Api } from "./api.js";
 import {
   ensureWorkspace,
@@ -104,12 +104,7 @@ export class CloudStore implements StateStore {
       const taken = await unless(refusedWith(409), asked);
       const { lock } = taken ?? (await this.describe());
       // A request that was sent again meets the lock that its first try took.
-      if (!taken && lock?.reason !== reason) {
-        return {
-          kind: "held",
-          holder: parseLockInfo(JSON.stringify({ ID: id, Who: lock?.owner, Info: lock?.reason })),
-        };
-      }
+      if (!taken && lock?.reason !== reason) return this.foreign(lock);
       this.held = { owner: lock?.owner ?? "", reason };
       return { kind: "locked", id };
     });
@@ -137,6 +132,20 @@ export class CloudStore implements StateStore {
       if (!lock || id !== this.lockId) refuseUnlock(this.location, id, lock && this.lockId);
       await this.api.send("POST", `${path}/actions/force-unlock`);
     });
+  }
+
+  async writtenAt(): Promise<Date | undefined> {
+    return timeIn(textField(await this.call(READ, () => this.currentVersion()), "attributes", "created-at"));
+  }
+
+  async currentLock(): Promise<ForeignLock | undefined> {
+    const { lock } = await this.call(READ, () => this.describe());
+    return lock && this.foreign(lock);
+  }
+
+  private foreign(lock: Workspace["lock"]): ForeignLock {
+    const record = { ID: this.lockId, Who: lock?.owner, Info: lock?.reason };
+    return { kind: "held", holder: parseLockInfo(JSON.stringify(record)) };
   }
 
   private async refuseRemoteExecution(workspace: Workspace): Promise<void> {

@@ -1,5 +1,5 @@
 import { textField } from "../../config/json.js";
-import type { LockAttempt, LockInfo } from "../backend.js";
+import type { ForeignLock, LockAttempt, LockInfo } from "../backend.js";
 import { parseLockInfo } from "../lock.js";
 import { lockRecord } from "../remote.js";
 import { asJson, keyPath, type ConsulClient } from "./client.js";
@@ -34,9 +34,7 @@ export class SessionLock {
     if (!id) throw new Error("Consul gave no session");
     try {
       if ((await client.send("PUT", keyPath(this.key), { acquire: id, flags: LOCK_FLAGS })) !== true) {
-        const [record, holder] = await Promise.all([client.get(this.infoKey), this.holder()]);
-        const described = parseLockInfo(record?.value.toString() ?? "");
-        return { kind: "held", holder: described?.ID === holder ? described : undefined };
+        return (await this.current()) ?? { kind: "held" };
       }
       await client.send("PUT", keyPath(this.infoKey), {}, Buffer.from(lockRecord({ ...info, ID: id }, this.path)));
       this.session = id;
@@ -47,6 +45,14 @@ export class SessionLock {
     const renew = (): void => void Promise.allSettled([client.send("PUT", `session/renew/${id}`)]);
     this.renewal = setInterval(renew, RENEW_EVERY_MS).unref();
     return { kind: "locked", id };
+  }
+
+  async current(): Promise<ForeignLock | undefined> {
+    const [record, holder] = await Promise.all([this.client.get(this.infoKey), this.holder()]);
+    const described = parseLockInfo(record?.value.toString() ?? "");
+    return holder === undefined
+      ? undefined
+      : { kind: "held", holder: described?.ID === holder ? described : undefined };
   }
 
   async holder(): Promise<string | undefined> {

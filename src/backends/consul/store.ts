@@ -1,7 +1,7 @@
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
 import { parseJson, textField, textsField } from "../../config/json.js";
-import type { LockAttempt, LockInfo, StateStore } from "../backend.js";
+import type { ForeignLock, LockAttempt, LockInfo, StateStore } from "../backend.js";
 import { DELETE, LOCK, md5, READ, refuseUnlock, UNLOCK, WRITE, type Calls } from "../remote.js";
 import { asJson, keyPath, type ConsulClient, type Entry } from "./client.js";
 import { SessionLock } from "./lock.js";
@@ -90,6 +90,10 @@ export class ConsulStore implements StateStore {
       if (holder !== id) refuseUnlock(this.location, id, holder);
       await this.sessionLock.release(id);
     });
+  }
+
+  currentLock(): Promise<ForeignLock | undefined> {
+    return this.calls.run(READ, this.location, () => this.sessionLock.current());
   }
 
   delete(): Promise<void> {

@@ -1,8 +1,20 @@
 import type { Bucket, File, FileOptions } from "@google-cloud/storage";
 import { fieldOf } from "../../config/json.js";
-import type { LockAttempt, LockInfo, StateStore } from "../backend.js";
+import type { ForeignLock, LockAttempt, LockInfo, StateStore, StoredVersion } from "../backend.js";
 import { parseLockInfo } from "../lock.js";
-import { DELETE, LOCK, lockRecord, md5, READ, refuseUnlock, unless, UNLOCK, WRITE, type Calls } from "../remote.js";
+import {
+  DELETE,
+  LOCK,
+  lockRecord,
+  md5,
+  READ,
+  refuseUnlock,
+  timeIn,
+  unless,
+  UNLOCK,
+  WRITE,
+  type Calls,
+} from "../remote.js";
 
 /** What a precondition gives as the generation of an object that does not exist. */
 const ABSENT = "0";
@@ -12,6 +24,10 @@ const isUnmet = (error: unknown): boolean => fieldOf(error, "code") === 412;
 
 async function generationOf(file: File): Promise<string> {
   return String((await unless(isMissing, file.getMetadata()))?.[0].generation ?? ABSENT);
+}
+
+async function holderOf(lock: File): Promise<LockInfo | undefined> {
+  return parseLockInfo((await unless(isMissing, lock.download()))?.[0].toString() ?? "");
 }
 
 /** Gives the new generation. The server checks the content, since the SDK's own check deletes the object if it fails. */
@@ -73,7 +89,7 @@ export class GcsStore implements StateStore {
       let id = await unless(isUnmet, upload(lock, record, ABSENT));
       if (!id) {
         id = await generationOf(lock);
-        const holder = parseLockInfo((await unless(isMissing, lock.download()))?.[0].toString() ?? "");
+        const holder = await holderOf(lock);
         // A request that was sent again meets the lock that its first try took.
         if (holder?.ID !== info.ID) return { kind: "held", holder: holder && { ...holder, ID: id } };
       }
@@ -99,6 +115,34 @@ export class GcsStore implements StateStore {
       if (generation === ABSENT) refuseUnlock(this.location, id, undefined);
       if (generation !== id) refuseUnlock(this.location, id, generation);
       await lock.delete({ ifGenerationMatch: id });
+    });
+  }
+
+  writtenAt(): Promise<Date | undefined> {
+    return this.call(READ, async (state) => timeIn((await unless(isMissing, state.getMetadata()))?.[0].timeCreated));
+  }
+
+  currentLock(): Promise<ForeignLock | undefined> {
+    return this.call(READ, async (_state, lock) => {
+      const id = await generationOf(lock);
+      if (id === ABSENT) return undefined;
+      const holder = await holderOf(lock);
+      return { kind: "held", holder: holder && { ...holder, ID: id } };
+    });
+  }
+
+  versions(): Promise<StoredVersion[]> {
+    return this.call(READ, async (state) => {
+      const [files] = await state.bucket.getFiles({ prefix: state.name, versions: true });
+      const earlier = files.filter(({ name, metadata }) => name === state.name && metadata.timeDeleted);
+      const generations = earlier.map(({ metadata }) => Number(metadata.generation)).sort((a, b) => b - a);
+      return generations.map((generation) => {
+        const file = state.bucket.file(state.name, { ...this.parts.encryption, generation });
+        return {
+          name: `${this.location}#${generation}`,
+          read: () => this.call(READ, async () => (await file.download())[0]),
+        };
+      });
     });
   }
 

@@ -3,7 +3,7 @@ import { gunzip, gzip } from "node:zlib";
 import type { ConfigurationOptions, CoordinationV1Api, CoreV1Api, V1Lease, V1Secret } from "@kubernetes/client-node";
 import { fail } from "../../base/diagnostic.js";
 import { fieldOf, parseJson, textField } from "../../config/json.js";
-import type { LockAttempt, LockInfo, StateStore } from "../backend.js";
+import type { ForeignLock, LockAttempt, LockInfo, StateStore } from "../backend.js";
 import { parseLockInfo } from "../lock.js";
 import { DELETE, LOCK, lockRecord, READ, refuseUnlock, unless, UNLOCK, WRITE } from "../remote.js";
 
@@ -29,6 +29,10 @@ const refusedAs =
     reasons.includes(textField(statusOf(error), "reason") ?? "");
 
 const isMissing = refusedAs("NotFound");
+
+function lockOf(lease: V1Lease | undefined): ForeignLock {
+  return { kind: "held", holder: parseLockInfo(lease?.metadata?.annotations?.[LOCK_ANNOTATION] ?? "") };
+}
 
 /** A secret holds the state, and a lease beside it is the lock. */
 export class SecretStore implements StateStore {
@@ -89,9 +93,7 @@ export class SecretStore implements StateStore {
           : leases.createNamespacedLease({ namespace, body }, options);
         lease = (await unless(refusedAs("Conflict", "AlreadyExists"), taken)) ?? (await this.lease(options));
       }
-      if (lease?.spec?.holderIdentity !== info.ID) {
-        return { kind: "held", holder: parseLockInfo(lease?.metadata?.annotations?.[LOCK_ANNOTATION] ?? "") };
-      }
+      if (lease?.spec?.holderIdentity !== info.ID) return lockOf(lease);
       this.held = info.ID;
       return { kind: "locked" };
     });
@@ -115,6 +117,18 @@ export class SecretStore implements StateStore {
       const body = { metadata: { ...lease.metadata, annotations: Object.fromEntries(others) }, spec: {} };
       await this.api.leases.replaceNamespacedLease({ ...this.leaseId, body }, options);
     });
+  }
+
+  /** The server notes when each client last changed a field. The time of creation would make a busy state look old. */
+  async writtenAt(): Promise<Date | undefined> {
+    const secret = await this.api.call(READ, this.location, (options) => this.secret(options));
+    const times = (secret?.metadata?.managedFields ?? []).flatMap(({ time }) => time?.getTime() ?? []);
+    return times.length > 0 ? new Date(Math.max(...times)) : undefined;
+  }
+
+  async currentLock(): Promise<ForeignLock | undefined> {
+    const lease = await this.api.call(READ, this.location, (options) => this.lease(options));
+    return lease?.spec?.holderIdentity ? lockOf(lease) : undefined;
   }
 
   delete(): Promise<void> {

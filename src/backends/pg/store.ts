@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "pg";
 import { fail } from "../../base/diagnostic.js";
-import type { LockAttempt, StateStore } from "../backend.js";
+import type { ForeignLock, LockAttempt, StateStore } from "../backend.js";
 import { LOCK, READ, unless, UNLOCK, WRITE } from "../remote.js";
 import type { Database } from "./database.js";
 
@@ -90,6 +90,28 @@ export class RowStore implements StateStore {
       UNLOCK,
       "A lock of the pg backend ends with the connection that holds it, and cannot be forced.",
     );
+  }
+
+  /** The table has no time of its own. The server knows one only if `track_commit_timestamp` was on. */
+  writtenAt(): Promise<Date | undefined> {
+    return this.call(READ, async (client) => {
+      const time = "CASE WHEN current_setting('track_commit_timestamp')::bool THEN pg_xact_commit_timestamp(xmin) END";
+      const query = `SELECT ${time} AS time FROM ${this.database.table} WHERE name = $1`;
+      return (await client.query<{ time: Date | null }>(query, [this.name])).rows[0]?.time ?? undefined;
+    });
+  }
+
+  currentLock(): Promise<ForeignLock | undefined> {
+    return this.call(READ, async (client) => {
+      const query = `SELECT 1 FROM pg_locks JOIN pg_database ON pg_database.oid = database AND datname = current_database()
+        WHERE locktype = 'advisory' AND granted AND objsubid = 1 AND (classid::bigint << 32 | objid::bigint) = $1`;
+      const id = await this.rowId(client);
+      return id && (await client.query(query, [id])).rowCount ? { kind: "held" } : undefined;
+    });
+  }
+
+  async close(): Promise<void> {
+    if (this.client) await this.database.disconnect(this.client);
   }
 
   private async rowId(client: Client): Promise<string | undefined> {

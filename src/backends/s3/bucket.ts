@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { ObjectCannedACL, PutObjectCommandInput, S3 } from "@aws-sdk/client-s3";
+import type { HeadObjectCommandOutput, ObjectCannedACL, PutObjectCommandInput, S3 } from "@aws-sdk/client-s3";
 import { md5, unless } from "../remote.js";
 import type { Settings } from "../settings.js";
 import { named } from "./connection.js";
@@ -30,15 +30,33 @@ export class Bucket {
   }
 
   /** A GET, since the answer to a HEAD cannot tell a missing object from a missing bucket. */
-  async get(Key: string, abortSignal: AbortSignal): Promise<{ content: Buffer; tag: string | undefined } | undefined> {
-    const request = this.s3.getObject({ Bucket: this.name, Key, ...this.customerKey }, { abortSignal });
+  async get(
+    Key: string,
+    abortSignal: AbortSignal,
+    VersionId?: string,
+  ): Promise<{ content: Buffer; tag: string | undefined } | undefined> {
+    const request = this.s3.getObject({ Bucket: this.name, Key, VersionId, ...this.customerKey }, { abortSignal });
     const answer = await unless(named("NoSuchKey"), request);
     return answer && { content: Buffer.from((await answer.Body?.transformToByteArray()) ?? []), tag: answer.ETag };
   }
 
-  async tagOf(Key: string, abortSignal: AbortSignal): Promise<string | undefined> {
+  head(Key: string, abortSignal: AbortSignal): Promise<HeadObjectCommandOutput | undefined> {
     const request = this.s3.headObject({ Bucket: this.name, Key, ...this.customerKey }, { abortSignal });
-    return (await unless(named("NotFound"), request))?.ETag;
+    return unless(named("NotFound"), request);
+  }
+
+  /** The ids of all versions of one key but the current one, newest first. */
+  async earlierVersions(Key: string, abortSignal: AbortSignal): Promise<string[]> {
+    const ids: string[] = [];
+    let markers = {};
+    for (;;) {
+      const page = await this.s3.listObjectVersions({ Bucket: this.name, Prefix: Key, ...markers }, { abortSignal });
+      for (const one of page.Versions ?? [])
+        if (one.Key === Key && !one.IsLatest && one.VersionId) ids.push(one.VersionId);
+      // The key sorts before all others that begin with it.
+      if (!page.IsTruncated || page.NextKeyMarker !== Key) return ids;
+      markers = { KeyMarker: Key, VersionIdMarker: page.NextVersionIdMarker };
+    }
   }
 
   /** Gives the new entity tag. A lock is written only where there is none. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { fail, warning, type Diagnostic } from "../../base/diagnostic.js";
-import type { LockAttempt, LockInfo, StateStore } from "../backend.js";
+import { fail, present, warning, type Diagnostic } from "../../base/diagnostic.js";
+import type { ForeignLock, LockAttempt, LockInfo, StateStore, StoredVersion } from "../backend.js";
 import { parseLockInfo } from "../lock.js";
 import { DELETE, LOCK, lockRecord, md5, READ, refuseUnlock, unless, UNLOCK, WRITE, type Calls } from "../remote.js";
 import type { Bucket } from "./bucket.js";
@@ -66,7 +66,29 @@ export class S3Store implements StateStore {
 
   async isUntouched(): Promise<boolean> {
     const { bucket, key } = this.parts;
-    return !!this.knownTag && this.knownTag === (await this.call(READ, (signal) => bucket.tagOf(key, signal)));
+    return !!this.knownTag && this.knownTag === (await this.call(READ, (signal) => bucket.head(key, signal)))?.ETag;
+  }
+
+  async writtenAt(): Promise<Date | undefined> {
+    const { bucket, key } = this.parts;
+    return (await this.call(READ, (signal) => bucket.head(key, signal)))?.LastModified;
+  }
+
+  currentLock(): Promise<ForeignLock | undefined> {
+    return this.call(READ, async (signal) => {
+      const records = await Promise.all(this.parts.locks.map((place) => place.read(signal)));
+      const record = records.find((one) => one !== undefined);
+      return record === undefined ? undefined : { kind: "held", holder: parseLockInfo(record) };
+    });
+  }
+
+  async versions(): Promise<StoredVersion[]> {
+    const { bucket, key } = this.parts;
+    const ids = await this.call(READ, (signal) => bucket.earlierVersions(key, signal));
+    return ids.map((id) => ({
+      name: `${this.location}, version ${id}`,
+      read: () => this.call(READ, async (signal) => present(await bucket.get(key, signal, id), "the version").content),
+    }));
   }
 
   lock(info: LockInfo): Promise<LockAttempt> {
