@@ -141,6 +141,8 @@ export interface Provider {
   openEphemeral(type: string, config: Value): Promise<Reply<OpenedEphemeral>>;
   renewEphemeral(type: string, lease: EphemeralLease): Promise<Reply<EphemeralLease>>;
   closeEphemeral(type: string, lease: EphemeralLease): Promise<Reply>;
+  /** A function that the schema lacks, since the provider's settings define it. */
+  configuredFunction?(name: string): Promise<Reply<{ signature?: FunctionSignature }>>;
   callFunction(name: string, args: readonly Value[]): Promise<Reply<{ value: Value }>>;
   /**
    * Providers keep memory for every call, so a long run moves to a fresh process with the same settings.

@@ -46,7 +46,7 @@ export function openEngine(stack: Stack, { applies = false, saved }: RunTerms = 
     config,
     schemas: new Schemas(catalog),
     functions: { dir, env, planTimestamp: saved?.timestamp ?? new Date().toISOString().replace(/\.\d+Z$/, "Z") },
-    providerFunctions: new ProviderFunctions(catalog),
+    providerFunctions: new ProviderFunctions(catalog, stack, secrets),
     builtIns: { cwd: request.startedIn ?? dir, workspace, applying: applies },
     limits: new Limits(),
   };

@@ -6,8 +6,8 @@ import { valueFromWire } from "../../src/providers/plugin/wire.js";
 import { valueToJson } from "../../src/values/json.js";
 import { withMarks } from "../../src/values/marks.js";
 import { toPlain } from "../../src/values/plain.js";
-import { NUMBER, listType } from "../../src/values/types.js";
-import { SENSITIVE, entryOf, nullValue, stringValue } from "../../src/values/value.js";
+import { listType, NUMBER } from "../../src/values/types.js";
+import { entryOf, nullValue, SENSITIVE, stringValue } from "../../src/values/value.js";
 import { blockOf, configured, create, object, ok, open, plan, remove, source } from "./support.js";
 
 test("an object's whole life, in the stack's folder", async () => {
@@ -55,6 +55,9 @@ test("functions", async () => {
   expect(provider.schema.functionNames()).toContain("rfc3339_parse");
   const parsed = await ok(provider.callFunction("rfc3339_parse", [stringValue("2024-02-29T00:00:00Z")]));
   expect(toPlain(parsed.value)).toMatchObject({ year: 2024, year_day: 60 });
+  expect((await ok(provider.configuredFunction!("rfc3339_parse"))).signature).toEqual(
+    provider.schema.function("rfc3339_parse"),
+  );
   const refused = await provider.callFunction("rfc3339_parse", [stringValue("soon")]);
   expect(refused.diagnostics).toMatchObject([{ detail: expect.stringContaining('"timestamp" parameter') }]);
 });

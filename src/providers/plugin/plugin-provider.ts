@@ -6,6 +6,7 @@ import type {
   AppliedObject,
   ApplyRequest,
   EphemeralLease,
+  FunctionSignature,
   Identity,
   Imported,
   ImportKey,
@@ -29,6 +30,7 @@ import { callFunction } from "./function-call.js";
 import { listObjects, validateList } from "./list-call.js";
 import type { Plugin } from "./plugin.js";
 import { METHODS } from "./protocol.js";
+import { decodeFunction } from "./schema.js";
 import { ValueCoder } from "./value-coder.js";
 import {
   dateFromWire,
@@ -310,11 +312,23 @@ export class PluginProvider implements Provider {
     );
   }
 
-  callFunction(name: string, args: readonly Value[]): Promise<Reply<{ value: Value }>> {
-    const signature = this.schema.function(name);
+  configuredFunction(name: string): Promise<Reply<{ signature?: FunctionSignature }>> {
+    return this.caller.call(
+      METHODS.functions,
+      {},
+      () => ({}),
+      ({ functions = [] }) => {
+        const found = functions.find(({ key }) => key === name)?.value;
+        return { signature: found && decodeFunction(found) };
+      },
+    );
+  }
+
+  async callFunction(name: string, args: readonly Value[]): Promise<Reply<{ value: Value }>> {
+    const signature = this.schema.function(name) ?? (await this.configuredFunction(name)).signature;
     if (signature) return callFunction(this.caller, name, signature, args);
     const diagnostics = [providerError("Unknown function", `${this.source} has no function ${name}.`)];
-    return Promise.resolve({ value: NULL, diagnostics });
+    return { value: NULL, diagnostics };
   }
 
   onRestart(): void {

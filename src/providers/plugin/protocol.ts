@@ -232,6 +232,11 @@ export const METHODS = {
     message({ diagnostics: [1, diagnostics], renewAt: [2, timestamp], private: [3, bytes] }),
   ),
   closeEphemeral: method("CloseEphemeralResource", lease, verdict),
+  functions: method(
+    "GetFunctions",
+    nothing,
+    message({ functions: [1, entries(undecoded)], diagnostics: [2, diagnostics] }),
+  ),
   callFunction: method(
     "CallFunction",
     message({ name: [1, string], arguments: [2, repeated(dynamic)] }),

@@ -6,6 +6,7 @@ import type {
   AppliedObject,
   ApplyRequest,
   EphemeralLease,
+  FunctionSignature,
   Imported,
   ImportKey,
   Listed,
@@ -132,6 +133,10 @@ export class RecyclingProvider implements Provider {
 
   closeEphemeral(type: string, lease: EphemeralLease): Promise<Reply> {
     return this.current.closeEphemeral(type, lease).finally(() => this.openEphemerals--);
+  }
+
+  configuredFunction(name: string): Promise<Reply<{ signature?: FunctionSignature }>> {
+    return this.use().configuredFunction(name);
   }
 
   callFunction(name: string, args: readonly Value[]): Promise<Reply<{ value: Value }>> {

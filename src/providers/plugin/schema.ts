@@ -188,7 +188,7 @@ function parameterOf(wire: WireParameter): FunctionParameter {
   return { name, type: typeOf(type), allowNull: allowNullValue, allowUnknown: allowUnknownValues, description };
 }
 
-function decodeFunction(bytes: Uint8Array): FunctionSignature {
+export function decodeFunction(bytes: Uint8Array): FunctionSignature {
   const wire = SCHEMA_MESSAGES.function.decode(bytes);
   return {
     parameters: (wire.parameters ?? []).map(parameterOf),
