@@ -46,6 +46,7 @@ import type {
   Result,
   RunOptions,
   StackOptions,
+  SweepOptions,
 } from "./run/options.js";
 import type { GivenOptions, Request } from "./run/request.js";
 import { toResult } from "./run/result.js";
@@ -84,6 +85,9 @@ const SELECTING: Own<Omit<RunOptions, "mode" | "replace">> = {
   excludes: "strings",
   unprotect: "strings",
   keepProtected: "boolean",
+  sweep: "boolean",
+  tags: "object",
+  search: "boolean",
 };
 const RUN: Own<RunOptions> = { ...SELECTING, mode: "mode", replace: "strings" };
 const ALL: Own<PlanAllOptions> = { ...RUN, stacksAtOnce: "count", onPlanned: "listener" };
@@ -157,6 +161,12 @@ export const apply: Command<ApplyOptions, Applied> = command(
 export const destroy: Command<DestroyOptions, Applied> = command(
   "destroy",
   { ...SELECTING, approve: "function" },
+  () => import("./commands/run.js"),
+);
+/** Deletes what has the tags and is not in state. It needs only the provider blocks. */
+export const sweep: Command<SweepOptions, Applied> = command(
+  "sweep",
+  { tags: { required: "object" }, unprotect: "strings", keepProtected: "boolean", approve: "function" },
   () => import("./commands/run.js"),
 );
 export const refresh: Command<RunOptions, Applied> = command("refresh", RUN, () => import("./commands/run.js"));

@@ -49,6 +49,7 @@ export {
   selectWorkspace,
   show,
   showWorkspace,
+  sweep,
   taint,
   test,
   untaint,

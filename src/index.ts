@@ -15,6 +15,7 @@ export type {
   StackOptions,
   VariableArgument,
 } from "./run/options.js";
+export type { Leftover, LeftoverReport } from "./inventory/leftovers/report.js";
 export type { Step, StepGraph } from "./order/graph.js";
 export type { Action, Change, Plan, PlanMode } from "./plan/plan.js";
 export type { StoredOutput } from "./state/state.js";

@@ -8,8 +8,10 @@ import { isStep, type Step, type StepGraph } from "../order/graph.js";
 import { keyOfId } from "../plan/holders.js";
 import type { Change, Plan } from "../plan/plan.js";
 import { ApplyState, type ApplyTools } from "./apply-state.js";
+import { BlockerWatch } from "./blocker-watch.js";
 import { countResults, rootCauses } from "./causes.js";
 import { conclude } from "./conclusion.js";
+import type { SchedulerEvent } from "./events.js";
 import { mayLeaveObject, plannedCreate } from "./planned-create.js";
 import { preflight } from "./preflight.js";
 import type { RunReport } from "./report.js";
@@ -51,11 +53,22 @@ export async function applyPlan(plan: Plan, order: StepGraph, tools: ApplyTools)
   const isUnsent = (step: Step): boolean => mayLeaveObject(step) && !applying.sent.has(step.change.key);
   const onStart = (upcoming: Upcoming): void =>
     session.foresee((count) =>
-      upcoming(count, isUnsent).map(({ change }) => plannedCreate(change, change.after, context.secrets)),
+      upcoming(count, isUnsent).map(({ change }) =>
+        plannedCreate(change, change.after, context.secrets, !change.validated),
+      ),
     );
   const signal = AbortSignal.any([interrupt, session.broken]);
-  const options = { parallelism, retryForMs: policy.retryForMs, signal, emit, keyOfId: keyOfId(plan), clock, random };
+  const watch = new BlockerWatch(applying, tools.hasBetterWay);
+  const options = {
+    ...{ parallelism, signal, clock, random, keyOfId: keyOfId(plan), giveUp: watch.giveUp.signal },
+    retryForMs: tools.retryForMs ?? policy.retryForMs,
+    emit(event: SchedulerEvent): void {
+      emit(event);
+      watch.hear(event);
+    },
+  };
   const { results, graph } = await runSteps(order, new ProviderStepRunner(applying), { ...options, onStart });
+  watch.close();
   session.foresee(undefined);
 
   context.diagnostics.addAll(await conclude(applying, results));

@@ -53,7 +53,19 @@ export type ApplyTools = Readonly<{
   session: StateSession;
   emit: (event: RunEvent) => void;
   parallelism?: number;
+  /** In place of the policy's. */
+  retryForMs?: number;
+  /** Asked now and then while deletes are blocked. Once it says yes, they are not waited for. */
+  hasBetterWay?: () => Promise<boolean>;
 }>;
+
+/** The providers as a plan's deletes have them. Call it before the plan is applied. */
+export function priorClients(
+  plan: Plan,
+  { context, pool, session }: Pick<ApplyTools, "context" | "pool" | "session">,
+): ProviderClients {
+  return new ProviderClients(context, pool, recordsOf(context, plan, session.state));
+}
 
 export class ApplyState {
   readonly context: EvalContext;

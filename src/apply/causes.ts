@@ -16,7 +16,7 @@ import { providerOfStep } from "./step-runner.js";
 const mayBeHeld = ({ verdict }: Failure): boolean => verdict === "blocked" || verdict === "unknown";
 
 /** What the refusal named, and what the provider can find where the cloud names nothing. */
-async function lookForBlockers(applying: ApplyState, step: Step, failure: Failure): Promise<Blocker[]> {
+export async function lookForBlockers(applying: ApplyState, step: Step, failure: Failure): Promise<Blocker[]> {
   const { address, before: value } = step.change;
   const named = failure.blockerIds.map((id) => ({ id }));
   if (applying.calls.signal.aborted || !mayBeHeld(failure)) return named;

@@ -4,6 +4,7 @@ import type { Failure } from "../clients/replies.js";
 import type { InstallEvent } from "../install/events.js";
 import type { Step, StepGraph } from "../order/graph.js";
 import type { Plan } from "../plan/plan.js";
+import type { Blocker } from "./report.js";
 
 type About<Type, Rest = unknown> = Readonly<{ type: Type; step: Step } & Rest>;
 
@@ -32,4 +33,6 @@ export type RunEvent =
   /** Once, before approval is asked for. `saved` is set when the plan came from a file. The result repeats `warnings`. */
   | Readonly<{ type: "planned"; plan: Plan; graph: StepGraph; saved: boolean; warnings: readonly Diagnostic[] }>
   | SchedulerEvent
+  /** A delete was refused, and these objects outside state are in its way. */
+  | About<"step-blocked", { blockers: readonly Blocker[] }>
   | ProvisionEvent;

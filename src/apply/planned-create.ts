@@ -1,10 +1,12 @@
 // What the stored state says of a create before it is sent.
 import { livesOnlyInState } from "../clouds/rules/knowledge.js";
 import { isRecord } from "../config/json.js";
+import { isNameOrTags } from "../inventory/leftovers/matching.js";
 import type { Step } from "../order/graph.js";
 import type { Change } from "../plan/plan.js";
 import type { Secrets } from "../secrets/secrets.js";
 import type { PlannedCreate } from "../state/unknown-creates.js";
+import { walk } from "../values/inspect.js";
 import { toPlain } from "../values/plain.js";
 import { markBySchema } from "../values/schema-operations.js";
 import { isMapping, isSequence, type Value } from "../values/value.js";
@@ -36,7 +38,21 @@ export function mayLeaveObject({ kind, change }: Step): boolean {
   return kind === "create" && !livesOnlyInState(change.provider.source);
 }
 
-export function plannedCreate({ address, provider, schema }: Change, planned: Value, secrets: Secrets): PlannedCreate {
-  const known = knownPart(markBySchema(planned, schema.block), secrets);
-  return { address, provider, arguments: isRecord(known) ? known : {} };
+/** Whether a name or a tag is left out, so that the rest could match a neighbour's object. */
+function hidesName(planned: Value, secrets: Secrets): boolean {
+  const parts = isMapping(planned) ? [...planned.entries].filter(([name]) => isNameOrTags(name)) : [];
+  let hides = false;
+  for (const [, part] of parts) {
+    walk(part, (each) => void (hides ||= each.marks !== 0 || (each.kind === "string" && secrets.isIn(each.value))));
+  }
+  return hides;
+}
+
+/** `isEarly` says that some of the configuration is not known yet. */
+export function plannedCreate(change: Change, planned: Value, secrets: Secrets, isEarly = false): PlannedCreate {
+  const { address, provider, schema } = change;
+  const marked = markBySchema(planned, schema.block);
+  const known = knownPart(marked, secrets);
+  const isVague = isEarly || hidesName(marked, secrets);
+  return { address, provider, arguments: isRecord(known) ? known : {}, isVague };
 }

@@ -90,6 +90,9 @@ type OfPlan =
 
 type OfRun =
   | "not-empty"
+  | "leftover-changed"
+  | "leftover-returns"
+  | "leftover-not-swept"
   | "delete-unfinished"
   | "went-with-server"
   | "provisioner-failed"

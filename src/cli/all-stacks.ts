@@ -11,7 +11,7 @@ import { writeJobSummary } from "./job-summary.js";
 import { sameRunAgain } from "./next-command.js";
 import { runOptions } from "./options.js";
 import { confirmChanges } from "./prompt.js";
-import { openReport } from "./report-file.js";
+import { openReceipt, openReport } from "./report-file.js";
 import { forStack, selectorOf } from "./selection.js";
 import { openView } from "./views/open-view.js";
 
@@ -22,7 +22,7 @@ async function runStacks(invocation: Invocation, operation: Operation): Promise<
   const { flags, name, signal } = invocation;
   const options = runOptions(invocation);
   const { mode } = options;
-  const writeReport = openReport(invocation);
+  const [writeReport, writeReceipt] = [openReport(invocation), openReceipt(invocation)];
   const { view, onEvent } = openView(invocation);
   const onPlanned = (stacks: readonly StackOutcome[], warnings: readonly Diagnostic[]): void =>
     view.plannedStacks(stacks, mode, warnings);
@@ -35,7 +35,8 @@ async function runStacks(invocation: Invocation, operation: Operation): Promise<
   writeJobSummary(invocation, (title) => renderStacksMarkdownSummary(title, summary, next, selectorFor));
   view.endStacks(summary, next);
   const written = await writeReport((pages) => pages.renderStacksReport(summary, next, selectorFor));
-  return { ...result, ok: result.ok && written };
+  const isReceipted = await writeReceipt(({ renderStacksReceipt }) => renderStacksReceipt(result));
+  return { ...result, ok: result.ok && written && isReceipted };
 }
 
 export function planAllStacks(invocation: Invocation): Promise<AllResult> {

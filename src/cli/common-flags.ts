@@ -32,6 +32,13 @@ export const EXCLUDE_FILE = textFlag("exclude-file", "FILE", "Read -exclude addr
 export const PARALLELISM = countFlag("parallelism", "A cap on calls in flight. Default: adapts to each provider.");
 export const RETRY_FOR = durationFlag("retry-for", "How long to retry once nothing makes progress. Default: 5m.");
 export const FOLLOW_STATE = booleanFlag("follow-state", "Use the subscription, project or region that state records.");
+export const SWEEP = booleanFlag("sweep", "With a destroy, also delete what the stack has left outside its state.");
+export const TAG: Flag<string> = {
+  ...textFlag("tag", "KEY=VALUE", "Sweep what has this tag, or label. Given again, an object must have each."),
+  expects: "a key and a value, as in -tag=env=pr-7",
+  parse: (text) => (/^[^=]+=./s.test(text) ? text : undefined),
+};
+export const SEARCH = booleanFlag("search", "With -search=false, a destroy does not look for leftovers.");
 export const KEEP_PROTECTED = booleanFlag("keep-protected", "Leave protected objects and what they need, and succeed.");
 export const UNPROTECT = textFlag(
   "unprotect",

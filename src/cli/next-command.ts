@@ -2,7 +2,7 @@
 import * as flag from "./common-flags.js";
 import type { RunReport } from "../apply/report.js";
 import type { Plan, PlanMode } from "../plan/plan.js";
-import type { CommandLine } from "../render/command-line.js";
+import { renderCommand, type CommandLine } from "../render/command-line.js";
 import type { Invocation } from "./command.js";
 import { Flags, type Flag } from "./flags.js";
 import { selectedLine, spellFlags } from "./selection.js";
@@ -49,10 +49,21 @@ function inPlaceOfSavedPlan(invocation: Invocation, plan: Plan): CommandLine {
     ...COMMAND_FOR[plan.mode],
     ...plan.targets.map((address) => `-target=${address}`),
     ...plan.excludes.map((address) => `-exclude=${address}`),
+    ...(plan.sweep ? ["-sweep", ...Object.entries(plan.sweep.tags ?? {}).map((tag) => `-tag=${tag.join("=")}`)] : []),
     ...(plan.followState ? ["-follow-state"] : []),
     ...(plan.kept.length > 0 ? ["-keep-protected"] : []),
   ];
   return { ...commandWith(invocation, words, NOT_IN_PLAN), fromSavedPlan: plan.variables.size > 0 || lifted };
+}
+
+/** The same destroy once more, with a sweep. */
+export function howToSweep(invocation: Invocation, plan: Plan): string {
+  const command = inPlaceOfSavedPlan(afterWriting(invocation), {
+    ...plan,
+    changes: [],
+    sweep: { named: [], searches: [] },
+  });
+  return renderCommand("To delete those that are not only named, run:", { ...command, fromSavedPlan: false });
 }
 
 /** Once a run has written to `-state-out`, the file that it read is out of date. */

@@ -74,6 +74,18 @@ function planMode({ flags, name }: Invocation): PlanMode {
   return refreshOnly ? "refresh-only" : "normal";
 }
 
+export function typedTags({ flags }: Invocation): Record<string, string> {
+  const tags = new Map<string, string>();
+  for (const text of flags.all(flag.TAG)) {
+    const [key, value] = [text.slice(0, text.indexOf("=")), text.slice(text.indexOf("=") + 1)];
+    if ((tags.get(key) ?? value) !== value) {
+      throw new UsageError("Incompatible flags", `An object must have each -tag, and none has two values for ${key}.`);
+    }
+    tags.set(key, value);
+  }
+  return Object.fromEntries(tags);
+}
+
 export function runOptions(invocation: Invocation): RunOptions & Readonly<{ mode: PlanMode }> {
   const { flags } = invocation;
   const targets = addresses(invocation, flag.TARGET, flag.TARGET_FILE);
@@ -95,6 +107,9 @@ export function runOptions(invocation: Invocation): RunOptions & Readonly<{ mode
     excludes,
     replace: flags.all(flag.REPLACE),
     unprotect: flags.all(flag.UNPROTECT),
+    sweep: flags.get(flag.SWEEP),
+    tags: typedTags(invocation),
+    search: flags.get(flag.SEARCH),
     keepProtected: flags.get(flag.KEEP_PROTECTED),
     followState: flags.get(flag.FOLLOW_STATE),
     parallelism: flags.get(flag.PARALLELISM),

@@ -14,6 +14,20 @@ export const REPORT: Flag<string> = {
   parse: (text) => (/\.html?$/i.test(text) ? text : undefined),
 };
 
+/** Nor is a receipt written over one of the stack's own files. */
+export const RECEIPT: Flag<string> = {
+  ...textFlag("receipt", "FILE", "Write, as JSON, what was deleted, kept, left and searched."),
+  expects: "the name of a file that is neither configuration nor state",
+  parse: (text) => (text === "" || /\.(?:tf|tofu|tfvars|hcl)(?:\.json)?$|\.tfstate\b/i.test(text) ? undefined : text),
+};
+
+type Receipts = typeof import("../render/json/receipt.js");
+
+export function openReceipt(invocation: Invocation): (render: (receipts: Receipts) => string) => Promise<boolean> {
+  const write = openResultFile(invocation, RECEIPT);
+  return (render) => write(async () => render(await import("../render/json/receipt.js")));
+}
+
 type Pages = typeof import("../render/report/html.js");
 
 export function openReport(invocation: Invocation): (render: (pages: Pages) => string) => Promise<boolean> {
@@ -29,7 +43,7 @@ export function openResultFile(
   const name = invocation.flags.get(flag);
   if (name === undefined) return () => Promise.resolve(true);
   const path = resolve(invocation.dir, name);
-  const summary = "Cannot write the report";
+  const summary = flag === RECEIPT ? "Cannot write the receipt" : "Cannot write the report";
   try {
     const existing = statSync(path, { throwIfNoEntry: false });
     if (existing?.isDirectory()) throw new Error(`${name} is a directory.`);

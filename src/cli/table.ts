@@ -36,6 +36,7 @@ export const COMMANDS: readonly CommandRow[] = [
     "Draw the steps and the reasons for their order",
     async () => (await import("./commands/explain.js")).graph,
   ),
+  row("sweep", "Delete what has a tag, when state is lost", async () => (await import("./commands/run.js")).sweep),
   row("leaks", "Find live objects that state has forgotten", async () => (await import("./commands/leaks.js")).leaks),
   row(
     "stacks",

@@ -3,8 +3,16 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { fail, messageOf } from "../base/diagnostic.js";
 import { needsApproval } from "../plan/plan.js";
-import type { Applied, ApplyOptions, DestroyOptions, Planned, PlanOptions, RunOptions } from "../run/options.js";
-import { applyPlanned, withFreshPlan, withSavedPlan } from "../run/pipeline.js";
+import type {
+  Applied,
+  ApplyOptions,
+  DestroyOptions,
+  Planned,
+  PlanOptions,
+  RunOptions,
+  SweepOptions,
+} from "../run/options.js";
+import { applyPlanned, withFreshPlan, withSavedPlan, type PlanRequest } from "../run/pipeline.js";
 import type { Request } from "../run/request.js";
 import { savedForm } from "../run/saved-plan.js";
 import { writePrivateFile } from "../state/private-file.js";
@@ -17,24 +25,34 @@ export function plan(request: Request<PlanOptions>): Promise<Planned> {
   });
 }
 
+const always = (): Promise<boolean> => Promise.resolve(true);
+
+function applyFresh(request: PlanRequest, approve: ApplyOptions["approve"] = always): Promise<Partial<Applied>> {
+  return withFreshPlan(request, "apply", async (planned, run) => {
+    const declined = needsApproval(planned.plan) && !(await approve(planned.plan));
+    return declined ? { ok: false, plan: planned.plan, declined } : applyPlanned(planned, run, approve);
+  });
+}
+
 export async function apply(request: Request<ApplyOptions>): Promise<Partial<Applied>> {
   const { dir, planFile, keepProtected, approve } = request;
-  if (planFile === undefined) {
-    return withFreshPlan(request, "apply", async (planned, run) => {
-      const declined = approve && needsApproval(planned.plan) && !(await approve(planned.plan));
-      return declined ? { ok: false, plan: planned.plan, declined } : applyPlanned(planned, run);
-    });
-  }
+  if (planFile === undefined) return applyFresh(request, approve);
   if (keepProtected)
     fail("invalid-option", "Invalid option", 'A saved plan is applied whole. Give "keepProtected" to plan.');
   const content = await readFile(resolve(dir, planFile)).catch((error: unknown) =>
     fail("unreadable-plan", "Cannot read the saved plan", messageOf(error)),
   );
-  return withSavedPlan(request, { name: planFile, content }, applyPlanned);
+  return withSavedPlan(request, { name: planFile, content }, (planned, run) => applyPlanned(planned, run, approve));
 }
 
 export function destroy(request: Request<DestroyOptions>): Promise<Partial<Applied>> {
   return apply({ ...request, mode: "destroy" });
+}
+
+export function sweep(request: Request<SweepOptions>): Promise<Partial<Applied>> {
+  if (!request.tags)
+    fail("invalid-option", "No tag to sweep by", "Give one, as in -tag=env=pr-7. Nothing was deleted.");
+  return applyFresh({ ...request, mode: "destroy", sweep: true, tagsOnly: true }, request.approve);
 }
 
 export function refresh(request: Request<RunOptions>): Promise<Partial<Applied>> {

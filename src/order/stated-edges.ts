@@ -18,6 +18,8 @@ const DEPENDANT_GOES_LAST = lifecycle(
 const DEPENDENCY_GOES_FIRST = lifecycle("a dependency is deleted before its dependant changes");
 const DEPENDENCY_GOES_LAST = lifecycle("the old object stays until its dependants have changed");
 const GOES_WITH = lifecycle("its provider cannot be reached, so it is dropped once what holds it is deleted");
+const OWNER_FIRST = lifecycle("a leftover goes after the object that would make it again");
+const INSIDE_FIRST = lifecycle("a leftover goes before the container that it is in");
 
 export function addStatedEdges(builder: GraphBuilder): void {
   addOwnEdges(builder);
@@ -36,6 +38,10 @@ function addOwnEdges(builder: GraphBuilder): void {
       // Without this edge the record would be dropped while its object is alive.
       builder.add("fixed", present(partsOf(key)?.drop, `the delete of ${key}`).id, drop?.id, GOES_WITH);
     }
+    for (const key of change.leftover?.after ?? [])
+      builder.add("recorded", partsOf(key)?.drop?.id, drop?.id, OWNER_FIRST);
+    for (const key of change.leftover?.before ?? [])
+      builder.add("holds-id", drop?.id, partsOf(key)?.drop?.id, INSIDE_FIRST);
     if (change.deposed && drop?.kind === "delete") {
       builder.add("new-first", partsOf(formatInstance(change.address))?.make?.id, drop.id, DEPOSED_LAST);
     }

@@ -9,7 +9,7 @@ import type { Change, Plan } from "./plan.js";
 export type IndexedObject = Existing &
   Readonly<{ dependencies: readonly string[]; change: Change | undefined; position: number }>;
 
-export function priorObjects({ changes, priorState, priorValues, schemas }: Plan): IndexedObject[] {
+export function priorObjects({ changes, priorState, priorValues, schemas, sweep }: Plan): IndexedObject[] {
   const priors: IndexedObject[] = [];
   for (const [position, change] of changes.entries()) {
     const { key, address, prior, schema, before: value } = change;
@@ -17,7 +17,7 @@ export function priorObjects({ changes, priorState, priorValues, schemas }: Plan
     const { provider, dependencies } = prior;
     priors.push({ key, address, source: provider.source, block: schema.block, value, dependencies, change, position });
   }
-  if (priors.length === priorState.objects.size) return priors;
+  if (!sweep && priors.length === priorState.objects.size) return priors;
 
   const planned = new Set(priors.map(({ key }) => key));
   for (const [key, { address, provider, dependencies }] of priorState.objects) {

@@ -2,8 +2,11 @@ import type { InstanceAddress } from "../addresses/instance.js";
 import type { ProviderAddress, ProviderSource } from "../addresses/provider.js";
 import type { SourceRange } from "../base/source.js";
 import type { PlannedScope } from "../clients/scope/record.js";
+import type { Tags } from "../clouds/leftovers.js";
 import type { Config } from "../config/model.js";
 import type { GuardLift } from "../inventory/guards.js";
+import type { Leftover, Searched } from "../inventory/leftovers/report.js";
+import type { Sweepable } from "../inventory/leftovers/search.js";
 import type { ProviderSchema, ResourceSchema } from "../providers/provider.js";
 import type { Need } from "../references/dependencies.js";
 import type { ConfigGraph } from "../references/graph.js";
@@ -78,6 +81,8 @@ type Deleting = Readonly<{
   /** The provider cannot be reached: the object is dropped once these changes, by key, have deleted what holds it. */
   goesWith?: readonly string[];
   lifts?: readonly GuardLift[];
+  /** Set for an object that a sweep found. State does not hold it, so `prior` is made up. */
+  leftover?: Omit<Sweepable, "provider" | "object">;
   /** `-unprotect` overrides its `prevent_destroy`. */
   unprotected?: boolean;
   /** Why the provider's delete leaves the object alive, such as `skip_destroy = true`. */
@@ -121,6 +126,12 @@ export type Kept = Readonly<{ key: string; because: string }>;
 /** The texts of another stack's sensitive outputs, which a `terraform_remote_state` gives without a mark. */
 export type RemoteSecrets = Readonly<{ resource: string; texts: readonly string[] }>;
 
+/** `tagsOnly`: state and its evidence are left alone. */
+export type SweepTerms = Readonly<{ tags?: Tags; tagsOnly?: boolean }>;
+
+/** The leftovers that a sweep deletes are among the plan's changes. */
+export type PlannedSweep = SweepTerms & Readonly<{ named: readonly Leftover[]; searches: readonly Searched[] }>;
+
 export type Plan = Readonly<{
   mode: PlanMode;
   /** RFC 3339; what `plantimestamp()` gives. */
@@ -141,6 +152,7 @@ export type Plan = Readonly<{
   outputs: readonly OutputChange[];
   checks: readonly CheckResult[];
   kept: readonly Kept[];
+  sweep?: PlannedSweep;
   /** The ephemeral resources that apply may open. */
   ephemerals: readonly Readonly<{ address: InstanceAddress; provider: ProviderAddress }>[];
   /** The data sources, by key, that leave state once a destroy has finished. */

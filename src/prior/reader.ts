@@ -15,7 +15,13 @@ import { Refresher } from "./refresh.js";
 import { isWhole, Selection, type Targeting } from "./selection.js";
 import { StateIndex } from "./state-index.js";
 
-export type PriorRequest = Targeting & Readonly<{ destroys: boolean; refresh: boolean }>;
+export type PriorRequest = Targeting &
+  Readonly<{
+    destroys: boolean;
+    refresh: boolean;
+    /** The keys of the only objects to take in. */
+    only?: ReadonlySet<string>;
+  }>;
 
 export type MovedState = Moves & Readonly<{ index: StateIndex }>;
 
@@ -30,6 +36,8 @@ export function readPrior(context: EvalContext, pool: ClientPool, stored: State,
 }
 
 function selectedBy(context: EvalContext, moved: MovedState, request: PriorRequest): (object: StoredObject) => boolean {
+  const { only } = request;
+  if (only) return (object) => only.has(keyOf(object));
   if (isWhole(request)) return () => true;
   if (request.destroys) {
     const keys = new Set(selectForDestroy(context, moved, request).map(keyOf));

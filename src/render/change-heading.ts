@@ -1,5 +1,6 @@
 import { formatInstance, formatKey, formatModule, formatResourceName } from "../addresses/instance.js";
 import type { GuardLift } from "../inventory/guards.js";
+import { describeEvidence } from "../inventory/leftovers/report.js";
 import type { Change } from "../plan/plan.js";
 import { formatValue } from "../values/literal.js";
 import { quoted } from "./text.js";
@@ -82,6 +83,7 @@ export function changeHeading(change: Change): { subject: string; verdict: strin
   const movedFrom = previousAddress && formatInstance(previousAddress);
   const remarks = [
     why(change),
+    change.leftover && describeEvidence(change.leftover.leftover.evidence),
     deposed && "left over from a replacement that did not finish",
     !onlyMoves && movedFrom && change.reason !== "delete_because_no_move_target" && `moved from ${movedFrom}`,
     importing && action !== "no-op" && (importing.id ? `imported from ${quoted(importing.id)}` : "imported"),

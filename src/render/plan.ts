@@ -10,6 +10,7 @@ import { compareValues } from "./diff/compare.js";
 import type { Difference, DiffStyle } from "./diff/difference.js";
 import { blockHeader, compareObject } from "./diff/object.js";
 import { printBlock, printValue, symbol, type Layout } from "./diff/print.js";
+import { renderPlannedSweep } from "./leftovers.js";
 import { countPlan, goneResources, isShown, planSummary } from "./plan-counts.js";
 import { renderShortChanges } from "./short-changes.js";
 import { counted, oneLine, paint, printable, type Ink, type Style } from "./text.js";
@@ -107,7 +108,7 @@ function renderOutputChanges(outputs: readonly OutputChange[], style: DiffStyle)
 /** The familiar diff, in pieces, so that a very large plan is never one string. */
 export function* renderPlan(given: Plan, style: DiffStyle): Generator<string> {
   const plan = withCopiesHidden(given);
-  const changes = plan.changes.filter(isShown);
+  const changes = plan.changes.filter((change) => isShown(change) && !change.leftover);
   const outputs = plan.outputs.filter(({ action }) => action !== "no-op");
   const gone = goneResources(plan).map(({ key }) => key);
   const acts = changes.some(({ reason }) => reason !== "read_because_check_nested");
@@ -142,9 +143,11 @@ export function* renderPlan(given: Plan, style: DiffStyle): Generator<string> {
   const kept = plan.kept.map(({ key, because }) => `${key}: ${because}`);
   yield* renderList(`Kept, because of -keep-protected (${kept.length}):`, kept, style);
 
+  if (plan.sweep) yield renderPlannedSweep(plan, style);
+
   if (plan.mode === "refresh-only" && drift.length + gone.length > 0) {
     yield "\nThis plan is refresh-only: applying it records the above in state, and changes no real object.\n";
-  } else if (acts || gone.length + kept.length > 0) {
+  } else if (acts || plan.changes.some(({ leftover }) => leftover) || gone.length + kept.length > 0) {
     yield `\n${paint(style, "bold", planSummary(countPlan(plan)))}\n`;
   } else if (plan.errored) yield `\n${paint(style, "bold", "Planning failed.")}\n`;
   else if (outputs.length === 0) yield `\n${paint(style, "green", "No changes.")} ${NO_CHANGES[plan.mode]}\n`;

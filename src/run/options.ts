@@ -1,6 +1,7 @@
 import type { RunEvent } from "../apply/events.js";
 import type { RunReport } from "../apply/report.js";
 import type { Diagnostic } from "../base/diagnostic.js";
+import type { LeftoverReport } from "../inventory/leftovers/report.js";
 import type { StepGraph } from "../order/graph.js";
 import type { Plan, PlanMode } from "../plan/plan.js";
 import type { StoredOutput } from "../state/state.js";
@@ -49,6 +50,12 @@ export type RunOptions = StackOptions &
     unprotect?: readonly string[];
     /** Leaves protected objects and what they need, and deletes the rest. */
     keepProtected?: boolean;
+    /** For a destroy: also deletes what the stack has left outside its state. */
+    sweep?: boolean;
+    /** For a sweep: what has all of these tags is a leftover too. */
+    tags?: Readonly<Record<string, string>>;
+    /** Whether a destroy ends by searching the cloud for leftovers. Default: true. */
+    search?: boolean;
     /** Works in the subscription, project or region that state records, when the sign-in is another. */
     followState?: boolean;
     /** A hard cap on calls in flight. Without it, concurrency adapts for each provider. */
@@ -67,11 +74,15 @@ export type ApplyOptions = RunOptions &
   Readonly<{
     /** A saved plan to apply, in place of making one. */
     planFile?: string;
-    /** Asked before the first change of a fresh plan. Without it, the run goes ahead. */
+    /** Asked before the first change of a fresh plan, and again for what a sweep finds later.
+     * Without it, the run goes ahead, but a saved plan's sweep only names what it finds later. */
     approve?: (plan: Plan) => Promise<boolean>;
   }>;
 
 export type DestroyOptions = Omit<ApplyOptions, "mode" | "replace" | "planFile">;
+
+export type SweepOptions = Omit<DestroyOptions, "targets" | "excludes" | "sweep" | "tags" | "search"> &
+  Required<Pick<RunOptions, "tags">>;
 
 /** No operation throws for a user's mistake, prints, or exits. */
 export type Result<T = unknown> = Readonly<{ ok: boolean; diagnostics: readonly Diagnostic[] } & Partial<T>>;
@@ -87,6 +98,10 @@ export type Applied = Readonly<{
   plan: Plan;
   /** `approve` said no. */
   declined: boolean;
+  /** After several rounds of a sweep, its counts are those of all, and its steps those of the one that tells most. */
   report: RunReport;
+  rounds: readonly RunReport[];
+  /** For a destroy. */
+  leftovers: LeftoverReport;
   outputs: ReadonlyMap<string, StoredOutput>;
 }>;

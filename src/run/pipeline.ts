@@ -1,22 +1,24 @@
 // The one path through the engine. A direct run, a saved plan and `-all` differ only in where the plan waits.
-import { applyPlan } from "../apply/apply-plan.js";
 import { fail, messageOf, problem, raise, withNext } from "../base/diagnostic.js";
 import { settleAll, throwErrors, throwIfInterrupted } from "../base/errors.js";
 import type { StepGraph } from "../order/graph.js";
 import { describeDropped, orderSteps } from "../order/steps.js";
+import { withLeftovers } from "../plan/changes/leftovers.js";
 import { planChanges } from "../plan/changes/planned-changes.js";
 import type { PlannedOutputs } from "../plan/changes/planned-values.js";
 import type { Plan, PlanMode } from "../plan/plan.js";
 import { review } from "../plan/review/review.js";
 import { fromSaved } from "../plan/saved/convert.js";
-import { readPrior } from "../prior/reader.js";
+import { readPrior, type PriorReader } from "../prior/reader.js";
 import { formatTarget, isWhole } from "../prior/selection.js";
 import type { State } from "../state/state.js";
 import { unknownCreates } from "../state/unknown-creates.js";
 import { logDeletes } from "./deleted-log.js";
 import { requireStateToDestroy } from "./existing-state.js";
+import { applyInRounds } from "./leftovers/rounds.js";
+import { searcherOf } from "./leftovers/searcher.js";
 import type { Access } from "./open-state.js";
-import type { Applied, Planned } from "./options.js";
+import type { Applied, ApplyOptions, Planned } from "./options.js";
 import { loadNeeded, prepareNeeded } from "./prepare.js";
 import type { Request } from "./request.js";
 import { isSystemError } from "./result.js";
@@ -36,6 +38,10 @@ export type PlanRequest = Request &
     plannedOutputs?: PlannedOutputs;
     /** Gives the state to plan from, which a run that applies also saves. */
     adapt?: (stored: State) => State;
+    /** For the `sweep` command, which leaves state alone. */
+    tagsOnly?: boolean;
+    /** For a sweep's later round: the first plan, and the keys of the objects that are still to be deleted. */
+    after?: Readonly<{ plan: Plan; keys: ReadonlySet<string> }>;
   }>;
 
 const NO_STEPS: StepGraph = { nodes: [], edges: [], dropped: [] };
@@ -56,18 +62,31 @@ function ordered({ diagnostics, onEvent }: Request, plan: Plan, saved: boolean):
   return { plan, graph };
 }
 
+/** A plan that takes in only part of state leaves its outputs and checks as they are, or as the first plan had them. */
+async function withSweep(run: Run, reader: PriorReader, ofState: Plan, request: PlanRequest): Promise<Plan> {
+  const { tags, tagsOnly, after, signal } = request;
+  const untouched = tagsOnly ? { outputs: [], checks: reader.state.checks ?? [] } : {};
+  const { outputs, checks, obsolete, kept, targets, excludes } = after?.plan ?? { ...ofState, ...untouched };
+  const plan = { ...ofState, outputs, checks, obsolete, kept, targets, excludes };
+  const sweep = { tags, tagsOnly };
+  const found = await searcherOf(run).search({ clients: reader.clients, state: plan.priorState, plan, sweep });
+  throwIfInterrupted(signal);
+  return withLeftovers(reader, plan, sweep, found);
+}
+
 /** Emits the plan, even one that failed part-way, and then throws its errors. */
 async function makePlan(run: Run, request: PlanRequest, purpose: Purpose): Promise<Planned> {
   const { context, pool, session, remoteStates } = run;
   const { mode, followState, signal } = request;
-  const reader = readPrior(context, pool, session.state, { ...request, destroys: mode === "destroy" });
+  const only = request.tagsOnly ? new Set<string>() : request.after?.keys;
+  const reader = readPrior(context, pool, session.state, { ...request, only, destroys: mode === "destroy" });
   const { errors: found, ...changes } = await planChanges(reader, {
     ...request,
     mode: purpose === "refresh" ? purpose : mode,
   });
   throwIfInterrupted(signal);
 
-  const drafted: Plan = {
+  const ofState: Plan = {
     ...changes,
     ...{ mode, followState, config: context.config, kept: [], errored: false },
     basis: basisOf(run),
@@ -77,6 +96,7 @@ async function makePlan(run: Run, request: PlanRequest, purpose: Purpose): Promi
     variables: await context.variables.known(context.graph.root.module),
     remoteSecrets: await remoteStates.secretsIn(changes, reader.state),
   };
+  const drafted = request.sweep && found.length === 0 ? await withSweep(run, reader, ofState, request) : ofState;
   const { plan, errors } =
     found.length > 0
       ? { plan: drafted, errors: found }
@@ -107,10 +127,13 @@ export async function withFreshPlan<T>(request: PlanRequest, purpose: Purpose, t
 
 /** The same for a stack that is already loaded. */
 export function withPlanOf<T>(stack: Stack, request: PlanRequest, purpose: Purpose, then: Then<T>): Promise<T> {
+  if (request.sweep && request.mode !== "destroy")
+    fail("invalid-option", "Invalid option", "-sweep is only for a destroy.");
+  if (request.tags && !request.sweep) fail("invalid-option", "Invalid option", "-tag goes only with -sweep.");
   const access = accessFor(request.mode, purpose === "apply" || purpose === "refresh");
   return withRun(stack, access, undefined, async (run) => {
     if (request.adapt) run.session.replace(request.adapt(run.session.state));
-    if (request.mode === "destroy" && isWhole(request)) {
+    if (request.mode === "destroy" && isWhole(request) && !request.tagsOnly) {
       const managed = [...run.session.state.objects.values()].filter(({ address }) => address.mode === "managed");
       request.onEvent({ type: "destroy-start", objects: managed.length });
     }
@@ -145,17 +168,38 @@ export function withSavedPlan<T>(request: Request, file: PlanFile, then: Then<T>
   });
 }
 
-export async function applyPlanned({ plan, graph }: Planned, run: Run): Promise<Partial<Applied & { ok: boolean }>> {
+/** `approve` is asked about what a sweep finds later. Without it, that is only named. */
+export async function applyPlanned(
+  planned: Planned,
+  run: Run,
+  approve?: ApplyOptions["approve"],
+): Promise<Partial<Applied & { ok: boolean }>> {
+  const { plan } = planned;
   const { stack, session } = run;
-  const { onEvent: emit, parallelism, diagnostics } = stack.request;
+  const { diagnostics } = stack.request;
   const { lineage, serial } = session.state;
-  const report = await applyPlan(plan, graph, { ...run, emit, parallelism });
-  await logDeletes(stack, { lineage, serial }, report.results).catch((error: unknown) => {
+  const { mode, followState, sweep } = plan;
+  const again = { ...stack.request, mode, followState, sweep: true, tags: sweep?.tags, tagsOnly: sweep?.tagsOnly };
+  const replan = (keys: ReadonlySet<string>): Promise<Planned> =>
+    makePlan(run, { ...again, targets: [], excludes: [], after: { plan, keys } }, "apply");
+  const { report, rounds, leftovers } = await applyInRounds(planned, run, { replan, approve });
+  await logDeletes(
+    stack,
+    { lineage, serial },
+    rounds.flatMap(({ results }) => results),
+  ).catch((error: unknown) => {
     if (!isSystemError(error)) throw error;
     diagnostics.warn("history-not-written", "The deletes were not added to the history", messageOf(error));
   });
   const ok = !report.interrupted && report.results.every(({ status }) => status === "done");
   const unknownOutcome = plan.mode === "destroy" ? unknownCreates(session.state).length : 0;
   const counts = unknownOutcome > 0 ? { ...report.counts, unknownOutcome } : report.counts;
-  return { ok, plan, report: { ...report, counts }, outputs: await run.remoteStates.shownOutputs(session.state) };
+  return {
+    ok,
+    plan,
+    report: { ...report, counts },
+    rounds,
+    leftovers,
+    outputs: await run.remoteStates.shownOutputs(session.state),
+  };
 }

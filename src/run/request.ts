@@ -23,6 +23,10 @@ type Resolved = Readonly<{
   refresh: boolean;
   keepProtected: boolean;
   followState: boolean;
+  sweep: boolean;
+  /** Nothing when there are none. */
+  tags?: Readonly<Record<string, string>>;
+  search: boolean;
   parallelism?: number;
   retryForMs: number;
   host: Host;
@@ -52,6 +56,18 @@ function conflict(detail: string): never {
   return fail("invalid-option", "Invalid combination of options", detail);
 }
 
+function checkSweep({ sweep, tags = {}, search, targets = [], excludes = [] }: GivenOptions): void {
+  if (sweep && search === false) conflict("-sweep deletes what the search finds, so it cannot go with -search=false.");
+  const given: [string, unknown][] = Object.entries(tags);
+  // An empty value most likely comes from a variable that was not set, and would match what has no value for the key.
+  if (given.some(([key, value]) => key === "" || value === "" || typeof value !== "string")) {
+    fail("invalid-option", "Invalid tag", "A tag needs a key and a value, as in -tag=env=pr-7.");
+  }
+  if (given.length > 0 && targets.length + excludes.length > 0) {
+    conflict("A tag reaches past any -target or -exclude, so they cannot be used together.");
+  }
+}
+
 /** `api.ts` has checked the options' names and types. */
 export function toRequest<Options extends GivenOptions>(
   options: Options,
@@ -61,6 +77,7 @@ export function toRequest<Options extends GivenOptions>(
   const { targets = [], excludes = [], replace = [], unprotect = [], mode = "normal" } = options;
   if (targets.length > 0 && excludes.length > 0) conflict("-target and -exclude cannot be used together.");
   if (replace.length > 0 && mode !== "normal") conflict("-replace is only for a plan that builds.");
+  checkSweep(options);
   const signal = AbortSignal.any(options.signal ? [options.signal] : []);
   setMaxListeners(0, signal);
   return {
@@ -72,6 +89,9 @@ export function toRequest<Options extends GivenOptions>(
     refresh: options.refresh ?? true,
     keepProtected: options.keepProtected ?? false,
     followState: options.followState ?? false,
+    sweep: options.sweep ?? false,
+    tags: Object.keys(options.tags ?? {}).length > 0 ? options.tags : undefined,
+    search: options.search ?? true,
     retryForMs: options.retryForMs ?? DEFAULT_RETRY_FOR_MS,
     targets: targets.map((text) => parseTarget(text)),
     excludes: excludes.map((text) => parseTarget(text)),

@@ -7,7 +7,7 @@ import { settleAll } from "../base/errors.js";
 import { reachable } from "../base/graphs.js";
 import { append, getOrCreate } from "../base/maps.js";
 import { deletes, type Plan } from "../plan/plan.js";
-import type { RunOptions } from "../run/options.js";
+import type { ApplyOptions, RunOptions } from "../run/options.js";
 import { applyPlanned, withFreshPlan, withSavedPlan } from "../run/pipeline.js";
 import type { Request } from "../run/request.js";
 import { toResult } from "../run/result.js";
@@ -81,7 +81,8 @@ export class StackSetRun {
     return outcomes.map((progress) => this.outcomeOf(progress));
   }
 
-  async apply(): Promise<StackOutcome[]> {
+  /** `approveMore` is asked about what a sweep finds later. */
+  async apply(approveMore?: ApplyOptions["approve"]): Promise<StackOutcome[]> {
     const began = this.request.host.clock.now();
     const outcomes = await this.inTurn(async (stack, earlier) => {
       const progress = present(this.plans.get(stack), "a stack's plan");
@@ -91,7 +92,7 @@ export class StackSetRun {
       if (heldBy.length > 0) return { ...progress, status: "held", heldBy };
       return this.semaphore.take(async (): Promise<StackProgress> => {
         if (this.request.signal.aborted) return { ...progress, status: "stopped" };
-        return { ...progress, ...(await this.applyAlone(stack, saved, began)) };
+        return { ...progress, ...(await this.applyAlone(stack, saved, began, approveMore)) };
       });
     });
     return outcomes.map((progress) => this.outcomeOf(progress));
@@ -160,6 +161,7 @@ export class StackSetRun {
     stack: SurveyedStack,
     saved: Buffer,
     began: number,
+    approveMore: ApplyOptions["approve"],
   ): Promise<Pick<StackProgress, "status" | "applied" | "startedAtMs">> {
     const request = this.requestFor(stack);
     let startedAtMs: number | undefined;
@@ -170,9 +172,9 @@ export class StackSetRun {
     };
     const applied = await toResult((diagnostics) =>
       withSavedPlan(
-        { ...request, unprotect: [], onEvent, diagnostics },
+        { ...request, unprotect: [], sweep: false, onEvent, diagnostics },
         { name: "The plan", content: saved },
-        applyPlanned,
+        (planned, run) => applyPlanned(planned, run, approveMore),
       ),
     );
     return { status: applied.ok ? "done" : "failed", applied, startedAtMs };

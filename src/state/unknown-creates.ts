@@ -15,6 +15,8 @@ export type PlannedCreate = Readonly<{
   provider?: ProviderAddress;
   /** The attributes that were known beforehand, as JSON data, without those that are null or secret. */
   arguments: Readonly<Record<string, unknown>>;
+  /** Set when they lack some that tell the object from others. */
+  isVague?: boolean;
 }>;
 
 /** A create that may have been sent, and whose answer never reached state. Its object may exist. */
@@ -39,6 +41,7 @@ export const UNKNOWN_CREATES: Section<UnknownCreate> = {
       address: parseInstanceAddress(address),
       provider: provider === undefined ? undefined : parseProviderAddress(provider),
       arguments: known,
+      isVague: fieldOf(data, "vague") === true,
       since,
       replaces: fieldOf(data, "replaces") === true,
     };
@@ -47,6 +50,7 @@ export const UNKNOWN_CREATES: Section<UnknownCreate> = {
     address: formatInstance(create.address),
     provider: create.provider && formatProvider(create.provider),
     arguments: create.arguments,
+    vague: create.isVague || undefined,
     since: create.since,
     replaces: create.replaces || undefined,
   }),

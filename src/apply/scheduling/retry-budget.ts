@@ -3,6 +3,7 @@ export class RetryBudget {
   /** How many steps have finished. */
   progress = 0;
   private working = 0;
+  private isGivenUp = false;
   private leftMs: number;
   private idleSince: number;
 
@@ -24,7 +25,7 @@ export class RetryBudget {
   }
 
   hasRunOut(now: number): boolean {
-    return this.leftMs <= 0 || this.deadline <= now;
+    return this.isGivenUp || this.leftMs <= 0 || this.deadline <= now;
   }
 
   /** A call starts, or stops, being one that the cloud has accepted or has yet to answer. */
@@ -32,6 +33,11 @@ export class RetryBudget {
     if (this.idle) this.leftMs = this.deadline - now;
     this.idleSince = now;
     this.working += change;
+  }
+
+  /** No progress renews it from now on. */
+  giveUp(): void {
+    this.isGivenUp = true;
   }
 
   progressed(now: number): void {

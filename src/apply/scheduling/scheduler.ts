@@ -17,6 +17,8 @@ export type SchedulerOptions = Readonly<{
   parallelism?: number;
   retryForMs: number;
   signal?: AbortSignal;
+  /** On abort the time for retries is up. What can run still does. */
+  giveUp?: AbortSignal;
   emit: (event: SchedulerEvent) => void;
   /** The object in state that an id names. */
   keyOfId: (id: string) => string | undefined;
@@ -92,6 +94,7 @@ class Scheduler {
       this.halted ? [] : upcomingSteps(this.tasks.inOrder(), count, isWanted),
     );
     signal?.addEventListener("abort", abort);
+    this.options.giveUp?.addEventListener("abort", () => this.react(() => this.budget.giveUp()));
     await new Promise<void>((resolve) => {
       this.ended = resolve;
       this.react(() => (signal?.aborted ? this.halt() : this.tasks.start()));

@@ -18,6 +18,7 @@ import type { ApplyState } from "../apply-state.js";
 import type { Attempt, Done } from "../runner.js";
 import { provisionBeforeDelete } from "./before-delete.js";
 import { hasLiveDuplicate } from "./duplicates.js";
+import { confirmLeftover } from "./leftover.js";
 import { watchCall } from "./watch.js";
 
 /** A provider that dies this often over one object will do so again. */
@@ -31,7 +32,11 @@ function withAttributes(value: Value, changes: readonly Readonly<{ attribute: st
 }
 
 /** The record that a change deletes, which a replacement that made the new one first has deposed. */
-export function doomedRecord({ session, deposed }: ApplyState, { key, address }: Change): StoredObject {
+export function doomedRecord(
+  { session, deposed }: ApplyState,
+  { key, address, leftover, prior }: Change,
+): StoredObject {
+  if (leftover) return prior;
   const moved = deposed.get(key);
   return present(session.state.objects.get(moved ? objectKey(address, moved) : key), `the record of ${key}`);
 }
@@ -66,6 +71,7 @@ export class Deletion {
     if (needsRead && !(await this.#isAlive(client))) {
       return { ...this.#dropRecord(), gone: !this.#isTried };
     }
+    await confirmLeftover(client, this.#change);
     await this.#refuseForeignContents(provider);
     await this.#provision();
     // A create may return at any moment, so that is asked again before each call that changes the object.
@@ -112,7 +118,7 @@ export class Deletion {
       identity: identity ?? this.#record.identity,
     };
     this.#record = { ...this.#record, ...recordOf(object, schema) };
-    this.applying.session.record({ put: [this.#record] }, intent);
+    this.applying.session.record({ put: this.#change.leftover ? [] : [this.#record] }, intent);
   }
 
   /** A delete that failed may have worked in part, or after all. */

@@ -13,7 +13,7 @@ import { writeJobSummary } from "../job-summary.js";
 import { commandWith, nextRun, NOT_IN_PLAN } from "../next-command.js";
 import { runOptions } from "../options.js";
 import { confirmChanges } from "../prompt.js";
-import { openReport, REPORT } from "../report-file.js";
+import { openReceipt, openReport, RECEIPT, REPORT } from "../report-file.js";
 import { selectorOf } from "../selection.js";
 import { openView } from "../views/open-view.js";
 
@@ -46,6 +46,8 @@ const RUN_FLAGS = [
   flag.FULL_PLAN,
   flag.KEEP_PROTECTED,
   flag.UNPROTECT,
+  flag.SWEEP,
+  flag.TAG,
   flag.ALL,
   flag.STACKS_AT_ONCE,
   ...REFRESH_FLAGS,
@@ -59,7 +61,7 @@ const UNSUPPORTED = {
 };
 
 /** A saved plan is applied whole, so a flag that would narrow or change it must not seem to have worked. */
-const FIXED_BY_PLAN = [...flag.TARGET_FLAGS, flag.REPLACE, flag.UNPROTECT, flag.KEEP_PROTECTED];
+const FIXED_BY_PLAN = [...flag.TARGET_FLAGS, flag.REPLACE, flag.UNPROTECT, flag.KEEP_PROTECTED, flag.SWEEP, flag.TAG];
 
 export const plan: Command = {
   description: "Nothing is changed, and state is not written.",
@@ -78,7 +80,7 @@ export const plan: Command = {
 export const apply: Command = {
   operands: "[PLAN]",
   description: "It shows a plan and asks first. A plan that was saved with plan -out is applied without asking.",
-  flags: [flag.AUTO_APPROVE, ...MODE_FLAGS, ...RUN_FLAGS],
+  flags: [flag.AUTO_APPROVE, ...MODE_FLAGS, RECEIPT, flag.SEARCH, ...RUN_FLAGS],
   unsupported: UNSUPPORTED,
   examples: ["apply", "apply -auto-approve -var region=eu-west-1", "apply staging.plan"],
   interruptible: true,
@@ -90,11 +92,12 @@ export const destroy: Command = {
   description:
     "It needs only the providers' settings and the protections from the configuration, retries what is blocked, " +
     "and ends by naming whatever is left and why.",
-  flags: [flag.AUTO_APPROVE, ...RUN_FLAGS],
+  flags: [flag.AUTO_APPROVE, RECEIPT, flag.SEARCH, ...RUN_FLAGS],
   unsupported: UNSUPPORTED,
   examples: [
     "destroy",
     "destroy -auto-approve -retry-for=15m",
+    "destroy -sweep -receipt=receipt.json",
     "destroy -all",
     "destroy -keep-protected",
     "destroy -unprotect=aws_s3_bucket.logs",
@@ -102,6 +105,25 @@ export const destroy: Command = {
   interruptible: true,
   streams: true,
   run: runApply,
+};
+
+export const sweep: Command = {
+  description:
+    "It is for a stack whose state is lost. It needs only the provider blocks, and deletes what has every tag " +
+    "that is given, in the account, region, subscription or cluster of each. What state holds stays.",
+  flags: [
+    ...[flag.TAG, flag.AUTO_APPROVE, flag.KEEP_PROTECTED, flag.UNPROTECT, flag.RETRY_FOR, flag.PARALLELISM, flag.INPUT],
+    ...[...flag.VARIABLE_FLAGS, ...flag.LOCK_FLAGS, RECEIPT, REPORT, EVENTS, ...flag.WARNING_FLAGS],
+  ],
+  examples: ["sweep -tag=env=pr-7", "sweep -tag=env=pr-7 -tag=team=shop -auto-approve -receipt=receipt.json"],
+  interruptible: true,
+  streams: true,
+  run(invocation) {
+    const approve = asksFirst(invocation) ? (planned: Plan) => askApproval(invocation, planned) : undefined;
+    return carryOut(invocation, ({ mode, replace, targets, excludes, tags = {}, ...options }) =>
+      api.sweep({ ...options, tags, approve }),
+    );
+  },
 };
 
 export const refresh: Command = {
@@ -143,13 +165,18 @@ async function planStack(invocation: Invocation): Promise<Plan[] | undefined> {
   return [result.plan];
 }
 
-async function runApply(invocation: Invocation): Promise<number> {
-  const { flags, operands } = invocation;
-  const [planFile] = operands;
-  const asks = planFile === undefined && !flags.get(flag.AUTO_APPROVE);
+function asksFirst({ flags, operands }: Invocation): boolean {
+  const asks = operands.length === 0 && !flags.get(flag.AUTO_APPROVE);
   if (asks && flags.get(EVENTS)) {
     throw new UsageError("Approval is needed", "With -json nothing is asked, so give -auto-approve or a saved plan.");
   }
+  return asks;
+}
+
+async function runApply(invocation: Invocation): Promise<number> {
+  const { flags, operands } = invocation;
+  const [planFile] = operands;
+  const asks = asksFirst(invocation);
   if (flags.get(flag.ALL)) {
     if (planFile !== undefined) throw new UsageError("Incompatible flags", "A saved plan is for one stack.");
     return (await applyAllStacks(invocation)).ok ? 0 : 1;
@@ -157,7 +184,9 @@ async function runApply(invocation: Invocation): Promise<number> {
   const fixed = planFile === undefined ? undefined : FIXED_BY_PLAN.find((candidate) => flags.has(candidate));
   if (fixed) throw new UsageError("Incompatible flags", `A saved plan is applied whole. Give -${fixed.name} to plan.`);
   const approve = asks ? (planned: Plan) => askApproval(invocation, planned) : undefined;
-  return carryOut(invocation, (options) => api.apply({ ...options, planFile, approve }));
+  // A saved plan approves only the leftovers that it lists.
+  const approveMore = flags.get(flag.AUTO_APPROVE) ? () => Promise.resolve(true) : undefined;
+  return carryOut(invocation, (options) => api.apply({ ...options, planFile, approve: approve ?? approveMore }));
 }
 
 async function carryOut(
@@ -165,7 +194,7 @@ async function carryOut(
   operation: (options: RunOptions) => Promise<ApplyResult>,
 ): Promise<number> {
   const options = runOptions(invocation);
-  const writeReport = openReport(invocation);
+  const [writeReport, writeReceipt] = [openReport(invocation), openReceipt(invocation)];
   const { view, onEvent } = openView(invocation);
   const result = await operation({ ...options, onEvent });
   const { plan: planned, report } = result;
@@ -182,7 +211,8 @@ async function carryOut(
       nextNote: next && commandNote(next),
     }),
   );
-  return written && result.ok && !result.declined ? 0 : 1;
+  const isReceipted = await writeReceipt(({ renderReceipt }) => renderReceipt(result));
+  return written && isReceipted && result.ok && !result.declined ? 0 : 1;
 }
 
 const NOTHING_HERE = withNext(

@@ -2,6 +2,7 @@ import type { ApplyResult, Diagnostic, PlanMode, RunEvent } from "../../index.js
 import { renderCommand, type CommandLine } from "../../render/command-line.js";
 import { renderDiagnostics } from "../../render/diagnostics.js";
 import type { DiffStyle } from "../../render/diff/difference.js";
+import { renderLeftovers } from "../../render/leftovers.js";
 import { renderPlan } from "../../render/plan.js";
 import { renderClosing, renderSurvivors } from "../../render/run/closing.js";
 import { endingOf, type Ending } from "../../render/run/ending.js";
@@ -19,6 +20,7 @@ import type { Result } from "../../run/options.js";
 import type { StackOutcome } from "../../stacks/outcome.js";
 import type { Invocation } from "../command.js";
 import { FULL_PLAN } from "../common-flags.js";
+import { howToSweep } from "../next-command.js";
 import { diagnosticStyle, diffStyle, printDiagnostics } from "../outcome.js";
 import { forStack } from "../selection.js";
 import type { Terminal } from "../terminal.js";
@@ -88,6 +90,7 @@ export class TextView implements RunView {
     if (result.declined) this.cancelled(plan?.mode);
     if (!plan || !report) return;
     this.terminal.printError(this.survivors(result));
+    this.terminal.print(this.leftovers(result));
     const isQuietRefresh = ok && this.invocation.name === "refresh" && report.counts.alreadyGone === 0;
     if (!isQuietRefresh) this.close(endingOf(plan, report, ok), next);
     this.terminal.print(this.outputs(result));
@@ -101,7 +104,7 @@ export class TextView implements RunView {
     if (!summary.applied) return;
     for (const { dir, applied } of stacks) {
       if (!applied) continue;
-      const outputs = this.outputs(applied);
+      const outputs = this.outputs(applied) + this.leftovers(applied, dir);
       if (outputs) terminal.print(heading(dir) + outputs);
       const trouble = renderDiagnostics(applied.diagnostics, diagnosticStyle(forStack(this.invocation, dir)));
       const survivors = this.survivors(applied, dir);
@@ -124,6 +127,14 @@ export class TextView implements RunView {
 
   private cancelled(mode: PlanMode | undefined): void {
     this.terminal.print(`${mode === "destroy" ? "Destroy" : "Apply"} cancelled.\n`);
+  }
+
+  private leftovers({ leftovers, plan }: ApplyResult, stack?: string): string {
+    if (!leftovers || !plan) return "";
+    const canSweep = !plan.sweep && leftovers.left.some(({ heldBack }) => heldBack === undefined);
+    return (
+      renderLeftovers(leftovers, this.style) + (canSweep ? howToSweep(forStack(this.invocation, stack), plan) : "")
+    );
   }
 
   private survivors({ plan, report }: ApplyResult, stack?: string): string {

@@ -28,6 +28,8 @@ function refuseOptionsOfOneStack(request: Request<PlanAllOptions>): void {
     target: request.targets,
     exclude: request.excludes,
     replace: request.replace,
+    // What one stack finds by a tag may be in the state of another.
+    tag: Object.keys(request.tags ?? {}),
     state: request.statePath,
     "state-out": request.stateOutPath,
     backup: request.backupPath,
@@ -64,5 +66,5 @@ export async function applyAll(request: Request<ApplyAllOptions>): Promise<Parti
   const run = new StackSetRun(found.all, request);
   const stacks = await planEach(request, run);
   if (approve && stacks.some(awaitsApproval) && !(await approve(stacks))) return { ok: false, stacks, declined: true };
-  return okIfEach(await run.apply(), "done");
+  return okIfEach(await run.apply(approve ? undefined : () => Promise.resolve(true)), "done");
 }

@@ -1,4 +1,5 @@
 import { problem, raise, withNext } from "../../base/diagnostic.js";
+import { spareRecords } from "../../inventory/leftovers/traces.js";
 import { markReleased } from "../../inventory/released.js";
 import { parseTarget } from "../../lang/parse-address.js";
 import { editState, requireState } from "../../run/open-state.js";
@@ -22,7 +23,8 @@ export function removeState(request: Request<RemoveStateOptions>): Promise<{ rem
       const unmatched = problem("invalid-address", "Invalid target address", "No object in state matches.");
       raise(withNext(unmatched, "To see what it holds, run", "state", "list"));
     }
-    session.record({ remove: objects.map(keyOf), ...markReleased(objects, true) });
+    const entries = [...markReleased(objects, true).entries, ...spareRecords(objects).entries];
+    session.record({ remove: objects.map(keyOf), entries });
     return { removed: instanceNames(objects) };
   });
 }

@@ -1,5 +1,4 @@
 // Puts the tables' queries to one provider, and reads what they find. It changes nothing.
-import type { ProviderAddress } from "../../addresses/provider.js";
 import { errorsOf } from "../../base/errors.js";
 import { getOrCreate } from "../../base/maps.js";
 import { lookUp, readDataSource } from "../../clients/lookup.js";
@@ -8,26 +7,14 @@ import type { Lookup } from "../../clouds/cloud.js";
 import type { Leftovers, Query, Sighting } from "../../clouds/leftovers.js";
 import { errorText } from "../../clouds/rules/errors.js";
 import { leftoversOf } from "../../clouds/rules/leftovers.js";
-import type { Environment } from "../../config/files.js";
-import type { Provider, ProviderSchema, RemoteObject, Reply } from "../../providers/provider.js";
+import type { Provider, RemoteObject, Reply } from "../../providers/provider.js";
 import { within } from "../../providers/within.js";
 import { ConversionError } from "../../values/convert.js";
 import { valueFromJson } from "../../values/json.js";
 import { fromPlain } from "../../values/plain.js";
 import { coerceToSchema } from "../../values/schema-operations.js";
 import { nullValue, type Value } from "../../values/value.js";
-
-/** One configured provider. */
-export type Connection = Readonly<{
-  address: ProviderAddress;
-  schema: ProviderSchema;
-  settings: Value;
-  env: Environment;
-  /** Whether it is known to be signed in where the stack was built. */
-  isProved: () => Promise<boolean>;
-  /** Gives `work` a process that is running, within the limit on calls. */
-  call: <T>(work: (provider: Provider) => Promise<T>) => Promise<T>;
-}>;
+import type { Connection } from "./connection.js";
 
 /** `isLimit` tells what the provider cannot do from what went wrong. */
 export type Miss = Readonly<{ error: string; isLimit?: boolean; isCrash?: boolean }>;
@@ -106,7 +93,7 @@ export class Finder {
       return await this.connection.call(async (provider) => {
         if (this.silent.has(sort)) return late;
         const giveUp = new AbortController();
-        const answer = await within(this.limitMs, work(provider, giveUp.signal));
+        const answer = await within(this.limitMs, work(provider, giveUp.signal), this.connection.clock);
         if (answer !== undefined) return answer;
         this.silent.add(sort);
         giveUp.abort();

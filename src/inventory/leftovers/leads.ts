@@ -1,6 +1,6 @@
 // Follows each piece of evidence through one provider, to the live objects that it points at.
 import { formatInstance } from "../../addresses/instance.js";
-import type { Leftovers, Query, Sighting, Tags, Trail } from "../../clouds/leftovers.js";
+import type { Query, Sighting, Tags, Trail } from "../../clouds/leftovers.js";
 import { normalizeId } from "../../clouds/rules/ids.js";
 import { namesOf } from "../../clouds/rules/leftovers.js";
 import { formatTags, hasTags } from "../../clouds/rules/tags.js";
@@ -11,7 +11,7 @@ import type { Examined, Finder, Miss } from "./finder.js";
 import { isTelling, matchCreate, queryForCreate, type Match } from "./matching.js";
 import { placeConflict } from "./place.js";
 import type { Evidence, NotSearched } from "./report.js";
-import { trailsFrom, type Trace } from "./traces.js";
+import { locateTrace, trailsFrom, type Trace } from "./traces.js";
 
 /** An object of the stack that may have left something behind. */
 export type Owner = Readonly<{
@@ -49,12 +49,6 @@ export type LeadRequest = Readonly<{
   isInState: (names: readonly string[]) => boolean;
 }>;
 
-/** How a deleted object would be found if it were alive. */
-export function locateTrace({ type, address, attributes, identity }: Trace, table: Leftovers): Sighting | undefined {
-  if (identity !== undefined) return { types: [type], id: address, identity };
-  return table.again?.locate(type, fromPlain(attributes));
-}
-
 export class Leads {
   readonly candidates: Candidate[] = [];
   readonly searched = new Set<string>();
@@ -79,9 +73,12 @@ export class Leads {
     const self = fate === "deleted" ? locateTrace(trace, finder.table) : undefined;
     if (self) {
       const lead: Lead = { evidence: { kind: "alive-again", of: trace.address }, owner, doubt };
-      await this.follow({ kind: "import", finds: trace.type, object: self }, lead, "objects that were deleted");
+      const query: Query = { kind: "import", finds: trace.type, object: self };
+      if (!trace.vanished) await this.follow(query, lead, "objects that were deleted");
+      const now = await finder.examine(self);
+      if (now.kind === "failed" && trace.vanished) skip(now.error, now.isLimit ?? false);
       // What bears the name of a live object is that object's.
-      if ((await finder.examine(self)).kind !== "gone") return;
+      if (now.kind !== "gone") return;
     }
     const value = fromPlain(trace.attributes);
     const applies = ({ evidence }: Trail): boolean => fate !== (evidence === "inside" ? "deleted" : "surviving");
@@ -114,7 +111,7 @@ export class Leads {
     const query = queryForCreate(finder, create, place ?? {});
     if (!query) return this.miss(what, { error: `the provider cannot list ${create.address.type}`, isLimit: true });
 
-    const matchOf = (value: Value): Match => matchCreate(create.arguments, value, finder.table);
+    const matchOf = (value: Value): Match => matchCreate(create, value, finder.table);
     const lead: Lead = { evidence: { kind: "create", of }, create };
     const { found, miss } = await this.find(
       query,
@@ -189,6 +186,6 @@ function doubtOfMatch(create: UnknownCreate, matches: number, isHere: boolean, i
   if (matches === 0) return "it matches only some of the arguments";
   if (matches > 1) return `it is one of ${matches} that match`;
   if (!isWhole) return "others may match too";
-  if (!isTelling(create.arguments)) return "the arguments say too little to tell it from another's";
+  if (create.isVague || !isTelling(create.arguments)) return "the arguments say too little to tell it from another's";
   return isHere ? undefined : ELSEWHERE;
 }

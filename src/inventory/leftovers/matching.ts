@@ -1,6 +1,7 @@
 // Whether a live object is the one that a create of unknown outcome asked for.
 import { isDeepStrictEqual } from "node:util";
 import { formatInstance } from "../../addresses/instance.js";
+import { textsAt } from "../../clouds/attributes.js";
 import type { Leftovers, Query, Tags } from "../../clouds/leftovers.js";
 import { hasTags } from "../../clouds/rules/tags.js";
 import { cloudOf } from "../../clouds/tables/registry.js";
@@ -18,6 +19,8 @@ export type Match = "same" | "near" | "other";
 const NAME = /^(?:name|bucket|identifier|title|\w+_(?:name|identifier))$/;
 const TELLING = /cidr|^description$|_ids?$/;
 const TAGS = new Set(["tags", "tags_all", "labels"]);
+
+export const isNameOrTags = (name: string): boolean => NAME.test(name) || TAGS.has(name) || name === "metadata";
 
 function isEmpty(data: unknown): boolean {
   return typeof data === "object" && data !== null ? Object.values(data).every(isEmpty) : !data;
@@ -38,7 +41,22 @@ function covers(actual: unknown, wanted: unknown): boolean {
   return isRecord(document) && isDeepStrictEqual(document, parseJson(actual));
 }
 
-export function matchCreate(given: Readonly<Record<string, unknown>>, value: Value, table: Leftovers): Match {
+const CREATED = ["create_date", "create_time", "created_at", "created_date", "creation_date", "creation_time"];
+/** This machine's clock and the cloud's may differ by this much. */
+const CLOCK_SKEW_MS = 15 * 60_000;
+
+/** An object that is older than the create is a namesake, which would have made the create fail. */
+function isOlder(value: Value, since: string | undefined): boolean {
+  const times = CREATED.flatMap((name) => textsAt(value, name)).filter((text) => /^\d{4}-\d\d-\d\dT/.test(text));
+  return since !== undefined && times.some((text) => Date.parse(text) < Date.parse(since) - CLOCK_SKEW_MS);
+}
+
+export function matchCreate(
+  { arguments: given, since, isVague }: UnknownCreate,
+  value: Value,
+  table: Leftovers,
+): Match {
+  if (isOlder(value, since)) return "other";
   const actual = toPlain(value);
   const asked = Object.entries(given).filter(([name, part]) => !TAGS.has(name) && (part === false || !isEmpty(part)));
   const unlike = asked.filter(([name, part]) => {
@@ -48,7 +66,7 @@ export function matchCreate(given: Readonly<Record<string, unknown>>, value: Val
     return !isUnset && !covers(found, part);
   });
   const [wanted, tags] = [table.tagsOf(fromPlain(given)), table.tagsOf(value)];
-  const hasSameTags = hasTags(tags, wanted) && hasTags(wanted, tags);
+  const hasSameTags = hasTags(tags, wanted) && (isVague === true || hasTags(wanted, tags));
   if (unlike.length === 0 && hasSameTags) return "same";
 
   const isNamesake = asked.some(([name]) => NAME.test(name)) && !unlike.some(([name]) => NAME.test(name));

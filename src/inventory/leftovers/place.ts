@@ -1,13 +1,15 @@
 // Where a provider is signed in. Evidence that was gathered in one place says nothing of another.
+import { getOrCreate } from "../../base/maps.js";
 import { readDataSource } from "../../clients/lookup.js";
 import { textsAt } from "../../clouds/attributes.js";
 import type { Tags } from "../../clouds/leftovers.js";
 import { hasTags } from "../../clouds/rules/tags.js";
 import { cloudOf } from "../../clouds/tables/registry.js";
+import type { Connection } from "./connection.js";
 import type { Finder } from "./finder.js";
 
 /** Nothing when some part of it cannot be told. It is empty for a provider of which nothing is known. */
-export async function placeOf(finder: Finder): Promise<Tags | undefined> {
+async function askPlace(finder: Finder): Promise<Tags | undefined> {
   const { address, settings, env } = finder.connection;
   const dimensions = (cloudOf(address.source)?.dimensions ?? []).map(async ({ name, signedIn }) => {
     if (typeof signedIn === "function") return [name, signedIn(settings, env)] as const;
@@ -23,9 +25,16 @@ export async function placeOf(finder: Finder): Promise<Tags | undefined> {
   return known.length === parts.length ? Object.fromEntries(known) : undefined;
 }
 
-export async function callerOf(finder: Finder): Promise<string | undefined> {
+const places = new WeakMap<Connection, Promise<Tags | undefined>>();
+const callers = new WeakMap<Connection, Promise<string | undefined>>();
+
+export function placeOf(finder: Finder): Promise<Tags | undefined> {
+  return getOrCreate(places, finder.connection, () => askPlace(finder));
+}
+
+export function callerOf(finder: Finder): Promise<string | undefined> {
   const { caller } = finder.table;
-  return caller && (await finder.lookUp(caller));
+  return getOrCreate(callers, finder.connection, async () => caller && (await finder.lookUp(caller)));
 }
 
 export const describePlace = (place: Tags): string =>

@@ -16,10 +16,12 @@ export type Leftover = Readonly<{
   evidence: Evidence;
   /** Why a sweep does not delete it. */
   heldBack?: string;
+  /** Set when that is not for want of evidence: a guard keeps it, or rewild has no means to delete it. */
+  heldBy?: "guard" | "unreadable";
 }>;
 
 /** An object that is alive on purpose, and that no sweep deletes. */
-export type KeptObject = Readonly<{ type: string; id?: string; why: string }>;
+export type KeptObject = Readonly<{ address: string; type: string; id?: string; why: string }>;
 
 /** `failed` is false for a known limit, such as a provider that cannot list. Either way nothing is known of it. */
 export type NotSearched = Readonly<{ what: string; why: string; failed: boolean }>;
@@ -43,6 +45,8 @@ export type LeftoverReport = Readonly<{
   left: readonly Leftover[];
   kept: readonly KeptObject[];
   searches: readonly Searched[];
+  /** False when the run was stopped first, or was told not to search. */
+  isSearched: boolean;
 }>;
 
 export function describeEvidence({ kind, of }: Evidence): string {

@@ -1,5 +1,5 @@
 // One look at the cloud for what a stack has outside its state. It finds, and never deletes.
-import { formatInstance } from "../../addresses/instance.js";
+import { formatInstance, objectKey } from "../../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
 import { getOrCreate } from "../../base/maps.js";
 import { textAt } from "../../clouds/attributes.js";
@@ -7,19 +7,23 @@ import type { Sighting, Tags } from "../../clouds/leftovers.js";
 import { asImported, heldIds, namesOf, partsOf } from "../../clouds/rules/leftovers.js";
 import { entriesField } from "../../config/json.js";
 import type { RemoteObject } from "../../providers/provider.js";
-import { keyOf } from "../../state/state.js";
 import type { UnknownCreate } from "../../state/unknown-creates.js";
 import { compareText, sortedByKey } from "../../values/key-order.js";
-import { describeErrors, Finder, type Connection } from "./finder.js";
-import { Leads, locateTrace, type Owner } from "./leads.js";
+import type { Connection } from "./connection.js";
+import { describeErrors, Finder } from "./finder.js";
+import { Leads, type Owner } from "./leads.js";
 import { callerOf, placeConflict, placeOf } from "./place.js";
 import { compareLeftovers, type Evidence, type Leftover, type Searched } from "./report.js";
-import { digest, type Spared, type StackObject } from "./traces.js";
+import { digest, locateTrace, type Spared, type StackObject } from "./traces.js";
 import { IN_USE, judge, type Judged, type Sighted, type VerdictRequest } from "./verdicts.js";
 
 export type SearchRequest = Readonly<{
   /** Throws when the provider cannot be set up. */
   connect: (provider: ProviderAddress) => Promise<Connection>;
+  /** Whether it is known to be signed in where the stack was built. */
+  isProved: (provider: ProviderAddress) => boolean;
+  /** Those to report on even if there is nothing to ask them. */
+  providers: readonly ProviderAddress[];
   owners: readonly Owner[];
   creates: readonly UnknownCreate[];
   createPlaces: ReadonlyMap<string, Tags>;
@@ -98,13 +102,13 @@ function once<T>(make: () => T): () => T {
 const ask = (object: StackObject, question: typeof namesOf): string[] =>
   question(object.record.provider.source, object.record.address.type, object.value);
 
-function workByProvider({ owners, creates, typed }: SearchRequest): Map<string, Work> {
+function workByProvider({ providers, owners, creates, typed }: SearchRequest): Map<string, Work> {
   const work = new Map<string, Work>();
   const of = (provider: ProviderAddress): Work =>
     getOrCreate(work, formatProvider(provider), () => ({ provider, owners: [], creates: [] }));
   for (const owner of owners) of(owner.trace.provider).owners.push(owner);
   for (const create of creates) if (create.provider) of(create.provider).creates.push(create);
-  for (const provider of typed?.providers ?? []) of(provider);
+  for (const provider of [...providers, ...(typed?.providers ?? [])]) of(provider);
   return work;
 }
 
@@ -125,7 +129,7 @@ async function searchThrough(request: SearchRequest, work: Work, names: () => Re
     const sentTo = request.createPlaces.get(create.key);
     const conflict = sentTo && place && placeConflict(sentTo, place);
     if (conflict) return leads.miss(`the unanswered create of ${formatInstance(create.address)}`, { error: conflict });
-    const isHere = (sentTo !== undefined && place !== undefined) || (await finder.connection.isProved());
+    const isHere = (sentTo !== undefined && place !== undefined) || request.isProved(work.provider);
     if (isHere && place) placed.push([create.key, place]);
     await leads.followCreate(create, isHere);
   };
@@ -200,7 +204,10 @@ export async function searchLeftovers(request: SearchRequest): Promise<Search> {
   const outcomes = await Promise.all(work.map(([, each]) => searchThrough(request, each, names)));
 
   const holders = once(
-    () => new Map(request.staying().flatMap((object) => ask(object, heldIds).map((id) => [id, keyOf(object.record)]))),
+    () =>
+      new Map(
+        request.staying().flatMap((object) => ask(object, heldIds).map((id) => [id, objectKey(object.record.address)])),
+      ),
   );
   const rank = ({ lead }: Sighted): number => RANK.indexOf(lead.evidence.kind);
   const sighted = outcomes
@@ -224,6 +231,7 @@ export async function searchLeftovers(request: SearchRequest): Promise<Search> {
       provider: formatProvider(finder.connection.address),
       evidence: lead.evidence,
       heldBack: each.heldBack && shorten(each.heldBack),
+      heldBy: read || ["made", "inside"].includes(lead.evidence.kind) ? undefined : "unreadable",
     };
     if (read && each.heldBack === undefined) sweepable.push(asSweepable(each, read, leftover));
     else named.push(leftover);

@@ -3,21 +3,25 @@ import { createHash } from "node:crypto";
 import { formatInstance } from "../../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
 import { groupBy } from "../../base/maps.js";
+import { storedValue } from "../../clients/records.js";
 import { isOneOf } from "../../clouds/attributes.js";
-import type { Leftovers, Tags, Trail } from "../../clouds/leftovers.js";
+import type { Leftovers, Sighting, Tags, Trail } from "../../clouds/leftovers.js";
 import { heldIds, namesOf } from "../../clouds/rules/leftovers.js";
 import { cloudOf } from "../../clouds/tables/registry.js";
 import { entriesField, fieldOf, isRecord, textField, textsField } from "../../config/json.js";
 import { parseProviderAddress } from "../../lang/parse-address.js";
 import { copyableSecrets, shownId, withCopiesMarked } from "../../secrets/secrets.js";
-import type { Section } from "../../state/sections.js";
+import { setEntries, type Section, type SectionEdit } from "../../state/sections.js";
 import type { StoredObject } from "../../state/state.js";
 import { deepMarks, withMarks } from "../../values/marks.js";
-import { toPlain } from "../../values/plain.js";
+import { fromPlain, toPlain } from "../../values/plain.js";
 import { isMapping, isSequence, nullValue, objectValue, tupleValue, type Value } from "../../values/value.js";
 
 /** An object of the stack, as it is read. */
-export type StackObject = Readonly<{ record: StoredObject; value: Value }>;
+export type StackObject = Readonly<{
+  record: Pick<StoredObject, "address" | "deposed" | "provider" | "identity">;
+  value: Value;
+}>;
 
 /** An object that the stack deleted. */
 export type Trace = Readonly<{
@@ -30,6 +34,8 @@ export type Trace = Readonly<{
   attributes?: unknown;
   identity?: string;
   tags: Tags;
+  /** It was found gone, so whatever has its id later is not known to be the stack's. */
+  vanished?: boolean;
 }>;
 
 /** Objects that are not to be swept, by `namesOf`. What the stack only read gives way to a typed tag. */
@@ -59,11 +65,12 @@ export const TRACES: Section<Trace> = {
       attributes: fieldOf(data, "attributes"),
       identity: textField(data, "identity"),
       tags: textMap(data, "tags"),
+      vanished: fieldOf(data, "vanished") === true || undefined,
     };
   },
-  write: ({ address, type, provider, place, attributes, identity, tags }) => ({
+  write: ({ address, type, provider, place, attributes, identity, tags, vanished }) => ({
     ...{ address, type, provider: formatProvider(provider) },
-    ...{ place, attributes, identity, tags },
+    ...{ place, attributes, identity, tags, vanished },
   }),
 };
 
@@ -128,6 +135,21 @@ export function traceOf({ record, value }: StackObject, table: Leftovers): Trace
   return { address: formatInstance(address), type: address.type, provider, ...known, tags };
 }
 
+/** Whether the trace is of any use once its object has gone. A container that has gone holds nothing. */
+export function outlivesObject(trace: Trace, table: Leftovers): boolean {
+  if (trace.attributes === undefined || (!trace.vanished && locateTrace(trace, table))) return true;
+  const value = fromPlain(trace.attributes);
+  return trailsFrom(table, trace.type).some(
+    ({ evidence, queries }) => evidence !== "inside" && queries(value).length > 0,
+  );
+}
+
+/** How a deleted object would be found if it were alive. */
+export function locateTrace({ type, address, attributes, identity }: Trace, table: Leftovers): Sighting | undefined {
+  if (identity !== undefined) return { types: [type], id: address, identity };
+  return table.again?.locate(type, fromPlain(attributes));
+}
+
 /** Names are stored as digests, since an id can repeat a secret. */
 export const digestNames = (names: readonly string[]): string[] => [...new Set(names)].map((name) => digest(name));
 
@@ -143,4 +165,18 @@ export function sparedSnapshots({ record, value }: StackObject): Spared | undefi
   const { type } = record.address;
   const names = digestNames(cloudOf(record.provider.source)?.leftovers?.finalSnapshots?.(type, value) ?? []);
   return names.length > 0 ? { address: formatInstance(record.address), type, why: "final-snapshot", names } : undefined;
+}
+
+/** For objects that a command takes out of state by hand. */
+export function spareRecords(records: readonly StoredObject[]): SectionEdit {
+  const spared = records.flatMap((record) => {
+    const canBeFound = cloudOf(record.provider.source)?.leftovers !== undefined || record.identity !== undefined;
+    return record.address.mode === "managed" && canBeFound
+      ? sparedObject({ record, value: storedValue(record) }, "let-go")
+      : [];
+  });
+  return setEntries(
+    SPARED,
+    spared.map((each) => [sparedKey(each), each]),
+  );
 }

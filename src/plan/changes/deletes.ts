@@ -46,9 +46,9 @@ export async function goesWith(
   return lost.deletes;
 }
 
-async function plannedPrivate(
+export async function plannedPrivate(
   { context, clients }: PriorReader,
-  { object, schema, value }: PriorObject,
+  { object, schema, value }: Pick<PriorObject, "object" | "schema" | "value">,
 ): Promise<string | undefined> {
   if (!context.schemas.loaded.get(object.provider.source)?.plansDestroy) return undefined;
   const client = await clients.before(object.provider);

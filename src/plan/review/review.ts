@@ -5,6 +5,7 @@ import { NO_ERRORS, type Errors } from "../../base/errors.js";
 import { listSome } from "../../base/wording.js";
 import type { PriorReader } from "../../prior/reader.js";
 import { isWhole, type Targeting } from "../../prior/selection.js";
+import { withoutKeptLeftovers } from "../changes/leftovers.js";
 import { holdersOf } from "../holders.js";
 import { deletes, type Plan } from "../plan.js";
 import { withoutDuplicateDeletes } from "./duplicates.js";
@@ -36,7 +37,10 @@ export async function review(
     protections.map(({ change, reasons }) => [change.key, reasons.map(({ reason }) => reason).join("; ")]),
   );
   const reduced = request.keepProtected && reasons.size > 0 ? keepProtected(whole, reasons) : undefined;
-  const { plan, found } = withoutDuplicateDeletes(reduced ?? whole, request.unprotect);
+  const { plan, found } = withoutDuplicateDeletes(
+    reduced ? withoutKeptLeftovers(reduced, whole) : whole,
+    request.unprotect,
+  );
   const standing = reduced ? [] : protections;
   if (request.onlyExplains && standing.length > 0) {
     const listed = listSome([...reasons].map(([key, reason]) => `${key}: ${reason}`));

@@ -1,8 +1,9 @@
 // Between a plan and its saved form.
 import { objectKey } from "../../addresses/instance.js";
 import { fail } from "../../base/diagnostic.js";
-import { untouchedValue } from "../../clients/records.js";
+import { freshRecord, untouchedValue } from "../../clients/records.js";
 import type { EvalContext } from "../../evaluate/context.js";
+import type { ResourceSchema } from "../../providers/provider.js";
 import { parseState, serializeState } from "../../state/format.js";
 import type { CheckResult } from "../../state/state.js";
 import { deepMarks } from "../../values/marks.js";
@@ -16,7 +17,24 @@ import {
   type SavedChange,
   type SavedCheck,
   type SavedPlan,
+  type SavedSweepable,
 } from "./format.js";
+
+function saveLeftover({ leftover, prior, before, schema }: Change): SavedSweepable | undefined {
+  if (!leftover) return undefined;
+  return { ...leftover, value: saveValue(before, schema.block.type), private: prior.private, identity: prior.identity };
+}
+
+function loadLeftover(
+  { address, provider, leftover: saved }: SavedChange,
+  schema: ResourceSchema,
+): Pick<Change, "leftover" | "prior" | "before"> | undefined {
+  if (!saved) return undefined;
+  const { value, private: privateData, identity, ...leftover } = saved;
+  const before = loadValue(value, schema.block.type);
+  const prior = freshRecord(address, provider, schema, { value: before, private: privateData, identity });
+  return { leftover, prior, before };
+}
 
 function saveChange(change: Change): SavedChange {
   const { address, deposed, previousAddress, provider, action, reason, schema, before, after } = change;
@@ -43,6 +61,7 @@ function saveChange(change: Change): SavedChange {
       needsUpdate,
       takesContents,
     })),
+    leftover: saveLeftover(change),
     validated,
     provisioned,
   };
@@ -83,6 +102,7 @@ export function toSaved({ schemas: { catalog }, builtIns: { workspace } }: EvalC
     })),
     checks: plan.checks.map(saveCheck),
     kept,
+    sweep: plan.sweep,
     ephemerals,
     obsolete,
     relevant: plan.relevant.map(({ resource, path }) => ({ resource, path: savePath(path) })),
@@ -132,6 +152,7 @@ async function loadChange(
     prior: object,
     replacePaths: saved.replacePaths.map(loadPath),
     lifts: saved.lifts?.map((lift) => ({ ...lift, value: loadValue(lift.value) })),
+    ...loadLeftover(saved, schema),
     ...tiesOf(context.graph, address, action === "read" ? undefined : (object?.provider ?? provider)),
   } as Change;
 }
@@ -147,6 +168,10 @@ export async function fromSaved(context: EvalContext, saved: SavedPlan): Promise
   }
   const changes: Change[] = [];
   for (const change of saved.changes) changes.push(await loadChange(context, change, { priorState, priorValues }));
+  for (const { key, before } of changes.filter(({ leftover }) => leftover)) {
+    context.secrets.learn(before);
+    priorValues.set(key, before);
+  }
   const drift: Drift[] = [];
   for (const one of saved.drift) {
     const schema = await context.schemas.resource(one.provider.source, one.address);

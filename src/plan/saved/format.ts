@@ -47,6 +47,55 @@ type SavedLift = Readonly<{
   takesContents: boolean;
 }>;
 
+type SavedTags = Readonly<Record<string, string>>;
+
+type SavedSighting = Readonly<{ types: readonly string[]; id: string; importId?: string; identity?: string }>;
+
+type SavedLeftover = Readonly<{
+  type: string;
+  id: string;
+  provider: string;
+  evidence: Readonly<{
+    kind: "alive-again" | "derived" | "made" | "cluster" | "inside" | "create" | "tag";
+    of: string;
+  }>;
+  heldBack?: string;
+  heldBy?: "guard" | "unreadable";
+}>;
+
+/** Since format 2. State does not hold the object, so the change does. */
+export type SavedSweepable = Readonly<{
+  leftover: SavedLeftover;
+  grounds: Readonly<{
+    object: SavedSighting;
+    place?: SavedTags;
+    tags: string;
+    mustBeIdle: boolean;
+    mustBeGone?: SavedSighting;
+  }>;
+  owner?: string;
+  after: readonly string[];
+  before: readonly string[];
+  creates: readonly string[];
+  value: SavedValue;
+  private?: string;
+  identity?: Readonly<{ json: string; schemaVersion: number }>;
+}>;
+
+/** Since format 2. */
+type SavedSweep = Readonly<{
+  tags?: SavedTags;
+  tagsOnly?: boolean;
+  named: readonly SavedLeftover[];
+  searches: readonly Readonly<{
+    provider: string;
+    where: SavedTags;
+    as?: string;
+    searched: readonly string[];
+    notSearched: readonly Readonly<{ what: string; why: string; failed: boolean }>[];
+  }>[];
+}>;
+
 export type SavedChange = SavedObject &
   Readonly<{
     action: "no-op" | "create" | "read" | "update" | "delete" | "forget" | "delete-then-create" | "create-then-delete";
@@ -62,6 +111,7 @@ export type SavedChange = SavedObject &
     /** Since format 2. */
     leftAlive?: string;
     lifts?: readonly SavedLift[];
+    leftover?: SavedSweepable;
     validated?: boolean;
     provisioned?: Readonly<{ create: boolean; destroy: boolean }>;
   }>;
@@ -109,6 +159,7 @@ export type SavedPlan = Readonly<{
   outputs: readonly SavedOutput[];
   checks: readonly SavedCheck[];
   kept: readonly Readonly<{ key: string; because: string }>[];
+  sweep?: SavedSweep;
   ephemerals: readonly Readonly<{ address: SavedAddress; provider: SavedProvider }>[];
   obsolete: readonly string[];
   relevant: readonly Readonly<{ resource: string; path: SavedPath }>[];

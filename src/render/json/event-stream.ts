@@ -78,6 +78,8 @@ export class EventStream {
     if (!plan || !report) return;
     const ending = endingOf(plan, report, ok);
     yield* lines(unfinishedSteps(report).map(messages.unfinishedMessage), stack);
+    const leftovers = result.leftovers && messages.leftoversMessage(result.leftovers);
+    if (leftovers) yield line(leftovers, stack);
     yield line(messages.runSummary(ending, report.elapsedMs, next), stack);
     const operation = plan.mode === "destroy" && command !== "apply" ? "destroy" : "apply";
     if (ok && command !== "refresh") yield line(messages.changeSummary(ending, operation), stack);

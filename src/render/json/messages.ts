@@ -11,12 +11,14 @@ import type { Counts } from "../../apply/report.js";
 import { isError, type Diagnostic } from "../../base/diagnostic.js";
 import type { Activity } from "../../clients/events.js";
 import type { Failure } from "../../clients/replies.js";
+import type { LeftoverReport } from "../../inventory/leftovers/report.js";
 import type { Step } from "../../order/graph.js";
 import { isReplace, type Change, type Drift, type Plan, type PlanMode } from "../../plan/plan.js";
 import { NO_COUNTS, type StackOutcome } from "../../stacks/outcome.js";
 import type { StoredOutput } from "../../state/state.js";
 import { sortedByKey } from "../../values/key-order.js";
 import { commandText, type CommandLine, type Selector } from "../command-line.js";
+import { leftoverSummary } from "../leftovers.js";
 import { countPlan, goneResources, isShown, planSummary } from "../plan-counts.js";
 import { accounting, endingSummary, type Ending } from "../run/ending.js";
 import { eventMessage, priorId, stillRunningMessage } from "../run/lines.js";
@@ -25,6 +27,7 @@ import { adviceFor, removes, type Unfinished } from "../run/survivors.js";
 import { describeStack, stacksEnding, stacksHeadline, type StacksSummary } from "../stack-outcomes.js";
 import { driftAction, isSensitive, teardownFields } from "./change.js";
 import { commandJson, diagnosticJson } from "./diagnostics.js";
+import { leftoversJson } from "./receipt.js";
 import { outputJson } from "./state.js";
 import { mapJson, type JsonFields } from "./values.js";
 
@@ -171,6 +174,8 @@ function hookOf(event: RunEvent): readonly [string, JsonFields, Level?] | undefi
       return ["apply_refused", { ...hook, ...failureFields(event.failure) }, "warn"];
     case "step-retry":
       return ["apply_retry", { ...hook, ...failureFields(event.failure), attempt: event.attempt }, "warn"];
+    case "step-blocked":
+      return ["apply_blocked", { ...hook, blockers: event.blockers }, "warn"];
     case "provision-start":
       return ["provision_start", { resource: hook.resource, provisioner: event.provisioner }];
     case "provision-output":
@@ -238,6 +243,11 @@ function runFields({ ok, interrupted, counts }: Ending, next: CommandLine | unde
     next_variables: next?.variables,
     next: next && commandJson(next),
   };
+}
+
+export function leftoversMessage(report: LeftoverReport): Message | undefined {
+  const text = leftoverSummary(report);
+  return text === undefined ? undefined : message("leftovers", text, { leftovers: leftoversJson(report) });
 }
 
 export function runSummary(ending: Ending, elapsedMs: number, next: CommandLine | undefined): Message {

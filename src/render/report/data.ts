@@ -53,6 +53,8 @@ export type PageData = Readonly<{
   causes: readonly PageCause[];
   stopped: readonly number[];
   kept: readonly string[];
+  /** What the search for leftovers found, under headings. A row is a subject, and what is said of it. */
+  leftovers: readonly Readonly<{ title: string; rows: readonly (readonly [string, string])[] }>[];
   nextCommand?: string;
   nextNote?: string;
 }>;

@@ -1,6 +1,7 @@
 // One page for many stacks: each stack's own page, renumbered, and the order between the stacks.
 import { totalCounts, type StackOutcome } from "../../stacks/outcome.js";
 import type { Selector, StackSelectors } from "../command-line.js";
+import { leftoverSectionsIn } from "../leftovers.js";
 import { describeStack, stackTitle, type StacksSummary } from "../stack-outcomes.js";
 import { inStack } from "../text.js";
 import type { PageData, PageEdge, PageReason, PageStep } from "./data.js";
@@ -119,6 +120,7 @@ export function gatherStacks(
       page.causes.map((cause) => ({ ...cause, step: node(cause.step), heldBack: cause.heldBack.map(node) })),
     ),
     stopped: parts.flatMap(({ page, node }) => page.stopped.map(node)),
+    leftovers: stacks.flatMap(({ dir, applied: done }) => leftoverSectionsIn(dir, done?.leftovers)),
     kept: parts.flatMap(({ stack, page }) => page.kept.map((text) => inStack(stack.dir, text))),
   };
 }

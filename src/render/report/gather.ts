@@ -4,12 +4,14 @@ import type { StepResult } from "../../apply/runner.js";
 import type { Diagnostic } from "../../base/diagnostic.js";
 import { getOrCreate, groupBy } from "../../base/maps.js";
 import { describePlace } from "../../base/source.js";
+import type { LeftoverReport } from "../../inventory/leftovers/report.js";
 import { describeReason, isStep, type Edge, type Step, type StepGraph } from "../../order/graph.js";
 import { orderSteps } from "../../order/steps.js";
 import type { Change, Plan, PlanMode } from "../../plan/plan.js";
 import { renderCommand, type Selector } from "../command-line.js";
 import { suggestions } from "../diagnostics.js";
 import { motive } from "../graph/motive.js";
+import { leftoverSectionsIn } from "../leftovers.js";
 import { adviceFor, describeBlocker } from "../run/survivors.js";
 import { whereFacts } from "../stakes.js";
 import { duration } from "../text.js";
@@ -23,6 +25,7 @@ export type ReportInput = Readonly<{
   plan?: Plan;
   graph?: StepGraph;
   report?: RunReport;
+  leftovers?: LeftoverReport;
   nextCommand?: string;
   /** What to add to `nextCommand`. */
   nextNote?: string;
@@ -58,6 +61,7 @@ export function gather(input: ReportInput): PageData {
       heldBack: cause.heldBack.map(({ id }) => id),
     })),
     stopped: [...results.values()].filter(({ status }) => status === "stopped").map(({ step }) => step.id),
+    leftovers: leftoverSectionsIn(undefined, input.leftovers),
     kept: (plan?.kept ?? []).map(({ key, because }) => `${key}: ${because}`),
     nextCommand: input.nextCommand,
     nextNote: input.nextNote,

@@ -6,6 +6,7 @@ import { shownId } from "../../secrets/secrets.js";
 import { installMessage } from "../install.js";
 import { duration, inStack, oneLine, printable, withoutColors } from "../text.js";
 import { describeFailure, type ActiveStep, type Progress } from "./progress.js";
+import { nameBlocker } from "./survivors.js";
 
 export const STEP_WORDS: Readonly<Record<StepKind, Readonly<{ doing: string; noun: string }>>> = {
   create: { doing: "Creating", noun: "Creation" },
@@ -59,6 +60,8 @@ export function eventMessage(event: RunEvent): string | undefined {
       return about(event.step, `Refused, and the provider keeps trying: ${describeFailure(event.failure)}`);
     case "step-retry":
       return about(event.step, `Will retry: ${describeFailure(event.failure)}`);
+    case "step-blocked":
+      return about(event.step, `Blocked by ${oneLine(event.blockers.map(nameBlocker).join(", "))}, outside state`);
     case "step-failed":
       return about(event.step, `${STEP_WORDS[event.step.kind].noun} errored after ${duration(event.elapsedMs)}`);
     case "provision-start":
@@ -76,7 +79,7 @@ export function eventMessage(event: RunEvent): string | undefined {
   }
 }
 
-const TROUBLE = new Set<RunEvent["type"]>(["notice", "step-refused", "step-retry", "step-failed"]);
+const TROUBLE = new Set<RunEvent["type"]>(["notice", "step-refused", "step-retry", "step-blocked", "step-failed"]);
 
 /** The line that people see for an event. `trouble` belongs on standard error. */
 export function progressLine(

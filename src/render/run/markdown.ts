@@ -1,9 +1,11 @@
 import { isError } from "../../base/diagnostic.js";
+import { groupBy } from "../../base/maps.js";
 import type { Change } from "../../plan/plan.js";
 import type { ApplyResult } from "../../run/options.js";
 import { changeHeading } from "../change-heading.js";
 import { commandNote, commandText, type CommandLine, type Selector, type StackSelectors } from "../command-line.js";
 import { suggestions } from "../diagnostics.js";
+import { leftoverSectionsIn, leftoverSummary } from "../leftovers.js";
 import { countPlan, goneResources, isShown, planSummary } from "../plan-counts.js";
 import { describeStack, stacksHeadline, type StacksSummary } from "../stack-outcomes.js";
 import { inStack, oneLine, printable } from "../text.js";
@@ -52,10 +54,10 @@ function unfinishedRow({ step, status, cause }: Unfinished): string[] {
   );
 }
 
-function headline({ ok, plan, report, declined }: ApplyResult): string {
+function headline({ ok, plan, report, declined, leftovers }: ApplyResult): string {
   if (plan && report) {
     const ending = endingOf(plan, report, ok);
-    return `${endingSummary(ending)} ${accounting(ending) ?? ""}`.trim();
+    return `${endingSummary(ending)} ${accounting(ending) ?? ""} ${(leftovers && leftoverSummary(leftovers)) ?? ""}`.trim();
   }
   if (declined) return "Cancelled. Nothing was changed.";
   return ok && plan ? planSummary(countPlan(plan)) : "Failed.";
@@ -95,6 +97,7 @@ function tables(parts: readonly Part[]): string[] {
     ({ report }) => report && leftAliveSteps(report).map(({ step, because }) => [step.change.key, because]),
   );
   const gone = rows(({ plan }) => plan && goneResources(plan).map(({ key }) => [key]));
+  const leftovers = parts.flatMap(({ stack, result }) => leftoverSectionsIn(stack, result.leftovers));
   return [
     ...table("Errors", ["Error", "Code", "Object", "Detail"], errors),
     ...table("Planned", ["Object", "Change"], planned),
@@ -102,6 +105,13 @@ function tables(parts: readonly Part[]): string[] {
     ...table("Kept", ["Object", "Why"], kept),
     ...table("Left alive on purpose", ["Object", "Why"], alive),
     ...table("Already gone", ["Object"], gone),
+    ...[...groupBy(leftovers, ({ title }) => title)].flatMap(([title, sections]) =>
+      table(
+        title,
+        ["What", "Detail"],
+        sections.flatMap((section) => section.rows),
+      ),
+    ),
     ...suggested(parts),
   ];
 }

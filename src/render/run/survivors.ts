@@ -35,8 +35,10 @@ export function causeDiagnostics({ step: { change }, failure }: RootCause): Diag
   return failure.diagnostics.map((diagnostic) => ({ ...diagnostic, address: diagnostic.address ?? change.key }));
 }
 
-export function describeBlocker({ id, description, key }: Blocker): string {
-  const named = description ? `${id} (${description})` : id;
+export const nameBlocker = ({ id, description }: Blocker): string => (description ? `${id} (${description})` : id);
+
+export function describeBlocker(blocker: Blocker): string {
+  const [named, { key }] = [nameBlocker(blocker), blocker];
   return key
     ? `${named}, which is in state as ${key}`
     : `${named}, which is not in state, so rewild will never delete it`;

@@ -46,6 +46,12 @@ document.body.append(
       data.stacks.length > 0 && longList(data.stacks, ([dir, outcome]) => [element("strong", "", dir), ` ${outcome}`]),
     ),
     section("Survivors", survivors(model)),
+    ...data.leftovers.map(({ title, rows }) =>
+      section(
+        title,
+        longList(rows, ([subject, remark]) => [element("strong", "", subject), ` ${remark}`]),
+      ),
+    ),
     section(
       "Order",
       data.steps.length > 0 ? element("div", "explorer", graph.root, inspector(model)) : "There are no steps.",

@@ -1,0 +1,81 @@
+// The receipt of a teardown: what was deleted, kept, left and searched. It holds ids, and no other attribute.
+import { formatProvider } from "../../addresses/provider.js";
+import { isError } from "../../base/diagnostic.js";
+import { VERSION } from "../../base/version.js";
+import { describeEvidence, type Leftover, type LeftoverReport } from "../../inventory/leftovers/report.js";
+import { deletes, type Change } from "../../plan/plan.js";
+import type { ApplyResult } from "../../run/options.js";
+import { shownId } from "../../secrets/secrets.js";
+import { goneResources } from "../plan-counts.js";
+import type { StacksSummary } from "../stack-outcomes.js";
+import type { JsonFields } from "./values.js";
+
+function leftoverJson({ type, id, provider, evidence, heldBack }: Leftover): JsonFields {
+  return {
+    ...{ type, id, provider },
+    evidence: { kind: evidence.kind, of: evidence.of, text: describeEvidence(evidence) },
+    only_named: heldBack,
+  };
+}
+
+export function leftoversJson({ swept, left, kept, searches, isSearched }: LeftoverReport): JsonFields {
+  return {
+    swept: swept.map(leftoverJson),
+    left: left.map(leftoverJson),
+    kept,
+    searches: searches.map(({ provider, where, as, searched, notSearched }) => ({
+      ...{ provider, where, as, searched },
+      not_searched: notSearched,
+    })),
+    search_finished: isSearched && !searches.some(({ notSearched }) => notSearched.some(({ failed }) => failed)),
+  };
+}
+
+function objectJson({
+  key,
+  address,
+  provider,
+  before,
+}: Pick<Change, "key" | "address" | "provider" | "before">): JsonFields {
+  return { address: key, type: address.type, id: shownId(before), provider: formatProvider(provider) };
+}
+
+function stackJson({ ok, diagnostics, plan, report, rounds = [], leftovers }: ApplyResult): JsonFields {
+  const done = rounds.flatMap(({ results }) =>
+    results.flatMap((result) => (result.status === "done" && !result.step.change.leftover ? result : [])),
+  );
+  const isDeleted = ({ step, gone }: (typeof done)[number]): boolean =>
+    !gone && (step.kind === "delete" || step.change.goesWith !== undefined);
+  const finished = new Set(done.map(({ step }) => step.change.key));
+  const left = plan?.changes.filter(({ key, action, leftover }) => deletes(action) && !leftover && !finished.has(key));
+  const gone = [
+    ...(plan && report ? goneResources(plan) : []),
+    ...done.flatMap(({ step, gone }) => (gone ? step.change : [])),
+  ];
+  return {
+    ok,
+    deleted: done.filter(isDeleted).map(({ step }) => objectJson(step.change)),
+    already_gone: gone.map(objectJson),
+    kept: plan?.kept.map(({ key, because }) => ({ address: key, why: because })) ?? [],
+    left: left?.map(objectJson) ?? [],
+    leftovers: leftoversJson(leftovers ?? { swept: [], left: [], kept: [], searches: [], isSearched: false }),
+    errors: diagnostics.filter(isError).map(({ code, summary }) => ({ code, summary })),
+  };
+}
+
+function receipt(body: JsonFields): string {
+  const heading = { format_version: "1.0", rewild_version: VERSION, timestamp: new Date().toISOString() };
+  return `${JSON.stringify({ ...heading, ...body }, undefined, 2)}\n`;
+}
+
+export function renderReceipt(result: ApplyResult): string {
+  return receipt(stackJson(result));
+}
+
+export function renderStacksReceipt({ ok, stacks = [] }: StacksSummary["result"]): string {
+  const each = stacks.map(({ dir, workspace, status, planned, applied }) => ({
+    ...{ dir, workspace, status },
+    ...stackJson(applied ?? { diagnostics: [], ...planned, ok: false }),
+  }));
+  return receipt({ ok, stacks: each });
+}
