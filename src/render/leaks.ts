@@ -15,7 +15,7 @@ export function renderLeakList(heading: string, leaks: readonly Leak[], style: S
 }
 
 export function renderLeaks(searched: readonly string[], leaks: readonly Leak[], style: Style): string {
-  if (searched.length === 0) return "There is no earlier state to compare with. Name the file of one.\n";
+  if (searched.length === 0) return "";
   const [alive = [], gone = [], unknown = []] = ["alive", "gone", "unknown"].map((status) =>
     leaks.filter((leak) => leak.status === status),
   );

@@ -38,7 +38,10 @@ test("a backup that cannot be read is passed over with a warning, unless it is n
   const options = await built('resource "terraform_data" "a" {}');
   write(options.dir, "terraform.tfstate.1.backup", "{");
   const result = await leaks(options);
-  expect([result.ok, summaries(result)]).toEqual([true, ["An earlier state was not searched"]]);
+  expect([result.ok, summaries(result)]).toEqual([
+    false,
+    ["An earlier state was not searched", "Nothing was searched"],
+  ]);
   expect(await leaks({ ...options, files: ["terraform.tfstate.1.backup"] })).toMatchObject({ ok: false });
 });
 

@@ -11,7 +11,7 @@ import { encryptionOf, localStateFolder } from "../../run/stack-backend.js";
 import type { Stack } from "../../run/stack.js";
 import { listHistory, readEarlierState } from "../../state/history.js";
 import { ifPresent } from "../../state/private-file.js";
-import type { State } from "../../state/state.js";
+import { storedVersions } from "./stored-versions.js";
 
 const BACKUP_NAME = /^terraform\.tfstate(\.\d+)?\.backup$/;
 
@@ -43,18 +43,24 @@ async function readFound(stack: Stack, file: string, diagnostics: Diagnostics): 
   }
 }
 
-/** Journals that could not be replayed, then the rest, newest first.
- * A file of another lineage may be another stack's, so it counts only when it is named. */
+/**
+ * Journals that could not be replayed, then the rest, newest first. A file of another lineage may be another stack's,
+ * so it counts only when it is named, or is a version of this very state.
+ */
 export async function earlierStates(
   stack: Stack,
   { state: today, recovery }: StateSession,
   named: readonly string[],
   diagnostics: Diagnostics,
-): Promise<Earlier[]> {
+): Promise<{ earlier: Earlier[]; searched: string[] }> {
   const isRelated = ({ state }: Earlier): boolean => !today.lineage || state.lineage === today.lineage;
   const earlier: Earlier[] = [];
   for (const file of named) earlier.push(await readEarlier(stack, file));
-  for (const { name } of earlier.filter((one) => !isRelated(one))) {
+  const versions = named.length === 0 ? await storedVersions(stack) : { earlier: [], searched: [] };
+  earlier.push(...versions.earlier.filter(isRelated));
+  // Serials of different lineages cannot be compared, so these keep the backend's order.
+  const overwritten = versions.earlier.filter((one) => !isRelated(one));
+  for (const { name } of [...earlier.filter((one) => !isRelated(one)), ...overwritten]) {
     const message = `${name} is of another lineage than today's state, so its objects may be another stack's.`;
     stack.request.onEvent({ type: "notice", message });
   }
@@ -66,5 +72,6 @@ export async function earlierStates(
     for (const object of objects) state.put(object);
     return { name: relativeDir(stack.dir, path), state };
   });
-  return [...journals, ...earlier.sort((a, b) => b.state.serial - a.state.serial)];
+  const all = [...journals, ...earlier.sort((a, b) => b.state.serial - a.state.serial), ...overwritten];
+  return { earlier: all, searched: [...new Set([...all.map(({ name }) => name), ...versions.searched])] };
 }

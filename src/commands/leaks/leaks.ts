@@ -1,7 +1,7 @@
 // Finds objects that an earlier state held, that today's does not, and that are still alive.
 import { objectKey } from "../../addresses/instance.js";
 import type { StateSession } from "../../backends/session.js";
-import { problem, warning, type Diagnostic } from "../../base/diagnostic.js";
+import { problem, warning, withNext, type Diagnostic } from "../../base/diagnostic.js";
 import { listSome } from "../../base/wording.js";
 import { forgottenObjects, withForgotten, type Earlier, type Forgotten } from "../../inventory/forgotten.js";
 import { examine, type Leak } from "../../inventory/leak-status.js";
@@ -24,7 +24,7 @@ export type { Leak };
 export type LeakOptions = StackOptions &
   Pick<RunOptions, "targets" | "followState" | "parallelism" | "retryForMs"> &
   Readonly<{
-    /** Earlier states. Default: the backups, rewild's own history, and journals that could not be replayed. `targets` narrows the search. */
+    /** Earlier states. Default: the backups, the versions that the backend keeps, rewild's own history, and journals that could not be replayed. `targets` narrows the search. */
     files?: readonly string[];
     /** Puts those that are alive back into state. */
     restore?: boolean;
@@ -37,6 +37,17 @@ export type Leaks = Readonly<{
   restored: readonly Leak[];
   declined: boolean;
 }>;
+
+const NOTHING_SEARCHED = withNext(
+  problem(
+    "not-searched",
+    "Nothing was searched",
+    "There is no backup, history or earlier version of this state to compare it with, so objects may have leaked.",
+  ),
+  "To compare it with an earlier state that you have, run",
+  "leaks",
+  "FILE",
+);
 
 /** Those that rewild itself deleted, in the run that followed the last state that held them. */
 async function seenDeleted(
@@ -80,7 +91,7 @@ async function search(engine: Engine, session: StateSession, request: Request<Le
   const { stack, context, pool } = engine;
   const { files = [], restore, approve, targets } = request;
   const today = session.state;
-  const earlier = await earlierStates(stack, session, files, request.diagnostics);
+  const { earlier, searched } = await earlierStates(stack, session, files, request.diagnostics);
   const forgotten = forgottenObjects(today, earlier).filter(
     ({ object }) => targets.length === 0 || matches(targets, object.address),
   );
@@ -91,7 +102,7 @@ async function search(engine: Engine, session: StateSession, request: Request<Le
   const state = withForgotten(today, forgotten, earlier);
   if (doubtful.length > 0) await prepareNeeded(engine, state);
   const examined = doubtful.length > 0 ? await examine(context, pool, state, doubtful) : [];
-  const searched = earlier.map(({ name }) => name);
+  if (searched.length === 0) request.diagnostics.add(NOTHING_SEARCHED);
   const result = {
     searched,
     leaks: [
