@@ -1,4 +1,6 @@
 import type { Leak } from "../commands/leaks/leaks.js";
+import type { LeftoverReport } from "../inventory/leftovers/report.js";
+import { leftoversJson } from "./json/receipt.js";
 import { counted, oneLine, paint, type Style } from "./text.js";
 
 function describe({ address, id, foundIn, released, doomedBecause }: Leak): string {
@@ -27,7 +29,12 @@ export function renderLeaks(searched: readonly string[], leaks: readonly Leak[],
   );
 }
 
-export function leaksJson(searched: readonly string[], leaks: readonly Leak[], restored: ReadonlySet<Leak>): string {
+export function leaksJson(
+  searched: readonly string[],
+  leaks: readonly Leak[],
+  restored: ReadonlySet<Leak>,
+  leftovers?: LeftoverReport,
+): string {
   const objects = leaks.map((leak) => {
     const { address, id, status, released, foundIn, restoreAs } = leak;
     return {
@@ -39,5 +46,5 @@ export function leaksJson(searched: readonly string[], leaks: readonly Leak[], r
       restored_as: restored.has(leak) ? restoreAs : undefined,
     };
   });
-  return `${JSON.stringify({ format_version: "1.0", searched, objects })}\n`;
+  return `${JSON.stringify({ format_version: "1.0", searched, objects, leftovers: leftovers && leftoversJson(leftovers) })}\n`;
 }

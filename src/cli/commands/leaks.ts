@@ -3,6 +3,7 @@ import * as flag from "../common-flags.js";
 import type { Leak } from "../../inventory/leak-status.js";
 import { renderCommand } from "../../render/command-line.js";
 import { leaksJson, renderLeakList, renderLeaks } from "../../render/leaks.js";
+import { renderLeftovers } from "../../render/leftovers.js";
 import { counted } from "../../render/text.js";
 import type { Command, Invocation } from "../command.js";
 import { booleanFlag, UsageError } from "../flags.js";
@@ -26,7 +27,7 @@ export const leaks: Command = {
   operands: "[STATE...]",
   description:
     "It compares today's state with the files given or, without any, with the backups and rewild's own history, " +
-    "and asks the providers about each object that is missing. It deletes nothing.",
+    "and asks the providers about each object that is missing. It also names what a destroy left outside state. It deletes nothing.",
   flags: [
     ...[RESTORE, flag.AUTO_APPROVE, DETAILED_EXITCODE],
     ...[...flag.PLACE_FLAGS, flag.TARGET, flag.FOLLOW_STATE, flag.PARALLELISM, flag.RETRY_FOR],
@@ -55,17 +56,25 @@ export const leaks: Command = {
       approve: asks ? approve : undefined,
     });
     printDiagnostics(invocation, result.diagnostics);
-    const { searched, leaks: found, restored = [] } = result;
+    const { searched, leaks: found, restored = [], leftovers } = result;
     if (!searched || !found) return 1;
     const back = new Set(restored);
     const outside = found.filter((leak) => leak.status === "alive" && !leak.released && !back.has(leak));
-    if (flags.get(flag.JSON_OUTPUT)) terminal.print(leaksJson(searched, found, back));
+    if (flags.get(flag.JSON_OUTPUT)) terminal.print(leaksJson(searched, found, back, leftovers));
     else {
       terminal.print(renderLeaks(searched, found, terminal.style));
       if (restored.length > 0) terminal.print(`Put ${counted(restored.length, "object")} back into state.\n`);
       if (outside.length > 0 && !restore) terminal.print(howToRestore(invocation));
+      if (leftovers) terminal.print(renderLeftovers(leftovers, terminal.style));
+      if (leftovers?.left.some(({ heldBack }) => heldBack === undefined)) {
+        const command = commandWith(invocation, ["destroy", "-sweep"], flag.PLACE_FLAGS);
+        terminal.print(
+          renderCommand("To delete those that are not only named, and all that state holds, run:", command),
+        );
+      }
     }
     if (!result.ok || result.declined) return 1;
-    return outside.length > 0 && flags.get(DETAILED_EXITCODE) ? 2 : 0;
+    const alive = outside.length + (leftovers?.left.length ?? 0);
+    return alive > 0 && flags.get(DETAILED_EXITCODE) ? 2 : 0;
   },
 };

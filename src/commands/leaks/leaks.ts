@@ -2,17 +2,23 @@
 import { objectKey } from "../../addresses/instance.js";
 import type { StateSession } from "../../backends/session.js";
 import { problem, warning, withNext, type Diagnostic } from "../../base/diagnostic.js";
+import { throwIfInterrupted } from "../../base/errors.js";
 import { listSome } from "../../base/wording.js";
 import { forgottenObjects, withForgotten, type Earlier, type Forgotten } from "../../inventory/forgotten.js";
 import { examine, type Leak } from "../../inventory/leak-status.js";
+import { SWEEP_LIMIT_MS } from "../../inventory/leftovers/connection.js";
+import { compareLeftovers, type LeftoverReport } from "../../inventory/leftovers/report.js";
 import { markReleased } from "../../inventory/released.js";
+import { readPrior } from "../../prior/reader.js";
 import { matches } from "../../prior/selection.js";
 import { loggedDeletes } from "../../run/deleted-log.js";
+import { describeFailedSearches } from "../../run/leftovers/rounds.js";
+import { searcherOf } from "../../run/leftovers/searcher.js";
 import { closing, openSession } from "../../run/open-state.js";
 import type { RunOptions, StackOptions } from "../../run/options.js";
 import { loadNeeded, prepareNeeded } from "../../run/prepare.js";
 import type { Request } from "../../run/request.js";
-import { withEngine, type Engine } from "../../run/run.js";
+import { withEngine, type Engine, type Run } from "../../run/run.js";
 import type { Stack } from "../../run/stack.js";
 import { isLocators } from "../../state/locators.js";
 import { keyOf } from "../../state/state.js";
@@ -35,6 +41,8 @@ export type Leaks = Readonly<{
   searched: readonly string[];
   leaks: readonly Leak[];
   restored: readonly Leak[];
+  /** What the evidence in state points at. `targets` leaves this search out. */
+  leftovers: LeftoverReport;
   declined: boolean;
 }>;
 
@@ -87,6 +95,17 @@ function describeNameless(nameless: readonly Forgotten[]): Diagnostic {
   return problem("not-proved", "Cannot tell whether objects are alive", detail);
 }
 
+async function findLeftovers(run: Run): Promise<LeftoverReport> {
+  const { context, pool, session } = run;
+  const { state } = session;
+  const { clients } = readPrior(context, pool, state, { targets: [], excludes: [], destroys: true, refresh: false });
+  const { sweepable, named, searches } = await searcherOf(run).search({ clients, state, limitMs: SWEEP_LIMIT_MS });
+  throwIfInterrupted(pool.context.signal);
+  context.diagnostics.addAll(describeFailedSearches(searches));
+  const left = [...sweepable.map(({ leftover }) => leftover), ...named].sort(compareLeftovers);
+  return { swept: [], left, kept: [], searches, isSearched: true };
+}
+
 async function search(engine: Engine, session: StateSession, request: Request<LeakOptions>): Promise<Partial<Leaks>> {
   const { stack, context, pool } = engine;
   const { files = [], restore, approve, targets } = request;
@@ -111,6 +130,7 @@ async function search(engine: Engine, session: StateSession, request: Request<Le
       ...nameless.map((one) => unasked(one, "unknown")),
     ],
     restored: [],
+    leftovers: targets.length === 0 ? await findLeftovers({ ...engine, session }) : undefined,
   };
   if (!restore) return result;
 

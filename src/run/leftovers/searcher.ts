@@ -45,6 +45,8 @@ export type Subject = Readonly<{
   plan?: Plan;
   isApplied?: boolean;
   sweep?: SweepTerms;
+  /** For each call. Default: long for a sweep, and short otherwise. */
+  limitMs?: number;
 }>;
 
 const NO_LISTS = "the provider offers no way to list its objects";
@@ -91,7 +93,7 @@ export class Searcher {
     });
     const isAsked = (provider?: ProviderAddress): boolean =>
       !!provider && asked.has(formatProvider(canonical(provider)));
-    const limitMs = sweep ? SWEEP_LIMIT_MS : NAMING_LIMIT_MS;
+    const { limitMs = sweep ? SWEEP_LIMIT_MS : NAMING_LIMIT_MS } = subject;
     const found = await searchLeftovers({
       connect: (provider) => this.connect(clients, canonical(provider), limitMs),
       isProved: (provider) => this.proved.has(formatProvider(canonical(provider))),
