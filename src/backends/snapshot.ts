@@ -6,8 +6,8 @@ import type { StateStore } from "./backend.js";
 /** A state as a store held it: `stored` is its bytes, and `plain` the same after decryption. */
 export type Snapshot = Readonly<{ state: State; stored: Buffer; plain: Buffer; outdated: boolean }>;
 
-export function openSnapshot(stored: Buffer, cipher: Cipher, name: string): Snapshot {
-  const { plain, outdated } = cipher.open(stored, name);
+export async function openSnapshot(stored: Buffer, cipher: Cipher, name: string): Promise<Snapshot> {
+  const { plain, outdated } = await cipher.open(stored, name);
   return { state: decodeState(plain, name), stored, plain, outdated };
 }
 

@@ -50,6 +50,7 @@ type OfState =
   | "state-missing"
   | "unreadable-state"
   | "encryption-failed"
+  | "key-unavailable"
   | "state-changed"
   | "state-not-saved"
   | "state-not-migrated"

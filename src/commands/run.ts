@@ -20,7 +20,7 @@ import { writePrivateFile } from "../state/private-file.js";
 export function plan(request: Request<PlanOptions>): Promise<Planned> {
   return withFreshPlan(request, "plan", async (planned, run) => {
     if (request.out !== undefined)
-      await writePrivateFile(resolve(request.dir, request.out), savedForm(run, planned.plan));
+      await writePrivateFile(resolve(request.dir, request.out), await savedForm(run, planned.plan));
     return planned;
   });
 }

@@ -15,20 +15,16 @@ import { MAX_UNPACKED_GIB } from "./archive.js";
 const FAILURE = { code: "install-failed", summary: "Download failed" } as const;
 const MAX_DOCUMENT_BYTES = 32 << 20;
 
-type RequestOptions = Readonly<{ authorization?: string; accept?: string; retries?: number }>;
+type RequestOptions = Readonly<{ authorization?: string; headers?: HttpRequest["headers"]; retries?: number }>;
 
 export function refuseStatus(url: URL, status: number): never {
   const advice = status === 401 || status === 403 ? ` Check the credentials for ${url.host}.` : "";
   return fail(FAILURE.code, FAILURE.summary, `${describeUrl(url)} answered with status ${status}.${advice}`);
 }
 
-function requestFor(url: URL, { authorization, accept }: RequestOptions): HttpRequest {
-  const headers = {
-    "x-terraform-version": COMPATIBLE_VERSION,
-    ...(authorization && { authorization }),
-    ...(accept && { accept }),
-  };
-  return { method: "GET", url, headers };
+function requestFor(url: URL, { authorization, headers }: RequestOptions): HttpRequest {
+  const all = { "x-terraform-version": COMPATIBLE_VERSION, ...headers, ...(authorization && { authorization }) };
+  return { method: "GET", url, headers: all };
 }
 
 export class Downloader {

@@ -53,6 +53,6 @@ export async function loggedDeletes(stack: Stack, basis: Stamp): Promise<Readonl
   const path = join(folder, name);
   const stored = await disk.read(path);
   if (!stored) return new Set();
-  const plain = isEncrypted(stored) ? encryptionOf(stack).state().open(stored, path).plain : stored;
+  const plain = isEncrypted(stored) ? (await encryptionOf(stack).state().open(stored, path)).plain : stored;
   return new Set(plain.toString().split("\n"));
 }

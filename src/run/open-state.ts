@@ -136,10 +136,16 @@ export function noState(): never {
 }
 
 /** The encryption of saved plans. A plan holds state, so without keys of its own it takes the state's. */
-export function planCipher(stack: Stack): { seal(plain: Buffer): Buffer; open(stored: Buffer): Buffer } {
+export function planCipher(stack: Stack): {
+  seal(plain: Buffer): Promise<Buffer>;
+  open(stored: Buffer): Promise<Buffer>;
+} {
   const encryption = encryptionOf(stack);
   const cipher = encryption.plan() ?? encryption.state();
-  return { seal: (plain) => cipher.seal(plain), open: (stored) => cipher.open(stored, "the saved plan").plain };
+  return {
+    seal: (plain) => cipher.prepare().then(() => cipher.seal(plain)),
+    open: async (stored) => (await cipher.open(stored, "the saved plan")).plain,
+  };
 }
 
 /** Reads other stacks' outputs with this stack's keys. `address` is the data source's. */

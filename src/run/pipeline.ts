@@ -143,9 +143,9 @@ export function withPlanOf<T>(stack: Stack, request: PlanRequest, purpose: Purpo
 }
 
 /** The same for a plan that was saved, which must still fit the state. */
-export function withSavedPlan<T>(request: Request, file: PlanFile, then: Then<T>): Promise<T> {
+export async function withSavedPlan<T>(request: Request, file: PlanFile, then: Then<T>): Promise<T> {
   const current = openStack(request);
-  const { saved, stack } = openSavedPlan(current, file);
+  const { saved, stack } = await openSavedPlan(current, file);
   refuseOtherRequest(current, saved);
   const access = accessFor(saved.mode, true);
   return withRun(stack, access, saved, async (run) => {

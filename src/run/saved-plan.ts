@@ -40,12 +40,15 @@ function refuseOtherValues({ dir, config, request }: Stack, saved: SavedPlan): v
 /** `name` is for errors. */
 export type PlanFile = Readonly<{ name: string; content: Buffer }>;
 
-export function openSavedPlan(
+export async function openSavedPlan(
   current: Stack,
   { name, content }: PlanFile,
-): Readonly<{ saved: SavedPlan; stack: Stack }> {
+): Promise<Readonly<{ saved: SavedPlan; stack: Stack }>> {
   const isEnvelope = content.toString("latin1", 0, 1) === "{";
-  const saved = decodePlan(isEnvelope || isSavedPlan(content) ? planCipher(current).open(content) : content, name);
+  const saved = decodePlan(
+    isEnvelope || isSavedPlan(content) ? await planCipher(current).open(content) : content,
+    name,
+  );
   const variables = savedVariables(saved);
   const plain = Object.fromEntries([...variables].map(([key, value]) => [key, toPlain(unmarkDeep(value))]));
   const inputs = collectInputs({
@@ -81,7 +84,7 @@ export function isBasisOf({ basis }: SavedPlan, state: State): boolean {
   return basis.digest === undefined || basis.digest === digestOf(state);
 }
 
-export function savedForm({ stack, context, session }: Run, plan: Plan): Buffer {
+export function savedForm({ stack, context, session }: Run, plan: Plan): Promise<Buffer> {
   const saved = toSaved(context, plan);
   // The backend has not given a recovered state its serial yet, so another run's write can have the same one.
   const digest = session.recovery.changed ? digestOf(session.state) : undefined;

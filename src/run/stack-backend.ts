@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { DEFAULT_WORKSPACE, type Backend, type LocalPaths } from "../backends/backend.js";
+import { keyProviders } from "../backends/key-providers/table.js";
 import { hashBlock, readBackendRecord, recordMatches, type BackendRecord } from "../backends/record.js";
 import { conformSettings } from "../backends/settings.js";
 import { DiagnosticError, Diagnostics, fail, problem, raise, withNext, type Diagnostic } from "../base/diagnostic.js";
@@ -39,7 +40,12 @@ export function encryptionOf(stack: Stack): Encryption {
   let encryption = encryptions.get(config);
   if (!encryption) {
     refuseIfUnreadable(stack, ENCRYPTION);
-    encryption = new Encryption(config.root.module.encryption, env.TF_ENCRYPTION, staticScope(config.root, stack));
+    encryption = new Encryption(
+      config.root.module.encryption,
+      env.TF_ENCRYPTION,
+      staticScope(config.root, stack),
+      keyProviders(stack),
+    );
     encryptions.set(config, encryption);
   }
   return encryption;

@@ -147,9 +147,9 @@ export class StackSetRun {
     };
     const { saved, ...planned } = await this.semaphore.take(() =>
       toResult((diagnostics) =>
-        withFreshPlan({ ...this.requestFor(stack), diagnostics, plannedOutputs }, "plan", (made, run) => ({
+        withFreshPlan({ ...this.requestFor(stack), diagnostics, plannedOutputs }, "plan", async (made, run) => ({
           ...made,
-          saved: savedForm(run, made.plan),
+          saved: await savedForm(run, made.plan),
         })),
       ),
     );

@@ -1,13 +1,26 @@
 import { createCipheriv, createDecipheriv, pbkdf2Sync, randomBytes, type CipherGCMTypes } from "node:crypto";
-import { fail } from "../base/diagnostic.js";
+import { fail, type Diagnostic } from "../base/diagnostic.js";
+import { errorsOf, throwErrors } from "../base/errors.js";
+import { getOrCreate } from "../base/maps.js";
 import { parseJson } from "../config/json.js";
 import type { Stamp } from "./state.js";
 
 /** How a key was derived, as OpenTofu stores it beside the encrypted data. */
 type Derivation = Readonly<{ salt: string; iterations: number; hash_function: string; key_length: number }>;
 
-/** Base64 of each key's derivation as JSON, by the key's `storedAs`. */
-type Metadata = Readonly<Record<string, unknown>>;
+/** What each key provider needs to find its key again, as JSON in base64, by the provider's `storedAs`. */
+export type Metadata = Readonly<Record<string, unknown>>;
+
+export type OwnKey = Readonly<{ key: Buffer; metadata: Metadata }>;
+
+export interface Key {
+  /** Asks any service for the key to write with, so that writing never waits and cannot fail for want of one. */
+  prepare(): Promise<void>;
+  /** What this run encrypts with, once it is prepared. */
+  own(): OwnKey;
+  /** Undefined when the metadata has nothing for this key. */
+  keyFor(metadata: Metadata): Promise<Buffer | undefined>;
+}
 
 type Envelope = Readonly<{
   meta?: Metadata | null;
@@ -17,7 +30,7 @@ type Envelope = Readonly<{
 
 export type KeySettings = Readonly<{
   storedAs: string;
-  secret: string | PassphraseKey;
+  secret: string | Key;
   keyLength: number;
   iterations: number;
   hashFunction: string;
@@ -47,40 +60,45 @@ function parseDerivation(stored: string): Derivation | undefined {
 }
 
 /** The `pbkdf2` key provider. Deriving is slow on purpose, so each salt is derived once. */
-export class PassphraseKey {
+export class PassphraseKey implements Key {
   private readonly derived = new Map<string, Buffer>();
-  private own: Metadata | undefined;
+  private made: OwnKey | undefined;
 
   constructor(readonly settings: KeySettings) {}
 
-  /** What this run encrypts with: one fresh salt for this key, and for each that it is chained to. */
-  metadata(): Metadata {
-    if (this.own) return this.own;
+  private derive(stored: string, derivation: Derivation, passphrase: string | Buffer): Buffer {
+    const { salt, iterations, key_length, hash_function } = derivation;
+    const make = (): Buffer =>
+      pbkdf2Sync(passphrase, Buffer.from(salt, "base64"), iterations, key_length, hash_function);
+    return getOrCreate(this.derived, stored, make);
+  }
+
+  async prepare(): Promise<void> {
+    if (typeof this.settings.secret !== "string") await this.settings.secret.prepare();
+  }
+
+  /** One fresh salt for this key, and for each that it is chained to. */
+  own(): OwnKey {
+    if (this.made) return this.made;
     const { storedAs, secret, saltLength, iterations, hashFunction, keyLength } = this.settings;
     const salt = randomBytes(saltLength).toString("base64");
     const derivation: Derivation = { salt, iterations, hash_function: hashFunction, key_length: keyLength };
-    const chained = typeof secret === "string" ? {} : secret.metadata();
-    this.own = { ...chained, [storedAs]: Buffer.from(JSON.stringify(derivation)).toString("base64") };
-    return this.own;
+    const stored = Buffer.from(JSON.stringify(derivation)).toString("base64");
+    const { key, metadata } = typeof secret === "string" ? { key: secret, metadata: {} } : secret.own();
+    return (this.made = { key: this.derive(stored, derivation, key), metadata: { ...metadata, [storedAs]: stored } });
   }
 
-  keyFor(metadata: Metadata): Buffer | undefined {
+  async keyFor(metadata: Metadata): Promise<Buffer | undefined> {
     const { storedAs, secret } = this.settings;
     const stored = metadata[storedAs];
     if (typeof stored !== "string") return undefined;
-    let key = this.derived.get(stored);
-    if (key) return key;
     const derivation = parseDerivation(stored);
-    const passphrase = typeof secret === "string" ? secret : secret.keyFor(metadata);
-    if (!derivation || !passphrase) return undefined;
-    const { salt, iterations, key_length, hash_function } = derivation;
-    key = pbkdf2Sync(passphrase, Buffer.from(salt, "base64"), iterations, key_length, hash_function);
-    this.derived.set(stored, key);
-    return key;
+    const passphrase = typeof secret === "string" ? secret : await secret.keyFor(metadata);
+    return derivation && passphrase ? this.derive(stored, derivation, passphrase) : undefined;
   }
 }
 
-type AesMethod = Readonly<{ kind: "aes_gcm"; key: PassphraseKey; aad?: Buffer }>;
+type AesMethod = Readonly<{ kind: "aes_gcm"; key: Key; aad?: Buffer }>;
 export type Method = AesMethod | Readonly<{ kind: "unencrypted" }>;
 
 const algorithm = (key: Buffer): CipherGCMTypes => `aes-${key.length * 8}-gcm` as CipherGCMTypes;
@@ -95,8 +113,8 @@ export function isEncrypted(stored: Buffer): boolean {
   return envelopeOf(stored) !== undefined;
 }
 
-function decrypt(method: AesMethod, envelope: Envelope): Buffer | undefined {
-  const key = method.key.keyFor(envelope.meta ?? {});
+async function decrypt(method: AesMethod, envelope: Envelope): Promise<Buffer | undefined> {
+  const key = await method.key.keyFor(envelope.meta ?? {});
   if (!key || !AES_KEY_LENGTHS.includes(key.length) || typeof envelope.encrypted_data !== "string") return undefined;
   const data = Buffer.from(envelope.encrypted_data, "base64");
   if (data.length < NONCE_LENGTH + TAG_LENGTH) return undefined;
@@ -123,13 +141,21 @@ export class Cipher {
     return this.methods[0]?.kind === "aes_gcm";
   }
 
-  /** One line of JSON, or `plain` itself when nothing is encrypted. */
+  /** Call it before anything is changed that will have to be recorded. */
+  async prepare(): Promise<void> {
+    const [method] = this.methods;
+    if (method?.kind !== "aes_gcm") return;
+    await method.key.prepare();
+    // The length of a derived key is checked with its settings, which spares deriving it.
+    if (!(method.key instanceof PassphraseKey) && !AES_KEY_LENGTHS.includes(method.key.own().key.length))
+      fail("encryption-failed", "Invalid encryption key", "The aes_gcm method needs a key of 16, 24 or 32 bytes.");
+  }
+
+  /** One line of JSON, or `plain` itself when nothing is encrypted. The cipher must be prepared. */
   seal(plain: Buffer, stamp?: Stamp): Buffer {
     const [method] = this.methods;
     if (method?.kind !== "aes_gcm") return plain;
-    const meta = method.key.metadata();
-    const key = method.key.keyFor(meta);
-    if (!key) throw new Error("a key cannot be derived from its own settings");
+    const { key, metadata: meta } = method.key.own();
     const nonce = randomBytes(NONCE_LENGTH);
     const cipher = createCipheriv(algorithm(key), key, nonce);
     if (method.aad) cipher.setAAD(method.aad);
@@ -146,7 +172,7 @@ export class Cipher {
   }
 
   /** `name` says where the bytes came from, for errors. */
-  open(stored: Buffer, name: string): Opened {
+  async open(stored: Buffer, name: string): Promise<Opened> {
     const envelope = envelopeOf(stored);
     if (!envelope) {
       if (this.methods.some(({ kind }) => kind === "unencrypted")) return { plain: stored, outdated: this.encrypts };
@@ -164,10 +190,14 @@ export class Cipher {
         `${name} is not encrypted in OpenTofu's format ${ENVELOPE_VERSION}.`,
       );
     }
+    // A service that refuses one key is no reason not to try the fallback.
+    const refusals: Diagnostic[] = [];
+    const note = (error: unknown): undefined => void refusals.push(...errorsOf(error));
     for (const [index, method] of this.methods.entries()) {
-      const plain = method.kind === "aes_gcm" ? decrypt(method, envelope) : undefined;
+      const plain = method.kind === "aes_gcm" ? await decrypt(method, envelope).catch(note) : undefined;
       if (plain) return { plain, outdated: index > 0 };
     }
+    throwErrors(refusals);
     const keys = Object.keys(envelope.meta ?? {}).join(", ");
     const cause = this.methods.some(({ kind }) => kind === "aes_gcm")
       ? "no configured method opens it: the passphrase or the key provider's name differs, or the data is damaged"

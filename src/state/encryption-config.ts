@@ -5,9 +5,12 @@ import type { Attribute, Block, Body, BodySchema, Content } from "../hcl/body.js
 import { mergeBodies } from "../hcl/merge.js";
 import { parseFile } from "../hcl/parse.js";
 import { asTraversal, pathOf } from "../hcl/static.js";
+import { decodeBody } from "../lang/decode.js";
 import { evaluate } from "../lang/evaluate.js";
 import type { Scope } from "../lang/scope.js";
 import { ConversionError, convert } from "../values/convert.js";
+import { isWhollyKnown } from "../values/inspect.js";
+import { unmarkDeep } from "../values/marks.js";
 import { BOOL, listType, NUMBER, STRING, type Type } from "../values/types.js";
 import type { PathStep, Value } from "../values/value.js";
 import {
@@ -18,10 +21,13 @@ import {
   MAX_KEY_LENGTH,
   NO_ENCRYPTION,
   PassphraseKey,
+  type Key,
   type Method,
 } from "./cipher.js";
+import { ServiceKey, type KeyProviders } from "./service-key.js";
 
 const INVALID = "Invalid encryption configuration";
+const ALIAS = "encrypted_metadata_alias";
 const LEAST_PASSPHRASE_BYTES = 16;
 const LEAST_ITERATIONS = 200_000;
 
@@ -38,15 +44,7 @@ const REMOTE: BodySchema = { blocks: { default: [], remote_state_data_source: ["
 const TARGET: BodySchema = { attributes: ["method"], blocks: { fallback: [] } };
 const ENFORCEABLE_TARGET: BodySchema = { ...TARGET, attributes: ["method", "enforced"] };
 const PBKDF2: BodySchema = {
-  attributes: [
-    "passphrase",
-    "chain",
-    "key_length",
-    "iterations",
-    "hash_function",
-    "salt_length",
-    "encrypted_metadata_alias",
-  ],
+  attributes: ["passphrase", "chain", "key_length", "iterations", "hash_function", "salt_length", ALIAS],
 };
 
 function checked<T>(work: (diagnostics: Diagnostics) => T): T {
@@ -93,12 +91,13 @@ function withoutSecrets<T>(work: () => T): T {
 export class Encryption {
   /** By type and labels, such as `method.aes_gcm.main`: the configuration's block, then the environment's. */
   private readonly blocks = new Map<string, Block[]>();
-  private readonly keys = new Map<string, PassphraseKey | "pending">();
+  private readonly keys = new Map<string, Key | "pending">();
 
   constructor(
     body: Body | undefined,
     fromEnvironment: string | undefined,
     private readonly scope: Scope,
+    private readonly providers: KeyProviders,
   ) {
     withoutSecrets(() => {
       if (body) this.declare(body);
@@ -210,7 +209,7 @@ export class Encryption {
     const keys =
       attributes.get("keys") ?? fail("encryption-failed", INVALID, 'The aes_gcm method needs "keys".', range);
     const key = this.key(keys.expression);
-    if (!AES_KEY_LENGTHS.includes(key.settings.keyLength)) {
+    if (key instanceof PassphraseKey && !AES_KEY_LENGTHS.includes(key.settings.keyLength)) {
       fail("encryption-failed", INVALID, "The aes_gcm method needs a key_length of 16, 24 or 32.", keys.range);
     }
     const aad = this.value(attributes.get("aad"), listType(NUMBER));
@@ -218,19 +217,34 @@ export class Encryption {
     return { kind: "aes_gcm", key, aad: bytes && Buffer.from(bytes) };
   }
 
-  private key(reference: Expression): PassphraseKey {
-    const { name, labels, body, range } = this.referred(reference, "key_provider");
+  private serviceKey({ name, labels: [type = ""], body, range }: Block & { name: string }): Key {
+    const known = ["pbkdf2", ...this.providers.keys()].join(", ");
+    const load =
+      this.providers.get(type) ??
+      fail("unsupported", "Unsupported key provider", `rewild has ${known}, but not "${type}".`, range);
+    const { attributes, remainder } = checked((found) => body.partialContent({ attributes: [ALIAS] }, found));
+    const alias = this.value(attributes.get(ALIAS), STRING);
+    const key = new ServiceKey((alias?.kind === "string" && alias.value) || name, async () => {
+      const definition = await load();
+      const settings = withoutSecrets(() => {
+        const value = checked((found) => decodeBody(remainder, definition.schema, this.scope, found));
+        return isWhollyKnown(value)
+          ? value
+          : fail("encryption-failed", INVALID, `${name} must be known before the run begins.`, range);
+      });
+      return definition.open(unmarkDeep(settings));
+    });
+    this.keys.set(name, key);
+    return key;
+  }
+
+  private key(reference: Expression): Key {
+    const block = this.referred(reference, "key_provider");
+    const { name, labels, body, range } = block;
     const known = this.keys.get(name);
     if (known === "pending") fail("encryption-failed", INVALID, `${name} is chained to itself.`, reference.range);
     if (known) return known;
-    if (labels[0] !== "pbkdf2") {
-      fail(
-        "unsupported",
-        "Unsupported key provider",
-        `rewild has only the pbkdf2 key provider, and not "${labels[0]}".`,
-        range,
-      );
-    }
+    if (labels[0] !== "pbkdf2") return this.serviceKey(block);
     const { attributes } = contentOf(body, PBKDF2);
     const text = (setting: string): string | undefined => {
       const value = this.value(attributes.get(setting), STRING);
@@ -256,7 +270,7 @@ export class Encryption {
     if (!HASH_FUNCTIONS.includes(hashFunction))
       fail("encryption-failed", INVALID, "hash_function must be sha256 or sha512.", range);
     const settings = {
-      storedAs: text("encrypted_metadata_alias") ?? name,
+      storedAs: text(ALIAS) ?? name,
       hashFunction,
       keyLength: number("key_length", 32, 1, MAX_KEY_LENGTH),
       saltLength: number("salt_length", 32, 1, MAX_KEY_LENGTH),

@@ -52,7 +52,7 @@ export async function listHistory(
 /** Reads any earlier state, such as a history entry or a backup. One from before encryption was set up is plain. */
 export async function readEarlierState(path: string, cipher: Cipher): Promise<State> {
   const stored = await readFile(path);
-  return decodeState(isEncrypted(stored) ? cipher.open(stored, path).plain : stored, path);
+  return decodeState(isEncrypted(stored) ? (await cipher.open(stored, path)).plain : stored, path);
 }
 
 export type HistoryPlace = Readonly<{ disk: Disk; dataDir: string; workspace: string; cipher: Cipher }>;

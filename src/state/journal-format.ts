@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import { DiagnosticError, fail } from "../base/diagnostic.js";
+import { fail } from "../base/diagnostic.js";
+import { errorsOf } from "../base/errors.js";
 import { fieldOf, parseJson, textField } from "../config/json.js";
 import { NO_ENCRYPTION, type Cipher } from "./cipher.js";
 import type { Intent, StateEdit } from "./edit.js";
@@ -119,19 +120,22 @@ export function decodeHeader(bytes: Buffer, path: string): JournalHeader | "torn
 }
 
 /** The records up to the first whole line that cannot be read, if any. A last line with no end is left out. */
-export function decodeRecords(
+export async function decodeRecords(
   bytes: Buffer,
   header: JournalHeader,
   stateCipher: Cipher,
-): { records: JournalRecord[]; unreadableLine?: number } {
+): Promise<{ records: JournalRecord[]; unreadableLine?: number }> {
   const cipher = header.encrypted ? stateCipher : NO_ENCRYPTION;
   const records: JournalRecord[] = [];
   let start = bytes.indexOf(NEWLINE) + 1;
   for (let end = bytes.indexOf(NEWLINE, start); end >= 0; end = bytes.indexOf(NEWLINE, start)) {
     try {
-      records.push(decodeRecord(cipher.open(bytes.subarray(start, end), "journal").plain.toString(), header.version));
+      records.push(
+        decodeRecord((await cipher.open(bytes.subarray(start, end), "journal")).plain.toString(), header.version),
+      );
     } catch (error) {
-      if (!(error instanceof DiagnosticError)) throw error;
+      // Without its key, nothing is known of the line.
+      if (errorsOf(error).some(({ code }) => code === "key-unavailable")) throw error;
       return { records, unreadableLine: records.length + 2 };
     }
     start = end + 1;

@@ -118,7 +118,7 @@ export async function recover(state: State, plain: Buffer | undefined, place: Re
     // The same lineage in another place is a copy of this state, or this state before it was migrated.
     if (!isHere && header.lineage !== state.lineage) continue;
 
-    const { records, unreadableLine } = decodeRecords(bytes, header, place.cipher);
+    const { records, unreadableLine } = await decodeRecords(bytes, header, place.cipher);
     const isWhole = unreadableLine === undefined;
     if (!isWhole) warnings.push(unreadable(path, unreadableLine));
     const hasCheckpoints = records.some(({ kind }) => kind === "checkpoint");

@@ -131,15 +131,15 @@ test("encrypted state is not touched without its key, and is pulled, pushed and 
   expect(stack.read("terraform.tfstate")).toBe(stored);
 });
 
-test("a saved plan is encrypted whenever state is", () => {
+test("a saved plan is encrypted whenever state is", async () => {
   const cipher = planCipher(scratch({ "main.tf": inConfig(STANDARD) }).stack());
-  const sealed = cipher.seal(Buffer.from("the plan"));
-  expect([sealed.includes("the plan"), cipher.open(sealed).toString()]).toEqual([false, "the plan"]);
+  const sealed = await cipher.seal(Buffer.from("the plan"));
+  expect([sealed.includes("the plan"), (await cipher.open(sealed)).toString()]).toEqual([false, "the plan"]);
 });
 
 test.each([
   [STANDARD, "is not encrypted"],
-  [STANDARD.replaceAll("pbkdf2", "aws_kms"), 'not "aws_kms"'],
+  [STANDARD.replaceAll("pbkdf2", "static"), 'not "static"'],
   [STANDARD.replaceAll("aes_gcm", "external"), 'not "external"'],
   [STANDARD.replace("the passphrase of main", "the passphrase"), "at least 16"],
   [STANDARD.replace("200000", "1000"), "iterations takes"],

@@ -9,7 +9,7 @@ import { Calls, httpOptions, lazily, LIST, workspaceList } from "../remote.js";
 import { hasPassingStatus } from "../retries.js";
 import { Settings, settingsSchema } from "../settings.js";
 import { cloudOf } from "./cloud.js";
-import { SignIn } from "./sign-in.js";
+import { SIGN_IN_SETTINGS, SignIn } from "./sign-in.js";
 import { BlobStore, errorCode } from "./store.js";
 
 const LONGEST_LIMIT_SECONDS = 86_400;
@@ -88,32 +88,12 @@ export const definition: BackendDefinition = {
     key: STRING,
     snapshot: BOOL,
     timeout_seconds: NUMBER,
-    environment: STRING,
-    metadata_host: STRING,
     endpoint: STRING,
     access_key: STRING,
     sas_token: STRING,
     use_azuread_auth: BOOL,
     resource_group_name: STRING,
-    subscription_id: STRING,
-    tenant_id: STRING,
-    client_id: STRING,
-    client_id_file_path: STRING,
-    client_certificate: STRING,
-    client_certificate_password: STRING,
-    client_certificate_path: STRING,
-    client_secret: STRING,
-    client_secret_file_path: STRING,
-    use_oidc: BOOL,
-    oidc_token: STRING,
-    oidc_token_file_path: STRING,
-    oidc_request_url: STRING,
-    oidc_request_token: STRING,
-    ado_service_connection_id: STRING,
-    use_msi: BOOL,
-    msi_endpoint: STRING,
-    use_aks_workload_identity: BOOL,
-    use_cli: BOOL,
+    ...SIGN_IN_SETTINGS,
   }),
   open: (settings, context) => open(new Settings("azurerm", settings, context.env), context),
 };

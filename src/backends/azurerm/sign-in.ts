@@ -6,10 +6,36 @@ import { fail } from "../../base/diagnostic.js";
 import { StackAgent } from "../../base/http/agent.js";
 import type { HttpOptions, HttpRequest } from "../../base/http/client.js";
 import { listField, parseJson, textField } from "../../config/json.js";
+import { BOOL, STRING } from "../../values/types.js";
 import type { BackendContext } from "../backend.js";
 import { pathIn, readNamedFile, SILENCE_LIMIT_MS, type Calls } from "../remote.js";
 import type { Settings } from "../settings.js";
 import { askJson, type Cloud } from "./cloud.js";
+
+/** The key provider for Key Vault has these too. */
+export const SIGN_IN_SETTINGS = {
+  environment: STRING,
+  metadata_host: STRING,
+  subscription_id: STRING,
+  tenant_id: STRING,
+  client_id: STRING,
+  client_id_file_path: STRING,
+  client_certificate: STRING,
+  client_certificate_password: STRING,
+  client_certificate_path: STRING,
+  client_secret: STRING,
+  client_secret_file_path: STRING,
+  use_oidc: BOOL,
+  oidc_token: STRING,
+  oidc_token_file_path: STRING,
+  oidc_request_url: STRING,
+  oidc_request_token: STRING,
+  ado_service_connection_id: STRING,
+  use_msi: BOOL,
+  msi_endpoint: STRING,
+  use_aks_workload_identity: BOOL,
+  use_cli: BOOL,
+};
 
 const variableFor = (setting: string): string => `ARM_${setting.toUpperCase()}`;
 
@@ -102,7 +128,7 @@ export class SignIn {
     return fail(
       "sign-in-failed",
       "No valid credential sources found",
-      "The azurerm backend needs an access key, a SAS token, a managed identity, the Azure CLI, " +
+      `The ${settings.owner} needs a managed identity, the Azure CLI, ` +
         "or tenant_id and client_id with a certificate, a secret or an OIDC token.",
     );
   }

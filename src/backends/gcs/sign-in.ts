@@ -56,15 +56,15 @@ export async function signIn(
   return new Impersonated({ sourceClient, targetPrincipal, delegates, targetScopes: [scope], universeDomain });
 }
 
-/** The header for a request that is sent without the SDK. */
-export async function authorizationFor(
+/** For a request that is sent without the SDK. Beside the token, they may name the project whose quota it uses. */
+export async function requestHeaders(
   settings: Settings,
   context: BackendContext,
   calls: Calls,
   scope: string,
-): Promise<string> {
+): Promise<Record<string, string>> {
   const client = await signIn(settings, context, calls, PUBLIC_UNIVERSE, scope);
-  const { Authorization = "" } = await client.getRequestHeaders();
-  calls.secret(Authorization.replace(/^Bearer /, ""));
-  return Authorization;
+  const headers = await client.getRequestHeaders();
+  calls.secret(headers.Authorization?.replace(/^Bearer /, ""));
+  return headers;
 }

@@ -25,6 +25,40 @@ export const FLAT_ROLE_SETTINGS = {
   assume_role_transitive_tag_keys: STRINGS,
 };
 
+const signIn = settingsSchema({
+  access_key: STRING,
+  secret_key: STRING,
+  token: STRING,
+  profile: STRING,
+  shared_config_files: STRINGS,
+  shared_credentials_files: STRINGS,
+  allowed_account_ids: STRINGS,
+  forbidden_account_ids: STRINGS,
+  ec2_metadata_service_endpoint: STRING,
+  ec2_metadata_service_endpoint_mode: STRING,
+  skip_credentials_validation: BOOL,
+  skip_metadata_api_check: BOOL,
+  skip_requesting_account_id: BOOL,
+  region: STRING,
+  sts_region: STRING,
+  use_dualstack_endpoint: BOOL,
+  use_fips_endpoint: BOOL,
+  http_proxy: STRING,
+  https_proxy: STRING,
+  no_proxy: STRING,
+  insecure: BOOL,
+  custom_ca_bundle: STRING,
+  max_retries: NUMBER,
+  retry_mode: STRING,
+});
+
+/** The key provider for AWS KMS has these too. */
+export const SIGN_IN_SETTINGS = {
+  ...Object.fromEntries(signIn.attributes),
+  assume_role: nested({ ...ROLE, external_id: STRING, tags: TAGS, transitive_tag_keys: STRINGS }),
+  assume_role_with_web_identity: nested({ ...ROLE, web_identity_token: STRING, web_identity_token_file: STRING }),
+};
+
 const plain = settingsSchema({
   bucket: STRING,
   key: STRING,
@@ -39,47 +73,22 @@ const plain = settingsSchema({
   sse_customer_key: STRING,
   skip_s3_checksum: BOOL,
 
-  access_key: STRING,
-  secret_key: STRING,
-  token: STRING,
-  profile: STRING,
-  shared_config_files: STRINGS,
   shared_credentials_file: STRING,
-  shared_credentials_files: STRINGS,
   ...FLAT_ROLE_SETTINGS,
-  allowed_account_ids: STRINGS,
-  forbidden_account_ids: STRINGS,
-  ec2_metadata_service_endpoint: STRING,
-  ec2_metadata_service_endpoint_mode: STRING,
-  skip_credentials_validation: BOOL,
-  skip_metadata_api_check: BOOL,
   skip_region_validation: BOOL,
-  skip_requesting_account_id: BOOL,
 
-  region: STRING,
-  sts_region: STRING,
   endpoint: STRING,
   dynamodb_endpoint: STRING,
   iam_endpoint: STRING,
   sts_endpoint: STRING,
   force_path_style: BOOL,
   use_path_style: BOOL,
-  use_dualstack_endpoint: BOOL,
-  use_fips_endpoint: BOOL,
-  http_proxy: STRING,
-  https_proxy: STRING,
-  no_proxy: STRING,
-  insecure: BOOL,
-  custom_ca_bundle: STRING,
-  max_retries: NUMBER,
-  retry_mode: STRING,
 });
 
 export const schema = blockSchema({
   attributes: {
     ...Object.fromEntries(plain.attributes),
     endpoints: nested({ s3: STRING, dynamodb: STRING, iam: STRING, sts: STRING }),
-    assume_role: nested({ ...ROLE, external_id: STRING, tags: TAGS, transitive_tag_keys: STRINGS }),
-    assume_role_with_web_identity: nested({ ...ROLE, web_identity_token: STRING, web_identity_token_file: STRING }),
+    ...SIGN_IN_SETTINGS,
   },
 });

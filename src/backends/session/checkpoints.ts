@@ -57,7 +57,7 @@ export class Checkpoints {
     const stored = await store.read();
     const start = clock.now();
     // Writing where nothing is left overwrites nobody's work.
-    if (stored?.length) this.recognise(stored);
+    if (stored?.length) await this.recognise(stored);
     return clock.now() - start;
   }
 
@@ -94,9 +94,9 @@ export class Checkpoints {
     attempt.stored();
   }
 
-  private recognise(stored: Buffer): void {
+  private async recognise(stored: Buffer): Promise<void> {
     const { store, cipher } = this.place;
-    const { plain } = cipher.open(stored, store.location);
+    const { plain } = await cipher.open(stored, store.location);
     const hash = hashOf(plain);
     if (hash === this.hash) return;
     const exact = this.doubtful.findLast((attempt) => attempt.hash === hash);

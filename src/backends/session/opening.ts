@@ -68,6 +68,7 @@ function createsToName({ lock, state, recovery }: Opened, readOnly = false): Unk
 /** Writes nothing. */
 export async function readAndRecover(options: Options, lock: HeldLock | undefined): Promise<Opened> {
   const { store, cipher, readOnly, quietOnCreates, warn } = options;
+  if (!readOnly) await cipher.prepare();
   const snapshot = await readSnapshot(store, cipher);
   const state = snapshot?.state.clone() ?? new State();
   const recovery = await recover(state, snapshot?.plain, { ...options, location: locationInJournal(options) });

@@ -65,8 +65,8 @@ function showState(stack: Stack, state: State, forDisplay = false): Promise<Part
   });
 }
 
-function showPlan(current: Stack, name: string, content: Buffer): Promise<Partial<Shown>> {
-  const { saved, stack } = openSavedPlan(current, { name, content });
+async function showPlan(current: Stack, name: string, content: Buffer): Promise<Partial<Shown>> {
+  const { saved, stack } = await openSavedPlan(current, { name, content });
   return withEngine(stack, { saved }, async ({ context }) => {
     const plan = await fromSaved(context, saved);
     return { plan, graph: orderSteps(plan) };
@@ -88,7 +88,7 @@ export async function show(request: Request<ShowOptions>): Promise<Partial<Shown
       fail("unreadable-state", "Cannot read the file", messageOf(error)),
     );
     if (!isStateFile(content)) return showPlan(stack, file, content);
-    state = parseState(encryptionOf(stack).state().open(content, file).plain.toString(), file);
+    state = parseState((await encryptionOf(stack).state().open(content, file)).plain.toString(), file);
   }
   if (address !== undefined) state = only(state, address);
   return state ? showState(stack, state, request.forDisplay) : {};

@@ -31,7 +31,7 @@ export async function storedVersions(stack: Stack): Promise<{ earlier: Earlier[]
   const open = async ({ name, read }: StoredVersion): Promise<Earlier[]> => {
     try {
       const stored = await read();
-      return stored.length > 0 ? [{ name, state: openSnapshot(stored, cipher, name).state }] : [];
+      return stored.length > 0 ? [{ name, state: (await openSnapshot(stored, cipher, name)).state }] : [];
     } catch (error) {
       return warnOfGap(diagnostics, "An earlier state was not searched", error);
     }

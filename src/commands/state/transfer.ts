@@ -28,8 +28,11 @@ export async function pullState(request: Request): Promise<{ text: string }> {
 }
 
 /** A state file that the user supplies, which may be plain even where the stack's own state is not. */
-export function decodeGivenState(stack: Stack, content: Buffer, name: string): State {
-  return decodeState(isEncrypted(content) ? encryptionOf(stack).state().open(content, name).plain : content, name);
+export async function decodeGivenState(stack: Stack, content: Buffer, name: string): Promise<State> {
+  return decodeState(
+    isEncrypted(content) ? (await encryptionOf(stack).state().open(content, name)).plain : content,
+    name,
+  );
 }
 
 function objectionTo(pushed: State, current: State, rescue: RescuePush | undefined): string | undefined {
@@ -56,9 +59,9 @@ function objectionTo(pushed: State, current: State, rescue: RescuePush | undefin
   return undefined;
 }
 
-export function pushState(request: Request<PushStateOptions>): Promise<void> {
+export async function pushState(request: Request<PushStateOptions>): Promise<void> {
   const stack = openStack(request);
-  const pushed = decodeGivenState(stack, request.content, request.name);
+  const pushed = await decodeGivenState(stack, request.content, request.name);
   if (isLocators(pushed)) {
     const detail = `${request.name} is no whole state: it holds only what finds each object again.`;
     raise(

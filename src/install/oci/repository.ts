@@ -94,10 +94,10 @@ export class OciRepository {
   private async get(url: URL, accept: string): Promise<HttpResponse | undefined> {
     const { http } = this.installation.services;
     if (url.origin !== this.urlOf("").origin) this.refuse("goes on with its list at another host");
-    let answer = await http.get(url, { accept, authorization: this.authorization });
+    let answer = await http.get(url, { headers: { accept }, authorization: this.authorization });
     if (answer.status === 401 && answer.url.origin === url.origin) {
       this.authorization = await this.signIn(answer.headers["www-authenticate"] ?? "");
-      answer = await http.get(url, { accept, authorization: this.authorization });
+      answer = await http.get(url, { headers: { accept }, authorization: this.authorization });
     }
     if (answer.status === 404) return undefined;
     return answer.status === 200 ? answer : refuseStatus(url, answer.status);

@@ -1,5 +1,5 @@
 import { unescape } from "node:querystring";
-import { authorizationFor } from "../../backends/gcs/sign-in.js";
+import { requestHeaders } from "../../backends/gcs/sign-in.js";
 import { Calls } from "../../backends/remote.js";
 import { Settings } from "../../backends/settings.js";
 import { fail } from "../../base/diagnostic.js";
@@ -37,10 +37,10 @@ export async function openGcs(url: URL, installation: Installation): Promise<Buc
     "module source",
   );
   const calls = new Calls(undefined, undefined, "sign-in-failed");
-  const authorization = emulator
+  const headers = emulator
     ? undefined
     : await calls.run("Failed to sign in", `gs://${bucket}`, () =>
-        authorizationFor(settings, installation, calls, READ_SCOPE),
+        requestHeaders(settings, installation, calls, READ_SCOPE),
       );
   return {
     key,
@@ -48,7 +48,7 @@ export async function openGcs(url: URL, installation: Installation): Promise<Buc
       let pageToken: string | undefined;
       do {
         const query = new URLSearchParams({ prefix, ...(pageToken && { pageToken }) });
-        const { status, body } = await services.http.get(new URL(`?${query.toString()}`, objects), { authorization });
+        const { status, body } = await services.http.get(new URL(`?${query.toString()}`, objects), { headers });
         const page = status === 200 ? parseJson(body.toString()) : refuseStatus(objects, status);
         for (const item of listField(page, "items"))
           yield { key: textField(item, "name") ?? prefix, size: Number(textField(item, "size")) || 0 };
@@ -58,7 +58,7 @@ export async function openGcs(url: URL, installation: Installation): Promise<Buc
     save(name, file) {
       const object = new URL(`${objects.href}/${encodeURIComponent(name)}?alt=media`);
       if (name === key && url.hash) object.searchParams.set("generation", url.hash.slice(1));
-      return services.http.download(object, file, { authorization });
+      return services.http.download(object, file, { headers });
     },
   };
 }
