@@ -42,7 +42,7 @@ function recordsOf(
     valueOf: (object) =>
       Promise.resolve(plan.priorValues.get(keyOf(object)) ?? gone.get(keyOf(object))?.before ?? unknownValue()),
     gone: () => [...gone.values()].map(({ address }) => address),
-    dropped: gone.size === 0 ? [] : [...objects].flatMap(([key, one]) => (plan.priorState.objects.has(key) ? [] : one)),
+    dropped: [...objects].flatMap(([key, one]) => (plan.priorState.objects.has(key) ? [] : one)),
   };
 }
 

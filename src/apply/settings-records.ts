@@ -1,5 +1,5 @@
-// An object that is gone may be all that says where a provider points. Its record stays in state for as long as that
-// provider has objects there, or a run that ends early would leave a stack that no destroy can reach.
+// An object that is gone, or a data source's last answer, may be all that says where a provider points. Its record stays
+// in state while that provider has objects there, or a run that ends early would leave a stack that no destroy can reach.
 import { formatConfigResource } from "../addresses/instance.js";
 import type { ProviderAddress } from "../addresses/provider.js";
 import type { ConfigGraph } from "../references/graph.js";
