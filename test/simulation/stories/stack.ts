@@ -15,10 +15,10 @@ export type Block = Readonly<{
   createBeforeDestroy: boolean;
 }>;
 
-/** Where a provider's endpoint comes from: the environment, or a server's block. */
-type Endpoint = Readonly<{ server: string; through: "resource" | "data" }> | undefined;
+/** What a provider takes from a server's block. One that takes only a token has its objects elsewhere, so they outlive it. */
+type Setup = Readonly<{ server: string; through: "resource" | "data"; takes: "endpoint" | "token" }> | undefined;
 
-export type Stack = Readonly<{ blocks: readonly Block[]; kube: Endpoint; bare: Endpoint; nextName: number }>;
+export type Stack = Readonly<{ blocks: readonly Block[]; kube: Setup; bare: Setup; nextName: number }>;
 
 const providerOf = ({ type }: Pick<Block, "type">) => type.split("_")[0]!;
 const addressOf = ({ type, labels }: Block) => `${type}.${labels.at(-1)}`;
@@ -48,9 +48,11 @@ export function randomStack(random: Random): Stack {
   let stack: Stack = { blocks: [], kube: undefined, bare: undefined, nextName: 0 };
   if (random.chance(0.3)) stack = withBlock(random, stack, "sim_thing");
   for (const provider of ["kube", "bare"]) {
-    if (random.chance(0.45)) continue;
+    if (random.chance(0.35)) continue;
     if (stack.blocks.at(-1)?.type !== "sim_server" || random.chance(0.5)) stack = withBlock(random, stack, "sim_server");
-    stack = { ...stack, [provider]: { server: stack.blocks.at(-1)!.name, through: random.pick(["resource", "data"]) } };
+    const through = random.pick(["resource", "data", "data"]);
+    const takes = random.pick(["endpoint", "token"]);
+    stack = { ...stack, [provider]: { server: stack.blocks.at(-1)!.name, through, takes } };
   }
   for (let left = 2 + random.below(3); left > 0; left--) stack = withItem(random, stack);
   return stack;
@@ -106,11 +108,12 @@ export function textOf(stack: Stack): string {
     ];
   }
 
-  function provider(name: "kube" | "bare", setting: string): string[] {
-    const endpoint = stack[name];
-    if (!endpoint) return [];
-    const server = addressOf(named(endpoint.server));
-    if (endpoint.through === "resource") return [`provider "${name}" { ${setting} = ${server}.endpoint }`];
+  function provider(name: "kube" | "bare", endpointSetting: string): string[] {
+    const setup = stack[name];
+    if (!setup) return [];
+    const setting = setup.takes === "token" ? "token" : endpointSetting;
+    const server = addressOf(named(setup.server));
+    if (setup.through === "resource") return [`provider "${name}" { ${setting} = ${server}.endpoint }`];
     return [
       `data "sim_server" "${name}" { id = ${server}.id }`,
       `provider "${name}" { ${setting} = data.sim_server.${name}.endpoint }`,

@@ -44,7 +44,7 @@ const ownObjects = (world: World) => world.cloud.all().filter(({ foreign }) => !
 /** Someone deletes objects by hand, a server more often than the rest. */
 function drift(random: Random, world: World, log: string[]) {
   for (const object of ownObjects(world)) {
-    if (!random.chance(object.type === "sim_server" ? 0.2 : 0.07)) continue;
+    if (!random.chance(object.type === "sim_server" ? 0.25 : 0.07)) continue;
     world.cloud.remove(object);
     log.push(`gone: ${object.values.uid}`);
   }
@@ -54,7 +54,7 @@ function drift(random: Random, world: World, log: string[]) {
 function randomWrongSignIn(random: Random, world: World, stack: Stack): Round["wrongSignIn"] {
   const types = new Set([...world.state().objects.values()].map(({ address }) => address.type));
   if (types.has("sim_thing") && random.chance(0.06)) return { SIM_ACCOUNT: "other" };
-  if (stack.kube || !types.has("kube_item") || !random.chance(0.25)) return undefined;
+  if (stack.kube?.takes === "endpoint" || !types.has("kube_item") || !random.chance(0.25)) return undefined;
   for (const { type, values } of random.some(ownObjects(world), 0.3)) {
     if (type === "kube_item") world.addForeign("other", type, { name: values.name });
   }

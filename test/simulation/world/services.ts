@@ -92,7 +92,7 @@ export const kube: Service = {
     probes: { name: "cluster", uid: "uid", settings: ["host"], environment: ["KUBE_HOST"] },
     fingerprints: [{ types: ["kube_*"], path: "uid" }],
   },
-  settings: { host: optional() },
+  settings: { host: optional(), token: optional() },
   placeOf: ({ host }, env) => host ?? env.KUBE_HOST ?? "cluster",
   connect,
   kinds: { kube_item: item },
@@ -101,7 +101,7 @@ export const kube: Service = {
 /** The same without a table. */
 export const bare: Service = {
   name: "bare",
-  settings: { endpoint: optional() },
+  settings: { endpoint: optional(), token: optional() },
   placeOf: ({ endpoint }, env) => endpoint ?? env.BARE_ENDPOINT ?? "server",
   connect,
   kinds: { bare_item: item },
