@@ -38,9 +38,9 @@ async function take(route: Route, round: Round, world = begin(round)) {
   return { world, result, outcome: outcomeOf(world, result) };
 }
 
-/** An object that is deleted before it is made again cannot go while a holder waits for the new one. */
-const awaitsItsSuccessor = ({ step, failure }: RootCause) =>
-  failure.verdict === "blocked" && step.change.action === "delete-then-create";
+/** As in OpenTofu, a replacement that deletes first does so before its holders are updated, so the cloud may refuse. */
+const awaitsItsSuccessor = ({ step }: RootCause) =>
+  step.kind === "delete" && step.change.action === "delete-then-create";
 
 function hasExcuse({ world, faults, wrongSignIn, down, options }: Round, result: ApplyResult): boolean {
   if (faults.length > 0 || wrongSignIn || (down.length > 0 && options.mode !== "destroy")) return true;

@@ -22,7 +22,9 @@ const liveUids = (world: World) => new Set(world.cloud.all().map(({ values }) =>
 
 export function describeResult(result: ApplyResult): string {
   const failures = result.report?.causes.flatMap(({ failure }) => failure.diagnostics) ?? [];
-  return [...result.diagnostics, ...failures].map(({ code, summary, detail }) => `${code}: ${summary}: ${detail}`).join("\n");
+  return [...result.diagnostics, ...failures]
+    .map(({ code, summary, detail }) => `${code}: ${summary}: ${detail}`)
+    .join("\n");
 }
 
 export function expectNothingForeignDeleted(world: World) {

@@ -49,7 +49,8 @@ export function randomStack(random: Random): Stack {
   if (random.chance(0.3)) stack = withBlock(random, stack, "sim_thing");
   for (const provider of ["kube", "bare"]) {
     if (random.chance(0.35)) continue;
-    if (stack.blocks.at(-1)?.type !== "sim_server" || random.chance(0.5)) stack = withBlock(random, stack, "sim_server");
+    if (stack.blocks.at(-1)?.type !== "sim_server" || random.chance(0.5))
+      stack = withBlock(random, stack, "sim_server");
     const through = random.pick(["resource", "data", "data"]);
     const takes = random.pick(["endpoint", "token"]);
     stack = { ...stack, [provider]: { server: stack.blocks.at(-1)!.name, through, takes } };
@@ -121,7 +122,11 @@ export function textOf(stack: Stack): string {
   }
 
   const output = `output "ids" { value = [${stack.blocks.map((block) => `${addressOf(block)}[*].uid`)}] }`;
-  return [...provider("kube", "host"), ...provider("bare", "endpoint"), ...stack.blocks.flatMap(resource), output, ""].join(
-    "\n",
-  );
+  return [
+    ...provider("kube", "host"),
+    ...provider("bare", "endpoint"),
+    ...stack.blocks.flatMap(resource),
+    output,
+    "",
+  ].join("\n");
 }

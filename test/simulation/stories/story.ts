@@ -81,7 +81,10 @@ export async function tellStory(random: Random, empty: World, play: (round: Roun
     world.write(textOf(stack));
     log.push(`--- ${part}`, textOf(stack));
     drift(random, world, log);
-    const names = [...instancesOf(stack).map(({ name }) => name), ...ownObjects(world).map(({ values }) => values.name)];
+    const names = [
+      ...instancesOf(stack).map(({ name }) => name),
+      ...ownObjects(world).map(({ values }) => values.name),
+    ];
     const actions = {
       build: ["create", "read", "read"],
       edit: ["read", "create", "update", "delete"],
