@@ -81,7 +81,7 @@ export async function rootCauses(applying: ApplyState, results: readonly StepRes
     for (const { key, path } of mayBeHeld(failure) ? holders(step.change.key) : []) {
       if (changed.has(key) || listed.has(key)) continue;
       const value = plan.priorValues.get(key);
-      blockers.push({ id: (value && shownId(value)) ?? key, description: `holds its id in ${path}`, key });
+      blockers.push({ id: (value && shownId(value, secrets)) ?? key, description: `holds its id in ${path}`, key });
     }
     return blockers;
   };

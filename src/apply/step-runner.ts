@@ -77,7 +77,7 @@ export class ProviderStepRunner implements StepRunner {
     const isInCheck = applying.context.graph.declarationOf(change.address)?.resource.check !== undefined;
     const value = isInCheck ? change.after : await lookUp(applying, await applying.instanceOf(change), "step");
     applying.applied.settle(change.address, value);
-    return { kind: "done", id: isInCheck ? undefined : shownId(value) };
+    return { kind: "done", id: isInCheck ? undefined : shownId(value, applying.context.secrets) };
   }
 
   async #write(step: Step, attempt: Attempt): Promise<Done> {
@@ -90,7 +90,7 @@ export class ProviderStepRunner implements StepRunner {
         () => write(applying, step, attempt),
       );
       applying.applied.settle(step.change.address, value);
-      return { kind: "done", id: shownId(value) };
+      return { kind: "done", id: shownId(value, applying.context.secrets) };
     } finally {
       this.#writes.delete(step);
     }

@@ -6,16 +6,16 @@ import type { Activity } from "./events.js";
 
 /** Tells that a call has begun, and gives the function that tells of its end. */
 export function announce(
-  { emit, clock }: CallContext,
+  { emit, clock, secrets }: CallContext,
   activity: Activity,
   { address, deposed }: Readonly<{ address: InstanceAddress; deposed?: string }>,
   known?: Value,
 ): (result?: Value) => void {
   const began = clock.now();
-  const id = known && shownId(known);
+  const id = known && shownId(known, secrets);
   emit({ type: "activity-start", activity, address, deposed, id });
   return (result) => {
     const elapsedMs = clock.now() - began;
-    emit({ type: "activity-done", activity, address, deposed, id: result ? shownId(result) : id, elapsedMs });
+    emit({ type: "activity-done", activity, address, deposed, id: result ? shownId(result, secrets) : id, elapsedMs });
   };
 }

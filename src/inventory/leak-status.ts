@@ -91,7 +91,7 @@ export async function examine(
     if (!doubt)
       return {
         ...leak,
-        id: shownId(recorded),
+        id: shownId(recorded, context.secrets),
         ...(value.kind === "null"
           ? { status: "gone" }
           : { status: "alive", doomedBecause: await whyDoomed(reader, asked) }),

@@ -49,6 +49,8 @@ type AnyChange = Readonly<{
   /** Both carry their marks, including those that the schema gives. */
   before: Value;
   after: Value;
+  /** The id in `before` repeats a secret that it has no mark for. */
+  hidesId?: boolean;
   replacePaths: readonly Path[];
   importing?: Readonly<{ id?: string }>;
   /** As written, inherited from a dependant, or kept in state. */

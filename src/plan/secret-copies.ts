@@ -4,12 +4,12 @@
 import { formatConfigResource, type InstanceAddress } from "../addresses/instance.js";
 import { getOrCreate } from "../base/maps.js";
 import { readings, SHORTEST_COPY, spellings } from "../secrets/encodings.js";
-import { copyableKeys, copyableSecrets, markTexts, ownText } from "../secrets/secrets.js";
+import { copyableKeys, copyableSecrets, markTexts, ownText, shownId, type Secrets } from "../secrets/secrets.js";
 import type { State, StoredObject, StoredOutput } from "../state/state.js";
 import { walk } from "../values/inspect.js";
 import { deepMarks, markPaths } from "../values/marks.js";
-import { objectValue, SENSITIVE, type Value } from "../values/value.js";
-import type { Drift, OutputChange, Plan, RemoteSecrets } from "./plan.js";
+import { entryOf, objectValue, SENSITIVE, type Value } from "../values/value.js";
+import type { Change, Drift, OutputChange, Plan, RemoteSecrets } from "./plan.js";
 
 type Outputs = ReadonlyMap<string, StoredOutput>;
 
@@ -160,4 +160,18 @@ export function stateWithCopiesHidden(
       );
   }
   return { values: hidden, outputs: hideOutputs(state.outputs, escaped) };
+}
+
+/** Progress lines, the report and the summary name objects by their ids, and know nothing of the run's secrets. */
+export function withSecretIdsNoted(plan: Plan, secrets: Secrets): Plan {
+  const note = (change: Change): Change => {
+    const id = change.action === "no-op" ? undefined : entryOf(change.before, "id");
+    const hidesId = id?.kind === "string" && id.value.length >= SHORTEST_COPY && secrets.isIn(id.value);
+    return hidesId ? { ...change, hidesId } : change;
+  };
+  return { ...plan, changes: plan.changes.map(note) };
+}
+
+export function shownIdOf({ before, hidesId }: Pick<Change, "before" | "hidesId">): string | undefined {
+  return hidesId ? undefined : shownId(before);
 }

@@ -2,7 +2,7 @@
 import { formatModule } from "../addresses/instance.js";
 import { groupBy } from "../base/maps.js";
 import type { Change } from "../plan/plan.js";
-import { shownId } from "../secrets/secrets.js";
+import { shownIdOf } from "../plan/secret-copies.js";
 import { entryOf } from "../values/value.js";
 import { changeHeading } from "./change-heading.js";
 import { oneLine, paint, quoted, type Style } from "./text.js";
@@ -11,8 +11,9 @@ import { oneLine, paint, quoted, type Style } from "./text.js";
 const WIDEST_COLUMN = 48;
 
 /** What a person knows the object by: its name where it has one, and its id. */
-function identify({ before }: Change): string {
-  const id = shownId(before);
+function identify(change: Change): string {
+  const { before } = change;
+  const id = shownIdOf(change);
   const name = [entryOf(before, "name"), entryOf(entryOf(before, "tags"), "Name")].find(
     (one) => one?.kind === "string",
   );

@@ -9,6 +9,7 @@ import type { PlannedOutputs } from "../plan/changes/planned-values.js";
 import type { Plan, PlanMode } from "../plan/plan.js";
 import { review } from "../plan/review/review.js";
 import { fromSaved } from "../plan/saved/convert.js";
+import { withSecretIdsNoted } from "../plan/secret-copies.js";
 import { readPrior, type PriorReader } from "../prior/reader.js";
 import { formatTarget, isWhole } from "../prior/selection.js";
 import type { State } from "../state/state.js";
@@ -55,7 +56,8 @@ function basisOf({ stack, session }: Run): Plan["basis"] {
   return { workspace: stack.workspace, location: session.location };
 }
 
-function ordered({ diagnostics, onEvent }: Request, plan: Plan, saved: boolean): Planned {
+function ordered({ diagnostics, onEvent }: Request, { context }: Run, made: Plan, saved: boolean): Planned {
+  const plan = withSecretIdsNoted(made, context.secrets);
   const graph = orderSteps(plan);
   diagnostics.addAll(describeDropped(graph));
   onEvent({ type: "planned", plan, graph, saved, warnings: [...diagnostics.all] });
@@ -109,7 +111,7 @@ async function makePlan(run: Run, request: PlanRequest, purpose: Purpose): Promi
     request.onEvent({ type: "planned", plan: { ...plan, errored: true }, graph: NO_STEPS, saved: false, warnings: [] });
   }
   throwErrors(errors);
-  return ordered(request, plan, false);
+  return ordered(request, run, plan, false);
 }
 
 type Then<T> = (planned: Planned, run: Run) => T | Promise<T>;
@@ -164,7 +166,7 @@ export async function withSavedPlan<T>(request: Request, file: PlanFile, then: T
     // The plan holds no ephemeral variable. One that is missing must stop the run now, not half-way.
     const variables = access.config === "needed" ? [] : [...context.graph.root.module.variables.values()];
     await settleAll(variables.map((variable) => context.variables.value(variable)));
-    return then(ordered(request, plan, true), run);
+    return then(ordered(request, run, plan, true), run);
   });
 }
 

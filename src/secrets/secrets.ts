@@ -97,9 +97,10 @@ export function withCopiesMarked(sides: readonly Value[]): readonly Value[] {
   return sides.map((side) => markTexts(side, repeatsOne));
 }
 
-/** The id to show beside an object's address, unless it is secret or repeats a secret. */
-export function shownId(value: Value): string | undefined {
+/** The id to show beside an object's address, unless it is secret, or repeats a secret of its own or of the run's. */
+export function shownId(value: Value, secrets?: Secrets): string | undefined {
   const id = entryOf(value, "id");
   if (id?.kind !== "string" || id.marks || value.marks || id.value === "") return undefined;
+  if (id.value.length >= SHORTEST_COPY && secrets?.isIn(id.value)) return undefined;
   return copyableSecrets([value]).some((secret) => id.value.includes(secret)) ? undefined : id.value;
 }

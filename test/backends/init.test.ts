@@ -85,7 +85,7 @@ test("a change of backend needs -migrate-state or -reconfigure, and state can co
   expect(await stack.keys({ statePath: "terraform.tfstate" })).toEqual([]);
 
   stack.write("main.tf", "");
-  await expect(initBackend(stack.stack(), { confirm: yes })).rejects.toThrow("-migrate-state");
+  await expect(initBackend(stack.stack(), { confirm: yes })).rejects.toThrow("configuration changed");
   await initBackend(stack.stack(), { migrateState: true, confirm: yes });
   expect([await stack.keys(), server.lock]).toEqual([["a.main"], undefined]);
 

@@ -4,8 +4,8 @@ import { isError } from "../../base/diagnostic.js";
 import { VERSION } from "../../base/version.js";
 import { describeEvidence, type Leftover, type LeftoverReport } from "../../inventory/leftovers/report.js";
 import { deletes, type Change } from "../../plan/plan.js";
+import { shownIdOf } from "../../plan/secret-copies.js";
 import type { ApplyResult } from "../../run/options.js";
-import { shownId } from "../../secrets/secrets.js";
 import { goneResources } from "../plan-counts.js";
 import type { StacksSummary } from "../stack-outcomes.js";
 import type { JsonFields } from "./values.js";
@@ -36,8 +36,9 @@ function objectJson({
   address,
   provider,
   before,
-}: Pick<Change, "key" | "address" | "provider" | "before">): JsonFields {
-  return { address: key, type: address.type, id: shownId(before), provider: formatProvider(provider) };
+  hidesId,
+}: Pick<Change, "key" | "address" | "provider" | "before" | "hidesId">): JsonFields {
+  return { address: key, type: address.type, id: shownIdOf({ before, hidesId }), provider: formatProvider(provider) };
 }
 
 function stackJson({ ok, diagnostics, plan, report, rounds = [], leftovers }: ApplyResult): JsonFields {

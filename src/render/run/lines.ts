@@ -2,7 +2,7 @@ import { objectKey } from "../../addresses/instance.js";
 import type { RunEvent } from "../../apply/events.js";
 import type { Activity } from "../../clients/events.js";
 import type { Step, StepKind } from "../../order/graph.js";
-import { shownId } from "../../secrets/secrets.js";
+import { shownIdOf } from "../../plan/secret-copies.js";
 import { installMessage } from "../install.js";
 import { duration, inStack, oneLine, printable, withoutColors } from "../text.js";
 import { describeFailure, type ActiveStep, type Progress } from "./progress.js";
@@ -27,7 +27,7 @@ const ACTIVITY_WORDS: Readonly<Record<Activity, Readonly<{ doing: string; noun: 
 
 /** The id of the object that a step works on, unless that is secret or the object is yet to be made. */
 export function priorId({ kind, change }: Step): string | undefined {
-  return kind === "create" ? undefined : shownId(change.before);
+  return kind === "create" ? undefined : shownIdOf(change);
 }
 
 const idSuffix = (id: string | undefined): string => (id ? ` [id=${oneLine(id)}]` : "");
