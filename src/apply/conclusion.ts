@@ -20,12 +20,14 @@ type Ending = "complete" | "unfinished";
 const isPartial = ({ targets, excludes }: Plan): boolean => targets.length + excludes.length > 0;
 
 function setOutput(
+  { config }: Plan,
   state: State,
   { name, afterSensitive: sensitive }: Pick<OutputChange, "name" | "afterSensitive">,
   value: Value,
 ): void {
+  const fields = { sensitive, deprecated: config.root.module.outputs.get(name)?.deprecated };
   if (value.kind === "null") state.outputs.delete(name);
-  else state.outputs.set(name, { ...state.outputs.get(name), value: unknownAsNull(storable(value)), sensitive });
+  else state.outputs.set(name, { ...state.outputs.get(name), value: unknownAsNull(storable(value)), ...fields });
 }
 
 /** An output stays as long as all that it tells of does, since other stacks may need it for their own teardown. */
@@ -93,16 +95,16 @@ async function updateOtherOutputs({ context, plan, root }: ApplyState, state: St
     if (planned.has(name)) continue;
     if (!context.graph.needs.of(node).some(({ resource }) => changed.has(resource))) continue;
     const { value, errors } = await root.cell(node);
-    if (errors.length === 0) setOutput(state, { name, afterSensitive: sensitive }, unknownAsNull(value));
+    if (errors.length === 0) setOutput(plan, state, { name, afterSensitive: sensitive }, unknownAsNull(value));
   }
 }
 
-function setPlannedOutputs({ mode, outputs }: Plan, state: State, evaluated: ReadonlyMap<string, Value>): void {
-  for (const output of outputs) {
+function setPlannedOutputs(plan: Plan, state: State, evaluated: ReadonlyMap<string, Value>): void {
+  for (const output of plan.outputs) {
     // An output that the plan knew in full does not wait for the steps.
-    const isSettled = mode === "refresh-only" || isWhollyKnown(output.after);
+    const isSettled = plan.mode === "refresh-only" || isWhollyKnown(output.after);
     const value = evaluated.get(output.name) ?? (isSettled ? output.after : undefined);
-    if (value) setOutput(state, output, value);
+    if (value) setOutput(plan, state, output, value);
   }
 }
 

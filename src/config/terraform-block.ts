@@ -4,6 +4,7 @@ import { COMPATIBLE_VERSION, TERRAFORM_VERSION } from "../base/version.js";
 import type { Attribute, Block, Body, BodySchema, Content } from "../hcl/body.js";
 import { mergeBodies } from "../hcl/merge.js";
 import { asKeyword, asList } from "../hcl/static.js";
+import { evaluateConstant } from "../lang/evaluate.js";
 import { checkProviderName, readConstraints } from "./arguments.js";
 import type { BackendBlock, ProviderRequirement } from "./model.js";
 import { readRequirement } from "./provider-blocks.js";
@@ -97,6 +98,7 @@ function applyBlock(block: Block, settings: TerraformSettings, defaultHost: stri
   if (type === "encryption") settings.encryption = settings.encryption ? mergeBodies(settings.encryption, body) : body;
   if (type === "provider_meta") {
     checkProviderName(labels[0] ?? "", block, findings);
+    for (const { expression } of body.justAttributes(findings).values()) evaluateConstant(expression, findings);
     settings.providerMeta.set(labels[0] ?? "", body);
   }
   if (type === "required_providers") {

@@ -144,7 +144,7 @@ function checkRemoved(node: ModuleNode, findings: ConfigProblems): void {
     if (!target || (resource && !target.module.resources.has(resource))) continue;
     const address = resource ? within(formatModulePath(path), resource) : formatModulePath(path);
     const detail = `${address} is still in the configuration. Delete either its block or this one.`;
-    findings.defer(`Removed ${resource ? "resource" : "module"} block still exists`, detail, range);
+    findings.defer(`Removed ${resource ? "resource" : "module"} block still exists`, detail, range, "invalid-move");
   }
 }
 

@@ -1,4 +1,5 @@
 // Judges, from its text alone, whether a part that cannot be read might hold something that a destroy must honour.
+import type { Code } from "../base/codes.js";
 import { Diagnostics, isError, problem, type Diagnostic } from "../base/diagnostic.js";
 import { textOf, type SourceRange } from "../base/source.js";
 import type { UnreadablePart } from "./model.js";
@@ -105,8 +106,8 @@ export class ConfigProblems extends Diagnostics {
   readonly deferred: Diagnostic[] = [];
 
   /** Reports an error that need not stop `init`. */
-  defer(summary: string, detail: string, range?: SourceRange): void {
-    const error = problem("invalid-configuration", summary, detail, range);
+  defer(summary: string, detail: string, range?: SourceRange, code: Code = "invalid-configuration"): void {
+    const error = problem(code, summary, detail, range);
     this.add(error);
     this.deferred.push(error);
   }

@@ -4,7 +4,7 @@ import { throwErrors } from "../base/errors.js";
 import type { SourceRange } from "../base/source.js";
 import { suggestion } from "../base/suggest.js";
 import type { Resource } from "../config/model.js";
-import { resolveProvider } from "../config/provider-resolution.js";
+import { resolveProvider, sourceOf } from "../config/provider-resolution.js";
 import type { Reference } from "../lang/references.js";
 import type { ConfigNode } from "../references/graph.js";
 import { usesOf } from "../references/uses.js";
@@ -89,8 +89,10 @@ export async function checkAttributeReferences(context: EvalContext): Promise<vo
   const blocks = new Map<ConfigNode, BlockSchema>();
   const errors: (Diagnostic | undefined)[] = [];
   for (const node of nodes) {
-    const source = node.kind === "resource" ? resolveProvider(node.module, node.resource.provider)?.source : undefined;
-    if (node.kind !== "resource" || source === undefined || !catalog.isInstalled(source)) continue;
+    if (node.kind !== "resource") continue;
+    const { provider } = node.resource;
+    const source = resolveProvider(node.module, provider)?.source ?? sourceOf(node.module.module, provider.name);
+    if (!catalog.isInstalled(source)) continue;
     const { mode, type, ignoreChanges, range } = node.resource;
     const block = (await context.schemas.provider(catalog.canonical(source))).resource(mode, type)?.block;
     if (!block) continue;

@@ -36,7 +36,7 @@ export function messageText(message: Value): string {
 
 /** Throws for each condition that is false. One that is not known yet waits for apply. */
 export async function enforce(module: ModuleInstance, conditions: readonly Condition[], about: Checked): Promise<void> {
-  const { context, checks, conditionsOnlyWarn } = module.resources;
+  const { context, checks, conditionsOnlyWarn, abstract } = module.resources;
   if (!checks) return;
   const { node, address, summary, bindings } = about;
   const errors: Diagnostic[] = [];
@@ -44,7 +44,8 @@ export async function enforce(module: ModuleInstance, conditions: readonly Condi
     try {
       const result = await evaluateAs(module, condition, BOOL, bindings);
       const written = await evaluateAs(module, message, STRING, bindings);
-      if (result.kind !== "bool" || result.value) {
+      // Whether a resource's condition holds here and now is for a plan to say.
+      if (result.kind !== "bool" || result.value || (abstract && node.kind === "resource")) {
         checks.record(node, address, result.kind === "bool" ? "pass" : "unknown");
         continue;
       }

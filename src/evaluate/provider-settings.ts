@@ -5,7 +5,7 @@ import { fail } from "../base/diagnostic.js";
 import { NO_ERRORS } from "../base/errors.js";
 import { endpointSettings } from "../clouds/rules/knowledge.js";
 import type { ProviderBlock, Resource } from "../config/model.js";
-import { resolveProvider } from "../config/provider-resolution.js";
+import { resolveProvider, sourceOf } from "../config/provider-resolution.js";
 import { ConversionError, convert } from "../values/convert.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { emptyValue } from "../values/schema-operations.js";
@@ -62,6 +62,11 @@ export async function providerFor(
   instance: Instance,
 ): Promise<ProviderAddress> {
   const resolved = resolveProvider(module.node, resource.provider);
+  // A module that is checked in its own folder has no caller to pass what `configuration_aliases` asks for.
+  if (!resolved && module.resources.abstract) {
+    const source = sourceOf(module.node.module, resource.provider.name);
+    return { module: [], source: module.context.schemas.catalog.canonical(source), alias: resource.provider.alias };
+  }
   if (!resolved) {
     const { name, alias, range = resource.range } = resource.provider;
     return fail(

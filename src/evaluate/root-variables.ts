@@ -3,8 +3,9 @@ import { ignoreErrors, throwCollected } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { inputOrigin, inputValue, parseInputText, type Inputs } from "../config/inputs.js";
 import type { Module, Variable } from "../config/model.js";
+import { withMarks } from "../values/marks.js";
 import type { Value } from "../values/value.js";
-import { finishVariable } from "./named-values.js";
+import { declaredMarks, finishVariable } from "./named-values.js";
 
 export type AskForVariable = (
   variable: Readonly<{ name: string; description?: string; secret: boolean }>,
@@ -12,6 +13,8 @@ export type AskForVariable = (
 
 /** The root module's variables. One that is not set is asked for only when something needs it. */
 export class RootVariables {
+  /** Of those that have been asked for, the values as they were given. */
+  readonly given = new Map<string, Value>();
   readonly #values = new Map<string, Promise<Value>>();
   #lastQuestion: Promise<unknown> = Promise.resolve();
 
@@ -27,7 +30,9 @@ export class RootVariables {
       const fixed = this.fixed?.get(variable.name);
       if (fixed) return fixed;
       const given = this.#given(variable) ?? (variable.default ? undefined : await this.#asked(variable));
-      return finishVariable(variable, given);
+      const value = finishVariable(variable, given);
+      if (given) this.given.set(variable.name, withMarks(given, declaredMarks(variable)));
+      return value;
     });
   }
 

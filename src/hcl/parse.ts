@@ -86,6 +86,23 @@ export function parseExpression(file: SourceFile, diagnostics: Diagnostics): Exp
   return attempt(() => readOnlyExpression(scannerOf(file)), diagnostics);
 }
 
+const OPENING: ReadonlySet<string> = new Set(["(", "[", "{", "${", "quote", "heredoc"]);
+const CLOSING: ReadonlySet<string> = new Set([")", "]", "}", "~}", "unquote"]);
+
+/** Whether the text ends inside a bracket or a heredoc, with no mistake before that, so that more lines may follow. */
+export function isUnfinished(text: string): boolean {
+  const scanner = scannerOf({ name: "", text });
+  const open: string[] = [];
+  let hasEnded = false;
+  scanner.listener = (kind) => {
+    if (OPENING.has(kind)) open.push(kind);
+    else if (CLOSING.has(kind)) open.pop();
+    hasEnded ||= kind === "end";
+  };
+  const failed = !attempt(() => readOnlyExpression(scanner), new Diagnostics());
+  return failed && (open.at(-1) === "heredoc" || (hasEnded && open.length > 0));
+}
+
 /** Undefined after an error. */
 export function parseTemplate(file: SourceFile, diagnostics: Diagnostics): Expression | undefined {
   return attempt(() => readBareTemplate(scannerOf(file)), diagnostics);

@@ -55,6 +55,8 @@ export function describeLoop(loop: Loop): Diagnostic {
 
 export type CycleCheck = Readonly<{
   loops: readonly Loop[];
+  /** Those of them in which a resource's arguments refer to that resource, and nothing else takes part. */
+  selfReferences: ReadonlySet<Loop>;
   /** Variables whose validations refer back to them. Their values do not wait for those validations. */
   validatedLast: ReadonlySet<ConfigNode>;
 }>;
@@ -62,8 +64,12 @@ export type CycleCheck = Readonly<{
 export function findCycles(graph: ConfigGraph): CycleCheck {
   const tangled = tangles(graph.all(), (node) => graph.hops(node)).flat();
   const follow: Follow = (node) => graph.hops(node).filter(({ role }) => role !== "validation");
+  const found = tangles(tangled, follow).map((tangle) => ({ tangle, loop: shortestLoop(tangle, follow) }));
+  const isSelfReference = ([node, other]: readonly ConfigNode[]): boolean =>
+    node?.kind === "resource" && !other && follow(node).every(({ to, role }) => to !== node || role === "value");
   return {
-    loops: tangles(tangled, follow).map((tangle) => shortestLoop(tangle, follow)),
+    loops: found.map(({ loop }) => loop),
+    selfReferences: new Set(found.filter(({ tangle }) => isSelfReference(tangle)).map(({ loop }) => loop)),
     validatedLast: new Set(tangled.filter(({ kind }) => kind === "variable")),
   };
 }

@@ -236,10 +236,12 @@ export class StateReader {
     const start = scanner.at;
     const text = { value: "null", type: "null" };
     let sensitive = false;
+    let deprecated: string | undefined;
     let unknownFields: UnknownFields | undefined;
     scanner.fields("an output", (field) => {
       if (field === "value" || field === "type") text[field] = scanner.raw();
       else if (field === "sensitive") sensitive = scanner.boolean(field);
+      else if (field === "deprecated") deprecated = scanner.string(field) || undefined;
       else unknownFields = this.unknown(unknownFields, field);
     });
     const value = checked(
@@ -248,7 +250,7 @@ export class StateReader {
       start,
       () => valueFromJson(text.value, typeFromJson(text.type)),
     );
-    return { value, sensitive, unknownFields };
+    return { value, sensitive, ...(deprecated && { deprecated }), unknownFields };
   }
 
   private check(): CheckResult {

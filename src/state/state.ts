@@ -26,7 +26,12 @@ export type StoredObject = Readonly<{
 }>;
 
 /** The value carries no marks. */
-export type StoredOutput = Readonly<{ value: Value; sensitive: boolean; unknownFields?: UnknownFields }>;
+export type StoredOutput = Readonly<{
+  value: Value;
+  sensitive: boolean;
+  deprecated?: string;
+  unknownFields?: UnknownFields;
+}>;
 
 export type CheckStatus = "pass" | "fail" | "error" | "unknown";
 

@@ -109,9 +109,10 @@ function mapJson<T>(entries: Iterable<readonly [string, T]>, write: (value: T) =
 }
 
 const outputJson = memoised<StoredOutput, string>(
-  ({ value, sensitive, unknownFields }) =>
+  ({ value, sensitive, deprecated, unknownFields }) =>
     `{"value":${valueToJson(storable(value), value.type)},"type":${typeToJson(value.type)}` +
-    `${sensitive ? ',"sensitive":true' : ""}${unknownJson(unknownFields)}}`,
+    `${sensitive ? ',"sensitive":true' : ""}${deprecated ? `,"deprecated":${quoteJson(deprecated)}` : ""}` +
+    `${unknownJson(unknownFields)}}`,
 );
 
 export function outputsJson(outputs: ReadonlyMap<string, StoredOutput>): string {

@@ -10,14 +10,6 @@ import { conclude } from "../outcome.js";
 const HELP =
   "Type an expression to see its value, or type(…) to see its type. It may span lines while a bracket is open. Leave with exit or Ctrl-D.\n";
 
-const TEXT_OR_COMMENT = /<<-?(\w+)\n(?:.*\n)*?\s*\1\n|"(?:[^"\\\n]|\\.)*"|(?:#|\/\/).*/g;
-
-/** Whether a bracket or a heredoc is still open, so that the expression goes on in the next line. */
-function isUnfinished(text: string): boolean {
-  const code = text.replace(TEXT_OR_COMMENT, "");
-  return code.includes("<<") || code.split(/[([{]/).length > code.split(/[)\]}]/).length;
-}
-
 export const console: Command = {
   description:
     "Expressions see the root module and today's state, which is never locked. From a pipe, the first error ends the run.",
@@ -27,8 +19,8 @@ export const console: Command = {
   async run(invocation) {
     const { terminal } = invocation;
     const session = await openConsole({ ...stackOptions(invocation), ask: undefined });
-    const { evaluate, close } = session;
-    if (conclude(invocation, session) !== 0 || !evaluate || !close) return 1;
+    const { evaluate, isUnfinished, close } = session;
+    if (conclude(invocation, session) !== 0 || !evaluate || !isUnfinished || !close) return 1;
 
     const typed = process.stdin.isTTY;
     const input = createInterface({ input: process.stdin, output: typed ? process.stdout : undefined });

@@ -9,7 +9,7 @@ import { collect } from "../../evaluate/expansion.js";
 import { ModuleInstance } from "../../evaluate/module-instance.js";
 import type { Evaluated, ResourceValues } from "../../evaluate/resource-values.js";
 import type { Expression } from "../../hcl/ast.js";
-import { parseExpression } from "../../hcl/parse.js";
+import { isUnfinished, parseExpression } from "../../hcl/parse.js";
 import type { FunctionContext } from "../../lang/functions/function.js";
 import { staticErrors } from "../../plan/changes/validation.js";
 import { StateIndex } from "../../prior/state-index.js";
@@ -58,6 +58,8 @@ type Answer = Readonly<{ value: Value; type: Type }>;
 
 export type Console = Readonly<{
   evaluate: (text: string) => Promise<Result<Answer>>;
+  /** Whether a bracket or a heredoc is still open, so that the expression goes on in the next line. */
+  isUnfinished: (text: string) => boolean;
   close: () => Promise<void>;
 }>;
 
@@ -79,6 +81,7 @@ export async function openConsole(request: Request): Promise<Console> {
         if (subject) return { type: (await root.value(subject)).type };
         return { value: expression ? await root.value(expression) : unknownValue() };
       }),
+    isUnfinished,
     close: () => pool.close(),
   };
 }

@@ -4,6 +4,7 @@ import { formatConfigResource, formatInstance } from "../../addresses/instance.j
 import type { ProviderSource } from "../../addresses/provider.js";
 import { fail, messageOf, problem, raise, withNext } from "../../base/diagnostic.js";
 import { storedValue } from "../../clients/records.js";
+import { requiredSources } from "../../config/tree.js";
 import { parseInstanceAddress } from "../../lang/parse-address.js";
 import type { StepGraph } from "../../order/graph.js";
 import { orderSteps } from "../../order/steps.js";
@@ -69,6 +70,10 @@ async function showPlan(current: Stack, name: string, content: Buffer): Promise<
   const { saved, stack } = await openSavedPlan(current, { name, content });
   return withEngine(stack, { saved }, async ({ context }) => {
     const plan = await fromSaved(context, saved);
+    // Its JSON lays the whole configuration out by schema, also the parts that the plan had no use for.
+    const { schemas } = context;
+    for (const source of requiredSources(stack.config).filter((one) => schemas.catalog.isInstalled(one)))
+      await schemas.provider(schemas.catalog.canonical(source));
     return { plan, graph: orderSteps(plan) };
   });
 }

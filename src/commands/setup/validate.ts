@@ -1,3 +1,4 @@
+import type { Diagnostic } from "../../base/diagnostic.js";
 import type { Config } from "../../config/model.js";
 import { readTestFiles } from "../../config/tests/suite.js";
 import { validateConfig } from "../../plan/changes/validation.js";
@@ -16,8 +17,17 @@ export type ValidateOptions = StackOptions &
     testDirectory?: string;
   }>;
 
-function validateStack(stack: Stack): Promise<void> {
-  return withEngine(stack, {}, ({ context }) => {
+/** The stock engines refuse a `removed` block whose resource is still there only when they plan. */
+function forValidation(config: Config): Config {
+  const onlyWarns = (one: Diagnostic): boolean => config.deferred.has(one) && one.code === "invalid-move";
+  return {
+    ...config,
+    problems: config.problems.map((one) => (onlyWarns(one) ? { ...one, severity: "warning" } : one)),
+  };
+}
+
+function validateStack(given: Stack): Promise<void> {
+  return withEngine({ ...given, config: forValidation(given.config) }, {}, ({ stack, context }) => {
     requireSoundConfig(stack, context.schemas.catalog);
     return validateConfig(context);
   });

@@ -1,5 +1,5 @@
 // A destroy works from state. It asks the configuration only for provider settings, protections and provisioners.
-import { formatConfigResource, formatResourceName, modulePath } from "../../addresses/instance.js";
+import { formatResourceName, modulePath } from "../../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
 import { DiagnosticError, problem } from "../../base/diagnostic.js";
 import { gatherErrors, settleAll, throwErrors } from "../../base/errors.js";
@@ -10,7 +10,6 @@ import { endpointSources } from "../../prior/endpoint-sources.js";
 import type { PriorReader } from "../../prior/reader.js";
 import { isWhole, type Targeting } from "../../prior/selection.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
-import type { OutputChange } from "../plan.js";
 import { ChangeSet } from "./change-set.js";
 import { planDelete, type EndpointChange, type LostEndpoint } from "./deletes.js";
 import { outputDelete } from "./outputs.js";
@@ -56,21 +55,6 @@ function refuseOverriddenSettings({ context, index }: PriorReader, objects: read
   refuse(overrides.filter(({ modulePath: path }) => paths.has(path.join())));
 }
 
-/** A partial destroy takes an output only with all the resources that it comes from. */
-function outputDeletes(reader: PriorReader, targeting: Targeting, selected: readonly StoredObject[]): OutputChange[] {
-  const { context, state } = reader;
-  let doomed = [...state.outputs];
-  if (!isWhole(targeting)) {
-    const going = new Set(selected.map(({ address }) => formatConfigResource(address)));
-    doomed = doomed.filter(([name]) => {
-      const node = context.graph.nodesIn(context.graph.root).get(`output.${name}`);
-      const needed = node ? context.graph.needs.addresses(node) : [];
-      return needed.length > 0 && needed.every((resource) => going.has(resource));
-    });
-  }
-  return doomed.map(([name, stored]) => outputDelete(name, stored));
-}
-
 async function lostEndpoint(reader: PriorReader, provider: ProviderAddress): Promise<LostEndpoint | undefined> {
   const sources = (await endpointSources(reader.clients, provider)).flatMap(
     (key) => reader.state.objects.get(key) ?? [],
@@ -102,7 +86,8 @@ export async function planDestroy(reader: PriorReader, targeting: Targeting): Pr
   );
   return {
     ...changeSet.conclude(),
-    outputs: outputDeletes(reader, targeting, selected),
+    // As in OpenTofu, a partial destroy leaves the outputs for the next apply to bring up to date.
+    outputs: isWhole(targeting) ? [...state.outputs].map(([name, stored]) => outputDelete(name, stored)) : [],
     checks: (state.checks ?? []).map((check) => ({ ...check, status: "unknown", objects: [] })),
     obsolete: selected.flatMap((object) => (object.address.mode === "managed" ? [] : keyOf(object))),
     relevant: [],

@@ -20,7 +20,7 @@ import { Selection, type Targeting } from "../../prior/selection.js";
 import type { ConfigNode } from "../../references/graph.js";
 import { importsOf } from "../../references/uses.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
-import { unknownValue, type Value } from "../../values/value.js";
+import type { Value } from "../../values/value.js";
 import { deletes } from "../plan.js";
 import { ChangeSet } from "./change-set.js";
 import { planLookup } from "./data.js";
@@ -77,7 +77,7 @@ export class PlannedValues implements ResourceValues {
     const surplus = stored.filter(({ address }) => !keys.has(address.key)).map((object) => this.orphan(object));
     await settleAll<unknown>([...values, ...surplus]);
     const planned = await Promise.all(values);
-    const byKey = new Map(instances.map(({ key }, at) => [key, planned[at] ?? unknownValue()]));
+    const byKey = new Map(instances.flatMap(({ key }, at) => (planned[at] ? [[key, planned[at]] as const] : [])));
     // A refresh makes nothing, so an instance that does not exist is no part of the value.
     if (this.request.refreshOnly) for (const [key, value] of byKey) if (value.kind === "unknown") byKey.delete(key);
     return { value: collect(resource.repetition, byKey), errors: NO_ERRORS };
@@ -143,13 +143,14 @@ export class PlannedValues implements ResourceValues {
     return deletes(action) ? "delete" : "stays";
   }
 
-  async #instance(place: ResourceInstance): Promise<Value> {
+  /** Nothing for one that the plan leaves out and state does not hold, as the apply will not have it either. */
+  async #instance(place: ResourceInstance): Promise<Value | undefined> {
     const { address } = place;
     this.places.push(address);
     if (this.selection.includes(address)) {
       return address.mode === "managed" ? planManaged(this, place) : planLookup(this, place);
     }
     const object = this.reader.current(address);
-    return object ? (await this.reader.refresher.recorded(object)).value : unknownValue();
+    return object && (await this.reader.refresher.recorded(object)).value;
   }
 }

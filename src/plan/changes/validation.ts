@@ -1,5 +1,5 @@
 // Checks a configuration without state, sign-in or variables: each block once, over unknown values of the right types.
-import { Diagnostics, isError } from "../../base/diagnostic.js";
+import { Diagnostics, isError, type Diagnostic } from "../../base/diagnostic.js";
 import { NO_ERRORS, settleAll, throwErrors, type Errors } from "../../base/errors.js";
 import { getOrCreate } from "../../base/maps.js";
 import { refuseEphemeral, subjectOf } from "../../clients/proposal.js";
@@ -23,7 +23,7 @@ import {
 import type { Evaluated, ResourceValues } from "../../evaluate/resource-values.js";
 import type { FunctionContext } from "../../lang/functions/function.js";
 import type { Provider } from "../../providers/provider.js";
-import { describeLoop } from "../../references/cycles.js";
+import { describeLoop, type Loop } from "../../references/cycles.js";
 import type { ConfigNode } from "../../references/graph.js";
 import { checkDeclared } from "../../references/undeclared.js";
 import { withMarks } from "../../values/marks.js";
@@ -31,12 +31,16 @@ import { markBySchema } from "../../values/schema-operations.js";
 import { EPHEMERAL, objectValue, unknownValue, type Value } from "../../values/value.js";
 import type { PlannedValues } from "./planned-values.js";
 
-/** What is wrong with the configuration as it is written. */
-export function staticErrors(context: EvalContext): Errors {
+/** What is wrong with the configuration as it is written. The stock engines refuse a self-reference only in a plan. */
+export function staticErrors(context: EvalContext, command: "plan" | "validate" = "plan"): Errors {
+  const describe = (loop: Loop): Diagnostic => {
+    const onlyWarns = command === "validate" && context.graph.cycles.selfReferences.has(loop);
+    return { ...describeLoop(loop), severity: onlyWarns ? "warning" : "error" };
+  };
   const found = new Diagnostics();
   found.addAll(context.config.problems);
   if (!found.hasErrors) checkDeclared(context.graph, found);
-  if (!found.hasErrors) found.addAll(context.graph.cycles.loops.map(describeLoop));
+  if (!found.hasErrors) found.addAll(context.graph.cycles.loops.map(describe));
   for (const diagnostic of found.all) if (!isError(diagnostic)) context.diagnostics.warnOnce(diagnostic);
   return found.all.filter(isError);
 }
@@ -77,7 +81,8 @@ class AbstractValues implements ResourceValues {
 
     if (this.examines(resource)) {
       await module.expand(resource.repetition);
-      const config = valueOf(await module.decode(resource.body, block, place.instance));
+      const { own } = withSelf(place, self);
+      const config = valueOf(await module.decode(resource.body, block, { ...place.instance, own }));
       refuseEphemeral(resource, block, config);
       this.context.secrets.learn(markBySchema(config, block));
       const provider = await this.provider(source);
@@ -94,10 +99,14 @@ class AbstractValues implements ResourceValues {
 async function validateProviders(
   abstract: AbstractValues,
   root: ModuleInstance,
-  nodes: readonly ConfigNode[],
+  users: readonly ConfigNode[],
 ): Promise<void> {
   const { context } = abstract;
-  const checks = nodes.map(async (node) => {
+  // As in a plan, a block that no resource uses is never looked at.
+  const used = new Set(
+    users.filter(({ kind }) => kind === "resource").flatMap((node) => context.graph.hops(node).map(({ to }) => to)),
+  );
+  const checks = [...used].map(async (node) => {
     if (node.kind !== "provider") return;
     const { body, name, forEach, range } = node.block;
     const source = context.schemas.catalog.canonical(node.module.module.requiredProviders.get(name)?.source ?? name);
@@ -115,7 +124,7 @@ async function validateProviders(
 }
 
 export async function validateConfig(context: EvalContext): Promise<void> {
-  throwErrors(staticErrors(context));
+  throwErrors(staticErrors(context, "validate"));
   await checkAttributeReferences(context);
   const abstract = new AbstractValues(context, () => true);
   const root = new ModuleInstance(abstract);
@@ -143,9 +152,8 @@ export async function checkUnevaluated(planned: PlannedValues): Promise<void> {
 
   const abstract = new AbstractValues(context, examines, (source) => reader.clients.pool.running(source));
   const root = new ModuleInstance(abstract);
-  const providers = new Set([...nodes].flatMap((node) => graph.hops(node).map(({ to }) => to)));
   await settleAll([
     evaluateAll(root, (node) => node.kind === "call" || nodes.has(node)),
-    validateProviders(abstract, root, [...providers]),
+    validateProviders(abstract, root, [...nodes]),
   ]);
 }

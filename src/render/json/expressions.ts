@@ -1,8 +1,10 @@
 import { formatResourceName } from "../../addresses/instance.js";
 import { Diagnostics } from "../../base/diagnostic.js";
 import { groupBy } from "../../base/maps.js";
+import { textOf } from "../../base/source.js";
 import type { Expression } from "../../hcl/ast.js";
 import type { Body } from "../../hcl/body.js";
+import { visitExpression } from "../../hcl/visit.js";
 import { blockFormOf } from "../../lang/attribute-blocks.js";
 import { evaluateConstant } from "../../lang/evaluate.js";
 import { referencesIn, referencesInBody, type Reference } from "../../lang/references.js";
@@ -19,6 +21,7 @@ import { knownJson, mapJson, type JsonFields } from "./values.js";
 function subjectOf(reference: Reference): string {
   if (reference.kind === "self") return "self";
   if (reference.kind === "resource") return formatResourceName(reference.resource);
+  if (reference.kind === "terraform" && textOf(reference.range).startsWith("tofu")) return `tofu.${reference.name}`;
   return `${reference.kind === "variable" ? "var" : reference.kind}.${reference.name}`;
 }
 
@@ -35,15 +38,26 @@ function withParents(reference: Reference): string[] {
   return viaInstance ? texts.slice(0, -1) : texts;
 }
 
-function summaryJson(references: readonly Reference[], constant: (diagnostics: Diagnostics) => Value): JsonFields {
-  if (references.length > 0) return { references: references.flatMap(withParents) };
+/** A JSON string that is a template has both: its text as the constant, and its references. */
+function summaryJson(references: readonly string[], constant: (diagnostics: Diagnostics) => Value): JsonFields {
   const diagnostics = new Diagnostics();
   const value = constant(diagnostics);
-  return diagnostics.hasErrors || !isWhollyKnown(value) ? {} : { constant_value: knownJson(value) };
+  const isConstant = !diagnostics.hasErrors && isWhollyKnown(value);
+  return { ...(isConstant && { constant_value: knownJson(value) }), ...(references.length > 0 && { references }) };
+}
+
+function providerFunctionsIn(expression: Expression): string[] {
+  const names: string[] = [];
+  visitExpression(
+    expression,
+    (part) => part.kind === "call" && part.name.startsWith("provider::") && names.push(part.name),
+  );
+  return names;
 }
 
 export function expressionJson(expression: Expression): JsonFields {
-  return summaryJson(referencesIn(expression), (diagnostics) => evaluateConstant(expression, diagnostics));
+  const references = [...referencesIn(expression).flatMap(withParents), ...providerFunctionsIn(expression)];
+  return summaryJson(references, (diagnostics) => evaluateConstant(expression, diagnostics));
 }
 
 /** The bodies of the blocks in which an attribute is written, as a security group's `ingress` may be. */
@@ -69,7 +83,7 @@ function attributeBlocksJson(body: Body, schema: BlockSchema): [string, JsonFiel
   return [...schema.attributes].flatMap(([name, { type }]): [string, JsonFields][] => {
     const bodies = blocksNamed(body, name);
     if (bodies.length === 0) return [];
-    const references = bodies.flatMap((one) => referencesInBody(one));
+    const references = bodies.flatMap((one) => referencesInBody(one)).flatMap(withParents);
     return [[name, summaryJson(references, (diagnostics) => constantOfBlocks(bodies, type, diagnostics))]];
   });
 }
@@ -78,10 +92,17 @@ function attributeBlocksJson(body: Body, schema: BlockSchema): [string, JsonFiel
 export function expressionsJson(body: Body, schema: BlockSchema | undefined): Map<string, WritableJson> {
   if (!schema) return mapJson(sortedByKey(body.survey().attributes), ({ expression }) => expressionJson(expression));
   const labels = [...schema.blocks].map(([name, { nesting }]) => [name, nesting === "map" ? ["key"] : []] as const);
-  const wanted = { attributes: [...schema.attributes.keys()], blocks: Object.fromEntries(labels) };
+  // Dynamic blocks are not listed, but in an override file they take the place of those that would be.
+  const wanted = {
+    attributes: [...schema.attributes.keys()],
+    blocks: { ...Object.fromEntries(labels), dynamic: ["type"] },
+  };
   const { attributes, blocks } = body.partialContent(wanted, new Diagnostics());
   const nested = mapJson(
-    groupBy(blocks, ({ type }) => type),
+    groupBy(
+      blocks.filter(({ type }) => type !== "dynamic"),
+      ({ type }) => type,
+    ),
     (group, type) => {
       const { nesting, block } = schema.blocks.get(type) ?? {};
       const bodies = group.map((one) => [one.labels[0] ?? "", expressionsJson(one.body, block)] as const);

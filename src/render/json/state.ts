@@ -52,8 +52,8 @@ function objectJson(object: StoredObject, value: Value | undefined): JsonFields 
   };
 }
 
-export function outputJson({ value, sensitive }: StoredOutput): JsonFields {
-  return { sensitive, type: typeJson(value.type), value: knownJson(value) };
+export function outputJson({ value, sensitive, deprecated }: StoredOutput): JsonFields {
+  return { sensitive, deprecated, type: typeJson(value.type), value: knownJson(value) };
 }
 
 const MODULE_PART = /^(?:module\.[^.[]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?\.)*/;
