@@ -3,8 +3,11 @@ import { warning } from "../base/diagnostic.js";
 import { throwIfInterrupted } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { listSome } from "../base/wording.js";
+import { textOfFailure, type Failure } from "../clients/replies.js";
 import { leftOutside } from "../clouds/rules/knowledge.js";
 import { isStep, type Step, type StepGraph } from "../order/graph.js";
+import { describeTurned } from "../order/steps.js";
+import type { Freer } from "../plan/freers.js";
 import { keyOfId } from "../plan/holders.js";
 import type { Change, Plan } from "../plan/plan.js";
 import { ApplyState, type ApplyTools } from "./apply-state.js";
@@ -57,6 +60,8 @@ export async function applyPlan(plan: Plan, order: StepGraph, tools: ApplyTools)
         plannedCreate(change, change.after, context.secrets, !change.validated),
       ),
     );
+  const freersOf = ({ kind, change }: Step, failure: Failure): Freer[] =>
+    kind === "delete" ? applying.freers.of(change, textOfFailure(failure)) : [];
   const signal = AbortSignal.any([interrupt, session.broken]);
   const watch = new BlockerWatch(applying, tools.hasBetterWay);
   const options = {
@@ -67,11 +72,12 @@ export async function applyPlan(plan: Plan, order: StepGraph, tools: ApplyTools)
       watch.hear(event);
     },
   };
-  const { results, graph } = await runSteps(order, new ProviderStepRunner(applying), { ...options, onStart });
+  const { results, graph } = await runSteps(order, new ProviderStepRunner(applying), { ...options, onStart, freersOf });
   watch.close();
   session.foresee(undefined);
 
   context.diagnostics.addAll(await conclude(applying, results));
+  context.diagnostics.addAll(describeTurned(order, graph));
   warnOfLeftovers(applying, results);
   const causes = await rootCauses(applying, results);
   const counts = countResults(plan, results);

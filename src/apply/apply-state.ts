@@ -12,6 +12,7 @@ import { CheckLog } from "../evaluate/check-log.js";
 import type { EvalContext } from "../evaluate/context.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
 import { resourceInstance, type ResourceInstance } from "../evaluate/resource-instance.js";
+import { Freers } from "../plan/freers.js";
 import { creates, deletes, goneObjects, type Change, type Plan } from "../plan/plan.js";
 import { ProviderClients, type PriorRecords } from "../prior/clients.js";
 import { StateIndex } from "../prior/state-index.js";
@@ -82,6 +83,9 @@ export class ApplyState {
   readonly created = new Set<string>();
   /** The keys of the changes whose create has begun. */
   readonly sent = new Set<string>();
+  /** The keys of the changes whose objects the provider has deleted, or found gone. */
+  readonly removed = new Set<string>();
+  readonly freers: Freers;
   readonly #after = new Map<string, Promise<ProviderClient>>();
   #applied: AppliedValues | undefined;
   #changes: Map<string, Change> | undefined;
@@ -97,6 +101,7 @@ export class ApplyState {
     this.calls = pool.context;
     this.session = session;
     this.emit = emit;
+    this.freers = new Freers(plan);
     this.checks = new CheckLog(context.graph);
     const records = recordsOf(context, plan, session.state);
     this.clients = new ProviderClients(context, pool, records);

@@ -3,7 +3,7 @@ import { errorsOf } from "../base/errors.js";
 import { append } from "../base/maps.js";
 import { quoteWord } from "../base/wording.js";
 import type { Failure } from "../clients/replies.js";
-import { findBlockers } from "../inventory/blockers.js";
+import { findBlockers, findStuckContents } from "../inventory/blockers.js";
 import type { Step } from "../order/graph.js";
 import { holdersOf, keyOfId } from "../plan/holders.js";
 import { goneObjects, type Plan } from "../plan/plan.js";
@@ -22,6 +22,8 @@ export async function lookForBlockers(applying: ApplyState, step: Step, failure:
   if (applying.calls.signal.aborted || !mayBeHeld(failure)) return named;
   try {
     const client = await applying.clients.before(providerOfStep(step));
+    const stuck = named.length === 0 ? await findStuckContents(client, address.type, value) : [];
+    if (stuck.length > 0) return stuck;
     const provider = await client.process();
     return await client.limited({ sort: "blockers" }, () =>
       findBlockers({ provider, type: address.type, value, classification: failure, clock: applying.calls.clock }),

@@ -4,7 +4,7 @@ import { DiagnosticError, problem } from "../base/diagnostic.js";
 import { throwIfInterrupted } from "../base/errors.js";
 import { errorText } from "../clouds/rules/errors.js";
 import { classifyError, watchesLog } from "../clouds/rules/knowledge.js";
-import type { Verdict } from "../clouds/verdict.js";
+import { passesWithTime } from "../clouds/verdict.js";
 import type { CallOptions } from "../providers/concurrency.js";
 import type { Provider, RemoteObject, Reply, StartOptions } from "../providers/provider.js";
 import { hasFailed } from "../providers/reply.js";
@@ -18,8 +18,6 @@ import { judge, type Question, type Reading } from "./reading.js";
 import { accepted, CallError, errorsIn, failureWith, type Failure, type Subject } from "./replies.js";
 import { describeMismatch, describeMissingBlock } from "./scope-messages.js";
 import { canCheckScope, checkScope, type ScopeVerdict } from "./scope/dimensions.js";
-
-const PASSING: ReadonlySet<Verdict> = new Set(["transient", "throttled", "unreachable"]);
 
 export function startOptions({ applies }: CallPolicy, source: string): StartOptions {
   return { watchLog: applies && watchesLog(source) };
@@ -103,7 +101,7 @@ export class ProviderClient {
       const failure = this.failureOf(reply, subject);
       if (failure.verdict === "throttled") context.concurrency.throttled(this.providerKey);
       // A crash is retried once: most come back every time.
-      const passes = reply.lost ? !backoff : PASSING.has(failure.verdict);
+      const passes = reply.lost ? !backoff : passesWithTime(failure.verdict);
       if (passes && (await (backoff ??= new Backoff(context)).wait(subject.address ?? this.providerKey, text)))
         continue;
       throwIfInterrupted(context.signal);

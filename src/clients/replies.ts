@@ -2,6 +2,7 @@
 import { DiagnosticError, type Diagnostic } from "../base/diagnostic.js";
 import { errorsOf, throwErrors } from "../base/errors.js";
 import type { SourceRange } from "../base/source.js";
+import { errorText } from "../clouds/rules/errors.js";
 import type { Classification, Verdict } from "../clouds/verdict.js";
 import type { Body } from "../hcl/body.js";
 import { rangeOfPath } from "../lang/decode.js";
@@ -22,6 +23,10 @@ export class CallError extends DiagnosticError {
 
 export function failureWith(verdict: Verdict, ...diagnostics: Diagnostic[]): Failure {
   return { verdict, blockerIds: [], diagnostics };
+}
+
+export function textOfFailure({ diagnostics }: Failure): string {
+  return errorText(diagnostics.map(({ severity, summary, detail = "" }) => ({ severity, summary, detail }))) ?? "";
 }
 
 /** What a caught error means for another try. A bug goes on. */

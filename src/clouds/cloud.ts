@@ -3,6 +3,7 @@ import type { Environment } from "../config/files.js";
 import type { LogEntry } from "../providers/provider.js";
 import type { Value } from "../values/value.js";
 import type { Leftovers } from "./leftovers.js";
+import type { Relations } from "./relations.js";
 import type { Verdict } from "./verdict.js";
 
 /** Resource types. A `*` stands for any text, as in `aws_default_*`. */
@@ -142,18 +143,6 @@ export type Guard = Readonly<{ types: Types }> &
     | Readonly<{ kind: "final-snapshot"; attribute: string; name: string }>
   );
 
-/** A type whose delete the cloud accepts although it takes other objects along. */
-export type Container = Readonly<{
-  types: Types;
-  lookup: Lookup;
-  /** The id of a listed item; nothing for one that is part of the container. */
-  idOf: (item: string, containerId: string) => string | undefined;
-  /** An argument that declares items inside the container's own block, and the path of their ids. */
-  inline?: Readonly<{ argument: string; ids: AttributePath }>;
-  /** The error by which the listing says that the container is gone. */
-  gone: RegExp;
-}>;
-
 export type BlockerSearch = Lookup &
   Readonly<{
     types: Types;
@@ -183,6 +172,8 @@ export type Naming = Readonly<{
   exclusive?: readonly AttributePath[];
   /** As `exclusive`, but the cloud picks a free value for one that the plan leaves unknown. */
   assigned?: readonly AttributePath[];
+  /** Address ranges, which may not overlap. */
+  ranges?: readonly AttributePath[];
   /** An argument that has the provider make up a new name each time. */
   generatedBy?: string;
 }>;
@@ -232,7 +223,8 @@ export type Cloud = Readonly<{
   naming?: readonly Naming[];
   fingerprints?: readonly Fingerprint[];
   guards?: readonly Guard[];
-  containers?: readonly Container[];
+  /** What lies inside what, what holds what, and how containers are listed. */
+  relations?: Relations;
   blockers?: readonly BlockerSearch[];
   /** Arguments that every look-up takes over from the object, where both have them. */
   lookupsInherit?: readonly string[];

@@ -13,8 +13,15 @@ export type Classification = Readonly<{
   verdict: Verdict;
   /** The cloud's own error code. */
   code?: string;
+  /** The provider gave up waiting. */
+  timedOut?: boolean;
   /** What the user can do about it. */
   hint?: string;
   /** The ids that the error names as holding the object. */
   blockerIds: readonly string[];
 }>;
+
+/** Whether a call that changes nothing is worth making again. */
+export function passesWithTime(verdict: Verdict): boolean {
+  return verdict === "transient" || verdict === "throttled" || verdict === "unreachable";
+}

@@ -1,12 +1,16 @@
 // Names what holds an object that the cloud refuses to delete.
 import type { Clock } from "../base/clock.js";
+import type { ProviderClient } from "../clients/client.js";
 import { lookUp } from "../clients/lookup.js";
+import { Lister } from "../clients/queries.js";
 import { isOneOf, textsAt, textsOf } from "../clouds/attributes.js";
 import type { BlockerSearch } from "../clouds/cloud.js";
+import { inventoryOf } from "../clouds/rules/relations.js";
 import { cloudOf } from "../clouds/tables/registry.js";
 import type { Classification } from "../clouds/verdict.js";
 import type { Provider } from "../providers/provider.js";
 import { within } from "../providers/within.js";
+import { compareText } from "../values/key-order.js";
 import { isMapping, objectValue, stringValue, type Value } from "../values/value.js";
 
 export type FoundBlocker = Readonly<{ id: string; description?: string }>;
@@ -54,4 +58,19 @@ export async function findBlockers(request: BlockerRequest): Promise<FoundBlocke
   const rules = searches ? (cloudOf(provider.source)?.blockers ?? []).filter(({ types }) => isOneOf(types, type)) : [];
   await within(SEARCH_LIMIT_MS, Promise.all(rules.map((rule) => search(request, rule, found))), clock);
   return [...found.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
+}
+
+/** Why a container's delete does not finish: what is left inside, and what holds each, such as a finalizer. */
+export async function findStuckContents(client: ProviderClient, type: string, value: Value): Promise<FoundBlocker[]> {
+  const inventory = inventoryOf({ provider: client.address, address: { type }, value });
+  if (!inventory) return [];
+  const lister = new Lister(client, "once");
+  const found: FoundBlocker[] = [];
+  // One slow listing must not lose what the others have found.
+  const listings = [...(inventory.explains?.(value) ?? []), ...inventory.queries(value)].map(async (query) => {
+    const { items } = await lister.list([query]);
+    for (const { name, heldBy } of items) if (heldBy !== undefined) found.push({ id: name, description: heldBy });
+  });
+  await within(SEARCH_LIMIT_MS, Promise.all(listings), client.context.clock);
+  return found.toSorted((a, b) => compareText(a.id, b.id));
 }

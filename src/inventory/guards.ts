@@ -4,9 +4,7 @@ import { isOneOf, textAt, valuesAt } from "../clouds/attributes.js";
 import type { Guard } from "../clouds/cloud.js";
 import { cloudOf } from "../clouds/tables/registry.js";
 import { boolValue, entryOf, isMapping, isSequence, stringValue, TRUE, type Value } from "../values/value.js";
-import { holdsOthers, type ListingRequest } from "./listing.js";
-
-export { findContents } from "./contents.js";
+import { inWords, listOthers, type ListingRequest } from "./listing.js";
 
 export type GuardRequest = ListingRequest &
   Readonly<{
@@ -17,6 +15,14 @@ export type GuardRequest = ListingRequest &
   }>;
 
 export type Blocking = Readonly<{ reason: string; advice: string }>;
+
+/** A listing that fails is not an empty one. */
+export function notListed(error: string): Blocking {
+  return {
+    reason: `what it holds could not be listed (${error.replace(/\s+/g, " ").trim()})`,
+    advice: "Sign in with the right to list it, or run again if the error passes.",
+  };
+}
 
 /** A guard that is lifted just before the delete. */
 export type GuardLift = Readonly<{
@@ -114,10 +120,14 @@ async function checkContents(request: GuardRequest, guard: GuardOf<"not-empty">,
   const { attribute, holds, revealedBy } = guard;
   if (!keepsContents(request, attribute, found)) return;
   // A listing can miss contents, such as old versions, so -unprotect does not go by it.
-  if (request.unprotect) letContentsGo(attribute, found);
-  else if (revealedBy !== undefined && (await holdsOthers(request, revealedBy))) {
+  if (request.unprotect) return letContentsGo(attribute, found);
+  if (revealedBy === undefined) return;
+  const others = await listOthers(request, revealedBy);
+  if (others.status === "failed") found.blocking.push(notListed(others.error));
+  else if (others.items.length > 0 || others.status === "cut-short") {
+    const named = others.items.length > 0 ? ` (${inWords(others.items, others.status === "complete")})` : "";
     found.blocking.push({
-      reason: `it holds ${holds} that this plan does not delete, and ${attribute} is not set`,
+      reason: `it holds ${holds} that this plan does not delete${named}, and ${attribute} is not set`,
       advice: `Empty it, or set ${attribute} = true to delete the ${holds} with it.`,
     });
   }

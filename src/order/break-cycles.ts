@@ -1,6 +1,6 @@
 import { fail, present } from "../base/diagnostic.js";
 import { append } from "../base/maps.js";
-import { describeNode, describeReason, type Edge, type GraphNode, type NodeId } from "./graph.js";
+import { describeNode, describeReason, turnsOrderRound, type Edge, type GraphNode, type NodeId } from "./graph.js";
 import { findComponents, shortestPath, type Component } from "./loops.js";
 
 const JOINS = { first: { kind: "joins", as: "first" }, next: { kind: "joins", as: "next" } } as const;
@@ -78,8 +78,9 @@ class CycleBreaker {
 
     const wayBack = shortestPath(fixed, edge.next, edge.first).filter((hop) => !tiesToGroupOf(edge, hop));
     const pairs = firsts.length * nexts.length;
-    // Keeping some pairs against updates that let go would string those updates and their deletes into one line.
-    if (pairs === 1 || pairs > MOST_PAIRS || wayBack.some((hop) => hop.reason.kind === "lets-go")) {
+    // Keeping some pairs against an order that is turned round would string all those steps into one line.
+    const isTurnedRound = wayBack.some((hop) => turnsOrderRound(hop.reason) || hop.reason.kind === "holds");
+    if (pairs === 1 || pairs > MOST_PAIRS || isTurnedRound) {
       const [from, to] = [wayBack[0], wayBack.at(-1)];
       if (from && to) this.yielded.push({ edge: { first: to.next, next: from.first, reason }, wayBack });
       return kept;

@@ -49,6 +49,11 @@ const STRENGTHS = [
   "depends-on",
   // A recorded order that runs through an object that stays.
   "passed-on",
+  // Contents go before their container, and holders before what they hold.
+  "related",
+  // The recorded order of a step that has to wait for one of those. Only this gives way to them.
+  "outweighed",
+  "same-name",
   // An old object stays until what is tied to it has changed.
   "new-first",
   "lets-go",
@@ -58,6 +63,8 @@ const STRENGTHS = [
   "delete-first",
   "supports",
   "holds-id",
+  // A container is made before its contents, and a name that may be taken is given up first.
+  "likely",
   // An unreachable provider's settings stay until its objects have been given up.
   "given-up",
 ] as const;
@@ -77,6 +84,8 @@ export class GraphBuilder {
   private readonly edges = new Map<Strength, Edge[]>(
     STRENGTHS.map((name) => [name, name === "fixed" ? this.fixed : []]),
   );
+  /** The deletes whose recorded order gives way. */
+  readonly outweighed = new Set<Parts>();
   private readonly groups = new Map<readonly Parts[], Partial<Record<Role, Group>>>();
 
   constructor(changes: readonly Change[]) {
@@ -108,6 +117,13 @@ export class GraphBuilder {
   ): void {
     if (!this.has(firsts, firstRole) || !this.has(nexts, nextRole)) return;
     this.add(strength, this.end(firsts, firstRole, "first"), this.end(nexts, nextRole, "next"), reason);
+  }
+
+  /** As `join`, for an order that holds even where state records the opposite. */
+  outweigh(firsts: readonly Parts[], nexts: readonly Parts[], reason: Reason): void {
+    if (!this.has(firsts, "deletes")) return;
+    for (const parts of nexts) this.outweighed.add(parts);
+    this.join("related", [firsts, "deletes"], [nexts, "deletes"], reason);
   }
 
   private has(parts: readonly Parts[], role: Role): boolean {

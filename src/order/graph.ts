@@ -20,9 +20,14 @@ export type Reason =
   | Readonly<{ kind: "lifecycle"; rule: string }>
   | Readonly<{ kind: "provider"; range?: SourceRange }>
   | Readonly<{ kind: "learnt"; code: string }>
+  /** The first step was let go ahead of the next, whose delete was refused. The next does not wait for it. */
+  | Readonly<{ kind: "frees"; how: string }>
+  /** `mayGoAlong`: contents that are refused may go with their container instead. */
+  | Readonly<{ kind: "contains"; how: string; mayGoAlong?: boolean }>
+  | Readonly<{ kind: "goes-with" | "holds"; how: string }>
   /** `stated`: by `depends_on` alone, and not in state. */
   | Readonly<{ kind: "recorded"; stated?: boolean; range?: SourceRange }>
-  | Readonly<{ kind: "supports"; how: string }>
+  | Readonly<{ kind: "same-name" | "rewrites" | "supports"; how: string }>
   | Readonly<{ kind: "lets-go"; path: string }>
   | Readonly<{ kind: "holds-id"; path: string }>
   /** Ties a step to the barrier that stands for it as the `first` or the `next` of other edges, which give the reason. */
@@ -31,7 +36,7 @@ export type Reason =
 export type Edge = Readonly<{ first: NodeId; next: NodeId; reason: Reason }>;
 
 /** `loop` holds the steps of the shortest cycle that the edge would have closed, from `next` round to `first`. */
-export type DroppedEdge = Edge & Readonly<{ loop: readonly NodeId[] }>;
+export type DroppedEdge = Edge & Readonly<{ loop: readonly NodeId[]; outweighedBy?: Reason }>;
 
 export type StepGraph = Readonly<{
   nodes: readonly GraphNode[];
@@ -43,6 +48,11 @@ export type StepGraph = Readonly<{
 
 export function isStep(node: GraphNode): node is Step {
   return node.kind !== "barrier";
+}
+
+/** Whether the reason is known to turn the usual order round, so that a loop through it is no surprise. */
+export function turnsOrderRound({ kind }: Reason): boolean {
+  return kind === "lets-go" || kind === "goes-with" || kind === "rewrites" || kind === "same-name";
 }
 
 /** `delete aws_vpc.main` */
@@ -63,6 +73,12 @@ export function describeReason(reason: Reason): string {
       return `the cloud refused with ${reason.code} and named the blocker`;
     case "recorded":
       return reason.stated ? "depends_on states the dependency" : "state records the dependency";
+    case "frees":
+    case "contains":
+    case "goes-with":
+    case "holds":
+    case "same-name":
+    case "rewrites":
     case "supports":
       return reason.how;
     case "lets-go":

@@ -1,14 +1,10 @@
 // The edges that are read off the objects' attributes.
 import { IdIndex } from "../plan/ids.js";
-import { priorObjects, supportGroups, type IndexedObject } from "../plan/objects.js";
-import type { Plan } from "../plan/plan.js";
+import { relatedSupports, supportGroups, type IndexedObject } from "../plan/objects.js";
 import { goesLast, type GraphBuilder, type Parts } from "./builder.js";
 
-export function addInferredEdges(builder: GraphBuilder, plan: Plan): void {
-  if (!builder.deletesAny) return;
-  const priors = priorObjects(plan);
-
-  for (const { how, users, supporters } of supportGroups(priors)) {
+export function addInferredEdges(builder: GraphBuilder, priors: readonly IndexedObject[]): void {
+  for (const { how, users, supporters } of [...supportGroups(priors), ...relatedSupports(priors)]) {
     const partsOf = (group: readonly IndexedObject[]): Parts[] =>
       group.flatMap(({ position }) => builder.parts[position] ?? []);
     builder.join("supports", [partsOf(users), "deletes"], [partsOf(supporters), "deletes"], { kind: "supports", how });

@@ -21,6 +21,10 @@ const GOES_WITH = lifecycle("its provider cannot be reached, so it is dropped on
 const OWNER_FIRST = lifecycle("a leftover goes after the object that would make it again");
 const INSIDE_FIRST = lifecycle("a leftover goes before the container that it is in");
 
+/** Whether it is only the habit of deleting before changing. */
+export const isDeleteFirst = (reason: Reason): boolean =>
+  reason === DEPENDANT_GOES_FIRST || reason === DEPENDENCY_GOES_FIRST;
+
 export function addStatedEdges(builder: GraphBuilder): void {
   addOwnEdges(builder);
   const index = new ResourceIndex(builder.parts);
@@ -125,8 +129,10 @@ function addDeleteOrder(
   reason: Reason & { kind: "recorded" },
 ): void {
   if (peers.every(({ change }) => builder.keptForRetry.has(change))) return;
-  builder.join(reason.stated ? "depends-on" : "recorded", [peers, "deletes"], [needed, "deletes"], reason);
-  builder.join("passed-on", [peers, "deletes"], [needed, "stayers"], reason);
+  const givesWay = builder.outweighed.size > 0 && peers.some((parts) => builder.outweighed.has(parts));
+  const strength = reason.stated ? "depends-on" : "recorded";
+  builder.join(givesWay ? "outweighed" : strength, [peers, "deletes"], [needed, "deletes"], reason);
+  builder.join(givesWay ? "outweighed" : "passed-on", [peers, "deletes"], [needed, "stayers"], reason);
   builder.join("passed-on", [peers, "stayers"], [needed, "places"], reason);
 }
 

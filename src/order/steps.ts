@@ -1,6 +1,8 @@
 import { present, warning, withNext, type Diagnostic } from "../base/diagnostic.js";
 import { reachable } from "../base/graphs.js";
 import { append } from "../base/maps.js";
+import { listSome } from "../base/wording.js";
+import { priorObjects } from "../plan/objects.js";
 import type { Plan } from "../plan/plan.js";
 import { breakCycles, type Yielded } from "./break-cycles.js";
 import { GraphBuilder } from "./builder.js";
@@ -8,22 +10,27 @@ import {
   describeNode,
   describeReason,
   isStep,
+  turnsOrderRound,
   type DroppedEdge,
   type Edge,
   type GraphNode,
   type NodeId,
+  type Reason,
   type StepGraph,
 } from "./graph.js";
 import { addInferredEdges } from "./inferred-edges.js";
+import { addRelatedEdges } from "./related-edges.js";
 import { addStatedEdges } from "./stated-edges.js";
 
-const MOST_LISTED = 10;
+const OUTWEIGHING: readonly Reason["kind"][] = ["contains", "holds", "learnt"];
 
 /** The plan's steps and the order between them. Throws only for a cycle of edges that are never dropped. */
 export function orderSteps(plan: Plan): StepGraph {
   const builder = new GraphBuilder(plan.changes);
+  const priors = builder.deletesAny ? priorObjects(plan) : [];
+  if (builder.deletesAny) addRelatedEdges(builder, priors);
   addStatedEdges(builder);
-  addInferredEdges(builder, plan);
+  addInferredEdges(builder, priors);
   const { edges, yielded } = breakCycles(builder.nodes, builder.fixed, builder.yielding);
   return { ...withoutIdleBarriers(builder.nodes, edges), dropped: droppedEdges(builder.nodes, yielded) };
 }
@@ -35,13 +42,14 @@ export function droppedEdges(nodes: readonly GraphNode[], yielded: readonly Yiel
     .filter(({ edge, wayBack }) => {
       const stated = edge.reason.kind === "recorded" || edge.reason.kind === "lifecycle";
       return (
-        stated &&
-        isStepId(edge.first) &&
-        isStepId(edge.next) &&
-        !wayBack.some(({ reason }) => reason.kind === "lets-go")
+        stated && isStepId(edge.first) && isStepId(edge.next) && !wayBack.some(({ reason }) => turnsOrderRound(reason))
       );
     })
-    .map(({ edge, wayBack }) => ({ ...edge, loop: [edge.next, ...wayBack.map(({ next }) => next)].filter(isStepId) }));
+    .map(({ edge, wayBack }) => ({
+      ...edge,
+      loop: [edge.next, ...wayBack.map(({ next }) => next)].filter(isStepId),
+      outweighedBy: wayBack.map(({ reason }) => reason).find(({ kind }) => OUTWEIGHING.includes(kind)),
+    }));
 }
 
 /** Keeps the barriers that lie between two steps. Steps come first among the nodes, so their ids stay. */
@@ -75,19 +83,48 @@ function withoutIdleBarriers(all: readonly GraphNode[], edges: Edge[]): Pick<Ste
   return { nodes, edges: kept };
 }
 
-/** The warning that the plan gives before it asks. */
-export function describeDropped({ nodes, dropped }: StepGraph): Diagnostic[] {
-  if (dropped.length === 0) return [];
-  const name = (id: NodeId): string => describeNode(present(nodes[id], "a step"));
-  const lines = dropped
-    .slice(0, MOST_LISTED)
-    .map(({ first, next, reason }) => `  ${name(first)} before ${name(next)} (${describeReason(reason)})`);
-  if (dropped.length > MOST_LISTED) lines.push(`  and ${dropped.length - MOST_LISTED} more`);
+function nameOf({ nodes }: StepGraph, id: NodeId): string {
+  return describeNode(present(nodes[id], "a step"));
+}
+
+function describeGivingWay(graph: StepGraph, dropped: readonly DroppedEdge[], freeing: readonly Edge[]): Diagnostic[] {
+  const lines = [
+    ...dropped.flatMap(({ first, next, outweighedBy }) =>
+      outweighedBy ? [{ first: next, next: first, reason: outweighedBy }] : [],
+    ),
+    ...freeing,
+  ].map(
+    ({ first, next, reason }) => `${nameOf(graph, first)} before ${nameOf(graph, next)}: ${describeReason(reason)}`,
+  );
+  if (lines.length === 0) return [];
+  const detail = `These steps would have waited for a delete that cannot finish without them:\n\n${listSome([...new Set(lines)])}`;
+  return [warning("order-dropped", "The recorded order gives way", detail)];
+}
+
+/** The warnings that the plan gives before it asks. */
+export function describeDropped(graph: StepGraph): Diagnostic[] {
+  const lines = graph.dropped
+    .filter(({ outweighedBy }) => !outweighedBy)
+    .map(
+      ({ first, next, reason }) => `${nameOf(graph, first)} before ${nameOf(graph, next)} (${describeReason(reason)})`,
+    );
+  const givingWay = describeGivingWay(graph, graph.dropped, []);
+  if (lines.length === 0) return givingWay;
   const loop = warning(
     "order-dropped",
     "Recorded dependencies form a loop",
-    `Not every recorded order can be kept, so these are dropped and all others hold:\n\n${lines.join("\n")}\n\n` +
+    `Not every recorded order can be kept, so these are dropped and all others hold:\n\n${listSome(lines)}\n\n` +
       "A delete that the cloud refuses is tried again.",
   );
-  return [withNext(loop, "To see a loop, save the plan with -out=FILE and run", "graph", "-cycle=1", "FILE")];
+  return [
+    withNext(loop, "To see a loop, save the plan with -out=FILE and run", "graph", "-cycle=1", "FILE"),
+    ...givingWay,
+  ];
+}
+
+/** The warning after a run in which refusals changed the planned order. */
+export function describeTurned(planned: StepGraph, run: StepGraph): Diagnostic[] {
+  if (run === planned) return [];
+  const freeing = run.edges.filter(({ reason }) => reason.kind === "frees");
+  return describeGivingWay(run, run.dropped.slice(planned.dropped.length), freeing);
 }

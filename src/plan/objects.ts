@@ -1,5 +1,8 @@
 import { formatConfigResource, formatModule, type ModuleAddress } from "../addresses/instance.js";
+import type { ProviderAddress } from "../addresses/provider.js";
 import { append, getOrCreate } from "../base/maps.js";
+import type { Supporting } from "../clouds/relations.js";
+import { matchRules, type RuleMatch } from "../clouds/rules/relations.js";
 import { findSupports } from "../clouds/rules/supports.js";
 import type { Need } from "../references/dependencies.js";
 import type { Existing } from "./ids.js";
@@ -7,15 +10,36 @@ import type { Change, Plan } from "./plan.js";
 
 /** A managed object in state. `position` is its change's among the plan's, or -1 when `-target` left it out. */
 export type IndexedObject = Existing &
-  Readonly<{ dependencies: readonly string[]; change: Change | undefined; position: number }>;
+  Readonly<{
+    provider: ProviderAddress;
+    dependencies: readonly string[];
+    change: Change | undefined;
+    position: number;
+  }>;
 
-export function priorObjects({ changes, priorState, priorValues, schemas, sweep }: Plan): IndexedObject[] {
+export function priorObjects({
+  changes,
+  priorState,
+  priorValues,
+  schemas,
+  sweep,
+}: Pick<Plan, "changes" | "priorState" | "priorValues" | "schemas" | "sweep">): IndexedObject[] {
   const priors: IndexedObject[] = [];
   for (const [position, change] of changes.entries()) {
     const { key, address, prior, schema, before: value } = change;
     if (!prior || address.mode !== "managed") continue;
     const { provider, dependencies } = prior;
-    priors.push({ key, address, source: provider.source, block: schema.block, value, dependencies, change, position });
+    priors.push({
+      key,
+      address,
+      provider,
+      source: provider.source,
+      block: schema.block,
+      value,
+      dependencies,
+      change,
+      position,
+    });
   }
   if (!sweep && priors.length === priorState.objects.size) return priors;
 
@@ -24,7 +48,17 @@ export function priorObjects({ changes, priorState, priorValues, schemas, sweep 
     const value = address.mode === "managed" && !planned.has(key) ? priorValues.get(key) : undefined;
     if (!value) continue;
     const block = schemas.get(provider.source)?.resource("managed", address.type)?.block;
-    priors.push({ key, address, source: provider.source, block, value, dependencies, change: undefined, position: -1 });
+    priors.push({
+      key,
+      address,
+      provider,
+      source: provider.source,
+      block,
+      value,
+      dependencies,
+      change: undefined,
+      position: -1,
+    });
   }
   return priors;
 }
@@ -105,6 +139,23 @@ export function supportGroups(
     const supporting = new Set(named(supporters));
     const using = [...new Set([...named(users), ...hosted])].filter((user) => !supporting.has(user));
     return { how, users: using, supporters: [...supporting] };
+  });
+}
+
+/** The same, by the relations that reach across providers. */
+export function relatedSupports(priors: readonly IndexedObject[]): SupportGroup[] {
+  const matches = (side: "users" | "hosts"): RuleMatch<Supporting, IndexedObject>[] =>
+    matchRules(
+      priors,
+      ({ supports }) => supports,
+      (rule) => [rule.supporters, rule[side]],
+    );
+  const hosting = matches("hosts");
+  const inside = hosting.length > 0 ? contents(priors) : undefined;
+  const hosted = hosting.map((one) => ({ ...one, others: one.others.flatMap((host) => inside?.get(host) ?? []) }));
+  return [...matches("users"), ...hosted].map(({ rule, anchors, others }) => {
+    const supporting = new Set(anchors);
+    return { how: rule.how, supporters: anchors, users: [...new Set(others)].filter((user) => !supporting.has(user)) };
   });
 }
 

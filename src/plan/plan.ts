@@ -7,6 +7,7 @@ import type { Config } from "../config/model.js";
 import type { GuardLift } from "../inventory/guards.js";
 import type { Leftover, Searched } from "../inventory/leftovers/report.js";
 import type { Sweepable } from "../inventory/leftovers/search.js";
+import type { TakenAlong } from "../inventory/strangers.js";
 import type { ProviderSchema, ResourceSchema } from "../providers/provider.js";
 import type { Need } from "../references/dependencies.js";
 import type { ConfigGraph } from "../references/graph.js";
@@ -18,13 +19,15 @@ export type PlanMode = "normal" | "destroy" | "refresh-only";
 export type Action =
   "no-op" | "create" | "read" | "update" | "delete" | "forget" | "delete-then-create" | "create-then-delete";
 
-/** The stock engines' `action_reason`, and two of rewild's own. */
+/** The stock engines' `action_reason`, and rewild's own. */
 export type ActionReason =
   | "replace_because_tainted"
   | "replace_because_cannot_update"
   | "replace_by_request"
   | "replace_by_triggers"
   | "replace_because_endpoint_replaced"
+  | "replace_because_container_replaced"
+  | "replace_because_overlap_deleted"
   | "delete_because_no_resource_config"
   | "delete_because_no_module"
   | "delete_because_wrong_repetition"
@@ -85,6 +88,9 @@ type Deleting = Readonly<{
   lifts?: readonly GuardLift[];
   /** Set for an object that a sweep found. State does not hold it, so `prior` is made up. */
   leftover?: Omit<Sweepable, "provider" | "object">;
+  takenAlong?: TakenAlong;
+  /** Why the object could not be read. Its delete is not sent, and holds back what the object needs. */
+  unread?: string;
   /** `-unprotect` overrides its `prevent_destroy`. */
   unprotected?: boolean;
   /** Why the provider's delete leaves the object alive, such as `skip_destroy = true`. */

@@ -8,6 +8,7 @@ import type { ProviderClient } from "../clients/client.js";
 import { doubtError, type Doubt } from "../clients/reading.js";
 import { recordOf, storedValue, withSensitivity } from "../clients/records.js";
 import { CallError, type Subject } from "../clients/replies.js";
+import { reconsider } from "../clients/vanished.js";
 import type { EvalContext } from "../evaluate/context.js";
 import { providerFor } from "../evaluate/provider-settings.js";
 import type { RemoteObject, ResourceSchema } from "../providers/provider.js";
@@ -59,6 +60,7 @@ function refreshedRecord({ object, schema, client }: Inquiry, current: RemoteObj
 
 export class Refresher {
   readonly #priors = new Map<StoredObject, Promise<PriorObject>>();
+  readonly #examined = new Map<StoredObject, Promise<PriorObject>>();
   /** The results so far, by key. */
   readonly results = new Map<string, PriorObject>();
 
@@ -75,7 +77,7 @@ export class Refresher {
   refresh(object: StoredObject): Promise<PriorObject> {
     return getOrCreate(this.#priors, object, async () => {
       const key = keyOf(object);
-      const prior = await this.examine(object, key);
+      const prior = await this.examined(object);
       const { doubt } = prior;
       if (doubt && !(doubt.kind === "failed" && doubt.failure.verdict === "unreachable")) {
         throw doubtError(doubt, prior.object.provider, key);
@@ -83,6 +85,11 @@ export class Refresher {
       this.results.set(key, prior);
       return prior;
     });
+  }
+
+  /** What `refresh` goes by, with every doubt left to the caller. */
+  examined(object: StoredObject): Promise<PriorObject> {
+    return getOrCreate(this.#examined, object, () => this.examine(object));
   }
 
   /** The record as it stands, without a call. */
@@ -117,7 +124,13 @@ export class Refresher {
       if (!(error instanceof CallError)) throw error;
       prior = { ...(await this.recorded(object)), doubt: { kind: "failed", failure: error.failure } };
     }
-    if (!mayRenew || prior.doubt?.kind !== "failed" || prior.doubt.failure.verdict !== "expired") return prior;
+    if (prior.doubt?.kind !== "failed") return prior;
+    const { failure } = prior.doubt;
+    if (!mayRenew || failure.verdict !== "expired") {
+      const reading = await reconsider(client, { type, value: prior.recorded, unproved: client.unproved }, failure);
+      if (reading.kind !== "gone") return { ...prior, doubt: reading };
+      return { ...prior, value: nullValue(schema.block.type), doubt: undefined };
+    }
     this.clients.renew(client);
     return this.examine(object, key, false);
   }

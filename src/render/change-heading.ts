@@ -55,6 +55,10 @@ function why({ reason, address, previousAddress }: Change): string | undefined {
       return "it is read again for a check block";
     case "replace_because_endpoint_replaced":
       return "because what its provider connects to is replaced";
+    case "replace_because_container_replaced":
+      return "because what it lies in is replaced, and takes it along";
+    case "replace_because_overlap_deleted":
+      return "because it overlaps with an object whose delete would undo it";
     case "replace_because_tainted":
     case "replace_because_cannot_update":
     case "replace_by_request":
@@ -68,6 +72,12 @@ function describeLift({ attribute, value, by, needsUpdate, takesContents }: Guar
   const how = needsUpdate ? "is first updated to" : "is deleted with";
   const source = by === "configuration" ? "as the configuration says" : "because of -unprotect";
   return `it ${how} ${attribute} = ${formatValue(value)}, ${source}${takesContents ? "; ALL ITS CONTENTS ARE DELETED TOO" : ""}`;
+}
+
+function describeTakenAlong({ takenAlong }: Change): string[] {
+  const { foreign = [], unlisted } = takenAlong ?? {};
+  const named = unlisted && foreign.length === 0 ? ["ALL ITS CONTENTS, which could not be listed"] : foreign;
+  return named.map((name) => `because of -unprotect, this is DELETED WITH IT: ${name}`);
 }
 
 function describeGoesWith(keys: readonly string[]): string {
@@ -91,7 +101,12 @@ export function changeHeading(change: Change): { subject: string; verdict: strin
     newFirstBecause && `the new one is made first: ${newFirstBecause}`,
     change.leftAlive && `${action === "delete" ? "it" : "the old one"} is not deleted: ${change.leftAlive}`,
     goesWith && describeGoesWith(goesWith),
+    action === "delete-then-create" &&
+      change.createBeforeDestroy &&
+      "the old one is deleted first, since the two cannot exist side by side",
+    change.unread !== undefined && "it cannot be read, so it will stay in state, with all that it needs",
     ...lifts.map(describeLift),
+    ...describeTakenAlong(change),
   ];
   return {
     subject: onlyMoves && movedFrom ? movedFrom : change.key,

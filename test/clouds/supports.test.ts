@@ -104,21 +104,13 @@ test.each<[string, Record<string, object>, string[]]>([
     ["machine < association"],
   ],
   [
-    "a lock goes first, and a group last",
+    "a lock goes first",
     {
       "azurerm_resource_group.group": { id: GROUP },
       "azurerm_network_interface.nic": { id: NIC },
       "azurerm_management_lock.lock": { id: `${GROUP}/providers/Microsoft.Authorization/locks/l`, scope: GROUP },
     },
-    ["lock < group", "lock < nic", "nic < group"],
-  ],
-  [
-    "a namespace outlasts what is in it",
-    {
-      "kubernetes_namespace_v1.space": { metadata: [{ name: "app" }] },
-      "kubernetes_secret_v1.secret": { metadata: [{ name: "a", namespace: "app" }] },
-    },
-    ["secret < space"],
+    ["lock < group", "lock < nic"],
   ],
   [
     "a service account's roles outlast its nodes",

@@ -46,6 +46,7 @@ async function run(key: string, script: string[], unproved?: string) {
     session: { state, record: (edit) => applyEdit(state, edit) },
     deposed: new Map(),
     created: new Set(),
+    removed: new Set(),
     intend: async () => 1,
   };
   const left = [...script];

@@ -6,12 +6,13 @@ export class RetryBudget {
   private isGivenUp = false;
   private leftMs: number;
   private idleSince: number;
+  private progressedAt: number;
 
   constructor(
     readonly retryForMs: number,
     now: number,
   ) {
-    this.idleSince = now;
+    this.idleSince = this.progressedAt = now;
     this.leftMs = retryForMs;
   }
 
@@ -40,9 +41,20 @@ export class RetryBudget {
     this.isGivenUp = true;
   }
 
+  left(now: number): number {
+    return this.idle ? this.deadline - now : this.leftMs;
+  }
+
+  /** A call that only waited out its provider's timeout was no work after all. Calls that waited together count once. */
+  timedOut(start: number, leftAtStart: number, now: number): void {
+    const left = this.progressedAt > start ? this.retryForMs - (now - this.progressedAt) : leftAtStart - (now - start);
+    this.leftMs = Math.min(this.left(now), left);
+    this.idleSince = now;
+  }
+
   progressed(now: number): void {
     this.progress++;
     this.leftMs = this.retryForMs;
-    this.idleSince = now;
+    this.idleSince = this.progressedAt = now;
   }
 }

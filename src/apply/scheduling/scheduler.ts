@@ -1,6 +1,7 @@
 import { systemClock, Timer, type Clock } from "../../base/clock.js";
 import type { Failure } from "../../clients/replies.js";
-import type { StepGraph } from "../../order/graph.js";
+import type { Step, StepGraph } from "../../order/graph.js";
+import type { Freer } from "../../plan/freers.js";
 import type { SchedulerEvent } from "../events.js";
 import type { Outcome, StepResult, StepRunner } from "../runner.js";
 import { mayRetry, Retries } from "./retries.js";
@@ -22,6 +23,8 @@ export type SchedulerOptions = Readonly<{
   emit: (event: SchedulerEvent) => void;
   /** The object in state that an id names. */
   keyOfId: (id: string) => string | undefined;
+  /** The objects whose steps may free a refused delete. */
+  freersOf?: (step: Step, failure: Failure) => readonly Freer[];
   /** Is given, before the first step, a way to ask which steps come next. */
   onStart?: (upcoming: Upcoming) => void;
   clock?: Clock;
@@ -37,6 +40,8 @@ const CROWDING_MS = 5000;
 type Call = {
   readonly slot: Slot;
   readonly start: number;
+  /** What was left of `-retry-for` then. */
+  readonly budgetMs: number;
   /** How many steps had finished when the cloud was last asked. */
   progressSeen: number;
   /** What the provider is retrying inside the call, and since when. */
@@ -62,6 +67,8 @@ class Scheduler {
   private readonly timer: Timer;
   private readonly calls = new Set<Call>();
   private readonly refused = new Set<Call>();
+  /** The refused deletes that another step may free, until it has been let go first. */
+  private readonly freeable = new Map<StepTask, readonly Freer[]>();
   /** Calls to `runner.stop` that have not returned. */
   private stops = 0;
   private halted = false;
@@ -131,6 +138,7 @@ class Scheduler {
 
   private advance(): void {
     const now = this.clock.now();
+    if (this.freeable.size > 0) this.letFreersGo();
     for (const task of this.retries.wake(now)) this.enqueue(task);
     while (!this.halted) {
       const slot = this.slots.take(now);
@@ -142,13 +150,24 @@ class Scheduler {
     this.timer.ringBy(Math.min(this.retries.nextDue, this.slots.askAgainAt, nextCut, deadline));
   }
 
+  /** The order gives way only when nothing else can move, and a second refusal has shown that waiting does not help. */
+  private letFreersGo(): void {
+    if (this.slots.queued > 0) return;
+    for (const { slot, refusal } of this.calls) if (slot.task.tries.length === 0 && !refusal) return;
+    const isLastChance = this.calls.size === 0 && !this.retries.pending;
+    if (!isLastChance && ![...this.freeable.keys()].some(({ tries }) => tries.length > 1)) return;
+    const refusals = new Map(this.freeable);
+    this.freeable.clear();
+    this.tasks.free(refusals);
+  }
+
   private enqueue(task: StepTask): void {
     this.slots.enqueue(task, this.runner.providerKey(task.node));
   }
 
   private start(slot: Slot, now: number): void {
     const { task } = slot;
-    const call: Call = { slot, start: now, progressSeen: this.budget.progress };
+    const call: Call = { slot, start: now, budgetMs: this.budget.left(now), progressSeen: this.budget.progress };
     task.status = "running";
     this.calls.add(call);
     this.budget.work(1, now);
@@ -258,6 +277,8 @@ class Scheduler {
     const { task, lane } = call.slot;
     const failure = outcome.kind === "failed" ? (call.cutOff ?? outcome.failure) : undefined;
     task.tries = [...task.tries, { start: call.start - this.began, end: now - this.began, failure }];
+    this.freeable.delete(task);
+    if (failure?.timedOut) this.budget.timedOut(call.start, call.budgetMs, now);
     if (failure) return this.retryOrFail(call, failure, now);
     if (outcome.kind !== "done") return;
 
@@ -280,6 +301,8 @@ class Scheduler {
     const blockers = verdict === "blocked" ? failure.blockerIds.map((id) => this.options.keyOfId(id)) : [];
     if (this.tasks.learn(task, blockers, failure)) task.status = "blocked";
     else this.retries.add(task, verdict, this.budget.progress > progressSeen, now);
+    const freers = task.status === "resting" ? this.options.freersOf?.(task.node, failure) : undefined;
+    if (freers?.length) this.freeable.set(task, freers);
     this.options.emit({ type: "step-retry", step: task.node, failure, attempt: task.tries.length });
   }
 

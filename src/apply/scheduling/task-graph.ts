@@ -2,8 +2,10 @@ import { present } from "../../base/diagnostic.js";
 import { reachable } from "../../base/graphs.js";
 import { getOrCreate } from "../../base/maps.js";
 import type { Failure } from "../../clients/replies.js";
+import { withFreersFirst, type Freed } from "../../order/freeing.js";
 import type { Edge, NodeId, Step, StepGraph } from "../../order/graph.js";
 import { withLearntEdge } from "../../order/learning.js";
+import type { Freer } from "../../plan/freers.js";
 import type { StepResult } from "../runner.js";
 import { isStepTask, Task, type StepTask } from "./task.js";
 
@@ -79,7 +81,24 @@ export class TaskGraph {
     const named = getOrCreate(this.disputes, task, () => new Set<Task>());
     if (!named.has(blocker)) return void named.add(blocker);
     const turned = withLearntEdge(this.graph, edge);
-    if (!turned) return;
+    if (turned) this.adopt(turned);
+  }
+
+  /** Lets the steps that may free these refused deletes, and that are held back by them, go first. */
+  free(refusals: ReadonlyMap<StepTask, readonly Freer[]>): void {
+    const heldBack = reachable<Task>(refusals.keys(), ({ successors }) => successors);
+    const freed = [...refusals].flatMap(([task, freers]) =>
+      freers.flatMap(({ key, ...why }): Freed[] => {
+        const freer = this.freerOf(key);
+        if (freer?.status !== "blocked" || !heldBack.has(freer)) return [];
+        const helps = freer.node.kind === "delete" || why.holdsNoData;
+        return helps ? [{ ...why, refused: task.node.id, freer: freer.node.id }] : [];
+      }),
+    );
+    if (freed.length > 0) this.adopt(withFreersFirst(this.graph, freed));
+  }
+
+  private adopt(turned: StepGraph): void {
     this.base = turned;
     this.learnt = [];
     this.link();
@@ -113,9 +132,10 @@ export class TaskGraph {
     for (const edge of this.base.edges) this.connect(edge);
   }
 
-  private connect({ first, next }: Edge): void {
+  private connect({ first, next, reason }: Edge): void {
     const [from, to] = [this.task(first), this.task(next)];
-    if (from.status === "done") return;
+    // A refused step goes on trying, since a freer is only a guess and may itself be held back.
+    if (from.status === "done" || reason.kind === "frees") return;
     from.successors.push(to);
     to.waitingOn++;
   }

@@ -1,11 +1,12 @@
 // Deletes one object. Its record leaves state only when the provider says that it is gone.
 import { objectKey } from "../../addresses/instance.js";
-import { fail, present, problem } from "../../base/diagnostic.js";
+import { fail, present } from "../../base/diagnostic.js";
 import type { ProviderClient } from "../../clients/client.js";
 import { doubtError, type Doubt, type Question } from "../../clients/reading.js";
 import { recordOf, withSensitivity } from "../../clients/records.js";
 import { CallError, failureWith } from "../../clients/replies.js";
-import { findContents, type GuardLift } from "../../inventory/guards.js";
+import { reconsider, withoutVanishedPart } from "../../clients/vanished.js";
+import type { GuardLift } from "../../inventory/guards.js";
 import type { Step } from "../../order/graph.js";
 import type { Change } from "../../plan/plan.js";
 import { applyIgnoreChanges } from "../../providers/contract/rules.js";
@@ -17,6 +18,7 @@ import { entryOf, isMapping, nullValue, type Value } from "../../values/value.js
 import type { ApplyState } from "../apply-state.js";
 import type { Attempt, Done } from "../runner.js";
 import { provisionBeforeDelete } from "./before-delete.js";
+import { refuseStrangers } from "./contents.js";
 import { hasLiveDuplicate } from "./duplicates.js";
 import { confirmLeftover } from "./leftover.js";
 import { watchCall } from "./watch.js";
@@ -65,14 +67,17 @@ export class Deletion {
   /** Throws when the object is still there. */
   async attempt(client: ProviderClient, attempt: Attempt): Promise<Done> {
     if (this.#hasLiveDuplicate()) return this.#dropRecord();
+    if (this.#wentWithContainer()) return this.#dropGone();
+    const { unread } = this.#change;
+    if (unread !== undefined) fail("provider-error", "It cannot be read, so it was not deleted", unread);
     const provider = await client.process();
     this.#meta = await this.applying.clients.meta(this.#change.address, provider.source);
     const needsRead = this.#isTried || client.unproved !== undefined;
     if (needsRead && !(await this.#isAlive(client))) {
-      return { ...this.#dropRecord(), gone: !this.#isTried };
+      return { ...this.#dropGone(), gone: !this.#isTried };
     }
     await confirmLeftover(client, this.#change);
-    await this.#refuseForeignContents(provider);
+    await refuseStrangers(this.applying, client, this.#change, this.#value);
     await this.#provision();
     // A create may return at any moment, so that is asked again before each call that changes the object.
     if (this.#toLift.length > 0 && !this.#hasLiveDuplicate()) await this.#liftGuards(client, provider);
@@ -86,6 +91,18 @@ export class Deletion {
   #dropRecord(intent?: number): Done {
     this.applying.session.record({ remove: [keyOf(this.#record)] }, intent);
     return { kind: "done" };
+  }
+
+  #dropGone(intent?: number): Done {
+    this.applying.removed.add(this.#change.key);
+    return this.#dropRecord(intent);
+  }
+
+  #wentWithContainer(): boolean {
+    const { freers, removed } = this.applying;
+    const container = removed.size > 0 ? freers.containerOf(this.#change) : undefined;
+    const awaitsProvisioner = this.#change.provisioned?.destroy === true && !this.#isProvisioned;
+    return container !== undefined && removed.has(container) && !awaitsProvisioner;
   }
 
   #remote(value = this.#value): RemoteObject {
@@ -123,22 +140,15 @@ export class Deletion {
 
   /** A delete that failed may have worked in part, or after all. */
   async #isAlive(client: ProviderClient): Promise<boolean> {
-    const reading = await client.read(this.#question(), "once");
+    let reading = await client.read(this.#question(), "once");
+    if (reading.kind === "failed") {
+      const asked = { type: this.#change.address.type, value: this.#value, unproved: client.unproved };
+      reading = await reconsider(client, asked, reading.failure);
+    }
     if (reading.kind === "gone") return false;
     if (reading.kind !== "present") this.#stopAt(client, reading);
     this.#keep(reading.object);
     return true;
-  }
-
-  async #refuseForeignContents(provider: Provider): Promise<void> {
-    const { address } = this.#change;
-    const isGiven = (name: string): boolean | undefined => this.applying.context.graph.givesArgument(address, name);
-    const contents = await findContents({ provider, type: address.type, value: this.#value, isGiven });
-    if (!contents) return;
-    const { text, ...classification } = contents;
-    const detail = this.applying.context.secrets.text(text);
-    const diagnostics = [problem("not-empty", "Deleting it would take other objects along", detail)];
-    throw new CallError({ ...classification, diagnostics });
   }
 
   async #provision(): Promise<void> {
@@ -170,7 +180,7 @@ export class Deletion {
     this.#toLift = [];
   }
 
-  async #delete(client: ProviderClient, provider: Provider, attempt: Attempt): Promise<Done> {
+  async #delete(client: ProviderClient, provider: Provider, attempt: Attempt, value = this.#value): Promise<Done> {
     const { applying } = this;
     const { address, schema, lifts = [], plannedPrivate } = this.#change;
     const intent = await applying.intend({ action: "delete", address, deposed: this.#record.deposed });
@@ -179,16 +189,22 @@ export class Deletion {
     this.#isTried = true;
     const answer = await provider.apply({
       type: address.type,
-      prior: withAttributes(this.#value, lifts),
+      prior: withAttributes(value, lifts),
       planned: { value: nothing, private: privateData, identity: this.#record.identity },
       config: nothing,
       meta: this.#meta,
       onLog: watchCall(applying.context.secrets, this.#change, attempt),
     });
     const reading = await client.afterDelete(provider, this.#question(), answer);
-    if (reading.kind === "gone") return this.#dropRecord(intent);
+    if (reading.kind === "gone") return this.#dropGone(intent);
+    const rest = reading.kind === "failed" && withoutVanishedPart(client, address.type, value, reading.failure);
+    if (rest === "nothing") return { ...this.#dropGone(intent), gone: true };
+    if (rest) {
+      applying.session.record({}, intent);
+      return this.#delete(client, provider, attempt, rest);
+    }
 
-    if (answer.value.kind === "null" || answer.lost) applying.session.record({}, intent);
+    if (answer.value.kind === "null" || answer.lost || value !== this.#value) applying.session.record({}, intent);
     else this.#keep(answer, intent);
     if (reading.kind !== "present") this.#stopAt(client, reading);
     return fail(

@@ -28,6 +28,9 @@ const COMMON: readonly ErrorRule[] = [
   },
 ];
 
+/** How the plugin SDKs and Go say that a wait has run out. A wait may also end in the last thing that it saw. */
+const TIMED_OUT = /timeout while waiting|timed out|deadline exceeded|would exceed context deadline|still exists/i;
+
 function blockersIn(cloud: Cloud | undefined, text: string): string[] {
   const naming = cloud?.blockersNamed;
   const start = naming?.after.exec(text);
@@ -39,12 +42,19 @@ export function classifyError(source: ProviderSource, text: string): Classificat
   const cloud = cloudOf(source);
   const words = new Set(text.match(/\w+(?:\.\w+)*/g));
   const stated = cloud?.errorCode?.exec(text)?.[1];
+  const timeout = TIMED_OUT.test(text) ? { timedOut: true } : {};
   for (const { codes, text: pattern, verdict, hint } of [...(cloud?.errors ?? []), ...COMMON]) {
     const code = codes?.find((candidate) => words.has(candidate));
     if ((codes && !code) || pattern?.test(text) === false) continue;
-    return { verdict, code: code ?? stated, hint, blockerIds: verdict === "blocked" ? blockersIn(cloud, text) : [] };
+    return {
+      ...timeout,
+      verdict,
+      code: code ?? stated,
+      hint,
+      blockerIds: verdict === "blocked" ? blockersIn(cloud, text) : [],
+    };
   }
-  return { verdict: "unknown", code: stated, blockerIds: [] };
+  return { ...timeout, verdict: "unknown", code: stated, blockerIds: [] };
 }
 
 /** The errors of a reply as one text; nothing when it has none. */

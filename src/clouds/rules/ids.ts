@@ -1,4 +1,5 @@
 // Which text is an object's id, and what tells one object from another.
+import { BlockList, isIP } from "node:net";
 import type { ProviderSource } from "../../addresses/provider.js";
 import { deepMarks } from "../../values/marks.js";
 import { entryOf, type Path, type Value } from "../../values/value.js";
@@ -60,6 +61,19 @@ function isUnknownAt(value: Value, path: AttributePath): boolean {
   );
 }
 
+/** Two CIDR ranges overlap when one holds the other's address. Text that is no range may. */
+function mayOverlap(a: string, b: string): boolean {
+  const holds = (outer: string, inner: string): boolean => {
+    const [[network = "", bits = ""], [address = ""]] = [outer.split("/"), inner.split("/")];
+    const version = isIP(network);
+    if (version === 0 || !/^\d+$/.test(bits) || Number(bits) > (version === 4 ? 32 : 128)) return true;
+    const range = new BlockList();
+    range.addSubnet(network, Number(bits), version === 4 ? "ipv4" : "ipv6");
+    return range.check(address, isIP(address) === 4 ? "ipv4" : "ipv6");
+  };
+  return holds(a, b) || holds(b, a);
+}
+
 /** Why the new object can be made while the old one exists; nothing unless that is certain. */
 export function canCoexist(source: ProviderSource, type: string, before: Value, after: Value): string | undefined {
   const naming = cloudOf(source)?.naming?.find(({ types }) => isOneOf(types, type));
@@ -76,6 +90,10 @@ export function canCoexist(source: ProviderSource, type: string, before: Value, 
   const mayBeShared = (path: AttributePath): boolean =>
     isShared(path) || (textAt(before, path) !== undefined && isUnknownAt(after, path));
   if (naming.exclusive?.some(mayBeShared) || naming.assigned?.some(isShared)) return undefined;
+  const overlaps = (path: AttributePath): boolean =>
+    mayBeShared(path) ||
+    textsAt(before, path).some((old) => textsAt(after, path).some((next) => mayOverlap(old, next)));
+  if (naming.ranges?.some(overlaps)) return undefined;
 
   const different = naming.by.find(differs);
   if (different) return `its ${different} changes, so both can exist at once`;

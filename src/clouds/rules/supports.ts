@@ -66,6 +66,10 @@ function nesting(cloud: Cloud, objects: readonly SupportCandidate[]): Support[] 
     }
   }
 
+  // What lies in a container has a stronger order already.
+  const containers = new Set(
+    cloud.relations?.contains?.flatMap((rule) => objects.flatMap(({ type, value }) => rule.containers(type, value))),
+  );
   const inside = new Map<string, string[]>();
   const locked = new Map<string, string[]>();
   for (const { key, type, value } of objects) {
@@ -75,7 +79,7 @@ function nesting(cloud: Cloud, objects: readonly SupportCandidate[]): Support[] 
     const [first = id] = id.split("|");
     const parents = enclosingIds(first);
     const parent = parents.find((candidate) => owners.has(candidate));
-    if (parent !== undefined) append(inside, parent, key);
+    if (parent !== undefined && !containers.has(parent)) append(inside, parent, key);
     if (pathsFor(cloud.locks, type).length > 0) continue;
     for (const scope of [normalizeId(first), ...parents]) if (locks.has(scope)) append(locked, scope, key);
   }

@@ -1,10 +1,12 @@
 // State does not record a database's server, and its objects have no uid, so the scope cannot be checked.
 import type { Cloud } from "../cloud.js";
+import { POSTGRESQL_RELATIONS } from "./postgresql.js";
 
 export const postgresql: Cloud = {
   providers: ["postgresql"],
   remote: true,
   endpoints: ["host"],
+  relations: POSTGRESQL_RELATIONS,
   errors: [
     {
       text: /is being accessed by other users/,

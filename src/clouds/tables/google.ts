@@ -1,4 +1,5 @@
 // Google Cloud.
+import type { Value } from "../../values/value.js";
 import { textAt } from "../attributes.js";
 import {
   INDEPENDENT,
@@ -8,6 +9,7 @@ import {
   type RecordedObject,
   type SupportRule,
 } from "../cloud.js";
+import { GOOGLE_RELATIONS } from "./google-containers.js";
 
 /** The provider looks for an object in the project that state holds, so none is lost by a wrong sign-in. */
 function placeInProject(object: RecordedObject): Placement {
@@ -37,6 +39,8 @@ const ENFORCED_BY_CLOUD = [
   "google_bigtable_materialized_view",
   "google_dataproc_metastore_service",
 ];
+
+const recordName = (record: Value): string => `${textAt(record, "name")} ${textAt(record, "type")}`.toLowerCase();
 
 const GUARDS: readonly Guard[] = [
   { kind: "switch", types: ["google_*"], attribute: "deletion_policy", on: "PREVENT", off: "DELETE", inCloud: false },
@@ -150,7 +154,23 @@ const GUARDS: readonly Guard[] = [
     },
   },
   { kind: "not-empty", types: ["google_storage_folder"], attribute: "force_destroy", holds: "objects" },
-  { kind: "not-empty", types: ["google_dns_managed_zone"], attribute: "force_destroy", holds: "records" },
+  {
+    kind: "not-empty",
+    types: ["google_dns_managed_zone"],
+    attribute: "force_destroy",
+    holds: "records",
+    revealedBy: {
+      dataSource: "google_dns_record_sets",
+      arguments: { managed_zone: "{name}" },
+      results: "rrsets",
+      // Every zone has these two at its top.
+      keyOf: (record, zone) =>
+        textAt(record, "name") === textAt(zone, "dns_name") && ["NS", "SOA"].includes(textAt(record, "type") ?? "")
+          ? undefined
+          : recordName(record),
+      members: { types: ["google_dns_record_set"], container: "managed_zone", of: "name", keyOf: recordName },
+    },
+  },
   {
     kind: "not-empty",
     types: ["google_bigtable_instance", "google_spanner_instance"],
@@ -276,6 +296,11 @@ export const google: Cloud = {
       ],
       by: ["name"],
     },
+    {
+      types: ["google_compute_subnetwork"],
+      by: ["name"],
+      ranges: ["ip_cidr_range", "secondary_ip_range.ip_cidr_range"],
+    },
     { types: ["google_compute_address", "google_compute_global_address"], by: ["name"], exclusive: ["address"] },
   ],
   fingerprints: [
@@ -284,6 +309,7 @@ export const google: Cloud = {
   ],
   guards: GUARDS,
   lookupsInherit: ["project"],
+  relations: GOOGLE_RELATIONS,
   supports: SUPPORTS,
   supportKey: (text) => text.slice(Math.max(text.lastIndexOf("/"), text.lastIndexOf(":")) + 1),
   seconds: {

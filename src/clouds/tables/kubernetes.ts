@@ -2,6 +2,7 @@
 import { textAt } from "../attributes.js";
 import type { AttributePath, Cloud, ErrorRule, Ids } from "../cloud.js";
 import { KUBERNETES_LEFTOVERS } from "./kubernetes-leftovers.js";
+import { CLUSTER_RELATIONS } from "./kubernetes/relations.js";
 
 const ERRORS: readonly ErrorRule[] = [
   // A webhook that does not answer says "connection refused" too, though the cluster is there.
@@ -47,15 +48,9 @@ export const kubernetes: Cloud = {
     environment: ENVIRONMENT,
   },
   errors: ERRORS,
+  relations: CLUSTER_RELATIONS,
   ids: idsBy("metadata.uid"),
   fingerprints: [{ types: ["kubernetes_*"], path: "metadata.uid" }],
-  supports: [
-    {
-      how: "a namespace takes along what is in it",
-      supporters: { "kubernetes_namespace*": ["metadata.name"] },
-      users: { "kubernetes_*": ["metadata.namespace", "manifest.metadata.namespace"] },
-    },
-  ],
   leftovers: KUBERNETES_LEFTOVERS,
   seconds: { kubernetes_namespace: [1, 15], kubernetes_namespace_v1: [1, 15] },
   leavesOutside: [
@@ -75,6 +70,7 @@ export const helm: Cloud = {
   probes: { name: "cluster", uid: "metadata.first_deployed", settings: ["kubernetes"], environment: ENVIRONMENT },
   absenceCheck: { types: ["helm_release"], importId: ["namespace", "name"], gone: /release:? not found/ },
   errors: ERRORS,
+  relations: CLUSTER_RELATIONS,
   seconds: { helm_release: [60, 20] },
   leavesOutside: [
     { types: ["helm_release"], what: LOAD_BALANCERS },
@@ -93,6 +89,7 @@ export const kubectl: Cloud = {
     environment: [...ENVIRONMENT, "KUBECONFIG", "KUBE_CONFIG"],
   },
   errors: ERRORS,
+  relations: CLUSTER_RELATIONS,
   ids: idsBy("live_uid"),
   fingerprints: [{ types: ["kubectl_manifest"], path: "live_uid" }],
   leavesOutside: [

@@ -20,6 +20,7 @@ import {
 } from "../../prior/selection.js";
 import type { ConfigNode } from "../../references/graph.js";
 import { importsOf } from "../../references/uses.js";
+import { keyOf, type StoredObject } from "../../state/state.js";
 import { outputChanges } from "./outputs.js";
 import type { PlannedChanges } from "./planned-changes.js";
 import { PlannedValues, type BuildRequest } from "./planned-values.js";
@@ -109,8 +110,13 @@ export async function planBuild(reader: PriorReader, request: BuildRequest): Pro
   if (!isWhole(request)) refusePartialMoves(reader, request);
   const planned = new PlannedValues(reader, request);
   const covered = reader.managed.filter((object) => reader.covers(object) && !reader.forgets(object));
+  const read = (object: StoredObject): Promise<unknown> =>
+    refresher.refresh(object).catch(async (error: unknown) => {
+      await planned.orphan(object);
+      if (planned.changeSet.changes.get(keyOf(object))?.unread === undefined) throw error;
+    });
   // Reads need nothing from each other, so they all start now. Whatever needs one reports its failure.
-  const reads = gatherErrors([...covered, ...reader.retyped()].map((object) => refresher.refresh(object)));
+  const reads = gatherErrors([...covered, ...reader.retyped()].map(read));
 
   let errors = await gatherErrors([
     evaluateAll(planned.root, (node) => planned.selection.wants(node)),

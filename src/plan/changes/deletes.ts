@@ -7,6 +7,7 @@ import { destroyProvisioners } from "../../references/removals.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
 import { nullValue } from "../../values/value.js";
 import { tiesOf, type ActionReason, type Change } from "../plan.js";
+import { whyUnread } from "./unreadable-records.js";
 
 const NONE: readonly never[] = [];
 
@@ -72,7 +73,9 @@ export async function planDelete(
 ): Promise<Change | undefined> {
   const { context, refresher } = reader;
   const forgets = reader.forgets(stored);
-  const prior = await (forgets ? refresher.recorded(stored) : refresher.refresh(stored));
+  const examined = forgets ? undefined : await refresher.examined(stored);
+  const unread = examined?.doubt && (await whyUnread(reader, examined));
+  const prior = await (forgets || unread !== undefined ? refresher.recorded(stored) : refresher.refresh(stored));
   const { object, schema, value } = prior;
   if (value.kind === "null") return undefined;
   const key = keyOf(object);
@@ -82,7 +85,8 @@ export async function planDelete(
     : ({
         action: "delete",
         goesWith: holders,
-        plannedPrivate: holders ? undefined : await plannedPrivate(reader, prior),
+        unread,
+        plannedPrivate: holders || unread !== undefined ? undefined : await plannedPrivate(reader, prior),
       } as const);
   return {
     key,

@@ -55,7 +55,8 @@ export async function planManaged(planned: PlannedValues, place: ResourceInstanc
 
   const lost = prior && prior.value.kind !== "null" ? await planned.endpointChange(prior.object.provider) : undefined;
   const holders = prior?.doubt && (await goesWith(prior, planned.endpointChange));
-  const forced = lost ? "replace_because_endpoint_replaced" : await forcedReplacement(planned, place);
+  const undone = planned.request.undone?.get(key);
+  const forced = lost ? "replace_because_endpoint_replaced" : (undone ?? (await forcedReplacement(planned, place)));
   const hasImports = !stored && context.graph.root.module.imports.length > 0;
   const request = hasImports ? (await planned.imports(module.node, resource)).get(key) : undefined;
   const client = await planned.client(provider);
@@ -64,7 +65,7 @@ export async function planManaged(planned: PlannedValues, place: ResourceInstanc
 
   const createBeforeDestroy = context.graph.needs.createsBeforeDestroy(node);
   // What goes with an old cluster is dropped only when that is deleted, which then comes after the new ones exist.
-  const newFirst = createBeforeDestroy || (holders !== undefined && lost?.newFirst === true);
+  const newFirst = (createBeforeDestroy && !undone) || (holders !== undefined && lost?.newFirst === true);
   const decision = await client.limited({ sort: `plan ${address.type}`, first: true }, async () => {
     await validateDesired(context.secrets, desired);
     if (request) prior = await importObject(context, client, schema, request);

@@ -36,7 +36,17 @@ export function withoutDuplicateDeletes(
     const detail = `${duplicate.of} stays and holds the same object, so only the record of ${change.key} is dropped.`;
     found.push(warning("duplicate-record", "Two addresses hold one object", detail, change.range));
     if (change.action !== "delete") return change;
-    const { plannedPrivate, leftAlive, lifts, unprotected: _lifted, goesWith, leftover, ...rest } = change;
+    const {
+      plannedPrivate,
+      leftAlive,
+      lifts,
+      takenAlong,
+      unread,
+      unprotected: _lifted,
+      goesWith,
+      leftover,
+      ...rest
+    } = change;
     return { ...rest, action: "forget", provisioned: undefined };
   });
   return { plan: { ...plan, changes }, found };

@@ -2,8 +2,16 @@ import { append } from "../../base/maps.js";
 import { findSafeguards } from "../../clouds/rules/supports.js";
 import type { Need } from "../../references/dependencies.js";
 import { IdIndex } from "../ids.js";
-import { priorObjects, ResourceIndex, supportGroups, type IndexedObject, type SupportGroup } from "../objects.js";
+import {
+  priorObjects,
+  relatedSupports,
+  ResourceIndex,
+  supportGroups,
+  type IndexedObject,
+  type SupportGroup,
+} from "../objects.js";
 import { deletes, type Kept, type Plan } from "../plan.js";
+import { containments, holdings } from "../relations.js";
 
 /** The other deletes that must not run if these objects stay, by key, each with the reason. */
 export function neededBy(plan: Plan, keptKeys: Iterable<string>): Map<string, string> {
@@ -11,9 +19,22 @@ export function neededBy(plan: Plan, keptKeys: Iterable<string>): Map<string, st
   const index = new ResourceIndex(priors);
   const ids = new IdIndex(priors);
   const supports = new Map<IndexedObject, SupportGroup[]>();
-  for (const group of [...supportGroups(priors), ...supportGroups(priors, findSafeguards)]) {
+  const holding = holdings(priors).map(({ rule, anchors, others }) => ({
+    how: rule.how,
+    supporters: anchors,
+    users: others,
+  }));
+  for (const group of [
+    ...supportGroups(priors),
+    ...supportGroups(priors, findSafeguards),
+    ...relatedSupports(priors),
+    ...holding,
+  ]) {
     for (const user of group.users) append(supports, user, group);
   }
+  const containers = new Map<IndexedObject, (readonly IndexedObject[])[]>();
+  for (const group of containments(priors))
+    for (const content of group.contents) append(containers, content, group.containers);
 
   const kept = new Set(keptKeys);
   const staying = new Set(priors.filter(({ key }) => kept.has(key)));
@@ -33,6 +54,7 @@ export function neededBy(plan: Plan, keptKeys: Iterable<string>): Map<string, st
     const keepAll = (needs: readonly Need[] | undefined, reason: string): void => {
       for (const need of needs ?? []) keep(index.find(need, address.module), reason);
     };
+    for (const group of containers.get(prior) ?? []) keep(group, `${key} lies in it`);
     keepAll(change?.providerNeeds, `the provider of ${key} is set up from it`);
     keepAll(index.recorded(dependencies, address.module, change?.needs ?? []), `${key} depends on it`);
     keepAll(change?.needs, `${key} depends on it`);

@@ -6,6 +6,7 @@ import { Diagnostics, problem, type Diagnostic } from "../../base/diagnostic.js"
 import { errorsOf, ignoreErrors, mergeErrors, NO_ERRORS, settleAll, type Errors } from "../../base/errors.js";
 import { getOrCreate } from "../../base/maps.js";
 import { quoteWord } from "../../base/wording.js";
+import { askPatiently } from "../../clients/queries.js";
 import { instanceForKey } from "../../evaluate/expansion.js";
 import type { Evaluated } from "../../evaluate/resource-values.js";
 import type { Expression } from "../../hcl/ast.js";
@@ -21,7 +22,8 @@ import type { PriorReader } from "../../prior/reader.js";
 import { ConversionError, convert } from "../../values/convert.js";
 import { BOOL } from "../../values/types.js";
 import { FALSE, unknownValue, type Value } from "../../values/value.js";
-import { isDeleting, type Change, type DeletingChange } from "../plan.js";
+import { isDeleting, type Change, type DeletingChange, type Plan } from "../plan.js";
+import { inspectContainers } from "./containers.js";
 
 /** `errors` are errors in the configuration that kept a guard's setting from being known. */
 type Objection = Readonly<{ reasons: readonly Blocking[]; errors: Errors }>;
@@ -122,23 +124,26 @@ async function cloudGuards(
     type: change.address.type,
     value: change.before,
     configured: (name) => values.get(name),
+    ask: (call) => askPatiently(client, call),
     managed: doomedWith(client.providerKey),
     unprotect,
   };
   const { blocking, lifts } = await client.limited({ sort: "guards" }, () => findGuards(request));
-  return { reasons: blocking, errors: blocking.length > 0 ? errors : NO_ERRORS, lifts };
+  const reasons = blocking.map((one) => ({ ...one, reason: reader.context.secrets.text(one.reason) }));
+  return { reasons, errors: blocking.length > 0 ? errors : NO_ERRORS, lifts };
 }
 
-/** What goes with its cluster is never asked to be deleted, so no guard can refuse. */
-function hasCloudGuards({ address, provider, goesWith }: Change): boolean {
-  return !goesWith && guardAttributes(provider.source, address.type).length > 0;
+/** What goes with its cluster, or cannot be read, is never asked to be deleted, so no guard can refuse. */
+function hasCloudGuards({ address, provider, goesWith, unread }: Change): boolean {
+  return !goesWith && unread === undefined && guardAttributes(provider.source, address.type).length > 0;
 }
 
 export async function inspectDeletes(
   reader: PriorReader,
-  changes: readonly Change[],
+  plan: Plan,
   unprotected: readonly Target[],
 ): Promise<Inspection> {
+  const { changes } = plan;
   const doomed = changes.filter(isDeleting);
   const byProvider = new Map<string, Managed>();
   const doomedWith = (providerKey: string): Managed =>
@@ -150,19 +155,29 @@ export async function inspectDeletes(
 
   const protections: Protection[] = [];
   const lifted = new Map<Change, Change>();
+  const isUnprotected = ({ address }: Change): boolean =>
+    unprotected.some((target) => target.resource && targetContains(target, address));
+  const containers = await inspectContainers(reader, plan, {
+    isUnprotected,
+    isProtected: (object) => isProtected(reader, { address: object.address, deposed: object.change?.deposed }),
+  });
   const inspect = async (change: DeletingChange): Promise<void> => {
-    const unprotect = unprotected.some((target) => targetContains(target, change.address));
+    const unprotect = isUnprotected(change);
     const prevention = await preventsDestroy(reader, change);
     const own = unprotect ? undefined : prevention;
     const cloud = hasCloudGuards(change) ? await cloudGuards(reader, change, { unprotect, doomedWith }) : undefined;
     const lifts = cloud?.lifts.length ? cloud.lifts : undefined;
-    if (lifts || prevention !== own) lifted.set(change, { ...change, lifts, unprotected: prevention !== own });
-    const reasons = [...(own?.reasons ?? []), ...(cloud?.reasons ?? [])];
+    const { reasons: inside = [], takenAlong } = containers.get(change.key) ?? {};
+    if (lifts || takenAlong || prevention !== own)
+      lifted.set(change, { ...change, lifts, takenAlong, unprotected: prevention !== own });
+    const reasons = [...(own?.reasons ?? []), ...(cloud?.reasons ?? []), ...inside];
     const errors = mergeErrors(own?.errors ?? NO_ERRORS, cloud?.errors ?? NO_ERRORS);
     if (reasons.length > 0) protections.push({ change, reasons, errors });
   };
   const mayBeGuarded = (change: Change): boolean =>
-    hasCloudGuards(change) || reader.context.graph.declarationOf(change.address)?.resource.preventDestroy !== undefined;
+    containers.has(change.key) ||
+    hasCloudGuards(change) ||
+    reader.context.graph.declarationOf(change.address)?.resource.preventDestroy !== undefined;
   await settleAll(doomed.filter(mayBeGuarded).map(inspect));
   return {
     changes: lifted.size > 0 ? changes.map((change) => lifted.get(change) ?? change) : changes,

@@ -1,17 +1,28 @@
 import { reachable } from "../../base/graphs.js";
 import { append } from "../../base/maps.js";
 import { canCoexist } from "../../clouds/rules/knowledge.js";
+import { relationsOf } from "../../clouds/rules/relations.js";
 import { IdIndex } from "../ids.js";
 import { priorObjects, ResourceIndex, type IndexedObject, type Instances } from "../objects.js";
 import type { Change, Plan } from "../plan.js";
 
 type Vertex = IndexedObject | Instances<IndexedObject>;
 
+/** Deleting the old one last would undo what it shares with the new one, whatever `create_before_destroy` says. */
+function oldFirstIfOverlapping(change: Change): Change {
+  const overlap = change.action === "create-then-delete" && relationsOf(change.provider.source)?.overlap;
+  if (!overlap || change.goesWith || change.reason === "replace_because_endpoint_replaced") return change;
+  const undone = new Set(overlap.undoes(change.address.type, change.before));
+  if (!overlap.needs(change.address.type, change.after).some((key) => undone.has(key))) return change;
+  return { ...change, action: "delete-then-create", newFirstBecause: undefined };
+}
+
 /**
  * Makes a held object's replacement before deleting it, so that its holder can move across, where both are known
  * to be able to exist at once and nothing that it depends on is left to be replaced delete-first.
  */
-export function chooseReplacementOrders(plan: Plan): Plan {
+export function chooseReplacementOrders(given: Plan): Plan {
+  const plan = { ...given, changes: given.changes.map(oldFirstIfOverlapping) };
   const coexisting = new Map<Change, string>();
   for (const change of plan.changes) {
     if (change.action !== "delete-then-create" || change.goesWith) continue;

@@ -31,7 +31,7 @@ export async function review(
   request: ReviewRequest,
 ): Promise<Readonly<{ plan: Plan; errors: Errors }>> {
   const { diagnostics } = reader.context;
-  const { changes, protections } = await inspectDeletes(reader, drafted.changes, request.unprotect);
+  const { changes, protections } = await inspectDeletes(reader, drafted, request.unprotect);
   const whole = { ...drafted, changes };
   const reasons = new Map(
     protections.map(({ change, reasons }) => [change.key, reasons.map(({ reason }) => reason).join("; ")]),

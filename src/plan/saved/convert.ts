@@ -37,7 +37,8 @@ function loadLeftover(
 }
 
 function saveChange(change: Change): SavedChange {
-  const { address, deposed, previousAddress, provider, action, reason, schema, before, after } = change;
+  const { address, deposed, previousAddress, provider, action, reason, schema, before, after, takenAlong, unread } =
+    change;
   const { plannedPrivate, importing, createBeforeDestroy, newFirstBecause, goesWith, validated, provisioned } = change;
   return {
     address,
@@ -62,6 +63,12 @@ function saveChange(change: Change): SavedChange {
       takesContents,
     })),
     leftover: saveLeftover(change),
+    takenAlong: takenAlong && {
+      accepted: takenAlong.accepted,
+      foreign: takenAlong.foreign,
+      unlisted: takenAlong.unlisted,
+    },
+    unread,
     validated,
     provisioned,
   };

@@ -112,6 +112,9 @@ export type SavedChange = SavedObject &
     leftAlive?: string;
     lifts?: readonly SavedLift[];
     leftover?: SavedSweepable;
+    /** Since format 2, as is `unread`. */
+    takenAlong?: Readonly<{ accepted: readonly string[]; foreign: readonly string[]; unlisted?: boolean }>;
+    unread?: string;
     validated?: boolean;
     provisioned?: Readonly<{ create: boolean; destroy: boolean }>;
   }>;

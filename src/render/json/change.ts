@@ -3,7 +3,14 @@ import { identical } from "../../values/equality.js";
 import { knownJson, unlessEmpty, type JsonFields } from "./values.js";
 
 /** What only rewild plans. */
-export function teardownFields({ goesWith, leftAlive, newFirstBecause, lifts = [] }: Change): JsonFields {
+export function teardownFields({
+  goesWith,
+  leftAlive,
+  newFirstBecause,
+  takenAlong,
+  unread,
+  lifts = [],
+}: Change): JsonFields {
   const liftsJson = lifts.map(({ attribute, value, by, needsUpdate, takesContents }) => ({
     attribute,
     value: value.marks ? undefined : knownJson(value),
@@ -16,6 +23,9 @@ export function teardownFields({ goesWith, leftAlive, newFirstBecause, lifts = [
     left_alive: leftAlive,
     new_first_because: newFirstBecause,
     lifts: unlessEmpty(liftsJson),
+    takes_along: unlessEmpty(takenAlong?.foreign ?? []),
+    takes_unlisted: takenAlong?.unlisted,
+    unreadable: unread,
   };
 }
 

@@ -2,6 +2,7 @@
 import type { Value } from "../../../values/value.js";
 import { isOneOf, textAt } from "../../attributes.js";
 import type { Cloud, Types } from "../../cloud.js";
+import { AWS_RELATIONS } from "./containers.js";
 import { ERRORS, readLog } from "./errors.js";
 import { BLOCKERS, GUARDS } from "./guards.js";
 import { AWS_LEFTOVERS } from "./leftovers.js";
@@ -121,6 +122,7 @@ export const aws: Cloud = {
       ],
       by: ["name"],
     },
+    { types: ["aws_subnet"], by: ["cidr_block"], ranges: ["cidr_block", "ipv6_cidr_block"] },
     { types: ["aws_acm_certificate"], by: ["domain_name"] },
   ],
   fingerprints: [
@@ -134,6 +136,7 @@ export const aws: Cloud = {
   blockers: BLOCKERS,
   leftovers: AWS_LEFTOVERS,
   lookupsInherit: ["region"],
+  relations: AWS_RELATIONS,
   supports: SUPPORTS,
   safeguards: SAFEGUARDS,
   supportKey,

@@ -152,11 +152,6 @@ export const SUPPORTS: readonly SupportRule[] = [
     hosts: { aws_rds_cluster: ["cluster_identifier"] },
   },
   {
-    how: "a bucket must be empty to be deleted",
-    supporters: { aws_s3_bucket: ["bucket"] },
-    users: { "aws_s3_bucket_*": ["bucket"], "aws_s3_object*": ["bucket"] },
-  },
-  {
     how: "IAM deletes nothing that is still attached",
     supporters: { aws_iam_role: ["name"], aws_iam_user: ["name"], aws_iam_group: ["name"] },
     users: {

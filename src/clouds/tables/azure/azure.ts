@@ -6,12 +6,12 @@ import {
   UNRECORDED,
   WIDER,
   type Cloud,
-  type Container,
   type Dimension,
   type Ids,
   type Placement,
   type RecordedObject,
 } from "../../cloud.js";
+import { AZURE_RELATIONS } from "./containers.js";
 import { ERRORS, readLog } from "./errors.js";
 import { AZURE_LEFTOVERS } from "./leftovers.js";
 import { BACK_REFERENCES, SAFEGUARDS, SUPPORTS } from "./order.js";
@@ -36,40 +36,6 @@ function placeInSubscription(object: RecordedObject): Placement {
   });
   return hasParent ? { kind: "given", scope: subscription } : recordedIn(subscription);
 }
-
-/** A listing by group name can hold more than the container's own. */
-const inside = (item: string, containerId: string): string | undefined =>
-  item.toLowerCase().startsWith(`${containerId.toLowerCase()}/`) ? item : undefined;
-
-const CONTAINERS: readonly Container[] = [
-  {
-    types: ["azurerm_resource_group"],
-    lookup: { dataSource: "azurerm_resources", arguments: { resource_group_name: "{name}" }, results: "resources.id" },
-    idOf: inside,
-    gone: /ResourceGroupNotFound/,
-  },
-  {
-    types: ["azurerm_mssql_server"],
-    lookup: {
-      dataSource: "azurerm_resources",
-      arguments: { resource_group_name: "{resource_group_name}", type: "Microsoft.Sql/servers/databases" },
-      results: "resources.id",
-    },
-    idOf: (item, server) => (item.endsWith("/databases/master") ? undefined : inside(item, server)),
-    gone: /ResourceGroupNotFound/,
-  },
-  {
-    types: ["azurerm_virtual_network"],
-    lookup: {
-      dataSource: "azurerm_virtual_network",
-      arguments: { name: "{name}", resource_group_name: "{resource_group_name}" },
-      results: "subnets",
-    },
-    idOf: (name, network) => `${network}/subnets/${name}`,
-    inline: { argument: "subnet", ids: "subnet.id" },
-    gone: /was not found/,
-  },
-];
 
 const subscriptionFrom = (clientConfig: string): Dimension => ({
   name: "subscription",
@@ -108,6 +74,7 @@ export const azapi: Cloud = {
   providers: ["azapi"],
   remote: true,
   dimensions: [subscriptionFrom("azapi_client_config")],
+  relations: AZURE_RELATIONS,
   ...REFUSALS,
   ids: {
     ...IDS,
@@ -156,6 +123,7 @@ export const azure: Cloud = {
       ],
       by: ["name", "resource_group_name"],
     },
+    { types: ["azurerm_subnet"], by: ["name"], ranges: ["address_prefixes"] },
     { types: ["azurerm_lb_backend_address_pool", "azurerm_lb_probe"], by: ["name"] },
   ],
   fingerprints: [
@@ -163,7 +131,7 @@ export const azure: Cloud = {
     { types: ["azurerm_user_assigned_identity"], path: "principal_id" },
     { types: ["azurerm_virtual_network"], path: "guid" },
   ],
-  containers: CONTAINERS,
+  relations: AZURE_RELATIONS,
   leftovers: AZURE_LEFTOVERS,
   // Azure names the holder in its other refusals.
   blockers: [
