@@ -85,6 +85,7 @@ const SELECTING: Own<Omit<RunOptions, "mode" | "replace">> = {
   excludes: "strings",
   unprotect: "strings",
   keepProtected: "boolean",
+  suppressForgetErrors: "boolean",
   sweep: "boolean",
   tags: "object",
   search: "boolean",
@@ -166,7 +167,13 @@ export const destroy: Command<DestroyOptions, Applied> = command(
 /** Deletes what has the tags and is not in state. It needs only the provider blocks. */
 export const sweep: Command<SweepOptions, Applied> = command(
   "sweep",
-  { tags: { required: "object" }, unprotect: "strings", keepProtected: "boolean", approve: "function" },
+  {
+    tags: { required: "object" },
+    unprotect: "strings",
+    keepProtected: "boolean",
+    suppressForgetErrors: "boolean",
+    approve: "function",
+  },
   () => import("./commands/run.js"),
 );
 export const refresh: Command<RunOptions, Applied> = command("refresh", RUN, () => import("./commands/run.js"));

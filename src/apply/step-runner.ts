@@ -5,6 +5,7 @@ import type { ProviderClient } from "../clients/client.js";
 import { failureIn } from "../clients/replies.js";
 import { markReleased } from "../inventory/released.js";
 import type { Step } from "../order/graph.js";
+import { forgets } from "../plan/plan.js";
 import { shownId } from "../secrets/secrets.js";
 import { keyOf } from "../state/state.js";
 import { lookUp } from "./applied-resources.js";
@@ -66,7 +67,7 @@ export class ProviderStepRunner implements StepRunner {
     const record = doomedRecord(this.applying, change);
     this.applying.session.record({
       remove: [keyOf(record)],
-      ...markReleased(change.action === "forget" ? [record] : [], true),
+      ...markReleased(forgets(change.action) ? [record] : [], true),
     });
     return { kind: "done" };
   }

@@ -39,6 +39,10 @@ export const TAG: Flag<string> = {
   parse: (text) => (/^[^=]+=./s.test(text) ? text : undefined),
 };
 export const SEARCH = booleanFlag("search", "With -search=false, a destroy does not look for leftovers.");
+export const SUPPRESS_FORGET_ERRORS = booleanFlag(
+  "suppress-forget-errors",
+  "Succeed although destroy = false leaves objects alive.",
+);
 export const KEEP_PROTECTED = booleanFlag("keep-protected", "Leave protected objects and what they need, and succeed.");
 export const UNPROTECT = textFlag(
   "unprotect",

@@ -111,6 +111,7 @@ export function runOptions(invocation: Invocation): RunOptions & Readonly<{ mode
     tags: typedTags(invocation),
     search: flags.get(flag.SEARCH),
     keepProtected: flags.get(flag.KEEP_PROTECTED),
+    suppressForgetErrors: flags.get(flag.SUPPRESS_FORGET_ERRORS),
     followState: flags.get(flag.FOLLOW_STATE),
     parallelism: flags.get(flag.PARALLELISM),
     retryForMs: flags.get(flag.RETRY_FOR),

@@ -74,7 +74,8 @@ export type Resource = Declared &
     dependsOn: readonly Reference[];
     /** Undefined when it is not written. */
     createBeforeDestroy?: boolean;
-    /** A literal `true` or `false`, unless the configuration has an error. */
+    /** The `destroy` of its lifecycle. Undefined when it is not written. */
+    destroy?: boolean;
     preventDestroy?: Expression;
     ignoreChanges: "all" | readonly Path[];
     replaceTriggeredBy: readonly Expression[];

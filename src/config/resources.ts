@@ -45,9 +45,9 @@ const RESERVED_BLOCKS: Readonly<Record<ResourceMode, readonly string[]>> = {
   data: ["locals"],
 };
 
-const MANAGED_ONLY = ["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by"];
+const MANAGED_ONLY = ["create_before_destroy", "prevent_destroy", "destroy", "ignore_changes", "replace_triggered_by"];
 const LIFECYCLE: BodySchema = {
-  attributes: [...MANAGED_ONLY, "enabled", "destroy"],
+  attributes: [...MANAGED_ONLY, "enabled"],
   blocks: { precondition: [], postcondition: [], action_trigger: [] },
 };
 
@@ -89,15 +89,15 @@ function readTriggers(attribute: Attribute | undefined, diagnostics: Diagnostics
   });
 }
 
-/** An expression with references is an error, but it is kept so that a destroy can still work out what it says. */
+/** One with references is evaluated when a plan would delete the object. */
 function readPreventDestroy(lifecycle: Content, key: string, findings: ConfigProblems): Expression | undefined {
   const attribute = lifecycle.attributes.get("prevent_destroy");
   if (!attribute) return undefined;
   const { expression } = attribute;
+  if (referencesIn(expression).length > 0) return expression;
   const [value, cause] = findings.attempt(() => readBool(attribute, findings));
   if (!cause) return { kind: "literal", value: boolValue(value === true), range: expression.range };
-  if (referencesIn(expression).length === 0)
-    findings.hazards.push({ mightHold: PREVENT_DESTROY, resource: key, cause });
+  findings.hazards.push({ mightHold: PREVENT_DESTROY, resource: key, cause });
   return expression;
 }
 
@@ -119,16 +119,6 @@ function readLifecycle(
     !LIFECYCLE.attributes?.includes(name) && (/prevent|protect/i.test(name) || !!didYouMean(name, ["prevent_destroy"]));
   if (cause && [...body.survey().attributes.keys()].some(meansProtection)) {
     findings.hazards.push({ mightHold: PREVENT_DESTROY, resource: key, cause });
-  }
-  const destroy = lifecycle.attributes.get("destroy");
-  if (destroy) {
-    const detail =
-      'rewild does not support "destroy" in a resource\'s lifecycle. To keep the object, use a removed block.';
-    findings.vital(
-      PROTECTION,
-      () => findings.error("invalid-configuration", "Unsupported argument", detail, destroy.nameRange),
-      key,
-    );
   }
   for (const { range } of blocksOf(lifecycle, "action_trigger")) {
     findings.error(
@@ -195,6 +185,7 @@ export function readResource(parts: Parts, mode: ResourceMode, findings: ConfigP
     provider: (provider && readProviderReference(provider.expression, findings)) ?? { name: type.replace(/_.*/, "") },
     dependsOn: readDependsOn(content, findings),
     createBeforeDestroy: readBool(managed.attributes.get("create_before_destroy"), findings),
+    destroy: findings.vital(PROTECTION, () => readBool(managed.attributes.get("destroy"), findings), key),
     preventDestroy: readPreventDestroy(managed, key, findings),
     ignoreChanges: readIgnoreChanges(managed.attributes.get("ignore_changes"), findings),
     replaceTriggeredBy: readTriggers(managed.attributes.get("replace_triggered_by"), findings),

@@ -1,5 +1,5 @@
 import { formatConfigResource, formatResource, type InstanceAddress } from "../addresses/instance.js";
-import { deletes, type Change } from "../plan/plan.js";
+import { deletes, forgets, type Change } from "../plan/plan.js";
 import { addGroup } from "./break-cycles.js";
 import type { Barrier, Edge, GraphNode, NodeId, Reason, Step, StepKind } from "./graph.js";
 import { settingsKeptForRetry } from "./retry-settings.js";
@@ -155,7 +155,7 @@ export class GraphBuilder {
     const { action, goesWith } = change;
     if (action === "no-op") return {};
     if (action === "create" || action === "update" || action === "read") return { make: step(action) };
-    const drop = step(action === "forget" || goesWith ? "forget" : "delete");
+    const drop = step(forgets(action) || goesWith ? "forget" : "delete");
     return { drop, make: action === "delete" || action === "forget" ? undefined : step("create") };
   }
 

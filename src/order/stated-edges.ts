@@ -9,6 +9,7 @@ import type { Reason } from "./graph.js";
 const lifecycle = (rule: string): Reason => ({ kind: "lifecycle", rule });
 
 const OLD_FIRST = lifecycle("a replacement deletes the old object first");
+const LET_GO_FIRST = lifecycle("with destroy = false, a replacement lets go of the old object first");
 const NEW_FIRST = lifecycle("this replacement makes the new object first");
 const DEPOSED_LAST = lifecycle("a deposed object stays until its successor is ready");
 const DEPENDANT_GOES_FIRST = lifecycle("a dependant is deleted before its dependency changes");
@@ -37,6 +38,7 @@ function addOwnEdges(builder: GraphBuilder): void {
     (byKey ??= new Map(builder.parts.map((parts) => [parts.change.key, parts]))).get(key);
   for (const { change, make, drop } of builder.parts) {
     if (change.action === "delete-then-create") builder.add("fixed", drop?.id, make?.id, OLD_FIRST);
+    if (change.action === "forget-then-create") builder.add("fixed", drop?.id, make?.id, LET_GO_FIRST);
     if (change.action === "create-then-delete") builder.add("fixed", make?.id, drop?.id, NEW_FIRST);
     for (const key of change.goesWith ?? []) {
       // Without this edge the record would be dropped while its object is alive.

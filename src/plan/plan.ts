@@ -17,7 +17,15 @@ import type { Path, Value } from "../values/value.js";
 export type PlanMode = "normal" | "destroy" | "refresh-only";
 
 export type Action =
-  "no-op" | "create" | "read" | "update" | "delete" | "forget" | "delete-then-create" | "create-then-delete";
+  | "no-op"
+  | "create"
+  | "read"
+  | "update"
+  | "delete"
+  | "forget"
+  | "delete-then-create"
+  | "create-then-delete"
+  | "forget-then-create";
 
 /** The stock engines' `action_reason`, and rewild's own. */
 export type ActionReason =
@@ -35,6 +43,8 @@ export type ActionReason =
   | "delete_because_each_key"
   | "delete_because_enabled_false"
   | "delete_because_no_move_target"
+  | "forgot_because_lifecycle_destroy_in_config"
+  | "forgot_because_lifecycle_destroy_in_state"
   | "read_because_config_unknown"
   | "read_because_dependency_pending"
   | "read_because_provider_unknown"
@@ -111,7 +121,9 @@ export type DeletingChange =
   | ChangeOf<"create-then-delete", Recorded & Deleting & Reordered>;
 
 export type Change =
-  ChangeOf<"create" | "read", unknown> | ChangeOf<"no-op" | "update" | "forget", Recorded> | DeletingChange;
+  | ChangeOf<"create" | "read", unknown>
+  | ChangeOf<"no-op" | "update" | "forget" | "forget-then-create", Recorded>
+  | DeletingChange;
 
 /** A difference that refresh found. `after` is null when the object is gone. */
 export type Drift = Readonly<
@@ -178,11 +190,15 @@ export type Plan = Readonly<{
 }>;
 
 export function isReplace(action: Action): boolean {
-  return action === "delete-then-create" || action === "create-then-delete";
+  return action === "delete-then-create" || action === "create-then-delete" || action === "forget-then-create";
 }
 
 export function deletes(action: Action): boolean {
-  return action === "delete" || isReplace(action);
+  return action === "delete" || action === "delete-then-create" || action === "create-then-delete";
+}
+
+export function forgets(action: Action): boolean {
+  return action === "forget" || action === "forget-then-create";
 }
 
 export function isDeleting(change: Change): change is DeletingChange {

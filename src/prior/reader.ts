@@ -4,7 +4,7 @@ import { Diagnostics } from "../base/diagnostic.js";
 import { throwCollected } from "../base/errors.js";
 import type { ClientPool } from "../clients/pool.js";
 import type { EvalContext } from "../evaluate/context.js";
-import { isLetGo } from "../references/removals.js";
+import { isLetGo, keptByLifecycle } from "../references/removals.js";
 import { isReplayedDelete } from "../state/replayed-deletes.js";
 import { keyOf, type State, type StoredObject } from "../state/state.js";
 import type { Value } from "../values/value.js";
@@ -87,6 +87,11 @@ export class PriorReader implements PriorRecords, MovedState {
 
   forgets(object: StoredObject): boolean {
     return isLetGo(this.context.graph, object.address);
+  }
+
+  /** Unlike what it `forgets`, such an object is read and planned as usual until it would be deleted. */
+  neverDeletes({ address, skipDestroy }: StoredObject): "config" | "state" | undefined {
+    return keptByLifecycle(this.context.graph, address, skipDestroy);
   }
 
   async valueOf(object: StoredObject): Promise<Value> {

@@ -64,3 +64,14 @@ export function destroyProvisioners(
 export function isLetGo(graph: ConfigGraph, address: InstanceAddress): boolean {
   return removalOf(graph, address)?.removed.destroy === false;
 }
+
+/** Where `lifecycle { destroy = false }` is said of an object. What state recorded holds until a block says otherwise. */
+export function keptByLifecycle(
+  graph: ConfigGraph,
+  address: InstanceAddress,
+  recorded?: boolean,
+): "config" | "state" | undefined {
+  const destroy = graph.declarationOf(address)?.resource.destroy;
+  if (destroy === false) return "config";
+  return recorded && destroy === undefined && !removalOf(graph, address) ? "state" : undefined;
+}

@@ -19,6 +19,8 @@ function whatHappens(change: Change): string {
       return "will be removed from the state but will not be destroyed";
     case "no-op":
       return change.importing ? "will be imported" : `has moved to ${formatInstance(change.address)}`;
+    case "forget-then-create":
+      return "must be replaced, and the old object will be forgotten, not destroyed";
     case "delete-then-create":
     case "create-then-delete":
       if (change.reason === "replace_because_tainted") return "is tainted, so it must be replaced";
@@ -45,6 +47,10 @@ function why({ reason, address, previousAddress }: Change): string | undefined {
       return `because key ${formatKey(address.key)} is not in for_each map`;
     case "delete_because_enabled_false":
       return "because enabled is false";
+    case "forgot_because_lifecycle_destroy_in_config":
+      return "because its lifecycle has destroy = false";
+    case "forgot_because_lifecycle_destroy_in_state":
+      return "because state records that its lifecycle had destroy = false";
     case "read_because_config_unknown":
       return "config refers to values not yet known";
     case "read_because_dependency_pending":

@@ -1,4 +1,4 @@
-import { creates, deletes, goneObjects, type Change, type Drift, type Plan } from "../plan/plan.js";
+import { creates, deletes, forgets, goneObjects, type Change, type Drift, type Plan } from "../plan/plan.js";
 
 export type PlanCounts = Readonly<Record<"add" | "change" | "import" | "remove" | "forget" | "gone" | "kept", number>>;
 
@@ -20,7 +20,7 @@ export function countPlan(...plans: Plan[]): PlanCounts {
     change: count(({ action }) => action === "update"),
     import: count(({ importing }) => importing !== undefined),
     remove: count(({ action, leftAlive }) => deletes(action) && !leftAlive),
-    forget: count(({ action, leftAlive }) => action === "forget" || leftAlive !== undefined),
+    forget: count(({ action, leftAlive }) => forgets(action) || leftAlive !== undefined),
     gone: plans.flatMap(goneResources).length,
     kept: plans.flatMap(({ kept }) => kept).length,
   };

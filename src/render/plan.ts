@@ -22,6 +22,7 @@ const ACTIONS: ReadonlyMap<Action, Readonly<{ sign: string; ink: Ink; meaning: s
   ["delete", { sign: "  -", ink: "red", meaning: "destroy" }],
   ["delete-then-create", { sign: "-/+", ink: "red", meaning: "destroy and then create replacement" }],
   ["create-then-delete", { sign: "+/-", ink: "red", meaning: "create replacement and then destroy" }],
+  ["forget-then-create", { sign: "./+", ink: "red", meaning: "forget the old object and create a replacement" }],
   ["read", { sign: " <=", ink: "cyan", meaning: "read (data resources)" }],
   ["forget", { sign: "  .", ink: "red", meaning: "forget" }],
 ]);

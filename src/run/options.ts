@@ -50,6 +50,8 @@ export type RunOptions = StackOptions &
     unprotect?: readonly string[];
     /** Leaves protected objects and what they need, and deletes the rest. */
     keepProtected?: boolean;
+    /** A destroy succeeds although it leaves objects alive for `lifecycle { destroy = false }`. */
+    suppressForgetErrors?: boolean;
     /** For a destroy: also deletes what the stack has left outside its state. */
     sweep?: boolean;
     /** For a sweep: what has all of these tags is a leftover too. */

@@ -1,4 +1,5 @@
 // The one path through the engine. A direct run, a saved plan and `-all` differ only in where the plan waits.
+import { describeForgotten } from "../apply/forgotten.js";
 import { fail, messageOf, problem, raise, withNext } from "../base/diagnostic.js";
 import { settleAll, throwErrors, throwIfInterrupted } from "../base/errors.js";
 import type { StepGraph } from "../order/graph.js";
@@ -193,6 +194,7 @@ export async function applyPlanned(
     if (!isSystemError(error)) throw error;
     diagnostics.warn("history-not-written", "The deletes were not added to the history", messageOf(error));
   });
+  if (!stack.request.suppressForgetErrors) diagnostics.addAll(describeForgotten(plan, report));
   const ok = !report.interrupted && report.results.every(({ status }) => status === "done");
   const unknownOutcome = plan.mode === "destroy" ? unknownCreates(session.state).length : 0;
   const counts = unknownOutcome > 0 ? { ...report.counts, unknownOutcome } : report.counts;

@@ -22,6 +22,7 @@ type Resolved = Readonly<{
   mode: PlanMode;
   refresh: boolean;
   keepProtected: boolean;
+  suppressForgetErrors?: boolean;
   followState: boolean;
   sweep: boolean;
   /** Nothing when there are none. */

@@ -111,6 +111,7 @@ export class StateReader {
         identity: instance.identity,
         dependencies: instance.dependencies,
         createBeforeDestroy: instance.createBeforeDestroy,
+        skipDestroy: instance.skipDestroy,
         unknownFields: instance.unknownFields,
       };
       const count = state.objects.size;
@@ -194,6 +195,9 @@ export class StateReader {
           scanner.items(field, () => scanner.string("a dependency")),
         );
         return;
+      case "skip_destroy":
+        instance.skipDestroy = scanner.boolean(field) || undefined;
+        break;
       case "create_before_destroy":
         instance.createBeforeDestroy = scanner.boolean(field);
         return;

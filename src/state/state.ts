@@ -22,6 +22,8 @@ export type StoredObject = Readonly<{
   /** Resources as configured, such as `module.a.aws_vpc.main`. */
   dependencies: readonly string[];
   createBeforeDestroy: boolean;
+  /** Its block last said `destroy = false`. */
+  skipDestroy?: boolean;
   unknownFields?: UnknownFields;
 }>;
 

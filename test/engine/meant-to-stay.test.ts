@@ -123,3 +123,35 @@ test("-all builds no example, and keeps a stack that another workspace reads", a
   await destroy(production);
   expect((await applyAll({ ...top, mode: "destroy" })).ok).toBe(true);
 });
+
+const spared = (path: string) => file("key", path).replace(/}\n$/, "lifecycle { destroy = false }\n}\n");
+
+test("with destroy = false, a replacement and a destroy let go of the object", async () => {
+  const stack = await applied({ "main.tf": spared("old") + file("app") });
+  write(stack, { "main.tf": spared("new") + file("app") });
+  expect(actions(await apply(stack))).toEqual(["forget-then-create local_file.key"]);
+  const result = await destroy(stack);
+  expect([codes(result), stateOf(stack).resources]).toEqual([["objects-forgotten"], []]);
+  expect(["old", "new", "app"].map((name) => has(stack, name))).toEqual([true, true, false]);
+});
+
+test.each([
+  ["no block", file("other"), true],
+  [
+    "a removed block that says to destroy",
+    "removed {\n from = local_file.key\n lifecycle { destroy = true }\n}\n",
+    false,
+  ],
+])("state keeps destroy = false for an object with %s", async (_name, text, stays) => {
+  const stack = await applied({ "main.tf": spared("key") });
+  expect(stateOf(stack).resources[0].instances[0].skip_destroy).toBe(true);
+  write(stack, { "main.tf": text });
+  expect([(await destroy({ ...stack, suppressForgetErrors: true })).ok, has(stack, "key")]).toEqual([true, stays]);
+});
+
+test("prevent_destroy can come from a variable", async () => {
+  const lifecycle = 'lifecycle { prevent_destroy = var.keep }\n}\nvariable "keep" { default = true }\n';
+  const stack = await applied({ "main.tf": file("a").replace(/}\n$/, lifecycle) });
+  expect(codes(await destroy(stack))).toEqual(["protected"]);
+  expect((await destroy({ ...stack, variables: { keep: false } })).ok).toBe(true);
+});

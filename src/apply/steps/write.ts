@@ -147,7 +147,15 @@ function newRecord(
   const { address, provider, schema } = change;
   const createBeforeDestroy = applying.recordsNewFirst(change);
   const dependencies = context.graph.needs.addresses(context.graph.resource(module.node, resource));
-  return { ...recordOf(object, schema), address, provider, tainted: false, dependencies, createBeforeDestroy };
+  return {
+    ...recordOf(object, schema),
+    address,
+    provider,
+    tainted: false,
+    dependencies,
+    createBeforeDestroy,
+    skipDestroy: resource.destroy === false || undefined,
+  };
 }
 
 function refusal({ provider }: Change, reply: Applied, diagnostics: readonly Diagnostic[]): CallError {

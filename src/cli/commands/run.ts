@@ -80,7 +80,7 @@ export const plan: Command = {
 export const apply: Command = {
   operands: "[PLAN]",
   description: "It shows a plan and asks first. A plan that was saved with plan -out is applied without asking.",
-  flags: [flag.AUTO_APPROVE, ...MODE_FLAGS, RECEIPT, flag.SEARCH, ...RUN_FLAGS],
+  flags: [flag.AUTO_APPROVE, flag.SUPPRESS_FORGET_ERRORS, ...MODE_FLAGS, RECEIPT, flag.SEARCH, ...RUN_FLAGS],
   unsupported: UNSUPPORTED,
   examples: ["apply", "apply -auto-approve -var region=eu-west-1", "apply staging.plan"],
   interruptible: true,
@@ -92,7 +92,7 @@ export const destroy: Command = {
   description:
     "It needs only the providers' settings and the protections from the configuration, retries what is blocked, " +
     "and ends by naming whatever is left and why.",
-  flags: [flag.AUTO_APPROVE, RECEIPT, flag.SEARCH, ...RUN_FLAGS],
+  flags: [flag.AUTO_APPROVE, flag.SUPPRESS_FORGET_ERRORS, RECEIPT, flag.SEARCH, ...RUN_FLAGS],
   unsupported: UNSUPPORTED,
   examples: [
     "destroy",

@@ -10,7 +10,7 @@ import type { ActionReason, Change } from "../plan.js";
 export type Decision = Pick<Change, "reason" | "before" | "after" | "replacePaths"> &
   Readonly<
     | { action: "create"; prior?: undefined }
-    | { action: "no-op" | "update"; prior: StoredObject }
+    | { action: "no-op" | "update" | "forget-then-create"; prior: StoredObject }
     | { action: "delete-then-create" | "create-then-delete"; prior: StoredObject; goesWith?: readonly string[] }
   >;
 

@@ -80,14 +80,16 @@ export async function planDelete(
   if (value.kind === "null") return undefined;
   const key = keyOf(object);
   const holders = prior.doubt && (await goesWith(prior, endpointChange));
-  const ending = forgets
-    ? ({ action: "forget" } as const)
-    : ({
-        action: "delete",
-        goesWith: holders,
-        unread,
-        plannedPrivate: holders || unread !== undefined ? undefined : await plannedPrivate(reader, prior),
-      } as const);
+  const keptBy = reader.neverDeletes(object);
+  const ending =
+    forgets || (keptBy && !holders)
+      ? ({ action: "forget" } as const)
+      : ({
+          action: "delete",
+          goesWith: holders,
+          unread,
+          plannedPrivate: holders || unread !== undefined ? undefined : await plannedPrivate(reader, prior),
+        } as const);
   return {
     key,
     address: object.address,
@@ -95,7 +97,7 @@ export async function planDelete(
     previousAddress: reader.previous.get(key),
     provider: object.provider,
     schema,
-    reason,
+    reason: keptBy && !forgets ? `forgot_because_lifecycle_destroy_in_${keptBy}` : reason,
     before: value,
     after: nullValue(schema.block.type),
     prior: object,

@@ -59,7 +59,11 @@ async function lostEndpoint(reader: PriorReader, provider: ProviderAddress): Pro
   const sources = (await endpointSources(reader.clients, provider)).flatMap(
     (key) => reader.state.objects.get(key) ?? [],
   );
-  if (sources.length === 0 || sources.some((one) => !reader.covers(one) || reader.forgets(one))) return undefined;
+  if (
+    sources.length === 0 ||
+    sources.some((one) => !reader.covers(one) || reader.forgets(one) || reader.neverDeletes(one))
+  )
+    return undefined;
   const priors = await settleAll(sources.map((object) => reader.refresher.refresh(object)));
   return {
     deletes: priors.flatMap(({ object, value }) => (value.kind === "null" ? [] : keyOf(object))),

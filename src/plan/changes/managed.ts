@@ -4,13 +4,14 @@ import { validateDesired, type Desired } from "../../clients/proposal.js";
 import type { Resource } from "../../config/model.js";
 import { providerFor, providerMeta } from "../../evaluate/provider-settings.js";
 import { checkPostconditions, checkPreconditions, type ResourceInstance } from "../../evaluate/resource-instance.js";
+import type { PriorReader } from "../../prior/reader.js";
 import { requireReached } from "../../prior/refresh.js";
 import { namesInstance } from "../../prior/selection.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { unknownValue, type Value } from "../../values/value.js";
 import { tiesOf, type ActionReason, type Change } from "../plan.js";
 import { configure } from "./configured.js";
-import { decide } from "./decision.js";
+import { decide, type Decision } from "./decision.js";
 import { goesWith } from "./deletes.js";
 import { importObject } from "./imports.js";
 import type { PlannedValues } from "./planned-values.js";
@@ -43,6 +44,13 @@ async function refreshOnly({ reader, context }: PlannedValues, place: ResourceIn
   return value;
 }
 
+/** With `destroy = false`, a replacement lets go of the old object. One that goes with its server cannot be spared. */
+function sparing(reader: PriorReader, decision: Decision): Decision {
+  if (decision.action !== "delete-then-create" && decision.action !== "create-then-delete") return decision;
+  const { goesWith, ...rest } = decision;
+  return goesWith || !reader.neverDeletes(decision.prior) ? decision : { ...rest, action: "forget-then-create" };
+}
+
 /** Gives the planned value. */
 export async function planManaged(planned: PlannedValues, place: ResourceInstance): Promise<Value> {
   if (planned.request.refreshOnly) return refreshOnly(planned, place);
@@ -69,14 +77,15 @@ export async function planManaged(planned: PlannedValues, place: ResourceInstanc
   const decision = await client.limited({ sort: `plan ${address.type}`, first: true }, async () => {
     await validateDesired(context.secrets, desired);
     if (request) prior = await importObject(context, client, schema, request);
-    return decide(desired, prior, { forced, newFirst, goesWith: holders });
+    return sparing(reader, await decide(desired, prior, { forced, newFirst, goesWith: holders }));
   });
 
   const object = decision.prior;
+  const skipDestroy = resource.destroy === false || undefined;
   // No step will write an unchanged object's new dependencies, and an imported object is not in state yet.
   if (object && decision.action === "no-op") {
     changeSet.record(
-      { ...object, provider, dependencies: context.graph.needs.addresses(node), createBeforeDestroy },
+      { ...object, provider, dependencies: context.graph.needs.addresses(node), createBeforeDestroy, skipDestroy },
       decision.before,
     );
   } else if (object && request) changeSet.record(object, decision.before);

@@ -133,7 +133,7 @@ export class PlannedValues implements ResourceValues {
   async #outcomeOf(key: string): Promise<"stays" | "gone" | "delete" | "create-then-delete"> {
     const { reader, context, changeSet } = this;
     const object = reader.state.objects.get(key);
-    if (!object || !reader.covers(object) || reader.forgets(object)) return "stays";
+    if (!object || !reader.covers(object) || reader.forgets(object) || reader.neverDeletes(object)) return "stays";
     if ((await reader.refresher.refresh(object)).value.kind === "null") return "gone";
     if (await orphanReason(this, object)) return this.request.refreshOnly ? "stays" : "delete";
     const module = await this.root.descend(object.address.module);

@@ -98,7 +98,16 @@ type SavedSweep = Readonly<{
 
 export type SavedChange = SavedObject &
   Readonly<{
-    action: "no-op" | "create" | "read" | "update" | "delete" | "forget" | "delete-then-create" | "create-then-delete";
+    action:
+      | "no-op"
+      | "create"
+      | "read"
+      | "update"
+      | "delete"
+      | "forget"
+      | "delete-then-create"
+      | "create-then-delete"
+      | "forget-then-create";
     reason?: ActionReason;
     /** Left out when it is the prior value. */
     after?: SavedValue;
