@@ -18,6 +18,7 @@ import type { ProviderList } from "./commands/setup/providers.js";
 import type { ValidateOptions } from "./commands/setup/validate.js";
 import type { InitAllOptions, InitAllResult } from "./commands/stacks/init.js";
 import type { ListStacksOptions, StackList } from "./commands/stacks/list.js";
+import type { Reaped, ReapOptions } from "./commands/stacks/reap.js";
 import type { AllResult, ApplyAllOptions, PlanAllOptions } from "./commands/stacks/run.js";
 import type { DismissCreatesOptions } from "./commands/state/dismiss.js";
 import type { ForceUnlockOptions } from "./commands/state/force-unlock.js";
@@ -30,6 +31,7 @@ import type { Tainted, TaintOptions } from "./commands/state/taint.js";
 import type { PushStateOptions } from "./commands/state/transfer.js";
 import type {
   DeleteWorkspaceOptions,
+  ListWorkspacesOptions,
   NewWorkspaceOptions,
   SelectWorkspaceOptions,
   WorkspaceList,
@@ -69,6 +71,8 @@ const SHARED: RulesFor<Shared> = {
   ask: "function",
   lock: "boolean",
   lockTimeoutMs: "duration",
+  stateAddress: "string",
+  backendConfig: "strings",
   statePath: "string",
   stateOutPath: "string",
   backupPath: "string",
@@ -91,13 +95,12 @@ const SELECTING: Own<Omit<RunOptions, "mode" | "replace">> = {
   search: "boolean",
 };
 const RUN: Own<RunOptions> = { ...SELECTING, mode: "mode", replace: "strings" };
-const ALL: Own<PlanAllOptions> = { ...RUN, stacksAtOnce: "count", onPlanned: "listener" };
+const ALL: Own<Omit<PlanAllOptions, "out">> = { ...RUN, stacksAtOnce: "count", onPlanned: "listener" };
 const TAINT: Own<TaintOptions> = { address: TEXT, allowMissing: "boolean" };
 const INIT: Own<InitOptions> = {
   upgrade: "boolean",
   backend: "boolean",
   get: "boolean",
-  backendConfig: "strings",
   reconfigure: "boolean",
   migrateState: "boolean",
   forceCopy: "boolean",
@@ -346,9 +349,9 @@ export const forceUnlock: Command<ForceUnlockOptions, { declined: boolean }> = c
 );
 
 // Workspaces
-export const listWorkspaces: Command<StackOptions, WorkspaceList> = command(
+export const listWorkspaces: Command<ListWorkspacesOptions, WorkspaceList> = command(
   "listWorkspaces",
-  {},
+  { details: "boolean" },
   () => import("./commands/state/workspaces.js"),
 );
 export const showWorkspace: Command<StackOptions, { current: string }> = command(
@@ -385,11 +388,30 @@ export const initAll: Command<InitAllOptions, InitAllResult> = command(
 );
 export const planAll: Command<PlanAllOptions, AllResult> = command(
   "planAll",
-  ALL,
+  { ...ALL, out: "string" },
   () => import("./commands/stacks/run.js"),
 );
 export const applyAll: Command<ApplyAllOptions, AllResult> = command(
   "applyAll",
-  { ...ALL, approve: "function" },
+  { ...ALL, planFile: "string", approve: "function" },
   () => import("./commands/stacks/run.js"),
+);
+/** Destroys the workspaces that match and were last written longer ago than an age. */
+export const reap: Command<ReapOptions, Reaped> = command(
+  "reap",
+  {
+    workspaces: { required: "strings" },
+    olderThanMs: { required: "duration" },
+    all: "boolean",
+    dryRun: "boolean",
+    listOnly: "boolean",
+    deleteWorkspace: "boolean",
+    unprotect: "strings",
+    sweep: "boolean",
+    search: "boolean",
+    stacksAtOnce: "count",
+    onPlanned: "listener",
+    approve: "function",
+  },
+  () => import("./commands/stacks/reap.js"),
 );

@@ -9,6 +9,8 @@ export type { DiffStyle } from "./render/diff/difference.js";
 export type { GraphFormat } from "./render/graph/formats.js";
 export type { ReportInput } from "./render/report/gather.js";
 export type { Style } from "./render/text.js";
+export type { ReapOptions } from "./commands/stacks/reap.js";
+export type { WorkspaceOutcome } from "./stacks/reap/outcome.js";
 export type { StackOutcome } from "./stacks/outcome.js";
 export type { AllResult, ApplyAllOptions, PlanAllOptions } from "./commands/stacks/run.js";
 
@@ -43,6 +45,7 @@ export {
   pullState,
   pushState,
   readOutputs,
+  reap,
   refresh,
   removeState,
   replaceProvider,

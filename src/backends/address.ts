@@ -1,6 +1,6 @@
 // Turns the address of one state, as `-from` gives it, into a backend's settings.
 import { fail } from "../base/diagnostic.js";
-import { DEFAULT_WORKSPACE, type Backend, type BackendContext } from "./backend.js";
+import { DEFAULT_WORKSPACE, type BackendContext } from "./backend.js";
 
 /** The state is the backend's `workspace`. `defaults` give way to the environment's and to `-backend-config`. */
 export type StateAddress = Readonly<{
@@ -139,15 +139,4 @@ export function parseStateAddress(text: string): StateAddress {
   const found = inAzure ? blob(...inAzure.slice(1)) : known.read(rest);
   if (!found?.type || !found.settings) refuse(`-from takes it in the form ${known.form}.`);
   return { ...found, type: found.type, settings: found.settings, workspace: found.workspace ?? DEFAULT_WORKSPACE };
-}
-
-/** The one state that an address names, whichever workspace is selected. */
-export function onlyWorkspace(backend: Backend, workspace: string): Backend {
-  return {
-    singleWorkspace: true,
-    workspaces: () => Promise.resolve([DEFAULT_WORKSPACE]),
-    store: () => backend.store(workspace),
-    deleteWorkspace: () => fail("invalid-workspace", "Workspaces not supported", "-from names one state."),
-    close: () => backend.close(),
-  };
 }

@@ -55,6 +55,8 @@ export interface StateStore {
 export interface Backend {
   /** Set when the backend can hold only the default workspace. */
   readonly singleWorkspace?: boolean;
+  /** Set when a workspace cannot be deleted while its lock is held. */
+  readonly deletesOnlyUnlocked?: boolean;
   /** Takes the place of the trial read that `init` makes. Gives the workspace to select, if it must be another. */
   initialize?(workspace: string): Promise<string | undefined>;
   workspaces(): Promise<string[]>;

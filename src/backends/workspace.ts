@@ -7,8 +7,12 @@ import { DEFAULT_WORKSPACE } from "./backend.js";
 const selectionPath = (dataDir: string): string => join(dataDir, "environment");
 
 /** A name becomes part of paths and URLs, so it must need no escaping in either. */
+export function isWorkspaceName(name: string): boolean {
+  return /^[\w.~$&+=:@-]+$/.test(name) && name !== "." && name !== "..";
+}
+
 export function checkWorkspaceName(name: string): void {
-  if (/^[\w.~$&+=:@-]+$/.test(name) && name !== "." && name !== "..") return;
+  if (isWorkspaceName(name)) return;
   fail(
     "invalid-workspace",
     "Invalid workspace name",

@@ -40,6 +40,7 @@ type OfBackend =
   | "sign-in-failed"
   | "invalid-workspace"
   | "workspace-missing"
+  | "age-unknown"
   | "workspace-not-empty"
   | "state-locked"
   | "state-lock-failed"

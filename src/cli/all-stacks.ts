@@ -8,7 +8,7 @@ import type { StackOutcome } from "../stacks/outcome.js";
 import type { Invocation } from "./command.js";
 import { AUTO_APPROVE, STACKS_AT_ONCE } from "./common-flags.js";
 import { writeJobSummary } from "./job-summary.js";
-import { sameRunAgain } from "./next-command.js";
+import { allAgain } from "./next-command.js";
 import { runOptions } from "./options.js";
 import { confirmChanges } from "./prompt.js";
 import { openReceipt, openReport } from "./report-file.js";
@@ -29,8 +29,8 @@ async function runStacks(invocation: Invocation, operation: Operation): Promise<
   const result = await operation({ ...options, stacksAtOnce: flags.get(STACKS_AT_ONCE), onEvent, onPlanned });
 
   const applied = name !== "plan" && result.stacks !== undefined && !result.declined;
-  const summary = { result, mode, applied, interrupted: signal.aborted };
-  const next = applied && !result.ok ? sameRunAgain(invocation) : undefined;
+  const summary = { result, mode: result.mode ?? mode, applied, interrupted: signal.aborted };
+  const next = applied && !result.ok ? allAgain(invocation, summary.mode, result.stacks ?? []) : undefined;
   const selectorFor = (stack?: string): Selector => selectorOf(forStack(invocation, stack));
   writeJobSummary(invocation, (title) => renderStacksMarkdownSummary(title, summary, next, selectorFor));
   view.endStacks(summary, next);
@@ -39,12 +39,17 @@ async function runStacks(invocation: Invocation, operation: Operation): Promise<
   return { ...result, ok: result.ok && written && isReceipted };
 }
 
-export function planAllStacks(invocation: Invocation): Promise<AllResult> {
-  return runStacks(invocation, api.planAll);
+export function planAllStacks(invocation: Invocation, out?: string): Promise<AllResult> {
+  return runStacks(invocation, (options) => api.planAll({ ...options, out }));
 }
 
-export function applyAllStacks(invocation: Invocation): Promise<AllResult> {
+export function applyAllStacks(invocation: Invocation, planFile?: string): Promise<AllResult> {
   const asks = !invocation.flags.get(AUTO_APPROVE);
+  if (planFile !== undefined) {
+    // Saved plans approve only the leftovers that they list.
+    const approve = asks ? undefined : () => Promise.resolve(true);
+    return runStacks(invocation, (options) => api.applyAll({ ...options, planFile, approve }));
+  }
   return runStacks(invocation, (options) =>
     api.applyAll({ ...options, approve: asks ? () => confirmChanges(invocation, options.mode) : undefined }),
   );

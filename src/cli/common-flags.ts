@@ -17,6 +17,7 @@ export const BACKEND_CONFIG = textFlag(
   "SETTING",
   "NAME=VALUE, or a file of backend settings. Repeatable.",
 );
+export const FROM = textFlag("from", "ADDRESS", "Work on the state at this address, such as s3://BUCKET/KEY.");
 export const JSON_OUTPUT = booleanFlag("json", "Print JSON.");
 export const SHOW_SENSITIVE = booleanFlag("show-sensitive", "Print sensitive values too.");
 export const AUTO_APPROVE = booleanFlag("auto-approve", "Do not ask before making changes.");
@@ -63,7 +64,7 @@ export const TEST_DIRECTORY = textFlag("test-directory", "DIR", "Where test file
 export const VARIABLE_FLAGS = [VAR, VAR_FILE];
 export const LOCK_FLAGS = [LOCK, LOCK_TIMEOUT];
 /** They say which state a command works on. Every command that a diagnostic suggests for a state takes them. */
-export const PLACE_FLAGS = [STATE];
+export const PLACE_FLAGS = [STATE, FROM, BACKEND_CONFIG];
 export const STATE_FILE_FLAGS = [STATE, STATE_OUT, BACKUP];
 export const WARNING_FLAGS = [COMPACT_WARNINGS, CONSOLIDATE_WARNINGS, CONSOLIDATE_ERRORS];
 export const TARGET_FLAGS = [TARGET, TARGET_FILE, EXCLUDE, EXCLUDE_FILE];

@@ -3,6 +3,7 @@ import * as flag from "./common-flags.js";
 import type { RunReport } from "../apply/report.js";
 import type { Plan, PlanMode } from "../plan/plan.js";
 import { renderCommand, type CommandLine } from "../render/command-line.js";
+import type { StackOutcome } from "../stacks/outcome.js";
 import type { Invocation } from "./command.js";
 import { Flags, type Flag } from "./flags.js";
 import { selectedLine, spellFlags } from "./selection.js";
@@ -64,6 +65,14 @@ export function howToSweep(invocation: Invocation, plan: Plan): string {
     sweep: { named: [], searches: [] },
   });
   return renderCommand("To delete those that are not only named, run:", { ...command, fromSavedPlan: false });
+}
+
+/** How to finish a run over many stacks. */
+export function allAgain(invocation: Invocation, mode: PlanMode, stacks: readonly StackOutcome[]): CommandLine {
+  if (invocation.operands.length === 0) return sameRunAgain(invocation);
+  const keeps = stacks.some(({ planned }) => planned?.plan?.kept.length);
+  const words = [...COMMAND_FOR[mode], "-all", ...(keeps ? ["-keep-protected"] : [])];
+  return { ...commandWith(invocation, words, NOT_IN_PLAN), fromSavedPlan: true };
 }
 
 /** Once a run has written to `-state-out`, the file that it read is out of date. */

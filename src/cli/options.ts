@@ -42,6 +42,8 @@ export function stackOptions(invocation: Invocation): StackOptions {
     ask: askFor(invocation, "stdout"),
     lock: flags.get(flag.LOCK),
     lockTimeoutMs: flags.get(flag.LOCK_TIMEOUT),
+    stateAddress: flags.get(flag.FROM),
+    backendConfig: flags.all(flag.BACKEND_CONFIG),
     statePath: flags.get(flag.STATE) || undefined,
     stateOutPath: flags.get(flag.STATE_OUT) || undefined,
     backupPath: flags.get(flag.BACKUP) || undefined,

@@ -46,7 +46,11 @@ export function spellFlags(given: readonly GivenFlag[]): SpeltFlags {
     const { name, text, bare } = one;
     if (name === flag.VAR.name) variables.add(settingName(text));
     else if (isSecretSetting(one)) withheld.add(`-${name} for ${settingName(text)}`);
-    else words.push(bare ? `-${name}` : `-${name}=${text}`);
+    else if (name === flag.FROM.name && mayHoldSecret(text)) {
+      // Left out, it would let the command fall back on this directory's own state.
+      words.push(`-${name}=ADDRESS`);
+      withheld.add(`-${name}`);
+    } else words.push(bare ? `-${name}` : `-${name}=${text}`);
   }
   return { words, variables: [...variables], withheld: [...withheld] };
 }

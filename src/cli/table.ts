@@ -5,6 +5,11 @@ const row = (name: string, summary: string, load: CommandRow["load"]): CommandRo
 /** In the order that help lists them. A name of two words is a subcommand. */
 export const COMMANDS: readonly CommandRow[] = [
   row("destroy", "Delete every object that state holds", async () => (await import("./commands/run.js")).destroy),
+  row(
+    "reap",
+    "Destroy the workspaces that have not been written for a while",
+    async () => (await import("./commands/reap.js")).reap,
+  ),
   row("plan", "Show what an apply or a destroy would do", async () => (await import("./commands/run.js")).plan),
   row(
     "apply",

@@ -39,4 +39,11 @@ export async function requireStateToDestroy(stack: Stack): Promise<void> {
   }
   const existing = await workspacesInstead(stack);
   if (existing) refuseMissingWorkspace(stack.workspace, existing);
+  const { stateAddress, backendConfig } = stack.request;
+  if (stateAddress === undefined && !backendConfig?.some(Boolean)) return;
+  await withBackend(stack, await chooseBackend(stack, "needed"), async (backend) => {
+    const store = await backend.store(stack.workspace);
+    if (!(await store.read()))
+      fail("state-missing", "No such state", `There is no state at ${store.location}, so nothing was destroyed.`);
+  });
 }

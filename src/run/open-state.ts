@@ -37,7 +37,7 @@ export async function openWorkspace(
   const { lock, lockTimeoutMs, signal, onEvent, diagnostics, host } = stack.request;
   return JournalledSession.open({
     cipher: encryptionOf(stack).state(),
-    store: await backend.store(given.workspace),
+    store: stack.request.store ?? (await backend.store(given.workspace)),
     dir: stack.dir,
     dataDir: stack.dataDir,
     clock: host.clock,

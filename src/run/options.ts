@@ -27,6 +27,10 @@ export type StackOptions = Readonly<{
   /** Default: true. */
   lock?: boolean;
   lockTimeoutMs?: number;
+  /** The address of one state, such as `s3://BUCKET/KEY`, in place of the configuration's backend. */
+  stateAddress?: string;
+  /** Backend settings, each `name=value` or the path of a file. Only `init` records them. */
+  backendConfig?: readonly string[];
   /** For the local backend: `-state`, `-state-out` and `-backup`. */
   statePath?: string;
   stateOutPath?: string;

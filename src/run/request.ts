@@ -3,6 +3,7 @@ import { setMaxListeners } from "node:events";
 import { resolve } from "node:path";
 import type { Target } from "../addresses/target.js";
 import type { RunEvent } from "../apply/events.js";
+import type { StateStore } from "../backends/backend.js";
 import { Diagnostics, fail } from "../base/diagnostic.js";
 import type { Environment } from "../config/files.js";
 import { parseTarget } from "../lang/parse-address.js";
@@ -17,8 +18,8 @@ type Resolved = Readonly<{
   dir: string;
   env: Environment;
   signal: AbortSignal;
-  /** Only a run over many stacks gives `stackDir`. */
-  onEvent: (event: RunEvent, stackDir?: string) => void;
+  /** Only a run over many stacks gives `stackDir`, and only one over many workspaces gives `workspace`. */
+  onEvent: (event: RunEvent, stackDir?: string, workspace?: string) => void;
   mode: PlanMode;
   refresh: boolean;
   keepProtected: boolean;
@@ -31,12 +32,14 @@ type Resolved = Readonly<{
   parallelism?: number;
   retryForMs: number;
   host: Host;
+  /** The state to work on, where the caller has opened it already. */
+  store?: StateStore;
   diagnostics: Diagnostics;
 }> &
   Readonly<Record<"targets" | "excludes" | "replace" | "unprotect", readonly Target[]>>;
 
 export type GivenOptions = Omit<RunOptions, "onEvent"> &
-  Readonly<{ onEvent?: (event: RunEvent, stackDir: string) => void }>;
+  Readonly<{ onEvent?: (event: RunEvent, stackDir: string, workspace: string) => void }>;
 
 export type Request<Options = StackOptions> = Omit<Options, keyof Resolved> & Resolved;
 
@@ -79,6 +82,8 @@ export function toRequest<Options extends GivenOptions>(
   if (targets.length > 0 && excludes.length > 0) conflict("-target and -exclude cannot be used together.");
   if (replace.length > 0 && mode !== "normal") conflict("-replace is only for a plan that builds.");
   checkSweep(options);
+  if (options.stateAddress === "") fail("invalid-option", "Invalid option", "-from is empty, and names no state.");
+  if (options.stateAddress && (options.statePath ?? options.stateOutPath)) conflict("Give -from or -state, not both.");
   const signal = AbortSignal.any(options.signal ? [options.signal] : []);
   setMaxListeners(0, signal);
   return {

@@ -17,6 +17,15 @@ export async function installationFor({ dir, dataDir, env, request }: Stack): Pr
   return openInstallation({ dir, dataDir, env, signal: request.signal, emit: request.onEvent });
 }
 
+const installing = new Map<string, Promise<unknown>>();
+
+/** The workspaces of a stack share its data directory, and may be destroyed side by side. */
+function inTurn<T>({ dataDir }: Stack, install: () => Promise<T>): Promise<T> {
+  const turn = Promise.allSettled([installing.get(dataDir)]).then(install);
+  installing.set(dataDir, turn);
+  return turn.finally(() => installing.get(dataDir) === turn && installing.delete(dataDir));
+}
+
 async function withModules(stack: Stack, installation: Installation): Promise<Stack> {
   const { installModules } = await import("../install/modules.js");
   const { defaultRegistry } = stack.config;
@@ -32,7 +41,7 @@ async function withModules(stack: Stack, installation: Installation): Promise<St
 export async function ensureModules(stack: Stack): Promise<Stack> {
   if (stack.config.uninstalled.length === 0) return stack;
   try {
-    return await withModules(stack, await installationFor(stack));
+    return await inTurn(stack, async () => withModules(stack, await installationFor(stack)));
   } catch (error) {
     if (!(error instanceof DiagnosticError) || stack.request.signal.aborted) throw error;
     const config = loadConfig({ ...stack, defaultRegistry: stack.config.defaultRegistry });
@@ -58,7 +67,15 @@ export function spellingFor({ dir, dataDir }: Stack, source: ProviderSource): Pr
 }
 
 /** `sources` may include providers that only the state names. */
-export async function ensureProviders(
+export function ensureProviders(
+  stack: Stack,
+  catalog: ProviderCatalog,
+  sources: Iterable<ProviderSource>,
+): Promise<void> {
+  return inTurn(stack, () => installMissing(stack, catalog, sources));
+}
+
+async function installMissing(
   stack: Stack,
   catalog: ProviderCatalog,
   sources: Iterable<ProviderSource>,

@@ -4,24 +4,27 @@ import { DEFAULT_WORKSPACE, type Backend, type LocalPaths } from "../backends/ba
 import { keyProviders } from "../backends/key-providers/table.js";
 import { hashBlock, readBackendRecord, recordMatches, type BackendRecord } from "../backends/record.js";
 import { conformSettings } from "../backends/settings.js";
-import { DiagnosticError, Diagnostics, fail, problem, raise, withNext, type Diagnostic } from "../base/diagnostic.js";
+import { DiagnosticError, fail, problem, raise, withNext, type Diagnostic } from "../base/diagnostic.js";
 import type { BackendBlock } from "../config/model.js";
 import { staticScope } from "../config/static-scope.js";
 import { BACKEND, ENCRYPTION } from "../config/unreadable.js";
-import { decodeBody } from "../lang/decode.js";
 import { isEncrypted } from "../state/cipher.js";
 import { Encryption } from "../state/encryption-config.js";
 import { decodeState } from "../state/format.js";
 import { ifPresent } from "../state/private-file.js";
-import { isWhollyKnown } from "../values/inspect.js";
-import { deepMarks } from "../values/marks.js";
-import type { BlockSchema } from "../values/schema.js";
 import { nullValue, type Value } from "../values/value.js";
+import { backendAt, decodeBackend, withBackendConfig } from "./backend-config.js";
 import type { Access } from "./open-state.js";
 import type { Stack } from "./stack.js";
 
 /** `toRecord` is set when `init` has not run, and the choice came from the block alone. */
-export type BackendChoice = Readonly<{ type: string; settings: Value; toRecord?: BackendRecord }>;
+export type BackendChoice = Readonly<{
+  type: string;
+  settings: Value;
+  toRecord?: BackendRecord;
+  /** Set when the choice is of one state, whichever workspace is selected. */
+  onlyWorkspace?: string;
+}>;
 
 export const DEFAULT_BACKEND: BackendChoice = { type: "local", settings: nullValue() };
 
@@ -56,22 +59,6 @@ export function backendBlockOf(stack: Stack): BackendBlock | undefined {
   return stack.config.root.module.backend;
 }
 
-export function decodeBackend(stack: Stack, { body, range }: BackendBlock, schema: BlockSchema): Value {
-  const diagnostics = new Diagnostics();
-  const value = decodeBody(body, schema, staticScope(stack.config.root, stack), diagnostics);
-  if (diagnostics.hasErrors) throw new DiagnosticError(diagnostics.all);
-  if (!isWhollyKnown(value))
-    fail("invalid-backend", "Invalid backend settings", "They must be known before the run begins.", range);
-  if (deepMarks(value) === 0) return value;
-  return fail(
-    "invalid-backend",
-    "Backend config contains sensitive values",
-    "Backend settings are kept in the data directory, so none may be sensitive or ephemeral. " +
-      "Give credentials through the environment instead.",
-    range,
-  );
-}
-
 function uninitialized(reason: string): Diagnostic {
   return problem("backend-not-initialized", "Backend initialization required", `${reason} Nothing was changed.`);
 }
@@ -100,7 +87,12 @@ async function hasLocalObjects(stack: Stack): Promise<boolean> {
 
 /** With `needed`, either the block or the record of `init` is enough. */
 export async function chooseBackend(stack: Stack, config: Access["config"] = "backend"): Promise<BackendChoice> {
+  const { stateAddress, backendConfig = [] } = stack.request;
+  if (stateAddress !== undefined) return backendAt(stack, stateAddress);
   const block = backendBlockOf(stack);
+  const isConfigured = backendConfig.some(Boolean);
+  if (isConfigured && !block)
+    fail("invalid-backend", "Missing backend configuration", "-backend-config needs a backend block, or -from.");
   const record = await readBackendRecord(stack.dataDir);
   if (!block) {
     if (record && config !== "needed")
@@ -110,6 +102,8 @@ export async function chooseBackend(stack: Stack, config: Access["config"] = "ba
   const { type } = block;
   const { schema } = await stack.request.host.loadBackend(type, block.range);
   const settings = decodeBackend(stack, block, schema);
+  // It holds for this run alone, so the next one without the flags cannot take this state for its own.
+  if (isConfigured) return { type, settings: await withBackendConfig(stack, type, settings, backendConfig) };
   if (record) {
     if (recordMatches(record, type, schema, settings)) return record;
     refuseChangedBackend(
@@ -128,7 +122,8 @@ export async function chooseBackend(stack: Stack, config: Access["config"] = "ba
 export async function openBackend(stack: Stack, choice: BackendChoice, localPaths?: LocalPaths): Promise<Backend> {
   const definition = await stack.request.host.loadBackend(choice.type);
   const settings = conformSettings(choice.type, definition.schema, choice.settings);
-  return definition.open(settings, { dir: stack.dir, env: stack.env, localPaths });
+  const backend = await definition.open(settings, { dir: stack.dir, env: stack.env, localPaths });
+  return choice.onlyWorkspace === undefined ? backend : narrowedTo(backend, choice.onlyWorkspace);
 }
 
 export async function withBackend<T>(
@@ -142,4 +137,15 @@ export async function withBackend<T>(
   } finally {
     await backend.close();
   }
+}
+
+/** The one state that an address names, whichever workspace is selected. */
+function narrowedTo(backend: Backend, workspace: string): Backend {
+  return {
+    singleWorkspace: true,
+    workspaces: () => Promise.resolve([DEFAULT_WORKSPACE]),
+    store: () => backend.store(workspace),
+    deleteWorkspace: () => fail("invalid-workspace", "Workspaces not supported", "-from names one state."),
+    close: () => backend.close(),
+  };
 }

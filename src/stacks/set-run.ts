@@ -2,7 +2,7 @@
 // Between its plan and its turn a stack holds no lock and no provider; a plan whose state has moved on is refused.
 import type { RunEvent } from "../apply/events.js";
 import type { Counts } from "../apply/report.js";
-import { present } from "../base/diagnostic.js";
+import { fail, present } from "../base/diagnostic.js";
 import { settleAll } from "../base/errors.js";
 import { reachable } from "../base/graphs.js";
 import { append, getOrCreate } from "../base/maps.js";
@@ -15,6 +15,7 @@ import { savedForm } from "../run/saved-plan.js";
 import { withMarks } from "../values/marks.js";
 import { objectValue, SENSITIVE, type Value } from "../values/value.js";
 import { NO_COUNTS, type StackOutcome } from "./outcome.js";
+import type { SavedPlans } from "./saved-plans.js";
 import { Semaphore } from "./semaphore.js";
 import { predecessors, waves, type Course } from "./stack-set.js";
 import { placeRead } from "./state-places.js";
@@ -62,27 +63,71 @@ function neededBy(staying: readonly StackProgress[]): Map<SurveyedStack, string[
 export class StackSetRun {
   private readonly course: Course;
   private readonly inOrder: readonly SurveyedStack[];
-  private readonly semaphore: Semaphore;
   private readonly answers = new Map<string, Promise<string>>();
   private plans = new Map<SurveyedStack, StackProgress>();
 
   constructor(
     all: readonly SurveyedStack[],
     private readonly request: Request<StackSetOptions>,
+    private readonly semaphore = new Semaphore(request.stacksAtOnce),
   ) {
     this.course = request.mode === "destroy" ? "teardown" : "build";
     this.inOrder = waves(all, this.course).flat();
-    this.semaphore = new Semaphore(request.stacksAtOnce);
   }
 
   async plan(): Promise<StackOutcome[]> {
-    const outcomes = await (this.course === "teardown" ? this.planTeardown() : this.planBuild());
+    return this.keep(await (this.course === "teardown" ? this.planTeardown() : this.planBuild()));
+  }
+
+  /** The plans that `plan` has made. */
+  saved(): SavedPlans {
+    const stacks = [...this.plans.values()].map(({ stack, saved, heldBy }) => ({
+      dir: stack.name,
+      after: this.before(stack).map(({ name }) => name),
+      keptFor: heldBy,
+      plan: saved,
+    }));
+    return { mode: this.request.mode, stacks };
+  }
+
+  /** In place of `plan`. Each plan is opened against its state, so that one which is stale is found before any change. */
+  async load({ stacks }: SavedPlans, name: string): Promise<StackOutcome[]> {
+    const byDir = new Map(stacks.map((one) => [one.dir, one]));
+    const fits = (stack: SurveyedStack): boolean =>
+      this.before(stack).every((earlier) => byDir.get(stack.name)?.after.includes(earlier.name)) &&
+      byDir.has(stack.name);
+    if (stacks.length !== this.inOrder.length || !this.inOrder.every(fits)) {
+      fail(
+        "stale-plan",
+        "Saved plan is stale",
+        `The stacks, or their order, are not those that ${name} was made for. Make the plan again.`,
+      );
+    }
+    const outcomes = await settleAll(
+      this.inOrder.map(async (stack): Promise<StackProgress> => {
+        const { plan: saved, keptFor } = present(byDir.get(stack.name), "a stack's saved plan");
+        if (!saved) return { stack, status: "kept", heldBy: keptFor };
+        const planned = await this.semaphore.take(() =>
+          toResult((diagnostics) =>
+            withSavedPlan({ ...this.requestFor(stack), diagnostics }, { name, content: saved }, (made) => made),
+          ),
+        );
+        return { stack, status: planned.ok ? "planned" : "failed", heldBy: [], planned, saved };
+      }),
+    );
+    return this.keep(outcomes);
+  }
+
+  private keep(outcomes: readonly StackProgress[]): StackOutcome[] {
     this.plans = new Map(outcomes.map((progress) => [progress.stack, progress]));
     return outcomes.map((progress) => this.outcomeOf(progress));
   }
 
-  /** `approveMore` is asked about what a sweep finds later. */
-  async apply(approveMore?: ApplyOptions["approve"]): Promise<StackOutcome[]> {
+  /** `approveMore` is asked about what a sweep finds later. `termsFor` hands a stack a state that is already locked. */
+  async apply(
+    approveMore?: ApplyOptions["approve"],
+    termsFor?: (name: string) => Partial<Request>,
+  ): Promise<StackOutcome[]> {
     const began = this.request.host.clock.now();
     const outcomes = await this.inTurn(async (stack, earlier) => {
       const progress = present(this.plans.get(stack), "a stack's plan");
@@ -92,7 +137,8 @@ export class StackSetRun {
       if (heldBy.length > 0) return { ...progress, status: "held", heldBy };
       return this.semaphore.take(async (): Promise<StackProgress> => {
         if (this.request.signal.aborted) return { ...progress, status: "stopped" };
-        return { ...progress, ...(await this.applyAlone(stack, saved, began, approveMore)) };
+        const request = { ...this.requestFor(stack), ...termsFor?.(stack.name) };
+        return { ...progress, ...(await this.applyAlone(request, saved, began, approveMore)) };
       });
     });
     return outcomes.map((progress) => this.outcomeOf(progress));
@@ -158,12 +204,11 @@ export class StackSetRun {
   }
 
   private async applyAlone(
-    stack: SurveyedStack,
+    request: Request,
     saved: Buffer,
     began: number,
     approveMore: ApplyOptions["approve"],
   ): Promise<Pick<StackProgress, "status" | "applied" | "startedAtMs">> {
-    const request = this.requestFor(stack);
     let startedAtMs: number | undefined;
     const onEvent = (event: RunEvent): void => {
       if (event.type === "run-start") startedAtMs = this.request.host.clock.now() - began;
@@ -186,7 +231,7 @@ export class StackSetRun {
     const askOnce: RunOptions["ask"] =
       ask &&
       ((variable) => {
-        const description = `For ${name}. ${variable.description ?? ""}`.trim();
+        const description = `${name === "." ? "" : `For ${name}.`} ${variable.description ?? ""}`.trim();
         return getOrCreate(this.answers, `${name}\0${variable.name}`, () => ask({ ...variable, description }));
       });
     return { ...stack.request, ask: askOnce, onEvent: (one) => onEvent(one, name) };

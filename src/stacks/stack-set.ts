@@ -1,6 +1,6 @@
 // The stacks under a directory, and their order.
 import { existsSync } from "node:fs";
-import { fail } from "../base/diagnostic.js";
+import { fail, type Diagnostics } from "../base/diagnostic.js";
 import { settleAll } from "../base/errors.js";
 import { components } from "../base/graphs.js";
 import { refuseMissingWorkspace, workspacesInstead } from "../run/existing-state.js";
@@ -10,12 +10,12 @@ import { discoverStacks, isExample } from "./discover.js";
 import { linkByHeldIds, linkByRemoteState } from "./links.js";
 import { refuseUsersElsewhere } from "./other-workspaces.js";
 import { Semaphore } from "./semaphore.js";
-import { survey, type Survey, type SurveyedStack } from "./survey.js";
+import { survey, type OwnedObject, type Survey, type SurveyedStack } from "./survey.js";
 
 export type Course = "build" | "teardown";
 
 /** A folder with no configuration is no stack if its state is empty, or is that of a stack elsewhere. */
-function withoutStateFolders(surveys: readonly Survey[]): readonly Survey[] {
+export function withoutStateFolders(surveys: readonly Survey[]): readonly Survey[] {
   const configured = surveys.filter(({ self }) => self.stack.config.exists);
   if (configured.length === 0) return surveys;
   const claimed = new Set(configured.map(({ self }) => self.place));
@@ -35,14 +35,20 @@ function refuseSharedPlaces(surveys: readonly Survey[]): void {
   }
 }
 
+/** Two states have it in common only if one is a copy of the other. */
+export function recordIdentity(lineage: string | undefined, { key, value }: OwnedObject): string {
+  const id = entryOf(value, "id");
+  return JSON.stringify([lineage, key, id?.kind === "string" && id.value]);
+}
+
 /** A copy of a state, such as a backup, would delete the original's objects without their protections or their order. */
 function refuseCopiedStates(surveys: readonly Survey[]): void {
   const owners = new Map<string, SurveyedStack>();
   for (const { self, lineage, objects } of surveys) {
-    for (const { key, address, value } of objects) {
+    for (const object of objects) {
+      const { key, address } = object;
       if (address.mode !== "managed") continue;
-      const id = entryOf(value, "id");
-      const identity = JSON.stringify([lineage, key, id?.kind === "string" && id.value]);
+      const identity = recordIdentity(lineage, object);
       const rival = owners.get(identity);
       if (rival) {
         const detail =
@@ -75,6 +81,14 @@ async function withWorkspace(surveys: readonly Survey[]): Promise<readonly Surve
   return found;
 }
 
+/** Fills in what each stack needs. */
+export function linkStacks(surveys: readonly Survey[], diagnostics: Diagnostics): void {
+  refuseSharedPlaces(surveys);
+  refuseCopiedStates(surveys);
+  linkByRemoteState(surveys, diagnostics);
+  linkByHeldIds(surveys, diagnostics);
+}
+
 /** In a teardown, `unread` names the other workspaces whose states cannot be read. */
 export type StackSet = Readonly<{ all: SurveyedStack[]; unread: readonly string[] }>;
 
@@ -87,10 +101,7 @@ export async function surveyStacks(request: Request): Promise<StackSet> {
   if (found.length === 0) fail("no-configuration", "No stacks", `There are only examples in and under ${request.dir}.`);
   const tearsDown = request.mode === "destroy";
   const surveys = tearsDown ? await withWorkspace(found) : found;
-  refuseSharedPlaces(surveys);
-  refuseCopiedStates(surveys);
-  linkByRemoteState(surveys, diagnostics);
-  linkByHeldIds(surveys, diagnostics);
+  linkStacks(surveys, diagnostics);
   const unread = tearsDown ? await refuseUsersElsewhere(found, surveys, diagnostics) : [];
   return { all: surveys.map(({ self }) => self), unread };
 }

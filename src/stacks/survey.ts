@@ -36,13 +36,18 @@ export type Survey = Readonly<{
 
 type Found = Readonly<{ place?: string; state?: State; objectCount?: number }>;
 
+/** The managed objects, and the creates of unknown outcome. */
+export function countObjects(state: State): number {
+  const managed = [...state.objects.values()].filter(({ address }) => address.mode === "managed");
+  return managed.length + unknownCreates(state).length;
+}
+
 async function findState({ name, stack }: Member, diagnostics: Diagnostics): Promise<Found> {
   let place: string | undefined;
   try {
     place = await ownPlace(stack);
     const state = await readState(stack, "needed");
-    const managed = [...(state?.objects.values() ?? [])].filter(({ address }) => address.mode === "managed");
-    return { place, state, objectCount: managed.length + (state ? unknownCreates(state).length : 0) };
+    return { place, state, objectCount: state ? countObjects(state) : 0 };
   } catch (error) {
     const causes = errorsOf(error).map(({ summary, detail }) => `${summary}: ${detail}`);
     const detail = `${name} may need stacks that its configuration does not name.\n\n${causes.join("\n")}`;

@@ -32,7 +32,7 @@ test.each([
   [{ "main.tf": local('path = "one') }, "cannot be read"],
   [{ "main.tf": local('path = sensitive("one")') }, "sensitive"],
   [{ "main.tf": HTTP }, "TF_HTTP_ADDRESS"],
-  [{ ".terraform/terraform.tfstate": "{" }, "init -reconfigure"],
+  [{ ".terraform/terraform.tfstate": "{" }, "Unreadable backend record"],
 ])("a destroy does not guess its backend: %#", async (files, message) => {
   await expect(scratch(files).session({ config: "needed" })).rejects.toThrow(message);
 });

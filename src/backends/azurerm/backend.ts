@@ -76,6 +76,7 @@ async function open(settings: Settings, context: BackendContext): Promise<Backen
         return workspaceList(names);
       }),
     store: (workspace) => Promise.resolve(storeOf(workspace)),
+    deletesOnlyUnlocked: true,
     deleteWorkspace: (workspace) => storeOf(workspace).delete(),
     close: () => Promise.resolve(),
   };

@@ -73,6 +73,7 @@ function manyWorkspaces(api: Api, prefix: string, grouping: Grouping, { env }: B
           ? unselected(location)
           : new CloudStore(api, fullName(workspace), grouping, env),
       ),
+    deletesOnlyUnlocked: true,
     deleteWorkspace: (workspace) =>
       api.calls.run(DELETE, location, async () => {
         await api.send("DELETE", (await requireWorkspace(api, fullName(workspace))).path);

@@ -40,7 +40,6 @@ function initOptions(invocation: Invocation): InitOptions {
     upgrade: flags.get(UPGRADE),
     backend: flags.get(BACKEND) ?? flags.get(CLOUD),
     get: flags.get(GET),
-    backendConfig: flags.all(BACKEND_CONFIG),
     reconfigure: flags.get(RECONFIGURE),
     migrateState: flags.get(MIGRATE_STATE),
     forceCopy: flags.get(FORCE_COPY),

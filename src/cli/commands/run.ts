@@ -50,6 +50,8 @@ const RUN_FLAGS = [
   flag.TAG,
   flag.ALL,
   flag.STACKS_AT_ONCE,
+  flag.FROM,
+  flag.BACKEND_CONFIG,
   ...REFRESH_FLAGS,
 ];
 
@@ -99,6 +101,7 @@ export const destroy: Command = {
     "destroy -auto-approve -retry-for=15m",
     "destroy -sweep -receipt=receipt.json",
     "destroy -all",
+    "destroy -from=s3://states/env:/pr-7/app.tfstate",
     "destroy -keep-protected",
     "destroy -unprotect=aws_s3_bucket.logs",
   ],
@@ -138,14 +141,26 @@ export const refresh: Command = {
 
 /** Gives no plans after a failure. */
 async function planStacks(invocation: Invocation): Promise<Plan[] | undefined> {
-  if (invocation.flags.get(OUT)) throw new UsageError("Incompatible flags", "-out is for one stack, and not for -all.");
-  const { ok, stacks = [] } = await planAllStacks(invocation);
-  return ok ? stacks.flatMap(({ planned }) => planned?.plan ?? []) : undefined;
+  const out = invocation.flags.get(OUT) || undefined;
+  const { ok, stacks = [] } = await planAllStacks(invocation, out);
+  if (!ok) return undefined;
+  const plans = stacks.flatMap(({ planned }) => planned?.plan ?? []);
+  if (out && plans.some(hasChanges)) sayHowToApply(invocation, ["apply", "-all"], out);
+  return plans;
+}
+
+function sayHowToApply(invocation: Invocation, command: readonly string[], out: string): void {
+  if (invocation.flags.get(EVENTS)) return;
+  const next = commandWith(invocation, command, NOT_IN_PLAN, [out]);
+  // The plan holds the variables.
+  const withheld = next.withheld.filter((name) => !name.startsWith("TF_VAR_"));
+  invocation.terminal.print(
+    renderCommand(`Saved the plan to: ${out}\n\nTo apply exactly this plan, run:`, { ...next, withheld }),
+  );
 }
 
 async function planStack(invocation: Invocation): Promise<Plan[] | undefined> {
-  const { flags, terminal } = invocation;
-  const out = flags.get(OUT) || undefined;
+  const out = invocation.flags.get(OUT) || undefined;
   const options = runOptions(invocation);
   const writeReport = openReport(invocation);
   const { view, onEvent } = openView(invocation);
@@ -154,14 +169,7 @@ async function planStack(invocation: Invocation): Promise<Plan[] | undefined> {
   view.end(result);
   const written = await writeReport((pages) => pages.renderReport({ ...result, selector: selectorOf(invocation) }));
   if (!written || !result.ok || !result.plan) return undefined;
-  if (out && hasChanges(result.plan) && !flags.get(EVENTS)) {
-    const next = commandWith(invocation, ["apply"], NOT_IN_PLAN, [out]);
-    // The plan holds the variables.
-    const withheld = next.withheld.filter((name) => !name.startsWith("TF_VAR_"));
-    terminal.print(
-      renderCommand(`Saved the plan to: ${out}\n\nTo apply exactly this plan, run:`, { ...next, withheld }),
-    );
-  }
+  if (out && hasChanges(result.plan)) sayHowToApply(invocation, ["apply"], out);
   return [result.plan];
 }
 
@@ -177,12 +185,9 @@ async function runApply(invocation: Invocation): Promise<number> {
   const { flags, operands } = invocation;
   const [planFile] = operands;
   const asks = asksFirst(invocation);
-  if (flags.get(flag.ALL)) {
-    if (planFile !== undefined) throw new UsageError("Incompatible flags", "A saved plan is for one stack.");
-    return (await applyAllStacks(invocation)).ok ? 0 : 1;
-  }
   const fixed = planFile === undefined ? undefined : FIXED_BY_PLAN.find((candidate) => flags.has(candidate));
   if (fixed) throw new UsageError("Incompatible flags", `A saved plan is applied whole. Give -${fixed.name} to plan.`);
+  if (flags.get(flag.ALL)) return (await applyAllStacks(invocation, planFile)).ok ? 0 : 1;
   const approve = asks ? (planned: Plan) => askApproval(invocation, planned) : undefined;
   // A saved plan approves only the leftovers that it lists.
   const approveMore = flags.get(flag.AUTO_APPROVE) ? () => Promise.resolve(true) : undefined;

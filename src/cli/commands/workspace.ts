@@ -1,21 +1,34 @@
 import * as api from "../../api.js";
+import { renderWorkspaceDetails, workspacesJson } from "../../render/workspaces.js";
 import type { Command } from "../command.js";
-import { LOCK_FLAGS, VARIABLE_FLAGS } from "../common-flags.js";
+import { JSON_OUTPUT, LOCK_FLAGS, VARIABLE_FLAGS } from "../common-flags.js";
 import { booleanFlag, textFlag } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { conclude, lines } from "../outcome.js";
 
 const FROM_STATE = textFlag("state", "FILE", "Start from a copy of this state file.");
+const DETAILS = booleanFlag("details", "Show each one's age, number of objects and lock.");
 const OR_CREATE = booleanFlag("or-create", "Create the workspace if there is none of that name.");
 const FORCE = booleanFlag("force", "Delete it even if its state holds objects, which are then forgotten.");
 
 const created = (name: string): string => `Created and switched to workspace "${name}"!`;
 
 export const list: Command = {
-  flags: VARIABLE_FLAGS,
-  examples: ["workspace list"],
+  flags: [DETAILS, JSON_OUTPUT, ...VARIABLE_FLAGS],
+  examples: ["workspace list", "workspace list -details"],
   async run(invocation) {
-    const result = await api.listWorkspaces(stackOptions(invocation));
+    const { flags, terminal } = invocation;
+    const json = flags.get(JSON_OUTPUT);
+    const result = await api.listWorkspaces({ ...stackOptions(invocation), details: json || flags.get(DETAILS) });
+    const { details, current = "" } = result;
+    if (details) {
+      // One workspace that cannot be read does not hide the others.
+      const now = Date.now();
+      terminal.print(
+        json ? workspacesJson(details, current, now) : renderWorkspaceDetails(details, current, now, terminal.style),
+      );
+      return conclude(invocation, result);
+    }
     const names = result.workspaces?.map((name) => `${name === result.current ? "*" : " "} ${name}`) ?? [];
     if (result.overridden) invocation.terminal.printError("TF_WORKSPACE selects the workspace.\n");
     return conclude(invocation, result, `${lines(names)}\n`);

@@ -29,15 +29,23 @@ import { onlyNew, type RunView } from "./view.js";
 
 const heading = (title: string): string => `\n=== ${printable(title)} ===\n`;
 
+/** `locate` gives the command as it would have been run for one stack alone. `short` holds off the screen too. */
+type TextTerms = Readonly<{ locate?: (stack: string | undefined) => Invocation; short?: boolean }>;
+
 export class TextView implements RunView {
   private readonly terminal: Terminal;
   private readonly style: DiffStyle;
   private readonly lines: ProgressView;
   private readonly unshown = onlyNew();
+  private readonly locate: (stack: string | undefined) => Invocation;
 
-  constructor(private readonly invocation: Invocation) {
+  constructor(
+    private readonly invocation: Invocation,
+    { locate, short = invocation.terminal.isScreen }: TextTerms = {},
+  ) {
+    this.locate = locate ?? ((stack) => forStack(invocation, stack));
     this.terminal = invocation.terminal;
-    this.style = { ...diffStyle(invocation), short: this.terminal.isScreen && !invocation.flags.get(FULL_PLAN) };
+    this.style = { ...diffStyle(invocation), short: short && !invocation.flags.get(FULL_PLAN) };
     this.lines = new ProgressView(invocation);
   }
 
@@ -54,20 +62,25 @@ export class TextView implements RunView {
   diagnostics(diagnostics: readonly Diagnostic[], stack?: string): void {
     const unshown = this.unshown(diagnostics);
     if (stack !== undefined && unshown.length > 0) this.terminal.printError(heading(stack));
-    printDiagnostics(forStack(this.invocation, stack), unshown);
+    printDiagnostics(this.locate(stack), unshown);
   }
 
-  plannedStacks(stacks: readonly StackOutcome[], mode: PlanMode, warnings: readonly Diagnostic[]): void {
+  stackPlans(stacks: readonly StackOutcome[], titleOf: (stack: StackOutcome) => string): void {
     const { terminal, style } = this;
     for (const stack of stacks) {
       const { plan, graph, diagnostics = [] } = stack.planned ?? {};
       if (plan) {
-        terminal.print(heading(stackTitle(stack)));
+        terminal.print(heading(titleOf(stack)));
         terminal.printAll(renderPlan(plan, style));
       }
       if (graph) this.lines.progress.expect(graph.nodes, stack.dir);
       this.diagnostics(diagnostics, stack.dir);
     }
+  }
+
+  plannedStacks(stacks: readonly StackOutcome[], mode: PlanMode, warnings: readonly Diagnostic[]): void {
+    const { terminal, style } = this;
+    this.stackPlans(stacks, stackTitle);
     terminal.print(renderStackOutcomes(stacks, mode, style));
     terminal.print(`\n${paint(style, "bold", stacksPlanSummary(stacks))}\n`);
     this.diagnostics(warnings);
@@ -96,20 +109,25 @@ export class TextView implements RunView {
     this.terminal.print(this.outputs(result));
   }
 
+  stackResults(stacks: readonly StackOutcome[]): void {
+    const { terminal } = this;
+    for (const { dir, applied } of stacks) {
+      if (!applied) continue;
+      const outputs = this.outputs(applied) + this.leftovers(applied, dir);
+      if (outputs) terminal.print(heading(dir) + outputs);
+      const trouble = renderDiagnostics(applied.diagnostics, diagnosticStyle(this.locate(dir)));
+      const survivors = this.survivors(applied, dir);
+      if (trouble || survivors) terminal.printError(heading(dir) + trouble + survivors);
+    }
+  }
+
   endStacks(summary: StacksSummary, next: CommandLine | undefined): void {
     const { terminal } = this;
     const { declined, stacks = [] } = summary.result;
     this.end(summary.result);
     if (declined) this.cancelled(summary.mode);
     if (!summary.applied) return;
-    for (const { dir, applied } of stacks) {
-      if (!applied) continue;
-      const outputs = this.outputs(applied) + this.leftovers(applied, dir);
-      if (outputs) terminal.print(heading(dir) + outputs);
-      const trouble = renderDiagnostics(applied.diagnostics, diagnosticStyle(forStack(this.invocation, dir)));
-      const survivors = this.survivors(applied, dir);
-      if (trouble || survivors) terminal.printError(heading(dir) + trouble + survivors);
-    }
+    this.stackResults(stacks);
     terminal.print(renderStackOutcomes(stacks, summary.mode, this.style));
     this.close(stacksEnding(summary), next);
   }
@@ -132,13 +150,11 @@ export class TextView implements RunView {
   private leftovers({ leftovers, plan }: ApplyResult, stack?: string): string {
     if (!leftovers || !plan) return "";
     const canSweep = !plan.sweep && leftovers.left.some(({ heldBack }) => heldBack === undefined);
-    return (
-      renderLeftovers(leftovers, this.style) + (canSweep ? howToSweep(forStack(this.invocation, stack), plan) : "")
-    );
+    return renderLeftovers(leftovers, this.style) + (canSweep ? howToSweep(this.locate(stack), plan) : "");
   }
 
   private survivors({ plan, report }: ApplyResult, stack?: string): string {
-    return plan && report ? renderSurvivors(plan, report, diagnosticStyle(forStack(this.invocation, stack))) : "";
+    return plan && report ? renderSurvivors(plan, report, diagnosticStyle(this.locate(stack))) : "";
   }
 
   private outputs({ ok, plan, outputs }: ApplyResult): string {

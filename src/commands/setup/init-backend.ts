@@ -1,5 +1,3 @@
-import { readFile } from "node:fs/promises";
-import { resolve } from "node:path";
 import { DEFAULT_WORKSPACE, type Backend } from "../../backends/backend.js";
 import {
   hashBlock,
@@ -10,19 +8,13 @@ import {
   type BackendRecord,
 } from "../../backends/record.js";
 import type { JournalledSession } from "../../backends/session/journalled-session.js";
-import { conformSettings, isUnset } from "../../backends/settings.js";
 import { readSnapshot } from "../../backends/snapshot.js";
 import { saveSelectedWorkspace } from "../../backends/workspace.js";
-import { DiagnosticError, Diagnostics, fail, messageOf, problem } from "../../base/diagnostic.js";
-import { decodeFile } from "../../config/encoding.js";
-import { withoutText } from "../../config/inputs.js";
-import type { BackendBlock } from "../../config/model.js";
-import { parseExpression, parseFile } from "../../hcl/parse.js";
-import { evaluateConstant } from "../../lang/evaluate.js";
+import { fail, problem } from "../../base/diagnostic.js";
+import { decodeBackend, withBackendConfig } from "../../run/backend-config.js";
 import { closing, openWorkspace } from "../../run/open-state.js";
 import {
   backendBlockOf,
-  decodeBackend,
   DEFAULT_BACKEND,
   encryptionOf,
   refuseChangedBackend,
@@ -34,8 +26,6 @@ import { editBetween } from "../../state/edit.js";
 import { stripHistory } from "../../state/history.js";
 import { State } from "../../state/state.js";
 import { removeCreates, unknownCreates } from "../../state/unknown-creates.js";
-import type { BlockSchema } from "../../values/schema.js";
-import { isMapping, objectValue, stringValue, type Value } from "../../values/value.js";
 
 export type InitBackendOptions = Readonly<{
   /** Each is `name=value` or the path of a file. A later one wins. */
@@ -54,50 +44,6 @@ type Side = Readonly<{ type: string; backend: Backend; implicit?: boolean }>;
 
 const isEmpty = (state: State): boolean => state.objects.size + state.outputs.size + unknownCreates(state).length === 0;
 
-type Setting = readonly [name: string, value: Value];
-
-/** Such a file is the usual place for a backend's credentials, so its errors show none of its text. */
-async function settingsInFile(
-  stack: Stack,
-  block: BackendBlock,
-  schema: BlockSchema,
-  name: string,
-): Promise<Setting[]> {
-  const bytes = await readFile(resolve(stack.dir, name)).catch((error: unknown) =>
-    fail("invalid-backend", "Failed to read the backend's settings", messageOf(error)),
-  );
-  try {
-    const diagnostics = new Diagnostics();
-    const { body } = parseFile(decodeFile(name, bytes, diagnostics), diagnostics);
-    if (diagnostics.hasErrors) throw new DiagnosticError(diagnostics.all);
-    const value = decodeBackend(stack, { ...block, body }, schema);
-    const { attributes } = body.survey();
-    return isMapping(value) ? [...value.entries].filter(([key, item]) => attributes.has(key) || !isUnset(item)) : [];
-  } catch (error) {
-    if (!(error instanceof DiagnosticError)) throw error;
-    throw new DiagnosticError(
-      error.diagnostics.map((cause) => (cause.range?.file.name === name ? withoutText(cause, name) : cause)),
-    );
-  }
-}
-
-/** `argument` is `name=value`. */
-function settingInArgument(schema: BlockSchema, argument: string): Setting {
-  const diagnostics = new Diagnostics();
-  const equals = argument.indexOf("=");
-  const [name, text] = [argument.slice(0, equals).trim(), argument.slice(equals + 1)];
-  const kind = schema.attributes.get(name)?.type.kind ?? "string";
-  if (kind === "string" || kind === "number" || kind === "bool") return [name, stringValue(text)];
-  const expression = parseExpression({ name: "-backend-config", text }, diagnostics);
-  const value = expression && evaluateConstant(expression, diagnostics);
-  if (value && !diagnostics.hasErrors) return [name, value];
-  return fail(
-    "invalid-backend",
-    "Invalid backend settings",
-    `The value that -backend-config gives "${name}" is not a constant ${kind}.`,
-  );
-}
-
 /** What the configuration and the options ask for, and whether the record already says so. */
 async function wantedBackend(
   stack: Stack,
@@ -113,12 +59,7 @@ async function wantedBackend(
   if (record && backendConfig.length === 0 && recordMatches(record, type, schema, written)) {
     return { wanted: record, unchanged: true };
   }
-  const entries: Setting[] = isMapping(written) ? [...written.entries] : [];
-  for (const argument of backendConfig.filter(Boolean)) {
-    if (argument.includes("=")) entries.push(settingInArgument(schema, argument));
-    else entries.push(...(await settingsInFile(stack, block, schema, argument)));
-  }
-  const settings = conformSettings(type, schema, objectValue(entries));
+  const settings = await withBackendConfig(stack, type, written, backendConfig);
   const unchanged = record?.type === type && sameSettings(type, schema, record.settings, settings);
   return { wanted: { type, settings, hash }, unchanged };
 }

@@ -9,6 +9,7 @@ import type { StackOptions } from "../../run/options.js";
 import type { Request } from "../../run/request.js";
 import { chooseBackend, withBackend } from "../../run/stack-backend.js";
 import { locateStack, openStack, type Stack } from "../../run/stack.js";
+import type { WorkspaceDetails } from "../../stacks/workspace-facts.js";
 import { State } from "../../state/state.js";
 import { unknownCreates } from "../../state/unknown-creates.js";
 import { instanceNames } from "./list.js";
@@ -65,15 +66,24 @@ async function readGivenState(stack: Stack, file: string): Promise<State> {
   return decodeGivenState(stack, content, file);
 }
 
-export type WorkspaceList = Readonly<{ workspaces: string[]; current: string; overridden: boolean }>;
+export type ListWorkspacesOptions = StackOptions & Readonly<{ details?: boolean }>;
 
-/** `overridden` says that `TF_WORKSPACE` chose the current one. */
-export function listWorkspaces(request: Request): Promise<WorkspaceList> {
-  return withWorkspaces(request, ({ stack, names }) => ({
-    workspaces: names,
-    current: stack.workspace,
-    overridden: Boolean(stack.env.TF_WORKSPACE),
-  }));
+/** `overridden` says that `TF_WORKSPACE` chose the current one. `details` are there when they were asked for. */
+export type WorkspaceList = Readonly<{
+  workspaces: string[];
+  current: string;
+  overridden: boolean;
+  details: readonly WorkspaceDetails[];
+}>;
+
+export function listWorkspaces(request: Request<ListWorkspacesOptions>): Promise<Partial<WorkspaceList>> {
+  return withWorkspaces(request, async ({ stack, backend, names }) => {
+    const list = { workspaces: names, current: stack.workspace, overridden: Boolean(stack.env.TF_WORKSPACE) };
+    if (!request.details) return list;
+    const details = await (await import("../../stacks/workspace-facts.js")).readDetails(stack, backend, names);
+    request.diagnostics.addAll(details.flatMap(({ errors }) => errors));
+    return { ...list, details };
+  });
 }
 
 export function showWorkspace(request: Request): { current: string } {

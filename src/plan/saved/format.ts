@@ -207,6 +207,12 @@ export function encodePlan(plan: SavedPlan): Buffer {
   return Buffer.concat([Buffer.from(`${SIGNATURE}${FORMAT_VERSION}\n`), gzipSync(JSON.stringify(plan), { level: 1 })]);
 }
 
+export const MANY_PLANS_SIGNATURE = "rewild plans ";
+
+export function holdsManyPlans(content: Buffer): boolean {
+  return content.toString("latin1", 0, MANY_PLANS_SIGNATURE.length) === MANY_PLANS_SIGNATURE;
+}
+
 export function isSavedPlan(content: Buffer): boolean {
   return content.toString("latin1", 0, SIGNATURE.length) === SIGNATURE;
 }
@@ -221,6 +227,10 @@ export function decodePlan(content: Buffer, name: string): SavedPlan {
       `${name} was saved by Terraform or OpenTofu.`,
     );
     raise(withNext(foreign, "To make it again, run", "plan", "-out=FILE"));
+  }
+  if (holdsManyPlans(content)) {
+    const many = problem("unreadable-plan", "Cannot read the saved plan", `${name} holds the plans of many stacks.`);
+    raise(withNext(many, "To apply them, run", "apply", "-all", name));
   }
   if (!isSavedPlan(content)) refuse("is not a saved plan.");
   const end = content.indexOf("\n");

@@ -234,7 +234,7 @@ export function countFields({ alreadyGone, ...counts }: Counts): JsonFields {
   return { ...counts, already_gone: alreadyGone };
 }
 
-function runFields({ ok, interrupted, counts }: Ending, next: CommandLine | undefined): JsonFields {
+export function runFields({ ok, interrupted, counts }: Ending, next: CommandLine | undefined): JsonFields {
   return {
     ok,
     interrupted,

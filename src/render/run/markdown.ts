@@ -7,6 +7,7 @@ import { commandNote, commandText, type CommandLine, type Selector, type StackSe
 import { suggestions } from "../diagnostics.js";
 import { leftoverSectionsIn, leftoverSummary } from "../leftovers.js";
 import { countPlan, goneResources, isShown, planSummary } from "../plan-counts.js";
+import { describeWorkspace, isListed, labelledStacks, reapHeadline, type ReapSummary } from "../reap.js";
 import { describeStack, stacksHeadline, type StacksSummary } from "../stack-outcomes.js";
 import { inStack, oneLine, printable } from "../text.js";
 import { accounting, endingOf, endingSummary } from "./ending.js";
@@ -149,4 +150,31 @@ export function renderStacksMarkdownSummary(
     ...tables([{ result: { ok, diagnostics }, selector: selectorFor?.(undefined) }, ...parts]),
   ];
   return page(title, body, next);
+}
+
+export function renderReapMarkdownSummary(
+  title: string,
+  summary: ReapSummary,
+  next: CommandLine | undefined,
+  selectorFor: StackSelectors,
+): string {
+  const { ok, diagnostics, workspaces = [] } = summary.result;
+  const part = (stack: string | undefined, result: ApplyResult): Part => ({
+    stack,
+    result,
+    selector: selectorFor(stack),
+  });
+  const parts = [
+    part(undefined, { ok, diagnostics }),
+    ...workspaces.map((one) => part(one.workspace, { ok, diagnostics: one.diagnostics })),
+    ...labelledStacks(workspaces).map(({ dir, planned, applied }) =>
+      part(dir, applied ?? { ok, diagnostics: planned?.diagnostics ?? [] }),
+    ),
+  ];
+  const rows = workspaces.filter(isListed).map((one) => [one.workspace, describeWorkspace(one)]);
+  return page(
+    title,
+    [reapHeadline(summary), ...table("Workspaces", ["Workspace", "Result"], rows), ...tables(parts)],
+    next,
+  );
 }
