@@ -1,14 +1,29 @@
-import { fail } from "../base/diagnostic.js";
+import { fail, type Diagnostic } from "../base/diagnostic.js";
+import { throwErrors } from "../base/errors.js";
 import type { Provisioner } from "../config/model.js";
 import { ONLY_SSH } from "../config/provisioners.js";
+import type { Body } from "../hcl/body.js";
 import { mergeBodies } from "../hcl/merge.js";
 import { textOf } from "../providers/provisioners/provisioner.js";
-import { CONNECTION_SCHEMA, PROVISIONERS } from "../providers/provisioners/table.js";
+import { CONNECTION_SCHEMA, CONNECTION_SECRETS, PROVISIONERS } from "../providers/provisioners/table.js";
+import { withoutLiterals } from "../secrets/source-text.js";
 import { entryOf, type Value } from "../values/value.js";
 import { valueOf, type ModuleInstance } from "./module-instance.js";
 import type { Bindings } from "./scope.js";
 
 export type ProvisionerSettings = Readonly<{ config: Value; connection?: Value }>;
+
+/** A key or a password need not be marked as sensitive, and a function that fails quotes its argument. */
+function discreet(error: Diagnostic, connections: readonly Body[]): Diagnostic {
+  const { range: at, code, detail } = error;
+  const attributes = connections.flatMap((body) => [...body.survey().attributes.values()]);
+  const faulty = attributes.find(
+    ({ range }) => range.file === at?.file && range.start <= at.start && at.end <= range.end,
+  );
+  if (!faulty) return error;
+  const quotesSecret = code === "invalid-expression" && CONNECTION_SECRETS.includes(faulty.name);
+  return withoutLiterals({ ...error, detail: quotesSecret ? detail.replace(/(?<=: .*)".*"/s, "(hidden)") : detail });
+}
 
 /** A provisioner's own `connection` block adds to that of its resource. */
 async function connectionOf(
@@ -18,9 +33,12 @@ async function connectionOf(
 ): Promise<Value | undefined> {
   const [first, second] = connections;
   if (!first) return undefined;
-  const connection = valueOf(
-    await module.decode(second ? mergeBodies(first, second) : first, CONNECTION_SCHEMA, bindings),
+  const { value: connection, errors } = await module.decode(
+    second ? mergeBodies(first, second) : first,
+    CONNECTION_SCHEMA,
+    bindings,
   );
+  throwErrors(errors.map((error) => discreet(error, connections)));
   if (entryOf(connection, "host")?.kind === "null")
     fail("invalid-configuration", "Missing required argument", 'A connection needs "host".', range);
   if ((textOf(entryOf(connection, "type")) || "ssh") !== "ssh")

@@ -1,10 +1,9 @@
 import { present } from "../base/diagnostic.js";
 import { BOOL, DYNAMIC, STRING, type Type } from "../values/types.js";
 import { unknownValue } from "../values/value.js";
+import type { Signature } from "./functions/external.js";
 import { FunctionError, type LanguageFunction, type Parameter } from "./functions/function.js";
 import { builtInFunction, functionNames } from "./functions/table.js";
-
-export type Signature = Readonly<{ parameters: readonly Parameter[]; variadic?: Parameter; returns: Type }>;
 
 const anything = (name: string): Parameter => ({ name, type: DYNAMIC });
 

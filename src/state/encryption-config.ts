@@ -1,4 +1,5 @@
 import { DiagnosticError, Diagnostics, fail } from "../base/diagnostic.js";
+import { errorsOf } from "../base/errors.js";
 import type { SourceRange } from "../base/source.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Attribute, Block, Body, BodySchema, Content } from "../hcl/body.js";
@@ -8,6 +9,7 @@ import { asTraversal, pathOf } from "../hcl/static.js";
 import { decodeBody } from "../lang/decode.js";
 import { evaluate } from "../lang/evaluate.js";
 import type { Scope } from "../lang/scope.js";
+import { withoutLiterals } from "../secrets/source-text.js";
 import { ConversionError, convert } from "../values/convert.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { unmarkDeep } from "../values/marks.js";
@@ -61,29 +63,11 @@ function nameIn(step: PathStep): string {
   return step.key.kind === "string" ? step.key.value : "";
 }
 
-/** From a quote to the end of its line, or a heredoc's lines up to its marker or the end of the file. */
-const LITERAL_TEXT = /(?<=")[^\n]+|(?<=<<-?([\w-]+)\r?\n)[^]*?(?=^\s*\1\s*$|(?![^]))/gm;
-
-function withTextHidden(range: SourceRange): SourceRange {
-  const { name, text } = range.file;
-  return { ...range, file: { name, text: text.replace(LITERAL_TEXT, (found) => found.replace(/[^\n]/g, "*")) } };
-}
-
-/** An error shows the line and the values that it is about, and here either may hold a passphrase. */
 function withoutSecrets<T>(work: () => T): T {
   try {
     return work();
   } catch (error) {
-    if (!(error instanceof DiagnosticError)) throw error;
-    throw new DiagnosticError(
-      error.diagnostics.map(({ severity, code, summary, detail, range }) => ({
-        severity,
-        code,
-        summary,
-        detail,
-        range: range && withTextHidden(range),
-      })),
-    );
+    throw new DiagnosticError(errorsOf(error).map(withoutLiterals));
   }
 }
 

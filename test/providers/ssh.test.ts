@@ -237,9 +237,13 @@ test.each([
   ['inline = ["x"]\nconnection {\nhost = "a"\ntype = "winrm"\n}', "WinRM"],
   ['inline = ["x"]\nconnection {\nhost = "a"\ntype = lower("WINRM")\n}', "WinRM"],
   ['inline = ["x"]\nconnection {\nuser = "a"\n}', '"host"'],
+  ['inline = ["x"]\nconnection {\nhost = "a"\npasword = "hunter2"\n}', "Unsupported argument"],
+  ['inline = ["x"]\nconnection {\nhost = "a"\nprivate_key = file("hunter2")\n}', "(hidden)"],
   ['inline = ["x"]\nscript = "y"', "exactly one"],
   ['when = destroy\ninline = ["x"]\nconnection {\nhost = var.a\n}', "only to self"],
 ])("a plan refuses %j", async (body, why) => {
   const text = `variable "a" {\ndefault = ""\n}\nresource "terraform_data" "a" {\nprovisioner "remote-exec" {\n${body}\n}\n}`;
-  expect(textOf((await plan(scratch({ "main.tf": text }).options)).diagnostics)).toContain(why);
+  const { diagnostics } = await plan(scratch({ "main.tf": text }).options);
+  expect(textOf(diagnostics)).toContain(why);
+  expect(JSON.stringify(diagnostics)).not.toContain("hunter2");
 });

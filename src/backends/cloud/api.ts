@@ -1,5 +1,5 @@
 // One organization on a host that speaks the API of HCP Terraform. Its makers publish no client for Node.
-import { fail } from "../../base/diagnostic.js";
+import { problem, raise, withNext } from "../../base/diagnostic.js";
 import { sendRequest, type HttpOptions, type HttpResponse } from "../../base/http/client.js";
 import { loadCliConfig } from "../../config/cli-config.js";
 import { tokenFor } from "../../config/credentials.js";
@@ -92,10 +92,9 @@ export class Api {
     const token = this.settings.string("token") ?? (await tokenFor(host, config, context.env));
     if (!token) {
       const variable = `TF_TOKEN_${host.replaceAll("-", "__").replaceAll(".", "_")}`;
-      fail(
-        "sign-in-failed",
-        "Required token could not be found",
-        `Give a token for ${host} in the CLI configuration, or as ${variable}.`,
+      const detail = `Give a token for ${host} in the CLI configuration, or as ${variable}.`;
+      raise(
+        withNext(problem("sign-in-failed", "Required token could not be found", detail), "To get one", "login", host),
       );
     }
     const authorization = `Bearer ${this.calls.secret(token.trim())}`;

@@ -1,4 +1,4 @@
-import { createSecureContext, rootCertificates, type ConnectionOptions } from "node:tls";
+import { createSecureContext, type ConnectionOptions } from "node:tls";
 import { trustedAuthorities } from "./authorities.js";
 
 export type Tls = Pick<ConnectionOptions, "ca" | "cert" | "key" | "rejectUnauthorized" | "servername">;

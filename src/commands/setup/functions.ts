@@ -1,4 +1,5 @@
-import { builtInSignatures, type Signature } from "../../lang/signatures.js";
+import type { Signature } from "../../lang/functions/external.js";
+import { builtInSignatures } from "../../lang/signatures.js";
 
 export type FunctionList = Readonly<{ functions: ReadonlyMap<string, Signature> }>;
 

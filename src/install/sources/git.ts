@@ -1,7 +1,5 @@
 import { chmodSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
 import { fail } from "../../base/diagnostic.js";
 import { holdsCredentials } from "../../config/module-source.js";
 import type { InstallOptions } from "../installation.js";

@@ -3,13 +3,13 @@ import type { Type } from "../../values/types.js";
 import { unknownValue, type Value } from "../../values/value.js";
 import { parameterAt, type LanguageFunction, type Parameter } from "./function.js";
 
-type ExternalSignature = Readonly<{ parameters: readonly Parameter[]; variadic?: Parameter; returns: Type }>;
+export type Signature = Readonly<{ parameters: readonly Parameter[]; variadic?: Parameter; returns: Type }>;
 
 const takingAnyType = (parameter: Parameter): Parameter => ({ ...parameter, allowDynamic: true });
 
 /** A provider's function. `call` gets converted arguments without marks, and throws FunctionError to fail. */
 export function externalFunction(
-  { parameters, variadic, returns }: ExternalSignature,
+  { parameters, variadic, returns }: Signature,
   call: (args: readonly Value[]) => Value,
 ): LanguageFunction {
   const fn: LanguageFunction = {

@@ -63,9 +63,12 @@ export class RemoteHost {
       } catch (error) {
         const leftMs = deadline - performance.now();
         if (leftMs <= 0)
-          throw new Error(`The host could not be reached in ${timeoutMs / 1000} seconds: ${reasonOf(error)}.`, {
-            cause: error,
-          });
+          throw new Error(
+            `The host could not be reached before its timeout of ${timeoutMs / 1000}s: ${reasonOf(error)}.`,
+            {
+              cause: error,
+            },
+          );
         signal?.throwIfAborted();
         onRetry(reasonOf(error));
         await sleep(Math.min(waitMs, leftMs), undefined, { signal });

@@ -1,7 +1,7 @@
 import type { ResourceMode } from "../../addresses/instance.js";
 import type { ProviderSource } from "../../addresses/provider.js";
+import type { Signature } from "../../lang/functions/external.js";
 import type { Parameter } from "../../lang/functions/function.js";
-import type { Signature } from "../../lang/signatures.js";
 import type { FunctionParameter, FunctionSignature, ProviderSchema } from "../../providers/provider.js";
 import type { WritableJson } from "../../values/json-text.js";
 import { compareText, sortedByKey } from "../../values/key-order.js";
