@@ -155,8 +155,7 @@ export async function inspectDeletes(
 
   const protections: Protection[] = [];
   const lifted = new Map<Change, Change>();
-  const isUnprotected = ({ address }: Change): boolean =>
-    unprotected.some((target) => target.resource && targetContains(target, address));
+  const isUnprotected = ({ address }: Change): boolean => unprotected.some((target) => targetContains(target, address));
   const containers = await inspectContainers(reader, plan, {
     isUnprotected,
     isProtected: (object) => isProtected(reader, { address: object.address, deposed: object.change?.deposed }),
