@@ -23,6 +23,8 @@ const MAX_MODULES = 50_000;
 export type LoadOptions = StaticContext &
   Readonly<{
     dataDir: string;
+    /** Patterns for the arguments that guard an object, which unreadable text might set. */
+    guardNames: readonly string[];
     /** In place of the modules.json on disk. */
     manifest?: Manifest;
     /** In place of the public registry that the stack's files show. */
@@ -102,7 +104,7 @@ class Loader {
   /** A directory is parsed once, however many calls lead to it. */
   private read(dir: string): WrittenModule | undefined {
     if (this.parsed.has(dir)) return this.parsed.get(dir);
-    const findings = new ConfigProblems();
+    const findings = new ConfigProblems(this.options.guardNames);
     const files = this.readDirectory(dir, findings);
     const written = files && readModule(files, this.host, findings);
     this.diagnostics.addAll(findings.all);
@@ -220,10 +222,10 @@ class Loader {
   private heldBelow(start: string, startKey: string): string | undefined {
     const queue = new Map([[start, startKey]]);
     for (const [dir, key] of queue) {
-      const findings = new ConfigProblems();
+      const findings = new ConfigProblems(this.options.guardNames);
       const written = this.parsed.get(dir) ?? readModule(this.readDirectory(dir, findings) ?? [], this.host, findings);
       if (written.findings.hazards.length + written.findings.doubtfulCalls.length > 0) return ANYTHING;
-      const held = heldByModule(written.files.map(({ text }) => text).join("\n"));
+      const held = heldByModule(written.files.map(({ text }) => text).join("\n"), this.options.guardNames);
       if (held) return held;
       for (const { name, source } of written.calls) {
         const inner = this.guessDir(dir, `${key}.${name}`, source && asPlainString(source));

@@ -10,21 +10,8 @@ function opensBlock(word: string): RegExp {
   return new RegExp(`${startsLine}|\\b${word}(?:[ \\t]+"[\\w-]|[ \\t\\w-]{0,80}\\{|"\\s*:)`, "m");
 }
 
-/** Parts of the names of the arguments by which providers guard an object, or let its contents go with it. */
-const GUARD_NAMES = [
-  "force_de(?:stroy|lete)",
-  "(?:delete|deletion|drop|mutation|termination)_protect",
-  "disable_api_(?:stop|termination)",
-  "final_snapshot",
-  "delete_contents",
-  "deletion_policy",
-  "prevent_deletion",
-  "skip_destroy",
-  "retain_on_delete",
-];
-
 /** After a dot it is a reference, such as `var.force_destroy`, and sets nothing. */
-const GUARDS = new RegExp(`(?<![\\w.])\\w{0,80}(?:${GUARD_NAMES.join("|")})`);
+const setsGuard = (names: readonly string[]): RegExp => new RegExp(`(?<![\\w.])\\w{0,80}(?:${names.join("|")})`);
 
 // What a hazard might hold, in the words of the message that stops a destroy.
 export const PREVENT_DESTROY = "prevent_destroy";
@@ -43,10 +30,10 @@ export const ANYTHING = "a protection or a provider's settings";
 /** Text might hold the thing named when all the patterns match. */
 type Rule = readonly [mightHold: string, ...patterns: RegExp[]];
 
-const OF_A_RESOURCE: readonly Rule[] = [
+const ofAResource = (guardNames: readonly string[]): readonly Rule[] => [
   [PREVENT_DESTROY, /prevent_destroy/],
   [PROTECTION, /\blifecycle\b/, /\bdestroy"?\s*[=:]/],
-  ["a guard against deletion", GUARDS],
+  ["a guard against deletion", setsGuard(guardNames)],
   [DESTROY_PROVISIONER, /\bwhen\W{1,20}destroy/],
   [DESTROY_PROVISIONER, /\bprovisioner\b/, /\bwhen"?\s*[=:](?!\s*"?create\b)/],
 ];
@@ -82,10 +69,10 @@ function matching(rules: readonly Rule[], text: string): string[] {
 }
 
 /** What the whole text of a module holds that its call's arguments could change, or that is lost without the call. */
-export function heldByModule(text: string): string | undefined {
+export function heldByModule(text: string, guardNames: readonly string[]): string | undefined {
   const ignored = [BACKEND, ENCRYPTION, REQUIRED_PROVIDERS];
   const inForce = significant(text).replace(/\bprevent_destroy\s*=\s*false(?=[ \t]*(?:[}#]|$))/gm, "");
-  return matching([...OF_A_RESOURCE, ...OF_A_MODULE], inForce).find((what) => !ignored.includes(what));
+  return matching([...ofAResource(guardNames), ...OF_A_MODULE], inForce).find((what) => !ignored.includes(what));
 }
 
 type LocalHazard = Omit<UnreadablePart, "modulePath">;
@@ -104,6 +91,11 @@ export class ConfigProblems extends Diagnostics {
   readonly hazards: LocalHazard[] = [];
   readonly doubtfulCalls: DoubtfulCall[] = [];
   readonly deferred: Diagnostic[] = [];
+
+  /** Without the names of the providers' guards, any word might be one. */
+  constructor(private readonly guardNames: readonly string[] = []) {
+    super();
+  }
 
   /** Reports an error that need not stop `init`. */
   defer(summary: string, detail: string, range?: SourceRange, code: Code = "invalid-configuration"): void {
@@ -130,7 +122,8 @@ export class ConfigProblems extends Diagnostics {
   suspect(range: SourceRange, cause: Diagnostic, resource?: string): void {
     const text = significant(textOf(range));
     const confined = (text.match(TOP_LEVEL_HEADER)?.length ?? 0) <= 1 ? resource : undefined;
-    for (const mightHold of matching(OF_A_RESOURCE, text)) this.hazards.push({ mightHold, resource: confined, cause });
+    for (const mightHold of matching(ofAResource(this.guardNames), text))
+      this.hazards.push({ mightHold, resource: confined, cause });
     for (const mightHold of matching(OF_A_MODULE, text)) this.hazards.push({ mightHold, cause });
     if (MODULE_HEADER.test(text)) this.suspectCalls(text, cause);
   }

@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { DEFAULT_WORKSPACE } from "../backends/backend.js";
 import { checkWorkspaceName, selectedWorkspace } from "../backends/workspace.js";
 import { Diagnostics, fail } from "../base/diagnostic.js";
+import { GUARD_NAMES } from "../clouds/tables/guard-names.js";
 import { collectInputs, type Inputs } from "../config/inputs.js";
 import { loadConfig } from "../config/load.js";
 import type { Config } from "../config/model.js";
@@ -19,6 +20,7 @@ export type Stack = Readonly<{
   env: Readonly<Record<string, string | undefined>>;
   workspace: string;
   inputs: Inputs;
+  guardNames: readonly string[];
   config: Config;
 }>;
 
@@ -30,7 +32,7 @@ export function locateStack(request: Request): Omit<Stack, "inputs" | "config"> 
   const dataDir = resolve(dir, env.TF_DATA_DIR || ".terraform");
   const workspace = request.workspace ?? (env.TF_WORKSPACE || selectedWorkspace(dataDir));
   checkWorkspaceName(workspace);
-  return { request, dir, dataDir, env, workspace };
+  return { request, dir, dataDir, env, workspace, guardNames: GUARD_NAMES };
 }
 
 /**
@@ -52,10 +54,10 @@ function namedByCloud(stack: Stack): string | undefined {
 /** Mistakes in the configuration are left in `config.problems`, since not every operation minds them. */
 export function openStack(request: Request): Stack {
   const place = locateStack(request);
-  const { dir, dataDir, env, workspace } = place;
+  const { dir, env } = place;
   const { variables, variableArguments } = request;
   const inputs = collectInputs({ dir, env, variables, variableArguments });
-  const stack = { ...place, inputs, config: loadConfig({ dir, dataDir, env, workspace, inputs }) };
+  const stack = { ...place, inputs, config: loadConfig({ ...place, inputs }) };
   const named = namedByCloud(stack);
   return named ? openStack({ ...request, workspace: named }) : stack;
 }

@@ -1,4 +1,5 @@
 // Every type, attribute, setting and data source that a cloud's tables name exists in the real provider.
+import { readFileSync } from "node:fs";
 import { afterAll, expect, test } from "vitest";
 import { isOneOf } from "../../src/clouds/attributes.js";
 import type { Cloud, Lookup, PathsByType, Types } from "../../src/clouds/cloud.js";
@@ -11,6 +12,7 @@ import {
 } from "../../src/clouds/tables/aws/scope.js";
 import { cloudOf } from "../../src/clouds/tables/registry.js";
 import type { ProviderSchema } from "../../src/providers/provider.js";
+import { fromPlain } from "../../src/values/plain.js";
 import type { Type } from "../../src/values/types.js";
 import { openProviders, sourceOf } from "./support.js";
 
@@ -76,14 +78,12 @@ function mistakesIn(cloud: Cloud, schema: ProviderSchema): string[] {
   check(Object.keys(cloud.seconds ?? {}));
   for (const [type, stated] of Object.entries(cloud.statedDurations ?? {})) check([type], Object.values(stated));
   for (const { types } of cloud.leavesOutside ?? []) check(types);
-  for (const { types, by, exclusive = [], generatedBy } of cloud.naming ?? []) {
+  for (const { types, by, exclusive = [], ranges = [], generatedBy } of cloud.naming ?? []) {
     check(types, [...by, ...exclusive, generatedBy], "string");
+    check(types, ranges);
   }
   for (const { types, path } of cloud.fingerprints ?? []) check(types, [path], "string");
-  for (const { types, lookup, inline } of cloud.containers ?? []) {
-    checkLookup(types, lookup);
-    check(types, [inline?.argument, inline?.ids]);
-  }
+  checkTable(cloud.relations?.namedBy);
   for (const search of cloud.blockers ?? []) {
     checkLookup(search.types, search);
     check(search.types, search.except);
@@ -115,6 +115,51 @@ for (const name of ["aws", "azurerm", "google", "oci", "kubernetes", "helm", "po
     expect(mistakesIn(cloudOf(sourceOf(name))!, await providers.schema(name))).toEqual([]);
   });
 }
+
+/** An object with every attribute set, to text that passes for an id or a link. */
+function sampleOf(type: Type, depth = 0): unknown {
+  if (type.kind === "string") return "/subscriptions/s/resourceGroups/g/projects/p/x/y";
+  if (type.kind === "list" || type.kind === "set") return [sampleOf(type.element, depth)];
+  if (type.kind !== "object" || depth > 1) return null;
+  return Object.fromEntries([...type.attributes].map(([name, part]) => [name, sampleOf(part, depth + 1)]));
+}
+
+// Relations are functions, so they are tried on a sample of each type that their file names.
+test.each([
+  ["aws", "aws/containers.ts"],
+  ["azurerm", "azure/containers.ts"],
+  ["google", "google-containers.ts"],
+  ["kubernetes", "kubernetes/relations.ts"],
+  ["postgresql", "postgresql.ts"],
+])("the relations for %s fit its schema", async (name, file) => {
+  const schema = await providers.schema(name);
+  const { contains = [], holds = [], namedBy = {}, names, inventories = [] } = cloudOf(sourceOf(name))!.relations!;
+  const sample = (type: string) => fromPlain(sampleOf(schema.resource("managed", type)!.block.type));
+  const sides = [
+    names,
+    ...contains.flatMap((one) => [one.containers, one.contents]),
+    ...holds.map((one) => one.holders),
+  ];
+  const isRelated = (type: string) => type in namedBy || sides.some((keys) => keys?.(type, sample(type)).length);
+  const source = readFileSync(new URL(`../../src/clouds/tables/${file}`, import.meta.url), "utf8");
+  const patterns = source.match(new RegExp(`(?<=")${name}_[\\w*]+(?=")`, "g")) ?? [];
+  const fits = (pattern: string[]) =>
+    schema.resource("data", pattern[0]!) ??
+    schema.typeNames("managed").some((type) => isOneOf(pattern, type) && isRelated(type));
+  expect(patterns.filter((pattern) => !fits([pattern]))).toEqual([]);
+
+  for (const { applies, queries, explains } of inventories) {
+    const types = schema.typeNames("managed").filter((type) => applies(type, fromPlain({})));
+    for (const value of types.map(sample)) {
+      for (const query of [...queries(value), ...(explains?.(value) ?? [])]) {
+        const { type } = schema.resource("data", query.dataSource)!.block;
+        for (const path of [...Object.keys(query.arguments), query.results])
+          expect(typeAt(type, path), path).toBeDefined();
+        expect(Object.values(query.arguments), query.dataSource).not.toContain(undefined);
+      }
+    }
+  }
+});
 
 test("a wrong name is found", async () => {
   const cloud: Cloud = { providers: [], remote: false, locks: { time_nap: [], time_sleep: ["snooze"] } };

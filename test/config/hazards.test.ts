@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { GUARD_NAMES } from "../../src/clouds/tables/guard-names.js";
 import { CLOUDS } from "../../src/clouds/tables/registry.js";
 import { readModule } from "../../src/config/module.js";
 import { ConfigProblems } from "../../src/config/unreadable.js";
@@ -183,7 +184,7 @@ test("whatever one slip does to a file, its protection is either read or a hazar
   fc.assert(
     fc.property(slip, ([at, insert]) => {
       fc.pre(at < keyword - 1 || at > keyword + "prevent_destroy".length);
-      const findings = new ConfigProblems();
+      const findings = new ConfigProblems(GUARD_NAMES);
       const damaged = text.slice(0, at) + insert + text.slice(insert ? at : at + 1);
       const { declarations } = readModule([{ name: "main.tf", text: damaged }], "example.com", findings);
       const read = [...declarations.resources.values()].some(({ preventDestroy }) => preventDestroy);

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { tmpdir } from "node:os";
 import { onTestFinished } from "vitest";
 import type { Diagnostic } from "../../src/base/diagnostic.js";
+import { GUARD_NAMES } from "../../src/clouds/tables/guard-names.js";
 import { collectInputs, type InputOptions } from "../../src/config/inputs.js";
 import { loadConfig } from "../../src/config/load.js";
 
@@ -26,7 +27,7 @@ export function scratch(files: Files | string = {}) {
 export function optionsFor(dir: string, given: Partial<InputOptions> = {}) {
   const env = given.env ?? {};
   const inputs = collectInputs({ ...given, dir, env });
-  return { dir, dataDir: join(dir, ".terraform"), env, workspace: "default", inputs };
+  return { dir, dataDir: join(dir, ".terraform"), env, workspace: "default", inputs, guardNames: GUARD_NAMES };
 }
 
 export const load = (files: Files | string, given?: Partial<InputOptions>) =>
