@@ -57,6 +57,7 @@ export function spellFlags(given: readonly GivenFlag[]): SpeltFlags {
 
 /** The flags of a command that choose its state. */
 function selectingFlags(command: string): readonly Flag[] {
+  if (command.startsWith("login")) return [];
   if (command === "init") return [...flag.VARIABLE_FLAGS, flag.BACKEND_CONFIG];
   if (/^(get|providers|workspace)\b/.test(command)) return flag.VARIABLE_FLAGS;
   return [...flag.VARIABLE_FLAGS, ...flag.PLACE_FLAGS];
