@@ -69,6 +69,8 @@ const SHARED: RulesFor<Shared> = {
   variables: "object",
   variableArguments: "variables",
   ask: "function",
+  acceptScope: "strings",
+  confirmScope: "function",
   lock: "boolean",
   lockTimeoutMs: "duration",
   stateAddress: "string",

@@ -16,6 +16,7 @@ export type {
   VariableArgument,
 } from "./run/options.js";
 export type { Leftover, LeftoverReport } from "./inventory/leftovers/report.js";
+export type { ScopeQuestion } from "./clients/context.js";
 export type { Step, StepGraph } from "./order/graph.js";
 export type { Action, Change, Plan, PlanMode } from "./plan/plan.js";
 export type { StoredOutput } from "./state/state.js";

@@ -21,6 +21,7 @@ import type { RunReport } from "./report.js";
 import type { StepResult } from "./runner.js";
 import { runSteps } from "./scheduling/scheduler.js";
 import type { Upcoming } from "./scheduling/upcoming.js";
+import { startingState } from "./scopes.js";
 import { ProviderStepRunner } from "./step-runner.js";
 
 function warnOfLeftovers({ context }: ApplyState, results: readonly StepResult[]): void {
@@ -49,7 +50,7 @@ export async function applyPlan(plan: Plan, order: StepGraph, tools: ApplyTools)
   throwIfInterrupted(interrupt);
   // The run may have waited long for approval, and a provisioner runs before any call is journalled.
   await session.verify();
-  const prior = plan.priorState.clone();
+  const prior = startingState(plan);
   for (const record of applying.retained) prior.put(record);
   session.replace(prior);
 

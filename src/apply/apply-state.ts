@@ -8,6 +8,7 @@ import { getOrCreate } from "../base/maps.js";
 import type { ProviderClient } from "../clients/client.js";
 import type { CallContext } from "../clients/context.js";
 import type { ClientPool } from "../clients/pool.js";
+import { SCOPES } from "../clients/scope/record.js";
 import { CheckLog } from "../evaluate/check-log.js";
 import type { EvalContext } from "../evaluate/context.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
@@ -17,11 +18,13 @@ import { creates, deletes, goneObjects, type Change, type Plan } from "../plan/p
 import { ProviderClients, type PriorRecords } from "../prior/clients.js";
 import { StateIndex } from "../prior/state-index.js";
 import type { Intent } from "../state/edit.js";
+import { entriesOf } from "../state/sections.js";
 import { keyOf, type State, type StoredObject } from "../state/state.js";
 import { unknownValue } from "../values/value.js";
 import { AppliedResources } from "./applied-resources.js";
 import { AppliedValues } from "./applied-values.js";
 import type { RunEvent } from "./events.js";
+import { recordScope } from "./scopes.js";
 import { stillNeeded } from "./settings-records.js";
 
 /** The prior records as a plan holds them. `stored` is the state that the plan was made from. */
@@ -40,6 +43,11 @@ function recordsOf(
   for (const [key, object] of stored.objects) if (object.address.mode === "data") objects.set(key, object);
   return {
     index: new StateIndex(context, objects.values()),
+    scopes: new Map([
+      ...entriesOf(stored, SCOPES),
+      ...(plan.scopes ?? []).map(({ key, record }) => [key, record] as const),
+    ]),
+    destroys: plan.mode === "destroy",
     valueOf: (object) =>
       Promise.resolve(plan.priorValues.get(keyOf(object)) ?? gone.get(keyOf(object))?.before ?? unknownValue()),
     gone: () => [...gone.values()].map(({ address }) => address),
@@ -87,6 +95,7 @@ export class ApplyState {
   readonly removed = new Set<string>();
   readonly freers: Freers;
   readonly #after = new Map<string, Promise<ProviderClient>>();
+  readonly #recorded = new WeakMap<ProviderClient, Promise<void>>();
   #applied: AppliedValues | undefined;
   #changes: Map<string, Change> | undefined;
   #inheritsNewFirst: Set<string> | undefined;
@@ -159,6 +168,11 @@ export class ApplyState {
       const root = (this.#settingsRoot ??= new ModuleInstance(new AppliedResources(this)));
       return this.clients.after(root, provider, { newEndpoint, objects: () => staying });
     });
+  }
+
+  /** Has state say where the client acts, once. */
+  recordScope(client: ProviderClient): Promise<void> {
+    return getOrCreate(this.#recorded, client, () => recordScope(this.session, this.plan, client));
   }
 
   renew(expired: ProviderClient): void {

@@ -12,6 +12,7 @@ import type { Value } from "../values/value.js";
 import { UNFINISHED } from "./applied-resources.js";
 import type { ApplyState } from "./apply-state.js";
 import type { StepResult } from "./runner.js";
+import { dropUnusedScopes } from "./scopes.js";
 import { stillNeeded } from "./settings-records.js";
 
 /** Whether every step was done. */
@@ -141,6 +142,7 @@ export async function conclude(applying: ApplyState, results: readonly StepResul
     if (evaluated && isPartial(plan)) await updateOtherOutputs(applying, state);
     setChecks(plan, state, evaluated ? applying.checks.results() : []);
   }
+  dropUnusedScopes(state);
   session.replace(state);
   return evaluated?.errors ?? NO_ERRORS;
 }

@@ -27,5 +27,5 @@ export async function preflight(applying: ApplyState, steps: readonly Step[]): P
       .filter(isSettled)
       .map((provider) => applying.after(provider)),
   ];
-  await settleAll(clients.map(async (client) => (await client).process()));
+  await settleAll(clients.map(async (client) => (await client).refuseUnprovedAbsence()));
 }

@@ -73,6 +73,7 @@ type OfProvider =
   | "provider-bug"
   | "unreachable"
   | "wrong-scope"
+  | "scope-changed"
   | "not-proved"
   | "other-object"
   | "all-objects-gone"

@@ -32,6 +32,11 @@ export const EXCLUDE = textFlag("exclude", "ADDRESS", "Leave this out, and what 
 export const EXCLUDE_FILE = textFlag("exclude-file", "FILE", "Read -exclude addresses from a file, one a line.");
 export const PARALLELISM = countFlag("parallelism", "A cap on calls in flight. Default: adapts to each provider.");
 export const RETRY_FOR = durationFlag("retry-for", "How long to retry once nothing makes progress. Default: 5m.");
+export const ACCEPT_SCOPE = textFlag(
+  "accept-scope",
+  "PROVIDER",
+  "Take it that this provider acts where its objects are. Repeatable.",
+);
 export const FOLLOW_STATE = booleanFlag("follow-state", "Use the subscription, project or region that state records.");
 export const SWEEP = booleanFlag("sweep", "With a destroy, also delete what the stack has left outside its state.");
 export const TAG: Flag<string> = {

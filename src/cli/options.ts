@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import * as flag from "./common-flags.js";
 import { fail } from "../base/diagnostic.js";
 import type { PlanMode, RunOptions, StackOptions, VariableArgument } from "../index.js";
@@ -5,7 +6,7 @@ import { printable } from "../render/text.js";
 import type { Invocation } from "./command.js";
 import { UsageError, type Flag } from "./flags.js";
 import { decodeText, readFile } from "./input-files.js";
-import { prompt, type Channel } from "./prompt.js";
+import { confirm, prompt, type Channel } from "./prompt.js";
 
 export function allowsInput({ flags, env }: Invocation): boolean {
   const byEnvironment = flag.INPUT.parse(env.TF_INPUT ?? "") ?? true;
@@ -30,6 +31,16 @@ export function askFor(invocation: Invocation, channel: Channel): StackOptions["
   };
 }
 
+/** Only a person answers this: neither -auto-approve nor a piped "yes" was meant for it. */
+function askOfScope(invocation: Invocation): StackOptions["confirmScope"] {
+  if (!allowsInput(invocation) || !process.stdin.isTTY) return undefined;
+  return ({ dir, provider, problem }) => {
+    const stack = dir === invocation.dir ? "" : ` in ${relative(invocation.dir, dir)}`;
+    const question = `Does ${provider}${stack} act where these objects were made?`;
+    return confirm(invocation, printable(`${problem.summary}.\n\n${problem.detail}\n\n${question}`));
+  };
+}
+
 /** What every operation takes, from whichever of the shared flags the command has. */
 export function stackOptions(invocation: Invocation): StackOptions {
   const { dir, env, flags, signal, terminal } = invocation;
@@ -40,6 +51,8 @@ export function stackOptions(invocation: Invocation): StackOptions {
     signal,
     variableArguments: variableArguments(invocation),
     ask: askFor(invocation, "stdout"),
+    acceptScope: flags.all(flag.ACCEPT_SCOPE),
+    confirmScope: askOfScope(invocation),
     lock: flags.get(flag.LOCK),
     lockTimeoutMs: flags.get(flag.LOCK_TIMEOUT),
     stateAddress: flags.get(flag.FROM),

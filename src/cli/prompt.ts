@@ -48,7 +48,9 @@ export function prompt(
       : (pipedLines ??= createInterface({ input: process.stdin, crlfDelay: Infinity })[Symbol.asyncIterator]());
     say(`${question}\n\n  Enter a value: `);
     terminal.flush();
+    terminal.isAsking = true;
     const line = await nextLine(lines, signal);
+    terminal.isAsking = false;
     keyboard?.close();
     say(keyboard && !secret && line !== undefined ? "\n" : "\n\n");
     return line;

@@ -11,6 +11,8 @@ const BATCH_MS = 25;
 /** Standard output, written in batches, and standard error, kept in order with it. */
 export class Terminal {
   overlay: Overlay | undefined;
+  /** While a question waits for its answer, nothing is drawn over it. */
+  isAsking = false;
   noColor = false;
   private pending = "";
   private timer: NodeJS.Timeout | undefined;

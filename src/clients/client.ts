@@ -1,7 +1,8 @@
 // One provider with one set of settings. Every process that it starts is checked against state before it is used.
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
-import { DiagnosticError, problem } from "../base/diagnostic.js";
+import { DiagnosticError, problem, raise } from "../base/diagnostic.js";
 import { throwIfInterrupted } from "../base/errors.js";
+import { getOrCreate } from "../base/maps.js";
 import { errorText } from "../clouds/rules/errors.js";
 import { classifyError, watchesLog } from "../clouds/rules/knowledge.js";
 import { passesWithTime } from "../clouds/verdict.js";
@@ -18,6 +19,9 @@ import { judge, type Question, type Reading } from "./reading.js";
 import { accepted, CallError, errorsIn, failureWith, type Failure, type Subject } from "./replies.js";
 import { describeMismatch, describeMissingBlock } from "./scope-messages.js";
 import { canCheckScope, checkScope, type ScopeVerdict } from "./scope/dimensions.js";
+import { ScopeProof, takesNoScope } from "./scope/proof.js";
+import { scopeKey, type PlannedScope, type ScopeRecords } from "./scope/record.js";
+import { scopeRequest } from "./scope/verdict.js";
 
 export function startOptions({ applies }: CallPolicy, source: string): StartOptions {
   return { watchLog: applies && watchesLog(source) };
@@ -29,22 +33,30 @@ function withSettings(settings: Value, changes: Readonly<Record<string, string>>
   return { ...settings, entries: new Map([...settings.entries, ...changed]) };
 }
 
+/** What a provider's sign-in must fit. */
+export type Expected = Readonly<{
+  objects: () => readonly StoredObject[];
+  records?: ScopeRecords;
+  /** The settings that say where, and that had to be left out. The scope then needs a proof before any call. */
+  unset?: readonly string[];
+}>;
+
 export class ProviderClient {
   readonly providerKey: string;
-  /** Why "not found" from the current process cannot be believed, if it cannot. */
-  unproved: string | undefined;
+  /** Nothing until a process has started, or for a provider that takes no scope. */
+  #proof: ScopeProof | undefined;
+  readonly #proofsOfMoved = new Map<string | StoredObject, Promise<ScopeProof>>();
   #ready: Provider | undefined;
   #starting: Promise<Provider> | undefined;
   #startHasFailed = false;
   #unreachable: CallError | undefined;
   #hasAnswered = false;
 
-  /** `objects` gives the records that the provider's scope must fit. */
   constructor(
     readonly context: CallContext,
     readonly address: ProviderAddress,
     readonly settings: Value,
-    private readonly objects: () => readonly StoredObject[],
+    private readonly expected: Expected,
   ) {
     this.providerKey = formatProvider(address);
   }
@@ -123,7 +135,10 @@ export class ProviderClient {
       };
       const reply = await (tries === "once" ? call(asked) : this.ask(subject, call));
       this.#hasAnswered ||= !hasFailed(reply);
-      return this.#judge(asked, question, reply, question.unproved ?? this.unproved);
+      const reading = this.#judge(asked, question, reply);
+      const proof = question.needsNoProof ? undefined : (question.proof ?? this.#proof);
+      if (reading.kind === "present" && subject.address) proof?.noteFound(subject.address);
+      return reading.kind === "gone" && proof ? await this.judgeAbsence(proof) : reading;
     } catch (error) {
       if (error instanceof CallError) return { kind: "failed", failure: error.failure };
       throw error;
@@ -139,20 +154,54 @@ export class ProviderClient {
     );
   }
 
-  #judge(provider: Provider, question: Question, reply: Reply<RemoteObject>, unproved?: string): Reading {
+  #judge(provider: Provider, question: Question, reply: Reply<RemoteObject>): Reading {
     if (hasFailed(reply)) return { kind: "failed", failure: this.failureOf(reply, question.subject) };
-    const reading = judge(provider, question, accepted(this.context, reply, question.subject), unproved);
+    const reading = judge(provider, question, accepted(this.context, reply, question.subject));
     return reading.kind === "other-object"
       ? { ...reading, conflict: this.context.secrets.text(reading.conflict) }
       : reading;
   }
 
-  /** Checks the scope for an object that `objects` did not give. Gives why it is unproved, if it is. */
-  async confirm(object: StoredObject): Promise<string | undefined> {
-    const { context, address } = this;
-    const verdict = await this.#checkWithRetries(await this.process(), this.settings, [object]);
-    if (verdict.kind === "mismatch") throw new DiagnosticError([describeMismatch(context, address, verdict)]);
-    return verdict.kind === "unproved" ? context.secrets.text(verdict.why) : undefined;
+  /** Whether "not found" can be believed, so that a delete needs no read first. */
+  async isProved(proof?: ScopeProof): Promise<boolean> {
+    const provider = this.ready ?? (await this.process());
+    return (proof ?? this.#proof)?.isProved(provider) ?? true;
+  }
+
+  /** What it comes to that an object was not found. */
+  async judgeAbsence(proof = this.#proof): Promise<Extract<Reading, { kind: "gone" | "unproved" }>> {
+    const unproved = await proof?.doubtOfAbsence(this.ready ?? (await this.process()));
+    return unproved ? { kind: "unproved", ...unproved } : { kind: "gone" };
+  }
+
+  /** Stops, or asks, when an object is missing and the scope is not proved. */
+  async refuseUnprovedAbsence(): Promise<void> {
+    await this.process();
+    const reading = await this.judgeAbsence();
+    if (reading.kind === "unproved" && reading.missing.length > 0) raise(reading.stop);
+  }
+
+  /** What to keep of where it acts. Nothing for a provider that takes no scope. */
+  async concludeScope(): Promise<PlannedScope | undefined> {
+    const provider = await this.process();
+    return this.#proof && { key: scopeKey(this.address), ...(await this.#proof.conclude(provider)) };
+  }
+
+  /** For an object that state has under another provider configuration. Those from the same one share a proof. */
+  proofOfMoved(object: StoredObject): Promise<ScopeProof> | undefined {
+    const key = scopeKey(object.provider);
+    if (!this.#proof || key === scopeKey(this.address)) return undefined;
+    // Which instance of a provider an object has moved to shows only when its block is evaluated.
+    const isAlone = this.address.key !== undefined;
+    return getOrCreate(this.#proofsOfMoved, isAlone ? object : key, async () => {
+      const objects = isAlone ? [object] : this.#objectsMadeBy(key);
+      const provider = await this.process();
+      const verdict = await this.#checkWithRetries(provider, this.settings, objects);
+      if (verdict.kind === "mismatch") raise(describeMismatch(this.context, this.address, verdict));
+      const proof = this.#newProof(provider, this.settings, verdict, key, () => objects);
+      await proof.check(provider);
+      return proof;
+    });
   }
 
   /** `followed` names the dimensions in which `-follow-state` has already changed the settings. */
@@ -165,11 +214,7 @@ export class ProviderClient {
       await this.#configure(provider, settings);
       const verdict = await this.#checkWithRetries(provider, settings);
       if (verdict.kind !== "mismatch") {
-        this.#admit(provider, verdict);
-        // A long run starts many processes, and goes through state for each only where that can prove something.
-        if (canCheckScope(address.source)) {
-          provider.onRestart(async (fresh) => (await this.#check(fresh, settings)).kind === verdict.kind);
-        }
+        if (!takesNoScope(provider)) await this.#admit(provider, settings, verdict);
         return provider;
       }
       const { follow, dimension, recorded } = verdict;
@@ -204,7 +249,11 @@ export class ProviderClient {
     }
   }
 
-  async #checkWithRetries(provider: Provider, settings: Value, objects = this.objects()): Promise<ScopeVerdict> {
+  async #checkWithRetries(
+    provider: Provider,
+    settings: Value,
+    objects = this.expected.objects(),
+  ): Promise<ScopeVerdict> {
     const { context, address, providerKey } = this;
     const backoff = new Backoff(context);
     for (;;) {
@@ -221,21 +270,10 @@ export class ProviderClient {
     }
   }
 
-  async #check(provider: Provider, settings: Value, objects = this.objects()): Promise<ScopeVerdict> {
+  async #check(provider: Provider, settings: Value, objects = this.expected.objects()): Promise<ScopeVerdict> {
     if (!objects.some(({ address }) => address.mode === "managed")) return { kind: "ok" };
     if (!canCheckScope(provider.source)) return { kind: "no-scope" };
-    const { context } = this;
-    return checkScope({
-      provider,
-      settings,
-      env: context.env,
-      objects: objects.map((object) => ({
-        ...object,
-        key: keyOf(object),
-        attributes: object.attributes ?? JSON.stringify(object.attributesFlat ?? {}),
-        configured: (name: string) => context.graph.givesArgument(object.address, name),
-      })),
-    });
+    return checkScope(scopeRequest(this.context, provider, settings, objects));
   }
 
   #hasLostItsBlock(): boolean {
@@ -243,11 +281,37 @@ export class ProviderClient {
     return (address.alias !== undefined || address.module.length > 0) && !context.graph.providerDeclaration(address);
   }
 
-  #admit(provider: Provider, verdict: ScopeVerdict): void {
+  #objectsMadeBy(key: string): StoredObject[] {
+    return this.expected
+      .objects()
+      .filter(({ address, provider }) => address.mode === "managed" && scopeKey(provider) === key);
+  }
+
+  #newProof(
+    provider: Provider,
+    settings: Value,
+    verdict: ScopeVerdict,
+    key: string,
+    objects = () => this.#objectsMadeBy(key),
+  ): ScopeProof {
     const { context, address } = this;
-    this.unproved = verdict.kind === "unproved" ? context.secrets.text(verdict.why) : undefined;
-    const takesNoScope = verdict.kind === "no-scope" && provider.schema.settings.attributes.size === 0;
-    if (verdict.kind === "ok" || takesNoScope || !this.#hasLostItsBlock()) return;
-    throw new DiagnosticError([describeMissingBlock(address, this.objects().map(keyOf))]);
+    const record = this.expected.records?.get(key);
+    return new ScopeProof({ context, address, settings, schema: provider.schema.settings, objects, record, verdict });
+  }
+
+  async #admit(provider: Provider, settings: Value, verdict: ScopeVerdict): Promise<void> {
+    const { address, expected } = this;
+    // What was proved of one process holds for the next, unless a file that it reads has changed meanwhile.
+    const kept = (await this.#proof?.isUnchanged()) ? this.#proof : undefined;
+    const proof = kept ?? this.#newProof(provider, settings, verdict, scopeKey(address));
+    if (verdict.kind !== "ok" && this.#hasLostItsBlock() && !(await proof.isProved(provider))) {
+      raise(describeMissingBlock(address, expected.objects().map(keyOf)));
+    }
+    if (!kept) await proof.check(provider, expected.unset);
+    this.#proof = proof;
+    // A long run starts many processes, and goes through state for each only where that can prove something.
+    const fitsTable = async (fresh: Provider): Promise<boolean> =>
+      !canCheckScope(address.source) || (await this.#check(fresh, settings)).kind === verdict.kind;
+    provider.onRestart(async (fresh) => (await proof.isUnchanged()) && fitsTable(fresh));
   }
 }

@@ -5,7 +5,7 @@ import type { Provider } from "../providers/provider.js";
 import { keyOf, type StoredObject } from "../state/state.js";
 import { identical } from "../values/equality.js";
 import type { Value } from "../values/value.js";
-import { ProviderClient, startOptions } from "./client.js";
+import { ProviderClient, startOptions, type Expected } from "./client.js";
 import type { CallContext } from "./context.js";
 import { DataReader } from "./data-reader.js";
 
@@ -21,19 +21,19 @@ export class ClientPool {
     this.data = new DataReader(context);
   }
 
-  /** `objects` gives the records that the sign-in must fit. */
-  client(address: ProviderAddress, settings: Value, objects: () => readonly StoredObject[]): ProviderClient {
+  client(address: ProviderAddress, settings: Value, expected: Expected): ProviderClient {
     const shared = getOrCreate(this.#shared, formatProvider(address), () => []);
     let client = shared.find((one) => identical(one.settings, settings));
-    if (!client) shared.push((client = this.separateClient(address, settings, objects)));
+    if (!client) shared.push((client = this.separateClient(address, settings, expected)));
     return client;
   }
 
   /** For an endpoint that is another although its settings may be the same. */
-  separateClient(address: ProviderAddress, settings: Value, objects: () => readonly StoredObject[]): ProviderClient {
+  separateClient(address: ProviderAddress, settings: Value, expected: Expected): ProviderClient {
+    const { objects } = expected;
     const remaining = (): readonly StoredObject[] =>
       this.deleted.size === 0 ? objects() : objects().filter((object) => !this.deleted.has(keyOf(object)));
-    const client = new ProviderClient(this.context, address, settings, remaining);
+    const client = new ProviderClient(this.context, address, settings, { ...expected, objects: remaining });
     append(this.#all, client.providerKey, client);
     return client;
   }
@@ -45,6 +45,10 @@ export class ClientPool {
     this.#shared.delete(expired.providerKey);
     this.data.forget();
     return true;
+  }
+
+  isRunning(address: ProviderAddress): boolean {
+    return this.#all.get(formatProvider(address))?.some(({ ready }) => ready) ?? false;
   }
 
   /** Any process of the provider that is up, for calls that its settings do not bear on. */

@@ -1,18 +1,18 @@
 // The one answer to "is it gone?". Refresh, retries, deletes, imports and `leaks` only switch on its kind.
-import type { ProviderAddress } from "../addresses/provider.js";
 import { problem } from "../base/diagnostic.js";
 import { identityConflict } from "../clouds/rules/ids.js";
 import { isKnownCloud } from "../clouds/rules/knowledge.js";
 import type { Provider, RemoteObject } from "../providers/provider.js";
 import type { Value } from "../values/value.js";
 import { CallError, failureWith, type Failure, type Subject } from "./replies.js";
-import { describeConflict, describeUnproved } from "./scope-messages.js";
+import { describeConflict } from "./scope-messages.js";
+import type { ScopeProof, Unproved } from "./scope/proof.js";
 
 export type Reading =
   | Readonly<{ kind: "present"; object: RemoteObject }>
   | Readonly<{ kind: "gone" }>
   /** It was not found, but the provider cannot be shown to be looking in the right place. */
-  | Readonly<{ kind: "unproved"; why: string }>
+  | (Readonly<{ kind: "unproved" }> & Unproved)
   /** Something of its name was found, and is not the object in state. */
   | Readonly<{ kind: "other-object"; conflict: string }>
   | Readonly<{ kind: "failed"; failure: Failure }>;
@@ -26,8 +26,10 @@ export type Question = Readonly<{
   current: RemoteObject;
   subject: Subject;
   meta?: Value;
-  /** Why "not found" cannot be believed of this object, although the client's scope is proved. */
-  unproved?: string;
+  /** For an object that was made through another provider configuration, whose place this one's must be. */
+  proof?: ScopeProof;
+  /** The object was deleted or made here, so "not found" can be believed as it is. */
+  needsNoProof?: boolean;
 }>;
 
 const CUT_OFF = problem(
@@ -36,13 +38,8 @@ const CUT_OFF = problem(
   "The provider was stopped during the call, so the object stays in state until a read finds it gone.",
 );
 
-/** What an answer without errors says of the object. `confirmAbsence` has seen it. */
-export function judge(
-  provider: Provider,
-  { type, current }: Question,
-  answer: RemoteObject,
-  unproved?: string,
-): Reading {
+/** What an answer without errors says of the object. `confirmAbsence` has seen it, and the scope is not judged. */
+export function judge(provider: Provider, { type, current }: Question, answer: RemoteObject): Reading {
   if (answer.value.kind !== "null") {
     const conflict = identityConflict(provider.source, type, current.value, answer.value);
     return conflict === undefined ? { kind: "present", object: answer } : { kind: "other-object", conflict };
@@ -50,16 +47,16 @@ export function judge(
   // A cloud's provider that is stopped while it waits can report success for an object that is still there.
   if (!provider.usable && isKnownCloud(provider.source))
     return { kind: "failed", failure: failureWith("transient", CUT_OFF) };
-  return unproved === undefined ? { kind: "gone" } : { kind: "unproved", why: unproved };
+  return { kind: "gone" };
 }
 
 /** The error of a run that cannot go on in this doubt. */
-export function doubtError(doubt: Doubt, provider: ProviderAddress, key: string): CallError {
+export function doubtError(doubt: Doubt, key: string): CallError {
   switch (doubt.kind) {
     case "failed":
       return new CallError(doubt.failure);
     case "unproved":
-      return new CallError(failureWith("final", describeUnproved(provider, key, doubt.why)));
+      return new CallError(failureWith("final", doubt.stop));
     case "other-object":
       return new CallError(failureWith("final", describeConflict(key, doubt.conflict)));
   }

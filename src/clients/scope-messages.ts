@@ -3,33 +3,46 @@ import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
 import { problem, withNext, type Diagnostic } from "../base/diagnostic.js";
 import { describePlace, encloses, type SourceRange } from "../base/source.js";
 import { listSome } from "../base/wording.js";
-import type { ConfigNode, ProviderDeclaration } from "../references/graph.js";
+import type { Variable } from "../config/model.js";
+import type { ConfigGraph, ConfigNode, ProviderDeclaration } from "../references/graph.js";
 import type { CallContext } from "./context.js";
 import type { ScopeVerdict } from "./scope/dimensions.js";
 
 type Mismatch = Extract<ScopeVerdict, { kind: "mismatch" }>;
 
 /** The root variables that the text in a range of a provider block is made from. */
-function variablesBehind(context: CallContext, provider: ConfigNode, setting: SourceRange): string[] {
-  const { graph, variables } = context;
+export function variablesBehind(graph: ConfigGraph, provider: ConfigNode, setting: SourceRange): Variable[] {
   const inside = graph.hops(provider).filter(({ range }) => range && encloses(setting, range));
   const reached = new Set(inside.map(({ to }) => to));
   for (const node of reached) for (const { to, role } of graph.hops(node)) if (role === "value") reached.add(to);
-  return [...reached].flatMap((node) => {
-    if (node.kind !== "variable" || node.module.parent) return [];
-    return `${node.address} (${variables.origin(node.variable) ?? "not set, so it has its default"})`;
-  });
+  return [...reached].flatMap((node) => (node.kind === "variable" && !node.module.parent ? node.variable : []));
 }
 
-function origins(context: CallContext, declared: ProviderDeclaration | undefined, verdict: Mismatch): string[] {
-  const { attributes, blocks = [] } = declared?.block.body.survey() ?? {};
-  const written = [...new Set(verdict.settings.map((path) => path.split(".")[0] ?? path))].flatMap((name) => {
-    const block = blocks.find(({ type, labels }) => type === name || (type === "dynamic" && labels[0] === name));
-    const range = attributes?.get(name)?.range ?? block?.extent;
-    if (!range || !declared) return [];
-    const variables = variablesBehind(context, declared.node, range);
-    return `the setting ${name} at ${describePlace(range)}${variables.length > 0 ? `, from ${variables.join(", ")}` : ""}`;
-  });
+/** Where a top-level argument or block is written, if it is. */
+export function rangeOfSetting(declared: ProviderDeclaration, name: string): SourceRange | undefined {
+  const { attributes, blocks } = declared.block.body.survey();
+  const block = blocks.find(({ type, labels }) => type === name || (type === "dynamic" && labels[0] === name));
+  return attributes.get(name)?.range ?? block?.extent;
+}
+
+/** Where a setting is written, and the variables that it comes from. */
+export function settingOrigin(
+  { graph, variables }: CallContext,
+  address: ProviderAddress,
+  path: string,
+): string | undefined {
+  const declared = graph.providerDeclaration(address);
+  const range = declared && rangeOfSetting(declared, path.split(".")[0] ?? path);
+  if (!range) return undefined;
+  const from = variablesBehind(graph, declared.node, range).map(
+    (variable) => `var.${variable.name} (${variables.origin(variable) ?? "not set, so it has its default"})`,
+  );
+  return `the setting ${path} at ${describePlace(range)}${from.length > 0 ? `, from ${from.join(", ")}` : ""}`;
+}
+
+function origins(context: CallContext, address: ProviderAddress, verdict: Mismatch): string[] {
+  const names = [...new Set(verdict.settings.map((path) => path.split(".")[0] ?? path))];
+  const written = names.flatMap((name) => settingOrigin(context, address, name) ?? []);
   const all = [...written, ...verdict.environment.map((name) => `the environment variable ${name}`)];
   return all.length > 0 ? all : [`the default sign-in, since none of these is set: ${verdict.settings.join(", ")}`];
 }
@@ -42,19 +55,11 @@ export function describeMismatch(context: CallContext, address: ProviderAddress,
   const detail = [
     `${formatProvider(address)} is not signed in to the ${dimension} that state records.`,
     `  In state:     ${context.secrets.text(recorded)}\n  Signed in to: ${context.secrets.text(signedIn)}`,
-    `The sign-in comes from:\n${listSome(origins(context, declared, verdict))}`,
+    `The sign-in comes from:\n${listSome(origins(context, address, verdict))}`,
     `Going on could forget these objects while they are alive, or delete others of the same name:\n${listSome(keys)}`,
     `Correct the sign-in and run again${following}.`,
   ];
   return problem("wrong-scope", "Provider is signed in to the wrong scope", detail.join("\n\n"), declared?.block.range);
-}
-
-export function describeUnproved(address: ProviderAddress, key: string, why: string): Diagnostic {
-  const detail =
-    `${formatProvider(address)} does not find ${key}, but it cannot be shown to be looking in the right place: ` +
-    `${why}\n\nCheck the sign-in.`;
-  const unproved = { ...problem("not-proved", "Cannot prove that an object is gone", detail), address: key };
-  return withNext(unproved, "If the object is really gone, remove it from state and run again", "state", "rm", key);
 }
 
 export function describeMissingBlock(address: ProviderAddress, keys: readonly string[]): Diagnostic {

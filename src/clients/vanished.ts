@@ -7,15 +7,16 @@ import type { ProviderClient } from "./client.js";
 import { Lister } from "./queries.js";
 import type { Reading } from "./reading.js";
 import { textOfFailure, type Failure } from "./replies.js";
+import type { ScopeProof } from "./scope/proof.js";
 
 function rulesFor({ address }: ProviderClient, type: string): Vanishing[] {
   return relationsOf(address.source)?.vanishings?.filter(({ types }) => isOneOf(types, type)) ?? [];
 }
 
-/** What a call that failed says of the object. `unproved` is why "not found" cannot be believed, if it cannot. */
+/** What a call that failed says of the object. */
 export async function reconsider(
   client: ProviderClient,
-  { type, value, unproved }: Readonly<{ type: string; value: Value; unproved?: string }>,
+  { type, value, proof }: Readonly<{ type: string; value: Value; proof?: ScopeProof }>,
   failure: Failure,
 ): Promise<Exclude<Reading, { kind: "present" }>> {
   for (const rule of rulesFor(client, type)) {
@@ -23,7 +24,7 @@ export async function reconsider(
     if (queries.length === 0) continue;
     const { status, items } = await new Lister(client, "with retries").list(queries);
     if (status !== "complete" || items.length > 0) continue;
-    return unproved === undefined ? { kind: "gone" } : { kind: "unproved", why: unproved };
+    return client.judgeAbsence(proof);
   }
   return { kind: "failed", failure };
 }

@@ -4,6 +4,7 @@ import type { LogEntry } from "../providers/provider.js";
 import type { Value } from "../values/value.js";
 import type { Leftovers } from "./leftovers.js";
 import type { Relations } from "./relations.js";
+import type { ScopeInputs } from "./scope-inputs.js";
 import type { Verdict } from "./verdict.js";
 
 /** Resource types. A `*` stands for any text, as in `aws_default_*`. */
@@ -199,6 +200,16 @@ export type Ids = Readonly<{
   repeated?: Types;
 }>;
 
+/** For types whose delete may return while something still holds the object. They are read back. */
+export type LateDeletes = Readonly<{
+  types: Types;
+  /** Those whose delete rightly leaves something to read. */
+  except?: Types;
+  /** Finds the names of what holds an object. */
+  holders: (type: string, value: Value) => Lookup | undefined;
+  hint: (holders: readonly string[]) => string;
+}>;
+
 export type Cloud = Readonly<{
   /** The last part of each provider's source address. */
   providers: readonly string[];
@@ -206,7 +217,18 @@ export type Cloud = Readonly<{
   remote: boolean;
   dimensions?: readonly Dimension[];
   probes?: ScopeProbes;
+  inputs?: ScopeInputs;
   absenceCheck?: AbsenceCheck;
+  lateDeletes?: LateDeletes;
+  /** Types that read as gone after a failed delete, since the provider erases its own record all the same. */
+  erasesRecord?: Readonly<{ types: Types; hint: string }>;
+  /** Types whose failed create gives no object, with the words by which it says that there is one. */
+  failedCreates?: Readonly<{ types: Types; says: RegExp }>;
+  /**
+   * Types whose delete takes along all that another provider made in them. An address, a proxy, a machine or a member
+   * of a cluster is none, since the data may outlive it.
+   */
+  servers?: Types;
   /** The settings that say where the service is, as opposed to who signs in. */
   endpoints?: readonly AttributePath[];
   /** The first rule that applies decides. */

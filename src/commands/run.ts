@@ -18,7 +18,7 @@ import { savedForm } from "../run/saved-plan.js";
 import { writePrivateFile } from "../state/private-file.js";
 
 export function plan(request: Request<PlanOptions>): Promise<Planned> {
-  return withFreshPlan(request, "plan", async (planned, run) => {
+  return withFreshPlan(request, request.out === undefined ? "plan" : "save", async (planned, run) => {
     if (request.out !== undefined)
       await writePrivateFile(resolve(request.dir, request.out), await savedForm(run, planned.plan));
     return planned;

@@ -6,6 +6,7 @@ import { NO_ERRORS } from "../base/errors.js";
 import { endpointSettings } from "../clouds/rules/knowledge.js";
 import type { ProviderBlock, Resource } from "../config/model.js";
 import { resolveProvider, sourceOf } from "../config/provider-resolution.js";
+import { omitting } from "../hcl/omit.js";
 import { ConversionError, convert } from "../values/convert.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { emptyValue } from "../values/schema-operations.js";
@@ -39,7 +40,12 @@ async function providerInstance(module: ModuleInstance, block: ProviderBlock, ke
   return fail("provider-block-missing", "Provider instance not present", detail, block.forEach.range);
 }
 
-export async function evaluateSettings(root: ModuleInstance, address: ProviderAddress): Promise<Evaluated> {
+/** The settings in `omitted` count as not written. */
+export async function evaluateSettings(
+  root: ModuleInstance,
+  address: ProviderAddress,
+  omitted?: ReadonlySet<string>,
+): Promise<Evaluated> {
   const { context } = root.resources;
   const { settings: schema } = await context.schemas.provider(address.source);
   const declared = context.graph.providerDeclaration(address);
@@ -52,7 +58,8 @@ export async function evaluateSettings(root: ModuleInstance, address: ProviderAd
     const detail = `The module that holds ${formatProvider(address)} has no instance.`;
     return fail("provider-block-missing", "Provider configuration not present", detail, block.range);
   }
-  return module.decode(block.body, schema, await providerInstance(module, block, address.key));
+  const body = omitted?.size ? omitting(block.body, omitted) : block.body;
+  return module.decode(body, schema, await providerInstance(module, block, address.key));
 }
 
 /** The provider configuration that one instance of a resource uses. */

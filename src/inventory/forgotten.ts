@@ -1,11 +1,14 @@
 // Compares earlier states with today's, by what each object is and not by its address.
 import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { objectKey } from "../addresses/instance.js";
 import { shortSource } from "../addresses/provider.js";
 import { getOrCreate } from "../base/maps.js";
 import { storedValue } from "../clients/records.js";
+import { scopeKey, SCOPES, type ScopeRecord } from "../clients/scope/record.js";
 import { livesOnlyInState, uniqueIdentity } from "../clouds/rules/knowledge.js";
 import { isLocators, locatorsOf, lostItsName } from "../state/locators.js";
+import { applyEntries, entriesOf, setEntries } from "../state/sections.js";
 import { keyOf, type State, type StoredObject } from "../state/state.js";
 import { valueToJson } from "../values/json.js";
 import { unmarkDeep } from "../values/marks.js";
@@ -80,10 +83,24 @@ export function forgottenObjects(today: State, earlier: readonly Earlier[]): For
   return forgotten;
 }
 
+/** Where the forgotten objects were: today's record may be of the very place that lost them. None where states differ. */
+function scopesOf(forgotten: readonly Forgotten[], earlier: readonly Earlier[]): Map<string, ScopeRecord | undefined> {
+  const recorded = new Map(earlier.map(({ name, state }) => [name, entriesOf(state, SCOPES)]));
+  const scopes = new Map<string, ScopeRecord | undefined>();
+  for (const { object, foundIn } of forgotten) {
+    const key = scopeKey(object.provider);
+    const record = recorded.get(foundIn)?.get(key);
+    if (!scopes.has(key)) scopes.set(key, record);
+    else if (!isDeepStrictEqual(scopes.get(key)?.inputs, record?.inputs)) scopes.set(key, undefined);
+  }
+  return scopes;
+}
+
 /** Today's state with the objects put back, and with what else their providers' settings and scope checks may need. */
 export function withForgotten(today: State, forgotten: readonly Forgotten[], earlier: readonly Earlier[]): State {
   const state = today.clone();
   for (const { object } of forgotten) state.put(object);
+  applyEntries(state.sections, setEntries(SCOPES, scopesOf(forgotten, earlier)).entries);
   for (const [key, object] of earlier.flatMap((one) => [...one.state.objects])) {
     const isContext = object.address.mode !== "managed" || livesOnlyInState(object.provider.source);
     if (isContext && !state.objects.has(key)) state.put(object);

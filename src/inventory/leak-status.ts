@@ -1,10 +1,7 @@
 // Asks the providers what has become of objects that state no longer holds.
 import { objectKey } from "../addresses/instance.js";
-import { formatProvider } from "../addresses/provider.js";
-import { problem, type Diagnostic } from "../base/diagnostic.js";
-import { errorsOf, ignoreErrors } from "../base/errors.js";
-import { getOrCreate } from "../base/maps.js";
-import { listSome } from "../base/wording.js";
+import type { Diagnostic } from "../base/diagnostic.js";
+import { errorsOf, ignoreErrors, type Errors } from "../base/errors.js";
 import type { ClientPool } from "../clients/pool.js";
 import { doubtError } from "../clients/reading.js";
 import { storedValue } from "../clients/records.js";
@@ -32,13 +29,6 @@ export type Leak = Readonly<{
   /** Why the next apply would delete it once it is back, if it would. */
   doomedBecause?: string;
 }>;
-
-function describeUntold(providerKey: string, why: string, addresses: readonly string[]): Diagnostic {
-  const detail =
-    `${providerKey} does not find these, but it cannot be shown to be looking in the right place: ${why}\n\n` +
-    `${listSome(addresses)}\n\nIf the sign-in is right, they are gone.`;
-  return problem("not-proved", "Cannot tell whether objects are alive", detail);
-}
 
 const isLeftAlive = (object: StoredObject): boolean =>
   leftAlive(object.address.type, storedValue(object)) !== undefined;
@@ -68,7 +58,9 @@ export async function examine(
       object,
     ]),
   );
-  const untold = new Map<string, Readonly<{ why: string; addresses: string[] }>>();
+  // Many objects may share one error.
+  const errors = new Set<Diagnostic>();
+  const report = (found: Errors): void => found.forEach((error) => errors.add(error));
   const ask = async ({ object, foundIn }: Forgotten): Promise<Leak> => {
     const asked = afterMoves.get(keyOf(object)) ?? object;
     const address = objectKey(object.address);
@@ -78,16 +70,9 @@ export async function examine(
       released: reader.forgets(asked) || wasReleased(state, object) || isLeftAlive(object),
       restoreAs: keyOf(object),
     };
-    const prior = await reader.refresher
-      .examine(asked)
-      .catch((error: unknown) => context.diagnostics.addAll(errorsOf(error)));
+    const prior = await reader.refresher.examine(asked).catch((error: unknown) => report(errorsOf(error)));
     if (!prior) return { ...leak, status: "unknown" };
-    const {
-      doubt,
-      recorded,
-      value,
-      object: { provider },
-    } = prior;
+    const { doubt, recorded, value } = prior;
     if (!doubt)
       return {
         ...leak,
@@ -96,12 +81,10 @@ export async function examine(
           ? { status: "gone" }
           : { status: "alive", doomedBecause: await whyDoomed(reader, asked) }),
       };
-    if (doubt.kind === "unproved")
-      getOrCreate(untold, formatProvider(provider), () => ({ why: doubt.why, addresses: [] })).addresses.push(address);
-    else context.diagnostics.addAll(doubtError(doubt, provider, address).diagnostics);
+    report(doubtError(doubt, address).diagnostics);
     return { ...leak, status: "unknown" };
   };
   const leaks = await Promise.all(forgotten.map(ask));
-  for (const [key, { why, addresses }] of untold) context.diagnostics.add(describeUntold(key, why, addresses.sort()));
+  context.diagnostics.addAll(errors);
   return leaks;
 }

@@ -1,34 +1,32 @@
 // A provider has a before and an after: the same block over prior values, and over new ones.
-import type { InstanceAddress } from "../addresses/instance.js";
+import { formatConfigResource, type InstanceAddress } from "../addresses/instance.js";
 import { formatProvider, type ProviderAddress, type ProviderSource } from "../addresses/provider.js";
 import { DiagnosticError, problem, withNext } from "../base/diagnostic.js";
 import { ignoreErrors, throwErrors, type Errors } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
-import { encloses } from "../base/source.js";
-import type { ProviderClient } from "../clients/client.js";
+import type { Expected, ProviderClient } from "../clients/client.js";
 import type { ClientPool } from "../clients/pool.js";
-import { endpointSettings, retriesOffBy } from "../clouds/rules/knowledge.js";
+import type { ScopeRecords } from "../clients/scope/record.js";
+import { retriesOffBy } from "../clouds/rules/knowledge.js";
 import type { EvalContext } from "../evaluate/context.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
-import {
-  endpointsIn,
-  evaluateSettings,
-  fillUnknown,
-  providerMeta,
-  signInIsKnown,
-} from "../evaluate/provider-settings.js";
-import type { Evaluated } from "../evaluate/resource-values.js";
+import { evaluateSettings, fillUnknown, providerMeta, signInIsKnown } from "../evaluate/provider-settings.js";
 import { isLetGo } from "../references/removals.js";
 import type { StoredObject } from "../state/state.js";
 import { identical } from "../values/equality.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { entryOf, isMapping, TRUE, type Value } from "../values/value.js";
+import { evaluatePriorSettings, hasLostItsEndpoint, type PriorSettings } from "./settings.js";
 import type { StateIndex } from "./state-index.js";
 import { PriorValues } from "./values.js";
+import { requireWrittenFiles } from "./written-files.js";
 
 /** The state before any change: as the planner reads it on demand, or as a plan holds it. */
 export interface PriorRecords {
   readonly index: StateIndex;
+  /** The inputs that each provider's objects were last applied or planned with. */
+  readonly scopes: ScopeRecords;
+  readonly destroys: boolean;
   /** An object that is gone gives its last value, which still says where a provider used to point. */
   valueOf(object: StoredObject): Promise<Value>;
   /** The objects that refresh has found gone. */
@@ -44,7 +42,7 @@ export type SettingsChange = Readonly<{
 }>;
 
 export class ProviderClients {
-  readonly #priorSettings = new Map<string, Promise<Evaluated>>();
+  readonly #priorSettings = new Map<string, Promise<PriorSettings>>();
   readonly #before = new Map<string, Promise<ProviderClient>>();
   #root: ModuleInstance | undefined;
 
@@ -74,17 +72,20 @@ export class ProviderClients {
     return module && providerMeta(module, source).catch(ignoreErrors);
   }
 
-  priorSettings(address: ProviderAddress): Promise<Evaluated> {
-    return getOrCreate(this.#priorSettings, formatProvider(address), () => evaluateSettings(this.root, address));
+  priorSettings(address: ProviderAddress): Promise<PriorSettings> {
+    return getOrCreate(this.#priorSettings, formatProvider(address), () =>
+      evaluatePriorSettings(this.root, address, !this.records.destroys),
+    );
   }
 
   /** For reads, and through `forDeletes` for deletes. */
   before(address: ProviderAddress): Promise<ProviderClient> {
     return getOrCreate(this.#before, formatProvider(address), async () => {
-      const { value, errors } = await this.priorSettings(address);
+      const { value, errors, unset } = await this.priorSettings(address);
       if (errors.length > 0 || !isWhollyKnown(value)) throw this.#unusable(address, errors);
-      if (this.#hasLostItsEndpoint(address, value)) throw this.#unusable(address, []);
-      return this.pool.client(address, value, () => this.objects(address));
+      if (hasLostItsEndpoint(this.context, address, value)) throw this.#unusable(address, []);
+      if (this.#hasObjects(address)) await requireWrittenFiles(this.context, this.records.index, address, value);
+      return this.pool.client(address, value, { ...this.#expecting(() => this.objects(address)), unset });
     });
   }
 
@@ -95,21 +96,24 @@ export class ProviderClients {
     const name = retriesOffBy(address.source);
     if (name === undefined || !isMapping(settings) || !entryOf(settings, name)) return client;
     const withoutRetries = { ...settings, entries: new Map(settings.entries).set(name, TRUE) };
-    return this.pool.client(address, withoutRetries, () => this.objects(address));
+    return this.pool.client(
+      address,
+      withoutRetries,
+      this.#expecting(() => this.objects(address)),
+    );
   }
 
   /** For creates and updates. The caller remembers the result for its values. */
   async after(root: ModuleInstance, address: ProviderAddress, change: SettingsChange): Promise<ProviderClient> {
     const { value, errors } = await evaluateSettings(root, address);
     throwErrors(errors);
-    if (change.newEndpoint) return this.pool.separateClient(address, value, () => []);
-    const hasObjects = this.objects(address).some((object) => object.address.mode === "managed");
-    if (!hasObjects && signInIsKnown(value)) return this.pool.client(address, value, () => []);
+    if (change.newEndpoint) return this.pool.separateClient(address, value, this.#expecting());
+    if (!this.#hasObjects(address) && signInIsKnown(value)) return this.pool.client(address, value, this.#expecting());
 
     const prior = await this.#usablePriorSettings(address);
     const settings = fillUnknown(value, prior);
     if (prior && identical(settings, prior)) return this.before(address);
-    return this.pool.client(address, settings, signInIsKnown(settings) ? change.objects : () => []);
+    return this.pool.client(address, settings, this.#expecting(signInIsKnown(settings) ? change.objects : undefined));
   }
 
   /** Has the next use of the provider read its credentials again. Many calls fail together; the first one does it. */
@@ -123,27 +127,28 @@ export class ProviderClients {
   async #usablePriorSettings(address: ProviderAddress): Promise<Value | undefined> {
     try {
       const { value, errors } = await this.priorSettings(address);
-      return errors.length > 0 || this.#hasLostItsEndpoint(address, value) ? undefined : value;
+      return errors.length > 0 || hasLostItsEndpoint(this.context, address, value) ? undefined : value;
     } catch (error) {
       ignoreErrors(error);
       return undefined;
     }
   }
 
-  /** An endpoint that is taken from a resource and comes out empty would send the provider to its default one. */
-  #hasLostItsEndpoint(address: ProviderAddress, settings: Value): boolean {
-    const declared = this.context.graph.providerDeclaration(address);
-    if (!declared || endpointsIn(address, settings).length > 0) return false;
-    const { graph } = this.context;
-    const { attributes, blocks } = declared.block.body.survey();
-    const ranges = endpointSettings(address.source).flatMap(([name = "", inner]) => {
-      const nested = blocks.filter(({ type }) => type === name).map(({ body }) => body.survey().attributes);
-      const written = [attributes.get(name), ...nested.map((block) => block.get(inner ?? ""))];
-      return written.flatMap((attribute) => attribute?.range ?? []);
-    });
-    return graph.hops(declared.node).some(({ to, range }) => {
-      const inEndpoint = range !== undefined && ranges.some((setting) => encloses(setting, range));
-      return inEndpoint && (to.kind === "resource" || graph.needs.of(to).length > 0);
+  #hasObjects(address: ProviderAddress): boolean {
+    return this.objects(address).some((object) => object.address.mode === "managed");
+  }
+
+  #expecting(objects: Expected["objects"] = () => []): Expected {
+    return { objects, records: this.records.scopes };
+  }
+
+  /** The resources behind the provider's settings that a plan which builds has yet to make. */
+  #unmadeSources(address: ProviderAddress): string[] {
+    if (this.records.destroys) return [];
+    const made = new Set([...this.records.index.objects].map((object) => formatConfigResource(object.address)));
+    return this.context.graph.needs.ofProvider(address).flatMap(({ node, resource }) => {
+      const isManaged = node.kind === "resource" && node.resource.mode === "managed";
+      return isManaged && !made.has(resource) ? resource : [];
     });
   }
 
@@ -155,7 +160,12 @@ export class ProviderClients {
       "Mend that, or write the settings into this block, and run again.";
     const range = this.context.graph.providerDeclaration(address)?.block.range;
     const unknown = problem("provider-settings-unknown", "Provider settings are not known", detail, range);
+    const unmade = this.#unmadeSources(address).map((resource) => `-target=${resource}`);
+    const advised =
+      unmade.length > 0
+        ? withNext(unknown, "If they come from a new resource, make that first", "apply", ...unmade)
+        : unknown;
     const purpose = "If its objects no longer exist, take each out of state";
-    return new DiagnosticError([...errors, withNext(unknown, purpose, "state", "rm", "ADDRESS")]);
+    return new DiagnosticError([...errors, withNext(advised, purpose, "state", "rm", "ADDRESS")]);
   }
 }

@@ -1,5 +1,5 @@
 // Which objects a provider's endpoint comes from. Candidates are hidden, and the settings are evaluated
-// again: if the endpoint semaphore unknown, it came from one of them. References alone would not tell, since a whole
+// again: if the endpoint turns unknown, it came from one of them. References alone would not tell, since a whole
 // module passed as a variable refers to the credentials and the tunnel as well.
 import { formatInstance } from "../addresses/instance.js";
 import type { ProviderAddress } from "../addresses/provider.js";
@@ -8,14 +8,14 @@ import type { Resource } from "../config/model.js";
 import { instanceForKey, type Instance } from "../evaluate/expansion.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
 import { endpointsIn, evaluateSettings } from "../evaluate/provider-settings.js";
-import { keyOf, type StoredObject } from "../state/state.js";
+import type { StoredObject } from "../state/state.js";
 import { isWhollyKnown, walk } from "../values/inspect.js";
 import { unknownValue, type Value } from "../values/value.js";
 import type { ProviderClients } from "./clients.js";
 import { PriorValues } from "./values.js";
 
 /** `https://api.example.com:443/v1` gives `api.example.com:443`. */
-function hostOf(endpoint: string): string {
+export function hostOf(endpoint: string): string {
   return endpoint.replace(/^[a-z][\w+.-]*:\/\/([^/]*).*$/is, "$1");
 }
 
@@ -35,7 +35,7 @@ function textsIn(value: Value, wanted: (text: string) => boolean): string[] {
   return found;
 }
 
-function mentions(value: Value, hosts: readonly string[]): boolean {
+export function mentions(value: Value, hosts: readonly string[]): boolean {
   return textsIn(value, (text) => hosts.some((host) => text.includes(host))).length > 0;
 }
 
@@ -127,8 +127,8 @@ async function thoseThatMatter<T>(candidates: T[], anyMatters: (some: T[]) => Pr
   return [...first, ...(await thoseThatMatter(candidates.slice(half), anyMatters))];
 }
 
-/** The keys of the objects that the provider's prior endpoint comes from; none when that cannot be told. */
-export async function endpointSources(clients: ProviderClients, address: ProviderAddress): Promise<string[]> {
+/** The objects that the provider's prior endpoint comes from; none when that cannot be told. */
+export async function endpointSources(clients: ProviderClients, address: ProviderAddress): Promise<StoredObject[]> {
   const { context, records } = clients;
   const declared = context.graph.providerDeclaration(address);
   if (!declared || context.graph.needs.of(declared.node).length === 0) return [];
@@ -158,7 +158,7 @@ export async function endpointSources(clients: ProviderClients, address: Provide
     return [
       ...(await sourcesAmong(holders, { passesLookups: true })),
       ...(await sourcesAmong(others, { passesLookups: false })),
-    ].map(keyOf);
+    ];
   } catch (error) {
     ignoreErrors(error);
     return [];

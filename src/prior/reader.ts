@@ -3,9 +3,11 @@ import { objectKey, type InstanceAddress } from "../addresses/instance.js";
 import { Diagnostics } from "../base/diagnostic.js";
 import { throwCollected } from "../base/errors.js";
 import type { ClientPool } from "../clients/pool.js";
+import { SCOPES, type ScopeRecords } from "../clients/scope/record.js";
 import type { EvalContext } from "../evaluate/context.js";
 import { isLetGo, keptByLifecycle } from "../references/removals.js";
 import { isReplayedDelete } from "../state/replayed-deletes.js";
+import { entriesOf } from "../state/sections.js";
 import { keyOf, type State, type StoredObject } from "../state/state.js";
 import type { Value } from "../values/value.js";
 import { ProviderClients, type PriorRecords } from "./clients.js";
@@ -32,7 +34,7 @@ export function readPrior(context: EvalContext, pool: ClientPool, stored: State,
   throwCollected(found);
   context.diagnostics.addAll(found.all);
   const moved = { state, previous, index: new StateIndex(context, state.objects.values()) };
-  return new PriorReader(context, pool, moved, selectedBy(context, moved, request), request.refresh);
+  return new PriorReader(context, pool, moved, selectedBy(context, moved, request), request);
 }
 
 function selectedBy(context: EvalContext, moved: MovedState, request: PriorRequest): (object: StoredObject) => boolean {
@@ -52,6 +54,8 @@ export class PriorReader implements PriorRecords, MovedState {
   /** Where each moved object was, by its new key. */
   readonly previous: Moves["previous"];
   readonly index: StateIndex;
+  readonly scopes: ScopeRecords;
+  readonly destroys: boolean;
   readonly clients: ProviderClients;
   readonly refresher: Refresher;
 
@@ -61,8 +65,10 @@ export class PriorReader implements PriorRecords, MovedState {
     pool: ClientPool,
     moved: MovedState,
     readonly covers: (object: StoredObject) => boolean,
-    refresh: boolean,
+    { refresh, destroys }: Pick<PriorRequest, "refresh" | "destroys">,
   ) {
+    this.destroys = destroys;
+    this.scopes = entriesOf(moved.state, SCOPES);
     ({ state: this.state, previous: this.previous, index: this.index } = moved);
     this.clients = new ProviderClients(context, pool, this);
     this.refresher = new Refresher(

@@ -8,6 +8,7 @@ import type { ProviderClient } from "../clients/client.js";
 import { doubtError, type Doubt } from "../clients/reading.js";
 import { recordOf, storedValue, withSensitivity } from "../clients/records.js";
 import { CallError, type Subject } from "../clients/replies.js";
+import type { ScopeProof } from "../clients/scope/proof.js";
 import { reconsider } from "../clients/vanished.js";
 import type { EvalContext } from "../evaluate/context.js";
 import { providerFor } from "../evaluate/provider-settings.js";
@@ -44,8 +45,7 @@ type Inquiry = Readonly<{
   client: ProviderClient;
   subject: Subject;
   meta?: Value;
-  /** Why "not found" cannot be believed, if it cannot. */
-  unproved?: string;
+  proof?: ScopeProof;
 }>;
 
 /** Equal parts are kept once, which counts in a state of a hundred thousand objects. */
@@ -80,7 +80,7 @@ export class Refresher {
       const prior = await this.examined(object);
       const { doubt } = prior;
       if (doubt && !(doubt.kind === "failed" && doubt.failure.verdict === "unreachable")) {
-        throw doubtError(doubt, prior.object.provider, key);
+        throw doubtError(doubt, key);
       }
       this.results.set(key, prior);
       return prior;
@@ -111,15 +111,13 @@ export class Refresher {
     const schema = await context.schemas.resource(provider.source, { mode, type, range });
     const client = await this.clients.before(provider);
     let prior: PriorObject;
+    let proof: ScopeProof | undefined;
     try {
       await client.process();
-      const hasChangedInstance = provider.key !== this.index.providerOf(object).key;
-      const unproved = hasChangedInstance ? await client.confirm(object) : undefined;
+      proof = await client.proofOfMoved(object);
       const meta = await this.clients.meta(object.address, provider.source);
       const subject = { address: key, range };
-      prior = await client.limited({ sort: type }, () =>
-        this.#ask({ object, schema, client, subject, meta, unproved }),
-      );
+      prior = await client.limited({ sort: type }, () => this.#ask({ object, schema, client, subject, meta, proof }));
     } catch (error) {
       if (!(error instanceof CallError)) throw error;
       prior = { ...(await this.recorded(object)), doubt: { kind: "failed", failure: error.failure } };
@@ -127,7 +125,7 @@ export class Refresher {
     if (prior.doubt?.kind !== "failed") return prior;
     const { failure } = prior.doubt;
     if (!mayRenew || failure.verdict !== "expired") {
-      const reading = await reconsider(client, { type, value: prior.recorded, unproved: client.unproved }, failure);
+      const reading = await reconsider(client, { type, value: prior.recorded, proof }, failure);
       if (reading.kind !== "gone") return { ...prior, doubt: reading };
       return { ...prior, value: nullValue(schema.block.type), doubt: undefined };
     }
@@ -152,7 +150,7 @@ export class Refresher {
   }
 
   async #ask(inquiry: Inquiry): Promise<PriorObject> {
-    const { object, schema, client, subject, meta, unproved } = inquiry;
+    const { object, schema, client, subject, meta, proof } = inquiry;
     const upgraded = await this.#upgrade(inquiry);
     const recorded = this.#marked(upgraded.value, inquiry);
     const current = { ...upgraded, value: recorded };
@@ -164,10 +162,11 @@ export class Refresher {
     });
     // Without proof of the scope, only finding the object shows that a delete would go to the right place.
     const wasDeleted = this.wasDeleted(keyOf(object));
-    if (!this.reads && !wasDeleted && (unproved ?? client.unproved) === undefined) return as(current);
+    if (!this.reads && !wasDeleted && (await client.isProved(proof))) return as(current);
 
+    const question = { type: object.address.type, current, subject, meta, proof, needsNoProof: wasDeleted };
     const done = announce(this.clients.pool.context, "refresh", object, recorded);
-    const reading = await client.read({ type: object.address.type, current, subject, meta, unproved }, "with retries");
+    const reading = await client.read(question, "with retries");
     if (reading.kind !== "failed") done();
     // A delete that succeeded is the proof that "not found" lacks.
     const isGone = reading.kind === "gone" || (wasDeleted && reading.kind !== "present" && reading.kind !== "failed");
@@ -208,5 +207,5 @@ export class Refresher {
 
 /** For a plan that has no use for an object that is out of reach. */
 export function requireReached({ object, doubt }: PriorObject): void {
-  if (doubt) throw doubtError(doubt, object.provider, keyOf(object));
+  if (doubt) throw doubtError(doubt, keyOf(object));
 }

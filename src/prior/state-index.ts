@@ -36,6 +36,10 @@ export class StateIndex {
     }
   }
 
+  get objects(): Iterable<StoredObject> {
+    return this.#providers.keys();
+  }
+
   /** Current and deposed, for a resource such as `module.a[0].aws_vpc.main`. */
   objectsOf(resource: string): readonly StoredObject[] {
     return this.#byResource.get(resource) ?? [];

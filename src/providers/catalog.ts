@@ -43,6 +43,7 @@ export function createCatalog(options: CatalogOptions): ProviderCatalog {
     },
     warm: (source, startOptions = {}) => installedPool(source)?.warm(startOptions),
     schema: async (source) => (source === BUILT_IN_PROVIDER ? BUILT_IN_SCHEMA : await poolFor(source).schema()),
+    variableNames: async (source) => await installedPool(source)?.variableNames(),
     start: async (source, startOptions = {}) =>
       source === BUILT_IN_PROVIDER
         ? new BuiltInProvider(options.readRemoteState)

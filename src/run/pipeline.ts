@@ -12,6 +12,7 @@ import { review } from "../plan/review/review.js";
 import { fromSaved } from "../plan/saved/convert.js";
 import { withSecretIdsNoted } from "../plan/secret-copies.js";
 import { readPrior, type PriorReader } from "../prior/reader.js";
+import { plannedScopes } from "../prior/scopes.js";
 import { formatTarget, isWhole } from "../prior/selection.js";
 import type { State } from "../state/state.js";
 import { unknownCreates } from "../state/unknown-creates.js";
@@ -30,10 +31,10 @@ import { ensureProviders } from "./self-init.js";
 import { openStack, type Stack } from "./stack.js";
 
 /**
- * `refresh` is the command of that name. The plan that is made to `explain` is never applied. Nor is that
+ * `refresh` is the command of that name, and a plan to `save` is applied later. The plan that is made to `explain` is never applied. Nor is that
  * for a `test`, which is handed on even if it failed, since the test may expect that.
  */
-export type Purpose = "plan" | "apply" | "refresh" | "explain" | "test";
+export type Purpose = "plan" | "save" | "apply" | "refresh" | "explain" | "test";
 
 export type PlanRequest = Request &
   Readonly<{
@@ -112,7 +113,9 @@ async function makePlan(run: Run, request: PlanRequest, purpose: Purpose): Promi
     request.onEvent({ type: "planned", plan: { ...plan, errored: true }, graph: NO_STEPS, saved: false, warnings: [] });
   }
   throwErrors(errors);
-  return ordered(request, run, plan, false);
+  const isApplied = purpose === "save" || pool.context.policy.applies;
+  const scopes = isApplied ? await plannedScopes(reader.clients, plan.priorState) : undefined;
+  return ordered(request, run, { ...plan, scopes }, false);
 }
 
 type Then<T> = (planned: Planned, run: Run) => T | Promise<T>;

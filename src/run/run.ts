@@ -1,6 +1,7 @@
 // The only place that opens and closes a run's providers, ephemeral resources and state.
 import type { StateSession } from "../backends/session.js";
 import { ClientPool } from "../clients/pool.js";
+import { Digests } from "../clients/scope/record.js";
 import { Limits, type EvalContext } from "../evaluate/context.js";
 import { ProviderFunctions } from "../evaluate/provider-functions.js";
 import { RootVariables } from "../evaluate/root-variables.js";
@@ -50,9 +51,29 @@ export function openEngine(stack: Stack, { applies = false, saved }: RunTerms = 
     builtIns: { cwd: request.startedIn ?? dir, workspace, applying: applies },
     limits: new Limits(),
   };
-  const policy = { retryForMs, applies, followState: request.followState || Boolean(saved?.followState) };
+  const followState = request.followState || Boolean(saved?.followState);
+  const policy = {
+    retryForMs,
+    applies,
+    followState,
+    acceptScope: request.acceptScope,
+    confirmScope: request.confirmScope,
+  };
+  const digests = new Digests();
   const concurrency = new Concurrency({ parallelism, clock });
-  const pool = new ClientPool({ ...shared, catalog, concurrency, clock, random, env, policy, emit, signal });
+  const pool = new ClientPool({
+    ...shared,
+    catalog,
+    concurrency,
+    clock,
+    random,
+    dir,
+    env,
+    digests,
+    policy,
+    emit,
+    signal,
+  });
   return { stack, context, pool, remoteStates };
 }
 

@@ -193,7 +193,7 @@ export class StackSetRun {
     };
     const { saved, ...planned } = await this.semaphore.take(() =>
       toResult((diagnostics) =>
-        withFreshPlan({ ...this.requestFor(stack), diagnostics, plannedOutputs }, "plan", async (made, run) => ({
+        withFreshPlan({ ...this.requestFor(stack), diagnostics, plannedOutputs }, "save", async (made, run) => ({
           ...made,
           saved: await savedForm(run, made.plan),
         })),

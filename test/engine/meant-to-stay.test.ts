@@ -1,5 +1,5 @@
 // What a run must not delete, and what it must not pass over in silence.
-import { copyFileSync, existsSync, readFileSync, readdirSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { applyAll, leaks, newWorkspace, removeState } from "../../src/commands.js";

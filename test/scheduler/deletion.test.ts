@@ -32,7 +32,7 @@ const ANSWERS = {
 };
 
 /** Tries the delete of `key` until the script, such as `delete: error`, is used up. */
-async function run(key: string, script: string[], unproved?: string) {
+async function run(key: string, script: string[]) {
   const spec = { change: { schema, before: fromPlain(TOPIC) } };
   const whole = planOf({ "aws_sns_topic.a": spec, [key]: spec });
   const { changes, priorState: state } = whole;
@@ -56,8 +56,7 @@ async function run(key: string, script: string[], unproved?: string) {
     return ANSWERS[reply]({ applying, provider });
   };
   const provider = { source: AWS, usable: true, read: answer("read"), apply: answer("delete") };
-  const client = Object.assign(new ProviderClient(context, change.provider, nullValue(), () => []), {
-    unproved,
+  const client = Object.assign(new ProviderClient(context, change.provider, nullValue(), { objects: () => [] }), {
     process: async () => Object.assign(provider, { usable: true }),
   });
   const deletion = new Deletion(applying, { id: 0, kind: "delete", change });
@@ -93,10 +92,6 @@ test.each([
   ],
 ])("%s", async (_name, script, outcomes, inState) => {
   expect(await run("aws_sns_topic.a", script)).toEqual({ outcomes, inState });
-});
-
-test("without proof of the scope, an object that is not found stays in state", async () => {
-  expect(await run("aws_sns_topic.a", ["read: nothing"], "no proof")).toEqual({ outcomes: ["final"], inState: true });
 });
 
 test("the deposed duplicate of an object that the plan leaves alone is dropped, not deleted", async () => {

@@ -126,5 +126,5 @@ test.each([true, false])("an object that is back outlives its replayed delete, w
   const { plan: made } = await world.run(plan, { refresh });
   expect(made?.changes.map(({ action }) => action)).toEqual(["no-op"]);
   await world.run(apply, { refresh });
-  expect([heldIn(world), world.state().sections.size]).toEqual([["a"], 0]);
+  expect([heldIn(world), [...world.state().sections.keys()]]).toEqual([["a"], ["scopes"]]);
 });

@@ -4,7 +4,8 @@ import { fail, present } from "../../base/diagnostic.js";
 import type { ProviderClient } from "../../clients/client.js";
 import { doubtError, type Doubt, type Question } from "../../clients/reading.js";
 import { recordOf, withSensitivity } from "../../clients/records.js";
-import { CallError, failureWith } from "../../clients/replies.js";
+import { CallError, failureWith, type Failure } from "../../clients/replies.js";
+import { ifRecordErased, whyNotGoneYet, withHolders } from "../../clients/unfinished.js";
 import { reconsider, withoutVanishedPart } from "../../clients/vanished.js";
 import type { GuardLift } from "../../inventory/guards.js";
 import type { Step } from "../../order/graph.js";
@@ -52,6 +53,8 @@ export class Deletion {
   #isProvisioned = false;
   #isTried = false;
   #crashes = 0;
+  /** Set after a failed delete that may have erased the provider's own record, so that "gone" proves nothing. */
+  #ifErased: Failure | undefined;
   #toLift: readonly GuardLift[];
 
   constructor(
@@ -72,7 +75,7 @@ export class Deletion {
     if (unread !== undefined) fail("provider-error", "It cannot be read, so it was not deleted", unread);
     const provider = await client.process();
     this.#meta = await this.applying.clients.meta(this.#change.address, provider.source);
-    const needsRead = this.#isTried || client.unproved !== undefined;
+    const needsRead = this.#isTried || !(await client.isProved());
     if (needsRead && !(await this.#isAlive(client))) {
       return { ...this.#dropGone(), gone: !this.#isTried };
     }
@@ -114,8 +117,8 @@ export class Deletion {
     return { type: address.type, current: this.#remote(), subject: { address: key, range }, meta: this.#meta };
   }
 
-  #stopAt(client: ProviderClient, doubt: Doubt): never {
-    if (doubt.kind !== "failed" || !doubt.failure.lost) throw doubtError(doubt, client.address, this.#change.key);
+  #stopAt(doubt: Doubt): never {
+    if (doubt.kind !== "failed" || !doubt.failure.lost) throw doubtError(doubt, this.#change.key);
     throw new CallError(
       failureWith(++this.#crashes < MOST_CRASHES ? "transient" : "final", ...doubt.failure.diagnostics),
     );
@@ -142,11 +145,13 @@ export class Deletion {
   async #isAlive(client: ProviderClient): Promise<boolean> {
     let reading = await client.read(this.#question(), "once");
     if (reading.kind === "failed") {
-      const asked = { type: this.#change.address.type, value: this.#value, unproved: client.unproved };
+      const asked = { type: this.#change.address.type, value: this.#value };
       reading = await reconsider(client, asked, reading.failure);
     }
+    if (reading.kind === "gone" && this.#ifErased) throw new CallError(this.#ifErased);
     if (reading.kind === "gone") return false;
-    if (reading.kind !== "present") this.#stopAt(client, reading);
+    if (reading.kind !== "present") this.#stopAt(reading);
+    this.#ifErased = undefined;
     this.#keep(reading.object);
     return true;
   }
@@ -161,7 +166,7 @@ export class Deletion {
     const { address, schema } = this.#change;
     const lifted = withAttributes(this.#value, this.#toLift);
     const intent = await this.applying.intend({ action: "update", address, deposed: this.#record.deposed });
-    // Ignoring every change semaphore an object into the configuration that would give it.
+    // Ignoring every change turns an object into the configuration that would give it.
     const config = applyIgnoreChanges(schema.block, lifted, lifted, "all");
     const reply = await provider.apply({
       type: address.type,
@@ -173,11 +178,21 @@ export class Deletion {
     if (hasFailed(reply) || reply.value.kind === "null") {
       this.applying.session.record({}, intent);
       if (hasFailed(reply))
-        this.#stopAt(client, { kind: "failed", failure: client.failureOf(reply, this.#question().subject) });
+        this.#stopAt({ kind: "failed", failure: client.failureOf(reply, this.#question().subject) });
       fail("provider-bug", "Provider produced null object", "It gave no object after the update that lifts the guard.");
     }
     this.#keep(reply, intent);
     this.#toLift = [];
+  }
+
+  async #failAfterDelete(client: ProviderClient, failure: Failure): Promise<never> {
+    this.#ifErased = ifRecordErased(client, this.#change.address.type, failure);
+    // No retry may follow, and the user must still hear that the next run cannot see what is left.
+    if (this.#ifErased && client.ready) {
+      const { kind } = await client.read({ ...this.#question(), needsNoProof: true }, "once");
+      if (kind === "gone") throw new CallError(this.#ifErased);
+    }
+    return this.#stopAt({ kind: "failed", failure: await withHolders(client, this.#question(), failure) });
   }
 
   async #delete(client: ProviderClient, provider: Provider, attempt: Attempt, value = this.#value): Promise<Done> {
@@ -196,7 +211,12 @@ export class Deletion {
       onLog: watchCall(applying.context.secrets, this.#change, attempt),
     });
     const reading = await client.afterDelete(provider, this.#question(), answer);
-    if (reading.kind === "gone") return this.#dropGone(intent);
+    if (reading.kind === "gone") {
+      const unfinished = this.#change.leftAlive ? undefined : await whyNotGoneYet(client, this.#question());
+      if (!unfinished) return this.#dropGone(intent);
+      applying.session.record({}, intent);
+      this.#stopAt({ kind: "failed", failure: unfinished });
+    }
     const rest = reading.kind === "failed" && withoutVanishedPart(client, address.type, value, reading.failure);
     if (rest === "nothing") return { ...this.#dropGone(intent), gone: true };
     if (rest) {
@@ -206,7 +226,8 @@ export class Deletion {
 
     if (answer.value.kind === "null" || answer.lost || value !== this.#value) applying.session.record({}, intent);
     else this.#keep(answer, intent);
-    if (reading.kind !== "present") this.#stopAt(client, reading);
+    if (reading.kind === "failed") return this.#failAfterDelete(client, reading.failure);
+    if (reading.kind !== "present") this.#stopAt(reading);
     return fail(
       "provider-bug",
       "Provider did not delete the object",

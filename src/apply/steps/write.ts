@@ -13,6 +13,7 @@ import {
 } from "../../clients/proposal.js";
 import { recordOf, withSensitivity } from "../../clients/records.js";
 import { CallError, errorsIn, failureWith } from "../../clients/replies.js";
+import { leftByFailedCreate } from "../../clients/unfinished.js";
 import { classifyError, errorText } from "../../clouds/rules/errors.js";
 import { uniqueIdentity } from "../../clouds/rules/knowledge.js";
 import { valueOf } from "../../evaluate/module-instance.js";
@@ -123,6 +124,7 @@ async function send(
   const action = kind === "create" ? "create" : "update";
   // The process comes first: one that fails to start must not leave a create of unknown outcome.
   const provider = await desired.client.process();
+  await applying.recordScope(desired.client);
   const create = mayLeaveObject(step) ? plannedCreate(change, planned.value, applying.context.secrets) : undefined;
   if (create) applying.sent.add(change.key);
   const intent = await applying.intend({ action, address, create });
@@ -162,6 +164,24 @@ function refusal({ provider }: Change, reply: Applied, diagnostics: readonly Dia
   return new CallError({ ...classifyError(provider.source, errorText(reply.diagnostics) ?? ""), diagnostics });
 }
 
+/** The object that a failed create has left alive, although the provider gave none. */
+async function survivorOf(
+  { context }: ApplyState,
+  desired: Desired,
+  planned: Proposal,
+  reply: Applied,
+): Promise<RemoteObject | undefined> {
+  const { address, schema, client, meta } = desired;
+  const secrets = markedPaths(planned.value, SENSITIVE);
+  const kept = (value: Value): Value =>
+    withSensitivity(withoutWriteOnly(unknownAsNull(value), schema.block), secrets, schema);
+  const question = { type: address.type, current: { value: kept(planned.value) }, subject: subjectOf(desired), meta };
+  const left = await leftByFailedCreate(client, question, reply);
+  const survivor = left && { ...left, value: kept(left.value) };
+  if (survivor) context.secrets.learn(survivor.value);
+  return survivor;
+}
+
 export async function createObject(applying: ApplyState, step: Step, attempt: Attempt): Promise<Value> {
   const { session } = applying;
   const { change } = step;
@@ -169,7 +189,8 @@ export async function createObject(applying: ApplyState, step: Step, attempt: At
   await checkPreconditions(at);
   const desired = await desire(applying, change, at);
   const planned = await planAgain(desired, change, { value: nullValue(change.schema.block.type) });
-  const { object, errors, reply, intent } = await send(applying, step, desired, planned, attempt);
+  const { errors, reply, intent, ...written } = await send(applying, step, desired, planned, attempt);
+  const object = written.object ?? (await survivorOf(applying, desired, planned, reply));
   if (!object) {
     // A call that was cut off may have reached the cloud all the same.
     const lost = Boolean(reply.lost) || applying.calls.signal.aborted;

@@ -3,7 +3,7 @@ import { openConsole } from "../../api.js";
 import { renderValue } from "../../render/state.js";
 import { renderType } from "../../render/type.js";
 import type { Command } from "../command.js";
-import { LOCK_FLAGS, STATE, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
+import { ACCEPT_SCOPE, LOCK_FLAGS, STATE, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 import { stackOptions } from "../options.js";
 import { conclude } from "../outcome.js";
 
@@ -13,7 +13,7 @@ const HELP =
 export const console: Command = {
   description:
     "Expressions see the root module and today's state, which is never locked. From a pipe, the first error ends the run.",
-  flags: [STATE, ...VARIABLE_FLAGS, ...LOCK_FLAGS, ...WARNING_FLAGS],
+  flags: [ACCEPT_SCOPE, STATE, ...VARIABLE_FLAGS, ...LOCK_FLAGS, ...WARNING_FLAGS],
   unsupported: { plan: "Expressions are evaluated against state." },
   examples: ["console", "console -var-file=staging.tfvars"],
   async run(invocation) {

@@ -18,7 +18,14 @@ const ADDRESS = textFlag("address", "ADDRESS", "Draw only this, what it waits fo
 const CYCLE = countFlag("cycle", "Draw only the Nth cycle: of references, or one that lost a recorded edge.");
 
 /** They shape the destroy plan, so they mean nothing with a saved one. */
-const PLANNING_FLAGS = [...flag.TARGET_FLAGS, flag.FOLLOW_STATE, flag.KEEP_PROTECTED, flag.UNPROTECT, flag.REFRESH];
+const PLANNING_FLAGS = [
+  ...flag.TARGET_FLAGS,
+  flag.FOLLOW_STATE,
+  flag.ACCEPT_SCOPE,
+  flag.KEEP_PROTECTED,
+  flag.UNPROTECT,
+  flag.REFRESH,
+];
 
 const SHARED_FLAGS = [
   PLAN,

@@ -16,7 +16,7 @@ const RESTORE = booleanFlag("restore", "Put the objects that are alive back into
 const DETAILED_EXITCODE = booleanFlag("detailed-exitcode", "Exit 2 when an object is alive and stays out of state.");
 
 function howToRestore(invocation: Invocation): string {
-  const scope = [flag.TARGET, flag.FOLLOW_STATE, ...flag.PLACE_FLAGS, ...flag.VARIABLE_FLAGS];
+  const scope = [flag.TARGET, flag.FOLLOW_STATE, flag.ACCEPT_SCOPE, ...flag.PLACE_FLAGS, ...flag.VARIABLE_FLAGS];
   return renderCommand(
     "To put them back, run:",
     commandWith(invocation, ["leaks", "-restore"], scope, invocation.operands),
@@ -30,7 +30,7 @@ export const leaks: Command = {
     "and asks the providers about each object that is missing. It also names what a destroy left outside state. It deletes nothing.",
   flags: [
     ...[RESTORE, flag.AUTO_APPROVE, DETAILED_EXITCODE],
-    ...[...flag.PLACE_FLAGS, flag.TARGET, flag.FOLLOW_STATE, flag.PARALLELISM, flag.RETRY_FOR],
+    ...[...flag.PLACE_FLAGS, flag.TARGET, flag.FOLLOW_STATE, flag.ACCEPT_SCOPE, flag.PARALLELISM, flag.RETRY_FOR],
     ...[flag.JSON_OUTPUT, flag.INPUT, ...flag.VARIABLE_FLAGS, ...flag.LOCK_FLAGS, ...flag.WARNING_FLAGS],
   ],
   examples: ["leaks", "leaks -restore", "leaks -restore -target=module.network last-week.tfstate"],

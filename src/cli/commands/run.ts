@@ -30,6 +30,7 @@ const REFRESH_FLAGS = [
   ...flag.TARGET_FLAGS,
   flag.RETRY_FOR,
   flag.FOLLOW_STATE,
+  flag.ACCEPT_SCOPE,
   flag.REFRESH,
   flag.PARALLELISM,
   flag.INPUT,

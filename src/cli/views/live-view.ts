@@ -32,6 +32,7 @@ export class LiveView {
 
   private draw(): void {
     const { terminal } = this;
+    if (terminal.isAsking) return;
     terminal.flush();
     this.screen?.(renderLiveFrame(this.progress, Date.now(), { ...terminal.style, ...terminal.size }));
   }

@@ -158,6 +158,14 @@ export function canCheckScope(source: string): boolean {
   return cloud?.probes !== undefined || cloud?.dimensions !== undefined;
 }
 
+/** Whether state says whose any of the objects is. A table's first dimension is the owner, such as the account. */
+export function namesOwner({ provider, objects }: ScopeRequest): boolean {
+  const [owner] = cloudOf(provider.source)?.dimensions ?? [];
+  return objects.some(
+    (one) => one.address.mode === "managed" && owner?.place(recordView(provider, one)).kind === "recorded",
+  );
+}
+
 /** Makes one call for each dimension that state records, and none for the others. */
 export async function checkScope(request: ScopeRequest): Promise<ScopeVerdict> {
   const cloud = cloudOf(request.provider.source);

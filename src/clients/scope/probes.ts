@@ -1,18 +1,14 @@
 // Proves a scope that state does not record, by reading objects back until one has the uid that state holds.
 import { textAt, valuesAt } from "../../clouds/attributes.js";
 import type { ScopeProbes } from "../../clouds/cloud.js";
-import { classifyError, errorText } from "../../clouds/rules/errors.js";
+import { classifyError } from "../../clouds/rules/errors.js";
 import type { Provider } from "../../providers/provider.js";
-import { hasFailed } from "../../providers/reply.js";
 import { impliedValueFromJson } from "../../values/json.js";
 import { formatNumber } from "../../values/number.js";
 import type { Value } from "../../values/value.js";
-import { confirmAbsence } from "../absence.js";
 import { readDataSource, type Answer } from "../lookup.js";
+import { batches, readBack } from "./read-back.js";
 import { selectors, type ScopeObject, type ScopeRequest, type ScopeVerdict } from "./verdict.js";
-
-/** The first probe usually settles it, so it is read alone, and the rest this many at a time. */
-const BATCH = 8;
 
 type Probe = Readonly<{ object: ScopeObject; stored: Value; uid: string | undefined }>;
 
@@ -21,7 +17,7 @@ function uidOf(value: Value, { uid }: ScopeProbes): string | undefined {
   return found?.kind === "number" ? formatNumber(found.value) : textAt(value, uid);
 }
 
-async function readBack(provider: Provider, { object, stored }: Probe, rules: ScopeProbes): Promise<Answer<Value>> {
+async function readProbe(provider: Provider, { object, stored }: Probe, rules: ScopeProbes): Promise<Answer<Value>> {
   const { mode, type } = object.address;
   if (mode === "data" && rules.dataSourceKey) {
     const { block, attributes } = rules.dataSourceKey;
@@ -31,13 +27,7 @@ async function readBack(provider: Provider, { object, stored }: Probe, rules: Sc
     });
     return readDataSource(provider, type, { [block]: [Object.fromEntries(given)] });
   }
-  const schemaVersion = object.schemaVersion ?? provider.schema.resource(mode, type)?.version ?? 0;
-  const upgraded = await provider.upgrade(type, { ...object, schemaVersion });
-  const read = hasFailed(upgraded)
-    ? upgraded
-    : await confirmAbsence(provider, type, upgraded.value, await provider.read(type, upgraded));
-  const error = errorText(read.diagnostics);
-  return error === undefined ? { found: read.value } : { error };
+  return readBack(provider, object);
 }
 
 /** Those with a uid, objects before data sources. With none, one object still shows whether anything answers. */
@@ -59,17 +49,6 @@ function* probesAmong(objects: readonly ScopeObject[], rules: ScopeProbes): Gene
   if (!any && spare) yield spare;
 }
 
-function* batches<T>(items: Iterable<T>): Generator<T[]> {
-  let batch: T[] = [];
-  let size = 1;
-  for (const item of items) {
-    if (batch.push(item) < size) continue;
-    yield batch;
-    [batch, size] = [[], BATCH];
-  }
-  if (batch.length > 0) yield batch;
-}
-
 export async function checkProbes({ provider, objects, env }: ScopeRequest, rules: ScopeProbes): Promise<ScopeVerdict> {
   const keys = objects.filter(({ address }) => address.mode === "managed").map(({ key }) => key);
   if (keys.length === 0) return { kind: "ok" };
@@ -79,7 +58,7 @@ export async function checkProbes({ provider, objects, env }: ScopeRequest, rule
 
   for (const batch of batches(probesAmong(objects, rules))) {
     const answers = await Promise.all(
-      batch.map(async (probe) => [probe, await readBack(provider, probe, rules)] as const),
+      batch.map(async (probe) => [probe, await readProbe(provider, probe, rules)] as const),
     );
     for (const [{ object, uid }, { found, error }] of answers) {
       if (error !== undefined && classifyError(provider.source, error).verdict === "unreachable") {

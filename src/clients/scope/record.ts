@@ -2,8 +2,9 @@
 import { createHash, randomBytes, scrypt } from "node:crypto";
 import { promisify } from "node:util";
 import { formatProvider, shortSource, type ProviderAddress } from "../../addresses/provider.js";
-import { getOrCreate } from "../../base/maps.js";
+import { getOrCreate, memoised } from "../../base/maps.js";
 import type { Section } from "../../state/sections.js";
+import type { ProviderInputs } from "./inputs.js";
 
 export type ScopeRecord = Readonly<{
   salt: string;
@@ -41,9 +42,9 @@ export const SCOPES: Section<ScopeRecord> = {
 };
 
 /** The same under either public registry. */
-export function scopeKey(address: ProviderAddress): string {
-  return formatProvider({ ...address, source: shortSource(address.source) });
-}
+export const scopeKey: (address: ProviderAddress) => string = memoised((address) =>
+  formatProvider({ ...address, source: shortSource(address.source) }),
+);
 
 export const newSalt = (): string => randomBytes(12).toString("base64url");
 
@@ -68,4 +69,44 @@ export class Digests {
       return `${hash}:${bytes.toString("hex").slice(0, HEX_DIGITS[hash])}`;
     });
   }
+}
+
+const CREDENTIALS = "credentials";
+
+function credentialsDigest(
+  digests: Digests,
+  salt: string,
+  { credentials }: ProviderInputs,
+): Promise<string> | undefined {
+  return credentials === undefined ? undefined : digests.of("scrypt", salt, CREDENTIALS, credentials);
+}
+
+export async function recordOfInputs(digests: Digests, salt: string, inputs: ProviderInputs): Promise<ScopeRecord> {
+  const places = [...inputs.places].map(
+    async ([name, { text, mayBeSecret }]) =>
+      [name, await digests.of(mayBeSecret ? "scrypt" : "sha256", salt, name, text)] as const,
+  );
+  const [credentials, ...digested] = await Promise.all([credentialsDigest(digests, salt, inputs), ...places]);
+  return { salt, inputs: Object.fromEntries(digested), credentials };
+}
+
+/** The names of the inputs that were set, unset or changed since the record, among those that `count`. */
+export async function changedPlaces(
+  digests: Digests,
+  { salt, inputs: recorded }: ScopeRecord,
+  { places }: ProviderInputs,
+  counts: (name: string) => boolean,
+): Promise<string[]> {
+  const names = [...new Set([...Object.keys(recorded), ...places.keys()])].filter(counts).sort();
+  const same = await Promise.all(
+    names.map(async (name) => {
+      const [digest, input] = [recorded[name], places.get(name)];
+      return digest && input && digest === (await digests.of(hashOf(digest), salt, name, input.text));
+    }),
+  );
+  return names.filter((_, at) => !same[at]);
+}
+
+export async function sameCredentials(digests: Digests, record: ScopeRecord, inputs: ProviderInputs): Promise<boolean> {
+  return record.credentials === (await credentialsDigest(digests, record.salt, inputs));
 }

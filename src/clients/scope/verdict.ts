@@ -1,7 +1,9 @@
 import type { InstanceAddress } from "../../addresses/instance.js";
 import type { Environment } from "../../config/files.js";
 import type { Provider, RawObject } from "../../providers/provider.js";
+import { keyOf, type StoredObject } from "../../state/state.js";
 import type { Value } from "../../values/value.js";
+import type { CallContext } from "../context.js";
 
 /** An object or a data source in state. `attributes` is JSON text. */
 export type ScopeObject = Partial<RawObject> &
@@ -48,4 +50,19 @@ export function selectors(
   env: Environment,
 ): Pick<ScopeMismatch, "settings" | "environment"> {
   return { settings, environment: environment.filter((name) => env[name]) };
+}
+
+export function scopeRequest(
+  { env, graph }: Pick<CallContext, "env" | "graph">,
+  provider: Provider,
+  settings: Value,
+  stored: readonly StoredObject[],
+): ScopeRequest {
+  const objects = stored.map((object) => ({
+    ...object,
+    key: keyOf(object),
+    attributes: object.attributes ?? JSON.stringify(object.attributesFlat ?? {}),
+    configured: (name: string) => graph.givesArgument(object.address, name),
+  }));
+  return { provider, settings, env, objects };
 }

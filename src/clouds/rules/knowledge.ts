@@ -63,7 +63,7 @@ export function hintedMs(source: ProviderSource, type: string, stepKind: string,
 /** The provider settings that say where its service is, as attribute names without list indexes. */
 export function endpointSettings(source: ProviderSource): readonly (readonly string[])[] {
   const cloud = cloudOf(source);
-  return (cloud ? (cloud.endpoints ?? []) : ["host", "endpoint"]).map((path) => path.split("."));
+  return (cloud ? (cloud.endpoints ?? []) : ["host", "endpoint", "address", "url"]).map((path) => path.split("."));
 }
 
 /** A warning for objects of these types that went with their cluster instead of being deleted one by one. */

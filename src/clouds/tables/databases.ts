@@ -1,4 +1,4 @@
-// State does not record a database's server, and its objects have no uid, so the scope cannot be checked.
+// State does not record a database's server, and its objects have no uid, so only the inputs can prove the scope.
 import type { Cloud } from "../cloud.js";
 import { POSTGRESQL_RELATIONS } from "./postgresql.js";
 
@@ -7,6 +7,7 @@ export const postgresql: Cloud = {
   remote: true,
   endpoints: ["host"],
   relations: POSTGRESQL_RELATIONS,
+  inputs: { environment: /^PG(?:HOST|HOSTADDR|PORT|DATABASE|USER|PASSWORD)$/ },
   errors: [
     {
       text: /is being accessed by other users/,
@@ -34,6 +35,7 @@ export const mysql: Cloud = {
   providers: ["mysql"],
   remote: true,
   endpoints: ["endpoint"],
+  inputs: { environment: /^MYSQL_(?:ENDPOINT|USERNAME|PASSWORD)$/ },
   errorCode: /\bError (\d{4})\b/,
   errors: [
     { text: /Error (?:1217|1451|3730)\b/, verdict: "blocked" },

@@ -226,6 +226,11 @@ const SUPPORTS: readonly SupportRule[] = [
 export const google: Cloud = {
   providers: ["google", "google-beta"],
   remote: true,
+  inputs: {
+    environment: /^(?:GOOGLE|GCLOUD|CLOUDSDK_CORE|CLOUDSDK_COMPUTE)_(?!GHA_)/,
+    files: ["~/.config/gcloud/application_default_credentials.json"],
+  },
+  servers: ["google_alloydb_cluster", "google_container_cluster", "google_sql_database_instance"],
   dimensions: [
     {
       name: "project",

@@ -48,6 +48,8 @@ const stem = (name: string): string => name.replace(/^kubernetes_|_v\d\w*$|_/g, 
 
 const KINDS_BY_STEM = new Map(KINDS.map((kind) => [stem(kind.kind), kind]));
 
+export const kindOfType = (type: string): Kind | undefined => KINDS_BY_STEM.get(stem(type));
+
 function objectOf(kind: Kind, metadata: Value | undefined): Sighting | undefined {
   const name = metadata && textAt(metadata, "name");
   if (!metadata || name === undefined) return undefined;

@@ -1,7 +1,9 @@
 // Kubernetes, as three providers reach it.
+import type { Value } from "../../values/value.js";
 import { textAt } from "../attributes.js";
-import type { AttributePath, Cloud, ErrorRule, Ids } from "../cloud.js";
-import { KUBERNETES_LEFTOVERS } from "./kubernetes-leftovers.js";
+import type { AttributePath, Cloud, ErrorRule, Ids, Lookup, Types } from "../cloud.js";
+import { kindOfType, KUBERNETES_LEFTOVERS } from "./kubernetes-leftovers.js";
+import { kubeconfig } from "./kubernetes/kubeconfig.js";
 import { CLUSTER_RELATIONS } from "./kubernetes/relations.js";
 
 const ERRORS: readonly ErrorRule[] = [
@@ -30,6 +32,42 @@ const ERRORS: readonly ErrorRule[] = [
 const SETTINGS = ["host", "config_path", "config_paths", "config_context", "config_context_cluster"];
 const ENVIRONMENT = ["KUBE_HOST", "KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS", "KUBE_CTX", "KUBE_CTX_CLUSTER"];
 
+const VARIABLES = /^KUBE_(?:HOST|USER|PASSWORD|TOKEN|TLS_SERVER_NAME|CLIENT_\w+_DATA|CLUSTER_CA_CERT_DATA)$/;
+
+/** These change a part of an object, stand for none, or have theirs made again at once. */
+const NOT_DELETED: Types = [
+  "kubernetes_annotations",
+  "kubernetes_certificate_signing_request*",
+  "kubernetes_default_service_account*",
+  "kubernetes_env",
+  "kubernetes_labels",
+  "kubernetes_node_taint",
+  "kubernetes_token_request_v1",
+  "kubernetes_*_data",
+];
+
+/** No resource type shows an object's finalizers. */
+function finalizersOf(type: string, value: Value): Lookup | undefined {
+  const isManifest = type === "kubernetes_manifest";
+  const kind = isManifest ? { apiVersion: "{manifest.apiVersion}", kind: "{manifest.kind}" } : kindOfType(type);
+  const metadata = isManifest ? "manifest.metadata" : "metadata";
+  const given = ["name", "namespace"].filter((name) => textAt(value, `${metadata}.${name}`));
+  return (
+    kind && {
+      dataSource: "kubernetes_resource",
+      arguments: {
+        api_version: kind.apiVersion,
+        kind: kind.kind,
+        metadata: [Object.fromEntries(given.map((name) => [name, `{${metadata}.${name}}`]))],
+      },
+      results: "object.metadata.finalizers",
+    }
+  );
+}
+
+const heldBy = (finalizers: readonly string[]): string =>
+  `It waits for these finalizers: ${finalizers.join(", ")}. See to their controllers, then run again.`;
+
 const LOAD_BALANCERS = "load balancers with their security groups and DNS records";
 const VOLUMES = "volumes";
 
@@ -47,6 +85,8 @@ export const kubernetes: Cloud = {
     settings: SETTINGS,
     environment: ENVIRONMENT,
   },
+  inputs: { environment: VARIABLES, connectionFile: kubeconfig() },
+  lateDeletes: { types: ["kubernetes_*"], except: NOT_DELETED, holders: finalizersOf, hint: heldBy },
   errors: ERRORS,
   relations: CLUSTER_RELATIONS,
   ids: idsBy("metadata.uid"),
@@ -69,6 +109,14 @@ export const helm: Cloud = {
   // A release has no uid. The second at which it was first installed serves as one.
   probes: { name: "cluster", uid: "metadata.first_deployed", settings: ["kubernetes"], environment: ENVIRONMENT },
   absenceCheck: { types: ["helm_release"], importId: ["namespace", "name"], gone: /release:? not found/ },
+  inputs: { environment: VARIABLES, connectionFile: kubeconfig("kubernetes.") },
+  erasesRecord: {
+    types: ["helm_release"],
+    hint:
+      "Helm has erased its record of the release, although some of its objects may be left. Find them with kubectl " +
+      "and delete them before you run again: the next run cannot see them, and will take the release for gone.",
+  },
+  failedCreates: { types: ["helm_release"], says: /was created but has a failed status/ },
   errors: ERRORS,
   relations: CLUSTER_RELATIONS,
   seconds: { helm_release: [60, 20] },
@@ -88,6 +136,11 @@ export const kubectl: Cloud = {
     settings: SETTINGS,
     environment: [...ENVIRONMENT, "KUBECONFIG", "KUBE_CONFIG"],
   },
+  inputs: {
+    environment: VARIABLES,
+    connectionFile: kubeconfig("", (env) => env.KUBE_CONFIG || env.KUBECONFIG || "~/.kube/config"),
+  },
+  lateDeletes: { types: ["kubectl_manifest"], holders: () => undefined, hint: heldBy },
   errors: ERRORS,
   relations: CLUSTER_RELATIONS,
   ids: idsBy("live_uid"),

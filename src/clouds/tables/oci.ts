@@ -118,6 +118,15 @@ export const oci: Cloud = {
       followedBy: "region",
     },
   ],
+  inputs: {
+    environment:
+      /^(?:OCI|TF_VAR)_(?:auth|region|(?:tenancy|user)_ocid|fingerprint|private_key\w*|config_file_profile)$/i,
+    files: ["~/.oci/config"],
+    // Another tenancy is told that it is "not authorized or not found", and no id names its tenancy.
+    hasNoOwner: true,
+    madeUpId: /^ocid1\.(?!tenancy)/,
+  },
+  servers: ["oci_containerengine_cluster", "oci_mysql_mysql_db_system", "oci_psql_db_system"],
   errorCode: /\b[45]\d\d-([A-Za-z]+)/,
   errors: [
     { codes: ["NotAuthenticated"], verdict: "expired" },

@@ -6,9 +6,9 @@ import { gatherErrors, settleAll, throwErrors } from "../../base/errors.js";
 import { getOrCreate } from "../../base/maps.js";
 import type { Config, UnreadablePart } from "../../config/model.js";
 import { OVERRIDE } from "../../config/unreadable.js";
-import { endpointSources } from "../../prior/endpoint-sources.js";
 import type { PriorReader } from "../../prior/reader.js";
 import { isWhole, type Targeting } from "../../prior/selection.js";
+import { serversOf } from "../../prior/servers.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
 import { ChangeSet } from "./change-set.js";
 import { planDelete, type EndpointChange, type LostEndpoint } from "./deletes.js";
@@ -56,9 +56,7 @@ function refuseOverriddenSettings({ context, index }: PriorReader, objects: read
 }
 
 async function lostEndpoint(reader: PriorReader, provider: ProviderAddress): Promise<LostEndpoint | undefined> {
-  const sources = (await endpointSources(reader.clients, provider)).flatMap(
-    (key) => reader.state.objects.get(key) ?? [],
-  );
+  const sources = (await serversOf(reader.clients, provider)).flatMap((key) => reader.state.objects.get(key) ?? []);
   if (
     sources.length === 0 ||
     sources.some((one) => !reader.covers(one) || reader.forgets(one) || reader.neverDeletes(one))

@@ -14,9 +14,9 @@ import { evaluateSettings, signInIsKnown } from "../../evaluate/provider-setting
 import { resourceInstance, type ResourceInstance } from "../../evaluate/resource-instance.js";
 import type { Evaluated, ResourceValues } from "../../evaluate/resource-values.js";
 import type { FunctionContext } from "../../lang/functions/function.js";
-import { endpointSources } from "../../prior/endpoint-sources.js";
 import type { PriorReader } from "../../prior/reader.js";
 import { Selection, type Targeting } from "../../prior/selection.js";
+import { serversOf } from "../../prior/servers.js";
 import type { ConfigNode } from "../../references/graph.js";
 import { importsOf } from "../../references/uses.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
@@ -106,7 +106,7 @@ export class PlannedValues implements ResourceValues {
 
   readonly endpointChange: EndpointChange = (provider) =>
     getOrCreate(this.#endpoints, formatProvider(provider), async () => {
-      const sources = await endpointSources(this.reader.clients, provider);
+      const sources = await serversOf(this.reader.clients, provider);
       const endpoints = await settleAll(sources.map((key) => this.#outcomeOf(key)));
       if (endpoints.length === 0 || endpoints.includes("stays")) return undefined;
       return {

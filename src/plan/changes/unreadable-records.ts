@@ -24,7 +24,7 @@ async function answersOthers({ index, covers, refresher }: PriorReader, provider
 export async function whyUnread(reader: PriorReader, { doubt, object }: PriorObject): Promise<string | undefined> {
   if (doubt?.kind !== "failed" || ["unreachable", "expired"].includes(doubt.failure.verdict)) return undefined;
   const client = await reader.clients.before(object.provider);
-  if (!client.ready || client.unproved !== undefined) return undefined;
+  if (!client.ready || !(await client.isProved())) return undefined;
   if (!(await getOrCreate(answering, client, () => answersOthers(reader, object.provider)))) return undefined;
   const why = textOfFailure(doubt.failure);
   const detail = `${keyOf(object)} stays in state, with all that it needs. The rest is deleted.\n\n${why}`;

@@ -7,6 +7,7 @@ import { listSome } from "../../base/wording.js";
 import { endpointSources } from "../../prior/endpoint-sources.js";
 import type { PriorReader } from "../../prior/reader.js";
 import { isWhole, type Targeting } from "../../prior/selection.js";
+import { serversOf } from "../../prior/servers.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
 import { deletes, type Change } from "../plan.js";
 import { isProtected } from "./protections.js";
@@ -31,7 +32,9 @@ export async function findLeftInside(
   const found: Diagnostic[] = [];
   for (const { provider, objects } of leftOut.values()) {
     if (!reader.context.graph.needs.ofProvider(provider).some(({ resource }) => resources.has(resource))) continue;
-    const sources = await endpointSources(reader.clients, provider);
+    // Whatever the endpoint comes from may be the server, and in doubt its delete is held up.
+    const servers = await serversOf(reader.clients, provider);
+    const sources = servers.length > 0 ? servers : (await endpointSources(reader.clients, provider)).map(keyOf);
     if (sources.length === 0 || !sources.every((key) => keys.has(key))) continue;
     const protections = await Promise.all(objects.map((object) => isProtected(reader, object)));
     const stops = targeting.excludes.length > 0 || protections.includes(true);

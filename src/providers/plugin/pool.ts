@@ -13,6 +13,7 @@ import type { Plugin } from "./plugin.js";
 import { RecyclingProvider, type RecyclingLimits } from "./recycling.js";
 import { readCachedSchema, writeCachedSchema } from "./schema-cache.js";
 import type { PluginSchema } from "./schema.js";
+import { variableNames } from "./variable-names.js";
 
 export type PoolOptions = Readonly<{
   dir: string;
@@ -40,6 +41,7 @@ export class PluginPool {
   private readonly askedForSchema = new WeakSet<Plugin>();
   private spares: Spare[] = [];
   private verified: Promise<unknown> | undefined;
+  private names: Promise<string | undefined> | undefined;
   private loaded: Promise<PluginSchema> | undefined;
 
   constructor(
@@ -61,6 +63,13 @@ export class PluginPool {
       this.spares[0] = spare;
       return spare.plugin;
     });
+  }
+
+  /** Nothing for an attached provider, or for a binary that may be run and not read. */
+  variableNames(): Promise<string | undefined> {
+    const { location, options, closing } = this;
+    if (location.kind === "attached") return Promise.resolve(undefined);
+    return (this.names ??= variableNames(location, options.cacheDir, closing.signal).catch(() => undefined));
   }
 
   async start(options: StartOptions): Promise<Provider> {

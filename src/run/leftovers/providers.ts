@@ -8,7 +8,7 @@ import { sameProvider } from "../../config/provider-source.js";
 import { allModules } from "../../config/tree.js";
 import type { EvalContext } from "../../evaluate/context.js";
 import type { ProviderClients } from "../../prior/clients.js";
-import { endpointSources } from "../../prior/endpoint-sources.js";
+import { serversOf } from "../../prior/servers.js";
 import type { ProviderSchema } from "../../providers/provider.js";
 import type { State } from "../../state/state.js";
 import type { Engine } from "../run.js";
@@ -72,13 +72,13 @@ export function callsService({ source }: ProviderAddress, schema: ProviderSchema
   return !schema || schema.settings.attributes.size + schema.settings.blocks.size > 0;
 }
 
-/** Whether all that its endpoint came from has left state, so that there is nothing to ask. */
+/** Whether its server has left state, so that there is nothing to ask. */
 export async function wentWithServer(
   clients: ProviderClients,
   provider: ProviderAddress,
   state: State,
 ): Promise<boolean> {
-  const sources = (await endpointSources(clients, provider).catch(ignoreErrors)) ?? [];
+  const sources = (await serversOf(clients, provider).catch(ignoreErrors)) ?? [];
   return sources.length > 0 && sources.every((key) => !state.objects.has(key));
 }
 

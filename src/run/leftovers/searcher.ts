@@ -191,7 +191,7 @@ export class Searcher {
       const client = await clients.before(provider);
       const hasObjects = clients.objects(provider).some(({ address }) => address.mode === "managed");
       const connection = await connectionTo(client);
-      if (hasObjects && client.unproved === undefined) this.proved.add(key);
+      if (hasObjects && (await client.isProved())) this.proved.add(key);
       return connection;
     };
     return getOrCreate(this.connections, key, async () => {

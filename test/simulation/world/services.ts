@@ -41,6 +41,7 @@ export const sim: Service = {
   table: {
     remote: true,
     errors: ERRORS,
+    servers: ["sim_server"],
     blockersNamed: { after: /is held by/, id: /sim:\S+/g },
     ids: { shape: /^sim:\S+$/, attributes: ["id"] },
     dimensions: [

@@ -1,7 +1,7 @@
 // All that the engine takes from outside. Only the configuration and saved plans are real files.
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { tmpdir } from "node:os";
 import { onTestFinished, vi } from "vitest";
 import { HOST } from "../../../src/api.js";
 import { sleep } from "../../../src/base/clock.js";

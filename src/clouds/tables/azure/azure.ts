@@ -11,6 +11,7 @@ import {
   type Placement,
   type RecordedObject,
 } from "../../cloud.js";
+import type { ScopeInputs } from "../../scope-inputs.js";
 import { AZURE_RELATIONS } from "./containers.js";
 import { ERRORS, readLog } from "./errors.js";
 import { AZURE_LEFTOVERS } from "./leftovers.js";
@@ -70,11 +71,14 @@ const REFUSALS = {
   },
 };
 
+const INPUTS: ScopeInputs = { environment: /^(?:ARM|AZURE)_/, files: ["~/.azure/azureProfile.json"] };
+
 export const azapi: Cloud = {
   providers: ["azapi"],
   remote: true,
   dimensions: [subscriptionFrom("azapi_client_config")],
   relations: AZURE_RELATIONS,
+  inputs: INPUTS,
   ...REFUSALS,
   ids: {
     ...IDS,
@@ -87,6 +91,16 @@ export const azure: Cloud = {
   providers: ["azurerm"],
   remote: true,
   dimensions: [subscriptionFrom("azurerm_client_config")],
+  inputs: INPUTS,
+  servers: [
+    "azurerm_dashboard_grafana",
+    "azurerm_databricks_workspace",
+    "azurerm_kubernetes_cluster",
+    "azurerm_mssql_server",
+    "azurerm_mysql_*server",
+    "azurerm_postgresql_*server",
+    "azurerm_redhat_openshift_cluster",
+  ],
   ...REFUSALS,
   readLog,
   ids: {
