@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import type { RootCause } from "../../src/apply/report.js";
+import { textAt } from "../../src/clouds/attributes.js";
 import type { ApplyResult } from "../../src/run/options.js";
 import {
   describeResult,
@@ -9,6 +10,7 @@ import {
   expectNothingLost,
   unprovable,
 } from "./stories/checks.js";
+import { instancesOf, type Stack } from "./stories/stack.js";
 import { begin, tellStory, type Round } from "./stories/story.js";
 import { forEachSeed } from "./world/random.js";
 import { codesOf, ROUTES, type Route } from "./world/routes.js";
@@ -39,14 +41,17 @@ async function take(route: Route, round: Round, world = begin(round)) {
 }
 
 /** As in OpenTofu, a replacement that deletes first does so before its holders are updated, so the cloud may refuse. */
-const awaitsItsSuccessor = ({ step }: RootCause) =>
-  step.kind === "delete" && step.change.action === "delete-then-create";
+function deletesFirst({ step: { kind, change } }: RootCause, stack: Stack): boolean {
+  // With a `moved` block, a new `count` is a delete and a create under two addresses.
+  const isWanted = instancesOf(stack).some(({ name }) => name === textAt(change.before, "name"));
+  return kind === "delete" && change.action !== "create-then-delete" && isWanted;
+}
 
-function hasExcuse({ world, faults, wrongSignIn, down, options }: Round, result: ApplyResult): boolean {
+function hasExcuse({ world, stack, faults, wrongSignIn, down, options }: Round, result: ApplyResult): boolean {
   if (faults.length > 0 || wrongSignIn || (down.length > 0 && options.mode !== "destroy")) return true;
   if (codesOf(result).includes("not-proved")) return unprovable(world, world.state()).length > 0;
   const causes = result.report?.causes ?? [];
-  return causes.length > 0 && causes.every(awaitsItsSuccessor);
+  return options.mode !== "destroy" && causes.length > 0 && causes.every((cause) => deletesFirst(cause, stack));
 }
 
 test("direct, saved and -all runs end alike, with a state that equals the cloud", { timeout }, async () => {

@@ -1,7 +1,7 @@
 // What really exists, whatever state says.
 
 /** An object's attributes as plain data. */
-export type Values = Record<string, any>;
+export type Values = Record<string, unknown> & { id?: string; name?: string; uid?: string; holds?: string[] };
 
 export type LiveObject = Readonly<{
   /** The account or the server that it is in. */

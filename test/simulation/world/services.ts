@@ -32,7 +32,7 @@ export const thing: Kind = { ...item, create: ({ uid }) => ({ id: `sim:${uid}` }
 export const server: Kind = {
   ...thing,
   attributes: { ...thing.attributes, endpoint: computed() },
-  create: ({ uid }) => ({ id: `sim:${uid}`, endpoint: `https://${uid}` }),
+  create: ({ uid }) => ({ id: `sim:${uid}`, endpoint: `https://${uid.replace(/\W/g, "-")}.test` }),
 };
 
 /** A public cloud. Its ids are unique and name the account, which `account` or `SIM_ACCOUNT` selects. */
