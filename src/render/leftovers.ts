@@ -29,6 +29,9 @@ const section = (title: string, rows: LeftoverSection["rows"]): LeftoverSection[
 const leftoverRows = (leftovers: readonly Leftover[]): LeftoverSection["rows"] =>
   leftovers.map((each) => [nameLeftover(each), explainLeftover(each)]);
 
+/** What a provider leaves alive has a list of its own. */
+const KEPT_BECAUSE = { "let-go": "it was let go, and is still alive", "final-snapshot": "its final snapshot stays" };
+
 /** One cause, such as a missing permission, can stop thousands of searches. */
 function notSearchedRows(searches: readonly Searched[]): LeftoverSection["rows"] {
   return searches.flatMap(({ provider, notSearched }) =>
@@ -53,7 +56,9 @@ export function leftoverSections({ swept, left, kept, searches }: LeftoverReport
     ...section("Left in the cloud, outside state", leftoverRows(left)),
     ...section(
       "Kept on purpose, outside state",
-      kept.map(({ address, id, why }) => [id === undefined ? address : `${address} [id=${id}]`, why]),
+      kept.flatMap(({ address, id, why }) =>
+        why === "skip-destroy" ? [] : [[id === undefined ? address : `${address} [id=${id}]`, KEPT_BECAUSE[why]]],
+      ),
     ),
     ...section(
       "Searched for leftovers",

@@ -121,7 +121,9 @@ async function search(engine: Engine, session: StateSession, request: Request<Le
   const state = withForgotten(today, forgotten, earlier);
   if (doubtful.length > 0) await prepareNeeded(engine, state);
   const examined = doubtful.length > 0 ? await examine(context, pool, state, doubtful) : [];
-  if (searched.length === 0) request.diagnostics.add(NOTHING_SEARCHED);
+  const leftovers = targets.length === 0 ? await findLeftovers({ ...engine, session }) : undefined;
+  const hasEvidence = leftovers?.searches.some((each) => each.searched.length > 0);
+  if (searched.length === 0 && !hasEvidence) request.diagnostics.add(NOTHING_SEARCHED);
   const result = {
     searched,
     leaks: [
@@ -130,7 +132,7 @@ async function search(engine: Engine, session: StateSession, request: Request<Le
       ...nameless.map((one) => unasked(one, "unknown")),
     ],
     restored: [],
-    leftovers: targets.length === 0 ? await findLeftovers({ ...engine, session }) : undefined,
+    leftovers,
   };
   if (!restore) return result;
 

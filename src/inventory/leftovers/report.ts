@@ -21,7 +21,12 @@ export type Leftover = Readonly<{
 }>;
 
 /** An object that is alive on purpose, and that no sweep deletes. */
-export type KeptObject = Readonly<{ address: string; type: string; id?: string; why: string }>;
+export type KeptObject = Readonly<{
+  address: string;
+  type: string;
+  id?: string;
+  why: "let-go" | "skip-destroy" | "final-snapshot";
+}>;
 
 /** `failed` is false for a known limit, such as a provider that cannot list. Either way nothing is known of it. */
 export type NotSearched = Readonly<{ what: string; why: string; failed: boolean }>;

@@ -16,6 +16,7 @@ import type { StoredObject } from "../../state/state.js";
 import { deepMarks, withMarks } from "../../values/marks.js";
 import { fromPlain, toPlain } from "../../values/plain.js";
 import { isMapping, isSequence, nullValue, objectValue, tupleValue, type Value } from "../../values/value.js";
+import type { KeptObject } from "./report.js";
 
 /** An object of the stack, as it is read. */
 export type StackObject = Readonly<{
@@ -43,7 +44,7 @@ export type Spared = Readonly<{
   address: string;
   type: string;
   id?: string;
-  why: "let-go" | "skip-destroy" | "final-snapshot" | "read";
+  why: KeptObject["why"] | "read";
   names: readonly string[];
 }>;
 

@@ -4,6 +4,7 @@ import { isError } from "../../base/diagnostic.js";
 import { VERSION } from "../../base/version.js";
 import { describeEvidence, type Leftover, type LeftoverReport } from "../../inventory/leftovers/report.js";
 import { deletes, type Change } from "../../plan/plan.js";
+import { removes } from "../../plan/relations.js";
 import { shownIdOf } from "../../plan/secret-copies.js";
 import type { ApplyResult } from "../../run/options.js";
 import { goneResources } from "../plan-counts.js";
@@ -43,10 +44,12 @@ function objectJson({
 
 function stackJson({ ok, diagnostics, plan, report, rounds = [], leftovers }: ApplyResult): JsonFields {
   const done = rounds.flatMap(({ results }) =>
-    results.flatMap((result) => (result.status === "done" && !result.step.change.leftover ? result : [])),
+    results.flatMap((result) =>
+      result.status === "done" && removes(result.step) && !result.step.change.leftover ? result : [],
+    ),
   );
   const isDeleted = ({ step, gone }: (typeof done)[number]): boolean =>
-    !gone && (step.kind === "delete" || step.change.goesWith !== undefined);
+    !gone && !step.change.leftAlive && (step.kind === "delete" || step.change.goesWith !== undefined);
   const finished = new Set(done.map(({ step }) => step.change.key));
   const left = plan?.changes.filter(({ key, action, leftover }) => deletes(action) && !leftover && !finished.has(key));
   const gone = [
@@ -58,6 +61,7 @@ function stackJson({ ok, diagnostics, plan, report, rounds = [], leftovers }: Ap
     deleted: done.filter(isDeleted).map(({ step }) => objectJson(step.change)),
     already_gone: gone.map(objectJson),
     kept: plan?.kept.map(({ key, because }) => ({ address: key, why: because })) ?? [],
+    left_alive: done.filter((result) => !result.gone && !isDeleted(result)).map(({ step }) => objectJson(step.change)),
     left: left?.map(objectJson) ?? [],
     leftovers: leftoversJson(leftovers ?? { swept: [], left: [], kept: [], searches: [], isSearched: false }),
     errors: diagnostics.filter(isError).map(({ code, summary }) => ({ code, summary })),

@@ -41,7 +41,7 @@ export function describeBlocker(blocker: Blocker): string {
   const [named, { key }] = [nameBlocker(blocker), blocker];
   return key
     ? `${named}, which is in state as ${key}`
-    : `${named}, which is not in state, so rewild will never delete it`;
+    : `${named}, which is not in state, so rewild will never delete it unasked`;
 }
 
 export function adviceFor({ advice, failure }: RootCause): string[] {

@@ -19,11 +19,12 @@ import { deletes, goneObjects, type Change, type Plan } from "../../plan/plan.js
 import { entriesOf } from "../../state/sections.js";
 import type { State } from "../../state/state.js";
 import { mapChildren } from "../../values/inspect.js";
+import { callsService } from "./providers.js";
 
 /** Nothing for a provider of whose objects none can be found. */
-export function tableOf({ schemas }: Pick<Plan, "schemas">, { source }: ProviderAddress): Leftovers | undefined {
-  const schema = schemas.get(source);
-  const table = schema && leftoversOf(source, schema);
+export function tableOf({ schemas }: Pick<Plan, "schemas">, provider: ProviderAddress): Leftovers | undefined {
+  const schema = schemas.get(provider.source);
+  const table = schema && callsService(provider, schema) ? leftoversOf(provider.source, schema) : undefined;
   return table && table.types.length > 0 ? table : undefined;
 }
 
@@ -72,16 +73,8 @@ export function sparedBy(plan: Plan): Spared[] {
   return [...kept, ...read];
 }
 
-const KEPT_BECAUSE: Readonly<Record<Exclude<Spared["why"], "read">, string>> = {
-  "let-go": "let go, and no longer in state",
-  "skip-destroy": "its provider leaves it alive",
-  "final-snapshot": "its final snapshot stays",
-};
-
 export function keptObjects(spared: readonly Spared[]): KeptObject[] {
-  return spared.flatMap(({ address, type, id, why }) =>
-    why === "read" ? [] : { address, type, id, why: KEPT_BECAUSE[why] },
-  );
+  return spared.flatMap(({ address, type, id, why }) => (why === "read" ? [] : { address, type, id, why }));
 }
 
 /** The managed objects of a state, with the values that the plan read where it has them. */
