@@ -35,11 +35,11 @@ function contradict(a: Value, b: Value): boolean {
 export function duplicatesIn(plan: Plan): Map<string, Duplicate> {
   const duplicates = new Map<string, Duplicate>();
   const doomedCount = plan.changes.filter(isDeleting).length;
-  if (doomedCount === 0 || doomedCount === plan.priorState.objects.size) return duplicates;
+  if (doomedCount === 0 || (!plan.sweep && doomedCount === plan.priorState.objects.size)) return duplicates;
   const live = priorObjects(plan).filter(({ source }) => !livesOnlyInState(source));
   const isDoomed = ({ change }: IndexedObject): boolean => change !== undefined && isDeleting(change);
-  const recordOf = ({ key }: IndexedObject): StoredObject =>
-    present(plan.priorState.objects.get(key), "a prior record");
+  const recordOf = ({ key, change }: IndexedObject): StoredObject =>
+    present(change?.prior ?? plan.priorState.objects.get(key), "a prior record");
 
   /** Each of these names one object only. The same request to the same provider does too. */
   const namesOf = (object: IndexedObject): string[] => {

@@ -143,7 +143,7 @@ Error: In use
 Code: invalid-configuration
 
   Could not delete t.subnet [id=id-subnet].
-  Blocked by eni-1, which is not in state, so rewild will never delete it.
+  Blocked by eni-1, which is not in state, so rewild will never delete it unasked.
   Blocked by i-1, which is in state as t.vm.
   Detach it.
   Held back by this:

@@ -29,7 +29,11 @@ const places = new WeakMap<Connection, Promise<Tags | undefined>>();
 const callers = new WeakMap<Connection, Promise<string | undefined>>();
 
 export function placeOf(finder: Finder): Promise<Tags | undefined> {
-  return getOrCreate(places, finder.connection, () => askPlace(finder));
+  return getOrCreate(places, finder.connection, async () => {
+    const place = await askPlace(finder);
+    if (!place) places.delete(finder.connection);
+    return place;
+  });
 }
 
 export function callerOf(finder: Finder): Promise<string | undefined> {

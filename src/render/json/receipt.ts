@@ -1,10 +1,10 @@
 // The receipt of a teardown: what was deleted, kept, left and searched. It holds ids, and no other attribute.
+import { removes } from "../run/survivors.js";
 import { formatProvider } from "../../addresses/provider.js";
 import { isError } from "../../base/diagnostic.js";
 import { VERSION } from "../../base/version.js";
 import { describeEvidence, type Leftover, type LeftoverReport } from "../../inventory/leftovers/report.js";
 import { deletes, type Change } from "../../plan/plan.js";
-import { removes } from "../../plan/relations.js";
 import { shownIdOf } from "../../plan/secret-copies.js";
 import type { ApplyResult } from "../../run/options.js";
 import { goneResources } from "../plan-counts.js";
