@@ -67,6 +67,24 @@ function suspectStrayProtection(body: Body, resource: string, findings: ConfigPr
   for (const block of blocks) suspectStrayProtection(block.body, resource, findings);
 }
 
+/** A trigger outside `lifecycle`, or inside one that is misspelt. */
+function suspectStrayTrigger(body: Body, resource: string, findings: ConfigProblems): void {
+  const { attributes, blocks } = body.survey();
+  const items = [
+    ...[...attributes.values()].map(({ name, range }) => ({ name, range, extent: range })),
+    ...blocks.map(({ type, labels, range, extent }) => ({ name: labels[0] ?? type, range, extent })),
+  ];
+  for (const { name, range, extent } of items) {
+    if (!textOf(extent).includes("_destroy") || !didYouMean(name, ["lifecycle", "action_trigger"])) continue;
+    const detail = "It must be written as lifecycle { action_trigger { ... } }.";
+    findings.suspectAction(
+      extent,
+      problem("invalid-configuration", "Misplaced action_trigger", detail, range),
+      resource,
+    );
+  }
+}
+
 /** `body` is what is left of a managed resource's block for its provider. */
 export function suspectMisplaced(block: Block, body: Body, resource: string, findings: ConfigProblems): void {
   for (const { type, labels, range, extent } of body.survey().blocks) {
@@ -79,6 +97,7 @@ export function suspectMisplaced(block: Block, body: Body, resource: string, fin
     );
     findings.suspect(extent, cause, resource);
   }
+  suspectStrayTrigger(body, resource, findings);
   if (!textOf(block.extent).includes(PREVENT_DESTROY)) return;
   const before = findings.errorCount;
   suspectMisspeltLifecycle(body, resource, findings);

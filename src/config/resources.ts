@@ -1,5 +1,5 @@
 import { formatResourceName, type ResourceMode } from "../addresses/instance.js";
-import type { Diagnostics } from "../base/diagnostic.js";
+import { problem, type Diagnostics } from "../base/diagnostic.js";
 import { didYouMean } from "../base/suggest.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Attribute, Block, BodySchema, Content } from "../hcl/body.js";
@@ -120,13 +120,12 @@ function readLifecycle(
   if (cause && [...body.survey().attributes.keys()].some(meansProtection)) {
     findings.hazards.push({ mightHold: PREVENT_DESTROY, resource: key, cause });
   }
-  for (const { range } of blocksOf(lifecycle, "action_trigger")) {
-    findings.error(
-      "invalid-configuration",
-      "Unsupported block type",
-      'rewild does not run actions, so "action_trigger" cannot be used.',
-      range,
-    );
+  if (cause) for (const { extent } of blocksOf(content, "lifecycle")) findings.suspectAction(extent, cause, key);
+  for (const { range, extent } of blocksOf(lifecycle, "action_trigger")) {
+    const detail = 'rewild does not run actions, so "action_trigger" cannot be used.';
+    const unsupported = problem("invalid-configuration", "Unsupported block type", detail, range);
+    findings.add(unsupported);
+    findings.suspectAction(extent, unsupported, key);
   }
   if (mode === "managed") return lifecycle;
   for (const { name, nameRange } of lifecycle.attributes.values()) {

@@ -20,6 +20,7 @@ export const MOVED_BLOCK = "a moved block";
 export const REMOVED_BLOCK = "a removed block";
 export const PASSED_PROVIDERS = "the providers passed to a module";
 export const DESTROY_PROVISIONER = "a destroy-time provisioner";
+export const DESTROY_ACTION = "an action_trigger for a destroy";
 export const PROVIDER_SETTINGS = "a provider's settings";
 export const BACKEND = "the backend";
 export const ENCRYPTION = "the state's encryption";
@@ -36,6 +37,12 @@ const ofAResource = (guardNames: readonly string[]): readonly Rule[] => [
   ["a guard against deletion", setsGuard(guardNames)],
   [DESTROY_PROVISIONER, /\bwhen\W{1,20}destroy/],
   [DESTROY_PROVISIONER, /\bprovisioner\b/, /\bwhen"?\s*[=:](?!\s*"?create\b)/],
+  [DESTROY_ACTION, /(?<![\w.])(?:before|after)_destroy/],
+  [
+    DESTROY_ACTION,
+    /\baction_trigger\b/,
+    /^(?![^]*\bevents"?\s*[=:]\s*\[(?:\s*"?(?:before|after)_(?:create|update)"?\s*,?)+\s*\])/,
+  ],
 ];
 
 const OF_A_MODULE: readonly Rule[] = [
@@ -66,6 +73,10 @@ export function wordsIn(text: string): Set<string> {
 
 function matching(rules: readonly Rule[], text: string): string[] {
   return [...new Set(rules.filter(([, ...all]) => all.every((one) => one.test(text))).map(([what]) => what))];
+}
+
+function mightHoldAction(range: SourceRange): boolean {
+  return matching(ofAResource([]), significant(textOf(range))).includes(DESTROY_ACTION);
 }
 
 /** What the whole text of a module holds that its call's arguments could change, or that is lost without the call. */
@@ -126,6 +137,11 @@ export class ConfigProblems extends Diagnostics {
       this.hazards.push({ mightHold, resource: confined, cause });
     for (const mightHold of matching(OF_A_MODULE, text)) this.hazards.push({ mightHold, cause });
     if (MODULE_HEADER.test(text)) this.suspectCalls(text, cause);
+  }
+
+  /** For text whose other protections were read. */
+  suspectAction(range: SourceRange, cause: Diagnostic, resource: string): void {
+    if (mightHoldAction(range)) this.hazards.push({ mightHold: DESTROY_ACTION, resource, cause });
   }
 
   private suspectCalls(text: string, cause: Diagnostic): void {

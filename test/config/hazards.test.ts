@@ -61,6 +61,13 @@ test.each<[string, string, Files?]>([
   [resource("lifecycle { destroy = false }"), "a protection"],
   [resource("force_destroy = = false"), "a guard against deletion"],
   [resource('provisioner "chef" { when = destroy }'), "a destroy-time provisioner"],
+  ...[
+    "lifecycle {\n action_trigger {\n events = [before_destory]\n actions = [action.a_b.c]\n}\n}",
+    "lifecycle {\n action_triger {\n events = [before_destroy]\n}\n}",
+    "lifecyle {\n action_trigger {\n events = [after_destroy]\n}\n}",
+    "action_trigger {\n events = [before_destroy]\n}",
+    "lifecycle {\n action_trigger {\n events = [before_destroy\n}\n}",
+  ].map((text) => [resource(text), "an action_trigger for a destroy"]),
   [resource('provisioner "local-exec" { when = destory }'), "a destroy-time provisioner"],
   [resource('provisioner "local-exec" { when = destroy; command = "x }'), "a destroy-time provisioner"],
   ['provider "a" { region = }', "a provider's settings"],
