@@ -46,7 +46,8 @@ export async function round(workload, engine, { phases, limit, keep }) {
 }
 
 async function openStack(workload, engine, { built, keep }) {
-  const t = new Trial(workload.dir, { subject: engine.command, builder: [bin("tofu")] });
+  const subject = workload.commandOf?.(engine).program ?? engine.command;
+  const t = new Trial(workload.dir, { subject, builder: [bin("tofu")] });
   const stack = (current = {
     t,
     workload,
@@ -70,18 +71,19 @@ async function openStack(workload, engine, { built, keep }) {
 
 async function timePhase(stack, phase, engine, limit) {
   const { t, workload, world } = stack;
-  const { args, leaves } = PHASES[phase];
+  const { args, leaves, isLoop } = { ...PHASES[phase], ...workload.commandOf?.(engine) };
   let stop;
   const run = await t.subject([...args, ...engine.flags], {
     timeout: limit,
     started: (child) => (stop = meter(stack.started(child).pid)),
   });
-  const cost = { seconds: run.seconds, ...stop() };
+  // Under a shell, the meter cannot tell an engine from a provider.
+  const cost = { seconds: run.seconds, ...stop(), ...(isLoop && { providerCpu: 0 }) };
   if (run.timedOut) return { ...cost, capped: true };
   try {
     assert.ok(phase !== "plan" || run.code !== 2, "the plan has changes");
     succeeded(run);
-    const held = t.objects().length;
+    const held = world.held?.() ?? t.objects().length;
     assert.ok(held === leaves(workload), `state holds ${held} objects, not ${leaves(workload)}`);
     await world.check({ phase, alive: held > 0, seconds: run.seconds });
     if (phase === "plan" && !engine.stock) await assertRefreshes(stack, limit);

@@ -64,7 +64,10 @@ export function stakesOf(given: Plan): Stakes {
   return {
     places: placesOf(plan, managed),
     holdingData: doomed.filter(({ address, leftAlive }) => !leftAlive && isOneOf(DATA_STORES, address.type)),
-    unguarded: doomed.filter(({ lifts, unprotected }) => unprotected || lifts?.length),
+    unguarded: doomed.filter(
+      ({ lifts, unprotected, takenAlong }) =>
+        unprotected || lifts?.length || takenAlong?.foreign.length || takenAlong?.unlisted,
+    ),
   };
 }
 

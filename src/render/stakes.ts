@@ -9,11 +9,13 @@ export type NamedPlan = Readonly<{ name?: string; plan: Plan }>;
 
 export type Fact = readonly [label: string, lines: readonly string[]];
 
-function liftedGuards({ unprotected, lifts = [] }: Change): string {
+function liftedGuards({ unprotected, lifts = [], takenAlong }: Change): string {
   const guards = lifts.map(({ attribute, takesContents }) =>
     takesContents ? `${attribute}, so all its contents go too` : attribute,
   );
-  return [...(unprotected ? ["prevent_destroy"] : []), ...guards].join("; ");
+  const takesOthers = takenAlong?.foreign.length || takenAlong?.unlisted;
+  const others = takesOthers ? ["what lies in it goes too, though state does not hold that"] : [];
+  return [...(unprotected ? ["prevent_destroy"] : []), ...guards, ...others].join("; ");
 }
 
 const distinct = (texts: readonly (string | undefined)[]): string[] => [...new Set(texts.flatMap((one) => one ?? []))];

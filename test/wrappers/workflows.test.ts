@@ -1,12 +1,14 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { tool } from "../support/tools.js";
 
 const inDocs = [...readFileSync("docs/ci.md", "utf8").matchAll(/^```yaml\n(name: (.*)\n[^]*?)^```/gm)];
+const PREVIEWS = "examples/previews/workflows";
 
 test.each([
   ["the project's own", readFileSync(".github/workflows/ci.yml", "utf8")],
+  ...readdirSync(PREVIEWS).map((name) => [name, readFileSync(`${PREVIEWS}/${name}`, "utf8")]),
   ...inDocs.map(([, workflow, name]) => [name, workflow]),
 ])("actionlint accepts the workflow: %s", (_name, input) => {
   const result = spawnSync(tool("actionlint", "workflow"), ["-shellcheck=", "-"], { input, encoding: "utf8" });

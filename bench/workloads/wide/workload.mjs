@@ -19,7 +19,7 @@ resource "local_file" "page_${g}" {
 `;
 
 /** Writes one file and returns its instance as tofu would record it. */
-function instance(t, filename, content) {
+export function instance(t, filename, content) {
   t.write(filename, content);
   const digest = (algorithm, encoding = "hex") => createHash(algorithm).update(content).digest(encoding);
   return {
