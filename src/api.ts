@@ -259,6 +259,8 @@ export const test: Command<TestOptions, TestReport> = command(
     verbose: "boolean",
     cleanup: "boolean",
     dismiss: "strings",
+    sweep: "boolean",
+    search: "boolean",
     unprotect: "strings",
     onTest: "listener",
   },

@@ -1,4 +1,5 @@
 // `test`, and `test -cleanup`.
+import { setMaxListeners } from "node:events";
 import { join, resolve } from "node:path";
 import { Diagnostics, fail, problem, warning, withNext } from "../base/diagnostic.js";
 import { throwCollected, throwErrors } from "../base/errors.js";
@@ -13,12 +14,13 @@ import { DEFAULT_TEST_DIRECTORY, readTestFiles } from "../config/tests/suite.js"
 import { parseTarget } from "../lang/parse-address.js";
 import type { RunOptions, StackOptions } from "../run/options.js";
 import { requireSoundConfig } from "../run/prepare.js";
-import { toRequest, type Request } from "../run/request.js";
+import type { Request } from "../run/request.js";
 import { openStack, type Stack } from "../run/stack.js";
 import { Secrets } from "../secrets/secrets.js";
 import { cleanUp } from "../testing/clean-up.js";
 import { TestFolder } from "../testing/folder.js";
 import {
+  canSweep,
   worstStatus,
   type CleanUp,
   type FileResult,
@@ -31,7 +33,7 @@ import { configLoader, type FileUnderTest } from "../testing/run-stack.js";
 import type { Value } from "../values/value.js";
 
 export type TestOptions = Omit<StackOptions, "statePath" | "stateOutPath" | "backupPath"> &
-  Pick<RunOptions, "parallelism" | "retryForMs" | "unprotect"> &
+  Pick<RunOptions, "parallelism" | "retryForMs" | "unprotect" | "sweep" | "search"> &
   Readonly<{
     /** The test files to run, relative to `dir`. Default: all. */
     filter?: readonly string[];
@@ -41,7 +43,7 @@ export type TestOptions = Omit<StackOptions, "statePath" | "stateOutPath" | "bac
     verbose?: boolean;
     /** Runs no test, and removes what earlier ones left. */
     cleanup?: boolean;
-    /** With `cleanup`: the addresses of creates of unknown outcome that are known to have left nothing. */
+    /** With `cleanup`: objects and creates of unknown outcome to forget, if they cannot be deleted or proved gone. */
     dismiss?: readonly string[];
     onTest?: (event: TestEvent) => void;
   }>;
@@ -96,7 +98,8 @@ async function runFile(under: FileUnderTest, { signal, verbose = false }: TestRe
 }
 
 async function warnOfEarlierTests({ dataDir, request }: Stack): Promise<void> {
-  const names = (await TestFolder.abandoned(request.host.disk, dataDir)).map(({ source }) => source.name);
+  const folders = await TestFolder.abandoned(request.host.disk, dataDir);
+  const names = folders.flatMap(({ source, applied }) => (applied.length > 0 ? source.name : []));
   if (names.length === 0) return;
   const detail = `What these made may still be alive:\n${listSome([...new Set(names)])}`;
   const left = warning("test-not-cleaned-up", "Earlier tests did not finish their clean-up", detail);
@@ -124,7 +127,8 @@ async function runTests(stack: Stack, request: TestRequest, emit: (event: TestEv
       emit({ type: "file", file: result });
     } finally {
       // An interrupt stops the tests, and not their clean-up.
-      const { signal } = toRequest({ dir: stack.dir });
+      const { signal } = new AbortController();
+      setMaxListeners(0, signal);
       cleanUps.push(...(await cleanUp(under, signal, emit)));
     }
   }
@@ -140,12 +144,13 @@ async function cleanUpEarlier(
   const { host, signal } = stack.request;
   const cleanUps: CleanUp[] = [];
   const configOf = configLoader(stack);
+  const dismissed = dismiss.map(parseTarget);
   for (const folder of await TestFolder.abandoned(host.disk, stack.dataDir)) {
     const found = new Diagnostics();
     const file = readTestFile(folder.source, stack.config.defaultRegistry, found);
     throwCollected(found);
-    const under = { stack, file, folder, configOf, secrets: new Secrets(), dismissed: dismiss.map(parseTarget) };
-    if (!signal.aborted) cleanUps.push(...(await cleanUp(under, signal, emit)));
+    const under = { stack, file, folder, configOf, secrets: new Secrets() };
+    if (!signal.aborted) cleanUps.push(...(await cleanUp(under, signal, emit, dismissed)));
   }
   return { files: [], cleanUps };
 }
@@ -162,6 +167,10 @@ export async function test(request: TestRequest): Promise<TestReport & { ok: boo
     const detail = "What the tests made may still be alive. Their state is kept, and may hold secrets.";
     const left = problem("test-not-cleaned-up", "The clean-up did not finish", detail);
     diagnostics.add(withNext(left, "When that is put right", "test", "-cleanup"));
+  } else if (cleanUps.some(canSweep)) {
+    const detail = "They are named above. The tests' state is kept as the evidence, and may hold secrets.";
+    const left = warning("test-not-cleaned-up", "The tests left objects outside their state", detail);
+    diagnostics.add(withNext(left, "To delete them", "test", "-cleanup", "-sweep"));
   }
   return { files, cleanUps, ok: !signal.aborted && files.every(({ status }) => status === "pass") };
 }

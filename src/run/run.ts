@@ -31,7 +31,7 @@ export function openEngine(stack: Stack, { applies = false, saved }: RunTerms = 
   const { dir, dataDir, env, workspace, config, inputs, request } = stack;
   const { host, diagnostics, signal, parallelism, retryForMs, onEvent: emit } = request;
   const { clock, random } = host;
-  const secrets = new Secrets();
+  const { secrets = new Secrets() } = stack;
   const remoteStates = new RemoteStates(remoteStateReader(stack), secrets, clock);
   const onLog: LogListener = (source, level, message) =>
     emit({ type: "provider-log", source, level, message: secrets.text(message) });

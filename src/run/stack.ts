@@ -9,6 +9,7 @@ import { loadConfig } from "../config/load.js";
 import type { Config } from "../config/model.js";
 import { staticScope } from "../config/static-scope.js";
 import { evaluate } from "../lang/evaluate.js";
+import type { Secrets } from "../secrets/secrets.js";
 import type { Request } from "./request.js";
 
 /** A root module's directory, in one workspace, with its configuration loaded. */
@@ -22,6 +23,8 @@ export type Stack = Readonly<{
   inputs: Inputs;
   guardNames: readonly string[];
   config: Config;
+  /** Those that earlier runs have seen, where one hands its values on to the next. */
+  secrets?: Secrets;
 }>;
 
 /** Where a stack is, which needs no configuration. */

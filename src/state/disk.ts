@@ -22,6 +22,7 @@ export interface Disk {
   size(path: string): Promise<number | undefined>;
   /** Whole or not at all. */
   write(path: string, content: Buffer): Promise<void>;
+  /** A file, or a folder with all that it holds. */
   remove(path: string): Promise<void>;
   /** Makes a private folder inside `shared`, which is made too, but stays open to others. */
   makeFolder(shared: string, folder: string): void;
@@ -58,7 +59,7 @@ export const systemDisk: Disk = {
   read: (path) => ifPresent(readFile(path)),
   size: async (path) => (await ifPresent(stat(path)))?.size,
   write: writePrivateFile,
-  remove: (path) => rm(path, { force: true }),
+  remove: (path) => rm(path, { force: true, recursive: true }),
   makeFolder(shared, folder) {
     mkdirSync(shared, { recursive: true });
     mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });

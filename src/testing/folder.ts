@@ -1,7 +1,6 @@
 // What one test file keeps on disk while it runs: its states with their journals, and a log of what their clean-up
 // needs. The process holds a lock on the log, which tells a test that runs from one that was killed.
 import { randomBytes } from "node:crypto";
-import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { fail } from "../base/diagnostic.js";
 import type { SourceFile } from "../base/source.js";
@@ -120,8 +119,8 @@ export class TestFolder {
       if (keep) return;
       // The log goes last, so that whatever a kill leaves is still found.
       for (const name of await this.disk.list(this.path))
-        if (name !== LOG) await rm(join(this.path, name), { recursive: true, force: true });
-      await rm(this.path, { recursive: true, force: true });
+        if (name !== LOG) await this.disk.remove(join(this.path, name));
+      await this.disk.remove(this.path);
     } finally {
       this.#log?.close();
     }

@@ -51,3 +51,8 @@ export type TestEvent =
   | Readonly<{ type: "clean-up"; cleanUp: CleanUp }>;
 
 export type TestReport = Readonly<{ files: readonly FileResult[]; cleanUps: readonly CleanUp[] }>;
+
+/** Whether the clean-up found objects outside state that a sweep would delete. */
+export function canSweep({ applied }: CleanUp): boolean {
+  return applied?.leftovers?.left.some(({ heldBack }) => heldBack === undefined) ?? false;
+}

@@ -2,12 +2,15 @@
 import { Diagnostics, isError, present, type Diagnostic, type NextCommand } from "../base/diagnostic.js";
 import { errorsOf, throwCollected, throwIfInterrupted } from "../base/errors.js";
 import { untouchedValue } from "../clients/records.js";
+import type { Config } from "../config/model.js";
 import type { RunBlock, Values } from "../config/tests/model.js";
+import { declaredMarks } from "../evaluate/named-values.js";
 import { creates, type Plan } from "../plan/plan.js";
 import type { Planned } from "../run/options.js";
 import { applyPlanned, withPlanOf } from "../run/pipeline.js";
 import type { Run } from "../run/run.js";
 import type { CheckResult, State } from "../state/state.js";
+import { withMarks } from "../values/marks.js";
 import { objectValue, type Value } from "../values/value.js";
 import { appliedOutcome, checkAssertions, plannedOutcome, type Outcome } from "./assertions.js";
 import { bindingsOf, checkOverrides } from "./configuration.js";
@@ -39,6 +42,13 @@ function importedAfter(earlier: readonly string[], { changes }: Plan): string[] 
   return [...keys];
 }
 
+/** A clean-up in another environment must not take other values from it. */
+function defaultsOf({ root }: Config): [string, Value][] {
+  return [...root.module.variables].flatMap(([name, variable]): [string, Value][] =>
+    variable.default ? [[name, withMarks(variable.default, declaredMarks(variable))]] : [],
+  );
+}
+
 class RunUnderTest {
   readonly #found = new Diagnostics();
   readonly #variables: TestVariables;
@@ -46,7 +56,7 @@ class RunUnderTest {
   constructor(
     private readonly under: FileUnderTest,
     private readonly block: RunBlock,
-    private readonly outputs: RunOutputs,
+    outputs: RunOutputs,
   ) {
     this.#variables = variablesOf(under, block, { outputs });
   }
@@ -82,7 +92,7 @@ class RunUnderTest {
       overrides,
       variables: this.#variables,
       unusable: found,
-      request: { ...block.options, excludes: [], unprotect: [], diagnostics: found },
+      request: { ...block.options, unprotect: [], sweep: false, diagnostics: found },
     });
     throwCollected(found);
     folder.open();
@@ -103,8 +113,8 @@ class RunUnderTest {
     const earlier = folder.applied.findLast(({ index }) => stateOf(file, present(file.runs[index], "the run")) === own);
     await folder.record({
       index: file.runs.indexOf(this.block),
-      variables: new Map(this.#variables.used),
-      outputs: new Map(this.outputs),
+      variables: new Map([...defaultsOf(run.context.config), ...this.#variables.used]),
+      outputs: new Map(this.#variables.usedOutputs),
       imported: importedAfter(earlier?.imported ?? [], planned.plan),
     });
     const { report } = await applyPlanned(planned, run);
@@ -131,14 +141,14 @@ function nextInTest({ next = [] }: Diagnostic): NextCommand[] {
   return next.flatMap(({ purpose, words }) => {
     const [command, subcommand, ...addresses] = words;
     if (command === "init") return { purpose, words };
-    if (subcommand !== "dismiss") return [];
+    if (subcommand !== "dismiss" && subcommand !== "rm") return [];
     const flags = addresses.map((address) => `-dismiss=${address === "-all" ? "ADDRESS" : address}`);
     return { purpose, words: ["test", "-cleanup", ...flags] };
   });
 }
 
 /** The diagnostic as a test shows it, without the secrets that earlier run blocks have handed on. */
-export function redacted({ secrets }: FileUnderTest, diagnostic: Diagnostic): Diagnostic {
+export function shownInTest({ secrets }: FileUnderTest, diagnostic: Diagnostic): Diagnostic {
   const values = diagnostic.values?.map((one) => ({ ...one, statement: secrets.text(one.statement) }));
   return { ...secrets.diagnostic(diagnostic), values, next: nextInTest(diagnostic) };
 }
@@ -162,7 +172,7 @@ export async function runBlock(
   const diagnostics = [...new Set(ran.diagnostics)]
     // A block that names its targets means to leave the rest out.
     .filter((one) => isError(one) || one.code !== "partial-plan")
-    .map((one) => redacted(under, one));
+    .map((one) => shownInTest(under, one));
   return {
     ...(verbose && { plan: ran.plan, state: ran.state }),
     ...{ name: block.name, diagnostics, startedAt, elapsedMs: clock.now() - began },

@@ -1,7 +1,6 @@
 // The stack that one run block, or its clean-up, takes through the pipeline.
 import { join } from "node:path";
 import type { ProviderSource } from "../addresses/provider.js";
-import type { Target } from "../addresses/target.js";
 import { problem, raise, withNext, type Diagnostic, type Diagnostics } from "../base/diagnostic.js";
 import { errorsOf } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
@@ -30,8 +29,6 @@ export type FileUnderTest = Readonly<{
   configOf: (run: RunBlock) => Config;
   /** Those of earlier run blocks, which reach later ones without their marks. */
   secrets: Secrets;
-  /** The creates of unknown outcome that the user says left nothing. */
-  dismissed?: readonly Target[];
 }>;
 
 /** Loads each module once. It throws for one that is not installed. */
@@ -122,5 +119,10 @@ export function runStack(under: FileUnderTest, run: RunBlock, setting: RunSettin
   for (const value of setting.variables.used.values()) under.secrets.learn(value);
   const openCatalog: Host["openCatalog"] = (options) =>
     mocks.addTo(host.openCatalog({ ...options, dataDir: stack.dataDir }));
-  return { ...stateStack(under, run, { ...setting.request, host: { ...host, openCatalog } }), config, inputs };
+  return {
+    ...stateStack(under, run, { ...setting.request, host: { ...host, openCatalog } }),
+    config,
+    inputs,
+    secrets: under.secrets,
+  };
 }

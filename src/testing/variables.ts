@@ -43,6 +43,7 @@ export function runNamedBy(reference: Reference): string | undefined {
 export class TestVariables {
   /** Those that have been asked for and have a value. They carry their marks, and are not converted. */
   readonly used = new Map<string, Value>();
+  readonly usedOutputs = new Map<string, Value>();
   readonly #ofFile = new Map<string, Value>();
 
   constructor(private readonly sources: VariableSources) {}
@@ -99,9 +100,10 @@ export class TestVariables {
     const name = runNamedBy(reference);
     if (name === undefined) return undefined;
     const detail = `No run block "${name}" has run before this one.${suggestion(name, [...outputs.keys()])}`;
-    return (
-      outputs.get(name) ?? fail("invalid-reference", "Reference to unavailable run block", detail, reference.range)
-    );
+    const value =
+      outputs.get(name) ?? fail("invalid-reference", "Reference to unavailable run block", detail, reference.range);
+    this.usedOutputs.set(name, value);
+    return value;
   }
 
   #evaluate(expression: Expression, variable: (name: string) => Value | undefined): Value {

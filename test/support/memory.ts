@@ -1,5 +1,5 @@
 // A disk and a store in memory, on which the real session runs.
-import { basename, dirname } from "node:path";
+import { relative, sep } from "node:path";
 import type { LockAttempt, LockInfo, StateStore } from "../../src/backends/backend.js";
 import type { Disk, LogFile } from "../../src/state/disk.js";
 
@@ -13,14 +13,19 @@ export class MemoryDisk implements Disk {
     return new MemoryDisk(new Map(this.files));
   }
 
-  list = async (folder: string) =>
-    [...this.files.keys()].filter((path) => dirname(path) === folder).map((path) => basename(path));
+  list = async (folder: string) => [
+    ...new Set(this.under(folder).map((path) => relative(folder, path).split(sep)[0]!)),
+  ];
   read = async (path: string) => this.files.get(path);
   size = async (path: string) => this.files.get(path)?.length;
   write = async (path: string, content: Buffer) => void this.files.set(path, content);
-  remove = async (path: string) => void this.files.delete(path);
+  remove = async (path: string) => [path, ...this.under(path)].forEach((one) => this.files.delete(one));
   makeFolder = () => {};
   isOpen = async (path: string) => this.open.has(path);
+
+  private under(folder: string) {
+    return [...this.files.keys()].filter((path) => path.startsWith(folder + sep));
+  }
 
   openLog(path: string): LogFile {
     this.files.set(path, Buffer.alloc(0));

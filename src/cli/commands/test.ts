@@ -25,7 +25,7 @@ const CLEANUP = booleanFlag("cleanup", "Run no test, and remove what earlier one
 const DISMISS = textFlag(
   "dismiss",
   "ADDRESS",
-  "With -cleanup: this create of unknown outcome left nothing. Repeatable.",
+  "With -cleanup: forget this if it cannot be deleted or proved gone. Repeatable.",
 );
 const JUNIT_XML: Flag<string> = {
   ...textFlag("junit-xml", "FILE", "Also write the results in JUnit's format."),
@@ -85,7 +85,15 @@ export const test: Command = {
     "they mock them, in a state of their own, and each file ends with a destroy.",
   flags: [
     ...[FILTER, flag.TEST_DIRECTORY, VERBOSE, flag.JSON_OUTPUT, JUNIT_XML, CLEANUP, DISMISS],
-    ...[flag.UNPROTECT, flag.RETRY_FOR, flag.PARALLELISM, ...flag.VARIABLE_FLAGS, ...flag.WARNING_FLAGS],
+    ...[
+      flag.SWEEP,
+      flag.SEARCH,
+      flag.UNPROTECT,
+      flag.RETRY_FOR,
+      flag.PARALLELISM,
+      ...flag.VARIABLE_FLAGS,
+      ...flag.WARNING_FLAGS,
+    ],
   ],
   examples: ["test", "test -filter=tests/network.tftest.hcl -verbose", "test -junit-xml=results.xml", "test -cleanup"],
   interruptible: true,
@@ -104,6 +112,8 @@ export const test: Command = {
       testDirectory: flags.get(flag.TEST_DIRECTORY),
       verbose: flags.get(VERBOSE),
       cleanup,
+      sweep: flags.get(flag.SWEEP),
+      search: flags.get(flag.SEARCH),
       dismiss: flags.all(DISMISS),
       unprotect: flags.all(flag.UNPROTECT),
       retryForMs: flags.get(flag.RETRY_FOR),
@@ -111,6 +121,9 @@ export const test: Command = {
       onEvent(event) {
         invocation.log?.(event);
         if (event.type === "notice") view.notice(event.message);
+        // A clean-up may go on trying for minutes, and prints nothing else meanwhile.
+        if (event.type === "step-retry" && event.attempt === 1)
+          view.notice(`${event.step.change.key}: the ${event.step.kind} failed, and will be tried again.`);
       },
       onTest(event) {
         if (event.type === "found") view.diagnostics(unshown(event.warnings));

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { OPENTOFU_REGISTRY, type ProviderSource } from "../../addresses/provider.js";
-import { fail, isError } from "../../base/diagnostic.js";
+import { Diagnostics, fail, isError } from "../../base/diagnostic.js";
 import { throwErrors } from "../../base/errors.js";
 import { parseProviderSource, sameProvider } from "../../config/provider-source.js";
-import { requiredVersions } from "../../config/tree.js";
+import { loadWithRunModules, readTestFiles, versionsWithTests } from "../../config/tests/suite.js";
 import type { Constraint } from "../../config/version.js";
 import type { Installation } from "../../install/installation.js";
 import { FilesystemMirror, NetworkMirror } from "../../install/origins/mirrors.js";
@@ -54,7 +54,12 @@ async function prepare(
     installation.cliConfig.downloadRetries,
     request.diagnostics,
   );
-  return { wanted: requiredVersions(config), platforms, origin, installation };
+  const tests = readTestFiles(stack, undefined, new Diagnostics());
+  const wanted = versionsWithTests(
+    loadWithRunModules(tests, { ...stack, defaultRegistry: config.defaultRegistry }),
+    tests,
+  );
+  return { wanted, platforms, origin, installation };
 }
 
 function chosen(wanted: PlatformsRequest["wanted"], names: readonly string[]): PlatformsRequest["wanted"] {

@@ -5,7 +5,7 @@ import { worstStatus, type CleanUp, type RunResult, type TestEvent, type TestRep
 import { RawJson, type WritableJson } from "../../values/json-text.js";
 import type { Selector } from "../command-line.js";
 import { distinctDiagnostics } from "../diagnostics.js";
-import { diagnosticMessage, type Message } from "../json/messages.js";
+import { diagnosticMessage, leftoversMessage, type Message } from "../json/messages.js";
 import { planJson } from "../json/plan.js";
 import { stateJson } from "../json/state.js";
 import type { JsonFields } from "../json/values.js";
@@ -40,6 +40,8 @@ function* runMessages(
 function* cleanUpMessages(cleanUp: CleanUp, selector: Selector): Generator<Message> {
   const { file, run, left, diagnostics, applied } = cleanUp;
   const about = { "@testfile": file, "@testrun": run };
+  const leftovers = applied?.leftovers?.isSearched ? leftoversMessage(applied.leftovers) : undefined;
+  if (leftovers) yield { ...leftovers, fields: { ...about, ...leftovers.fields } };
   if (left.length > 0) {
     const failed = left.map(({ address, deposed }) => ({ instance: address, deposed_key: deposed }));
     yield { ...message("test_cleanup", leftHeading(cleanUp), { failed_resources: failed }, about), level: "error" };

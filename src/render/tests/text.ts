@@ -2,6 +2,7 @@
 import type { Result } from "../../run/options.js";
 import type { CleanUp, FileResult, RunResult, TestReport, TestStatus } from "../../testing/results.js";
 import { renderDiagnostics, type DiagnosticStyle } from "../diagnostics.js";
+import { renderLeftovers } from "../leftovers.js";
 import { renderSurvivors } from "../run/closing.js";
 import { paint, printable, type Ink, type Style } from "../text.js";
 
@@ -47,5 +48,6 @@ export function renderCleanUp(cleanUp: CleanUp, style: DiagnosticStyle): string 
   const survivors = applied?.plan && applied.report ? renderSurvivors(applied.plan, applied.report, style) : "";
   const lines = left.map(({ address, deposed }) => `  - ${address}${deposed ? ` (${deposed})` : ""}\n`);
   const list = left.length > 0 ? printable(`\n${leftHeading(cleanUp)}\n${lines.join("")}`) : "";
-  return renderDiagnostics(diagnostics, style) + survivors + list;
+  const leftovers = applied?.leftovers?.isSearched ? renderLeftovers(applied.leftovers, style) : "";
+  return renderDiagnostics(diagnostics, style) + survivors + leftovers + list;
 }

@@ -25,9 +25,9 @@ export class WatchedDisk extends MemoryDisk {
 export function memoryBackend(root: string, states: Map<string, StoredState>, onChange: () => void): BackendDefinition {
   return {
     schema: local.schema,
-    async open(settings, { dir }) {
+    async open(settings, { dir, localPaths }) {
       const path = entryOf(settings, "path");
-      const first = path?.kind === "string" ? path.value : "terraform.tfstate";
+      const first = localPaths?.statePath ?? (path?.kind === "string" ? path.value : "terraform.tfstate");
       const locationOf = (workspace: string) =>
         workspace === DEFAULT_WORKSPACE ? first : `terraform.tfstate.d/${workspace}/terraform.tfstate`;
       const keyOf = (workspace: string) => relative(root, resolve(dir, locationOf(workspace)));
