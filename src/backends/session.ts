@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../base/diagnostic.js";
 import type { Intent, StateEdit } from "../state/edit.js";
-import type { Recovery } from "../state/recovery.js";
+import type { Recovery } from "../state/journal/recovery.js";
 import type { State } from "../state/state.js";
 import type { Foresight } from "./session/create-list.js";
 

@@ -7,7 +7,7 @@ import { getOrCreate } from "../base/maps.js";
 import { storedValue } from "../clients/records.js";
 import { scopeKey, SCOPES, type ScopeRecord } from "../clients/scope/record.js";
 import { livesOnlyInState, uniqueIdentity } from "../clouds/rules/knowledge.js";
-import { isLocators, locatorsOf, lostItsName } from "../state/locators.js";
+import { isLocators, locatorsOf, lostItsName } from "../state/history/locators.js";
 import { applyEntries, entriesOf, setEntries } from "../state/sections.js";
 import { keyOf, type State, type StoredObject } from "../state/state.js";
 import { valueToJson } from "../values/json.js";

@@ -6,7 +6,7 @@ import type { StepResult } from "../apply/runner.js";
 import { livesOnlyInState } from "../clouds/rules/knowledge.js";
 import { isEncrypted } from "../state/cipher.js";
 import type { Disk } from "../state/disk.js";
-import { MAX_HISTORY_ENTRIES } from "../state/history.js";
+import { MAX_HISTORY_ENTRIES } from "../state/history/history.js";
 import type { Stamp } from "../state/state.js";
 import { encryptionOf } from "./stack-backend.js";
 import type { Stack } from "./stack.js";

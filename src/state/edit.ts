@@ -2,7 +2,7 @@ import type { InstanceAddress } from "../addresses/instance.js";
 import { applyEntries, entriesBetween, type EntryEdit } from "./sections.js";
 import { keyOf, type CheckResult, type State, type StoredObject, type StoredOutput } from "./state.js";
 import type { PlannedCreate } from "./unknown-creates.js";
-import { checksJson, outputsJson, sameObject } from "./writer.js";
+import { checksJson, outputsJson, sameObject } from "./format/writer.js";
 
 /** Removals by key come first, then the puts. The journal keeps one edit whole or not at all. */
 export type StateEdit = Readonly<{

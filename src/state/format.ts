@@ -2,12 +2,12 @@ import { constants, isUtf8 } from "node:buffer";
 import { fail } from "../base/diagnostic.js";
 import { COMPATIBLE_VERSION } from "../base/version.js";
 import { quoteJson } from "../values/json-text.js";
-import { parseFormat3 } from "./format-3.js";
-import { StateReader } from "./reader.js";
-import { Scanner } from "./scanner.js";
+import { parseFormat3 } from "./format/format-3.js";
+import { StateReader } from "./format/reader.js";
+import { Scanner } from "./format/scanner.js";
 import { applyEntries, scanEntries, SECTIONS_FIELD, sectionsJson } from "./sections.js";
 import { State, type Stamp } from "./state.js";
-import { checksJson, outputsJson, resourcesJson, unknownJson } from "./writer.js";
+import { checksJson, outputsJson, resourcesJson, unknownJson } from "./format/writer.js";
 
 const FORMAT_VERSION = 4;
 const BYTE_ORDER_MARK = "\ufeff";

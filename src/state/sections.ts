@@ -6,7 +6,7 @@ import { getOrCreate } from "../base/maps.js";
 import { parseJson } from "../config/json.js";
 import { quoteJson } from "../values/json-text.js";
 import { sortedByKey } from "../values/key-order.js";
-import type { Scanner } from "./scanner.js";
+import type { Scanner } from "./format/scanner.js";
 import type { State } from "./state.js";
 
 export const SECTIONS_FIELD = "rewild";

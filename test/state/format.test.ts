@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { DiagnosticError } from "../../src/base/diagnostic.js";
 import { editBetween } from "../../src/state/edit.js";
 import { decodeState, encodeState, parseState, serializeState } from "../../src/state/format.js";
-import { Scanner } from "../../src/state/scanner.js";
+import { Scanner } from "../../src/state/format/scanner.js";
 import { terraform } from "../support/tools.js";
 import { keysOf, object, scratch, stateOf, stateText } from "./support.js";
 

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { NO_ENCRYPTION } from "../../src/state/cipher.js";
-import { listHistory, MAX_HISTORY_ENTRIES, readEarlierState } from "../../src/state/history.js";
+import { listHistory, MAX_HISTORY_ENTRIES, readEarlierState } from "../../src/state/history/history.js";
 import { startStateServer } from "../backends/state-server.js";
 import { keysOf, object, scratch, stateText } from "./support.js";
 

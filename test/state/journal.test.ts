@@ -4,7 +4,7 @@ import { formatInstance } from "../../src/addresses/instance.js";
 import { JournalledSession } from "../../src/backends/session/journalled-session.js";
 import { NO_ENCRYPTION } from "../../src/state/cipher.js";
 import { parseState } from "../../src/state/format.js";
-import { recover } from "../../src/state/recovery.js";
+import { recover } from "../../src/state/journal/recovery.js";
 import { isReplayedDelete } from "../../src/state/replayed-deletes.js";
 import { unknownCreates } from "../../src/state/unknown-creates.js";
 import { VirtualClock } from "../simulation/world/clock.js";

@@ -1,7 +1,7 @@
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { apply, destroy, plan } from "../../src/index.js";
 import { encryptionOf } from "../../src/run/stack-backend.js";
-import { decodeRecords, encodeRecord } from "../../src/state/journal-format.js";
+import { decodeRecords, encodeRecord } from "../../src/state/journal/journal-format.js";
 import { standInForMachine } from "../backends/machine.js";
 import { startKeyServices, TOKEN } from "../support/key-services.js";
 import { servers } from "../support/servers.js";

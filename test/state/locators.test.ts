@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { serializeState } from "../../src/state/format.js";
-import { locatorsOf, lostItsName } from "../../src/state/locators.js";
+import { locatorsOf, lostItsName } from "../../src/state/history/locators.js";
 import { stringValue, type Path } from "../../src/values/value.js";
 import { object, stateOf } from "./support.js";
 

@@ -3,7 +3,7 @@ import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { encryptionOf } from "../../src/run/stack-backend.js";
-import { listHistory, readEarlierState } from "../../src/state/history.js";
+import { listHistory, readEarlierState } from "../../src/state/history/history.js";
 import { stringValue } from "../../src/values/value.js";
 import { keysOf, object, scratch, stateText, textOf } from "./support.js";
 

@@ -1,8 +1,8 @@
 import type { Clock } from "../../base/clock.js";
 import { messageOf, problem, warning, type Diagnostic } from "../../base/diagnostic.js";
 import { decodeState, encodeState } from "../../state/format.js";
-import { addToHistory, type HistoryPlace } from "../../state/history.js";
-import { hashOf, type JournalRecord } from "../../state/journal-format.js";
+import { addToHistory, type HistoryPlace } from "../../state/history/history.js";
+import { hashOf, type JournalRecord } from "../../state/journal/journal-format.js";
 import { digestOf } from "../../state/sameness.js";
 import type { State } from "../../state/state.js";
 import type { StateStore } from "../backend.js";

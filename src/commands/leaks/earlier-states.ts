@@ -9,7 +9,7 @@ import type { Earlier } from "../../inventory/forgotten.js";
 import { isSystemError } from "../../run/result.js";
 import { encryptionOf, localStateFolder } from "../../run/stack-backend.js";
 import type { Stack } from "../../run/stack.js";
-import { listHistory, readEarlierState } from "../../state/history.js";
+import { listHistory, readEarlierState } from "../../state/history/history.js";
 import { ifPresent } from "../../state/private-file.js";
 import { storedVersions } from "./stored-versions.js";
 

@@ -20,7 +20,7 @@ import { loadNeeded, prepareNeeded } from "../../run/prepare.js";
 import type { Request } from "../../run/request.js";
 import { withEngine, type Engine, type Run } from "../../run/run.js";
 import type { Stack } from "../../run/stack.js";
-import { isLocators } from "../../state/locators.js";
+import { isLocators } from "../../state/history/locators.js";
 import { keyOf } from "../../state/state.js";
 import { earlierStates } from "./earlier-states.js";
 import { restorable } from "./restoring.js";

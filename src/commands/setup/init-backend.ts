@@ -23,7 +23,7 @@ import {
 } from "../../run/stack-backend.js";
 import type { Stack } from "../../run/stack.js";
 import { editBetween } from "../../state/edit.js";
-import { stripHistory } from "../../state/history.js";
+import { stripHistory } from "../../state/history/history.js";
 import { State } from "../../state/state.js";
 import { removeCreates, unknownCreates } from "../../state/unknown-creates.js";
 

@@ -9,7 +9,7 @@ import { openStack, type Stack } from "../../run/stack.js";
 import { isEncrypted } from "../../state/cipher.js";
 import { editBetween } from "../../state/edit.js";
 import { decodeState, serializeState } from "../../state/format.js";
-import { isLocators } from "../../state/locators.js";
+import { isLocators } from "../../state/history/locators.js";
 import { keyOf, type State } from "../../state/state.js";
 
 export type PushStateOptions = StackOptions &

@@ -1,10 +1,15 @@
-import { formatResource, type InstanceKey, type ModuleAddress, type ResourceAddress } from "../addresses/instance.js";
-import { OPENTOFU_REGISTRY, type ProviderAddress } from "../addresses/provider.js";
-import { DiagnosticError } from "../base/diagnostic.js";
-import { parseModuleAddress, parseProviderAddress } from "../lang/parse-address.js";
-import { typeFromJson, ValueError, valueFromJson } from "../values/json.js";
-import { DYNAMIC } from "../values/types.js";
-import type { Path, PathStep } from "../values/value.js";
+import {
+  formatResource,
+  type InstanceKey,
+  type ModuleAddress,
+  type ResourceAddress,
+} from "../../addresses/instance.js";
+import { OPENTOFU_REGISTRY, type ProviderAddress } from "../../addresses/provider.js";
+import { DiagnosticError } from "../../base/diagnostic.js";
+import { parseModuleAddress, parseProviderAddress } from "../../lang/parse-address.js";
+import { typeFromJson, ValueError, valueFromJson } from "../../values/json.js";
+import { DYNAMIC } from "../../values/types.js";
+import type { Path, PathStep } from "../../values/value.js";
 import type { Scanner } from "./scanner.js";
 import {
   keyOf,
@@ -15,7 +20,7 @@ import {
   type StoredObject,
   type StoredOutput,
   type UnknownFields,
-} from "./state.js";
+} from "../state.js";
 
 type Writable<T> = { -readonly [Name in keyof T]: T[Name] };
 

@@ -1,12 +1,12 @@
 import { readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { fail } from "../base/diagnostic.js";
-import { ignoreErrors } from "../base/errors.js";
-import { isEncrypted, type Cipher } from "./cipher.js";
-import { systemDisk, type Disk } from "./disk.js";
-import { decodeState, encodeState } from "./format.js";
+import { fail } from "../../base/diagnostic.js";
+import { ignoreErrors } from "../../base/errors.js";
+import { isEncrypted, type Cipher } from "../cipher.js";
+import { systemDisk, type Disk } from "../disk.js";
+import { decodeState, encodeState } from "../format.js";
 import { locatorsOf } from "./locators.js";
-import type { State } from "./state.js";
+import type { State } from "../state.js";
 
 /** The version begins each entry's name. In version 1 an entry is a whole state, and in 2 only what finds its objects. */
 const HISTORY_VERSION = 2;

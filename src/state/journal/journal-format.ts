@@ -1,15 +1,15 @@
 import { createHash } from "node:crypto";
-import { fail } from "../base/diagnostic.js";
-import { errorsOf } from "../base/errors.js";
-import { fieldOf, parseJson, textField } from "../config/json.js";
-import { NO_ENCRYPTION, type Cipher } from "./cipher.js";
-import type { Intent, StateEdit } from "./edit.js";
-import { StateReader } from "./reader.js";
-import { Scanner } from "./scanner.js";
-import { entryEditsJson, scanEntries, SECTIONS_FIELD } from "./sections.js";
-import { State } from "./state.js";
-import { UNKNOWN_CREATES, type UnknownCreate } from "./unknown-creates.js";
-import { checksJson, outputsJson, resourcesJson } from "./writer.js";
+import { fail } from "../../base/diagnostic.js";
+import { errorsOf } from "../../base/errors.js";
+import { fieldOf, parseJson, textField } from "../../config/json.js";
+import { NO_ENCRYPTION, type Cipher } from "../cipher.js";
+import type { Intent, StateEdit } from "../edit.js";
+import { StateReader } from "../format/reader.js";
+import { Scanner } from "../format/scanner.js";
+import { entryEditsJson, scanEntries, SECTIONS_FIELD } from "../sections.js";
+import { State } from "../state.js";
+import { UNKNOWN_CREATES, type UnknownCreate } from "../unknown-creates.js";
+import { checksJson, outputsJson, resourcesJson } from "../format/writer.js";
 
 const JOURNAL_VERSION = 2;
 const READABLE_VERSIONS = [1, JOURNAL_VERSION];

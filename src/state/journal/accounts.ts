@@ -1,10 +1,10 @@
-import { formatInstance } from "../addresses/instance.js";
-import { groupBy } from "../base/maps.js";
-import type { StateEdit } from "./edit.js";
-import { isReplayedDelete, settleReplayedDeletes } from "./replayed-deletes.js";
-import { newcomers } from "./sameness.js";
-import { keyOf, type State } from "./state.js";
-import { forgetOldRuns, settleCreates, unknownCreates, type UnknownCreate } from "./unknown-creates.js";
+import { formatInstance } from "../../addresses/instance.js";
+import { groupBy } from "../../base/maps.js";
+import type { StateEdit } from "../edit.js";
+import { isReplayedDelete, settleReplayedDeletes } from "../replayed-deletes.js";
+import { newcomers } from "../sameness.js";
+import { keyOf, type State } from "../state.js";
+import { forgetOldRuns, settleCreates, unknownCreates, type UnknownCreate } from "../unknown-creates.js";
 
 /** Knows which doubts of earlier runs an edit ends. */
 export class Accounts {

@@ -1,11 +1,11 @@
-import { formatInstance } from "../addresses/instance.js";
-import { warning, withNext, type Diagnostic } from "../base/diagnostic.js";
-import { applyEdit } from "./edit.js";
+import { formatInstance } from "../../addresses/instance.js";
+import { warning, withNext, type Diagnostic } from "../../base/diagnostic.js";
+import { applyEdit } from "../edit.js";
 import { decodeHeader, decodeRecords, type JournalOwner, type JournalRecord } from "./journal-format.js";
 import { journalledRuns, journalPath, type JournalPlace } from "./journal.js";
 import { createsIn, findCheckpoint, knownOnlyTo, replay, type IsStateOnly } from "./replay.js";
-import { entriesOf } from "./sections.js";
-import { keyOf, type State, type StoredObject } from "./state.js";
+import { entriesOf } from "../sections.js";
+import { keyOf, type State, type StoredObject } from "../state.js";
 import {
   addCreates,
   createsOfRun,
@@ -13,7 +13,7 @@ import {
   removeCreates,
   UNKNOWN_CREATES,
   type UnknownCreate,
-} from "./unknown-creates.js";
+} from "../unknown-creates.js";
 
 /** A journal that could not be replayed, with the objects that only it knows. */
 export type StrayObjects = Readonly<{ path: string; objects: readonly StoredObject[] }>;

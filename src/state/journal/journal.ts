@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import { formatInstance } from "../addresses/instance.js";
-import type { Cipher } from "./cipher.js";
-import type { Disk, LogFile } from "./disk.js";
+import { formatInstance } from "../../addresses/instance.js";
+import type { Cipher } from "../cipher.js";
+import type { Disk, LogFile } from "../disk.js";
 import { encodeHeader, encodeRecord, type JournalOwner, type JournalRecord } from "./journal-format.js";
-import type { State } from "./state.js";
-import { createsOfRun } from "./unknown-creates.js";
+import type { State } from "../state.js";
+import { createsOfRun } from "../unknown-creates.js";
 
 const SUFFIX = ".journal";
 

@@ -1,13 +1,13 @@
-import { compareKeys, formatModule, formatResource, type ModuleAddress } from "../addresses/instance.js";
-import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
-import { memoised } from "../base/maps.js";
-import { quoteJson } from "../values/json-text.js";
-import { typeToJson, valueToJson } from "../values/json.js";
-import { compareText, sortedByKey } from "../values/key-order.js";
-import { DYNAMIC } from "../values/types.js";
-import type { Path, PathStep } from "../values/value.js";
-import type { CheckedObject, CheckResult, State, StoredObject, StoredOutput, UnknownFields } from "./state.js";
-import { storable } from "./storable.js";
+import { compareKeys, formatModule, formatResource, type ModuleAddress } from "../../addresses/instance.js";
+import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
+import { memoised } from "../../base/maps.js";
+import { quoteJson } from "../../values/json-text.js";
+import { typeToJson, valueToJson } from "../../values/json.js";
+import { compareText, sortedByKey } from "../../values/key-order.js";
+import { DYNAMIC } from "../../values/types.js";
+import type { Path, PathStep } from "../../values/value.js";
+import type { CheckedObject, CheckResult, State, StoredObject, StoredOutput, UnknownFields } from "../state.js";
+import { storable } from "../storable.js";
 
 const moduleText = memoised<ModuleAddress, string>(formatModule);
 const providerJson = memoised<ProviderAddress, string>((provider) => quoteJson(formatProvider(provider)));

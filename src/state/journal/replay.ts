@@ -1,12 +1,12 @@
 // What the records of one journal say. Nothing here reads a file.
-import { formatInstance } from "../addresses/instance.js";
-import { applyEdit, type StateEdit } from "./edit.js";
-import { encodeState } from "./format.js";
+import { formatInstance } from "../../addresses/instance.js";
+import { applyEdit, type StateEdit } from "../edit.js";
+import { encodeState } from "../format.js";
 import { hashOf, type JournalRecord } from "./journal-format.js";
-import { noteReplayedDeletes } from "./replayed-deletes.js";
-import { missingFrom, storedId } from "./sameness.js";
-import { keyOf, State, type StoredObject } from "./state.js";
-import { createKey, createsOfRun, makesObjectAt, type UnknownCreate } from "./unknown-creates.js";
+import { noteReplayedDeletes } from "../replayed-deletes.js";
+import { missingFrom, storedId } from "../sameness.js";
+import { keyOf, State, type StoredObject } from "../state.js";
+import { createKey, createsOfRun, makesObjectAt, type UnknownCreate } from "../unknown-creates.js";
 
 /** Whether an object exists only in state, so that nobody can have made it again. */
 export type IsStateOnly = (object: StoredObject) => boolean;

@@ -1,13 +1,13 @@
 // Reads the state of Terraform 0.7 to 0.11. It is written back as format 4, with its attributes still flat.
-import { formatResource, type InstanceAddress, type ModuleAddress } from "../addresses/instance.js";
-import { isIdentifier } from "../hcl/scanner.js";
-import { quoteJson } from "../values/json-text.js";
-import { impliedValueFromJson } from "../values/json.js";
-import { partsOf, typesEqual } from "../values/type-operations.js";
-import { isMapping, isSequence, listValue, mapValue, nullValue, type Value } from "../values/value.js";
+import { formatResource, type InstanceAddress, type ModuleAddress } from "../../addresses/instance.js";
+import { isIdentifier } from "../../hcl/scanner.js";
+import { quoteJson } from "../../values/json-text.js";
+import { impliedValueFromJson } from "../../values/json.js";
+import { partsOf, typesEqual } from "../../values/type-operations.js";
+import { isMapping, isSequence, listValue, mapValue, nullValue, type Value } from "../../values/value.js";
 import { checked, parseStoredProvider } from "./reader.js";
 import type { Scanner } from "./scanner.js";
-import { keyOf, State, type StoredObject, type StoredOutput } from "./state.js";
+import { keyOf, State, type StoredObject, type StoredOutput } from "../state.js";
 
 /** Such as `data.aws_ami.main.0`. A dependency may end in `.*` as well. */
 const RESOURCE_KEY = /^(data\.)?([\w-]+)\.([\w-]+)(?:\.(\d{1,15}|\*))?$/;

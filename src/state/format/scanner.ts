@@ -1,4 +1,4 @@
-import { fail } from "../base/diagnostic.js";
+import { fail } from "../../base/diagnostic.js";
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;

@@ -1,13 +1,13 @@
 // Cuts a state down to what finds its objects again. No schema is at hand, and not every secret is marked in state,
 // so a text stays only if it is known to be a name: anything in doubt goes.
-import { SecretIndex } from "../secrets/secret-index.js";
-import { parseJson, writeJson, type Json, type JsonObject } from "../values/json-text.js";
-import { valueToJson } from "../values/json.js";
-import { formatNumber } from "../values/number.js";
-import type { Path, PathStep } from "../values/value.js";
-import { applyEdit } from "./edit.js";
-import { setEntries, type Section } from "./sections.js";
-import { State, type StoredObject } from "./state.js";
+import { SecretIndex } from "../../secrets/secret-index.js";
+import { parseJson, writeJson, type Json, type JsonObject } from "../../values/json-text.js";
+import { valueToJson } from "../../values/json.js";
+import { formatNumber } from "../../values/number.js";
+import type { Path, PathStep } from "../../values/value.js";
+import { applyEdit } from "../edit.js";
+import { setEntries, type Section } from "../sections.js";
+import { State, type StoredObject } from "../state.js";
 
 /** Only such a state has this section. It is true for an object that lost a name, because that name is a secret. */
 const LOCATORS: Section<boolean> = { name: "locators", read: (data) => data === true };
