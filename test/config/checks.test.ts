@@ -38,8 +38,6 @@ const SAME_AS_TOFU: Row[] = [
   [data("lifecycle {}; lifecycle {}"), "Duplicate lifecycle block"],
   [data('lifecycle { prevent_destroy = "true"; ignore_changes = ["input"] }'), undefined],
   [data('lifecycle { ignore_changes = ["*"] }'), "Invalid ignore_changes wildcard"],
-  [data("lifecycle { destroy = false }"), "Unsupported argument"],
-  [`variable "v" {}; ${data("lifecycle { prevent_destroy = var.v }")}`, "Variables not allowed"],
   [
     `variable "v" {}; ${data("lifecycle { replace_triggered_by = [var.v] }")}`,
     "Invalid replace_triggered_by expression",

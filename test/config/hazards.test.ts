@@ -58,7 +58,7 @@ test.each<[string, string, Files?]>([
   [`locals { ${PROTECTED} }`, "prevent_destroy"],
   ['output "a" { value = 1; removed { from = a_b.c } }', "a removed block"],
   ['cloud { organization = "a" }', "the backend"],
-  [resource("lifecycle { destroy = false }"), "a protection"],
+  [resource("lifecycle { destroy = var.v }"), "a protection"],
   [resource("force_destroy = = false"), "a guard against deletion"],
   [resource('provisioner "chef" { when = destroy }'), "a destroy-time provisioner"],
   ...[
