@@ -6,7 +6,7 @@ import { object, scratch } from "../state/support.js";
 import { startAzure } from "../support/azure-server.js";
 import { servers } from "../support/servers.js";
 import { tool } from "../support/tools.js";
-import { expectRoundTrip, openStore, overtakenStore, readError, stackOn, unique, type Given } from "./direct.js";
+import { expectRoundTrip, openStore, overtakenStore, readError, stackOn, STATE, unique, type Given } from "./direct.js";
 import { testRemoteBackend } from "./interop.js";
 import { standInForMachine } from "./machine.js";
 
@@ -107,6 +107,8 @@ test("snapshot keeps the state from before a run", async () => {
   expect(await session.close()).toEqual([]);
   const listing = azure.container.listBlobsFlat({ prefix: where.settings.key, includeSnapshots: true });
   expect((await listing.byPage().next()).value.segment.blobItems).toHaveLength(2);
+  const [earlier] = await (await openStore(where)).versions();
+  expect(await earlier.read()).toEqual(STATE);
 });
 
 test("a lease that nobody described can be forced", async () => {

@@ -34,7 +34,7 @@ const place = (settings: Given = {}) => ({
   env: { CONSUL_HTTP_TOKEN: TOKEN },
 });
 
-testRemoteBackend(place);
+testRemoteBackend(place, { keepsTime: false });
 
 test.each([false, true])(
   "a large state goes both ways in chunks, and old chunks are removed (gzip: %s)",

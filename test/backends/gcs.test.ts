@@ -127,3 +127,9 @@ test("two spellings of a prefix give one location", async () => {
     expect((await openStore(place({ prefix }))).location).toBe("gs://states/a/b/default.tfstate");
   }
 });
+
+test("the earlier versions of a state are read newest first, with its key", async () => {
+  const store = await openStore(place({ encryption_key }));
+  for (const text of ["one", "two", "three"]) await store.write(Buffer.from(text), STAMP);
+  expect((await Promise.all((await store.versions()).map(({ read }) => read()))).map(String)).toEqual(["two", "one"]);
+});

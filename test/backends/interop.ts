@@ -3,6 +3,7 @@ import { existsSync, rmSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { newLockInfo } from "../../src/backends/lock.js";
 import { initBackend } from "../../src/commands/setup/init-backend.js";
+import { apply, reap } from "../../src/api.js";
 import { forceUnlock, deleteWorkspace, listWorkspaces, newWorkspace, selectWorkspace } from "../../src/commands.js";
 import { chooseBackend, withBackend } from "../../src/run/stack-backend.js";
 import { object, PATIENT, scratch, textOf } from "../state/support.js";
@@ -12,7 +13,7 @@ import { asBlock, openStore, type Place } from "./direct.js";
 /** `block` goes inside `terraform { }`. Each call of a set-up must give a place that holds no state yet. */
 export type BackendUnderTest = { block: string; env?: Record<string, string>; files?: Record<string, string> };
 
-export type Abilities = { workspaces?: boolean; forceUnlock?: boolean };
+export type Abilities = { workspaces?: boolean; forceUnlock?: boolean; keepsTime?: boolean };
 
 const RESOURCES = `
 resource "terraform_data" "theirs" {
@@ -23,7 +24,7 @@ resource "terraform_data" "theirs" {
 
 export function testInterop(
   setUp: () => BackendUnderTest | Promise<BackendUnderTest>,
-  { workspaces = true, forceUnlock: canForce = true }: Abilities = {},
+  { workspaces = true, forceUnlock: canForce = true, keepsTime = true }: Abilities = {},
 ) {
   async function prepare() {
     const { block, env, files } = await setUp();
@@ -107,6 +108,25 @@ export function testInterop(
     expect(textOf((await deleteWorkspace({ ...stack.options, name: "ours" })).diagnostics)).toBe("");
     expect(await stack.tofu("workspace", "list")).not.toContain("ours");
   });
+
+  test.runIf(workspaces)("a workspace shows its age and its lock, and is reaped once it is free", async () => {
+    const stack = await prepare();
+    await initBackend(stack.stack(), {});
+    await newWorkspace({ ...stack.options, name: "pr-1" });
+    expect(textOf((await apply(stack.options)).diagnostics)).toBe("");
+    const find = async () =>
+      (await listWorkspaces({ ...stack.options, details: true })).details.find(({ name }) => name === "pr-1");
+    const reaped = async (olderThanMs: number) =>
+      (await reap({ ...stack.options, workspaces: ["pr-*"], olderThanMs, deleteWorkspace: true })).workspaces;
+
+    expect(await reaped(3_600_000)).toMatchObject([{ status: keepsTime ? "young" : "failed" }]);
+    const holder = await stack.session();
+    expect(await find()).toMatchObject({ objects: 1, lock: { kind: "held" } });
+    expect(await reaped(0)).toMatchObject([{ status: "locked" }]);
+    await holder.close();
+    expect(await reaped(keepsTime ? 1 : 0)).toMatchObject([{ status: "done", diagnostics: [], removed: true }]);
+    expect(await find()).toBeUndefined();
+  });
 }
 
 export function testLostLock(place: () => Place) {
@@ -126,7 +146,7 @@ export function testLostLock(place: () => Place) {
 }
 
 /** All the shared tests, for a backend with workspaces and a lock that can be forced. */
-export function testRemoteBackend(place: () => Place) {
-  testInterop(() => asBlock(place()));
+export function testRemoteBackend(place: () => Place, abilities?: Abilities) {
+  testInterop(() => asBlock(place()), abilities);
   testLostLock(place);
 }

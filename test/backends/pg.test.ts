@@ -65,6 +65,7 @@ beforeAll(async () => {
   const flags = [
     "-h",
     "127.0.0.1",
+    "--track-commit-timestamp=on",
     "-p",
     `${port}`,
     "-k",

@@ -231,3 +231,13 @@ test("a profile's ca_bundle is trusted", async () => {
   expect(await readError(place(settings))).toContain("self-signed");
   expect(await readError(place(settings, { ...KEYS, AWS_CONFIG_FILE }))).toBe("no error");
 });
+
+test("the earlier versions of a state are read newest first, and none of a key that begins the same", async () => {
+  await s3.createBucket({ Bucket: "versioned" });
+  await s3.putBucketVersioning({ Bucket: "versioned", VersioningConfiguration: { Status: "Enabled" } });
+  for (const Body of ["one", "two", "three"]) {
+    for (const Key of ["app", "app.staging"]) await s3.putObject({ Bucket: "versioned", Key, Body: `${Key} ${Body}` });
+  }
+  const versions = await (await openStore(place({ bucket: "versioned", key: "app" }))).versions();
+  expect((await Promise.all(versions.map(({ read }) => read()))).map(String)).toEqual(["app two", "app one"]);
+});

@@ -3,7 +3,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { createServer } from "node:https";
 import { answering, type Answer, type Asked, type Servers } from "./servers.js";
 
-type Version = { id: string; serial: number; lineage: string; state: Buffer; outputs: unknown };
+type Version = { id: string; serial: number; lineage: string; createdAt?: string; state: Buffer; outputs: unknown };
 type Workspace = {
   id: string;
   name: string;
@@ -59,6 +59,7 @@ export async function startCloud(servers: Servers, { organization, token }: { or
   function current({ id, version }: Workspace, status: number): Answer {
     const attributes = {
       serial: version!.serial,
+      "created-at": version!.createdAt,
       "hosted-state-download-url": `https://${host}/api/v2/workspaces/${id}/download`,
     };
     return [status, { data: { id: version!.id, type: "state-versions", attributes } }];
@@ -73,7 +74,14 @@ export async function startCloud(servers: Servers, { organization, token }: { or
     if (md5 !== createHash("md5").update(state).digest("hex")) return refusal(422, "the MD5 does not match");
     if (before && !force && (lineage !== before.lineage || serial! <= before.serial)) return refusal(409, "conflict");
     const decoded = outputs && JSON.parse(Buffer.from(outputs, "base64").toString());
-    workspace.version = { id: `sv-${randomUUID()}`, serial: serial!, lineage: lineage!, state, outputs: decoded };
+    workspace.version = {
+      id: `sv-${randomUUID()}`,
+      serial: serial!,
+      lineage: lineage!,
+      state,
+      outputs: decoded,
+      createdAt: new Date().toISOString(),
+    };
     return current(workspace, 201);
   }
 

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { createServer } from "node:http";
 import { answering, type Answer, type Asked, type Servers } from "./servers.js";
 
-type Stored = { content: Buffer; generation: string; keyHash: unknown };
+type Stored = { content: Buffer; generation: string; keyHash: unknown; timeCreated: string; timeDeleted?: string };
 
 /** Small, so that every listing needs its page tokens. */
 const PAGE_SIZE = 1;
@@ -20,20 +20,33 @@ function partsOf({ headers, body }: Asked) {
 
 export async function startGcs(servers: Servers, { bucket, token }: { bucket: string; token: string }) {
   const objects = new Map<string, Stored>();
+  /** As in a bucket with versioning. */
+  const replaced: [name: string, stored: Stored][] = [];
   let generations = 1_700_000_000_000_000;
 
-  const describe = (name: string) => {
-    const { content, generation } = objects.get(name)!;
-    return { bucket, name, generation, metageneration: "1", size: String(content.length), md5Hash: md5(content) };
+  const describe = (name: string, { content, generation, timeCreated, timeDeleted } = objects.get(name)!) => {
+    return {
+      bucket,
+      name,
+      generation,
+      timeCreated,
+      timeDeleted,
+      metageneration: "1",
+      size: String(content.length),
+      md5Hash: md5(content),
+    };
   };
 
   function list(query: URLSearchParams): Answer {
     const prefix = query.get("prefix") ?? "";
     const isListed = (name: string) => !query.get("delimiter") || !name.slice(prefix.length).includes("/");
-    const names = [...objects.keys()].filter((name) => name.startsWith(prefix) && isListed(name)).sort();
+    const all = [...objects, ...(query.get("versions") ? replaced : [])];
+    const names = all
+      .filter(([name]) => name.startsWith(prefix) && isListed(name))
+      .sort(([a], [b]) => a.localeCompare(b));
     const start = Number(query.get("pageToken"));
     const nextPageToken = start + PAGE_SIZE < names.length ? String(start + PAGE_SIZE) : undefined;
-    return [200, { items: names.slice(start, start + PAGE_SIZE).map(describe), nextPageToken }];
+    return [200, { items: names.slice(start, start + PAGE_SIZE).map((entry) => describe(...entry)), nextPageToken }];
   }
 
   function answer(asked: Asked): Answer {
@@ -46,7 +59,8 @@ export async function startGcs(servers: Servers, { bucket, token }: { bucket: st
     if (method === "GET" && !path) return list(query);
     const upload = method === "POST" ? partsOf(asked) : undefined;
     const name = upload ? (query.get("name") ?? upload.metadata.name) : decodeURIComponent(path);
-    const stored = objects.get(name);
+    const earlier = replaced.find((entry) => entry[0] === name && entry[1].generation === query.get("generation"));
+    const stored = earlier?.[1] ?? objects.get(name);
     if (!upload && !stored) return refusal(404, `No such object: ${bucket}/${name}`);
     const expected = query.get("ifGenerationMatch");
     if (expected !== null && expected !== (stored?.generation ?? "0")) return refusal(412, "Precondition failed.");
@@ -54,7 +68,9 @@ export async function startGcs(servers: Servers, { bucket, token }: { bucket: st
     if (upload) {
       const { metadata, content } = upload;
       if (metadata.md5Hash && metadata.md5Hash !== md5(content)) return refusal(400, "The MD5 hash does not match.");
-      objects.set(name, { content, generation: String(++generations), keyHash });
+      const now = new Date().toISOString();
+      if (stored) replaced.push([name, { ...stored, timeDeleted: now }]);
+      objects.set(name, { content, generation: String(++generations), keyHash, timeCreated: now });
       return [200, describe(name)];
     }
     if (method === "DELETE") return (objects.delete(name), [204]);
