@@ -172,7 +172,7 @@ export class ApplyState {
 
   /** Has state say where the client acts, once. */
   recordScope(client: ProviderClient): Promise<void> {
-    return getOrCreate(this.#recorded, client, () => recordScope(this.session, this.plan, client));
+    return getOrCreate(this.#recorded, client, () => recordScope(this.session, client, this.plan.scopes));
   }
 
   renew(expired: ProviderClient): void {

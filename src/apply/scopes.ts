@@ -18,11 +18,15 @@ export function startingState({ priorState, scopes = [] }: Plan): State {
   return state;
 }
 
-/** Before the provider's first create or update, so that no kill leaves an object without the record. */
-export async function recordScope(session: StateSession, plan: Plan, client: ProviderClient): Promise<void> {
+/** Before the provider's first create, update or import, so that no kill leaves an object without the record. */
+export async function recordScope(
+  session: StateSession,
+  client: ProviderClient,
+  planned: readonly PlannedScope[] = [],
+): Promise<void> {
   const scope = await client.concludeScope();
   // That the inputs are the plan's shows nothing of the objects which the plan did not read.
-  if (!scope || plan.scopes?.some(({ key, isProved }) => key === scope.key && !isProved)) return;
+  if (!scope || planned.some(({ key, isProved }) => key === scope.key && !isProved)) return;
   const edit = withProved(session.state, [scope]);
   if (edit.entries.length > 0) session.record(edit);
 }

@@ -34,10 +34,11 @@ export function askFor(invocation: Invocation, channel: Channel): StackOptions["
 /** Only a person answers this: neither -auto-approve nor a piped "yes" was meant for it. */
 function askOfScope(invocation: Invocation): StackOptions["confirmScope"] {
   if (!allowsInput(invocation) || !process.stdin.isTTY) return undefined;
-  return ({ dir, provider, problem }) => {
+  return async ({ dir, provider, problem }) => {
     const stack = dir === invocation.dir ? "" : ` in ${relative(invocation.dir, dir)}`;
     const question = `Does ${provider}${stack} act where these objects were made?`;
-    return confirm(invocation, printable(`${problem.summary}.\n\n${problem.detail}\n\n${question}`));
+    // Some commands have their result on standard output.
+    return confirm(invocation, printable(`${problem.summary}.\n\n${problem.detail}\n\n${question}`), "stderr");
   };
 }
 

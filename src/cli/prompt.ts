@@ -59,8 +59,8 @@ export function prompt(
   return answer;
 }
 
-export async function confirm(invocation: Invocation, question: string): Promise<boolean> {
-  const answer = await prompt(invocation, `\n${question}\n  Only 'yes' will be accepted.`);
+export async function confirm(invocation: Invocation, question: string, channel?: Channel): Promise<boolean> {
+  const answer = await prompt(invocation, `\n${question}\n  Only 'yes' will be accepted.`, { channel });
   return answer?.trim() === "yes";
 }
 

@@ -1,27 +1,25 @@
 // One provider with one set of settings. Every process that it starts is checked against state before it is used.
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
-import { DiagnosticError, problem, raise } from "../base/diagnostic.js";
+import { DiagnosticError, raise } from "../base/diagnostic.js";
 import { throwIfInterrupted } from "../base/errors.js";
-import { getOrCreate } from "../base/maps.js";
 import { errorText } from "../clouds/rules/errors.js";
 import { classifyError, watchesLog } from "../clouds/rules/knowledge.js";
 import { passesWithTime } from "../clouds/verdict.js";
 import type { CallOptions } from "../providers/concurrency.js";
 import type { Provider, RemoteObject, Reply, StartOptions } from "../providers/provider.js";
 import { hasFailed } from "../providers/reply.js";
-import { keyOf, type StoredObject } from "../state/state.js";
+import type { StoredObject } from "../state/state.js";
 import { markBySchema } from "../values/schema-operations.js";
 import { isMapping, stringValue, type Value } from "../values/value.js";
 import { confirmAbsence } from "./absence.js";
 import { Backoff } from "./backoff.js";
 import type { CallContext, CallPolicy } from "./context.js";
 import { judge, type Question, type Reading } from "./reading.js";
-import { accepted, CallError, errorsIn, failureWith, type Failure, type Subject } from "./replies.js";
-import { describeMismatch, describeMissingBlock } from "./scope-messages.js";
-import { canCheckScope, checkScope, type ScopeVerdict } from "./scope/dimensions.js";
-import { ScopeProof, takesNoScope } from "./scope/proof.js";
-import { scopeKey, type PlannedScope, type ScopeRecords } from "./scope/record.js";
-import { scopeRequest } from "./scope/verdict.js";
+import { accepted, CallError, errorsIn, type Failure, type Subject } from "./replies.js";
+import { describeMismatch } from "./scope-messages.js";
+import { ScopeCheck, type Expected } from "./scope/check.js";
+import type { ScopeProof } from "./scope/proof.js";
+import { scopeKey, type PlannedScope } from "./scope/record.js";
 
 export function startOptions({ applies }: CallPolicy, source: string): StartOptions {
   return { watchLog: applies && watchesLog(source) };
@@ -33,19 +31,9 @@ function withSettings(settings: Value, changes: Readonly<Record<string, string>>
   return { ...settings, entries: new Map([...settings.entries, ...changed]) };
 }
 
-/** What a provider's sign-in must fit. */
-export type Expected = Readonly<{
-  objects: () => readonly StoredObject[];
-  records?: ScopeRecords;
-  /** The settings that say where, and that had to be left out. The scope then needs a proof before any call. */
-  unset?: readonly string[];
-}>;
-
 export class ProviderClient {
   readonly providerKey: string;
-  /** Nothing until a process has started, or for a provider that takes no scope. */
-  #proof: ScopeProof | undefined;
-  readonly #proofsOfMoved = new Map<string | StoredObject, Promise<ScopeProof>>();
+  readonly #scope: ScopeCheck;
   #ready: Provider | undefined;
   #starting: Promise<Provider> | undefined;
   #startHasFailed = false;
@@ -56,9 +44,10 @@ export class ProviderClient {
     readonly context: CallContext,
     readonly address: ProviderAddress,
     readonly settings: Value,
-    private readonly expected: Expected,
+    expected: Expected,
   ) {
     this.providerKey = formatProvider(address);
+    this.#scope = new ScopeCheck(context, address, expected);
   }
 
   get ready(): Provider | undefined {
@@ -136,7 +125,7 @@ export class ProviderClient {
       const reply = await (tries === "once" ? call(asked) : this.ask(subject, call));
       this.#hasAnswered ||= !hasFailed(reply);
       const reading = this.#judge(asked, question, reply);
-      const proof = question.needsNoProof ? undefined : (question.proof ?? this.#proof);
+      const proof = question.needsNoProof ? undefined : (question.proof ?? this.#scope.proof);
       if (reading.kind === "present" && subject.address) proof?.noteFound(subject.address);
       return reading.kind === "gone" && proof ? await this.judgeAbsence(proof) : reading;
     } catch (error) {
@@ -165,11 +154,11 @@ export class ProviderClient {
   /** Whether "not found" can be believed, so that a delete needs no read first. */
   async isProved(proof?: ScopeProof): Promise<boolean> {
     const provider = this.ready ?? (await this.process());
-    return (proof ?? this.#proof)?.isProved(provider) ?? true;
+    return (proof ?? this.#scope.proof)?.isProved(provider) ?? true;
   }
 
   /** What it comes to that an object was not found. */
-  async judgeAbsence(proof = this.#proof): Promise<Extract<Reading, { kind: "gone" | "unproved" }>> {
+  async judgeAbsence(proof = this.#scope.proof): Promise<Extract<Reading, { kind: "gone" | "unproved" }>> {
     const unproved = await proof?.doubtOfAbsence(this.ready ?? (await this.process()));
     return unproved ? { kind: "unproved", ...unproved } : { kind: "gone" };
   }
@@ -184,24 +173,13 @@ export class ProviderClient {
   /** What to keep of where it acts. Nothing for a provider that takes no scope. */
   async concludeScope(): Promise<PlannedScope | undefined> {
     const provider = await this.process();
-    return this.#proof && { key: scopeKey(this.address), ...(await this.#proof.conclude(provider)) };
+    const { proof } = this.#scope;
+    return proof && { key: scopeKey(this.address), ...(await proof.conclude(provider)) };
   }
 
-  /** For an object that state has under another provider configuration. Those from the same one share a proof. */
-  proofOfMoved(object: StoredObject): Promise<ScopeProof> | undefined {
-    const key = scopeKey(object.provider);
-    if (!this.#proof || key === scopeKey(this.address)) return undefined;
-    // Which instance of a provider an object has moved to shows only when its block is evaluated.
-    const isAlone = this.address.key !== undefined;
-    return getOrCreate(this.#proofsOfMoved, isAlone ? object : key, async () => {
-      const objects = isAlone ? [object] : this.#objectsMadeBy(key);
-      const provider = await this.process();
-      const verdict = await this.#checkWithRetries(provider, this.settings, objects);
-      if (verdict.kind === "mismatch") raise(describeMismatch(this.context, this.address, verdict));
-      const proof = this.#newProof(provider, this.settings, verdict, key, () => objects);
-      await proof.check(provider);
-      return proof;
-    });
+  /** Starts the process. Gives a proof of its own for an object that state has under another configuration. */
+  async proofOfMoved(object: StoredObject): Promise<ScopeProof | undefined> {
+    return this.#scope.proofOfMoved(await this.process(), object);
   }
 
   /** `followed` names the dimensions in which `-follow-state` has already changed the settings. */
@@ -212,9 +190,9 @@ export class ProviderClient {
     context.signal.addEventListener("abort", () => void provider.stop(), { once: true });
     try {
       await this.#configure(provider, settings);
-      const verdict = await this.#checkWithRetries(provider, settings);
+      const verdict = await this.#scope.verdict(provider, settings);
       if (verdict.kind !== "mismatch") {
-        if (!takesNoScope(provider)) await this.#admit(provider, settings, verdict);
+        await this.#scope.admit(provider, settings, verdict);
         return provider;
       }
       const { follow, dimension, recorded } = verdict;
@@ -247,71 +225,5 @@ export class ProviderClient {
       throwIfInterrupted(context.signal);
       throw new CallError(isUnreachable ? failure : { ...failure, verdict: "final" });
     }
-  }
-
-  async #checkWithRetries(
-    provider: Provider,
-    settings: Value,
-    objects = this.expected.objects(),
-  ): Promise<ScopeVerdict> {
-    const { context, address, providerKey } = this;
-    const backoff = new Backoff(context);
-    for (;;) {
-      const verdict = await this.#check(provider, settings, objects);
-      throwIfInterrupted(context.signal);
-      // Without its block the provider is trying some default endpoint, which is not worth waiting for.
-      if (verdict.kind !== "unreachable" || this.#hasLostItsBlock()) return verdict;
-      if (await backoff.wait(providerKey, verdict.text)) continue;
-      const detail = `${providerKey}: ${context.secrets.text(verdict.text)}`;
-      const range = context.graph.providerDeclaration(address)?.block.range;
-      throw new CallError(
-        failureWith("unreachable", problem("unreachable", "Provider cannot reach its endpoint", detail, range)),
-      );
-    }
-  }
-
-  async #check(provider: Provider, settings: Value, objects = this.expected.objects()): Promise<ScopeVerdict> {
-    if (!objects.some(({ address }) => address.mode === "managed")) return { kind: "ok" };
-    if (!canCheckScope(provider.source)) return { kind: "no-scope" };
-    return checkScope(scopeRequest(this.context, provider, settings, objects));
-  }
-
-  #hasLostItsBlock(): boolean {
-    const { context, address } = this;
-    return (address.alias !== undefined || address.module.length > 0) && !context.graph.providerDeclaration(address);
-  }
-
-  #objectsMadeBy(key: string): StoredObject[] {
-    return this.expected
-      .objects()
-      .filter(({ address, provider }) => address.mode === "managed" && scopeKey(provider) === key);
-  }
-
-  #newProof(
-    provider: Provider,
-    settings: Value,
-    verdict: ScopeVerdict,
-    key: string,
-    objects = () => this.#objectsMadeBy(key),
-  ): ScopeProof {
-    const { context, address } = this;
-    const record = this.expected.records?.get(key);
-    return new ScopeProof({ context, address, settings, schema: provider.schema.settings, objects, record, verdict });
-  }
-
-  async #admit(provider: Provider, settings: Value, verdict: ScopeVerdict): Promise<void> {
-    const { address, expected } = this;
-    // What was proved of one process holds for the next, unless a file that it reads has changed meanwhile.
-    const kept = (await this.#proof?.isUnchanged()) ? this.#proof : undefined;
-    const proof = kept ?? this.#newProof(provider, settings, verdict, scopeKey(address));
-    if (verdict.kind !== "ok" && this.#hasLostItsBlock() && !(await proof.isProved(provider))) {
-      raise(describeMissingBlock(address, expected.objects().map(keyOf)));
-    }
-    if (!kept) await proof.check(provider, expected.unset);
-    this.#proof = proof;
-    // A long run starts many processes, and goes through state for each only where that can prove something.
-    const fitsTable = async (fresh: Provider): Promise<boolean> =>
-      !canCheckScope(address.source) || (await this.#check(fresh, settings)).kind === verdict.kind;
-    provider.onRestart(async (fresh) => (await proof.isUnchanged()) && fitsTable(fresh));
   }
 }

@@ -5,13 +5,14 @@ import type { Provider } from "../providers/provider.js";
 import { keyOf, type StoredObject } from "../state/state.js";
 import { identical } from "../values/equality.js";
 import type { Value } from "../values/value.js";
-import { ProviderClient, startOptions, type Expected } from "./client.js";
+import { ProviderClient, startOptions } from "./client.js";
 import type { CallContext } from "./context.js";
 import { DataReader } from "./data-reader.js";
+import type { Expected } from "./scope/check.js";
 
 export class ClientPool {
   readonly data: DataReader;
-  /** The keys of the prior records whose objects the run has deleted, which no longer tell anything of a scope. */
+  /** The keys of the prior records that tell nothing of a scope, as when the run has deleted their objects. */
   readonly deleted = new Set<string>();
   readonly #shared = new Map<string, ProviderClient[]>();
   readonly #all = new Map<string, ProviderClient[]>();

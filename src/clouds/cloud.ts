@@ -203,7 +203,7 @@ export type Ids = Readonly<{
 /** For types whose delete may return while something still holds the object. They are read back. */
 export type LateDeletes = Readonly<{
   types: Types;
-  /** Those whose delete rightly leaves something to read. */
+  /** Those that are not read back, as when their delete rightly leaves something to read. */
   except?: Types;
   /** Finds the names of what holds an object. */
   holders: (type: string, value: Value) => Lookup | undefined;

@@ -6,7 +6,7 @@ import { shortSource } from "../addresses/provider.js";
 import { getOrCreate } from "../base/maps.js";
 import { storedValue } from "../clients/records.js";
 import { scopeKey, SCOPES, type ScopeRecord } from "../clients/scope/record.js";
-import { livesOnlyInState, uniqueIdentity } from "../clouds/rules/knowledge.js";
+import { livesOnlyInState, needsWitness, uniqueIdentity } from "../clouds/rules/knowledge.js";
 import { isLocators, locatorsOf, lostItsName } from "../state/history/locators.js";
 import { applyEntries, entriesOf, setEntries } from "../state/sections.js";
 import { keyOf, type State, type StoredObject } from "../state/state.js";
@@ -94,6 +94,21 @@ function scopesOf(forgotten: readonly Forgotten[], earlier: readonly Earlier[]):
     else if (!isDeepStrictEqual(scopes.get(key)?.inputs, record?.inputs)) scopes.set(key, undefined);
   }
   return scopes;
+}
+
+/** Today's objects that are no witness for the forgotten ones, since they were made later and perhaps elsewhere. */
+export function madeSince(today: State, forgotten: readonly Forgotten[], earlier: readonly Earlier[]): StoredObject[] {
+  const asked = forgotten.filter(({ object }) => needsWitness(object.provider.source));
+  return earlier.flatMap(({ name, state }) => {
+    const providers = new Set(
+      asked.flatMap(({ object, foundIn }) => (foundIn === name ? scopeKey(object.provider) : [])),
+    );
+    if (providers.size === 0) return [];
+    const then = byIdentity(state);
+    return [...today.objects.values()].filter(
+      (one) => providers.has(scopeKey(one.provider)) && !then.has(identityOf(one)),
+    );
+  });
 }
 
 /** Today's state with the objects put back, and with what else their providers' settings and scope checks may need. */

@@ -44,12 +44,13 @@ async function whyDoomed({ context, clients }: PriorReader, object: StoredObject
   return instances?.has(address.key) ? undefined : "the configuration has no place for it";
 }
 
-/** `state` has the objects put back. What the providers cannot tell is reported to the run's diagnostics. */
+/** `state` has the objects put back, and the `newer` ones in it prove no scope. What the providers cannot tell is reported to the run's diagnostics. */
 export async function examine(
   context: EvalContext,
   pool: ClientPool,
   state: State,
   forgotten: readonly Forgotten[],
+  newer: readonly StoredObject[],
 ): Promise<Leak[]> {
   const reader = readPrior(context, pool, state, { ...WHOLE, destroys: true, refresh: true });
   const afterMoves = new Map(
@@ -58,6 +59,7 @@ export async function examine(
       object,
     ]),
   );
+  for (const object of newer) pool.deleted.add(keyOf(afterMoves.get(keyOf(object)) ?? object));
   // Many objects may share one error.
   const errors = new Set<Diagnostic>();
   const report = (found: Errors): void => found.forEach((error) => errors.add(error));

@@ -4,8 +4,9 @@ import { formatProvider, type ProviderAddress, type ProviderSource } from "../ad
 import { DiagnosticError, problem, withNext } from "../base/diagnostic.js";
 import { ignoreErrors, throwErrors, type Errors } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
-import type { Expected, ProviderClient } from "../clients/client.js";
+import type { ProviderClient } from "../clients/client.js";
 import type { ClientPool } from "../clients/pool.js";
+import type { Expected } from "../clients/scope/check.js";
 import type { ScopeRecords } from "../clients/scope/record.js";
 import { retriesOffBy } from "../clouds/rules/knowledge.js";
 import type { EvalContext } from "../evaluate/context.js";

@@ -113,7 +113,6 @@ export class Refresher {
     let prior: PriorObject;
     let proof: ScopeProof | undefined;
     try {
-      await client.process();
       proof = await client.proofOfMoved(object);
       const meta = await this.clients.meta(object.address, provider.source);
       const subject = { address: key, range };

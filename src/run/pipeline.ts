@@ -114,7 +114,7 @@ async function makePlan(run: Run, request: PlanRequest, purpose: Purpose): Promi
   }
   throwErrors(errors);
   const isApplied = purpose === "save" || pool.context.policy.applies;
-  const scopes = isApplied ? await plannedScopes(reader.clients, plan.priorState) : undefined;
+  const scopes = isApplied ? await plannedScopes(reader, plan.priorState) : undefined;
   return ordered(request, run, { ...plan, scopes }, false);
 }
 

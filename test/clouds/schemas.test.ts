@@ -10,6 +10,7 @@ import {
   GLOBALLY_NAMED,
   REGION_IS_HELD,
 } from "../../src/clouds/tables/aws/scope.js";
+import { LEFT_ALIVE } from "../../src/clouds/tables/left-alive.js";
 import { cloudOf } from "../../src/clouds/tables/registry.js";
 import type { ProviderSchema } from "../../src/providers/provider.js";
 import { fromPlain } from "../../src/values/plain.js";
@@ -71,6 +72,10 @@ function mistakesIn(cloud: Cloud, schema: ProviderSchema): string[] {
     if (typeof signedIn !== "function") checkData(signedIn.dataSource, signedIn.attributes);
   }
   if (cloud.absenceCheck) check(cloud.absenceCheck.types, cloud.absenceCheck.importId, "string");
+  check([...(cloud.servers ?? []), ...(cloud.lateDeletes?.except ?? [])]);
+  for (const { types, when, partOf } of LEFT_ALIVE) {
+    if (types[0]!.startsWith(`${cloud.providers[0]}_`)) check(types, [when?.[0], partOf]);
+  }
   check(cloud.ids?.borrowed ?? []);
   check(cloud.ids?.repeated ?? []);
   checkTable(cloud.ids?.backReferences);

@@ -1,7 +1,7 @@
 // Nothing is deleted, dropped or called gone without proof, for a provider that the engine has never heard of too.
 import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { apply, destroy, leaks, plan, refresh } from "../../src/api.js";
+import { apply, destroy, importObject, leaks, plan, refresh } from "../../src/api.js";
 import { BOOL, mapType, STRING } from "../../src/values/types.js";
 import { failWith } from "./world/faults.js";
 import { forEachSeed } from "./world/random.js";
@@ -158,7 +158,7 @@ describe.each(routes)("%s", (_, route) => {
     const world = await applied(`resource "sim_server" "db" { name = "db" }
       provider "bare" { endpoint = sim_server.db.endpoint }\n${ITEMS}`);
     expect(codesOf(await route(withNewZone(world)))).toEqual([]);
-    expect(world.cloud.named("a")?.place).toBe("https://main/db.2");
+    expect(world.cloud.named("a")?.place).toBe(world.cloud.named("db")?.values.endpoint);
     expect(codesOf(await route(world, DESTROY))).toEqual([]);
   });
 
@@ -258,6 +258,22 @@ test("only the flag that names the provider, or a yes, answers the stop", async 
   expect(asked).toEqual(["bare scope-changed", "bare scope-changed"]);
   expect((await world.run(apply, { acceptScope: ["bare"] })).ok).toBe(true);
   expect((await world.run(destroy)).ok).toBe(true);
+});
+
+test("a saved plan needs no second answer for the objects that it was told are gone", async () => {
+  const world = dropRecord(await applied(ITEMS));
+  remove(world, "a", "b");
+  expect(codesOf(await ROUTES.saved(world, { acceptScope: ["bare"] }))).toEqual(["all-objects-gone"]);
+  expect(world.cloud.names()).toEqual(["a", "b"]);
+});
+
+test("an import records where its object is", async () => {
+  const world = new World([server]).write(ITEMS);
+  namesakes(world, "a");
+  world.env.BARE_ENDPOINT = "other";
+  await world.run(importObject, { address: "bare_item.a", id: "a" });
+  world.env = {};
+  await expectStop(world, "scope-changed", () => world.run(destroy));
 });
 
 test("leaks asks where the objects were, not where the provider has been since", async () => {

@@ -52,6 +52,8 @@ export class Deletion {
   #meta: Value | undefined;
   #isProvisioned = false;
   #isTried = false;
+  /** A delete was accepted, so another object of this name has been made since. */
+  #isAccepted = false;
   #crashes = 0;
   /** Set after a failed delete that may have erased the provider's own record, so that "gone" proves nothing. */
   #ifErased: Failure | undefined;
@@ -149,7 +151,7 @@ export class Deletion {
       reading = await reconsider(client, asked, reading.failure);
     }
     if (reading.kind === "gone" && this.#ifErased) throw new CallError(this.#ifErased);
-    if (reading.kind === "gone") return false;
+    if (reading.kind === "gone" || (reading.kind === "other-object" && this.#isAccepted)) return false;
     if (reading.kind !== "present") this.#stopAt(reading);
     this.#ifErased = undefined;
     this.#keep(reading.object);
@@ -214,6 +216,7 @@ export class Deletion {
     if (reading.kind === "gone") {
       const unfinished = this.#change.leftAlive ? undefined : await whyNotGoneYet(client, this.#question());
       if (!unfinished) return this.#dropGone(intent);
+      this.#isAccepted = true;
       applying.session.record({}, intent);
       this.#stopAt({ kind: "failed", failure: unfinished });
     }

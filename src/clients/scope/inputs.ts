@@ -114,7 +114,7 @@ function joined(parts: readonly Part[]): ProviderInputs {
   const places = [...byName].map(([name, all]): [string, Input] => [
     name,
     {
-      text: JSON.stringify(all.map(({ text }) => text)),
+      text: JSON.stringify([...new Set(all.map(({ text }) => text))]),
       mayBeSecret: all.some(({ mayBeSecret }) => mayBeSecret),
       origins: all.map(({ origin }) => origin),
     },

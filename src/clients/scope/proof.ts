@@ -64,7 +64,7 @@ export class ScopeProof {
   async check(provider: Provider, unset: readonly string[] = []): Promise<void> {
     const { context, objects } = this.terms;
     // The digests are then ready by the time that the plan is.
-    if (context.policy.applies) this.#toRecord().catch(() => undefined);
+    if (context.policy.applies) this.record().catch(() => undefined);
     if (objects().length === 0) return;
     const changed = [...new Set([...(await this.#changedPlaces()), ...unset])];
     if (changed.length === 0 || (await this.isProved(provider))) return;
@@ -98,7 +98,7 @@ export class ScopeProof {
     const isProved = this.#isAccepted || isAllFound || (await (this.#proved ??= this.#prove(provider)));
     // The plan has found each object that it changes here, so from now on one that is missing has gone.
     this.#isPlanned = true;
-    return { record: await this.#toRecord(), isProved };
+    return { record: await this.record(), isProved };
   }
 
   #read(): Promise<ProviderInputs> {
@@ -125,7 +125,7 @@ export class ScopeProof {
   }
 
   /** Where the table gives the proof, a new credential is not worth a slow hash and a write of state in each run. */
-  async #toRecord(): Promise<ScopeRecord> {
+  async record(): Promise<ScopeRecord> {
     const { context, record, objects } = this.terms;
     const inputs = await this.#read();
     const mayStand = record && this.#isSettledByTable() && objects().length > 0;

@@ -24,8 +24,9 @@ function settingOf(variable: string, settings: readonly string[]): string | unde
 /** A plain word, such as `VERSION`, is in every binary. */
 function couldBeRead({ name, setting }: EnvironmentVariable, ownPrefix: string): boolean {
   if (!/^[A-Z][A-Z\d_]{4,}$/.test(name) || roleOf(setting ?? name) === "manner") return false;
-  if (name.startsWith(ownPrefix)) return true;
-  return !isOfTheMachine(name) && (name.includes("_") || setting !== undefined || name.endsWith("CONFIG"));
+  // A CI service may share its prefix with its provider.
+  if (isOfTheMachine(name)) return name.startsWith(ownPrefix) && setting !== undefined;
+  return name.includes("_") || setting !== undefined || name.endsWith("CONFIG");
 }
 
 /** Some providers build a name from a prefix and the setting's, so that only the prefix is in the binary. */

@@ -24,6 +24,12 @@ export function isKnownCloud(source: ProviderSource): boolean {
   return cloudOf(source)?.remote ?? false;
 }
 
+/** Whether state leaves unsaid whose the provider's objects are, so that one object may have to vouch for the others. */
+export function needsWitness(source: ProviderSource): boolean {
+  const cloud = cloudOf(source);
+  return !cloud?.dimensions || cloud.inputs?.hasNoOwner === true;
+}
+
 export function watchesLog(source: ProviderSource): boolean {
   return cloudOf(source)?.readLog !== undefined;
 }

@@ -34,13 +34,14 @@ const ENVIRONMENT = ["KUBE_HOST", "KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS", "KUBE
 
 const VARIABLES = /^KUBE_(?:HOST|USER|PASSWORD|TOKEN|TLS_SERVER_NAME|CLIENT_\w+_DATA|CLUSTER_CA_CERT_DATA)$/;
 
-/** These change a part of an object, stand for none, or have theirs made again at once. */
-const NOT_DELETED: Types = [
+/** These change a part of an object, stand for none, or have theirs made again at once. A manifest's delete waits. */
+const NOT_READ_BACK: Types = [
   "kubernetes_annotations",
   "kubernetes_certificate_signing_request*",
   "kubernetes_default_service_account*",
   "kubernetes_env",
   "kubernetes_labels",
+  "kubernetes_manifest",
   "kubernetes_node_taint",
   "kubernetes_token_request_v1",
   "kubernetes_*_data",
@@ -86,7 +87,7 @@ export const kubernetes: Cloud = {
     environment: ENVIRONMENT,
   },
   inputs: { environment: VARIABLES, connectionFile: kubeconfig() },
-  lateDeletes: { types: ["kubernetes_*"], except: NOT_DELETED, holders: finalizersOf, hint: heldBy },
+  lateDeletes: { types: ["kubernetes_*"], except: NOT_READ_BACK, holders: finalizersOf, hint: heldBy },
   errors: ERRORS,
   relations: CLUSTER_RELATIONS,
   ids: idsBy("metadata.uid"),

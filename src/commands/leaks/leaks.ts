@@ -4,7 +4,7 @@ import type { StateSession } from "../../backends/session.js";
 import { problem, warning, withNext, type Diagnostic } from "../../base/diagnostic.js";
 import { throwIfInterrupted } from "../../base/errors.js";
 import { listSome } from "../../base/wording.js";
-import { forgottenObjects, withForgotten, type Earlier, type Forgotten } from "../../inventory/forgotten.js";
+import { forgottenObjects, madeSince, withForgotten, type Earlier, type Forgotten } from "../../inventory/forgotten.js";
 import { examine, type Leak } from "../../inventory/leak-status.js";
 import { SWEEP_LIMIT_MS } from "../../inventory/leftovers/connection.js";
 import { compareLeftovers, type LeftoverReport } from "../../inventory/leftovers/report.js";
@@ -120,7 +120,8 @@ async function search(engine: Engine, session: StateSession, request: Request<Le
   if (nameless.length > 0) request.diagnostics.add(describeNameless(nameless));
   const state = withForgotten(today, forgotten, earlier);
   if (doubtful.length > 0) await prepareNeeded(engine, state);
-  const examined = doubtful.length > 0 ? await examine(context, pool, state, doubtful) : [];
+  const examined =
+    doubtful.length > 0 ? await examine(context, pool, state, doubtful, madeSince(today, doubtful, earlier)) : [];
   const leftovers = targets.length === 0 ? await findLeftovers({ ...engine, session }) : undefined;
   const hasEvidence = leftovers?.searches.some((each) => each.searched.length > 0);
   if (searched.length === 0 && !hasEvidence) request.diagnostics.add(NOTHING_SEARCHED);

@@ -1,4 +1,5 @@
 import { formatInstance } from "../../addresses/instance.js";
+import { recordScope } from "../../apply/scopes.js";
 import type { StateSession } from "../../backends/session.js";
 import { fail, problem, raise, warning, withNext } from "../../base/diagnostic.js";
 import { errorsOf, ignoreErrors, throwErrors, type Errors } from "../../base/errors.js";
@@ -73,6 +74,7 @@ export async function importObject(request: Request<ImportOptions>): Promise<voi
       const schema = await context.schemas.resource(provider.source, resource);
       const client = await reader.clients.before(provider);
       const { object } = await readForImport(context, client, schema, { address, by: { id: request.id } });
+      await recordScope(session, client);
       session.record({ put: [object] });
       await followImport(engine, session);
     });
