@@ -58,7 +58,7 @@ export async function applyPlan(plan: Plan, order: StepGraph, tools: ApplyTools)
   const onStart = (upcoming: Upcoming): void =>
     session.foresee((count) =>
       upcoming(count, isUnsent).map(({ change }) =>
-        plannedCreate(change, change.after, context.secrets, !change.validated),
+        applying.places.add(plannedCreate(change, change.after, context.secrets, !change.validated)),
       ),
     );
   const freersOf = ({ kind, change }: Step, failure: Failure): Freer[] =>

@@ -24,6 +24,7 @@ import { unknownValue } from "../values/value.js";
 import { AppliedResources } from "./applied-resources.js";
 import { AppliedValues } from "./applied-values.js";
 import type { RunEvent } from "./events.js";
+import { CreatePlaces } from "./planned-create.js";
 import { recordScope } from "./scopes.js";
 import { stillNeeded } from "./settings-records.js";
 
@@ -91,6 +92,7 @@ export class ApplyState {
   readonly created = new Set<string>();
   /** The keys of the changes whose create has begun. */
   readonly sent = new Set<string>();
+  readonly places = new CreatePlaces();
   /** The keys of the changes whose objects the provider has deleted, or found gone. */
   readonly removed = new Set<string>();
   readonly freers: Freers;

@@ -1,7 +1,15 @@
 // What the stored state says of a create before it is sent.
+import { formatProvider } from "../addresses/provider.js";
+import { getOrCreate } from "../base/maps.js";
+import type { ProviderClient } from "../clients/client.js";
+import type { Tags } from "../clouds/leftovers.js";
 import { livesOnlyInState } from "../clouds/rules/knowledge.js";
+import { cloudOf } from "../clouds/tables/registry.js";
 import { isRecord } from "../config/json.js";
+import { connectionTo, NAMING_LIMIT_MS } from "../inventory/leftovers/connection.js";
+import { Finder } from "../inventory/leftovers/finder.js";
 import { isNameOrTags } from "../inventory/leftovers/matching.js";
+import { placeOf } from "../inventory/leftovers/place.js";
 import type { Step } from "../order/graph.js";
 import type { Change } from "../plan/plan.js";
 import type { Secrets } from "../secrets/secrets.js";
@@ -55,4 +63,23 @@ export function plannedCreate(change: Change, planned: Value, secrets: Secrets, 
   const known = knownPart(marked, secrets);
   const isVague = isEarly || hidesName(marked, secrets);
   return { address, provider, arguments: isRecord(known) ? known : {}, isVague };
+}
+
+/** Where each provider that creates is signed in, so that a later search for an unanswered create looks there. */
+export class CreatePlaces {
+  readonly #asked = new Map<ProviderClient, Promise<void>>();
+  readonly #known = new Map<string, Tags | undefined>();
+
+  learn(client: ProviderClient): Promise<void> | undefined {
+    if (!cloudOf(client.address.source)?.leftovers) return undefined;
+    return getOrCreate(this.#asked, client, async () => {
+      this.#known.set(client.providerKey, await placeOf(new Finder(await connectionTo(client), NAMING_LIMIT_MS)));
+    });
+  }
+
+  add(create: PlannedCreate): PlannedCreate {
+    const place =
+      this.#known.size > 0 && create.provider ? this.#known.get(formatProvider(create.provider)) : undefined;
+    return place ? { ...create, place } : create;
+  }
 }

@@ -28,6 +28,13 @@ export function entriesField(data: unknown, ...keys: string[]): [string, unknown
   return isRecord(field) ? Object.entries(field) : [];
 }
 
+export function textMapField(data: unknown, ...keys: string[]): Record<string, string> | undefined {
+  const texts = entriesField(data, ...keys).flatMap(([key, value]) =>
+    typeof value === "string" ? [[key, value] as const] : [],
+  );
+  return isRecord(fieldOf(data, ...keys)) ? Object.fromEntries(texts) : undefined;
+}
+
 /** Undefined for text that is not JSON. The parser's own message is dropped, since it quotes the text. */
 export function parseJson(text: string): unknown {
   try {

@@ -49,8 +49,11 @@ function summarise(searched: readonly string[]): string {
   return [...others, ...(byTag.length > 0 ? [`the typed tag, in ${counted(byTag.length, "listing")}`] : [])].join("; ");
 }
 
+function searchedRows(searches: readonly Searched[]): LeftoverSection["rows"] {
+  return searches.flatMap((each) => (each.searched.length > 0 ? [[nameSearch(each), summarise(each.searched)]] : []));
+}
+
 export function leftoverSections({ swept, left, kept, searches }: LeftoverReport): LeftoverSection[] {
-  const searched = searches.filter((search) => search.searched.length > 0);
   return [
     ...section("Swept", leftoverRows(swept)),
     ...section("Left in the cloud, outside state", leftoverRows(left)),
@@ -60,10 +63,7 @@ export function leftoverSections({ swept, left, kept, searches }: LeftoverReport
         why === "skip-destroy" ? [] : [[id === undefined ? address : `${address} [id=${id}]`, KEPT_BECAUSE[why]]],
       ),
     ),
-    ...section(
-      "Searched for leftovers",
-      searched.map((search) => [nameSearch(search), summarise(search.searched)]),
-    ),
+    ...section("Searched for leftovers", searchedRows(searches)),
     ...section("Not searched", notSearchedRows(searches)),
   ];
 }
@@ -110,6 +110,7 @@ export function renderPlannedSweep({ changes, sweep }: Plan, style: Style): stri
   const sections = [
     ...section("Leftovers that are not in state, and will be destroyed", doomed),
     ...section("Leftovers that will not be destroyed", leftoverRows(sweep.named)),
+    ...section("Searched for leftovers", searchedRows(sweep.searches)),
     ...section("Not searched for leftovers", notSearchedRows(sweep.searches)),
   ];
   return renderSections(sections, style);

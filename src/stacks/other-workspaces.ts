@@ -2,19 +2,17 @@
 import { fail, type Diagnostics } from "../base/diagnostic.js";
 import { ignoreErrors, settleAll } from "../base/errors.js";
 import { listSome } from "../base/wording.js";
-import { chooseBackend, withBackend } from "../run/stack-backend.js";
+import { otherWorkspaceNames } from "../run/leftovers/workspaces.js";
 import type { Member } from "./discover.js";
 import { idLinks } from "./links.js";
 import { Semaphore } from "./semaphore.js";
 import { survey, type Survey } from "./survey.js";
 
 async function otherWorkspaces({ name, stack }: Member): Promise<Member[]> {
-  const names = await withBackend(stack, await chooseBackend(stack, "needed"), async (backend) =>
-    backend.singleWorkspace ? [] : backend.workspaces(),
-  );
-  return names
-    .filter((workspace) => workspace !== stack.workspace)
-    .map((workspace) => ({ name: `${name} (workspace ${workspace})`, stack: { ...stack, workspace } }));
+  return (await otherWorkspaceNames(stack)).map((workspace) => ({
+    name: `${name} (workspace ${workspace})`,
+    stack: { ...stack, workspace },
+  }));
 }
 
 /** How the workspace needs the stacks that are going. Only what its state records counts, since it is not applied here. */

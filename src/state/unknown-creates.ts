@@ -1,7 +1,7 @@
 import { formatInstance, type InstanceAddress } from "../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
 import { warning, withNext, type Diagnostic } from "../base/diagnostic.js";
-import { fieldOf, isRecord, textField } from "../config/json.js";
+import { fieldOf, isRecord, textField, textMapField } from "../config/json.js";
 import { parseInstanceAddress, parseProviderAddress } from "../lang/parse-address.js";
 import { compareText } from "../values/key-order.js";
 import type { StateEdit } from "./edit.js";
@@ -17,6 +17,8 @@ export type PlannedCreate = Readonly<{
   arguments: Readonly<Record<string, unknown>>;
   /** Set when they lack some that tell the object from others. */
   isVague?: boolean;
+  /** Where its provider was signed in, such as the account, if that could be told. */
+  place?: Readonly<Record<string, string>>;
 }>;
 
 /** A create that may have been sent, and whose answer never reached state. Its object may exist. */
@@ -42,6 +44,7 @@ export const UNKNOWN_CREATES: Section<UnknownCreate> = {
       provider: provider === undefined ? undefined : parseProviderAddress(provider),
       arguments: known,
       isVague: fieldOf(data, "vague") === true,
+      place: textMapField(data, "place"),
       since,
       replaces: fieldOf(data, "replaces") === true,
     };
@@ -51,6 +54,7 @@ export const UNKNOWN_CREATES: Section<UnknownCreate> = {
     provider: create.provider && formatProvider(create.provider),
     arguments: create.arguments,
     vague: create.isVague || undefined,
+    place: create.place,
     since: create.since,
     replaces: create.replaces || undefined,
   }),

@@ -125,7 +125,10 @@ async function send(
   // The process comes first: one that fails to start must not leave a create of unknown outcome.
   const provider = await desired.client.process();
   await applying.recordScope(desired.client);
-  const create = mayLeaveObject(step) ? plannedCreate(change, planned.value, applying.context.secrets) : undefined;
+  if (kind === "create") await applying.places.learn(desired.client);
+  const create = mayLeaveObject(step)
+    ? applying.places.add(plannedCreate(change, planned.value, applying.context.secrets))
+    : undefined;
   if (create) applying.sent.add(change.key);
   const intent = await applying.intend({ action, address, create });
   const reply = await provider.apply({

@@ -45,6 +45,8 @@ export type Candidate = Readonly<{
 export type LeadRequest = Readonly<{
   finder: Finder;
   place: Tags | undefined;
+  /** Whether the provider is known to be signed in where the objects in state are. */
+  isProved: boolean;
   /** Whether an object is in state, and so no leftover. */
   isInState: (names: readonly string[]) => boolean;
 }>;
@@ -67,7 +69,10 @@ export class Leads {
       this.miss(`what ${trace.address} left`, { error, isLimit }, owner);
     if (trace.attributes === undefined) return skip("its name is a secret, which rewild does not keep", true);
     const conflict = trace.place && place && placeConflict(trace.place, place);
-    if (conflict) return skip(conflict, false);
+    if (conflict) {
+      this.unfinished.add(owner);
+      return skip(conflict, true);
+    }
     const doubt = isStored && !(trace.place && place) ? ELSEWHERE : undefined;
 
     const self = fate === "deleted" ? locateTrace(trace, finder.table) : undefined;
@@ -103,11 +108,13 @@ export class Leads {
     await Promise.all(queries.map((query) => this.follow(query, lead, `${query.finds} by tag`, matches)));
   }
 
-  /** `isHere` says whether the create is known to have been sent where the provider is signed in. */
-  async followCreate(create: UnknownCreate, isHere: boolean): Promise<void> {
-    const { finder, place } = this.request;
+  async followCreate(create: UnknownCreate): Promise<void> {
+    const { finder, place, isProved } = this.request;
     const of = formatInstance(create.address);
     const what = `the object of the unanswered create of ${of}`;
+    const conflict = create.place && place && placeConflict(create.place, place);
+    if (conflict) return this.miss(what, { error: conflict });
+    const isHere = isProved || (create.place !== undefined && place !== undefined);
     const query = queryForCreate(finder, create, place ?? {});
     if (!query) return this.miss(what, { error: `the provider cannot list ${create.address.type}`, isLimit: true });
 

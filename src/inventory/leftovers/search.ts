@@ -1,5 +1,5 @@
 // One look at the cloud for what a stack has outside its state. It finds, and never deletes.
-import { formatInstance, objectKey } from "../../addresses/instance.js";
+import { objectKey } from "../../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
 import { getOrCreate } from "../../base/maps.js";
 import { textAt } from "../../clouds/attributes.js";
@@ -26,13 +26,14 @@ export type SearchRequest = Readonly<{
   providers: readonly ProviderAddress[];
   owners: readonly Owner[];
   creates: readonly UnknownCreate[];
-  createPlaces: ReadonlyMap<string, Tags>;
   /** The tags that the user typed, and the providers to ask for them. */
   typed?: Readonly<{ tags: Tags; providers: readonly ProviderAddress[] }>;
   spared: readonly Spared[];
   /** The managed objects in state, and those of them that are not to be deleted. Each is asked for once, if at all. */
   inState: () => readonly StackObject[];
   staying: () => readonly StackObject[];
+  /** The other workspaces of the backend that hold objects, by the objects' names. Asked for only when it matters. */
+  heldElsewhere: () => Promise<ReadonlyMap<string, string>>;
   /** For each call. */
   limitMs: number;
   redact: (text: string) => string;
@@ -72,9 +73,10 @@ export type Search = Readonly<{
   places: ReadonlyMap<string, Tags>;
   /** The owners that left nothing, by a search that finished. */
   cleared: ReadonlySet<Owner>;
-  /** The creates that made nothing, and the place of each that is now known to have been sent there. */
+  /** The creates that made nothing. */
   absent: readonly UnknownCreate[];
-  createPlaces: ReadonlyMap<string, Tags>;
+  /** The creates whose place has become known. */
+  placed: readonly UnknownCreate[];
 }>;
 
 type Outcome = Readonly<{
@@ -83,7 +85,7 @@ type Outcome = Readonly<{
   sighted: readonly Sighted[];
   unfinished: Iterable<Owner>;
   absent: readonly UnknownCreate[];
-  placed: readonly (readonly [string, Tags])[];
+  placed: readonly UnknownCreate[];
 }>;
 
 type Work = Readonly<{ provider: ProviderAddress; owners: Owner[]; creates: UnknownCreate[] }>;
@@ -112,33 +114,37 @@ function workByProvider({ providers, owners, creates, typed }: SearchRequest): M
   return work;
 }
 
+function unsearched({ provider, owners }: Work, why: string): Outcome {
+  const notSearched = [{ what: "anything", why, failed: true }];
+  const searched = { provider: formatProvider(provider), where: {}, searched: [], notSearched };
+  return { searched, sighted: [], unfinished: owners, absent: [], placed: [] };
+}
+
 async function searchThrough(request: SearchRequest, work: Work, names: () => ReadonlySet<string>): Promise<Outcome> {
   const provider = formatProvider(work.provider);
   let finder: Finder;
   try {
     finder = new Finder(await request.connect(work.provider), request.limitMs);
   } catch (error) {
-    const notSearched = [{ what: "anything", why: describeErrors(error), failed: true }];
-    const searched = { provider, where: {}, searched: [], notSearched };
-    return { searched, sighted: [], unfinished: work.owners, absent: [], placed: [] };
+    return unsearched(work, describeErrors(error));
   }
   const [place, caller] = await Promise.all([placeOf(finder), callerOf(finder)]);
-  const leads = new Leads({ finder, place, isInState: (own) => own.some((name) => names().has(name)) });
-  const placed: [string, Tags][] = [];
-  const followCreate = async (create: UnknownCreate): Promise<void> => {
-    const sentTo = request.createPlaces.get(create.key);
-    const conflict = sentTo && place && placeConflict(sentTo, place);
-    if (conflict) return leads.miss(`the unanswered create of ${formatInstance(create.address)}`, { error: conflict });
-    const isHere = (sentTo !== undefined && place !== undefined) || request.isProved(work.provider);
-    if (isHere && place) placed.push([create.key, place]);
-    await leads.followCreate(create, isHere);
-  };
+  const isProved = request.isProved(work.provider);
+  const conflicts = [...work.owners.map(({ trace }) => trace), ...work.creates].map(
+    (each) => each.place && place && placeConflict(each.place, place),
+  );
+  // Evidence from another place is only passed over while some is from here. Otherwise the sign-in is wrong.
+  const wrongPlace = isProved || conflicts.includes(undefined) ? undefined : conflicts[0];
+  const leads = new Leads({ finder, place, isProved, isInState: (own) => own.some((name) => names().has(name)) });
   const isTyped = request.typed?.providers.some((each) => formatProvider(each) === provider);
+  if (wrongPlace) return unsearched(work, wrongPlace);
   await Promise.all([
     ...work.owners.map((owner) => leads.followOwner(owner)),
-    ...work.creates.map(followCreate),
+    ...work.creates.map((create) => leads.followCreate(create)),
     request.typed && isTyped && leads.followTags(request.typed.tags),
   ]);
+  const isTold = isProved && Object.keys(place ?? {}).length > 0;
+  const placed = isTold ? work.creates.flatMap((create) => (create.place ? [] : { ...create, place })) : [];
   const notSearched = leads.notSearched.toSorted((a, b) => compareText(a.what, b.what));
   return {
     searched: { provider, where: place ?? {}, as: caller, searched: [...leads.searched].sort(), notSearched },
@@ -216,6 +222,7 @@ export async function searchLeftovers(request: SearchRequest): Promise<Search> {
   const judged = await judge(sighted, {
     spared: request.spared,
     parts: () => new Set(inState().flatMap((object) => ask(object, partsOf))),
+    heldElsewhere: request.heldElsewhere,
     holderOf: (id) => holders().get(id),
     mayBeFinal: finalSnapshotTest(request.owners),
   });
@@ -251,6 +258,6 @@ export async function searchLeftovers(request: SearchRequest): Promise<Search> {
     places: new Map(outcomes.flatMap(({ searched, place }) => (place ? [[searched.provider, place] as const] : []))),
     cleared: new Set(request.owners.filter((owner) => !open.has(owner))),
     absent: outcomes.flatMap(({ absent }) => absent),
-    createPlaces: new Map(outcomes.flatMap(({ placed }) => placed)),
+    placed: outcomes.flatMap(({ placed }) => placed),
   };
 }

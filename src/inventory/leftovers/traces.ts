@@ -8,7 +8,7 @@ import { isOneOf } from "../../clouds/attributes.js";
 import type { Leftovers, Sighting, Tags, Trail } from "../../clouds/leftovers.js";
 import { heldIds, namesOf } from "../../clouds/rules/leftovers.js";
 import { cloudOf } from "../../clouds/tables/registry.js";
-import { entriesField, fieldOf, isRecord, textField, textsField } from "../../config/json.js";
+import { fieldOf, textField, textMapField, textsField } from "../../config/json.js";
 import { parseProviderAddress } from "../../lang/parse-address.js";
 import { copyableSecrets, shownId, withCopiesMarked } from "../../secrets/secrets.js";
 import { setEntries, type Section, type SectionEdit } from "../../state/sections.js";
@@ -50,9 +50,6 @@ export type Spared = Readonly<{
 
 const REASONS: readonly Spared["why"][] = ["let-go", "skip-destroy", "final-snapshot", "read"];
 
-const textMap = (data: unknown, ...keys: string[]): Tags =>
-  Object.fromEntries(entriesField(data, ...keys).map(([key, value]) => [key, String(value)]));
-
 export const TRACES: Section<Trace> = {
   name: "deleted",
   read(data) {
@@ -62,10 +59,10 @@ export const TRACES: Section<Trace> = {
       address,
       type,
       provider: parseProviderAddress(provider),
-      place: isRecord(fieldOf(data, "place")) ? textMap(data, "place") : undefined,
+      place: textMapField(data, "place"),
       attributes: fieldOf(data, "attributes"),
       identity: textField(data, "identity"),
-      tags: textMap(data, "tags"),
+      tags: textMapField(data, "tags") ?? {},
       vanished: fieldOf(data, "vanished") === true || undefined,
     };
   },
@@ -83,12 +80,6 @@ export const SPARED: Section<Spared> = {
     if (address === undefined || type === undefined || why === undefined) return undefined;
     return { address, type, id, why, names: textsField(data, "names") };
   },
-};
-
-/** Where each create of unknown outcome was sent, by its key. */
-export const CREATE_PLACES: Section<Tags> = {
-  name: "create_places",
-  read: (data) => (isRecord(data) ? textMap(data) : undefined),
 };
 
 export const digest = (...texts: readonly string[]): string =>

@@ -27,6 +27,7 @@ export type VerdictRequest = Readonly<{
   parts: () => ReadonlySet<string>;
   /** The address of an object that stays in state and holds this id. */
   holderOf: (id: string) => string | undefined;
+  heldElsewhere: () => Promise<ReadonlyMap<string, string>>;
   /** Whether the object is a snapshot that may have been taken as its source was deleted. */
   mayBeFinal: (candidate: Sighted) => Promise<boolean>;
 }>;
@@ -147,6 +148,10 @@ export async function judge(sighted: readonly Sighted[], request: VerdictRequest
   const withHolds = async (each: Judged): Promise<Judged> => {
     const [holder] = each.names.flatMap((name) => request.holderOf(name) ?? []);
     if (holder !== undefined) return { ...each, heldBack: `${holder} stays, and uses it` };
+    const isAtRisk = each.heldBack === undefined && !isTyped(each);
+    const elsewhere = isAtRisk ? await request.heldElsewhere() : undefined;
+    const [workspace] = each.names.flatMap((name) => elsewhere?.get(name) ?? []);
+    if (workspace !== undefined) return { ...each, heldBack: `the workspace ${workspace} has it in its state` };
     const mayBeFinal = each.heldBack === undefined && (await request.mayBeFinal(each.best));
     return mayBeFinal ? { ...each, heldBack: "its source is gone, so it may be a final snapshot" } : each;
   };

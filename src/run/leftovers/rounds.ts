@@ -71,7 +71,7 @@ async function runRound({ plan, graph }: Planned, run: Run, retryForMs: number, 
   }
   if (plan.mode !== "destroy" || !searches || report.interrupted || session.broken.aborted) return { plan, report };
   const search = await look();
-  searcher.conclude(plan, search);
+  searcher.conclude(search);
   return { plan, report, search };
 }
 

@@ -18,24 +18,17 @@ import type { Owner } from "../../inventory/leftovers/leads.js";
 import { callerOf, placeOf } from "../../inventory/leftovers/place.js";
 import type { Searched } from "../../inventory/leftovers/report.js";
 import { searchLeftovers, type Search } from "../../inventory/leftovers/search.js";
-import {
-  CREATE_PLACES,
-  outlivesObject,
-  SPARED,
-  sparedKey,
-  traceKey,
-  TRACES,
-  type Trace,
-} from "../../inventory/leftovers/traces.js";
+import { outlivesObject, SPARED, sparedKey, traceKey, TRACES, type Trace } from "../../inventory/leftovers/traces.js";
 import type { Plan, SweepTerms } from "../../plan/plan.js";
 import type { ProviderClients } from "../../prior/clients.js";
 import { within } from "../../providers/within.js";
 import { entriesOf, setEntries } from "../../state/sections.js";
 import type { State } from "../../state/state.js";
-import { settleCreates, unknownCreates } from "../../state/unknown-creates.js";
+import { addCreates, settleCreates, unknownCreates } from "../../state/unknown-creates.js";
 import type { Run } from "../run.js";
 import { objectsIn, sparedBy, tableOf, traceOfChange, tracesOfGone } from "./evidence.js";
 import { callsService, configuredProviders, installed, needsTheStack, wentWithServer } from "./providers.js";
+import { heldByOtherWorkspaces } from "./workspaces.js";
 
 /** What one search is about, besides the evidence that state holds. */
 export type Subject = Readonly<{
@@ -56,6 +49,7 @@ export class Searcher {
   private readonly fresh = new Map<string, Trace>();
   /** A provider's settings may come from objects that a later search no longer has. */
   private readonly connections = new Map<string, Promise<Connection>>();
+  private elsewhere: Promise<ReadonlyMap<string, string>> | undefined;
   private readonly proved = new Set<string>();
   private readonly places = new Map<string, Tags | undefined>();
 
@@ -100,7 +94,7 @@ export class Searcher {
       providers: involved.filter(isAsked),
       owners: owners.filter(({ trace }) => isAsked(trace.provider)),
       creates: creates.filter(({ provider }) => isAsked(provider)),
-      createPlaces: entriesOf(state, CREATE_PLACES),
+      heldElsewhere: () => (this.elsewhere ??= heldByOtherWorkspaces(this.run.stack)),
       typed: sweep?.tags && { tags: sweep.tags, providers: (await installed(this.run, tagged)).filter(isAsked) },
       spared: [...entriesOf(state, SPARED).values(), ...(plan ? sparedBy(plan) : [])],
       inState: () => objectsIn(state, plan),
@@ -141,26 +135,21 @@ export class Searcher {
   }
 
   /** Stores what a search has shown. Evidence that is clear stays until the stack has been destroyed once more. */
-  conclude(plan: Plan, { places, cleared, absent, createPlaces }: Search): void {
+  conclude({ places, cleared, absent, placed }: Search): void {
     const { session } = this.run;
     const stored = entriesOf(session.state, TRACES);
-    const placed = [...this.fresh].flatMap(([key, trace]) => {
+    const located = [...this.fresh].flatMap(([key, trace]) => {
       const place = trace.place ?? places.get(formatProvider(trace.provider));
       return stored.has(key) && !trace.place ? [[key, { ...trace, place }] as const] : [];
     });
     const old = this.fresh.size > 0 ? [...cleared].filter(({ isStored }) => isStored) : [];
-    session.record(setEntries(TRACES, [...placed, ...old.map(({ trace }) => [traceKey(trace), undefined] as const)]));
-    session.record(setEntries(CREATE_PLACES, plan.sweep?.tagsOnly ? [] : createPlaces));
+    session.record(setEntries(TRACES, [...located, ...old.map(({ trace }) => [traceKey(trace), undefined] as const)]));
+    session.record(addCreates(placed));
     this.settle(absent.map(({ key }) => key));
   }
 
   private settle(keys: readonly string[]): void {
-    if (keys.length === 0) return;
-    const places = setEntries(
-      CREATE_PLACES,
-      keys.map((key) => [key, undefined]),
-    );
-    this.run.session.record({ entries: [...settleCreates(keys.map((key) => ({ key }))).entries, ...places.entries] });
+    if (keys.length > 0) this.run.session.record(settleCreates(keys.map((key) => ({ key }))));
   }
 
   private keep(plan: Plan, made: Trace): void {
