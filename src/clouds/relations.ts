@@ -1,4 +1,4 @@
-// The shape of what is known about how a service's objects bear on each other. docs/clouds.md gives the rules.
+// The shape of what is known about how a service's objects bear on each other. docs/contents.md gives the rules.
 import type { Value } from "../values/value.js";
 import type { AttributePath, PathsByType, Types } from "./cloud.js";
 
@@ -75,7 +75,7 @@ export type Query = Readonly<{
 export type Inventory = Readonly<{
   applies: (type: string, value: Value) => boolean;
   queries: (container: Value) => readonly Query[];
-  /** Questions that only explain why its delete does not finish. */
+  /** Questions that say why its delete does not finish, where no listed item does. */
   explains?: (container: Value) => readonly Query[];
   /**
    * The listing cannot tell what will go with the stack's own objects. So strangers only get a warning in the plan,
@@ -107,7 +107,7 @@ export type Relations = Readonly<{
   serviceOf?: (settings: Value) => string;
   /** What the service calls the object. No two objects have one name at once. */
   names?: Keys;
-  /** Further names, by which listed items say that they belong to the object. */
+  /** The names of its parts, and further names by which listed items say that they belong to it. */
   aliases?: Keys;
   /** Where `names` is not known before a create: the arguments that, with `name`, say where the object is. */
   namedWithin?: readonly AttributePath[];

@@ -5,6 +5,7 @@ import { lookUp } from "../clients/lookup.js";
 import { Lister } from "../clients/queries.js";
 import { isOneOf, textsAt, textsOf } from "../clouds/attributes.js";
 import type { BlockerSearch } from "../clouds/cloud.js";
+import type { Query } from "../clouds/relations.js";
 import { inventoryOf } from "../clouds/rules/relations.js";
 import { cloudOf } from "../clouds/tables/registry.js";
 import type { Classification } from "../clouds/verdict.js";
@@ -65,12 +66,17 @@ export async function findStuckContents(client: ProviderClient, type: string, va
   const inventory = inventoryOf({ provider: client.address, address: { type }, value });
   if (!inventory) return [];
   const lister = new Lister(client, "once");
-  const found: FoundBlocker[] = [];
+  const [found, summaries]: [FoundBlocker[], FoundBlocker[]] = [[], []];
   // One slow listing must not lose what the others have found.
-  const listings = [...(inventory.explains?.(value) ?? []), ...inventory.queries(value)].map(async (query) => {
-    const { items } = await lister.list([query]);
-    for (const { name, heldBy } of items) if (heldBy !== undefined) found.push({ id: name, description: heldBy });
-  });
+  const gather = (queries: readonly Query[], into: FoundBlocker[]): Promise<void>[] =>
+    queries.map(async (query) => {
+      const { items } = await lister.list([query]);
+      for (const { name, heldBy } of items) if (heldBy !== undefined) into.push({ id: name, description: heldBy });
+    });
+  const listings = [
+    ...gather(inventory.explains?.(value) ?? [], summaries),
+    ...gather(inventory.queries(value), found),
+  ];
   await within(SEARCH_LIMIT_MS, Promise.all(listings), client.context.clock);
-  return found.toSorted((a, b) => compareText(a.id, b.id));
+  return (found.length > 0 ? found : summaries).toSorted((a, b) => compareText(a.id, b.id));
 }

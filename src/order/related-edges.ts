@@ -18,16 +18,16 @@ const sideParts = (sides: readonly Side[]): Parts[] => sides.map(({ parts }) => 
 
 /** Call it before the stated edges are added, since it says whose recorded order gives way. */
 export function addRelatedEdges(builder: GraphBuilder, priors: readonly IndexedObject[]): void {
-  const old = priors.flatMap((prior): Side[] => {
-    const parts = builder.parts[prior.position];
-    return parts?.drop?.kind === "delete" ? [{ ...prior, parts }] : [];
-  });
   const fresh = builder.parts.flatMap((parts): Side[] =>
     parts.make && parts.make.kind !== "read" ? [{ ...asPlanned(parts.change), parts }] : [],
   );
   addContainment(builder, priors);
   addHolding(builder, priors);
   if (fresh.length === 0) return;
+  const old = priors.flatMap((prior): Side[] => {
+    const parts = builder.parts[prior.position];
+    return parts?.drop?.kind === "delete" ? [{ ...prior, parts }] : [];
+  });
   addNewContainment(builder, fresh);
   addTakenNames(builder, old, fresh);
   addOverlaps(builder, old, fresh);

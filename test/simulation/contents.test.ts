@@ -47,7 +47,10 @@ const relations: Relations = {
           dataSource: "kube_children",
           arguments: { parent: joined(BOX, "name")("kube_box", box)[0] },
           results: "names",
-          read: (name) => textsOf([name]).map((text) => ({ name: text })),
+          read: (result) =>
+            textsOf([result]).map((name) =>
+              name === "stuck" ? { name, isExempt: true, heldBy: "a finalizer" } : { name },
+            ),
         },
       ],
     },
@@ -226,11 +229,23 @@ test.each([
   expect(deletesSent(world)).toEqual(["outside"]);
 });
 
-test("a provider that reads nothing stops the destroy", async () => {
+test("a provider that may not read its only object stops the destroy", async () => {
   const world = await built(OUTSIDE + `resource "sim_thing" "a" { name = "a" }`);
   world.inject({ action: "read", name: "a", effect: EFFECTS.denied });
   expect((await world.run(destroy)).ok).toBe(false);
   expect(deletesSent(world)).toEqual([]);
+
+  world.inject({ action: "read", name: "a", effect: failWith("the record makes no sense") });
+  expect((await world.run(destroy)).ok).toBe(false);
+  expectLeft(world, "a");
+});
+
+test("a box that does not go is explained by what is stuck in it", async () => {
+  const world = await built(THE_BOX);
+  world.addForeign("cluster", "kube_item", { name: "stuck", parent: "box" });
+  world.inject({ action: "delete", name: "box", effect: failWith("context deadline exceeded") });
+  const { report } = await world.run(destroy, QUICKLY);
+  expect(report!.causes[0]!.blockers).toMatchObject([{ id: "stuck", description: "a finalizer" }]);
 });
 
 test("calls that time out count against -retry-for, and together only once", async () => {

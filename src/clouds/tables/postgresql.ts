@@ -42,6 +42,8 @@ const privileges = (ifSome: readonly string[], ifAll: readonly string[]): Keys =
     return privilege === undefined ? NO_KEYS : parts.map((part) => `${privilege} ${part}`);
   });
 
+const membership = named("grant role", "role", "grant_role");
+
 /** The schemas that common extensions make for themselves. */
 const EXTENSION_SCHEMAS: readonly (readonly [extension: string, schemas: RegExp])[] = [
   ["citus", /^(?:citus|citus_internal|columnar|columnar_internal)$/],
@@ -62,7 +64,7 @@ export const POSTGRESQL_RELATIONS: Relations = {
     named("role", "name"),
     named("physical replication slot", "name"),
     named("replication slot", "name"),
-    named("grant role", "role", "grant_role"),
+    membership,
     ...["schema", "extension", "publication", "subscription"].map((label) => named(label, "database", "name")),
   ),
   contains: [
@@ -104,7 +106,7 @@ export const POSTGRESQL_RELATIONS: Relations = {
     {
       how: "a grant outlasts what signs in as its role",
       supporters: joined([...GRANT, ...DEFAULTS, ...MEMBERSHIP], "role"),
-      hosts: joined(ROLE, "name"),
+      hosts: ofTypes(ROLE, textsOfAll("name", "roles")),
     },
   ],
   // The provider's error leaves out which database the role's objects are in.
@@ -115,7 +117,10 @@ export const POSTGRESQL_RELATIONS: Relations = {
       freers: ofTypes([...DATABASE, ...SCHEMA], () => ["any"]),
     },
   ],
-  overlap: { undoes: privileges(["some"], ["all"]), needs: privileges(["all"], ["all", "some"]) },
+  overlap: {
+    undoes: allOf(privileges(["some"], ["all"]), membership),
+    needs: allOf(privileges(["all"], ["all", "some"]), membership),
+  },
   inventories: [
     {
       applies: (type) => DATABASE.includes(type),

@@ -9,23 +9,28 @@ import type { PriorReader } from "../../prior/reader.js";
 import type { PriorObject } from "../../prior/refresh.js";
 import { keyOf } from "../../state/state.js";
 
-const answering = new WeakMap<ProviderClient, Promise<boolean>>();
+/** How a provider does with all its objects that the plan covers. */
+type Showing = "reads some" | "has only one" | "reads none";
 
-async function answersOthers({ index, covers, refresher }: PriorReader, provider: ProviderAddress): Promise<boolean> {
-  for (const other of index.usersOf(provider)) {
-    if (other.address.mode !== "managed" || !covers(other)) continue;
-    const prior = await refresher.examined(other).catch(ignoreErrors);
-    if (prior && !prior.doubt) return true;
+const showings = new WeakMap<ProviderClient, Promise<Showing>>();
+
+async function showingOf({ index, covers, refresher }: PriorReader, provider: ProviderAddress): Promise<Showing> {
+  const objects = index.usersOf(provider).filter((object) => object.address.mode === "managed" && covers(object));
+  for (const object of objects) {
+    const prior = await refresher.examined(object).catch(ignoreErrors);
+    if (prior && !prior.doubt) return "reads some";
   }
-  return false;
+  return objects.length === 1 ? "has only one" : "reads none";
 }
 
 /** Why the object cannot be read, if the plan can go on without it. A provider that reads nothing stops the plan. */
 export async function whyUnread(reader: PriorReader, { doubt, object }: PriorObject): Promise<string | undefined> {
   if (doubt?.kind !== "failed" || ["unreachable", "expired"].includes(doubt.failure.verdict)) return undefined;
   const client = await reader.clients.before(object.provider);
-  if (!client.ready || !(await client.isProved())) return undefined;
-  if (!(await getOrCreate(answering, client, () => answersOthers(reader, object.provider)))) return undefined;
+  if (!client.ready) return undefined;
+  const showing = await getOrCreate(showings, client, () => showingOf(reader, object.provider));
+  // With nothing to compare, only the kind of error shows that the sign-in is not at fault.
+  if (showing === "reads none" || (showing === "has only one" && doubt.failure.verdict !== "unknown")) return undefined;
   const why = textOfFailure(doubt.failure);
   const detail = `${keyOf(object)} stays in state, with all that it needs. The rest is deleted.\n\n${why}`;
   reader.context.diagnostics.warnOnce(warning("provider-error", "An object cannot be read", detail));

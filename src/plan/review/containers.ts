@@ -31,6 +31,7 @@ const namesOf = (object: IndexedObject): string[] => {
 class ContainerReview {
   readonly #listers = new Map<string, Promise<Lister>>();
   readonly #deleted = new Map<string, Promise<ReadonlySet<string>>>();
+  #parts: ReadonlySet<string> | undefined;
   #contents: Map<IndexedObject, readonly IndexedObject[]> | undefined;
 
   constructor(
@@ -63,7 +64,9 @@ class ContainerReview {
         `If that is still so when all else in it is gone, it stays. To delete it with all that it holds, use -unprotect.`;
       this.reader.context.diagnostics.warn("not-empty", "A container may not be deleted", detail, change.range);
     }
-    return { reasons, takenAlong: strangers && { accepted: own, foreign: [] } };
+    // A part that should have gone with its owner, such as a machine's disk, may have been left on purpose.
+    const accepted = inventory?.judgedLast ? own.filter((name) => !this.#isPart(name)) : own;
+    return { reasons, takenAlong: strangers && { accepted, foreign: [] } };
   }
 
   async #strandedReasons(staying: readonly IndexedObject[], isLifted: boolean): Promise<Blocking[]> {
@@ -134,6 +137,13 @@ class ContainerReview {
       for (const object of objects) for (const name of namesOf(object)) names.add(name);
     }
     return names;
+  }
+
+  #isPart(name: string): boolean {
+    this.#parts ??= new Set(
+      this.priors.flatMap((one) => keysOf(relationsOf(one.source)?.aliases, one).map(spellingOf(one.source))),
+    );
+    return this.#parts.has(name);
   }
 
   #contentsOf(container: IndexedObject): readonly IndexedObject[] {

@@ -3,7 +3,7 @@ import { formatNumber } from "../../../values/number.js";
 import type { Value } from "../../../values/value.js";
 import { isOneOf, textAt, textsAt, textsOf } from "../../attributes.js";
 import type { Types } from "../../cloud.js";
-import { ofTypes } from "../../keys.js";
+import { allOf, ofTypes } from "../../keys.js";
 import type { Containment, Inventory, Item, Keys, Query, Relations } from "../../relations.js";
 
 /** An id that joins two others lies where the first does. An id that is a URL has its Resource Manager id beside it. */
@@ -90,6 +90,10 @@ function recordSets(dataSource: string, builtIn: number): Inventory {
 /** What Azure's own services keep in an account. */
 const SERVICE_CONTAINERS = /^(?:\$\w+|azure-webjobs-.*|bootdiagnostics-.*|insights-(?:logs|metrics)-.*|scm-releases)$/;
 
+/** What Application Insights adds to its group. */
+const MADE_BY_INSIGHTS =
+  /\/(?:actionGroups\/Application Insights Smart Detection|smartDetectorAlertRules\/Failure Anomalies - [^/]+)$/i;
+
 const INVENTORIES: readonly Inventory[] = [
   {
     applies: applies("azurerm_resource_group"),
@@ -97,8 +101,9 @@ const INVENTORIES: readonly Inventory[] = [
       resources(group, { resource_group_name: textAt(group, "name") }, (id) => ({
         name: id,
         belongsTo: parentsOf(id),
+        isExempt: MADE_BY_INSIGHTS.test(id),
       })),
-    // A machine's disk and an endpoint's interface are listed like any other object, and go with their owner.
+    // Services add objects that are listed like any other, and take them away again when they go.
     judgedLast: true,
   },
   {
@@ -149,6 +154,10 @@ const isBorrowed = (type: string): boolean => type.endsWith("_association") || t
 
 export const AZURE_RELATIONS: Relations = {
   names: (type, value) => (isBorrowed(type) ? [] : idsOf(value)),
+  aliases: allOf(
+    ofTypes(["azurerm_*_virtual_machine"], (_, value) => textsAt(value, "os_disk.id")),
+    ofTypes(["azurerm_private_endpoint"], (_, value) => textsAt(value, "network_interface.id")),
+  ),
   namedWithin: [
     "resource_group_name",
     "virtual_network_name",

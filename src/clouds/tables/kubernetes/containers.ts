@@ -107,7 +107,7 @@ function itemOf(kind: string, object: Value): Item {
       .filter((reference) => reference.kind !== "null")
       .map((reference) => ownerOf(reference, namespace)),
     isExempt: isLeaving || THE_PLATFORM_S.test(`${kind} ${name}`),
-    heldBy: finalizers.length > 0 ? `held by the finalizer ${finalizers.join(", ")}` : undefined,
+    heldBy: finalizers.length > 0 ? `being deleted, and waiting for the finalizer ${finalizers.join(", ")}` : undefined,
   };
 }
 
@@ -129,7 +129,7 @@ const isNamespaced = (definition: Value): boolean => textAt(definition, "spec.sc
 function conditionsOf(namespace: Value): Item[] {
   return valuesAt(namespace, "status.conditions")
     .filter((condition) => textAt(condition, "status") === "True")
-    .map((condition) => ({ name: textAt(condition, "type") ?? "a condition", heldBy: textAt(condition, "message") }));
+    .map((condition) => ({ name: "something inside it", heldBy: textAt(condition, "message") }));
 }
 
 const nameIn = (container: Value): string => textAt(manifestOf(container), "metadata.name") ?? "";
