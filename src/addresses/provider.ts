@@ -30,3 +30,10 @@ export function shortSource(source: ProviderSource): string {
   const host = source.slice(0, source.indexOf("/"));
   return host === OPENTOFU_REGISTRY || host === TERRAFORM_REGISTRY ? source.slice(host.length + 1) : source;
 }
+
+/** A test's mocks are providers of a host that cannot exist. */
+export const MOCK_HOST = "mock.invalid";
+
+export function isMock(source: ProviderSource): boolean {
+  return source.startsWith(`${MOCK_HOST}/`);
+}

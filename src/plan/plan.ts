@@ -161,6 +161,8 @@ export type Plan = Readonly<{
   basis?: Readonly<{ workspace: string; location: string }>;
   /** The root module's variables, marked. A destroy holds only those that were given. */
   variables: ReadonlyMap<string, Value>;
+  /** Those that were given, before they were converted to their types. */
+  givenVariables?: ReadonlyMap<string, Value>;
   /** State after moves, upgrades and refresh, which is where apply starts. */
   priorState: State;
   /** The decoded, marked attributes of each object in `priorState`, by key. */

@@ -98,6 +98,7 @@ async function makePlan(run: Run, request: PlanRequest, purpose: Purpose): Promi
     targets: request.targets.map(formatTarget),
     excludes: request.excludes.map(formatTarget),
     variables: await context.variables.known(context.graph.root.module),
+    givenVariables: context.variables.given,
     remoteSecrets: await remoteStates.secretsIn(changes, reader.state),
   };
   const drafted = request.sweep && found.length === 0 ? await withSweep(run, reader, ofState, request) : ofState;

@@ -12,7 +12,6 @@ import type { Stack } from "../run/stack.js";
 import { entriesOf } from "../state/sections.js";
 import { keyOf, type State, type StoredObject } from "../state/state.js";
 import { settleCreates, unknownCreates, type UnknownCreate } from "../state/unknown-creates.js";
-import { isMock } from "./mocks/catalog.js";
 import { realObjects } from "./mocks/records.js";
 import { canSweep, type CleanUp, type TestEvent } from "./results.js";
 import { shownInTest } from "./run-block.js";
@@ -49,7 +48,7 @@ function dismiss(stack: Stack, targets: readonly Target[]): Promise<State> {
   const isNamed = ({ address }: Pick<StoredObject, "address">): boolean =>
     targets.some((target) => targetContains(target, address));
   const isHarmless = ({ provider }: UnknownCreate): boolean =>
-    provider !== undefined && (isMock(provider.source) || livesOnlyInState(provider.source));
+    provider !== undefined && livesOnlyInState(provider.source);
   return editState(stack, { operation: "test-cleanup", quietOnCreates: true }, (session) => {
     const { state } = session;
     const creates = unknownCreates(state).filter((create) => isNamed(create) || isHarmless(create));

@@ -1,6 +1,6 @@
 // The configuration as one run block sees it: with the test file's providers, and with mocks in place of resources.
 import { formatModulePath, within } from "../addresses/instance.js";
-import type { ProviderSource } from "../addresses/provider.js";
+import { isMock, type ProviderSource } from "../addresses/provider.js";
 import { fail, isError, type Diagnostic, type Diagnostics } from "../base/diagnostic.js";
 import { textOf, type SourceRange } from "../base/source.js";
 import { providerKey } from "../config/arguments.js";
@@ -13,7 +13,7 @@ import type { Reference } from "../lang/reference.js";
 import { referencesIn, referencesInBody } from "../lang/references.js";
 import { conditionExpressions } from "../references/uses.js";
 import { nullValue, type Value } from "../values/value.js";
-import { isMock, type Mocks } from "./mocks/catalog.js";
+import type { Mocks } from "./mocks/catalog.js";
 import type { TestVariables } from "./variables.js";
 
 /** A test file's provider, under the name that the module has for it. */

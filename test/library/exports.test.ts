@@ -18,6 +18,6 @@ test("rewild/commands keeps the names of the first release", () => {
   const released = `applyAll deleteWorkspace forceUnlock format formatText getModules graph importObject init initAll
     leaks listProviders listStacks listState listWorkspaces moveState newWorkspace openConsole planAll planJson
     providerSchemas providerSelections pullState pushState readOutputs refresh removeState renderDiagnostics renderGraph
-    renderPlan renderReport renderWhy replaceProvider selectWorkspace show showWorkspace taint untaint validate why`;
+    renderPlan renderReport renderWhy replaceProvider selectWorkspace show showWorkspace taint test untaint validate why`;
   expect(Object.keys(commands)).toEqual(expect.arrayContaining(released.split(/\s+/)));
 });

@@ -1,7 +1,10 @@
 import { expect, test } from "vitest";
 import { apply, test as command } from "../../src/api.js";
+import { renderCleanUp } from "../../src/render/tests/text.js";
+import { toPlain } from "../../src/values/plain.js";
 import { EFFECTS } from "../simulation/world/faults.js";
-import type { World } from "../simulation/world/world.js";
+import { sim } from "../simulation/world/services.js";
+import { World } from "../simulation/world/world.js";
 import { holds, run, tested, verdicts, worldWith } from "./support.js";
 
 const THING = `resource "sim_thing" "a" { name = "a" }`;
@@ -154,5 +157,36 @@ test("an ephemeral variable is never written, nor what is made from it", async (
   const world = worldWith(main, `variables { copy = var.token }\nprovider "bare" { token = var.copy }\n${run("one")}`);
   world.onChange = () => expect(Buffer.concat([...world.disk.files.values()]).includes("hunter2")).toBe(false);
   expect((await tested(world, { variables: { token: "hunter2" } })).ok).toBe(true);
+  expectClean(world);
+});
+
+test("a leftover is named, and its evidence is kept until a sweep deletes it", async () => {
+  const logOf = (owner) => ({ types: ["sim_thing"], id: `${toPlain(owner).id}-log` });
+  const leftovers = {
+    ...{ types: ["sim_thing"], tagsOf: () => ({}), byTags: () => [], gone: /NotFound/, claims: /^$/ },
+    ...{ isIdle: {}, running: [], holdingData: [] },
+    trails: [
+      {
+        from: ["sim_server"],
+        evidence: "derived",
+        reads: ["id"],
+        queries: (owner) => [{ finds: "sim_thing", kind: "import", object: logOf(owner) }],
+      },
+    ],
+  };
+  const world = new World([{ ...sim, table: { ...sim.table, leftovers } }]);
+  world.write({ "main.tf": SETUP["setup/main.tf"], "a.tftest.hcl": run("one") }).inject({
+    action: "create",
+    name: "s",
+    async effect(proceed) {
+      const made = await proceed();
+      world.addForeign("main", "sim_thing", { name: "log", id: `${made!.id}-log` });
+      return made;
+    },
+  });
+  const result = await tested(world);
+  expect(renderCleanUp(result.cleanUps![0]!, { color: false })).toContain("Leftovers: 1 alive outside state.");
+  expect(result).toMatchObject({ ok: true, diagnostics: [{ next: [{ words: ["test", "-cleanup", "-sweep"] }] }] });
+  expect((await tested(world, { cleanup: true, sweep: true })).ok).toBe(true);
   expectClean(world);
 });

@@ -118,6 +118,12 @@ test.each([
   expect([...world.disk.files.keys()]).toEqual([]);
 });
 
+test("mocked objects that share a made-up id are not taken for one", async () => {
+  const main = `variable "size" { default = 2 }\nresource "sim_thing" "a" {\n count = var.size\n name = "a"\n}`;
+  const { files } = await tested(worldWith(main, `mock_provider "sim" {}\n${run("two")}${run("one", size(1))}`));
+  expect(files![0]!.runs.flatMap(({ diagnostics }) => diagnostics)).toEqual([]);
+});
+
 test("mocks and overridden modules make no call", async () => {
   const world = worldWith(
     `module "inner" { source = "./inner" }\nresource "kube_item" "app" { name = module.inner.id }`,

@@ -1,4 +1,4 @@
-import { providerType, type ProviderSource } from "../../addresses/provider.js";
+import { isMock, providerType, type ProviderSource } from "../../addresses/provider.js";
 import type { Cloud } from "../cloud.js";
 import { aws } from "./aws/aws.js";
 import { azapi, azure } from "./azure/azure.js";
@@ -29,5 +29,5 @@ export const CLOUD_BY_PROVIDER = new Map(
 
 /** Goes by the provider's name alone, so that a fork or a private mirror is known too. */
 export function cloudOf(source: ProviderSource): Cloud | undefined {
-  return CLOUD_BY_PROVIDER.get(providerType(source));
+  return isMock(source) ? stateOnly : CLOUD_BY_PROVIDER.get(providerType(source));
 }

@@ -83,6 +83,12 @@ function saveCheck({ kind, configAddress, status, objects }: CheckResult): Saved
   };
 }
 
+function saveVariables(variables: Plan["variables"]): SavedPlan["variables"] {
+  return [...variables].flatMap(([name, value]) =>
+    deepMarks(value) & EPHEMERAL ? [] : [[name, saveValue(value)] as const],
+  );
+}
+
 export function toSaved({ schemas: { catalog }, builtIns: { workspace } }: EvalContext, plan: Plan): SavedPlan {
   const { mode, timestamp, kept, ephemerals, obsolete, targets, excludes, followState, priorState } = plan;
   return {
@@ -92,9 +98,8 @@ export function toSaved({ schemas: { catalog }, builtIns: { workspace } }: EvalC
     basis: { lineage: priorState.lineage, serial: priorState.serial },
     config: plan.config.snapshot,
     providers: [...plan.schemas.keys()].map((source) => ({ source, version: catalog.version(source) })),
-    variables: [...plan.variables].flatMap(([name, value]) =>
-      deepMarks(value) & EPHEMERAL ? [] : [[name, saveValue(value)] as const],
-    ),
+    variables: saveVariables(plan.variables),
+    givenVariables: plan.givenVariables && saveVariables(plan.givenVariables),
     priorState: serializeState(priorState),
     changes: plan.changes.map(saveChange),
     drift: plan.drift.map(({ key, address, deposed, previousAddress, provider, schema: { block }, before, after }) => ({
@@ -125,7 +130,7 @@ export function toSaved({ schemas: { catalog }, builtIns: { workspace } }: EvalC
   };
 }
 
-export function savedVariables(saved: SavedPlan): Map<string, Value> {
+export function savedVariables(saved: Pick<SavedPlan, "variables">): Map<string, Value> {
   return new Map(saved.variables.map(([name, value]) => [name, loadValue(value)]));
 }
 
@@ -195,6 +200,7 @@ export async function fromSaved(context: EvalContext, saved: SavedPlan): Promise
     ...common,
     config: context.config,
     variables: savedVariables(saved),
+    givenVariables: savedVariables({ variables: saved.givenVariables ?? [] }),
     priorState,
     priorValues,
     schemas: context.schemas.loaded,

@@ -164,6 +164,8 @@ export type SavedPlan = Readonly<{
   providers: readonly Readonly<{ source: string; version?: string }>[];
   /** Without the ephemeral ones. */
   variables: readonly (readonly [string, SavedValue])[];
+  /** Since format 2. */
+  givenVariables?: SavedPlan["variables"];
   /** In the state file's format. */
   priorState: string;
   changes: readonly SavedChange[];

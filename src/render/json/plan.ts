@@ -103,7 +103,7 @@ export function planJson(plan: Plan): Iterable<string> {
   const changes = plan.changes.filter(({ address, action }) => address.mode === "managed" || action === "read");
   const outputs = sortedByKey(plan.outputs.map((output) => [output.name, output]));
   const prior = stateFields({ state: priorState, values: priorValues });
-  const kept = sortedByKey(variables);
+  const kept = sortedByKey([...variables, ...(plan.givenVariables ?? [])]);
   for (const [name, { ephemeral }] of config.root.module.variables) if (ephemeral) kept.delete(name);
   return jsonLine({
     format_version: "1.2",

@@ -1,16 +1,10 @@
 // Each mock is a provider with a source of its own. State then tells real objects from mocked ones, and nothing that
 // is known of a cloud, such as its guards or its scope, is applied to a mock.
-import { providerType, type ProviderSource } from "../../addresses/provider.js";
+import { isMock, MOCK_HOST, providerType, type ProviderSource } from "../../addresses/provider.js";
 import { getOrCreate } from "../../base/maps.js";
 import { mockedType, type Mock, type Override } from "../../config/tests/model.js";
 import type { Provider, ProviderCatalog, ProviderSchema } from "../../providers/provider.js";
 import { MockProvider, mockSchema, type MockValues } from "./provider.js";
-
-const MOCK_HOST = "mock.invalid";
-
-export function isMock(source: ProviderSource): boolean {
-  return source.startsWith(`${MOCK_HOST}/`);
-}
 
 type StandIn = Readonly<{ real: ProviderSource; values: MockValues }>;
 

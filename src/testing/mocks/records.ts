@@ -1,7 +1,7 @@
 // Run blocks share a state, and one may mock what another made for real. A mock must not make a test forget a live
 // object, and a real provider must never be handed a made-up id, which could be that of somebody's object.
 import { formatResourceName, modulePath } from "../../addresses/instance.js";
-import type { ProviderSource } from "../../addresses/provider.js";
+import { isMock, type ProviderSource } from "../../addresses/provider.js";
 import { livesOnlyInState } from "../../clouds/rules/knowledge.js";
 import type { ModuleNode } from "../../config/model.js";
 import { resolveProvider } from "../../config/provider-resolution.js";
@@ -9,7 +9,6 @@ import { moduleAt } from "../../config/tree.js";
 import { parseState, serializeState } from "../../state/format.js";
 import { applyEntries, entriesOf, setEntries, type Section } from "../../state/sections.js";
 import { State, type StoredObject } from "../../state/state.js";
-import { isMock } from "./catalog.js";
 
 /** One entry: the real records that are out of sight, as the text of a state. Only a test's own state has it. */
 const SET_ASIDE: Section<string> = {
@@ -48,7 +47,7 @@ export function fitToMocks(state: State, root: ModuleNode): State {
     if (wasReal && source !== undefined && !isMock(source)) continue;
     if (wasReal && leaves(object)) aside.set(key, object);
     // An object that is nothing but its record can pass from a mock to its provider.
-    const passes = source !== undefined && (isMock(source) || livesOnlyInState(source));
+    const passes = source !== undefined && livesOnlyInState(source);
     if (passes && !object.deposed) fitted.put({ ...object, provider: { module: [], source }, identity: undefined });
     else fitted.objects.delete(key);
   }
