@@ -159,6 +159,7 @@ export function workspaceMessage(outcome: WorkspaceOutcome, now: number): Messag
 
 export function reapMessage(summary: ReapSummary, next: CommandLine | undefined): Message {
   const { ok, workspaces = [] } = summary.result;
+  const isKnown = summary.result.workspaces?.every(({ status, stacks }) => status !== "failed" || stacks.length > 0);
   const ending = {
     mode: "destroy",
     ok,
@@ -171,6 +172,9 @@ export function reapMessage(summary: ReapSummary, next: CommandLine | undefined)
   return {
     type: "reap_summary",
     text: reapHeadline(summary),
-    fields: { run: runFields(ending, next), workspaces: Object.fromEntries(names) },
+    fields: {
+      run: { ...runFields(ending, next), ...(!isKnown && { left: undefined }) },
+      workspaces: Object.fromEntries(names),
+    },
   };
 }

@@ -12,7 +12,7 @@ import { pages, ROOT } from "./pages.js";
 const makeStack = scratchStacks();
 
 /** These show runs against clouds, or in a repository of the reader's. */
-const PARSED_ONLY = ["docs/five-failures.md", "docs/ci.md"];
+const PARSED_ONLY = ["docs/five-failures.md", "docs/ci.md", "docs/previews.md"];
 
 /** A cloud's resource, or a placeholder such as ADDRESS. */
 const NEEDS_MORE = /\b(?:aws|azurerm|google|kubernetes|oci)_|[ =][A-Z]{2,}\b/;

@@ -110,6 +110,8 @@ export function planOf(stack: Stack): Plan {
     schemas: new Map(),
     changes,
     kept: [],
+    drift: [],
+    outputs: [],
   } as unknown as Plan;
 }
 

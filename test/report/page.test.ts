@@ -102,7 +102,10 @@ test("a plan that failed says why", async () => {
       diagnostics: [problem("invalid-configuration", "Wrong account", "Signed in elsewhere.")],
     }),
     async (page) => {
-      expect(await texts(page, "h1, .message")).toEqual(["Nothing was changed", "Wrong accountSigned in elsewhere."]);
+      expect(await texts(page, "h1, .message")).toEqual([
+        "Nothing was changed",
+        "Wrong account invalid-configurationSigned in elsewhere.",
+      ]);
     },
   );
 });
@@ -150,4 +153,19 @@ test("many stacks share one graph, one timeline and one critical path", async ()
       ]);
     },
   );
+});
+
+test("the page names the workspace and each error's code, and keeps red for what failed", async () => {
+  const input = await tornDown(estate(0));
+  const plan = { ...input.plan!, basis: { workspace: "pr-7", location: "s3://states/app" } };
+  await visit("where", renderReport({ ...input, plan }), async (page) => {
+    expect(await texts(page, ".where span")).toEqual(["Workspace: pr-7", "State: s3://states/app"]);
+    expect(await texts(page, ".message code")).toEqual(["invalid-configuration"]);
+    const fill = (name: string) =>
+      page
+        .locator(".box", { hasText: name })
+        .locator("rect")
+        .evaluate((box) => getComputedStyle(box).fill);
+    expect(await fill("aws_subnet.data")).not.toBe(await fill("aws_subnet.nodes"));
+  });
 });

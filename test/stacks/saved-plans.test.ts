@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { apply, applyAll, planAll, taint } from "../../src/api.js";
+import { apply, applyAll, planAll, show, taint } from "../../src/api.js";
 import { scratch } from "../state/support.js";
 import { logged, reads } from "./support.js";
 
@@ -17,6 +17,7 @@ test("the saved plans of many stacks are applied in order, and not at all if one
   const planTeardown = () => planAll({ ...options, mode: "destroy", unprotect: ["*"], out: "all.plan" });
   await planAll({ ...options, out: "all.plan" });
   expect((await apply(saved)).diagnostics[0].next[0].words).toEqual(["apply", "-all", "all.plan"]);
+  expect((await show({ ...options, file: "all.plan" })).stacks.map(({ dir }) => dir)).toEqual(["net", "app"]);
   expect((await applyAll(saved)).ok).toBe(true);
 
   await planTeardown();

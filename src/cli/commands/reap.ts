@@ -29,7 +29,7 @@ export const reap: Command = {
   flags: [
     ...[WORKSPACES, OLDER_THAN, flag.ALL, DRY_RUN, DELETE_WORKSPACE, flag.AUTO_APPROVE, flag.SWEEP, flag.SEARCH],
     ...[flag.UNPROTECT, AT_ONCE, flag.FULL_PLAN, flag.BACKEND_CONFIG, ...flag.VARIABLE_FLAGS, flag.RETRY_FOR],
-    ...[flag.FOLLOW_STATE, flag.REFRESH, flag.PARALLELISM, flag.INPUT, ...flag.LOCK_FLAGS],
+    ...[flag.FOLLOW_STATE, flag.ACCEPT_SCOPE, flag.REFRESH, flag.PARALLELISM, flag.INPUT, ...flag.LOCK_FLAGS],
     ...[flag.JSON_OUTPUT, flag.CONCISE, ...flag.WARNING_FLAGS],
   ],
   examples: [

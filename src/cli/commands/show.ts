@@ -1,8 +1,10 @@
 import * as api from "../../api.js";
+import type { Plan } from "../../plan/plan.js";
 import { stateJson } from "../../render/json/state.js";
 import { renderPlan } from "../../render/plan.js";
 import { renderState, renderStoredObject } from "../../render/state.js";
-import type { Command } from "../command.js";
+import { printable } from "../../render/text.js";
+import type { Command, Invocation } from "../command.js";
 import { JSON_OUTPUT, SHOW_SENSITIVE, STATE, VARIABLE_FLAGS } from "../common-flags.js";
 import { booleanFlag, textFlag, UsageError } from "../flags.js";
 import { stackOptions } from "../options.js";
@@ -10,6 +12,15 @@ import { conclude, diffStyle } from "../outcome.js";
 
 const PLAN = textFlag("plan", "FILE", "Show this saved plan.");
 const CURRENT_STATE = booleanFlag("state", "Show the current state, which is the default.");
+
+/** The plans of many stacks each have a heading, or a line of JSON. */
+async function printPlan(invocation: Invocation, plan: Plan, stack?: string): Promise<void> {
+  const { flags, terminal } = invocation;
+  if (flags.get(JSON_OUTPUT))
+    return terminal.printAll((await import("../../render/json/plan.js")).planJson(plan, stack));
+  if (stack !== undefined) terminal.print(`\n=== ${printable(stack)} ===\n`);
+  terminal.printAll(renderPlan(plan, diffStyle(invocation)));
+}
 
 export const show: Command = {
   operands: "[FILE]",
@@ -31,10 +42,10 @@ export const show: Command = {
     const result = await api.show({ ...stackOptions(invocation), statePath: undefined, file, forDisplay: !json });
     if (conclude(invocation, result) !== 0) return 1;
     const style = diffStyle(invocation);
-    const { plan, state, values, schemas, remoteSecrets } = result;
+    const { plan, stacks, state, values, schemas, remoteSecrets } = result;
     const decoded = state && values && schemas && { state, values, schemas, remoteSecrets };
-    if (plan && json) terminal.printAll((await import("../../render/json/plan.js")).planJson(plan));
-    else if (plan) terminal.printAll(renderPlan(plan, style));
+    if (plan) await printPlan(invocation, plan);
+    else if (stacks) for (const one of stacks) await printPlan(invocation, one.plan, one.dir);
     else if (json) terminal.printAll(stateJson(decoded));
     else terminal.printAll(decoded ? renderState(decoded, style) : ["No state.\n"]);
     return 0;

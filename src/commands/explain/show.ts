@@ -10,15 +10,17 @@ import type { StepGraph } from "../../order/graph.js";
 import { orderSteps } from "../../order/steps.js";
 import type { Plan } from "../../plan/plan.js";
 import { fromSaved } from "../../plan/saved/convert.js";
+import { holdsManyPlans } from "../../plan/saved/format.js";
 import type { StoredRemoteSecrets } from "../../plan/secret-copies.js";
 import type { ProviderSchema } from "../../providers/provider.js";
 import { readState } from "../../run/open-state.js";
-import type { StackOptions } from "../../run/options.js";
+import type { Planned, StackOptions } from "../../run/options.js";
 import type { Request } from "../../run/request.js";
 import { withEngine } from "../../run/run.js";
 import { openSavedPlan } from "../../run/saved-plan.js";
 import { encryptionOf } from "../../run/stack-backend.js";
 import { openStack, type Stack } from "../../run/stack.js";
+import { decodePlans } from "../../stacks/saved-plans.js";
 import { parseState } from "../../state/format.js";
 import type { State } from "../../state/state.js";
 import type { Value } from "../../values/value.js";
@@ -31,6 +33,8 @@ export type ShowOptions = StackOptions & Readonly<{ file?: string; address?: str
 export type Shown = Readonly<{
   plan: Plan;
   graph: StepGraph;
+  /** In place of `plan`, for a file that `planAll` saved. */
+  stacks: readonly Readonly<{ dir: string; plan: Plan }>[];
   state: State;
   values: ReadonlyMap<string, Value>;
   schemas: ReadonlyMap<ProviderSource, ProviderSchema>;
@@ -66,7 +70,7 @@ function showState(stack: Stack, state: State, forDisplay = false): Promise<Part
   });
 }
 
-async function showPlan(current: Stack, name: string, content: Buffer): Promise<Partial<Shown>> {
+async function showPlan(current: Stack, name: string, content: Buffer): Promise<Planned> {
   const { saved, stack } = await openSavedPlan(current, { name, content });
   return withEngine(stack, { saved }, async ({ context }) => {
     const plan = await fromSaved(context, saved);
@@ -76,6 +80,16 @@ async function showPlan(current: Stack, name: string, content: Buffer): Promise<
       await schemas.provider(schemas.catalog.canonical(source));
     return { plan, graph: orderSteps(plan) };
   });
+}
+
+async function showPlans(request: Request, name: string, content: Buffer): Promise<Partial<Shown>> {
+  const stacks: Shown["stacks"][number][] = [];
+  for (const { dir, plan: saved } of decodePlans(content, name).stacks) {
+    if (!saved) continue;
+    const { plan } = await showPlan(openStack({ ...request, dir: resolve(request.dir, dir) }), name, saved);
+    stacks.push({ dir, plan });
+  }
+  return { stacks };
 }
 
 /** A state file is JSON with a lineage, encrypted or not. An encrypted plan is JSON without one. */
@@ -92,6 +106,7 @@ export async function show(request: Request<ShowOptions>): Promise<Partial<Shown
     const content = await readFile(resolve(stack.dir, file)).catch((error: unknown) =>
       fail("unreadable-state", "Cannot read the file", messageOf(error)),
     );
+    if (holdsManyPlans(content)) return showPlans(request, file, content);
     if (!isStateFile(content)) return showPlan(stack, file, content);
     state = parseState((await encryptionOf(stack).state().open(content, file)).plain.toString(), file);
   }

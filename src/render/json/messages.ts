@@ -287,5 +287,7 @@ export function stackSummary(stack: StackOutcome, mode: PlanMode): Message {
 }
 
 export function stacksSummary(summary: StacksSummary, next: CommandLine | undefined): Message {
-  return message("stacks_summary", stacksHeadline(summary), { run: runFields(stacksEnding(summary), next) });
+  const isKnown = summary.result.stacks?.every(({ counts }) => counts) ?? false;
+  const run = { ...runFields(stacksEnding(summary), next), ...(!isKnown && { left: undefined }) };
+  return message("stacks_summary", stacksHeadline(summary), { run });
 }

@@ -98,7 +98,7 @@ function plannedValues(changes: readonly Change[], outputs: ReadonlyMap<string, 
 }
 
 /** `show -json` of a plan. Like the plan itself, it holds sensitive values. */
-export function planJson(plan: Plan): Iterable<string> {
+export function planJson(plan: Plan, stack?: string): Iterable<string> {
   const { priorState, priorValues, drift, variables, config } = plan;
   const changes = plan.changes.filter(({ address, action }) => address.mode === "managed" || action === "read");
   const outputs = sortedByKey(plan.outputs.map((output) => [output.name, output]));
@@ -107,6 +107,7 @@ export function planJson(plan: Plan): Iterable<string> {
   for (const [name, { ephemeral }] of config.root.module.variables) if (ephemeral) kept.delete(name);
   return jsonLine({
     format_version: "1.2",
+    stack,
     terraform_version: COMPATIBLE_VERSION,
     variables: unlessEmpty(mapJson(kept, (value) => ({ value: knownJson(value) }))),
     planned_values: plannedValues(changes, outputs),

@@ -1,12 +1,13 @@
 // Plans the teardown of each workspace that is due, and carries the plans out side by side.
 import type { RunEvent } from "../../apply/events.js";
 import { DEFAULT_WORKSPACE } from "../../backends/backend.js";
-import { present } from "../../base/diagnostic.js";
+import { present, warning } from "../../base/diagnostic.js";
 import { settleAll } from "../../base/errors.js";
 import { components } from "../../base/graphs.js";
 import type { ApplyOptions } from "../../run/options.js";
 import type { Request } from "../../run/request.js";
 import { toResult } from "../../run/result.js";
+import type { StackOutcome } from "../outcome.js";
 import { Semaphore } from "../semaphore.js";
 import { StackSetRun, type StackSetOptions } from "../set-run.js";
 import type { SurveyedStack } from "../survey.js";
@@ -26,6 +27,15 @@ const changed = (preview: Preview, to: Partial<WorkspaceOutcome>): Preview => ({
   ...preview,
   outcome: { ...preview.outcome, ...to },
 });
+
+const hasLeftovers = ({ applied }: StackOutcome): boolean =>
+  applied?.leftovers?.left.some(({ heldBack }) => heldBack === undefined) ?? false;
+
+const KEPT_FOR_SWEEP = warning(
+  "workspace-not-empty",
+  "The workspace was kept for its leftovers",
+  "Its state holds the evidence that a sweep needs. Add -sweep to delete them, or -search=false to leave them.",
+);
 
 export class ReapRun {
   readonly #stacks: Semaphore;
@@ -82,9 +92,10 @@ export class ReapRun {
     this.#previews = await settleAll(this.#previews.map((one) => present(started.get(one), "a workspace's turn")));
   }
 
-  /** An empty state can still lead a sweep to what its objects left behind. */
-  #toDestroy({ surveys, outcome }: Preview): SurveyedStack[] {
-    return outcome.objects || this.request.sweep ? surveys.map(({ self }) => self) : [];
+  /** An empty state can still lead a search to what its objects left behind. */
+  #toDestroy(preview: Preview): SurveyedStack[] {
+    const { surveys, outcome } = preview;
+    return outcome.objects || this.request.sweep || this.#removes(preview) ? surveys.map(({ self }) => self) : [];
   }
 
   /** A workspace that never had a state has no age, and may have been made a moment ago. */
@@ -110,6 +121,7 @@ export class ReapRun {
         try {
           progress = await this.#destroy(preview, locked, approveMore);
           if (progress.status !== "done" || !this.#removes(preview)) return;
+          if (progress.stacks?.some(hasLeftovers)) return found.add(KEPT_FOR_SWEEP);
           await locked.remove(found);
           progress = { ...progress, removed: true };
         } finally {
