@@ -1,9 +1,10 @@
 // Every command of the library: its name, its options, and where its code is. That code is loaded at the first call.
 import type { Diagnostics } from "./base/diagnostic.js";
 import { checkOptions, type Rules, type RulesFor } from "./commands/check-options.js";
-import type { Console } from "./commands/explain/console.js";
+import type { Console, ConsoleOptions } from "./commands/explain/console.js";
 import type { GraphOptions } from "./commands/explain/graph.js";
 import type { OutputOptions, Outputs } from "./commands/explain/outputs.js";
+import type { ShowConfigOptions, ShownConfig } from "./commands/explain/show-config.js";
 import type { Shown, ShowOptions } from "./commands/explain/show.js";
 import type { Explanation, WhyOptions } from "./commands/explain/why.js";
 import type { LeakOptions, Leaks } from "./commands/leaks/leaks.js";
@@ -90,6 +91,7 @@ const SELECTING: Own<Omit<RunOptions, "mode" | "replace">> = {
   targets: "strings",
   excludes: "strings",
   unprotect: "strings",
+  minimalRefresh: "boolean",
   keepProtected: "boolean",
   suppressForgetErrors: "boolean",
   sweep: "boolean",
@@ -154,7 +156,7 @@ function command<Name extends string, Options extends GivenOptions, Outcome>(
 /** Works out what an apply or a destroy would do, and changes nothing. */
 export const plan: Command<PlanOptions, Planned> = command(
   "plan",
-  { ...RUN, out: "string" },
+  { ...RUN, out: "string", generateConfigOut: "string" },
   () => import("./commands/run.js"),
 );
 /** Plans and applies, or applies a saved plan. */
@@ -198,6 +200,11 @@ export const validate: Command<ValidateOptions> = command(
   "validate",
   { tests: "boolean", testDirectory: "string" },
   () => import("./commands/setup/validate.js"),
+);
+export const showConfig: Command<ShowConfigOptions, ShownConfig> = command(
+  "showConfig",
+  { module: "string" },
+  () => import("./commands/explain/show-config.js"),
 );
 export const listProviders: Command<StackOptions, ProviderList> = command(
   "listProviders",
@@ -278,9 +285,9 @@ export const show: Command<ShowOptions, Shown> = command(
   { file: "string", address: "string", forDisplay: "boolean" },
   () => import("./commands/explain/show.js"),
 );
-export const openConsole: Command<StackOptions, Console> = command(
+export const openConsole: Command<ConsoleOptions, Console> = command(
   "openConsole",
-  {},
+  { scope: "string" },
   () => import("./commands/explain/console.js"),
 );
 export const why: Command<WhyOptions, { explanations: readonly Explanation[] }> = command(

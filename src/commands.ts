@@ -51,6 +51,7 @@ export {
   replaceProvider,
   selectWorkspace,
   show,
+  showConfig,
   showWorkspace,
   sweep,
   taint,

@@ -19,6 +19,12 @@ export const BACKEND_CONFIG = textFlag(
 );
 export const FROM = textFlag("from", "ADDRESS", "Work on the state at this address, such as s3://BUCKET/KEY.");
 export const JSON_OUTPUT = booleanFlag("json", "Print JSON.");
+export const JSON_INTO: Flag<string> = {
+  ...textFlag("json-into", "FILE", "Write what -json prints to a file, and print the usual text."),
+  expects: "the name of a file that is not state or configuration",
+  parse: (text) => (text === "" || /\.(?:tf|tofu|tfstate|tfvars|hcl)(?:\.json)?$/i.test(text) ? undefined : text),
+};
+export const MINIMAL_REFRESH = booleanFlag("minimal-refresh", "Read only the objects whose plan has a change.");
 export const SHOW_SENSITIVE = booleanFlag("show-sensitive", "Print sensitive values too.");
 export const AUTO_APPROVE = booleanFlag("auto-approve", "Do not ask before making changes.");
 export const COMPACT_WARNINGS = booleanFlag("compact-warnings", "Give each warning one line, unless there are errors.");

@@ -7,11 +7,14 @@ import type { CliProcess, Command, CommandRow } from "./command.js";
 import { openEventLog } from "./event-log.js";
 import { booleanFlag, parseArguments, UsageError } from "./flags.js";
 import { commandHelp, overview } from "./help.js";
+import { jsonFile } from "./json-file.js";
 import { extraVariables, splitWords } from "./shell-words.js";
 import { ALIASES, COMMANDS, MISSING_COMMANDS } from "./table.js";
 import type { Environment, Terminal } from "./terminal.js";
 
 const NO_COLOR = booleanFlag("no-color", "Print without colour.");
+
+const UNSUPPORTED = { "json-into": "This command does not take it. Redirect standard output." };
 
 const EXIT_NO_COMMAND = 127;
 
@@ -71,7 +74,7 @@ async function runCommand(typed: readonly string[], host: CliProcess): Promise<n
   }
 }
 
-function invoke(
+async function invoke(
   name: string,
   command: Command,
   words: readonly string[],
@@ -79,14 +82,21 @@ function invoke(
   host: CliProcess,
 ): Promise<number> {
   const { env, terminal } = host;
-  const { flags, operands } = parseArguments(words, [...command.flags, NO_COLOR], command.unsupported);
+  const { flags, operands } = parseArguments(words, [...command.flags, NO_COLOR], {
+    ...UNSUPPORTED,
+    ...command.unsupported,
+  });
   terminal.noColor ||= flags.get(NO_COLOR) === true;
   checkOperands(name, command, operands);
   const startedIn = currentDirectory(host);
   const dir = workingDirectory(startedIn, chdir);
   const log = openEventLog({ env, dir, terminal });
   const signal = command.interruptible ? host.trapSignals() : new AbortController().signal;
-  return command.run({ name, flags, operands, dir, startedIn, chdir, env, terminal, log, signal });
+  const invocation = { name, flags, operands, dir, startedIn, chdir, env, terminal, log, signal };
+  const file = jsonFile(invocation);
+  const code = await command.run(invocation);
+  if (file?.failure !== undefined) throw new UsageError("The file of -json-into is not whole", file.failure);
+  return code;
 }
 
 export function readGlobalFlags(typed: readonly string[]): { chdir?: string; help: boolean; words: string[] } {

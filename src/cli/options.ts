@@ -119,6 +119,7 @@ export function runOptions(invocation: Invocation): RunOptions & Readonly<{ mode
     ...stackOptions(invocation),
     mode: planMode(invocation),
     refresh: flags.get(flag.REFRESH),
+    minimalRefresh: flags.get(flag.MINIMAL_REFRESH),
     targets,
     excludes,
     replace: flags.all(flag.REPLACE),

@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { fail, messageOf } from "../base/diagnostic.js";
 import { needsApproval } from "../plan/plan.js";
+import { withGeneratedConfig } from "../run/generated-config.js";
 import type {
   Applied,
   ApplyOptions,
@@ -12,17 +13,21 @@ import type {
   RunOptions,
   SweepOptions,
 } from "../run/options.js";
-import { applyPlanned, withFreshPlan, withSavedPlan, type PlanRequest } from "../run/pipeline.js";
+import { applyPlanned, withFreshPlan, withPlanOf, withSavedPlan, type PlanRequest } from "../run/pipeline.js";
 import type { Request } from "../run/request.js";
+import type { Run } from "../run/run.js";
 import { savedForm } from "../run/saved-plan.js";
 import { writePrivateFile } from "../state/private-file.js";
 
-export function plan(request: Request<PlanOptions>): Promise<Planned> {
-  return withFreshPlan(request, request.out === undefined ? "plan" : "save", async (planned, run) => {
-    if (request.out !== undefined)
-      await writePrivateFile(resolve(request.dir, request.out), await savedForm(run, planned.plan));
+export async function plan(request: Request<PlanOptions>): Promise<Planned> {
+  const { out, generateConfigOut } = request;
+  const purpose = out === undefined ? "plan" : "save";
+  const save = async (planned: Planned, run: Run): Promise<Planned> => {
+    if (out !== undefined) await writePrivateFile(resolve(request.dir, out), await savedForm(run, planned.plan));
     return planned;
-  });
+  };
+  if (generateConfigOut === undefined) return withFreshPlan(request, purpose, save);
+  return withPlanOf(await withGeneratedConfig(request, generateConfigOut), request, purpose, save);
 }
 
 const always = (): Promise<boolean> => Promise.resolve(true);

@@ -26,6 +26,8 @@ export type Variable = Declared &
     sensitive: boolean;
     ephemeral: boolean;
     nullable: boolean;
+    /** Its `const`: whether its value must be known before there is state, or must not be used then. */
+    constant?: boolean;
     validations: readonly Condition[];
   }>;
 

@@ -14,6 +14,7 @@ import {
   type Parts,
 } from "./arguments.js";
 import { readCall, type WrittenCall } from "./calls.js";
+import { checkLanguageBlock } from "./language-block.js";
 import type { Check, Local, Module, Output, ProviderBlock, ProviderRequirement, Resource, Variable } from "./model.js";
 import { readOutput, readVariable } from "./named-values.js";
 import { providerBlockKey, readProviderBlock } from "./provider-blocks.js";
@@ -306,6 +307,7 @@ export function readModule(
   const blocks = { primary, overrides };
   refuseUnsupported(blocks, findings);
 
+  for (const block of ofType([...primary, ...overrides], "language")) checkLanguageBlock(block, findings);
   const settings = readTerraformBlocks(
     ofType(primary, "terraform"),
     ofType(overrides, "terraform"),
@@ -324,7 +326,12 @@ export function readModule(
   const refactorings = readRefactorings(blocks, findings);
 
   for (const resource of resources.values()) requirements.addResource(resource, findings);
-  for (const { provider } of refactorings.imports) if (provider) requirements.add(provider.name);
+  for (const { to, provider } of refactorings.imports) {
+    // A block that is yet to be generated needs its provider installed.
+    const isLacking = to.module.length === 0 && !resources.has(`${to.type}.${to.name}`);
+    const name = provider?.name ?? to.type.replace(/_.*/, "");
+    if (provider || (isLacking && isProviderPart(name))) requirements.add(name);
+  }
   for (const { name } of calls.flatMap((call) => [...(call.providers?.values() ?? [])])) requirements.add(name);
 
   const declarations = { ...settings, ...refactorings, variables, locals, outputs, resources, providers, checks };

@@ -106,8 +106,6 @@ export function readVariable(parts: Parts, diagnostics: Diagnostics): Variable {
   const body = bodyOf(parts);
   const content = body.content(VARIABLE, diagnostics);
   const { attributes } = content;
-  // Terraform wants "const" on the variables that a module's source uses. Here any variable may be used there.
-  readBool(attributes.get("const"), diagnostics);
   const variable: Variable = {
     name,
     range: block.range,
@@ -117,6 +115,7 @@ export function readVariable(parts: Parts, diagnostics: Diagnostics): Variable {
     sensitive: readSecrecy(parts, content, "sensitive", diagnostics),
     ephemeral: readSecrecy(parts, content, "ephemeral", diagnostics),
     nullable: readBool(attributes.get("nullable"), diagnostics) ?? true,
+    constant: readBool(attributes.get("const"), diagnostics),
     validations: readConditions(content, "validation", diagnostics),
   };
   for (const { condition } of variable.validations) {

@@ -74,6 +74,10 @@ export class StaticValues {
           `This module has no ${kind} "${name}".${suggestion(name, names)}`,
         );
       }
+      if (cell.variable?.constant === false) {
+        const detail = `This value is needed before any provider runs, and var.${name} has const = false.`;
+        return problem("invalid-configuration", "Dynamic value in static context", detail);
+      }
       if (!cell.started) this.compute(cell);
       if (!cell.result)
         return problem("invalid-configuration", "Circular reference", `The ${kind} "${name}" depends on itself.`);

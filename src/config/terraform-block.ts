@@ -1,16 +1,15 @@
 import { problem } from "../base/diagnostic.js";
 import { describePlace } from "../base/source.js";
-import { COMPATIBLE_VERSION, TERRAFORM_VERSION } from "../base/version.js";
+import { TERRAFORM_VERSIONS } from "../base/version.js";
 import type { Attribute, Block, Body, BodySchema, Content } from "../hcl/body.js";
 import { mergeBodies } from "../hcl/merge.js";
-import { asKeyword, asList } from "../hcl/static.js";
 import { evaluateConstant } from "../lang/evaluate.js";
-import { checkProviderName, readConstraints } from "./arguments.js";
+import { checkProviderName } from "./arguments.js";
+import { checkEdition, checkEngineVersion, checkExperiments, OPENTOFU } from "./language-block.js";
 import type { BackendBlock, ProviderRequirement } from "./model.js";
 import { readRequirement } from "./provider-blocks.js";
 import { sameText } from "./top-level.js";
 import { BACKEND, ENCRYPTION, REQUIRED_PROVIDERS, type ConfigProblems } from "./unreadable.js";
-import { parseConstraints, satisfies } from "./version.js";
 
 type TerraformSettings = {
   requiredProviders: Map<string, ProviderRequirement>;
@@ -24,37 +23,10 @@ const TERRAFORM: BodySchema = {
   blocks: { backend: ["type"], cloud: [], required_providers: [], provider_meta: ["provider"], encryption: [] },
 };
 
-function checkRequiredVersions(attributes: readonly Attribute[], findings: ConfigProblems): void {
-  for (const attribute of attributes) {
-    const text = readConstraints(attribute, findings);
-    const constraints = parseConstraints(text ?? "") ?? [];
-    if ([COMPATIBLE_VERSION, TERRAFORM_VERSION].some((version) => satisfies(version, constraints, "engine"))) continue;
-    findings.error(
-      "unsupported",
-      "Unsupported OpenTofu Core version",
-      `rewild stands in for OpenTofu ${COMPATIBLE_VERSION} and Terraform ${TERRAFORM_VERSION}, and "${text}" ` +
-        "allows neither. Widen the constraint if the configuration works with one of them.",
-      attribute.range,
-    );
-  }
-}
-
-function checkLanguage({ attributes }: Content, findings: ConfigProblems): void {
-  const experiments = attributes.get("experiments");
-  for (const item of experiments ? asList(experiments.expression, findings) : []) {
-    const detail = `rewild has no language experiments. Remove ${asKeyword(item) ?? "this"} from "experiments".`;
-    findings.error("invalid-configuration", "Unknown experiment keyword", detail, item.range);
-  }
-  const language = attributes.get("language");
-  if (language && asKeyword(language.expression) !== "TF2021") {
-    findings.error(
-      "unsupported",
-      "Unsupported language edition",
-      "The only edition is TF2021.",
-      language.expression.range,
-    );
-  }
-}
+const EITHER_ENGINE = {
+  versions: [...OPENTOFU.versions, ...TERRAFORM_VERSIONS],
+  engines: `${OPENTOFU.engines} and Terraform ${TERRAFORM_VERSIONS.join(", ")}`,
+};
 
 /** A block here that is not understood could be a backend under a wrong name. */
 function readContent(block: Block, findings: ConfigProblems): Content {
@@ -65,7 +37,8 @@ function readContent(block: Block, findings: ConfigProblems): Content {
     const asArgument = ["backend", "cloud", "encryption"].some((name) => attributes.has(name) && !known.has(name));
     if (asArgument || blocks.length > content.blocks.length) findings.hazards.push({ mightHold: BACKEND, cause });
   }
-  checkLanguage(content, findings);
+  checkExperiments(content.attributes.get("experiments"), findings);
+  checkEdition(content.attributes.get("language"), "TF2021", findings);
   return content;
 }
 
@@ -128,6 +101,6 @@ export function readTerraformBlocks(
     const required = contents.flatMap(({ attributes }) => attributes.get("required_version") ?? []);
     if (required.length > 0) versions = required;
   }
-  checkRequiredVersions(versions, findings);
+  for (const version of versions) checkEngineVersion(version, EITHER_ENGINE, findings);
   return settings;
 }

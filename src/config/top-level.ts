@@ -19,6 +19,7 @@ const TYPE_AND_NAME = ["type", "name"];
 const FILE: BodySchema = {
   blocks: {
     terraform: [],
+    language: [],
     provider: ["name"],
     variable: ["name"],
     locals: [],

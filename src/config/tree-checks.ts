@@ -3,6 +3,8 @@ import { formatModulePath, formatResourceName, modulePath, within } from "../add
 import { shortSource } from "../addresses/provider.js";
 import { describePlace, type SourceRange } from "../base/source.js";
 import { suggestion } from "../base/suggest.js";
+import type { Expression } from "../hcl/ast.js";
+import { referencesIn, type Reference } from "../lang/references.js";
 import { providerKey } from "./arguments.js";
 import type { ModuleCall, ModuleNode, ProviderReference } from "./model.js";
 import { isEmptyBlock, resolveProvider, sourceOf } from "./provider-resolution.js";
@@ -23,6 +25,37 @@ function checkArguments({ module }: ModuleNode, call: ModuleCall, findings: Conf
   for (const { name, default: fallback } of module.variables.values()) {
     if (fallback || call.arguments.has(name) || call.inDoubt?.includes(name)) continue;
     findings.defer("Missing required argument", `The argument "${name}" is required, but it is not set.`, call.range);
+  }
+}
+
+/** The first reference behind a variable's value that needs state or a provider. */
+function dynamicSource(start: ModuleNode, variable: string): Reference | undefined {
+  const pending = new Map<Expression, ModuleNode>();
+  const followVariable = ({ call, parent }: ModuleNode, name: string): void => {
+    const argument = call?.arguments.get(name);
+    if (argument && parent) pending.set(argument, parent);
+  };
+  followVariable(start, variable);
+  for (const [expression, node] of pending) {
+    for (const reference of referencesIn(expression)) {
+      if (reference.kind === "variable") {
+        if (node.module.variables.get(reference.name)?.constant === false) return reference;
+        followVariable(node, reference.name);
+      } else if (reference.kind === "local") {
+        const local = node.module.locals.get(reference.name);
+        if (local) pending.set(local.value, node);
+      } else if (reference.kind !== "path" && reference.kind !== "terraform") return reference;
+    }
+  }
+  return undefined;
+}
+
+function checkConstants(node: ModuleNode, findings: ConfigProblems): void {
+  for (const { name, constant } of node.module.variables.values()) {
+    const source = constant && dynamicSource(node, name);
+    if (!source) continue;
+    const detail = `var.${name} of ${formatModulePath(node.path)} has const = true, so its value cannot come from this.`;
+    findings.defer("Dynamic value for a constant variable", detail, source.range);
   }
 }
 
@@ -153,14 +186,6 @@ function checkChildOnly({ module }: ModuleNode, findings: ConfigProblems): void 
     const detail = "Only the root module chooses the backend, so this block has no effect.";
     findings.warn("invalid-configuration", "Backend configuration ignored", detail, module.backend.range);
   }
-  for (const { range } of module.imports) {
-    findings.error(
-      "invalid-configuration",
-      "Invalid import configuration",
-      "Import blocks belong in the root module.",
-      range,
-    );
-  }
 }
 
 export function checkModule(node: ModuleNode, findings: ConfigProblems): void {
@@ -174,6 +199,7 @@ export function checkModule(node: ModuleNode, findings: ConfigProblems): void {
   if (!parent || !call) return;
   checkChildOnly(node, findings);
   checkArguments(node, call, findings);
+  checkConstants(node, findings);
   checkOwnProviders(node, call, findings);
   checkPassedProviders(node, parent, call, findings);
 }

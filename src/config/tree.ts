@@ -1,5 +1,5 @@
 import type { ProviderSource } from "../addresses/provider.js";
-import type { Config, Module, ModuleNode } from "./model.js";
+import type { Config, Module, ModuleNode, Resource } from "./model.js";
 import { parseConstraints, type Constraint } from "./version.js";
 
 /** Each module comes after its parent. */
@@ -33,4 +33,15 @@ export function requiredVersions(config: Config): Map<ProviderSource, Constraint
 /** The built-in provider is among them when it is used. */
 export function requiredSources(config: Config): ProviderSource[] {
   return [...requiredVersions(config).keys()].sort();
+}
+
+/** Whether any `terraform_data` has a `store` block. */
+export function usesStore({ root }: Config): boolean {
+  const hasStore = ({ type, body }: Resource): boolean => {
+    if (type !== "terraform_data") return false;
+    const { attributes, blocks } = body.survey();
+    // In JSON a block looks like an argument.
+    return attributes.has("store") || blocks.some((block) => [block.type, ...block.labels].includes("store"));
+  };
+  return allModules(root).some(({ module }) => [...module.resources.values()].some(hasStore));
 }

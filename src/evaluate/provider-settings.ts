@@ -65,7 +65,7 @@ export async function evaluateSettings(
 /** The provider configuration that one instance of a resource uses. */
 export async function providerFor(
   module: ModuleInstance,
-  resource: Resource,
+  resource: Pick<Resource, "provider" | "range">,
   instance: Instance,
 ): Promise<ProviderAddress> {
   const resolved = resolveProvider(module.node, resource.provider);

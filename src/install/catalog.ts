@@ -98,13 +98,14 @@ export function locateProvider(place: Workplace, source: ProviderSource): Provid
 }
 
 export function openCatalog(
-  options: Workplace & Partial<Pick<CatalogOptions, "readRemoteState" | "onLog">>,
+  options: Workplace & Partial<Pick<CatalogOptions, "readRemoteState" | "onLog" | "usesStore">>,
 ): ProviderCatalog {
   const { dir, env } = options;
   return createCatalog({
     dir,
     env,
     onLog: options.onLog,
+    usesStore: options.usesStore,
     cacheDir: userCacheDir(env),
     locate: (source) => locateProvider(options, source),
     readRemoteState:

@@ -92,6 +92,20 @@ export class Refresher {
     return getOrCreate(this.#examined, object, () => this.examine(object));
   }
 
+  /** As with `-refresh=false`, which still reads where the scope has no proof. Nothing when only a refresh will do. */
+  async withoutRead(object: StoredObject): Promise<PriorObject | undefined> {
+    if (this.#examined.has(object)) return undefined;
+    const prior = await this.examine(object, { reads: false });
+    return prior.doubt || prior.schema.version !== object.schemaVersion ? undefined : prior;
+  }
+
+  /** Lets what `withoutRead` gave stand as the result, unless the object has been asked about meanwhile. */
+  leaveUnread(object: StoredObject, prior: PriorObject): boolean {
+    if (this.#examined.has(object)) return false;
+    this.results.set(keyOf(object), prior);
+    return true;
+  }
+
   /** The record as it stands, without a call. */
   async recorded(object: StoredObject): Promise<PriorObject> {
     const provider = this.index.providerOf(object);
@@ -102,7 +116,10 @@ export class Refresher {
   }
 
   /** As `refresh`, but it leaves every doubt to the caller. */
-  async examine(object: StoredObject, key = keyOf(object), mayRenew = true): Promise<PriorObject> {
+  async examine(
+    object: StoredObject,
+    { key = keyOf(object), reads = this.reads, mayRenew = true } = {},
+  ): Promise<PriorObject> {
     const { context } = this;
     const declared = context.graph.declarationOf(object.address);
     const provider = await this.#providerOf(object);
@@ -116,7 +133,9 @@ export class Refresher {
       proof = await client.proofOfMoved(object);
       const meta = await this.clients.meta(object.address, provider.source);
       const subject = { address: key, range };
-      prior = await client.limited({ sort: type }, () => this.#ask({ object, schema, client, subject, meta, proof }));
+      prior = await client.limited({ sort: type }, () =>
+        this.#ask({ object, schema, client, subject, meta, proof }, reads),
+      );
     } catch (error) {
       if (!(error instanceof CallError)) throw error;
       prior = { ...(await this.recorded(object)), doubt: { kind: "failed", failure: error.failure } };
@@ -129,7 +148,7 @@ export class Refresher {
       return { ...prior, value: nullValue(schema.block.type), doubt: undefined };
     }
     this.clients.renew(client);
-    return this.examine(object, key, false);
+    return this.examine(object, { key, reads, mayRenew: false });
   }
 
   /** With `for_each` on the provider, today's key counts while the instance is configured, and state's after that. */
@@ -148,7 +167,7 @@ export class Refresher {
     }
   }
 
-  async #ask(inquiry: Inquiry): Promise<PriorObject> {
+  async #ask(inquiry: Inquiry, reads: boolean): Promise<PriorObject> {
     const { object, schema, client, subject, meta, proof } = inquiry;
     const upgraded = await this.#upgrade(inquiry);
     const recorded = this.#marked(upgraded.value, inquiry);
@@ -161,7 +180,7 @@ export class Refresher {
     });
     // Without proof of the scope, only finding the object shows that a delete would go to the right place.
     const wasDeleted = this.wasDeleted(keyOf(object));
-    if (!this.reads && !wasDeleted && (await client.isProved(proof))) return as(current);
+    if (!reads && !wasDeleted && (await client.isProved(proof))) return as(current);
 
     const question = { type: object.address.type, current, subject, meta, proof, needsNoProof: wasDeleted };
     const done = announce(this.clients.pool.context, "refresh", object, recorded);

@@ -1,6 +1,6 @@
 import { BUILT_IN_PROVIDER, type ProviderSource } from "../addresses/provider.js";
 import { DiagnosticError } from "../base/diagnostic.js";
-import { BUILT_IN_SCHEMA, BuiltInProvider } from "./built-in/provider.js";
+import { BUILT_IN_SCHEMA, BUILT_IN_SCHEMA_WITH_STORE, BuiltInProvider } from "./built-in/provider.js";
 import type { RemoteStateReader } from "./built-in/remote-state.js";
 import type { ProviderLocator } from "./locator.js";
 import { PluginPool, type PoolOptions } from "./plugin/pool.js";
@@ -8,11 +8,19 @@ import type { ProviderCatalog } from "./provider.js";
 
 export type { AttachedProvider, ProviderBinary, ProviderLocation, ProviderLocator } from "./locator.js";
 
-export type CatalogOptions = PoolOptions & Readonly<{ locate: ProviderLocator; readRemoteState: RemoteStateReader }>;
+export type CatalogOptions = PoolOptions &
+  Readonly<{
+    locate: ProviderLocator;
+    readRemoteState: RemoteStateReader;
+    /** Whether `terraform_data` takes a `store` block. */
+    usesStore?: boolean;
+  }>;
 
 export function createCatalog(options: CatalogOptions): ProviderCatalog {
   /** Under every spelling that was asked for. */
   const pools = new Map<ProviderSource, PluginPool>();
+
+  const builtIn = options.usesStore ? BUILT_IN_SCHEMA_WITH_STORE : BUILT_IN_SCHEMA;
 
   function poolFor(source: ProviderSource): PluginPool {
     let pool = pools.get(source);
@@ -42,11 +50,11 @@ export function createCatalog(options: CatalogOptions): ProviderCatalog {
       return location?.kind === "executable" ? location.version : undefined;
     },
     warm: (source, startOptions = {}) => installedPool(source)?.warm(startOptions),
-    schema: async (source) => (source === BUILT_IN_PROVIDER ? BUILT_IN_SCHEMA : await poolFor(source).schema()),
+    schema: async (source) => (source === BUILT_IN_PROVIDER ? builtIn : await poolFor(source).schema()),
     variableNames: async (source) => await installedPool(source)?.variableNames(),
     start: async (source, startOptions = {}) =>
       source === BUILT_IN_PROVIDER
-        ? new BuiltInProvider(options.readRemoteState)
+        ? new BuiltInProvider(options.readRemoteState, builtIn)
         : await poolFor(source).start(startOptions),
     async close() {
       await Promise.all([...new Set(pools.values())].map((pool) => pool.close()));

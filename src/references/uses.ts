@@ -30,10 +30,6 @@ function importExpressions({ to, id, identity, forEach }: Import): Expression[] 
   return [...to.module.map(({ key }) => key), to.key, id, identity, forEach].filter((part) => part !== undefined);
 }
 
-function rootOf(node: ModuleNode): ModuleNode {
-  return node.parent ? rootOf(node.parent) : node;
-}
-
 const importsByResource = new WeakMap<readonly Import[], Map<string, Import[]>>();
 
 function indexImports(imports: readonly Import[]): Map<string, Import[]> {
@@ -46,12 +42,20 @@ function indexImports(imports: readonly Import[]): Map<string, Import[]> {
   return index;
 }
 
-/** The import blocks that name some instance of the resource. */
-export function importsOf(node: ModuleNode, resource: Resource): readonly Import[] {
-  const { imports } = rootOf(node).module;
-  if (resource.mode !== "managed" || imports.length === 0) return [];
-  const index = getOrCreate(importsByResource, imports, () => indexImports(imports));
-  return index.get(within(formatModulePath(node.path), formatResourceName(resource))) ?? [];
+/** `owner` is the module in which the block is written. */
+export type PlacedImport = Readonly<{ block: Import; owner: ModuleNode }>;
+
+/** The import blocks that name some instance of the resource, in its own module or in one above. */
+export function importsOf(node: ModuleNode, resource: Resource): readonly PlacedImport[] {
+  const found: PlacedImport[] = [];
+  for (let owner = resource.mode === "managed" ? node : undefined; owner; owner = owner.parent) {
+    const { imports } = owner.module;
+    if (imports.length === 0) continue;
+    const index = getOrCreate(importsByResource, imports, () => indexImports(imports));
+    const address = within(formatModulePath(node.path.slice(owner.path.length)), formatResourceName(resource));
+    for (const block of index.get(address) ?? []) found.push({ block, owner });
+  }
+  return found;
 }
 
 function use(role: Role, scope: ModuleNode, expressions: readonly (Expression | undefined)[]): Use {
@@ -75,7 +79,7 @@ function resourceUses(scope: ModuleNode, resource: Resource): Use[] {
     { role: "lifecycle", scope, references: afterwards },
     use("lifecycle", scope, [...conditionExpressions(resource.preconditions), resource.preventDestroy]),
     use("trigger", scope, resource.replaceTriggeredBy.map(nativeForm)),
-    use("lifecycle", rootOf(scope), importsOf(scope, resource).flatMap(importExpressions)),
+    ...importsOf(scope, resource).map(({ block, owner }) => use("lifecycle", owner, importExpressions(block))),
   ];
 }
 

@@ -52,6 +52,8 @@ export type RunOptions = StackOptions &
     mode?: PlanMode;
     /** Default: true. */
     refresh?: boolean;
+    /** Plans each object on its record first, and reads it only if that plan has a change. */
+    minimalRefresh?: boolean;
     /** Addresses, as for the flags of these names. An empty list is the same as none. */
     targets?: readonly string[];
     excludes?: readonly string[];
@@ -79,6 +81,8 @@ export type PlanOptions = RunOptions &
   Readonly<{
     /** Where `plan` saves the plan. */
     out?: string;
+    /** A new file, for the resource blocks that `import` blocks lack. */
+    generateConfigOut?: string;
   }>;
 
 export type ApplyOptions = RunOptions &
@@ -92,7 +96,10 @@ export type ApplyOptions = RunOptions &
 
 export type DestroyOptions = Omit<ApplyOptions, "mode" | "replace" | "planFile">;
 
-export type SweepOptions = Omit<DestroyOptions, "targets" | "excludes" | "sweep" | "tags" | "search"> &
+export type SweepOptions = Omit<
+  DestroyOptions,
+  "targets" | "excludes" | "minimalRefresh" | "sweep" | "tags" | "search"
+> &
   Required<Pick<RunOptions, "tags">>;
 
 /** No operation throws for a user's mistake, prints, or exits. */

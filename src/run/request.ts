@@ -22,6 +22,7 @@ type Resolved = Readonly<{
   onEvent: (event: RunEvent, stackDir?: string, workspace?: string) => void;
   mode: PlanMode;
   refresh: boolean;
+  minimalRefresh?: boolean;
   keepProtected: boolean;
   suppressForgetErrors?: boolean;
   followState: boolean;
@@ -81,6 +82,8 @@ export function toRequest<Options extends GivenOptions>(
   const { targets = [], excludes = [], replace = [], unprotect = [], mode = "normal" } = options;
   if (targets.length > 0 && excludes.length > 0) conflict("-target and -exclude cannot be used together.");
   if (replace.length > 0 && mode !== "normal") conflict("-replace is only for a plan that builds.");
+  if (options.minimalRefresh && (options.refresh === false || mode === "refresh-only"))
+    conflict("-minimal-refresh goes with neither -refresh=false nor -refresh-only.");
   checkSweep(options);
   if (options.stateAddress === "") fail("invalid-option", "Invalid option", "-from is empty, and names no state.");
   if (options.stateAddress && (options.statePath ?? options.stateOutPath)) conflict("Give -from or -state, not both.");

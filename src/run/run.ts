@@ -2,6 +2,7 @@
 import type { StateSession } from "../backends/session.js";
 import { ClientPool } from "../clients/pool.js";
 import { Digests } from "../clients/scope/record.js";
+import { usesStore } from "../config/tree.js";
 import { Limits, type EvalContext } from "../evaluate/context.js";
 import { ProviderFunctions } from "../evaluate/provider-functions.js";
 import { RootVariables } from "../evaluate/root-variables.js";
@@ -35,7 +36,14 @@ export function openEngine(stack: Stack, { applies = false, saved }: RunTerms = 
   const remoteStates = new RemoteStates(remoteStateReader(stack), secrets, clock);
   const onLog: LogListener = (source, level, message) =>
     emit({ type: "provider-log", source, level, message: secrets.text(message) });
-  const catalog = host.openCatalog({ dir, dataDir, env, readRemoteState: remoteStates.read, onLog });
+  const catalog = host.openCatalog({
+    dir,
+    dataDir,
+    env,
+    readRemoteState: remoteStates.read,
+    onLog,
+    usesStore: usesStore(config),
+  });
   const shared = {
     graph: new ConfigGraph(config.root),
     variables: new RootVariables(inputs, request.ask, saved && savedVariables(saved)),

@@ -4,21 +4,28 @@ import { renderValue } from "../../render/state.js";
 import { renderType } from "../../render/type.js";
 import type { Command } from "../command.js";
 import { ACCEPT_SCOPE, LOCK_FLAGS, STATE, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
+import { textFlag } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { conclude } from "../outcome.js";
 
 const HELP =
   "Type an expression to see its value, or type(…) to see its type. It may span lines while a bracket is open. Leave with exit or Ctrl-D.\n";
 
+const SCOPE = textFlag("scope", "MODULE", "Evaluate inside this module instance, such as module.app[0].");
+
 export const console: Command = {
   description:
     "Expressions see the root module and today's state, which is never locked. From a pipe, the first error ends the run.",
-  flags: [ACCEPT_SCOPE, STATE, ...VARIABLE_FLAGS, ...LOCK_FLAGS, ...WARNING_FLAGS],
+  flags: [SCOPE, ACCEPT_SCOPE, STATE, ...VARIABLE_FLAGS, ...LOCK_FLAGS, ...WARNING_FLAGS],
   unsupported: { plan: "Expressions are evaluated against state." },
   examples: ["console", "console -var-file=staging.tfvars"],
   async run(invocation) {
     const { terminal } = invocation;
-    const session = await openConsole({ ...stackOptions(invocation), ask: undefined });
+    const session = await openConsole({
+      ...stackOptions(invocation),
+      ask: undefined,
+      scope: invocation.flags.get(SCOPE),
+    });
     const { evaluate, isUnfinished, close } = session;
     if (conclude(invocation, session) !== 0 || !evaluate || !isUnfinished || !close) return 1;
 

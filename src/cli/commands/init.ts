@@ -6,6 +6,7 @@ import {
   ALL,
   BACKEND_CONFIG,
   INPUT,
+  JSON_INTO,
   JSON_OUTPUT,
   LOCK_FLAGS,
   TEST_DIRECTORY,
@@ -83,7 +84,7 @@ export const init: Command = {
       PLUGIN_DIR,
       FROM_MODULE,
     ],
-    ...[TEST_DIRECTORY, ALL, INPUT, JSON_OUTPUT, ...LOCK_FLAGS, ...VARIABLE_FLAGS, ...WARNING_FLAGS],
+    ...[TEST_DIRECTORY, ALL, INPUT, JSON_OUTPUT, JSON_INTO, ...LOCK_FLAGS, ...VARIABLE_FLAGS, ...WARNING_FLAGS],
   ],
   examples: ["init", "init -upgrade", "init -all", "init -backend-config=key=preview-42.tfstate -reconfigure"],
   interruptible: true,
@@ -92,7 +93,7 @@ export const init: Command = {
 };
 
 export const get: Command = {
-  flags: [UPDATE, TEST_DIRECTORY, JSON_OUTPUT, ...VARIABLE_FLAGS],
+  flags: [UPDATE, TEST_DIRECTORY, JSON_OUTPUT, JSON_INTO, ...VARIABLE_FLAGS],
   examples: ["get", "get -update"],
   interruptible: true,
   streams: true,

@@ -18,6 +18,7 @@ import { selectorOf } from "../selection.js";
 import { openView } from "../views/open-view.js";
 
 const OUT = textFlag("out", "FILE", "Save the plan, for apply.");
+const GENERATE = textFlag("generate-config-out", "FILE", "Write the resource blocks that imports lack to a new file.");
 const DETAILED_EXITCODE = booleanFlag("detailed-exitcode", "Exit 0 for no changes, 1 for an error, 2 for changes.");
 const EVENTS = booleanFlag(flag.JSON_OUTPUT.name, "Print one JSON event a line.");
 
@@ -38,12 +39,14 @@ const REFRESH_FLAGS = [
   ...flag.STATE_FILE_FLAGS,
   REPORT,
   EVENTS,
+  flag.JSON_INTO,
   flag.CONCISE,
   flag.SHOW_SENSITIVE,
   ...flag.WARNING_FLAGS,
 ];
 
 const RUN_FLAGS = [
+  flag.MINIMAL_REFRESH,
   flag.FULL_PLAN,
   flag.KEEP_PROTECTED,
   flag.UNPROTECT,
@@ -57,10 +60,8 @@ const RUN_FLAGS = [
 ];
 
 const UNSUPPORTED = {
-  "generate-config-out": "Write the resource blocks yourself, or generate them with a stock engine first.",
   deprecation: "Warnings of deprecated variables and outputs cannot be filtered; -compact-warnings shortens them.",
   invoke: "It does not run provider actions.",
-  "json-into": "Use -json, and redirect standard output.",
 };
 
 /** A saved plan is applied whole, so a flag that would narrow or change it must not seem to have worked. */
@@ -68,7 +69,7 @@ const FIXED_BY_PLAN = [...flag.TARGET_FLAGS, flag.REPLACE, flag.UNPROTECT, flag.
 
 export const plan: Command = {
   description: "Nothing is changed, and state is not written.",
-  flags: [OUT, DETAILED_EXITCODE, ...MODE_FLAGS, ...RUN_FLAGS],
+  flags: [OUT, GENERATE, DETAILED_EXITCODE, ...MODE_FLAGS, ...RUN_FLAGS],
   unsupported: UNSUPPORTED,
   examples: ["plan", "plan -var-file=staging.tfvars -out=staging.plan", "plan -destroy -target=module.cache"],
   interruptible: true,
@@ -117,14 +118,14 @@ export const sweep: Command = {
     "that is given, in the account, region, subscription or cluster of each. What state holds stays.",
   flags: [
     ...[flag.TAG, flag.AUTO_APPROVE, flag.KEEP_PROTECTED, flag.UNPROTECT, flag.RETRY_FOR, flag.PARALLELISM, flag.INPUT],
-    ...[...flag.VARIABLE_FLAGS, ...flag.LOCK_FLAGS, RECEIPT, REPORT, EVENTS, ...flag.WARNING_FLAGS],
+    ...[...flag.VARIABLE_FLAGS, ...flag.LOCK_FLAGS, RECEIPT, REPORT, EVENTS, flag.JSON_INTO, ...flag.WARNING_FLAGS],
   ],
   examples: ["sweep -tag=env=pr-7", "sweep -tag=env=pr-7 -tag=team=shop -auto-approve -receipt=receipt.json"],
   interruptible: true,
   streams: true,
   run(invocation) {
     const approve = asksFirst(invocation) ? (planned: Plan) => askApproval(invocation, planned) : undefined;
-    return carryOut(invocation, ({ mode, replace, targets, excludes, tags = {}, ...options }) =>
+    return carryOut(invocation, ({ mode, replace, minimalRefresh, targets, excludes, tags = {}, ...options }) =>
       api.sweep({ ...options, tags, approve }),
     );
   },
@@ -143,6 +144,8 @@ export const refresh: Command = {
 /** Gives no plans after a failure. */
 async function planStacks(invocation: Invocation): Promise<Plan[] | undefined> {
   const out = invocation.flags.get(OUT) || undefined;
+  if (invocation.flags.has(GENERATE))
+    throw new UsageError("Incompatible flags", "-generate-config-out is for one stack, so it cannot go with -all.");
   const { ok, stacks = [] } = await planAllStacks(invocation, out);
   if (!ok) return undefined;
   const plans = stacks.flatMap(({ planned }) => planned?.plan ?? []);
@@ -165,7 +168,7 @@ async function planStack(invocation: Invocation): Promise<Plan[] | undefined> {
   const options = runOptions(invocation);
   const writeReport = openReport(invocation);
   const { view, onEvent } = openView(invocation);
-  const result = await api.plan({ ...options, out, onEvent });
+  const result = await api.plan({ ...options, out, generateConfigOut: invocation.flags.get(GENERATE), onEvent });
   writeJobSummary(invocation, (title) => renderMarkdownSummary(title, result, undefined, selectorOf(invocation)));
   view.end(result);
   const written = await writeReport((pages) => pages.renderReport({ ...result, selector: selectorOf(invocation) }));

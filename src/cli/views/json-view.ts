@@ -7,6 +7,7 @@ import type { StacksSummary } from "../../render/stack-outcomes.js";
 import type { ApplyResult, Result } from "../../run/options.js";
 import type { StackOutcome } from "../../stacks/outcome.js";
 import type { Invocation } from "../command.js";
+import type { Printer } from "../json-file.js";
 import { forStack, selectorOf } from "../selection.js";
 import { onlyNew, TICK_MS, type RunView } from "./view.js";
 
@@ -15,7 +16,10 @@ export class JsonView implements RunView {
   private readonly unshown = onlyNew();
   private readonly timer = setInterval(() => this.print(this.stream.tick(Date.now())), TICK_MS).unref();
 
-  constructor(private readonly invocation: Invocation) {
+  constructor(
+    private readonly invocation: Invocation,
+    private readonly printer: Printer = invocation.terminal,
+  ) {
     this.stream = new EventStream((stack) => selectorOf(forStack(invocation, stack)));
     this.print([this.stream.version()]);
   }
@@ -55,6 +59,6 @@ export class JsonView implements RunView {
   }
 
   private print(lines: Iterable<string>): void {
-    this.invocation.terminal.printAll(lines);
+    this.printer.printAll(lines);
   }
 }

@@ -1,15 +1,29 @@
 import type { RunEvent } from "../../index.js";
 import type { Invocation } from "../command.js";
 import { JSON_OUTPUT } from "../common-flags.js";
+import { jsonFile } from "../json-file.js";
 import { JsonView } from "./json-view.js";
 import { TextView } from "./text-view.js";
 import type { RunView } from "./view.js";
 
 export type OpenedView = Readonly<{ view: RunView; onEvent: (event: RunEvent, stack?: string) => void }>;
 
+function both(...views: readonly RunView[]): RunView {
+  return {
+    event: (...given) => views.forEach((view) => view.event(...given)),
+    diagnostics: (...given) => views.forEach((view) => view.diagnostics(...given)),
+    plannedStacks: (...given) => views.forEach((view) => view.plannedStacks(...given)),
+    end: (...given) => views.forEach((view) => view.end(...given)),
+    endApply: (...given) => views.forEach((view) => view.endApply(...given)),
+    endStacks: (...given) => views.forEach((view) => view.endStacks(...given)),
+  };
+}
+
 /** Text or JSON, as the flags say. `onEvent` feeds it, and the log. */
 export function openView(invocation: Invocation): OpenedView {
-  const view = invocation.flags.get(JSON_OUTPUT) ? new JsonView(invocation) : new TextView(invocation);
+  const file = jsonFile(invocation);
+  const printed = invocation.flags.get(JSON_OUTPUT) ? new JsonView(invocation) : new TextView(invocation);
+  const view = file ? both(printed, new JsonView(invocation, file)) : printed;
   return {
     view,
     onEvent(event, stack) {

@@ -1,6 +1,6 @@
 // Evaluates expressions against the configuration and the state as it stands. No provider is asked about an object.
 import { formatResourceName, within } from "../../addresses/instance.js";
-import { Diagnostics } from "../../base/diagnostic.js";
+import { Diagnostics, fail } from "../../base/diagnostic.js";
 import { NO_ERRORS, throwCollected, throwErrors } from "../../base/errors.js";
 import { storedValue } from "../../clients/records.js";
 import type { Resource } from "../../config/model.js";
@@ -11,10 +11,11 @@ import type { Evaluated, ResourceValues } from "../../evaluate/resource-values.j
 import type { Expression } from "../../hcl/ast.js";
 import { isUnfinished, parseExpression } from "../../hcl/parse.js";
 import type { FunctionContext } from "../../lang/functions/function.js";
+import { parseModuleAddress } from "../../lang/parse-address.js";
 import { staticErrors } from "../../plan/changes/validation.js";
 import { StateIndex } from "../../prior/state-index.js";
 import { readState } from "../../run/open-state.js";
-import type { Result } from "../../run/options.js";
+import type { Result, StackOptions } from "../../run/options.js";
 import { requireSoundConfig, requireSoundInputs } from "../../run/prepare.js";
 import type { Request } from "../../run/request.js";
 import { toResult } from "../../run/result.js";
@@ -63,7 +64,16 @@ export type Console = Readonly<{
   close: () => Promise<void>;
 }>;
 
-export async function openConsole(request: Request): Promise<Console> {
+/** `scope` is the address of the module instance whose names expressions see. Default: the root module. */
+export type ConsoleOptions = StackOptions & Readonly<{ scope?: string }>;
+
+async function enter(root: ModuleInstance, scope = ""): Promise<ModuleInstance> {
+  const module = await root.descend(parseModuleAddress(scope));
+  const detail = `The configuration has no ${scope}. One of several instances is named with its key.`;
+  return module ?? fail("no-such-object", "No such module instance", detail);
+}
+
+export async function openConsole(request: Request<ConsoleOptions>): Promise<Console> {
   const stack = openStack(request);
   const { context, pool } = openEngine(stack);
   requireSoundConfig(stack, context.schemas.catalog);
@@ -71,6 +81,10 @@ export async function openConsole(request: Request): Promise<Console> {
   throwErrors(staticErrors(context));
   const state = await readState(stack);
   const root = new ModuleInstance(new RecordedValues(context, new StateIndex(context, state?.objects.values() ?? [])));
+  const module = await enter(root, request.scope).catch(async (error: unknown) => {
+    await pool.close();
+    throw error;
+  });
   return {
     evaluate: (text) =>
       toResult<Partial<Answer>>(async () => {
@@ -78,8 +92,8 @@ export async function openConsole(request: Request): Promise<Console> {
         const expression = parseExpression({ name: "<console-input>", text }, found);
         throwCollected(found);
         const subject = expression && subjectOfType(expression);
-        if (subject) return { type: (await root.value(subject)).type };
-        return { value: expression ? await root.value(expression) : unknownValue() };
+        if (subject) return { type: (await module.value(subject)).type };
+        return { value: expression ? await module.value(expression) : unknownValue() };
       }),
     isUnfinished,
     close: () => pool.close(),

@@ -8,7 +8,7 @@ import { isMapping, nullValue, objectValue, tupleValue, type Value } from "../..
 import { refusal, type FunctionError } from "./function.js";
 import { yamlLibrary } from "./libraries.js";
 import { lineOf, parseYaml } from "./yaml-document.js";
-import { STANDARD_TAG, scalarValue, type ScalarStyle } from "./yaml-scalars.js";
+import { scalarValue, STANDARD_TAG, type ScalarStyle } from "./yaml-scalars.js";
 
 /** A few lines of aliases to aliases can stand for billions of values. */
 const MAX_VALUES = 5_000_000;
@@ -49,10 +49,17 @@ class Decoder {
       if (key instanceof ConversionError || key.kind !== "string") throw this.refuse(node, "a key is not a string");
       const value = this.decode(pair.value, depth);
       if (key.value !== "<<") entries.set(key.value, value);
-      else if (isMapping(value)) for (const [name, entry] of value.entries) entries.set(name, entry);
-      else throw this.refuse(node, "only a mapping can be merged with <<");
+      else for (const [name, entry] of this.merged(node, value)) entries.set(name, entry);
     }
     return objectValue(entries);
+  }
+
+  /** As in OpenTofu, and unlike in the specification, the last mention of a key wins. */
+  private merged(node: YAMLMap, value: Value): [string, Value][] {
+    return (value.kind === "tuple" ? value.items : [value]).flatMap((mapping) => {
+      if (!isMapping(mapping)) throw this.refuse(node, "only a mapping, or a list of them, can be merged with <<");
+      return [...mapping.entries];
+    });
   }
 
   decode(node: unknown, depth: number): Value {

@@ -1,9 +1,10 @@
 // A plan that makes the planned match the configuration, or that only refreshes state.
 import { formatInstance, type InstanceAddress } from "../../addresses/instance.js";
 import type { Target } from "../../addresses/target.js";
-import { Diagnostics, fail, warning } from "../../base/diagnostic.js";
+import { Diagnostics, fail, problem, warning, withNext } from "../../base/diagnostic.js";
 import { errorsOf, gatherErrors, mergeErrors, throwErrors, type Errors } from "../../base/errors.js";
 import { listSome } from "../../base/wording.js";
+import { allModules } from "../../config/tree.js";
 import { checkAttributeReferences } from "../../evaluate/attribute-references.js";
 import type { EvalContext } from "../../evaluate/context.js";
 import { evaluateAll } from "../../evaluate/evaluate-all.js";
@@ -42,23 +43,23 @@ function warnOfIdleFlags({ context, reader, places }: PlannedValues, request: Bu
 
 async function checkImportTargets(planned: PlannedValues, found: Diagnostics): Promise<void> {
   const { graph, config } = planned.context;
-  const unmatched = new Set(config.root.module.imports);
+  const unmatched = new Set(allModules(config.root).flatMap(({ module }) => module.imports));
   if (unmatched.size === 0) return;
   const declared = new Set(planned.places.map(formatInstance));
   for (const node of graph.all()) {
     if (node.kind !== "resource") continue;
-    for (const block of importsOf(node.module, node.resource)) unmatched.delete(block);
+    for (const { block } of importsOf(node.module, node.resource)) unmatched.delete(block);
     for (const [key, { range }] of await planned.imports(node.module, node.resource)) {
       if (!declared.has(key))
         found.error("import-failed", "Import target does not exist", `The configuration has no ${key}.`, range);
     }
   }
-  for (const { range } of unmatched) {
-    found.error(
-      "import-failed",
-      "Import target does not exist",
-      "The configuration has no resource block for it.",
-      range,
+  for (const block of unmatched) {
+    const detail = "The configuration has no resource block for it.";
+    const missing = problem("import-failed", "Import target does not exist", detail, block.range);
+    const canGenerate = block.to.module.length === 0 && !block.to.key && config.root.module.imports.includes(block);
+    found.add(
+      canGenerate ? withNext(missing, "To write one, run", "plan", "-generate-config-out=generated.tf") : missing,
     );
   }
 }
@@ -109,7 +110,9 @@ export async function planBuild(reader: PriorReader, request: BuildRequest): Pro
 
   if (!isWhole(request)) refusePartialMoves(reader, request);
   const planned = new PlannedValues(reader, request);
-  const covered = reader.managed.filter((object) => reader.covers(object) && !reader.forgets(object));
+  const covered = reader.managed.filter(
+    (object) => reader.covers(object) && !reader.forgets(object) && !planned.readsOnlyIfChanged(object),
+  );
   const read = (object: StoredObject): Promise<unknown> =>
     refresher.refresh(object).catch(async (error: unknown) => {
       await planned.orphan(object);

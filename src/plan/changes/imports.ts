@@ -13,6 +13,7 @@ import type { ModuleInstance } from "../../evaluate/module-instance.js";
 import type { Expression } from "../../hcl/ast.js";
 import type { PriorObject } from "../../prior/refresh.js";
 import type { ImportKey, ResourceSchema } from "../../providers/provider.js";
+import type { PlacedImport } from "../../references/uses.js";
 import { integerValue } from "../../values/arithmetic.js";
 import { ConversionError, convert } from "../../values/convert.js";
 import { isWhollyKnown, unknownAsNull } from "../../values/inspect.js";
@@ -24,12 +25,12 @@ import { isMapping, isSequence, stringValue, type Value } from "../../values/val
 export type ImportRequest = Readonly<{ address: InstanceAddress; by: ImportKey; range?: SourceRange }>;
 
 async function plainValue(
-  root: ModuleInstance,
+  owner: ModuleInstance,
   expression: Expression,
   instance: Instance,
   what: string,
 ): Promise<Value> {
-  const value = await root.value(expression, instance);
+  const value = await owner.value(expression, instance);
   if (value.kind !== "null" && isWhollyKnown(value) && !deepMarks(value)) return value;
   return fail(
     "import-failed",
@@ -39,9 +40,9 @@ async function plainValue(
   );
 }
 
-async function instancesOf(root: ModuleInstance, { forEach }: Import): Promise<Instance[]> {
+async function instancesOf(owner: ModuleInstance, { forEach }: Import): Promise<Instance[]> {
   if (!forEach) return [SINGLE];
-  const all = await root.value(forEach);
+  const all = await owner.value(forEach);
   const each = (key: Value, value: Value): Instance => ({ key: undefined, each: { key, value } });
   if (!all.marks && isMapping(all)) return [...all.entries].map(([key, value]) => each(stringValue(key), value));
   if (!all.marks && isSequence(all))
@@ -55,12 +56,12 @@ async function instancesOf(root: ModuleInstance, { forEach }: Import): Promise<I
 }
 
 async function keyValue(
-  root: ModuleInstance,
+  owner: ModuleInstance,
   expression: Expression | undefined,
   instance: Instance,
 ): Promise<InstanceKey> {
   if (!expression) return undefined;
-  const key = await plainValue(root, expression, instance, "address");
+  const key = await plainValue(owner, expression, instance, "address");
   if (key.kind === "string") return key.value;
   if (key.kind === "number" && typeof key.value === "number") return key.value;
   return fail(
@@ -71,9 +72,9 @@ async function keyValue(
   );
 }
 
-async function importSource(root: ModuleInstance, block: Import, instance: Instance): Promise<ImportKey> {
-  if (block.identity) return { identity: await plainValue(root, block.identity, instance, "identity") };
-  const id = block.id && convert(await plainValue(root, block.id, instance, "id argument"), STRING);
+async function importSource(owner: ModuleInstance, block: Import, instance: Instance): Promise<ImportKey> {
+  if (block.identity) return { identity: await plainValue(owner, block.identity, instance, "identity") };
+  const id = block.id && convert(await plainValue(owner, block.id, instance, "id argument"), STRING);
   if (id && !(id instanceof ConversionError) && id.kind === "string" && id.value !== "") return { id: id.value };
   return fail(
     "import-failed",
@@ -83,23 +84,32 @@ async function importSource(root: ModuleInstance, block: Import, instance: Insta
   );
 }
 
-/** By the key of the instance that each is for. */
+export type BlockRequest = ImportRequest & Readonly<{ block: Import }>;
+
+async function requestOf(owner: ModuleInstance, block: Import, instance: Instance): Promise<BlockRequest> {
+  const { to, range } = block;
+  const module = [...owner.address];
+  for (const { name, key } of to.module) module.push({ name, key: await keyValue(owner, key, instance) });
+  const key = await keyValue(owner, to.key, instance);
+  const address = { module, mode: "managed", type: to.type, name: to.name, key } as const;
+  return { address, by: await importSource(owner, block, instance), range, block };
+}
+
+/** By the key of the instance that each is for. A block counts once in each instance of its module. */
 export async function expandImports(
   root: ModuleInstance,
-  blocks: readonly Import[],
-): Promise<Map<string, ImportRequest>> {
-  const requests = new Map<string, ImportRequest>();
-  for (const block of blocks) {
-    const { to, range } = block;
-    for (const instance of await instancesOf(root, block)) {
-      const module = [];
-      for (const { name, key } of to.module) module.push({ name, key: await keyValue(root, key, instance) });
-      const key = await keyValue(root, to.key, instance);
-      const address = { module, mode: "managed", type: to.type, name: to.name, key } as const;
-      const text = formatInstance(address);
-      if (requests.has(text))
-        fail("import-failed", "Duplicate import configuration", `${text} is imported twice.`, range);
-      requests.set(text, { address, by: await importSource(root, block, instance), range });
+  blocks: readonly PlacedImport[],
+): Promise<Map<string, BlockRequest>> {
+  const requests = new Map<string, BlockRequest>();
+  for (const { block, owner } of blocks) {
+    for (const module of await root.instancesOf(owner.path)) {
+      for (const instance of await instancesOf(module, block)) {
+        const request = await requestOf(module, block, instance);
+        const text = formatInstance(request.address);
+        if (requests.has(text))
+          fail("import-failed", "Duplicate import configuration", `${text} is imported twice.`, block.range);
+        requests.set(text, request);
+      }
     }
   }
   return requests;

@@ -7,6 +7,7 @@ import { checkPostconditions, checkPreconditions, type ResourceInstance } from "
 import type { PriorReader } from "../../prior/reader.js";
 import { requireReached } from "../../prior/refresh.js";
 import { namesInstance } from "../../prior/selection.js";
+import { importsOf } from "../../references/uses.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { unknownValue, type Value } from "../../values/value.js";
 import { tiesOf, type ActionReason, type Change } from "../plan.js";
@@ -52,20 +53,22 @@ function sparing(reader: PriorReader, decision: Decision): Decision {
 }
 
 /** Gives the planned value. */
-export async function planManaged(planned: PlannedValues, place: ResourceInstance): Promise<Value> {
+export async function planManaged(planned: PlannedValues, place: ResourceInstance, mustRead = false): Promise<Value> {
   if (planned.request.refreshOnly) return refreshOnly(planned, place);
   const { reader, context, changeSet } = planned;
   const { module, resource, address } = place;
   const key = objectKey(address);
   const stored = reader.state.objects.get(key);
-  let prior = stored && (await reader.refresher.refresh(stored));
+  const isSpared = stored && !mustRead && planned.readsOnlyIfChanged(stored);
+  const unread = isSpared ? await reader.refresher.withoutRead(stored) : undefined;
+  let prior = unread ?? (stored && (await reader.refresher.refresh(stored)));
   const { node, provider, schema, config } = await configure(place);
 
   const lost = prior && prior.value.kind !== "null" ? await planned.endpointChange(prior.object.provider) : undefined;
   const holders = prior?.doubt && (await goesWith(prior, planned.endpointChange));
   const undone = planned.request.undone?.get(key);
   const forced = lost ? "replace_because_endpoint_replaced" : (undone ?? (await forcedReplacement(planned, place)));
-  const hasImports = !stored && context.graph.root.module.imports.length > 0;
+  const hasImports = !stored && importsOf(module.node, resource).length > 0;
   const request = hasImports ? (await planned.imports(module.node, resource)).get(key) : undefined;
   const client = await planned.client(provider);
   const meta = module.node.module.providerMeta.size > 0 ? await providerMeta(module, provider.source) : undefined;
@@ -79,6 +82,9 @@ export async function planManaged(planned: PlannedValues, place: ResourceInstanc
     if (request) prior = await importObject(context, client, schema, request);
     return sparing(reader, await decide(desired, prior, { forced, newFirst, goesWith: holders }));
   });
+
+  if (stored && unread && (decision.action !== "no-op" || !reader.refresher.leaveUnread(stored, unread)))
+    return planManaged(planned, place, true);
 
   const object = decision.prior;
   const skipDestroy = resource.destroy === false || undefined;

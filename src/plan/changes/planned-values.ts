@@ -1,5 +1,5 @@
 // The configuration over planned values: asking for a resource plans its instances.
-import { formatResourceName, within, type InstanceAddress } from "../../addresses/instance.js";
+import { formatConfigResource, formatResourceName, within, type InstanceAddress } from "../../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
 import type { Target } from "../../addresses/target.js";
 import { NO_ERRORS, settleAll, throwErrors } from "../../base/errors.js";
@@ -34,7 +34,13 @@ import type { Undone } from "./undone.js";
 export type PlannedOutputs = (remoteState: Value) => Promise<Value | undefined>;
 
 export type BuildRequest = Targeting &
-  Readonly<{ replace: readonly Target[]; refreshOnly: boolean; undone?: Undone; plannedOutputs?: PlannedOutputs }>;
+  Readonly<{
+    replace: readonly Target[];
+    refreshOnly: boolean;
+    minimalRefresh?: boolean;
+    undone?: Undone;
+    plannedOutputs?: PlannedOutputs;
+  }>;
 
 export class PlannedValues implements ResourceValues {
   readonly salvages = false;
@@ -54,6 +60,7 @@ export class PlannedValues implements ResourceValues {
   readonly #clients = new Map<string, Promise<ProviderClient>>();
   readonly #pending = new Map<ModuleInstance, Map<ConfigNode, Promise<boolean>>>();
   readonly #orphans = new Map<StoredObject, Promise<void>>();
+  #behindSettings: ReadonlySet<string> | undefined;
 
   constructor(
     readonly reader: PriorReader,
@@ -82,6 +89,16 @@ export class PlannedValues implements ResourceValues {
     // A refresh makes nothing, so an instance that does not exist is no part of the value.
     if (this.request.refreshOnly) for (const [key, value] of byKey) if (value.kind === "unknown") byKey.delete(key);
     return { value: collect(resource.repetition, byKey), errors: NO_ERRORS };
+  }
+
+  /** For `-minimal-refresh`. What a provider's settings come from is always read, since it says where that acts. */
+  readsOnlyIfChanged({ address, deposed }: StoredObject): boolean {
+    if (!this.request.minimalRefresh || deposed) return false;
+    const { graph } = this.context;
+    this.#behindSettings ??= new Set(
+      graph.all().flatMap((node) => (node.kind === "provider" ? graph.needs.addresses(node) : [])),
+    );
+    return !this.#behindSettings.has(formatConfigResource(address));
   }
 
   /** Plans the end of an object, if the configuration has no place for it. */

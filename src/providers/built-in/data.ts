@@ -4,7 +4,7 @@ import { identical } from "../../values/equality.js";
 import { valueFromJson } from "../../values/json.js";
 import { blockSchema } from "../../values/schema-operations.js";
 import { typesEqual } from "../../values/type-operations.js";
-import { DYNAMIC, STRING, mapType, objectType } from "../../values/types.js";
+import { DYNAMIC, mapType, objectType, STRING } from "../../values/types.js";
 import {
   entryOf,
   isMapping,
@@ -15,17 +15,21 @@ import {
   type Path,
   type Value,
 } from "../../values/value.js";
+import { STORE_BLOCK } from "./store.js";
 
 export const DATA_TYPE = "terraform_data";
 
-export const DATA_BLOCK = blockSchema({
-  attributes: {
-    id: { type: STRING, computed: true },
-    input: { type: DYNAMIC, optional: true },
-    output: { type: DYNAMIC, computed: true },
-    triggers_replace: { type: DYNAMIC, optional: true },
-  },
-});
+const ATTRIBUTES = {
+  id: { type: STRING, computed: true },
+  input: { type: DYNAMIC, optional: true },
+  output: { type: DYNAMIC, computed: true },
+  triggers_replace: { type: DYNAMIC, optional: true },
+};
+
+export const DATA_BLOCK = blockSchema({ attributes: ATTRIBUTES });
+
+/** OpenTofu has no `store`, and its state and plans are matched exactly wherever no block uses one. */
+export const DATA_BLOCK_WITH_STORE = blockSchema({ attributes: ATTRIBUTES, blocks: { store: STORE_BLOCK } });
 
 const NULL_RESOURCE_TYPE = objectType([
   ["id", STRING],

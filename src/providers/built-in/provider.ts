@@ -4,7 +4,8 @@ import { DiagnosticError, fail, messageOf } from "../../base/diagnostic.js";
 import { valueFromJson } from "../../values/json.js";
 import { unmarkDeep } from "../../values/marks.js";
 import { blockSchema } from "../../values/schema-operations.js";
-import { entryOf, nullValue, type Value } from "../../values/value.js";
+import type { BlockSchema } from "../../values/schema.js";
+import { entryOf, isMapping, nullValue, objectValue, type Value } from "../../values/value.js";
 import type {
   AppliedObject,
   ApplyRequest,
@@ -26,7 +27,15 @@ import type {
   ResourceSchema,
 } from "../provider.js";
 import { providerError } from "../reply.js";
-import { applyData, DATA_BLOCK, DATA_TYPE, dataFromNullResource, importData, planData } from "./data.js";
+import {
+  applyData,
+  DATA_BLOCK,
+  DATA_BLOCK_WITH_STORE,
+  DATA_TYPE,
+  dataFromNullResource,
+  importData,
+  planData,
+} from "./data.js";
 import { BUILT_IN_FUNCTIONS } from "./functions.js";
 import {
   readRemoteOutputs,
@@ -35,25 +44,32 @@ import {
   validateRemoteState,
   type RemoteStateReader,
 } from "./remote-state.js";
+import { applyStore, planStore, STORE_BLOCK } from "./store.js";
 
-const RESOURCES: Readonly<Record<ResourceMode, ReadonlyMap<string, ResourceSchema>>> = {
-  managed: new Map([[DATA_TYPE, { version: 0, block: DATA_BLOCK }]]),
-  data: new Map([[REMOTE_STATE_TYPE, { version: 0, block: REMOTE_STATE_BLOCK }]]),
-  ephemeral: new Map(),
-};
+function schemaWith(data: BlockSchema): ProviderSchema {
+  const resources: Readonly<Record<ResourceMode, ReadonlyMap<string, ResourceSchema>>> = {
+    managed: new Map([[DATA_TYPE, { version: 0, block: data }]]),
+    data: new Map([[REMOTE_STATE_TYPE, { version: 0, block: REMOTE_STATE_BLOCK }]]),
+    ephemeral: new Map(),
+  };
+  return {
+    settings: blockSchema({}),
+    meta: undefined,
+    plansDestroy: false,
+    resource: (mode, type) => resources[mode].get(type),
+    typeNames: (mode) => [...resources[mode].keys()],
+    identity: () => undefined,
+    list: () => undefined,
+    listNames: () => [],
+    function: (name) => BUILT_IN_FUNCTIONS.get(name),
+    functionNames: () => [...BUILT_IN_FUNCTIONS.keys()],
+  };
+}
 
-export const BUILT_IN_SCHEMA: ProviderSchema = {
-  settings: blockSchema({}),
-  meta: undefined,
-  plansDestroy: false,
-  resource: (mode, type) => RESOURCES[mode].get(type),
-  typeNames: (mode) => [...RESOURCES[mode].keys()],
-  identity: () => undefined,
-  list: () => undefined,
-  listNames: () => [],
-  function: (name) => BUILT_IN_FUNCTIONS.get(name),
-  functionNames: () => [...BUILT_IN_FUNCTIONS.keys()],
-};
+export const BUILT_IN_SCHEMA = schemaWith(DATA_BLOCK);
+export const BUILT_IN_SCHEMA_WITH_STORE = schemaWith(DATA_BLOCK_WITH_STORE);
+
+const storeOf = (object: Value): Value => entryOf(object, "store") ?? nullValue(STORE_BLOCK.block.type);
 
 const NO_OBJECT = { value: nullValue() };
 
@@ -92,10 +108,24 @@ function readStored(type: string, { attributes, schemaVersion }: RawObject, deco
 /** `terraform.io/builtin/terraform`, which needs no process. */
 export class BuiltInProvider implements Provider {
   readonly source = BUILT_IN_PROVIDER;
-  readonly schema = BUILT_IN_SCHEMA;
   usable = true;
 
-  constructor(private readonly readRemoteState: RemoteStateReader) {}
+  constructor(
+    private readonly readRemoteState: RemoteStateReader,
+    readonly schema = BUILT_IN_SCHEMA,
+  ) {}
+
+  get #hasStore(): boolean {
+    return this.schema === BUILT_IN_SCHEMA_WITH_STORE;
+  }
+
+  /** Terraform records a `store` for every object, which is dropped where the schema has none. */
+  #withStore(data: Value, store = storeOf(data)): Value {
+    if (!isMapping(data)) return data;
+    const entries = new Map(data.entries).set("store", store);
+    if (!this.#hasStore) entries.delete("store");
+    return objectValue(entries);
+  }
 
   validateSettings(): Promise<Reply> {
     return reply({});
@@ -106,7 +136,7 @@ export class BuiltInProvider implements Provider {
   }
 
   validate(mode: ResourceMode, type: string, config: Value): Promise<Reply> {
-    const schema = RESOURCES[mode].get(type);
+    const schema = this.schema.resource(mode, type);
     if (!schema) return reply({}, unknownType(type));
     const problems = mode === "data" ? validateRemoteState(config) : [];
     for (const [name, { computed }] of schema.block.attributes) {
@@ -118,7 +148,7 @@ export class BuiltInProvider implements Provider {
 
   upgrade(type: string, object: RawObject): Promise<Reply<RemoteObject>> {
     if (type !== DATA_TYPE) return reply(NO_OBJECT, unknownType(type));
-    const decode = (json: string): Value => valueFromJson(json, DATA_BLOCK.type);
+    const decode = (json: string): Value => this.#withStore(valueFromJson(json, DATA_BLOCK_WITH_STORE.type));
     return attempt(() => ({ value: readStored(type, object, decode), private: object.private }));
   }
 
@@ -126,17 +156,23 @@ export class BuiltInProvider implements Provider {
     return reply({ value: unmarkDeep(current.value) });
   }
 
-  plan({ prior, proposed }: PlanChangeRequest): Promise<Reply<PlannedObject>> {
-    return reply({ ...planData(prior.value, unmarkDeep(proposed)), legacy: false });
+  plan({ prior, proposed, config }: PlanChangeRequest): Promise<Reply<PlannedObject>> {
+    const data = planData(prior.value, unmarkDeep(proposed));
+    if (!this.#hasStore) return reply({ ...data, legacy: false });
+    const store = planStore(unmarkDeep(storeOf(prior.value)), unmarkDeep(storeOf(config)));
+    const replacePaths = [...data.replacePaths, ...store.replacePaths];
+    return reply({ value: this.#withStore(data.value, store.value), replacePaths, legacy: false });
   }
 
-  apply({ planned }: ApplyRequest): Promise<Reply<AppliedObject>> {
-    return reply({ value: applyData(unmarkDeep(planned.value)), legacy: false });
+  apply({ planned, config }: ApplyRequest): Promise<Reply<AppliedObject>> {
+    const value = unmarkDeep(planned.value);
+    const store = applyStore(storeOf(value), unmarkDeep(storeOf(config)));
+    return reply({ value: this.#withStore(applyData(value), store), legacy: false });
   }
 
   import(type: string, by: ImportKey): Promise<Reply<Imported>> {
     if (type !== DATA_TYPE) return reply({ objects: [] }, unknownType(type));
-    if ("id" in by) return reply({ objects: [{ type, value: importData(by.id) }] });
+    if ("id" in by) return reply({ objects: [{ type, value: this.#withStore(importData(by.id)) }] });
     return reply({ objects: [] }, [providerError("Cannot import by identity", `${type} has no identity. Give an id.`)]);
   }
 
@@ -149,7 +185,10 @@ export class BuiltInProvider implements Provider {
           `A ${from.type} cannot become a ${type}; only a null_resource can become a ${DATA_TYPE}.`,
         );
       }
-      return { value: readStored(from.type, from.object, dataFromNullResource), private: from.object.private };
+      return {
+        value: this.#withStore(readStored(from.type, from.object, dataFromNullResource)),
+        private: from.object.private,
+      };
     });
   }
 

@@ -9,7 +9,8 @@ import { ProviderConfigs } from "./provider-config.js";
 import { knownJson, mapJson, typeJson, unlessEmpty, type JsonFields } from "./values.js";
 
 type Context = Readonly<{
-  schemas: ReadonlyMap<ProviderSource, ProviderSchema>;
+  /** Without them, as for `show -module`, every expression is left out. */
+  schemas: ReadonlyMap<ProviderSource, ProviderSchema> | undefined;
   providers: ProviderConfigs;
 }>;
 
@@ -26,7 +27,7 @@ function dependsOnJson({ dependsOn }: Resource | Output | ModuleCall): string[] 
 function resourceJson(resource: Resource, node: ModuleNode, context: Context): JsonFields {
   const { mode, type, name, provider, provisioners, body } = resource;
   const resolved = resolveProvider(node, provider);
-  const schema = resolved && context.schemas.get(resolved.source)?.resource(mode, type);
+  const schema = resolved && context.schemas?.get(resolved.source)?.resource(mode, type);
   return {
     address: formatResourceName(resource),
     mode,
@@ -34,11 +35,16 @@ function resourceJson(resource: Resource, node: ModuleNode, context: Context): J
     name,
     provider_config_key: context.providers.keyOf(node, provider),
     provisioners: unlessEmpty(
-      provisioners.map((one) => ({ type: one.type, expressions: expressionsJson(one.body, undefined) })),
+      provisioners.map((one) => ({
+        type: one.type,
+        expressions: context.schemas && expressionsJson(one.body, undefined),
+      })),
     ),
-    expressions: unlessEmpty(expressionsJson(body, schema?.block)),
-    schema_version: schema?.version ?? 0,
-    ...repetitionFields(resource.repetition),
+    ...(context.schemas && {
+      expressions: unlessEmpty(expressionsJson(body, schema?.block)),
+      schema_version: schema?.version ?? 0,
+      ...repetitionFields(resource.repetition),
+    }),
     depends_on: dependsOnJson(resource),
   };
 }
@@ -62,12 +68,12 @@ function variableJson({
   };
 }
 
-function outputJson(output: Output): JsonFields {
+function outputJson(output: Output, { schemas }: Context): JsonFields {
   return {
     sensitive: output.sensitive || undefined,
     ephemeral: output.ephemeral || undefined,
     deprecated: output.deprecated,
-    expression: expressionJson(output.value),
+    expression: schemas && expressionJson(output.value),
     depends_on: dependsOnJson(output),
     description: output.description,
   };
@@ -76,8 +82,10 @@ function outputJson(output: Output): JsonFields {
 function callJson(call: ModuleCall, child: ModuleNode | undefined, context: Context): JsonFields {
   return {
     source: call.source,
-    expressions: unlessEmpty(mapJson(sortedByKey(call.arguments), expressionJson)),
-    ...repetitionFields(call.repetition),
+    ...(context.schemas && {
+      expressions: unlessEmpty(mapJson(sortedByKey(call.arguments), expressionJson)),
+      ...repetitionFields(call.repetition),
+    }),
     module: child && moduleJson(child, context),
     version_constraint: call.version,
     depends_on: dependsOnJson(call),
@@ -92,7 +100,7 @@ function moduleJson(node: ModuleNode, context: Context): JsonFields {
     ([a, first], [b, second]) => MODE_ORDER.indexOf(first.mode) - MODE_ORDER.indexOf(second.mode) || compareText(a, b),
   );
   return {
-    outputs: unlessEmpty(mapJson(sortedByKey(outputs), outputJson)),
+    outputs: unlessEmpty(mapJson(sortedByKey(outputs), (output) => outputJson(output, context))),
     resources: unlessEmpty(inOrder.map(([, resource]) => resourceJson(resource, node, context))),
     module_calls: unlessEmpty(
       mapJson(sortedByKey(calls), (call, name) => callJson(call, node.children.get(name), context)),

@@ -44,7 +44,7 @@ export class ProviderConfigs {
 
   constructor(
     root: ModuleNode,
-    private readonly schemas: ReadonlyMap<ProviderSource, ProviderSchema>,
+    private readonly schemas: ReadonlyMap<ProviderSource, ProviderSchema> | undefined,
   ) {
     for (const node of allModules(root)) this.#addModule(node);
   }
@@ -83,7 +83,7 @@ export class ProviderConfigs {
 
     for (const [key, { name, alias, body }] of module.providers) {
       const source = sourceOf(module, name);
-      const expressions = unlessEmpty(expressionsJson(body, this.schemas.get(source)?.settings));
+      const expressions = this.schemas && unlessEmpty(expressionsJson(body, this.schemas.get(source)?.settings));
       offer(key, entryFor(name, source, { alias, expressions }));
     }
     for (const [key, passed] of call?.providers ?? []) {

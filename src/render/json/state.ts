@@ -121,3 +121,12 @@ export function outputsJson(outputs: ReadonlyMap<string, StoredOutput>): string 
 export function valueJson(value: Value): string {
   return `${writeJson(knownJson(value) ?? null)}\n`;
 }
+
+/** `state show -json`, as in Terraform. It holds sensitive values. */
+export function storedObjectJson(
+  object: StoredObject | undefined,
+  value: Value | undefined,
+  diagnostics: readonly JsonFields[],
+): string {
+  return `${writeJson({ format_version: "1.0", resource: object && objectJson(object, value), diagnostics }, "  ")}\n`;
+}
