@@ -1,18 +1,20 @@
-// Builds the package into dist/. Given a folder, it builds only the command line, into that folder.
+// Builds the package into dist/.
+// Given a folder, it quickly builds only the command line, into that folder. That build needs node_modules to run.
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { build } from "esbuild";
 import { root } from "./checkout.js";
 import { writeLicences } from "./licences.js";
 import { bundleReportPage } from "./report-page.js";
+import { AWS_QUIET, buildVendor, commonJsStub, defineVendorFiles, moduleStub, placePackages } from "./vendor.js";
 
 /** @import { BuildOptions, Plugin } from "esbuild" */
 
 const [given] = process.argv.slice(2);
 const outdir = given ? resolve(given) : join(root, "dist");
-const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+const vendorDir = join(outdir, "vendor");
 const page = await bundleReportPage();
 
 /** @satisfies {BuildOptions} */
@@ -21,9 +23,6 @@ const common = {
   bundle: true,
   platform: "node",
   target: "node20",
-  // What start-up needs is a devDependency, and so is bundled. The rest is installed beside the package.
-  external: Object.keys(dependencies),
-  define: page.define,
   legalComments: "none",
   metafile: true,
   logLevel: "warning",
@@ -33,6 +32,7 @@ const common = {
 const commonJs = {
   ...common,
   format: "cjs",
+  define: { ...page.define, ...(given ? {} : defineVendorFiles("./vendor")) },
   // `import()` becomes `require`, so that Node's ES module loader never starts.
   supported: { "dynamic-import": false },
   // Names stay, for the stack traces in bug reports.
@@ -54,20 +54,23 @@ const onlyVersion = {
   },
 };
 
+const packages = placePackages(given ? undefined : commonJsStub);
+
 const buildCommandLine = () => [
   build({
     ...commonJs,
     entryPoints: ["src/cli/main.ts"],
     outfile: join(outdir, "cli.cjs"),
+    plugins: [packages],
     // bin/rewild.js calls this function. Wrapping it here spares that a copy of the text.
-    banner: { js: "(function (require, __filename) {" },
+    banner: { js: `(function (require, __filename) {${given ? `${AWS_QUIET} = "true";` : ""}` },
     footer: { js: "})" },
   }),
   build({
     ...commonJs,
     entryPoints: ["src/cli/version-main.ts"],
     outfile: join(outdir, "version.cjs"),
-    plugins: [onlyVersion],
+    plugins: [onlyVersion, packages],
   }),
 ];
 
@@ -78,6 +81,8 @@ const buildLibrary = () =>
     outdir: join(outdir, "library"),
     format: "esm",
     splitting: true,
+    define: { ...page.define, ...defineVendorFiles("../vendor") },
+    plugins: [placePackages(moduleStub(vendorDir))],
     banner: {
       js: 'import { fileURLToPath as __toPath } from "node:url";\nconst __filename = __toPath(import.meta.url);',
     },
@@ -105,10 +110,15 @@ if (given) {
   await Promise.all(buildCommandLine());
 } else {
   rmSync(outdir, { recursive: true, force: true });
+  const vendor = await buildVendor(vendorDir);
   const bundles = await Promise.all([...buildCommandLine(), buildLibrary()]);
   const { writeDeclarations } = await import("./declarations.js");
-  writeDeclarations(join(outdir, "types"), ["src/index.ts", "src/commands.ts"]);
+  await writeDeclarations(join(outdir, "types"), ["src/index.ts", "src/commands.ts"]);
   fillCodeCaches();
   // Last, since this file's time says when a build last finished.
-  writeLicences(join(outdir, "THIRD-PARTY-LICENSES.txt"), [...page.metafiles, ...bundles.map((b) => b.metafile)]);
+  writeLicences(join(outdir, "THIRD-PARTY-LICENSES.txt"), [
+    ...page.metafiles,
+    ...vendor,
+    ...bundles.map((b) => b.metafile),
+  ]);
 }

@@ -1,10 +1,12 @@
 // What the scripts share. It imports no package, since it runs before any is installed.
 import { spawnSync } from "node:child_process";
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = dirname(dirname(fileURLToPath(import.meta.url)));
+
+export const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
 /**
  * Runs a program in the checkout, and ends the script if it fails.

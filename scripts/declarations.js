@@ -1,13 +1,18 @@
-// Writes the type declarations that the entry points reach, and no others.
-import { dirname, join, resolve } from "node:path";
+// Writes one file of type declarations for each entry point.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import { rollup } from "rollup";
+import { dts } from "rollup-plugin-dts";
 import ts from "typescript";
 import { root } from "./checkout.js";
 
 /**
+ * Emits the declarations of each source file that the entry points reach.
  * @param {string} outDir
  * @param {string[]} entryPoints
  */
-export function writeDeclarations(outDir, entryPoints) {
+function emit(outDir, entryPoints) {
   const { config } = ts.readConfigFile(join(root, "tsconfig.json"), ts.sys.readFile);
   const { options } = ts.convertCompilerOptionsFromJson(config.compilerOptions, root);
   const reached = new Set(entryPoints.map((path) => join(root, path)));
@@ -24,5 +29,30 @@ export function writeDeclarations(outDir, entryPoints) {
     });
     const [problem] = diagnostics;
     if (problem) throw new Error(`${source}: ${ts.flattenDiagnosticMessageText(problem.messageText, "\n")}`);
+  }
+}
+
+/**
+ * Types that both entry points use go into shared.d.ts. Two copies of a class with private members would be two types.
+ * @param {string} dir
+ * @param {string[]} entryPoints
+ */
+export async function writeDeclarations(dir, entryPoints) {
+  const emitted = mkdtempSync(join(tmpdir(), "rewild-types-"));
+  try {
+    emit(emitted, entryPoints);
+    const names = entryPoints.map((path) => basename(path, ".ts"));
+    const bundle = await rollup({
+      input: Object.fromEntries(names.map((name) => [name, join(emitted, `${name}.d.ts`)])),
+      // Users have no package's types but Node's, so an import of any other is an error.
+      external: /^node:/,
+      plugins: [dts({ respectExternal: true })],
+      onwarn({ code, message }) {
+        if (code !== "CIRCULAR_DEPENDENCY") throw new Error(message);
+      },
+    });
+    await bundle.write({ dir, entryFileNames: "[name].d.ts", chunkFileNames: "shared.d.ts" });
+  } finally {
+    rmSync(emitted, { recursive: true });
   }
 }

@@ -5,9 +5,6 @@ import { Terminal } from "./terminal.js";
 /** A launcher such as npx passes on the Ctrl-C that the terminal has already sent to the whole process group. */
 const SAME_SIGNAL_MS = 100;
 
-// The AWS SDK would warn every user of the s3 backend about its own future releases.
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
-
 const terminal = new Terminal(process.env);
 
 /** Until a command asks for this, a signal ends the process in the usual way. */

@@ -65,7 +65,7 @@ describe.each([
       "package.json",
     ]);
     const dist = readdirSync(join(installed, "dist"));
-    expect(dist).toEqual(["THIRD-PARTY-LICENSES.txt", "cli.cjs", "library", "types", "version.cjs"]);
+    expect(dist).toEqual(["THIRD-PARTY-LICENSES.txt", "cli.cjs", "library", "types", "vendor", "version.cjs"]);
     const licences = readFileSync(join(installed, "dist/THIRD-PARTY-LICENSES.txt"), "utf8");
     expect(licences).toMatch(/^protobufjs /m);
     expect(licences).toMatch(/^@dagrejs\/dagre /m);

@@ -32,7 +32,7 @@ export class JournalledSession implements StateSession {
   readonly location: string;
   readonly recovery: Recovery;
   private readonly stopper = new AbortController();
-  readonly broken = this.stopper.signal;
+  readonly broken: AbortSignal = this.stopper.signal;
   private readonly problems: Diagnostic[] = [];
   private readonly run = newRunName();
   private readonly lock: HeldLock | undefined;

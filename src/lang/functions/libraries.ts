@@ -1,10 +1,10 @@
 // Libraries that few configurations need. Evaluation is synchronous, so they are required on first use.
-// An ES module has no `__filename`, so the build of the library defines it.
-import { createRequire } from "node:module";
+// Each package here needs a row in scripts/vendor.js, and the build cannot tell that one is missing.
+import { requirePackage } from "../../base/packages.js";
 
 function onDemand<Library>(name: string): () => Library {
   let library: Library | undefined;
-  return () => (library ??= createRequire(__filename)(name) as Library);
+  return () => (library ??= requirePackage(name) as Library);
 }
 
 export const bcryptLibrary = onDemand<typeof import("bcryptjs")>("bcryptjs");
