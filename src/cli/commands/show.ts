@@ -1,14 +1,19 @@
 import * as api from "../../api.js";
 import type { Plan } from "../../plan/plan.js";
-import { stateJson } from "../../render/json/state.js";
+import { diagnosticJson } from "../../render/json/diagnostics.js";
+import { stateJson, storedObjectJson } from "../../render/json/state.js";
 import { renderPlan } from "../../render/plan.js";
 import { renderState, renderStoredObject } from "../../render/state.js";
 import { printable } from "../../render/text.js";
+import { keyOf } from "../../state/state.js";
+import { writeJson } from "../../values/json-text.js";
 import type { Command, Invocation } from "../command.js";
-import { JSON_OUTPUT, SHOW_SENSITIVE, STATE, VARIABLE_FLAGS } from "../common-flags.js";
+import { JSON_INTO, JSON_OUTPUT, SHOW_SENSITIVE, STATE, VARIABLE_FLAGS } from "../common-flags.js";
 import { booleanFlag, textFlag, UsageError } from "../flags.js";
+import { jsonFile } from "../json-file.js";
 import { stackOptions } from "../options.js";
 import { conclude, diffStyle } from "../outcome.js";
+import { selectorOf } from "../selection.js";
 
 const PLAN = textFlag("plan", "FILE", "Show this saved plan.");
 const CURRENT_STATE = booleanFlag("state", "Show the current state, which is the default.");
@@ -21,22 +26,31 @@ async function printPlan(invocation: Invocation, plan: Plan, stack?: string): Pr
   if (stack !== undefined) terminal.print(`\n=== ${printable(stack)} ===\n`);
   terminal.printAll(renderPlan(plan, diffStyle(invocation)));
 }
+const CONFIG = booleanFlag("config", "With -json: show the configuration.");
+const MODULE = textFlag("module", "DIR", "With -json: show one module's declarations. It needs no init.");
+
+async function showConfiguration(invocation: Invocation): Promise<number> {
+  const printer = invocation.flags.get(JSON_OUTPUT) ? invocation.terminal : jsonFile(invocation);
+  if (!printer) throw new UsageError("Missing flag", "-config and -module need -json.");
+  const result = await api.showConfig({ ...stackOptions(invocation), module: invocation.flags.get(MODULE) });
+  const { configurationJson } = await import("../../render/json/configuration.js");
+  if (result.root) printer.print(`${writeJson(configurationJson(result.root, result.schemas))}\n`);
+  return conclude(invocation, result);
+}
 
 export const show: Command = {
   operands: "[FILE]",
   description: "FILE is a saved plan or a state file. The JSON forms hold sensitive values.",
-  flags: [JSON_OUTPUT, PLAN, CURRENT_STATE, SHOW_SENSITIVE, ...VARIABLE_FLAGS],
-  unsupported: {
-    config: "The JSON of a saved plan holds the configuration.",
-    module: "The JSON of a saved plan holds the configuration.",
-  },
-  examples: ["show", "show staging.plan", "show -json staging.plan"],
+  flags: [JSON_OUTPUT, JSON_INTO, PLAN, CURRENT_STATE, CONFIG, MODULE, SHOW_SENSITIVE, ...VARIABLE_FLAGS],
+  examples: ["show", "show staging.plan", "show -json staging.plan", "show -json -config"],
   async run(invocation) {
     const { flags, operands, terminal } = invocation;
     const files = [...operands, ...flags.all(PLAN)];
-    if (files.length + Number(flags.get(CURRENT_STATE) ?? 0) > 1) {
-      throw new UsageError("Incompatible flags", "Give only one of -state, -plan and a file.");
+    const written = [flags.get(CONFIG), flags.has(MODULE)].filter(Boolean);
+    if (files.length + written.length + Number(flags.get(CURRENT_STATE) ?? 0) > 1) {
+      throw new UsageError("Incompatible flags", "Give only one of -state, -plan, -config, -module and a file.");
     }
+    if (written.length > 0) return showConfiguration(invocation);
     const [file] = files;
     const json = flags.get(JSON_OUTPUT);
     const result = await api.show({ ...stackOptions(invocation), statePath: undefined, file, forDisplay: !json });
@@ -54,7 +68,7 @@ export const show: Command = {
 
 export const showObject: Command = {
   operands: "ADDRESS",
-  flags: [STATE, SHOW_SENSITIVE, ...VARIABLE_FLAGS],
+  flags: [JSON_OUTPUT, JSON_INTO, STATE, SHOW_SENSITIVE, ...VARIABLE_FLAGS],
   examples: ["state show aws_vpc.main", "state show 'module.site[\"blue\"].aws_instance.web[0]'"],
   async run(invocation) {
     const [address = ""] = invocation.operands;
@@ -62,6 +76,11 @@ export const showObject: Command = {
     const { state, values, schemas, remoteSecrets } = result;
     const [object] = state?.objects.values() ?? [];
     const decoded = state && values && schemas && { state, values, schemas, remoteSecrets };
+    const json = invocation.flags.get(JSON_OUTPUT);
+    const diagnostics = result.diagnostics.map((one) => diagnosticJson(one, selectorOf(invocation)));
+    const printer = json ? invocation.terminal : jsonFile(invocation);
+    printer?.print(storedObjectJson(object, object && values?.get(keyOf(object)), diagnostics));
+    if (json) return result.ok ? 0 : 1;
     const text = object && decoded && renderStoredObject(object, decoded, diffStyle(invocation));
     return conclude(invocation, result, text);
   },
