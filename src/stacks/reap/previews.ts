@@ -84,6 +84,8 @@ function describeAgeless({ name, stack }: Member, homes: readonly Home[]): Diagn
 async function surveyPreview(preview: Preview, homes: readonly Home[], request: Request & AgeLimit): Promise<Preview> {
   const { outcome } = preview;
   const { workspace } = outcome;
+  // A provisioner that runs an engine itself must not find another workspace selected.
+  const env = { ...request.env, TF_WORKSPACE: workspace };
   const stateFolders = new Set<string>();
   const {
     ok,
@@ -93,7 +95,7 @@ async function surveyPreview(preview: Preview, homes: readonly Home[], request: 
     // A plan takes no lock, which some backends count as a write. It is applied only to the very state that it read.
     const members = homes.map(({ listed }) => ({
       name: listed.name,
-      stack: inWorkspace(listed.stack, workspace, { lock: false }),
+      stack: inWorkspace(listed.stack, workspace, { lock: false, env }),
     }));
     const read = await settleAll(members.map((member) => survey(member, found)));
     const unread = read.filter(({ self }) => self.objectCount === undefined).map(({ self }) => self.name);
