@@ -32,7 +32,10 @@ import { runBlock } from "../testing/run-block.js";
 import { configLoader, type FileUnderTest } from "../testing/run-stack.js";
 import type { Value } from "../values/value.js";
 
-export type TestOptions = Omit<StackOptions, "statePath" | "stateOutPath" | "backupPath"> &
+export type TestOptions = Omit<
+  StackOptions,
+  "statePath" | "stateOutPath" | "backupPath" | "stateAddress" | "backendConfig"
+> &
   Pick<RunOptions, "parallelism" | "retryForMs" | "unprotect" | "sweep" | "search"> &
   Readonly<{
     /** The test files to run, relative to `dir`. Default: all. */

@@ -1,6 +1,6 @@
 import { formatInstance, type InstanceAddress } from "../addresses/instance.js";
 import type { Resource } from "../config/model.js";
-import { unknownValue, type Value } from "../values/value.js";
+import type { Value } from "../values/value.js";
 import { enforce } from "./conditions.js";
 import { collect, type Instance } from "./expansion.js";
 import type { ModuleInstance } from "./module-instance.js";
@@ -26,7 +26,6 @@ export function withSelf({ module, resource, instance }: ResourceInstance, self:
     node,
     // Made only when it is used, since with `count` it is a tuple as long as the index.
     get value(): Value {
-      if (module.resources.abstract && resource.repetition) return unknownValue();
       return collect(resource.repetition, new Map([[instance.key, self]]));
     },
   };

@@ -73,13 +73,15 @@ export function variablesOf(
 export function stateStack({ stack, file, folder }: FileUnderTest, run: RunBlock, changes: Partial<Request>): Stack {
   const dataDir = folder.stateDir(stateOf(file, run));
   const paths = { statePath: join(dataDir, "terraform.tfstate"), stateOutPath: undefined, backupPath: "-" };
+  // A program may pass one object of options to several commands.
+  const noBackend = { stateAddress: undefined, backendConfig: undefined };
   const module = { ...stack.config.root.module, backend: undefined, encryption: undefined };
   return {
     ...stack,
     dataDir,
     env: { ...stack.env, TF_ENCRYPTION: undefined },
     config: { ...stack.config, unreadable: [], root: { ...stack.config.root, module } },
-    request: { ...stack.request, ...paths, ask: undefined, ...changes },
+    request: { ...stack.request, ...paths, ...noBackend, ask: undefined, ...changes },
   };
 }
 

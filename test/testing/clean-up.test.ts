@@ -33,7 +33,8 @@ test("a refused delete is tried again, and the stack's own state is left alone",
   await world.run(apply, { variables: { name: "real" } });
   const before = world.states.get("terraform.tfstate")!.content;
   world.inject({ action: "delete", name: "test", tries: [1, 2], effect: EFFECTS.inUse });
-  expect((await tested(world, { variables: { name: "test" } })).ok).toBe(true);
+  const shared = { stateAddress: "terraform.tfstate" };
+  expect((await tested(world, { ...shared, variables: { name: "test" } })).ok).toBe(true);
   expectClean(world, ["real"]);
   expect(world.states.get("terraform.tfstate")!.content).toBe(before);
 });

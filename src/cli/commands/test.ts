@@ -89,6 +89,7 @@ export const test: Command = {
       flag.SWEEP,
       flag.SEARCH,
       flag.UNPROTECT,
+      flag.ACCEPT_SCOPE,
       flag.RETRY_FOR,
       flag.PARALLELISM,
       ...flag.VARIABLE_FLAGS,

@@ -54,7 +54,7 @@ class AbstractValues implements ResourceValues {
   readonly checks: CheckLog;
   readonly #providers = new Map<string, Promise<Provider>>();
 
-  /** `examines` says which blocks are checked; the others only give their type. `running` saves starting a process. */
+  /** `examines` says which blocks are checked; the others only give their type. A plan gives `running`, which saves starting a process. */
   constructor(
     readonly context: EvalContext,
     private readonly examines: (resource: Resource) => boolean,
@@ -81,7 +81,10 @@ class AbstractValues implements ResourceValues {
 
     if (this.examines(resource)) {
       await module.expand(resource.repetition);
-      const { own } = withSelf(place, self);
+      const bindings = withSelf(place, self);
+      // Whether an instance may refer to its fellows depends on how many there are, which only a plan knows.
+      const node = this.context.graph.resource(module.node, resource);
+      const own = resource.repetition && !this.running ? { node, value: unknownValue() } : bindings.own;
       const config = valueOf(await module.decode(resource.body, block, { ...place.instance, own }));
       refuseEphemeral(resource, block, config);
       this.context.secrets.learn(markBySchema(config, block));
@@ -90,7 +93,7 @@ class AbstractValues implements ResourceValues {
       await checkPreconditions(place);
       await checkPostconditions(place, self);
       for (const provisioner of resource.provisioners)
-        await provisionerSettings(provisioner, module, withSelf(place, self));
+        await provisionerSettings(provisioner, module, { ...bindings, own });
     }
     return { value: resource.repetition ? withMarks(unknownValue(), self.marks) : self, errors: NO_ERRORS };
   }
