@@ -8,7 +8,7 @@ const NAMES = Array.from({ length: 50 }, (_, i) => `pr-${i + 1}`);
 const PAGES = 19;
 const WEEK_MS = 7 * 24 * 3_600_000;
 
-const LOOP = `for name in ${NAMES.join(" ")}; do "$0" workspace select "$name" && "$0" destroy -auto-approve "$@" || exit; done`;
+const LOOP = `for name in ${NAMES.join(" ")}; do "$0" workspace select "$name" && "$0" destroy "$@" || exit; done`;
 
 const stateFile = (name) => `terraform.tfstate.d/${name}/terraform.tfstate`;
 
@@ -38,7 +38,7 @@ export default {
   phases: ["destroy"],
   commandOf: ({ command, stock }) =>
     stock
-      ? { program: ["sh", "-c", LOOP, ...command], args: [], isLoop: true }
+      ? { program: ["sh", "-c", LOOP, ...command], args: ["-auto-approve"], isLoop: true }
       : { program: command, args: ["reap", "-workspaces=pr-*", "-older-than=72h", "-auto-approve"] },
   prepare: (t) => ({
     build: async () => NAMES.forEach((name) => build(t, name)),
