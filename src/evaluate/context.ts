@@ -1,5 +1,5 @@
-import { fail, type Diagnostics } from "../base/diagnostic.js";
-import type { Config, ModuleCall } from "../config/model.js";
+import type { Diagnostics } from "../base/diagnostic.js";
+import type { Config } from "../config/model.js";
 import type { FunctionContext } from "../lang/functions/function.js";
 import type { ConfigGraph } from "../references/graph.js";
 import type { Secrets } from "../secrets/secrets.js";
@@ -18,25 +18,6 @@ export type EvalContext = Readonly<{
   providerFunctions: ProviderFunctions;
   /** What `path.cwd`, `terraform.workspace` and `terraform.applying` give. */
   builtIns: Readonly<{ cwd: string; workspace: string; applying: boolean }>;
-  limits: Limits;
   secrets: Secrets;
   diagnostics: Diagnostics;
 }>;
-
-const MAX_MODULE_INSTANCES = 1_000_000;
-
-/** Counts over all the evaluations of one run. */
-export class Limits {
-  #modules = 0;
-
-  countModules(count: number, { range }: ModuleCall): void {
-    this.#modules += count;
-    if (this.#modules <= MAX_MODULE_INSTANCES) return;
-    fail(
-      "limit-exceeded",
-      "Too many module instances",
-      `A run can have at most ${MAX_MODULE_INSTANCES} of them.`,
-      range,
-    );
-  }
-}

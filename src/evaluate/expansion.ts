@@ -19,7 +19,7 @@ import {
   type Value,
 } from "../values/value.js";
 
-const MAX_INSTANCES = 1_000_000;
+export const MAX_INSTANCES = 1_000_000;
 
 /** What `count` and `each` mean inside one instance. */
 export type Instance = Readonly<{

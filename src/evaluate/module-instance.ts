@@ -17,6 +17,7 @@ import type { BlockSchema } from "../values/schema.js";
 import { objectValue, unknownValue, type Value } from "../values/value.js";
 import type { EvalContext } from "./context.js";
 import { anyInstance, collect, instanceForKey, instancesOf, SINGLE, type Instance } from "./expansion.js";
+import { InstanceCount, singleBlocksIn } from "./instance-count.js";
 import { outputValue, variableValue } from "./named-values.js";
 import { Replay } from "./replay.js";
 import type { Evaluated, ResourceValues } from "./resource-values.js";
@@ -35,6 +36,7 @@ export class ModuleInstance {
   readonly #children = new Map<ModuleCall, Promise<Children>>();
   readonly #expansions = new Map<Repetition | undefined, Promise<ReadonlyMap<InstanceKey, Instance>>>();
   readonly #prepared = new Map<readonly Reference[], Promise<Errors>>();
+  readonly #count: InstanceCount;
   readonly #targets = new Map<Reference, ConfigNode | undefined>();
 
   constructor(
@@ -46,6 +48,7 @@ export class ModuleInstance {
     this.address = parent && node.call ? [...parent.address, { name: node.call.name, key: instance.key }] : [];
     this.text = formatModule(this.address);
     this.context = resources.context;
+    this.#count = parent ? parent.#count : new InstanceCount();
   }
 
   ancestor(depth: number): ModuleInstance {
@@ -108,6 +111,7 @@ export class ModuleInstance {
   instancesByKey(repetition: Repetition | undefined): Promise<ReadonlyMap<InstanceKey, Instance>> {
     return getOrCreate(this.#expansions, repetition, async () => {
       const instances = repetition ? await this.#expand(repetition) : [SINGLE];
+      if (repetition) this.#count.check();
       return new Map(instances.map((instance) => [instance.key, instance]));
     });
   }
@@ -117,9 +121,16 @@ export class ModuleInstance {
     // A error in one value of a map leaves its keys known.
     if (!this.resources.salvages || value.kind === "unknown") throwErrors(errors);
     if (this.resources.abstract && !isWhollyKnown(value)) return [anyInstance(repetition)];
+    this.#count.check();
+    const instances = this.#instancesOf(repetition, value);
+    if (this.resources.abstract) return [anyInstance(repetition)];
+    this.#count.add(instances.length, repetition.expression.range);
+    return instances;
+  }
+
+  #instancesOf(repetition: Repetition, value: Value): readonly Instance[] {
     try {
-      const instances = instancesOf(repetition, value);
-      return this.resources.abstract ? [anyInstance(repetition)] : instances;
+      return instancesOf(repetition, value);
     } catch (error) {
       const values = this.valuesIn(repetition.expression);
       throw new DiagnosticError(errorsOf(error).map((error) => ({ ...error, values })));
@@ -137,11 +148,19 @@ export class ModuleInstance {
           call.range,
         );
       const instances = await this.#callInstances(call);
-      this.context.limits.countModules(instances.length, call);
+      // What state holds is within reach, whatever the configuration asks for.
+      if (!this.resources.salvages) await this.#countInside(node, instances.length, call);
       return new Map(
         instances.map((instance) => [instance.key, new ModuleInstance(this.resources, node, this, instance)]),
       );
     });
+  }
+
+  /** It waits, so that the same call in the parent's other instances is counted before any takes memory. */
+  async #countInside(node: ModuleNode, instances: number, { range }: ModuleCall): Promise<void> {
+    this.#count.add(instances * singleBlocksIn(node), range);
+    await Promise.resolve();
+    this.#count.check();
   }
 
   /** The module instance at an address below this one, if the configuration has it. */

@@ -11,8 +11,9 @@ import { FALSE, isSequence, TRUE, unknownValue, type Value } from "../values/val
 import { ANYTHING, reject, tentative, type Context } from "./context.js";
 import { valueOf } from "./expression.js";
 import { callFunction, FunctionError, parameterAt, type LanguageFunction } from "./functions/function.js";
-import { builtInFunction, functionNames } from "./functions/table.js";
+import { builtInFunction, functionNames, isPureFunction } from "./functions/table.js";
 import { aValueOf } from "./operand.js";
+import { Recent } from "./recent.js";
 import type { Scope } from "./scope.js";
 import { templateFunction } from "./template-functions.js";
 import { conform, parseTypeConstraint } from "./type-constraint.js";
@@ -101,6 +102,8 @@ function reportUnknown({ name, nameRange }: Call, context: Context): Value {
   return reject(context, "Call to unknown function", `There is no function named "${name}".${hint}`, nameRange);
 }
 
+const results = new Recent<Value>();
+
 function invoke(node: Call, fn: LanguageFunction, args: readonly Expression[], scope: Scope, context: Context): Value {
   const { length } = fn.parameters;
   if (!checkCount(node, args.length, length, fn.variadic ? Infinity : length, context)) return ANYTHING;
@@ -109,7 +112,8 @@ function invoke(node: Call, fn: LanguageFunction, args: readonly Expression[], s
   for (const argument of args) values.push(valueOf(argument, context));
   if (context.diagnostics.errorCount > errors) return ANYTHING;
   try {
-    return callFunction(fn, values, scope.functions);
+    const call = (): Value => callFunction(fn, values, scope.functions);
+    return isPureFunction(node.name) ? results.get(node, values, context, call) : call();
   } catch (error) {
     if (!(error instanceof FunctionError)) throw error;
     const why = (context.covered ? error.discreetMessage : error.message).replace(/\.$/, "");

@@ -8,6 +8,7 @@ import { unknownValue, type Value } from "../values/value.js";
 import { reject, tentative, type Context } from "./context.js";
 import { valueOf } from "./expression.js";
 import { aValueOf, castTo, type Role } from "./operand.js";
+import { Recent } from "./recent.js";
 import { eitherOf } from "./unknown.js";
 
 const INCONSISTENT = "Inconsistent conditional result types";
@@ -26,6 +27,8 @@ function sharedType(a: Value, b: Value): Type | undefined {
   if (isBareNull(a)) return b.type;
   return a.type.kind === "dynamic" || b.type.kind === "dynamic" ? DYNAMIC : unify([a.type, b.type]);
 }
+
+const sharedTypes = new Recent<Type | undefined>();
 
 function kindsDiffer(a: Type, b: Type): string {
   if (aValueOf(a) === aValueOf(b)) return "their elements differ in type";
@@ -52,7 +55,7 @@ export function evaluateConditional(node: Conditional, context: Context): Value 
   const [trueContext, falseContext] = [tentative(context), tentative(context)];
   const whenTrue = valueOf(node.whenTrue, trueContext);
   const whenFalse = valueOf(node.whenFalse, falseContext);
-  const type = sharedType(whenTrue, whenFalse);
+  const type = sharedTypes.get(node, [whenTrue, whenFalse], context, () => sharedType(whenTrue, whenFalse));
   if (!type) {
     const marked = deepMarks(whenTrue) | deepMarks(whenFalse) | context.covered;
     const why = (marked ? kindsDiffer : difference)(whenTrue.type, whenFalse.type);

@@ -2,6 +2,7 @@ import { Diagnostics } from "../base/diagnostic.js";
 import type { SourceRange } from "../base/source.js";
 import { MAX_NESTING } from "../values/error.js";
 import { unknownValue, type Marks, type Value } from "../values/value.js";
+import { Budget } from "./budget.js";
 import type { Scope } from "./scope.js";
 
 /** A name bound by a `for`, a dynamic block or a template's variables. */
@@ -16,17 +17,18 @@ export type Context = Readonly<{
   covered: Marks;
   /** How many template functions are running. */
   templateDepth: number;
+  budget: Budget;
 }>;
 
 export const ANYTHING: Value = unknownValue();
 
 export function newContext(scope: Scope | undefined, diagnostics: Diagnostics): Context {
-  return { scope, bindings: undefined, diagnostics, covered: 0, templateDepth: 0 };
+  return { scope, bindings: undefined, diagnostics, covered: 0, templateDepth: 0, budget: new Budget() };
 }
 
 export function bind(context: Context, name: string, value: Value, marks: Marks): Context {
-  const { scope, bindings: outer, diagnostics, covered, templateDepth } = context;
-  return { scope, bindings: { name, value, outer }, diagnostics, covered: covered | marks, templateDepth };
+  const { scope, bindings: outer, diagnostics, covered, templateDepth, budget } = context;
+  return { scope, bindings: { name, value, outer }, diagnostics, covered: covered | marks, templateDepth, budget };
 }
 
 export function boundValue(context: Context, name: string): Value | undefined {
@@ -36,8 +38,8 @@ export function boundValue(context: Context, name: string): Value | undefined {
 }
 
 /** For a part whose errors count only if it turns out to be used. */
-export function tentative({ scope, bindings, covered, templateDepth }: Context): Context {
-  return { scope, bindings, diagnostics: new Diagnostics(), covered, templateDepth };
+export function tentative({ scope, bindings, covered, templateDepth, budget }: Context): Context {
+  return { scope, bindings, diagnostics: new Diagnostics(), covered, templateDepth, budget };
 }
 
 export function reject(context: Context, summary: string, detail: string, range: SourceRange): Value {

@@ -21,6 +21,7 @@ import {
   type Value,
 } from "../values/value.js";
 import { bodyLayout, type AttributeField, type BlocksField, type BodyLayout, type Dynamic } from "./body-layout.js";
+import { withinLimits } from "./budget.js";
 import { ANYTHING, bind, newContext, reject, rejectTooDeep, type Context } from "./context.js";
 import { valueOf } from "./expression.js";
 import { elementsOf, isIterable } from "./for.js";
@@ -30,6 +31,8 @@ import { checkReferences } from "./references.js";
 import type { Scope } from "./scope.js";
 
 const UNMARKED = { argumentMarks: 0, blockMarks: 0 };
+/** A generated block takes as much memory as this many elements, besides its arguments. */
+const BLOCK_ELEMENTS = 4;
 const BAD_LABEL = "Invalid dynamic block label";
 const LABEL: Role = { type: STRING, name: "A label", summary: BAD_LABEL, nullSummary: BAD_LABEL };
 
@@ -90,6 +93,7 @@ function expand({ blocks }: BlocksField, parent: Occurrence): Occurrence[] {
     const blockMarks = dynamic.marksBlock ? marks : 0;
     const unknown = collection.kind === "unknown";
     for (const [key, value] of unknown ? [[ANYTHING, ANYTHING] as const] : elementsOf(collection)) {
+      parent.context.budget.countElements(BLOCK_ELEMENTS + layout.fields.length);
       const iterator = objectValue(Object.entries({ key, value }));
       const [labelled] = dynamic.labels;
       const label = labelled && labelOf(labelled, bind(parent.context, dynamic.iterator, iterator, marks));
@@ -201,13 +205,19 @@ function decodeObject(occurrence: Occurrence): Value {
   return type ? { kind: "object", type, marks: 0, entries } : objectValue(entries);
 }
 
-/** Gives an object of the schema's type even after an error, with unknowns for what failed. */
+/** Gives a value of the schema's type even after an error, with unknowns for what failed. */
 export function decodeBody(body: Body, schema: BlockSchema, scope: Scope, diagnostics: Diagnostics): Value {
   const layout = bodyLayout(body, schema);
   // Evaluation would report each malformed reference again.
   const context = newContext(scope, checkReferences(layout, diagnostics) ? diagnostics : new Diagnostics());
   const { range } = body;
-  const value = decodeObject({ layout, label: undefined, range, context, ...UNMARKED, placeholder: false });
+  const whole: Occurrence = { layout, label: undefined, range, context, ...UNMARKED, placeholder: false };
+  const value =
+    withinLimits(range, context.diagnostics, () => {
+      const decoded = decodeObject(whole);
+      context.budget.settle(0, decoded, 0);
+      return decoded;
+    }) ?? unknownValue(schema.type);
   // An object that is too deep could be created, but never read back from state.
   if (!layout.type && isTooDeep(value.type)) rejectTooDeep(context, range);
   return value;

@@ -1,6 +1,7 @@
 import { ConversionError, convert } from "../values/convert.js";
 import { withMarks } from "../values/marks.js";
 import { isNeverNull, refineNotNull } from "../values/refinements.js";
+import { onceIfLarge } from "../values/summary.js";
 import { DYNAMIC } from "../values/types.js";
 import { isMapping, isSequence, objectValue, tupleValue, type MappingValue, type Value } from "../values/value.js";
 
@@ -34,7 +35,10 @@ function sameKindAs({ kind }: Value, filled: Value): Value {
 }
 
 export function applyDefaults(value: Value, defaults: Defaults | undefined): Value {
-  if (!defaults) return value;
+  return defaults ? fill(value, defaults) : value;
+}
+
+const fill = onceIfLarge((value, defaults: Defaults): Value => {
   const { each, children } = defaults;
   let filled: Value;
   if (isSequence(value) && value.items.length > 0) {
@@ -45,4 +49,4 @@ export function applyDefaults(value: Value, defaults: Defaults | undefined): Val
     return value;
   }
   return withMarks(sameKindAs(value, filled), value.marks);
-}
+});

@@ -2,6 +2,7 @@ import type { Diagnostics } from "../base/diagnostic.js";
 import type { Expression } from "../hcl/ast.js";
 import { isTooDeep } from "../values/type-operations.js";
 import { objectValue, tupleValue, type Value } from "../values/value.js";
+import { withinLimits } from "./budget.js";
 import { ANYTHING, newContext, rejectTooDeep } from "./context.js";
 import { evaluateKey, valueOf } from "./expression.js";
 import { explainErrors } from "./reference-values.js";
@@ -11,7 +12,7 @@ import type { Scope } from "./scope.js";
 function evaluateIn(scope: Scope | undefined, expression: Expression, diagnostics: Diagnostics): Value {
   const errors = diagnostics.errorCount;
   const context = newContext(scope, diagnostics);
-  const value = valueOf(expression, context);
+  const value = withinLimits(expression.range, diagnostics, () => valueOf(expression, context)) ?? ANYTHING;
   if (isTooDeep(value.type)) rejectTooDeep(context, expression.range);
   if (diagnostics.errorCount === errors) return value;
   if (scope) explainErrors(expression, context, errors);
@@ -30,7 +31,7 @@ export function evaluateInParts(expression: Expression, scope: Scope, diagnostic
   if (expression.kind !== "object") return evaluate(expression, scope, diagnostics);
   const entries = new Map<string, Value>();
   for (const item of expression.items) {
-    const key = evaluateKey(item.key, newContext(scope, diagnostics));
+    const key = withinLimits(item.key.range, diagnostics, () => evaluateKey(item.key, newContext(scope, diagnostics)));
     if (key?.kind !== "string" || key.marks || entries.has(key.value)) return ANYTHING;
     entries.set(key.value, part(item.value));
   }

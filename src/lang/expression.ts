@@ -2,6 +2,7 @@ import type { SourceRange } from "../base/source.js";
 import type { Expression, For, JsonString, ObjectLiteral, Template, Traversal } from "../hcl/ast.js";
 import { templateOf } from "../hcl/parse.js";
 import { withMarks } from "../values/marks.js";
+import { widthOf } from "../values/summary.js";
 import { STRING } from "../values/types.js";
 import { objectValue, stringValue, tupleValue, unknownValue, type Value } from "../values/value.js";
 import { evaluateAccess, followSteps } from "./access.js";
@@ -27,11 +28,18 @@ function rejectTooLong(context: Context, range: SourceRange): Value {
 
 /** After an error it goes on with what it has, since a conditional takes its type from a failed result too. */
 export function valueOf(node: Expression, context: Context): Value {
+  if (node.kind === "literal") return node.value;
+  if (node.kind === "traversal") return evaluateTraversal(node, context);
+  const { budget } = context;
+  const before = budget.made;
+  const value = compute(node, context);
+  const isNew = node.kind === "tuple" || node.kind === "object" || node.kind === "call";
+  if (isNew || budget.made > before) budget.settle(before, value, isNew ? widthOf(value) + 1 : 0);
+  return value;
+}
+
+function compute(node: Exclude<Expression, { kind: "literal" | "traversal" }>, context: Context): Value {
   switch (node.kind) {
-    case "literal":
-      return node.value;
-    case "traversal":
-      return evaluateTraversal(node, context);
     case "access":
       return evaluateAccess(node, context);
     case "binary":

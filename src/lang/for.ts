@@ -13,9 +13,11 @@ import {
   type Marks,
   type Value,
 } from "../values/value.js";
+import { charactersIn, checkCharacters } from "./budget.js";
 import { ANYTHING, bind, reject, type Context } from "./context.js";
 import { valueOf } from "./expression.js";
 import { aValueOf, castTo, type Role } from "./operand.js";
+import { recentLoop } from "./recent.js";
 
 const INVALID_FILTER = "Invalid 'for' condition";
 const FILTER: Role = { type: BOOL, name: "A condition", summary: INVALID_FILTER, nullSummary: INVALID_FILTER };
@@ -35,6 +37,7 @@ class Loop {
   private known: boolean;
   /** After one unusable key or condition, the rest would only repeat the error. */
   private failed = false;
+  private characters = 0;
   private readonly items: Value[] = [];
   private readonly groups = new Map<string, [Value, ...Value[]]>();
 
@@ -66,6 +69,7 @@ class Loop {
 
   private enter(key: Value, value: Value): Context {
     const { keyName, valueName } = this.node;
+    this.context.budget.countRound();
     const outer = keyName === undefined ? this.context : bind(this.context, keyName, key, 0);
     return bind(outer, valueName, value, this.collection.marks);
   }
@@ -80,6 +84,13 @@ class Loop {
     return value;
   }
 
+  private element(context: Context): Value {
+    const value = valueOf(this.node.value, context);
+    context.budget.countElements(1);
+    checkCharacters((this.characters += charactersIn(value)));
+    return value;
+  }
+
   private visit(context: Context): void {
     const { node } = this;
     if (node.condition) {
@@ -87,12 +98,12 @@ class Loop {
       if (keep?.kind !== "bool" || !keep.value) return;
     }
     if (!node.key) {
-      this.items.push(valueOf(node.value, context));
+      this.items.push(this.element(context));
       return;
     }
     const key = this.decide(KEY, node.key, context);
     if (key?.kind !== "string") return;
-    const value = valueOf(node.value, context);
+    const value = this.element(context);
     const group = this.groups.get(key.value);
     if (!group) {
       this.groups.set(key.value, [value]);
@@ -123,5 +134,5 @@ export function evaluateFor(node: For, context: Context): Value {
     return reject(context, "Iteration over non-iterable value", detail, range);
   }
   if (collection.type.kind === "dynamic") return ANYTHING;
-  return new Loop(node, collection, context).run();
+  return recentLoop(node, collection, context, () => new Loop(node, collection, context).run());
 }

@@ -47,7 +47,10 @@ function statementAbout(value: Value): string {
 }
 
 /** The value that a traversal starts from, and how many of its steps only name that value. */
-function subjectOf(traversal: Traversal, context: Context): Readonly<{ value: Value; steps: number }> | undefined {
+export function subjectOf(
+  traversal: Traversal,
+  context: Context,
+): Readonly<{ value: Value; steps: number }> | undefined {
   const bound = boundValue(context, traversal.root);
   if (bound) return { value: bound, steps: 0 };
   const reference = interpretTraversal(traversal);

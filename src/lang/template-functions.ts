@@ -46,6 +46,7 @@ function parse(file: SourceFile, secret: boolean): Parsed {
 /** `textMarks` are those of the template itself, and `covered` those that were taken off the variables. */
 function render(file: SourceFile, textMarks: Marks, variables: Value, covered: Marks, outer: Context): Value {
   if (outer.templateDepth >= MAX_TEMPLATE_DEPTH) throw refusal(TOO_DEEP);
+  outer.budget.countRound();
   const secret = (textMarks | outer.covered) !== 0;
   const { expression, needs } = parse(file, secret);
   if (!isMapping(variables)) throw refusal("a map or an object is required", 1);

@@ -4,6 +4,7 @@
 import { formatConfigResource, type InstanceAddress } from "../addresses/instance.js";
 import { getOrCreate } from "../base/maps.js";
 import { readings, SHORTEST_COPY, spellings } from "../secrets/encodings.js";
+import { SecretIndex } from "../secrets/secret-index.js";
 import { copyableKeys, copyableSecrets, markTexts, ownText, shownId, type Secrets } from "../secrets/secrets.js";
 import type { State, StoredObject, StoredOutput } from "../state/state.js";
 import { walk } from "../values/inspect.js";
@@ -26,10 +27,15 @@ function unmarkedTexts(value: Value): string[] {
   return texts;
 }
 
+function overlap(a: ReadonlySet<string>, b: ReadonlySet<string>): boolean {
+  return a.size > b.size ? overlap(b, a) : [...a].some((item) => b.has(item));
+}
+
 /** The secrets that some object repeats without a mark. */
 class SecretCopies {
-  /** By their first characters, so that a search costs the same however many there are. Each has its resources. */
-  readonly #byStart = new Map<string, Map<string, Set<string>>>();
+  readonly #index = new SecretIndex();
+  /** The resources that repeat each. */
+  readonly #resources = new Map<string, Set<string>>();
 
   constructor(state?: State, values: ReadonlyMap<string, Value> = new Map()) {
     for (const [key, value] of values) {
@@ -39,21 +45,22 @@ class SecretCopies {
   }
 
   get isEmpty(): boolean {
-    return this.#byStart.size === 0;
+    return this.#resources.size === 0;
   }
 
   add(address: InstanceAddress, value: Value): void {
     const secrets = [...copyableSecrets([value]), ...copyableKeys(value)];
-    const texts = secrets.length > 0 ? unmarkedTexts(value) : [];
-    for (const secret of secrets) {
-      if (texts.some((text) => text.includes(secret))) this.addText(formatConfigResource(address), secret);
-    }
+    if (secrets.length === 0) return;
+    const own = new SecretIndex(secrets);
+    const copied = new Set<string>();
+    for (const text of unmarkedTexts(value)) for (const [secret] of own.matches(text)) copied.add(secret);
+    for (const secret of copied) this.addText(formatConfigResource(address), secret);
   }
 
   addText(resource: string, secret: string): void {
     for (const text of spellings(secret)) {
-      const alike = getOrCreate(this.#byStart, text.slice(0, SHORTEST_COPY), () => new Map());
-      getOrCreate(alike, text, () => new Set()).add(resource);
+      this.#index.add(text);
+      getOrCreate(this.#resources, text, () => new Set()).add(resource);
     }
   }
 
@@ -63,16 +70,19 @@ class SecretCopies {
   }
 
   isIn(value: Value): boolean {
-    return !this.isEmpty && deepMarks(this.hide(objectValue([["value", value]]), () => true)) !== 0;
+    return !this.isEmpty && deepMarks(this.hide(objectValue([["value", value]]))) !== 0;
   }
 
-  /** An equal text in an object that does not depend on the copy is chance, and hiding it would give the secret away. */
-  hide(value: Value, dependsOn: (resource: string) => boolean): Value {
+  /**
+   * An equal text in an object that does not depend on the copy is chance, and hiding it would give the secret away.
+   * Without `dependencies`, the value may depend on anything.
+   */
+  hide(value: Value, dependencies?: readonly string[]): Value {
+    let needed: ReadonlySet<string> | undefined;
     const holdsOne = (text: string): boolean => {
-      for (let at = 0; at + SHORTEST_COPY <= text.length; at++) {
-        for (const [secret, resources] of this.#byStart.get(text.slice(at, at + SHORTEST_COPY)) ?? []) {
-          if (text.startsWith(secret, at) && [...resources].some(dependsOn)) return true;
-        }
+      for (const [secret] of this.#index.matches(text)) {
+        const resources = this.#resources.get(secret) ?? new Set();
+        if (!dependencies || overlap(resources, (needed ??= new Set(dependencies)))) return true;
       }
       return false;
     };
@@ -81,8 +91,8 @@ class SecretCopies {
 }
 
 /** State says nothing of what a data source depends on, nor of an object that is gone. */
-function mayDependOn(object: StoredObject | undefined, resource: string): boolean {
-  return object?.address.mode !== "managed" || object.dependencies.includes(resource);
+function dependenciesOf(object: StoredObject | undefined): readonly string[] | undefined {
+  return object?.address.mode === "managed" ? object.dependencies : undefined;
 }
 
 /** The plan as it may be shown. */
@@ -92,10 +102,10 @@ export function withCopiesHidden(plan: Plan): Plan {
   for (const { address, before } of plan.drift) escaped.add(address, before);
   if (escaped.addRemote(plan.remoteSecrets).isEmpty) return plan;
 
-  const hideIn = <T extends Drift>(item: T, dependsOn: (resource: string) => boolean): T => ({
+  const hideIn = <T extends Drift>(item: T, dependencies: readonly string[] | undefined): T => ({
     ...item,
-    before: escaped.hide(item.before, dependsOn),
-    after: escaped.hide(item.after, dependsOn),
+    before: escaped.hide(item.before, dependencies),
+    after: escaped.hide(item.after, dependencies),
   });
   const hideOutput = (output: OutputChange): OutputChange => ({
     ...output,
@@ -106,14 +116,9 @@ export function withCopiesHidden(plan: Plan): Plan {
     ...plan,
     changes: plan.changes.map((change) => {
       const { prior, needs } = change;
-      return hideIn(
-        change,
-        (name) => prior?.dependencies.includes(name) === true || needs.some(({ resource }) => resource === name),
-      );
+      return hideIn(change, [...(prior?.dependencies ?? []), ...needs.map(({ resource }) => resource)]);
     }),
-    drift: plan.drift.map((drift) =>
-      hideIn(drift, (name) => mayDependOn(plan.priorState.objects.get(drift.key), name)),
-    ),
+    drift: plan.drift.map((drift) => hideIn(drift, dependenciesOf(plan.priorState.objects.get(drift.key)))),
     outputs: plan.outputs.map(hideOutput),
   };
 }
@@ -141,10 +146,7 @@ export function stateWithCopiesHidden(
   const escaped = new SecretCopies(state, values).addRemote(remote);
   const hidden = new Map(values);
   for (const [key, value] of escaped.isEmpty ? [] : values) {
-    hidden.set(
-      key,
-      escaped.hide(value, (name) => mayDependOn(state.objects.get(key), name)),
-    );
+    hidden.set(key, escaped.hide(value, dependenciesOf(state.objects.get(key))));
   }
   // Here they are known by name, so even one that is too short to be recognised elsewhere is hidden.
   for (const { key, names } of remote) {

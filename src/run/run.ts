@@ -3,7 +3,7 @@ import type { StateSession } from "../backends/session.js";
 import { ClientPool } from "../clients/pool.js";
 import { Digests } from "../clients/scope/record.js";
 import { usesStore } from "../config/tree.js";
-import { Limits, type EvalContext } from "../evaluate/context.js";
+import type { EvalContext } from "../evaluate/context.js";
 import { ProviderFunctions } from "../evaluate/provider-functions.js";
 import { RootVariables } from "../evaluate/root-variables.js";
 import { Schemas } from "../evaluate/schemas.js";
@@ -57,7 +57,6 @@ export function openEngine(stack: Stack, { applies = false, saved }: RunTerms = 
     functions: { dir, env, planTimestamp: saved?.timestamp ?? new Date().toISOString().replace(/\.\d+Z$/, "Z") },
     providerFunctions: new ProviderFunctions(catalog, stack, secrets),
     builtIns: { cwd: request.startedIn ?? dir, workspace, applying: applies },
-    limits: new Limits(),
   };
   const followState = request.followState || Boolean(saved?.followState);
   const policy = {

@@ -1,18 +1,26 @@
 import type { Diagnostic } from "../base/diagnostic.js";
 import { SHORTEST_COPY, spellings } from "./encodings.js";
+import { SecretIndex } from "./secret-index.js";
 
 const HIDDEN = "(sensitive value)";
 
 const WORD_CHARACTER = /[\p{L}\p{N}]/u;
 
-function standsAlone(text: string, start: number, end: number): boolean {
-  return !WORD_CHARACTER.test(text[start - 1] ?? "") && !WORD_CHARACTER.test(text[end] ?? "");
+/** A short secret is hidden only where it stands as a word, or every message would be riddled. */
+function* shortWords(text: string): Generator<readonly [string, number]> {
+  for (let at = 0; at < text.length; at++) {
+    if (WORD_CHARACTER.test(text[at - 1] ?? "")) continue;
+    for (let end = at + 1; end < at + SHORTEST_COPY && end <= text.length; end++) {
+      if (!WORD_CHARACTER.test(text[end] ?? "")) yield [text.slice(at, end), at];
+    }
+  }
 }
 
 /** Takes every secret that a run has seen out of text that rewild did not write. */
 export class Redactor {
   readonly #seen = new Set<string>();
-  readonly #spellings = new Set<string>();
+  readonly #spellings = new SecretIndex();
+  readonly #short = new Set<string>();
   #pending: string[] = [];
 
   add(secret: string): void {
@@ -22,17 +30,16 @@ export class Redactor {
   }
 
   text(text: string): string {
-    for (const secret of this.#pending) for (const spelling of spellings(secret)) this.#spellings.add(spelling);
+    for (const spelling of this.#pending.flatMap(spellings)) {
+      (spelling.length < SHORTEST_COPY ? this.#short : this.#spellings).add(spelling);
+    }
     this.#pending = [];
 
     // All matches are found before any is replaced, so that overlapping secrets leave no part behind.
     const spans: [number, number][] = [];
-    for (const secret of this.#spellings) {
-      for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + 1)) {
-        const end = at + secret.length;
-        // A short secret is hidden only where it stands as a word, or every message would be riddled.
-        if (secret.length >= SHORTEST_COPY || standsAlone(text, at, end)) spans.push([at, end]);
-      }
+    for (const [secret, at] of this.#spellings.matches(text)) spans.push([at, at + secret.length]);
+    for (const [word, at] of this.#short.size > 0 ? shortWords(text) : []) {
+      if (this.#short.has(word)) spans.push([at, at + word.length]);
     }
     let result = "";
     let copied = 0;

@@ -1,7 +1,8 @@
-import { transform, walk } from "../values/inspect.js";
+import { childrenOf, transform, walk } from "../values/inspect.js";
 import { deepMarks, withMarks } from "../values/marks.js";
 import { formatNumber } from "../values/number.js";
-import { entryOf, isMapping, isSequence, SENSITIVE, type MappingValue, type Value } from "../values/value.js";
+import { isContainer, onceIfLarge } from "../values/summary.js";
+import { entryOf, isMapping, SENSITIVE, type MappingValue, type Value } from "../values/value.js";
 import { SHORTEST_COPY } from "./encodings.js";
 import { Redactor } from "./redactor.js";
 import { SecretIndex } from "./secret-index.js";
@@ -11,20 +12,27 @@ const FEWEST_SECRET_DIGITS = 4;
 
 const FIELD_NAME = /^[A-Za-z][a-z_]*$/;
 
-function visitSecrets(value: Value, found: (secret: string) => void, marked = false): void {
+type Found = (secret: string) => void;
+
+function visitSecrets(value: Value, found: Found, marked = false): void {
   const secret = marked || value.marks !== 0;
-  if (isMapping(value)) for (const entry of value.entries.values()) visitSecrets(entry, found, secret);
-  else if (isSequence(value)) for (const item of value.items) visitSecrets(item, found, secret);
-  else if (secret && value.kind === "string") found(value.value);
+  if (isContainer(value)) {
+    if (secret) for (const child of childrenOf(value)) visitSecrets(child, found, true);
+    else if (deepMarks(value)) for (const child of childrenOf(value)) visitSecretsOnce(child, found);
+  } else if (secret && value.kind === "string") found(value.value);
   else if (secret && value.kind === "number") {
     const digits = formatNumber(value.value);
     if (digits.length >= FEWEST_SECRET_DIGITS) found(digits);
   }
 }
 
+/** One large value may go to every instance of a module. */
+const visitSecretsOnce: (value: Value, found: Found) => void = onceIfLarge(visitSecrets);
+
 /** Learns the secrets in the values that a run handles. */
 export class Secrets extends Redactor {
   readonly #index = new SecretIndex();
+  readonly #found: Found = (secret) => this.add(secret);
 
   override add(secret: string): void {
     super.add(secret);
@@ -37,7 +45,7 @@ export class Secrets extends Redactor {
   }
 
   learn(value: Value): void {
-    visitSecrets(value, (secret) => this.add(secret));
+    visitSecretsOnce(value, this.#found);
   }
 }
 
@@ -91,9 +99,9 @@ export function markTexts(object: Value, isSecret: (text: string, part: Value) =
 export function withCopiesMarked(sides: readonly Value[]): readonly Value[] {
   const secrets = copyableSecrets(sides);
   if (secrets.length === 0) return sides;
+  const index = new SecretIndex(secrets);
   // An object's keys may be the schema's, which would hide a whole block from a user whose password is "password".
-  const repeatsOne = (text: string, { kind }: Value): boolean =>
-    kind !== "object" && secrets.some((secret) => text.includes(secret));
+  const repeatsOne = (text: string, { kind }: Value): boolean => kind !== "object" && index.isIn(text);
   return sides.map((side) => markTexts(side, repeatsOne));
 }
 

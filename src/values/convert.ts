@@ -5,6 +5,7 @@ import { formatNumber, parseNumber } from "./number.js";
 import { childAt, formatPath } from "./path.js";
 import { lengthRange, refinedUnknown } from "./refinements.js";
 import { setValue } from "./set.js";
+import { onceIfLarge } from "./summary.js";
 import { hasDynamic, isOptional, partsOf, typesEqual, withoutOptional } from "./type-operations.js";
 import { DYNAMIC, STRING, type CollectionType, type ObjectType, type Type } from "./types.js";
 import { unify } from "./unify.js";
@@ -169,11 +170,14 @@ function convertContent(value: Value, to: Type): Converted {
 
 /** For types that are known to be convertible. */
 function convertChecked(value: Value, to: Type): Converted {
-  if (to.kind === "dynamic" || typesEqual(value.type, to)) return value;
+  return to.kind === "dynamic" || typesEqual(value.type, to) ? value : convertDifferent(value, to);
+}
+
+const convertDifferent = onceIfLarge((value, to: Type): Converted => {
   const result = convertContent(value, to);
   if (!(result instanceof ConversionError)) return withMarks(result, value.marks);
   return value.marks === 0 ? result : new ConversionError(result.message);
-}
+});
 
 /** The keys inside a marked value are as secret as the rest of it. */
 function outsideMarks(value: Value, path: Path): Path {

@@ -1,4 +1,5 @@
 // Which types convert to which, judged before any value is looked at.
+import { getOrCreate } from "../base/maps.js";
 import { integerValue } from "./arithmetic.js";
 import { quoteText } from "./quote.js";
 import { describeType, isOptional, isPrimitiveType, partsOf } from "./type-operations.js";
@@ -22,13 +23,20 @@ export function impliedElement(from: Type, to: CollectionType): Type | undefined
   return losesTypes && to.kind !== "map" ? undefined : element;
 }
 
+const WIDE = 32;
+
+/** The wide tuples and objects that have been found to fit, since one may go to every instance of a module. */
+const fits = new WeakMap<Type, WeakSet<Type>>();
+
 function structureMismatch(from: Type, to: CollectionType): Mismatch | undefined {
+  if (fits.get(from)?.has(to)) return undefined;
   const element = impliedElement(from, to);
   if (!element) return mismatch(`all ${to.kind} elements must have the same type`);
   for (const [key, part] of from.kind === "object" ? from.attributes : partsOf(from).entries()) {
     const found = typeMismatch(part, element);
     if (found) return inside(typeof key === "string" ? key : { key: integerValue(key) }, found);
   }
+  if (partsOf(from).length >= WIDE) getOrCreate(fits, from, () => new WeakSet()).add(to);
   return undefined;
 }
 

@@ -1,6 +1,7 @@
 import { integerValue } from "./arithmetic.js";
 import { withMarks } from "./marks.js";
 import { setValue } from "./set.js";
+import { isContainer, summaryOf } from "./summary.js";
 import { DYNAMIC, STRING, tupleType, type Type } from "./types.js";
 import {
   isMapping,
@@ -27,10 +28,7 @@ export function keyedChildren(value: SequenceValue | MappingValue): Iterable<rea
 }
 
 export function isWhollyKnown(value: Value): boolean {
-  if (isSequence(value)) return value.items.every(isWhollyKnown);
-  if (!isMapping(value)) return value.kind !== "unknown";
-  for (const entry of value.entries.values()) if (!isWhollyKnown(entry)) return false;
-  return true;
+  return isContainer(value) ? summaryOf(value).known : value.kind !== "unknown";
 }
 
 /** The type of a collection's elements: that of the first which has one. */

@@ -1,4 +1,5 @@
 import { keyedChildren, mapChildren, stepTo } from "./inspect.js";
+import { isContainer, onceIfLarge, summaryOf } from "./summary.js";
 import { isMapping, isSequence, type Marks, type Path, type PathStep, type Value } from "./value.js";
 
 /** Adds marks. */
@@ -8,19 +9,18 @@ export function withMarks<T extends Value>(value: T, marks: Marks): T {
 
 /** The marks of a value and of all inside it. */
 export function deepMarks(value: Value): Marks {
-  let { marks } = value;
-  if (value.kind === "list" || value.kind === "tuple") for (const item of value.items) marks |= deepMarks(item);
-  else if (isMapping(value)) for (const entry of value.entries.values()) marks |= deepMarks(entry);
-  return marks;
+  return isContainer(value) ? value.marks | summaryOf(value).marks : value.marks;
 }
 
 export function unmark<T extends Value>(value: T): T {
   return value.marks === 0 ? value : { ...value, marks: 0 };
 }
 
+const strip = (part: Value): Value => unmark(part.kind === "set" ? part : mapChildren(part, unmarkDeep));
+const stripOnce = onceIfLarge(strip);
+
 export function unmarkDeep(value: Value): Value {
-  const strip = (part: Value): Value => unmark(part.kind === "set" ? part : mapChildren(part, strip));
-  return deepMarks(value) === 0 ? value : strip(value);
+  return deepMarks(value) === 0 ? value : stripOnce(value, value.type);
 }
 
 /** Where the mark is, outer values first. */

@@ -1,20 +1,22 @@
 // Functions that count, search or pick from values of several kinds.
+import { memoised } from "../../base/maps.js";
 import { integerValue } from "../../values/arithmetic.js";
 import { areEqual } from "../../values/equality.js";
 import { graphemes } from "../../values/graphemes.js";
 import { withMarks } from "../../values/marks.js";
 import { lengthOf, lengthRange } from "../../values/refinements.js";
+import { isLarge } from "../../values/summary.js";
 import { isSequenceType, partsOf, typesEqual } from "../../values/type-operations.js";
-import { BOOL, DYNAMIC, NUMBER, listType, type Type } from "../../values/types.js";
+import { BOOL, DYNAMIC, listType, NUMBER, type Type } from "../../values/types.js";
 import { unify } from "../../values/unify.js";
-import { FALSE, TRUE, boolValue, isSequence, nullValue, unknownValue, type Value } from "../../values/value.js";
+import { boolValue, FALSE, isSequence, nullValue, TRUE, unknownValue, type Value } from "../../values/value.js";
 import {
-  MARKED,
-  UNCHECKED,
   anything,
   argumentAt,
   converted,
   itemsAt,
+  MARKED,
+  UNCHECKED,
   wrongType,
   type FunctionTable,
 } from "./arguments.js";
@@ -27,6 +29,32 @@ function length(value: Value): Value {
   if (value.type.kind !== "string") return lengthOf(value);
   const least = graphemes(value.refinements?.prefix ?? "").length;
   return unknownValue(NUMBER, { min: { value: least, inclusive: true } });
+}
+
+type Plain = string | number | boolean;
+
+const plainOf = (value: Value): Plain | undefined =>
+  "value" in value && typeof value.value !== "object" ? value.value : undefined;
+
+/** Where each item first is. Undefined for a list with anything but plain values. */
+const positionsIn = memoised((items: readonly Value[]): { positions?: Map<Plain, number> } => {
+  const positions = new Map<Plain, number>();
+  for (const [at, item] of items.entries()) {
+    const plain = plainOf(item);
+    if (plain === undefined) return {};
+    if (!positions.has(plain)) positions.set(plain, at);
+  }
+  return { positions };
+});
+
+/** The items that may equal the second argument, with their positions. Every instance of a block may search one large list. */
+function candidates(args: readonly Value[]): Iterable<readonly [number, Value]> {
+  const [list, items, wanted] = [argumentAt(args, 0), itemsAt(args, 0), argumentAt(args, 1)];
+  const plain = plainOf(wanted);
+  const positions = plain !== undefined && isLarge(list) ? positionsIn(items).positions : undefined;
+  if (plain === undefined || !positions) return items.entries();
+  const at = positions.get(plain);
+  return at === undefined ? [] : [[at, wanted]];
 }
 
 const isTrue = (value: Value): boolean => value.kind === "bool" && value.value;
@@ -120,7 +148,7 @@ export const COLLECTION_FUNCTIONS: FunctionTable = {
     call(args) {
       const wanted = argumentAt(args, 1);
       let result: Value = FALSE;
-      for (const item of itemsAt(args, 0)) {
+      for (const [, item] of candidates(args)) {
         const same = areEqual(wanted, item);
         if (same) return TRUE;
         if (same === undefined) result = unknownValue(BOOL);
@@ -134,7 +162,7 @@ export const COLLECTION_FUNCTIONS: FunctionTable = {
     call(args) {
       const list = argumentAt(args, 0);
       if (list.kind !== "list" && list.kind !== "tuple") throw wrongType("a list or tuple", list, 0);
-      for (const [at, item] of list.items.entries()) {
+      for (const [at, item] of candidates(args)) {
         const same = areEqual(item, argumentAt(args, 1));
         if (same !== false) return same ? integerValue(at) : unknownValue(NUMBER);
       }

@@ -3,10 +3,13 @@
 import { readdirSync, realpathSync, statSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { codeOf } from "../../base/diagnostic.js";
+import { getOrCreate } from "../../base/maps.js";
 import { fileProblem, refusal, type FunctionError } from "./function.js";
 
 const MAX_ALTERNATIVES = 10_000;
-const TOKEN = /\\.|\[[!^]?(?:\\.|[^\]\\])+\]|./gsu;
+/** A bracket that is not closed takes the rest, so that it is searched once. */
+const TOKEN = /\\.|\[(?:\\.|[^\]\\])*\]?|./gsu;
+const WHOLE_BRACKET = /^\[(?:\\.|[^\]\\])+\]$/su;
 
 const malformed = (): FunctionError => refusal("the pattern has a bracket, brace or escape that is not complete", 1);
 
@@ -39,9 +42,9 @@ function translateRange(_range: string, low: string, high = low): string {
 }
 
 function translate(token: string): string {
-  if (token === "*") return ".*";
+  if (token === "*") return token;
   if (token === "?") return ".";
-  if (token === "[" || token === "\\") throw malformed();
+  if (token === "\\" || (token.startsWith("[") && !WHOLE_BRACKET.test(token))) throw malformed();
   if (!token.startsWith("[")) return literal(token);
   const negated = /^\[[!^]/.test(token);
   const members = token.slice(negated ? 2 : 1, -1);
@@ -51,12 +54,20 @@ function translate(token: string): string {
 type Segment = { kind: "name"; name: string } | { kind: "pattern"; pattern: RegExp } | { kind: "folders" };
 
 const ANY_NAME: Segment = { kind: "pattern", pattern: /^/ };
+const NO_NAME: Segment = { kind: "pattern", pattern: /(?!)/ };
+/** More than any file system allows. */
+const LONGEST_NAME = 1024;
 
 function parseSegment(text: string): Segment {
   if (text === "**") return { kind: "folders" };
   if (!/[*?[\\]/.test(text)) return { kind: "name", name: text };
-  const source = (text.match(TOKEN) ?? []).map(translate).join("");
-  return { kind: "pattern", pattern: new RegExp(`^${source.replace(/(\.\*)+/g, ".*")}$`, "su") };
+  const tokens = (text.match(TOKEN) ?? []).map(translate);
+  if (tokens.filter((token) => token !== "*").length > LONGEST_NAME) return NO_NAME;
+  // Every other character is spelled by its number, so each star here is a wildcard.
+  const [first, ...rest] = tokens.join("").split(/\*+/);
+  // The earliest place for a piece is always the best. A lookahead is never tried again, so nothing backtracks.
+  const after = rest.map((piece, at) => (at === rest.length - 1 ? `.*${piece}` : `(?=(.*?${piece}))\\${at + 1}`));
+  return { kind: "pattern", pattern: new RegExp(`^${first}${after.join("")}$`, "su") };
 }
 
 const MATCHES_NOTHING = ["ENOENT", "ENOTDIR", "ELOOP", "EACCES", "EPERM", "ENAMETOOLONG"];
@@ -75,32 +86,45 @@ const namesIn = (folder: string): string[] => ifThere(folder, (path) => readdirS
 
 const statOf = (path: string): Stats | undefined => ifThere(path, (link) => statSync(link));
 
-/** `above` are the real paths of the folders that the current `**` has gone through, so that a loop of links ends. */
-function* search(path: string, segments: readonly Segment[], above: readonly string[] = []): Generator<string> {
-  const [segment, ...rest] = segments;
-  if (!segment) {
-    if (statOf(path)?.isFile()) yield path;
-  } else if (segment.kind === "name") {
-    yield* search(join(path, segment.name), rest);
-  } else if (segment.kind === "pattern") {
-    for (const name of namesIn(path)) {
-      if (!segment.pattern.test(name)) continue;
-      const entry = join(path, name);
-      if (rest.length === 0 && !statOf(entry)) throw fileProblem(entry, "matches, but is a link that leads nowhere");
-      yield* search(entry, rest);
+/** A path, and how many segments have matched it. `above` are the real paths of the folders that a `**` has gone through. */
+type Place = Readonly<{ path: string; matched: number; above?: readonly string[] }>;
+
+function placesAfter({ path, matched, above = [] }: Place, segment: Segment, isLast: boolean): Place[] {
+  if (segment.kind === "name") return [{ path: join(path, segment.name), matched: matched + 1 }];
+  const names = namesIn(path);
+  if (segment.kind === "pattern") {
+    const entries = names.filter((name) => segment.pattern.test(name)).map((name) => join(path, name));
+    const broken = isLast ? entries.find((entry) => !statOf(entry)) : undefined;
+    if (broken) throw fileProblem(broken, "matches, but is a link that leads nowhere");
+    return entries.map((entry) => ({ path: entry, matched: matched + 1 }));
+  }
+  const real = names.length > 0 ? ifThere(path, (folder) => realpathSync(folder)) : undefined;
+  // A loop of links ends here.
+  if (real === undefined || above.includes(real)) return [];
+  const through = [...above, real];
+  return [
+    { path, matched: matched + 1 },
+    ...names.map((name) => ({ path: join(path, name), matched, above: through })),
+  ];
+}
+
+/** Each path meets each segment once, in however many ways several `**` lead there. */
+function* search(root: string, segments: readonly Segment[]): Generator<string> {
+  const places = new Map<string, Place>([["", { path: root, matched: 0 }]]);
+  for (const place of places.values()) {
+    const segment = segments[place.matched];
+    if (!segment && statOf(place.path)?.isFile()) yield place.path;
+    for (const next of segment ? placesAfter(place, segment, place.matched === segments.length - 1) : []) {
+      getOrCreate(places, `${next.matched} ${next.path}`, () => next);
     }
-  } else {
-    const names = namesIn(path);
-    const real = names.length > 0 ? ifThere(path, (folder) => realpathSync(folder)) : undefined;
-    if (real === undefined || above.includes(real)) return;
-    yield* search(path, rest.length > 0 ? rest : [ANY_NAME]);
-    for (const name of names) yield* search(join(path, name), segments, [...above, real]);
   }
 }
 
-/** The regular files that match, as absolute paths. A file that matches in two ways comes twice. */
+/** The regular files that match, as absolute paths. A file that matches two alternatives comes twice. */
 export function matchingFiles(root: string, pattern: string): string[] {
-  return expandBraces(pattern).flatMap((plain) => [
-    ...search(root, plain.split("/").filter(Boolean).map(parseSegment)),
-  ]);
+  return expandBraces(pattern).flatMap((plain) => {
+    const texts = plain.split("/").filter(Boolean);
+    const segments = texts.filter((text, at) => text !== "**" || texts[at - 1] !== "**").map(parseSegment);
+    return [...search(root, segments.at(-1)?.kind === "folders" ? [...segments, ANY_NAME] : segments)];
+  });
 }

@@ -3,14 +3,14 @@ import { isWhollyKnown } from "../../values/inspect.js";
 import { compareText } from "../../values/key-order.js";
 import { withMarks } from "../../values/marks.js";
 import { lengthBounds, lengthRange, refinedUnknown } from "../../values/refinements.js";
+import { widthOf } from "../../values/summary.js";
 import { isSequenceType, partsOf } from "../../values/type-operations.js";
-import { DYNAMIC, STRING, listType, tupleType, type Type } from "../../values/types.js";
+import { DYNAMIC, listType, STRING, tupleType, type Type } from "../../values/types.js";
 import { unify } from "../../values/unify.js";
 import { ValueIndex } from "../../values/value-index.js";
 import { isSequence, listValue, tupleValue, unknownValue, type Marks, type Value } from "../../values/value.js";
+import { checkNewElements } from "../budget.js";
 import {
-  MARKED,
-  STRINGS,
   anything,
   argumentAt,
   converted,
@@ -18,8 +18,10 @@ import {
   int64At,
   integerAt,
   itemsAt,
+  MARKED,
   marksOf,
   number,
+  STRINGS,
   textOf,
   wrongType,
   type FunctionTable,
@@ -50,6 +52,7 @@ function wrapped<T>(items: readonly T[], args: readonly Value[]): T {
 
 function concatenatedType(args: readonly Value[]): Type {
   if (args.length === 0) throw refusal("one or more lists are required");
+  checkNewElements(args.reduce((total, value) => total + widthOf(value), 0));
   const types = args.map((value) => value.type);
   const shared = types.every((type) => type.kind === "list") ? unify(types) : undefined;
   if (shared) return shared;
@@ -69,7 +72,7 @@ function flatten(root: Value): Value {
   const add = (value: Value): void => {
     if (value.kind === "null" || !isSequenceType(value.type)) {
       known &&= value.kind !== "unknown" || value.type.kind !== "dynamic";
-      flat.push(value);
+      checkNewElements(flat.push(value));
       return;
     }
     marks |= value.marks;

@@ -2,13 +2,14 @@ import { graphemes, sliceGraphemes } from "../../values/graphemes.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { BOOL, STRING } from "../../values/types.js";
 import { boolValue, stringValue, unknownValue } from "../../values/value.js";
+import { checkNewElements } from "../budget.js";
 import {
-  STRINGS,
   argumentAt,
   integerAt,
   itemsAt,
   number,
   stringList,
+  STRINGS,
   text,
   textAt,
   textFunction,
@@ -111,6 +112,10 @@ export const STRING_FUNCTIONS: FunctionTable = {
     returns: STRINGS,
     call(args) {
       const [separator, whole] = [textAt(args, 0), textAt(args, 1)];
+      // Counted first, since the pieces take many times the memory of the text.
+      let pieces = separator === "" ? whole.length : 1;
+      for (let at = 0; separator !== "" && (at = whole.indexOf(separator, at)) >= 0; at += separator.length) pieces++;
+      checkNewElements(pieces);
       return stringList(separator === "" ? [...whole] : whole.split(separator));
     },
   },

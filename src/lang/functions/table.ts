@@ -38,4 +38,11 @@ export function builtInFunction(name: string): LanguageFunction | undefined {
   return FUNCTIONS.get(name);
 }
 
+/** Whether the result depends on the arguments alone. The names of those that read files all begin alike. */
+export function isPureFunction(name: string): boolean {
+  if (name === "try" || name === "can") return true;
+  const fn = FUNCTIONS.get(name);
+  return fn !== undefined && !fn.impure && !name.startsWith("file");
+}
+
 export const functionNames = (): string[] => [...FUNCTIONS.keys()].sort();

@@ -2,7 +2,7 @@
 import { compareInstances, formatResource } from "../../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
 import { warning, withNext } from "../../base/diagnostic.js";
-import { getOrCreate } from "../../base/maps.js";
+import { append, getOrCreate } from "../../base/maps.js";
 import { listSome } from "../../base/wording.js";
 import { untouchedValue } from "../../clients/records.js";
 import type { PriorReader } from "../../prior/reader.js";
@@ -11,7 +11,7 @@ import { replayedDeletes, settleReplayedDeletes } from "../../state/replayed-del
 import { keyOf, type StoredObject } from "../../state/state.js";
 import { identical } from "../../values/equality.js";
 import type { Value } from "../../values/value.js";
-import type { Change, Drift, Plan } from "../plan.js";
+import { isReplace, type Change, type Drift, type Plan } from "../plan.js";
 
 type Addressed = Pick<Change, "address" | "deposed">;
 
@@ -23,6 +23,9 @@ function inOrder<T extends Addressed>(items: Iterable<T>): T[] {
 
 type Conclusion = Pick<Plan, "priorState" | "priorValues" | "changes" | "drift" | "ephemerals" | "schemas">;
 
+export const updatesObject = ({ action, deposed }: Change): boolean =>
+  !deposed && (action === "update" || isReplace(action));
+
 export class ChangeSet {
   readonly changes = new Map<string, Change>();
   /** Records that take the place of the refreshed ones: data sources, imports, and new dependencies. */
@@ -31,18 +34,27 @@ export class ChangeSet {
   readonly dropped = new Set<string>();
   readonly ephemerals: Plan["ephemerals"][number][] = [];
   readonly #pending = new Map<string, Change[]>();
+  readonly #updates = new Map<string, Change[]>();
 
   constructor(private readonly reader: PriorReader) {}
 
   add(change: Change | undefined): void {
     if (!change) return;
     this.changes.set(change.key, change);
-    if (change.action !== "no-op") getOrCreate(this.#pending, formatResource(change.address), () => []).push(change);
+    if (change.action === "no-op") return;
+    const resource = formatResource(change.address);
+    append(this.#pending, resource, change);
+    if (updatesObject(change)) append(this.#updates, resource, change);
   }
 
   /** The changes that do something to a resource such as `module.a[0].aws_vpc.main`. */
   pendingFor(resource: string): readonly Change[] {
     return this.#pending.get(resource) ?? [];
+  }
+
+  /** Those of them that update or replace an object. */
+  updatesFor(resource: string): readonly Change[] {
+    return this.#updates.get(resource) ?? [];
   }
 
   record(object: StoredObject, value: Value): void {

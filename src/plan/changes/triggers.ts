@@ -12,8 +12,8 @@ import { identical } from "../../values/equality.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { valueAt } from "../../values/path.js";
 import { nullValue, type Path, type PathStep } from "../../values/value.js";
-import { isReplace, type Change } from "../plan.js";
-import type { ChangeSet } from "./change-set.js";
+import type { Change } from "../plan.js";
+import { updatesObject, type ChangeSet } from "./change-set.js";
 
 function refuse({ range }: Expression, detail: string): never {
   return fail("invalid-configuration", "Invalid replace_triggered_by expression", detail, range);
@@ -25,8 +25,7 @@ async function pathStep(module: ModuleInstance, step: Step, instance: Instance, 
   return { key: step.kind === "key" ? step.key : await module.value(step.key, instance) };
 }
 
-function changesAt(inside: Path, { action, deposed, before, after }: Change): boolean {
-  if (deposed || (action !== "update" && !isReplace(action))) return false;
+function changesAt(inside: Path, { before, after }: Change): boolean {
   if (inside.length === 0) return true;
   const [old = nullValue(), next = nullValue()] = [before, after].map((value) => valueAt(value, inside));
   return !isWhollyKnown(next) || !identical(old, next);
@@ -48,10 +47,10 @@ async function fires(
   }
   const resource = within(module.text, node.name);
   const key = leadingKey(path);
-  if (key === undefined) return changeSet.pendingFor(resource).some((change) => changesAt(path, change));
+  if (key === undefined) return changeSet.updatesFor(resource).some((change) => changesAt(path, change));
   const change = changeSet.changes.get(resource + formatKey(key));
   return change
-    ? changesAt(path.slice(1), change)
+    ? updatesObject(change) && changesAt(path.slice(1), change)
     : refuse(expression, `The plan has no ${node.name}${formatKey(key)}.`);
 }
 
