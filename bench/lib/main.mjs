@@ -9,7 +9,8 @@ import { WORKLOADS } from "../workloads/index.mjs";
 import { Report } from "./report.mjs";
 import { abandon, round } from "./round.mjs";
 
-const PHASES = ["plan", "apply", "destroy"];
+const PHASES = ["plan", "edit", "apply", "destroy"];
+const USUAL_PHASES = ["plan", "apply", "destroy"];
 const STARTUP_RUNS = 21;
 const NAMES = [...WORKLOADS.map(({ name }) => name), "version"];
 
@@ -54,7 +55,9 @@ const typical = (results) =>
   results.find(({ wrong }) => wrong) ?? results.toSorted((a, b) => a.seconds - b.seconds)[results.length >> 1];
 
 async function compare(workload) {
-  const phases = PHASES.filter((phase) => options.phase.includes(phase) && (workload.phases ?? PHASES).includes(phase));
+  const phases = PHASES.filter(
+    (phase) => options.phase.includes(phase) && (workload.phases ?? USUAL_PHASES).includes(phase),
+  );
   const rounds = { tofu: [], subject: [] };
   for (let run = 0; run < options.runs; run++) {
     if (!options.alone && !workload.subjectOnly) rounds.tofu.push(await round(workload, tofu, { ...options, phases }));

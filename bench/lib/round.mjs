@@ -10,6 +10,7 @@ const BUILD_SECONDS = 900;
 const PHASES = {
   apply: { args: ["apply", "-auto-approve"], leaves: (workload) => workload.size },
   plan: { args: ["plan", "-detailed-exitcode"], leaves: (workload) => workload.size },
+  edit: { args: ["plan"], ownFlags: ["-minimal-refresh"], leaves: (workload) => workload.size },
   destroy: { args: ["destroy", "-auto-approve"], leaves: () => 0 },
 };
 
@@ -71,18 +72,21 @@ async function openStack(workload, engine, { built, keep }) {
 
 async function timePhase(stack, phase, engine, limit) {
   const { t, workload, world } = stack;
-  const { args, leaves, isLoop } = { ...PHASES[phase], ...workload.commandOf?.(engine) };
+  const { args, ownFlags = [], leaves, isLoop } = { ...PHASES[phase], ...workload.commandOf?.(engine) };
+  const undoEdit = phase === "edit" ? world.edit() : undefined;
   let stop;
-  const run = await t.subject([...args, ...engine.flags], {
+  const run = await t.subject([...args, ...(engine.stock ? [] : ownFlags), ...engine.flags], {
     timeout: limit,
     started: (child) => (stop = meter(stack.started(child).pid)),
   });
   // Under a shell, the meter cannot tell an engine from a provider.
   const cost = { seconds: run.seconds, ...stop(), ...(isLoop && { providerCpu: 0 }) };
+  undoEdit?.();
   if (run.timedOut) return { ...cost, capped: true };
   try {
     assert.ok(phase !== "plan" || run.code !== 2, "the plan has changes");
     succeeded(run);
+    if (undoEdit) assert.match(run.stdout, /\b1 to change/, "the plan does not hold just the edit");
     const held = world.held?.() ?? t.objects().length;
     assert.ok(held === leaves(workload), `state holds ${held} objects, not ${leaves(workload)}`);
     await world.check({ phase, alive: held > 0, seconds: run.seconds });

@@ -2,11 +2,13 @@
 // - `dir`, whose files (but for the .mjs ones) are copied into the stack, and `size`, its number of objects;
 // - `prepare(t)`, which writes the rest and returns the world: `check({ phase, alive, seconds })` throws if the world
 //   is wrong after a phase, `drift()` changes one object and returns the undoing, and `build()`, if given, stands in for tofu's apply.
+// One with the phase `edit` has `edit()` in its world, which changes one line and returns the undoing.
 // One that is not a single stack also has `commandOf(engine)`, for what is timed, and its world counts the objects with `held()`.
 import { fileURLToPath } from "node:url";
 import aws from "./aws/workload.mjs";
 import modules from "./modules/workload.mjs";
 import previews from "./previews/workload.mjs";
+import slowCloud from "./slow-cloud/workload.mjs";
 import slowDeletes from "./slow-deletes/workload.mjs";
 import small from "./small/workload.mjs";
 import wide from "./wide/workload.mjs";
@@ -27,6 +29,7 @@ export const WORKLOADS = [
   },
   { name: "modules", dir: dir("modules"), ...modules },
   { name: "aws", dir: dir("aws"), ...aws },
+  { name: "slow-cloud", dir: dir("slow-cloud"), ...slowCloud, phases: ["plan", "edit", "apply", "destroy"] },
   { name: "slow-deletes", dir: dir("slow-deletes"), ...slowDeletes, phases: ["destroy"] },
   { name: "previews", dir: dir("previews"), ...previews },
 ];
