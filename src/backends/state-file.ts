@@ -2,7 +2,7 @@ import type { Stats } from "node:fs";
 import { constants, link, mkdir, open, readlink, realpath, rename, rm, stat, type FileHandle } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { codeOf } from "../base/diagnostic.js";
-import { tryLock } from "../state/file-lock.js";
+import { isInUse, tryLock } from "../state/file-lock.js";
 import { ifPresent, PRIVATE_FILE, syncFolder, writePrivateFile } from "../state/private-file.js";
 
 const SUPERSEDED = "This copy of the state was superseded while you waited for the lock. Run the command again.\n";
@@ -15,7 +15,9 @@ async function followLinks(path: string): Promise<string> {
   return target === undefined ? path : followLinks(resolve(await realpath(dirname(path)), target));
 }
 
-const sameFile = (a: Stats, b: Stats | undefined): boolean => a.ino === b?.ino && a.dev === b.dev;
+/** On Windows, some versions of Node give one device for a path and another for its descriptor. */
+const sameFile = (a: Stats, b: Stats | undefined): boolean =>
+  a.ino === b?.ino && (a.dev === b.dev || process.platform === "win32");
 
 async function writeAt(file: FileHandle, content: Buffer, start: number): Promise<void> {
   let done = 0;
@@ -30,16 +32,31 @@ async function fill(file: FileHandle, content: Buffer): Promise<void> {
   await file.datasync();
 }
 
-/** Spaces, which JSON ignores, claim the room first, so that a full disk leaves the old state readable. */
+/**
+ * Spaces, which JSON ignores, claim the room first, so that a full disk leaves the old state readable.
+ * They also cover the old state's tail, so that a kill before the file is cut leaves the new one readable.
+ */
 async function writeInPlace(path: string, content: Buffer): Promise<void> {
   const file = await open(path, "r+");
   try {
     const { size } = await file.stat();
     if (size > 0 && size < content.length) await writeAt(file, Buffer.alloc(content.length - size, " "), size);
-    await fill(file, content);
+    await writeAt(file, Buffer.concat([content, Buffer.alloc(Math.max(size - content.length, 0), " ")]), 0);
+    await file.truncate(content.length);
+    await file.datasync();
   } finally {
     await file.close();
   }
+}
+
+const sparePath = (path: string, suffix: "new" | "old"): string => join(dirname(path), `.${basename(path)}.${suffix}`);
+
+/** Windows cannot rename over an open file. A whole copy is on disk during the write, in case the power fails. */
+async function overwriteOpenFile(path: string, content: Buffer): Promise<void> {
+  const copy = sparePath(path, "new");
+  await writePrivateFile(copy, content);
+  await writeInPlace(path, content);
+  await Promise.allSettled([rm(copy)]);
 }
 
 /** Whoever opened this file in the hope of locking it must find neither an old state nor an empty one. */
@@ -94,6 +111,9 @@ export class StateFile {
     try {
       const unused = this.madeByLock && (await file.stat()).size === 0 && (await this.isAtPath(file));
       if (unused) await rm(await followLinks(this.path));
+    } catch (error) {
+      // A stock engine that waits for the lock has the file open. An empty file is no state, so it can stay.
+      if (!isInUse(error)) throw error;
     } finally {
       await file.close();
     }
@@ -101,9 +121,11 @@ export class StateFile {
 
   async write(content: Buffer): Promise<void> {
     const path = await followLinks(this.path);
+    if (this.locked && process.platform === "win32") return overwriteOpenFile(path, content);
     try {
       await (this.locked ? this.replaceLocked(this.locked, path, content) : writePrivateFile(path, content));
     } catch (error) {
+      if (isInUse(error)) return overwriteOpenFile(path, content);
       // Nothing can be renamed over a mount point, such as a single file that a container was given.
       if (codeOf(error) !== "EBUSY") throw error;
       await writeInPlace(path, content);
@@ -115,8 +137,8 @@ export class StateFile {
    * to use it. So once the new file is in place, the old one is given the same content and put back.
    */
   private async replaceLocked(original: FileHandle, path: string, content: Buffer): Promise<void> {
-    const draftPath = join(dirname(path), `.${basename(path)}.new`);
-    const asidePath = join(dirname(path), `.${basename(path)}.old`);
+    const draftPath = sparePath(path, "new");
+    const asidePath = sparePath(path, "old");
     const removeSpares = (): Promise<unknown> => Promise.all([draftPath, asidePath].map((p) => rm(p, { force: true })));
     await removeSpares();
     const draft = await open(draftPath, "wx+", PRIVATE_FILE);

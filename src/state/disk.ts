@@ -1,9 +1,9 @@
 import { closeSync, fdatasync, mkdirSync, openSync, writeFileSync } from "node:fs";
-import { open, readdir, readFile, rm, stat } from "node:fs/promises";
+import { open, readdir, readFile, rename, rm, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
 import { ignoreErrors } from "../base/errors.js";
-import { tryLock } from "./file-lock.js";
+import { isInUse, tryLock } from "./file-lock.js";
 import { ifPresent, PRIVATE_FILE, PRIVATE_FOLDER, syncFolder, writePrivateFile } from "./private-file.js";
 
 /** A new file that only grows. */
@@ -41,7 +41,8 @@ function lockIfPossible(descriptor: number, kind: "read" | "write"): boolean | u
 }
 
 function openLog(path: string): LogFile {
-  const descriptor = openSync(path, "ax", PRIVATE_FILE);
+  // Windows cannot lock a file that is open only for appending.
+  const descriptor = openSync(path, "ax+", PRIVATE_FILE);
   lockIfPossible(descriptor, "write");
   let folders: Promise<unknown> | undefined;
   return {
@@ -54,11 +55,29 @@ function openLog(path: string): LogFile {
   };
 }
 
+/** A run rewrites its own journal while it has it open. Windows cannot replace an open file, but can move it. */
+async function write(path: string, content: Buffer): Promise<void> {
+  try {
+    await writePrivateFile(path, content);
+  } catch (error) {
+    if (!isInUse(error)) throw error;
+    const aside = `${path}.old`;
+    await rename(path, aside);
+    try {
+      await writePrivateFile(path, content);
+    } catch (again) {
+      await rename(aside, path);
+      throw again;
+    }
+    await rm(aside);
+  }
+}
+
 export const systemDisk: Disk = {
   list: async (folder) => (await ifPresent(readdir(folder))) ?? [],
   read: (path) => ifPresent(readFile(path)),
   size: async (path) => (await ifPresent(stat(path)))?.size,
-  write: writePrivateFile,
+  write,
   remove: (path) => rm(path, { force: true, recursive: true }),
   makeFolder(shared, folder) {
     mkdirSync(shared, { recursive: true });
