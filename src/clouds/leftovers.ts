@@ -11,6 +11,8 @@ export type Sighting = Readonly<{
   id: string;
   /** Where that is not `id`. */
   importId?: string;
+  /** Where only a data source can tell it. */
+  importIdFrom?: Lookup;
   /** Its resource identity as JSON, to import by instead. */
   identity?: string;
   /** What it is called, when it has no type. */

@@ -15,6 +15,7 @@ import { cloudOf } from "../../src/clouds/tables/registry.js";
 import type { ProviderSchema } from "../../src/providers/provider.js";
 import { fromPlain } from "../../src/values/plain.js";
 import type { Type } from "../../src/values/types.js";
+import { TRIED, TYPES_INTRODUCTION } from "./leftover-types.js";
 import { openProviders, sourceOf } from "./support.js";
 
 const providers = openProviders();
@@ -183,4 +184,64 @@ test("AWS's scope tables agree with its schema", async () => {
   expect(names.filter((type) => isOneOf(GLOBAL, type) && isRegional(type))).toEqual([]);
   const patterns = [...CROSS_ACCOUNT, ...GLOBAL, ...GLOBALLY_NAMED].map((pattern) => [pattern]);
   expect(patterns.filter((pattern) => !names.some((type) => isOneOf(pattern, type)))).toEqual([]);
+});
+
+/** The page is made from the tables and the schemas. After a change to either, run this test with `-u`. */
+test("the leftovers' tables fit the schemas, and docs/leftover-types.md lists their types", async () => {
+  const sections: string[] = [];
+  for (const [name, title] of [
+    ["aws", "AWS"],
+    ["azurerm", "Azure"],
+    ["kubernetes", "Kubernetes"],
+  ] as const) {
+    const [schema, table] = [await providers.schema(name), cloudOf(sourceOf(name))!.leftovers!];
+    const names = schema.typeNames("managed");
+    const { types, trails, running, holdingData, shared = [], isIdle, isPart = {} } = table;
+    const patterns = [
+      types,
+      running,
+      holdingData,
+      shared,
+      Object.keys({ ...isIdle, ...isPart }),
+      ...trails.map(({ from }) => from),
+    ];
+    expect(patterns.flat().filter((pattern) => !names.some((type) => isOneOf([pattern], type)))).toEqual([]);
+
+    const queries = [...table.byTags({ env: "a" })];
+    for (const { from, reads, queries: ask } of trails) {
+      const { type } = schema.resource(
+        "managed",
+        names.find((one) => isOneOf(from, one))!,
+      )!.block;
+      expect(reads.filter((path) => !typeAt(type, path))).toEqual([]);
+      queries.push(...ask(fromPlain(sampleOf(type))));
+    }
+    for (const query of queries) {
+      if (query.kind === "import") continue;
+      const found = query.kind === "list" ? schema.list(query.finds) : schema.resource("data", query.dataSource);
+      const paths = [...Object.keys(query.arguments), ...(query.kind === "data" ? [query.results] : [])];
+      expect(
+        paths.filter((path) => !typeAt(found!.block.type, path)),
+        query.finds,
+      ).toEqual([]);
+    }
+
+    const line = (type: string) => `- \`${type}\`${TRIED.includes(type) ? " (tried)" : ""}\n`;
+    const onlyListed = schema
+      .listNames()
+      .filter(
+        (type) =>
+          !types.includes(type) && ![...schema.list(type)!.block.attributes.values()].some(({ required }) => required),
+      );
+    sections.push(
+      `\n## ${title}\n\nThese ${types.length} types can be found by a tag, or by the other evidence that applies to them.\n\n`,
+    );
+    sections.push(...types.toSorted().map(line));
+    if (onlyListed.length === 0) continue;
+    sections.push(
+      `\nThe provider also lists these ${onlyListed.length}, so the object of an unanswered create can be found.\n\n`,
+    );
+    sections.push(...onlyListed.map(line));
+  }
+  await expect(TYPES_INTRODUCTION + sections.join("")).toMatchFileSnapshot("../../docs/leftover-types.md");
 });

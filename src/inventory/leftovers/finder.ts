@@ -30,6 +30,8 @@ export type Examined =
 /** A query that finds more is cut short, and says so. */
 export const MOST_FOUND = 100_000;
 
+const MOST_TRIES = 3;
+
 const GONE: Examined = { kind: "gone" };
 const missed = (miss: Miss): Sightings => ({ objects: [], miss });
 const lacks = (what: string): Miss => ({ error: `this version of the provider cannot ${what}`, isLimit: true });
@@ -69,15 +71,8 @@ export class Finder {
     }
   }
 
-  /** One object that crashes the provider fails every call in flight, so those are then tried one at a time. */
   examine(object: Sighting): Promise<Examined> {
-    return getOrCreate(this.examined, sightingKey(object), async () => {
-      const first = await this.importAny(object);
-      if (first.kind !== "failed" || !first.isCrash) return first;
-      const again = this.lastRetry.then(() => this.importAny(object));
-      this.lastRetry = again;
-      return again;
-    });
+    return getOrCreate(this.examined, sightingKey(object), () => this.importAny(object));
   }
 
   /** The first result of a look-up that is about no object. */
@@ -86,21 +81,32 @@ export class Finder {
     return textsOf(found)[0];
   }
 
+  /** One object that crashes the provider fails every call in flight, so those are then made again, one at a time. */
+  async ask<T>(sort: string, work: Work<T>): Promise<T | Unanswered> {
+    let { answer, hasCrashed } = await this.askOnce(sort, work);
+    for (let tries = 1; hasCrashed && tries < MOST_TRIES; tries++) {
+      const again = this.lastRetry.then(() => this.askOnce(sort, work));
+      this.lastRetry = again;
+      ({ answer, hasCrashed } = await again);
+    }
+    return answer;
+  }
+
   /** Gives up after the time limit. */
-  async ask<T>(sort: string, work: (provider: Provider, signal: AbortSignal) => Promise<T>): Promise<T | Unanswered> {
-    const late: Unanswered = { error: `no answer came in ${this.limitMs / 1000} seconds` };
+  private async askOnce<T>(sort: string, work: Work<T>): Promise<{ answer: T | Unanswered; hasCrashed?: boolean }> {
+    const late = { answer: { error: `no answer came in ${this.limitMs / 1000} seconds` } };
     try {
       return await this.connection.call(async (provider) => {
         if (this.silent.has(sort)) return late;
         const giveUp = new AbortController();
         const answer = await within(this.limitMs, work(provider, giveUp.signal), this.connection.clock);
-        if (answer !== undefined) return answer;
+        if (answer !== undefined) return { answer, hasCrashed: !provider.usable };
         this.silent.add(sort);
         giveUp.abort();
         return late;
       });
     } catch (error) {
-      return { error: describeErrors(error) };
+      return { answer: { error: describeErrors(error) } };
     }
   }
 
@@ -113,8 +119,9 @@ export class Finder {
       provider.list({ type, config, withObjects: true, limit: MOST_FOUND, signal }),
     );
     if ("error" in reply) return missed(reply);
+    // A listing can leave tags out, so an object that shows none is read before it is passed over.
     const objects = reply.objects
-      .filter(({ value }) => !value || wanted(value))
+      .filter(({ value }) => !value || wanted(value) || Object.keys(this.table.tagsOf(value)).length === 0)
       .map(({ identity, displayName, value }) => ({
         types: [type],
         id: (value && textAt(value, "id")) ?? displayName,
@@ -156,7 +163,11 @@ export class Finder {
     return outcome;
   }
 
-  private async importAs(provider: Provider, type: string, { id, importId, identity }: Sighting): Promise<Examined> {
+  private async importAs(provider: Provider, type: string, object: Sighting): Promise<Examined> {
+    const { id, identity, importIdFrom } = object;
+    const looked = importIdFrom && (await lookUp(provider, importIdFrom, nullValue()));
+    if (looked?.error !== undefined) return this.table.gone.test(looked.error) ? GONE : { kind: "failed", ...looked };
+    const importId = textsOf(looked?.found)[0] ?? object.importId;
     const shape = provider.schema.identity(type)?.block.type;
     const key = identity !== undefined && shape ? { identity: valueFromJson(identity, shape) } : { id: importId ?? id };
     const imported = await provider.import(type, key);
@@ -165,15 +176,16 @@ export class Finder {
     const stub = imported.objects.find((each) => each.type === type);
     if (!stub) return { kind: "failed", error: "the provider imported nothing" };
 
-    const { diagnostics, lost, ...object } = await provider.read(type, stub);
+    const { diagnostics, lost, ...read } = await provider.read(type, stub);
     const failed = missIn({ diagnostics, lost });
     if (failed) return { kind: "failed", ...failed };
-    if (object.value.kind !== "null") return { kind: "alive", type, object };
+    if (read.value.kind !== "null") return { kind: "alive", type, object: read };
     // A provider that was told to stop may answer anything.
     return provider.usable ? GONE : { kind: "failed", error: "the provider was stopped" };
   }
 }
 
+type Work<T> = (provider: Provider, signal: AbortSignal) => Promise<T>;
 type DataQuery = Extract<Query, { kind: "data" }>;
 type Unanswered = Readonly<{ error: string; found?: undefined }>;
 

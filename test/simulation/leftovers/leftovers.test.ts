@@ -72,6 +72,13 @@ describe("naming", () => {
     expect(world.clock.now() - began).toBeLessThan(30_000);
   });
 
+  test("one object that crashes the provider hides no other", async () => {
+    const world = (await built(FN)).inject({ action: "read", name: "bad", effect: EFFECTS.crashBefore });
+    for (const name of ["a", "bad", "c"]) stray(world, "lb", { name, tags: TAG });
+    const result = await world.run(destroy, { ...SWEEP, tags: TAG });
+    expect([codesOf(result), world.cloud.names()]).toEqual([["leftover-not-swept"], ["bad"]]);
+  });
+
   test("a blocker is named at the first refusal", async () => {
     const world = await built(NET);
     neighbour(world, "vm", { name: "tenant", holds: inNet(world) });

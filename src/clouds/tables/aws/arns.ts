@@ -145,6 +145,7 @@ const PATTERNS: Readonly<Record<string, string | readonly [pattern: string, impo
   aws_imagebuilder_infrastructure_configuration: "imagebuilder:infrastructure-configuration/*",
   aws_instance: "ec2:instance/{}",
   aws_internet_gateway: "ec2:internet-gateway/{}",
+  aws_key_pair: "ec2:key-pair/{}",
   aws_kinesis_firehose_delivery_stream: "firehose:deliverystream/*",
   aws_kinesis_stream: "kinesis:stream/{}",
   aws_kinesis_video_stream: "kinesisvideo:stream/**",
@@ -283,5 +284,10 @@ export function sightArn(text: string): Sighting {
   const parts = first.pattern.exec(resource) ?? [];
   const named: Readonly<Record<string, string>> = { arn, region, account };
   const id = first.importId.replace(/\$(\d|[a-z]+)/g, (_, name: string) => named[name] ?? parts[Number(name)] ?? "");
-  return { types: fitting.map(({ type }) => type), id: restoreSlash(first.type, id) };
+  const object = { types: fitting.map(({ type }) => type), id: restoreSlash(first.type, id) };
+  if (first.type !== "aws_key_pair") return object;
+  return {
+    ...object,
+    importIdFrom: { dataSource: "aws_key_pair", arguments: { key_pair_id: id }, results: "key_name" },
+  };
 }

@@ -98,7 +98,7 @@ export const AWS_LEFTOVERS: Leftovers = {
   again: { reads: ["arn", "name", "region", "bucket_region"], locate },
   madeBy,
   ofType: (type, planned) => near(planned, byTags(tagsOf(planned))).find(({ finds }) => finds === type),
-  gone: /couldn't find resource|empty result|NotFound|NoSuch(?:Entity|Bucket|HostedZone)|[Nn]ot found|does not exist/,
+  gone: /couldn't find resource|no matching|empty result|NotFound|NoSuch(?:Entity|Bucket|HostedZone)|[Nn]ot found|does not exist/,
   names,
   finalSnapshots,
   snapshotOf,

@@ -72,15 +72,28 @@ function tagged(tags: Tags, finds: string, accepts: (object: Sighting) => boolea
   };
 }
 
-/** An automated snapshot goes with its database, and cannot be deleted by itself. */
-const AUTOMATED = /:(?:cluster-)?snapshot:rds:/;
+/** An automated snapshot goes with its database, and a task with its service. Neither can be deleted by itself. */
+const PART = /^arn:[^:]*:(?:rds:.*snapshot:rds:|ecs:.*:(?:task|container-instance)\/)/;
 
-/** The tagging service lags behind, and leaves out IAM, Auto Scaling and, in most regions, hosted zones. */
+/** These listings take no filter. */
+const LISTED_WHOLE = [
+  "cloudfront_distribution",
+  "cloudwatch_event_rule",
+  "db_subnet_group",
+  "ecr_repository",
+  "eks_cluster",
+  "iam_policy",
+  "iam_role",
+  "iam_user",
+  "route53_zone",
+];
+
+/** The tagging service lags behind, and leaves out IAM, Auto Scaling and, in most regions, what is global. */
 export function byTags(tags: Tags): Query[] {
   const filters = Object.fromEntries(Object.entries(tags).map(([key, value]) => [`tag:${key}`, value]));
   const networks = ["vpc", "subnet", "security_group", "network_interface", "route_table", "network_acl"];
   return [
-    tagged(tags, "every type that the tagging service knows", ({ id }) => !AUTOMATED.test(id)),
+    tagged(tags, "every type that the tagging service knows", ({ id }) => !PART.test(id)),
     ...[...networks, "nat_gateway", "ebs_volume"].map((name) => ec2(`aws_${name}`, filters)),
     instances(filters),
     snapshots(filters),
@@ -89,7 +102,7 @@ export function byTags(tags: Tags): Query[] {
     plural("aws_db_instance", "aws_db_instances", { tags }, "instance_identifiers"),
     plural("aws_lb", "aws_lbs", { tags }, "arns"),
     ...["internet_gateway", "launch_template", "vpc_endpoint"].map((name) => listed(`aws_${name}`, filters)),
-    ...["iam_role", "iam_user", "iam_policy", "route53_zone"].map((name) => listed(`aws_${name}`)),
+    ...LISTED_WHOLE.map((name) => listed(`aws_${name}`)),
   ];
 }
 
