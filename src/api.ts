@@ -87,7 +87,7 @@ const SHARED: RulesFor<Shared> = {
   retryForMs: "duration",
 };
 
-const SELECTING: Own<Omit<RunOptions, "mode" | "replace">> = {
+const SELECTING: Own<Omit<RunOptions, "mode" | "replace" | "invoke">> = {
   targets: "strings",
   excludes: "strings",
   unprotect: "strings",
@@ -98,7 +98,7 @@ const SELECTING: Own<Omit<RunOptions, "mode" | "replace">> = {
   tags: "object",
   search: "boolean",
 };
-const RUN: Own<RunOptions> = { ...SELECTING, mode: "mode", replace: "strings" };
+const RUN: Own<RunOptions> = { ...SELECTING, mode: "mode", replace: "strings", invoke: "string" };
 const ALL: Own<Omit<PlanAllOptions, "out">> = { ...RUN, stacksAtOnce: "count", onPlanned: "listener" };
 const TAINT: Own<TaintOptions> = { address: TEXT, allowMissing: "boolean" };
 const INIT: Own<InitOptions> = {

@@ -23,6 +23,7 @@ import { runSteps } from "./scheduling/scheduler.js";
 import type { Upcoming } from "./scheduling/upcoming.js";
 import { startingState } from "./scopes.js";
 import { ProviderStepRunner } from "./step-runner.js";
+import { runRequested } from "./steps/actions.js";
 
 function warnOfLeftovers({ context }: ApplyState, results: readonly StepResult[]): void {
   const bySource = new Map<string, Change[]>();
@@ -46,6 +47,11 @@ export async function applyPlan(plan: Plan, order: StepGraph, tools: ApplyTools)
   const applying = new ApplyState(plan, tools);
   const { clock, random, policy, signal: interrupt } = applying.calls;
   const began = clock.now();
+  if (plan.invoked) {
+    await runRequested(applying, plan.invoked);
+    const counts = countResults(plan, []);
+    return { graph: order, results: [], causes: [], counts, interrupted: false, elapsedMs: clock.now() - began };
+  }
   await preflight(applying, order.nodes.filter(isStep));
   throwIfInterrupted(interrupt);
   // The run may have waited long for approval, and a provisioner runs before any call is journalled.

@@ -13,6 +13,7 @@ import { CheckLog } from "../evaluate/check-log.js";
 import type { EvalContext } from "../evaluate/context.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
 import { resourceInstance, type ResourceInstance } from "../evaluate/resource-instance.js";
+import type { Invocation } from "../plan/actions/invocation.js";
 import { Freers } from "../plan/freers.js";
 import { creates, deletes, goneObjects, type Change, type Plan } from "../plan/plan.js";
 import { ProviderClients, type PriorRecords } from "../prior/clients.js";
@@ -95,6 +96,8 @@ export class ApplyState {
   readonly places = new CreatePlaces();
   /** The keys of the changes whose objects the provider has deleted, or found gone. */
   readonly removed = new Set<string>();
+  /** The actions that have run. */
+  readonly invoked = new Set<Invocation>();
   readonly freers: Freers;
   readonly #after = new Map<string, Promise<ProviderClient>>();
   readonly #recorded = new WeakMap<ProviderClient, Promise<void>>();

@@ -3,6 +3,7 @@ import type { PlanEvent } from "../clients/events.js";
 import type { Failure } from "../clients/replies.js";
 import type { InstallEvent } from "../install/events.js";
 import type { Step, StepGraph } from "../order/graph.js";
+import type { InvocationPlace } from "../plan/actions/invocation.js";
 import type { Plan } from "../plan/plan.js";
 import type { Blocker } from "./report.js";
 
@@ -24,6 +25,11 @@ export type ProvisionEvent =
   | About<"provision-output", { provisioner: string; line: string }>
   | About<"provision-done", { provisioner: string; failed: boolean }>;
 
+export type ActionPhase = "start" | "progress" | "complete" | "errored";
+
+/** `line` is one that the action said. */
+export type ActionProgress = InvocationPlace & Readonly<{ type: "action"; phase: ActionPhase; line?: string }>;
+
 /** All that a run reports as it goes. The text in an event has had known secrets taken out. */
 export type RunEvent =
   | InstallEvent
@@ -35,4 +41,5 @@ export type RunEvent =
   | SchedulerEvent
   /** A delete was refused, and these objects outside state are in its way. */
   | About<"step-blocked", { blockers: readonly Blocker[] }>
+  | ActionProgress
   | ProvisionEvent;

@@ -1,5 +1,6 @@
 // Runs one try of one step, and says what its failure means.
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
+import { errorsOf } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import type { ProviderClient } from "../clients/client.js";
 import { failureIn } from "../clients/replies.js";
@@ -11,6 +12,7 @@ import { keyOf } from "../state/state.js";
 import { lookUp } from "./applied-resources.js";
 import type { ApplyState } from "./apply-state.js";
 import type { Attempt, Done, Outcome, StepRunner } from "./runner.js";
+import { runOnDelete } from "./steps/actions.js";
 import { Deletion, doomedRecord } from "./steps/delete.js";
 import { placed } from "./steps/watch.js";
 import { createObject, updateObject } from "./steps/write.js";
@@ -108,6 +110,12 @@ export class ProviderStepRunner implements StepRunner {
     });
     this.#deletions.delete(step);
     applying.clients.pool.deleted.add(step.change.key);
+    if (step.change.invocations && !done.gone && applying.removed.has(step.change.key)) {
+      // The object is gone whatever comes of these, so a failure fails the run and not the step.
+      await runOnDelete(applying, step.change, "after_destroy").catch((error: unknown) =>
+        applying.context.diagnostics.addAll(errorsOf(error)),
+      );
+    }
     return done;
   }
 

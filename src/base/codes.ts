@@ -98,6 +98,7 @@ type OfRun =
   | "leftover-not-swept"
   | "delete-unfinished"
   | "went-with-server"
+  | "action-failed"
   | "provisioner-failed"
   | "provisioner-skipped"
   | "value-not-available"

@@ -24,6 +24,7 @@ export const JSON_INTO: Flag<string> = {
   expects: "the name of a file that is not state or configuration",
   parse: (text) => (text === "" || /\.(?:tf|tofu|tfstate|tfvars|hcl)(?:\.json)?$/i.test(text) ? undefined : text),
 };
+export const INVOKE = textFlag("invoke", "ADDRESS", "Run this action, and change no object.");
 export const MINIMAL_REFRESH = booleanFlag("minimal-refresh", "Read only the objects whose plan has a change.");
 export const SHOW_SENSITIVE = booleanFlag("show-sensitive", "Print sensitive values too.");
 export const AUTO_APPROVE = booleanFlag("auto-approve", "Do not ask before making changes.");

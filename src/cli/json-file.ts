@@ -48,3 +48,8 @@ export function jsonFile({ flags, dir }: Invocation): JsonFile | undefined {
     }
   });
 }
+
+/** Where JSON goes, if either flag asks for it. */
+export function jsonPrinter(invocation: Invocation): Printer | undefined {
+  return invocation.flags.get(JSON_OUTPUT) ? invocation.terminal : jsonFile(invocation);
+}

@@ -112,6 +112,9 @@ export function runOptions(invocation: Invocation): RunOptions & Readonly<{ mode
   if (targets.length === 0 && flags.has(flag.TARGET_FILE)) {
     throw new UsageError("No targets", "The -target-file names no address, and a run without one acts on everything.");
   }
+  if (flags.all(flag.INVOKE).length > (flags.get(flag.ALL) ? 0 : 1)) {
+    throw new UsageError("Incompatible flags", "-invoke runs one action of one stack.");
+  }
   if (flags.has(flag.STACKS_AT_ONCE) && !flags.get(flag.ALL)) {
     throw new UsageError("Incompatible flags", "-stacks-at-once goes only with -all.");
   }
@@ -123,6 +126,7 @@ export function runOptions(invocation: Invocation): RunOptions & Readonly<{ mode
     targets,
     excludes,
     replace: flags.all(flag.REPLACE),
+    invoke: flags.get(flag.INVOKE),
     unprotect: flags.all(flag.UNPROTECT),
     sweep: flags.get(flag.SWEEP),
     tags: typedTags(invocation),

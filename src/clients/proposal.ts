@@ -47,12 +47,16 @@ export function providerBug(
 }
 
 /** State would keep an ephemeral value anywhere but in a write-only argument. */
-export function refuseEphemeral(resource: Resource, block: BlockSchema, config: Value): void {
+export function refuseEphemeral(
+  resource: Pick<Resource, "body" | "range"> & Partial<Pick<Resource, "mode">>,
+  block: BlockSchema,
+  config: Value,
+): void {
   if (resource.mode === "ephemeral" || !(deepMarks(config) & EPHEMERAL)) return;
   const kept = withoutWriteOnly(config, block);
   const path = markedPaths(kept, EPHEMERAL).find((marked) => valueAt(kept, marked)?.kind !== "null");
   if (!path) return;
-  const detail = `${formatPath(path)} would be kept in state. Only a write-only argument can take an ephemeral value.`;
+  const detail = `${formatPath(path)} would be kept in state or in a plan. Only a write-only argument can take an ephemeral value.`;
   fail(
     "secret-not-allowed",
     "Ephemeral value used in non-ephemeral context",

@@ -63,6 +63,29 @@ export type Provisioner = Declared &
     connections: readonly Body[];
   }>;
 
+/** Something that a provider does, and that leaves no object in state. */
+export type Action = Declared &
+  Readonly<{
+    type: string;
+    name: string;
+    /** That of its `config` block. */
+    body: Body;
+    repetition?: Repetition;
+    provider: ProviderReference;
+  }>;
+
+export type ActionEvent = `${"before" | "after"}_${"create" | "update" | "destroy"}`;
+
+export type ActionReference = Declared & Readonly<{ type: string; name: string; key?: Expression }>;
+
+export type ActionTrigger = Declared &
+  Readonly<{
+    events: readonly ActionEvent[];
+    actions: readonly ActionReference[];
+    condition?: Expression;
+    onFailure: "halt" | "continue" | "taint";
+  }>;
+
 export type Resource = Declared &
   Readonly<{
     mode: ResourceMode;
@@ -84,6 +107,7 @@ export type Resource = Declared &
     preconditions: readonly Condition[];
     postconditions: readonly Condition[];
     provisioners: readonly Provisioner[];
+    actionTriggers: readonly ActionTrigger[];
     /** The `check` block that a data source is nested in. */
     check?: string;
   }>;
@@ -146,6 +170,8 @@ export type Module = Readonly<{
   outputs: ReadonlyMap<string, Output>;
   /** By `formatResourceName`. */
   resources: ReadonlyMap<string, Resource>;
+  /** By `formatActionName`. One with an error is left out, so that nothing runs on a guess. */
+  actions: ReadonlyMap<string, Action>;
   calls: ReadonlyMap<string, ModuleCall>;
   /** By `name` or `name.alias`. */
   providers: ReadonlyMap<string, ProviderBlock>;

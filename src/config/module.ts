@@ -1,9 +1,11 @@
 // Turns the files of one directory into declarations.
+import { formatActionName } from "../addresses/action.js";
 import { formatResourceName, type ResourceMode } from "../addresses/instance.js";
 import { Diagnostics, problem, type Diagnostic } from "../base/diagnostic.js";
 import { describePlace, type SourceFile } from "../base/source.js";
 import type { Block, Body, BodySchema } from "../hcl/body.js";
 import { isIdentifier } from "../hcl/scanner.js";
+import { readAction } from "./actions.js";
 import {
   blocksAsArguments,
   blocksOf,
@@ -15,7 +17,17 @@ import {
 } from "./arguments.js";
 import { readCall, type WrittenCall } from "./calls.js";
 import { checkLanguageBlock } from "./language-block.js";
-import type { Check, Local, Module, Output, ProviderBlock, ProviderRequirement, Resource, Variable } from "./model.js";
+import type {
+  Action,
+  Check,
+  Local,
+  Module,
+  Output,
+  ProviderBlock,
+  ProviderRequirement,
+  Resource,
+  Variable,
+} from "./model.js";
 import { readOutput, readVariable } from "./named-values.js";
 import { providerBlockKey, readProviderBlock } from "./provider-blocks.js";
 import { impliedSource, isProviderPart } from "./provider-source.js";
@@ -207,11 +219,16 @@ function readCheck([block]: Parts, resources: Map<string, Resource>, findings: C
   return { name, range: block.range, assertions: readConditions(content, "assert", findings) };
 }
 
-function refuseUnsupported({ primary, overrides }: Blocks, findings: ConfigProblems): void {
-  for (const { type, range } of [...primary, ...overrides]) {
-    if (type === "action")
-      findings.error("invalid-configuration", "Unsupported block type", 'rewild does not run "action" blocks.', range);
+function readActions(blocks: Blocks, findings: ConfigProblems): Map<string, Action> {
+  const actions = new Map<string, Action>();
+  for (const group of groupBlocks(blocks, "action", findings).values()) {
+    const [action, error] = findings.attempt(() => readAction(group.parts, findings));
+    if (!error && !inDoubt(group)) actions.set(formatActionName(action), action);
   }
+  return actions;
+}
+
+function refuseOverrides({ overrides }: Blocks, findings: ConfigProblems): void {
   for (const { type, range, extent } of overrides) {
     if (!["moved", "removed", "import", "check"].includes(type)) continue;
     const cause = problem(
@@ -237,7 +254,7 @@ class Requirements {
     this.byName.set(name, version === undefined ? known : { ...known, versions: [...known.versions, version] });
   }
 
-  addResource({ provider, type, range }: Resource, findings: ConfigProblems): void {
+  addResource({ provider, type, range }: Resource | Action, findings: ConfigProblems): void {
     if (!this.byName.has(provider.name) && !isProviderPart(provider.name)) {
       findings.error(
         "invalid-configuration",
@@ -305,7 +322,7 @@ export function readModule(
   const primary = files.filter(({ name }) => !isOverrideFile(name)).flatMap((file) => readTopLevel(file, findings));
   const overrides = files.filter(({ name }) => isOverrideFile(name)).flatMap((file) => readTopLevel(file, findings));
   const blocks = { primary, overrides };
-  refuseUnsupported(blocks, findings);
+  refuseOverrides(blocks, findings);
 
   for (const block of ofType([...primary, ...overrides], "language")) checkLanguageBlock(block, findings);
   const settings = readTerraformBlocks(
@@ -319,13 +336,14 @@ export function readModule(
   const variables = readVariables(blocks, findings);
   const locals = readLocals(blocks, findings);
   const resources = readResources(blocks, findings);
+  const actions = readActions(blocks, findings);
   const calls = [...groupBlocks(blocks, "module", findings).values()].map(({ parts }) => readCall(parts, findings));
   const outputs = readOutputs(blocks, findings);
   const checkGroups = groupBlocks({ primary, overrides: [] }, "check", findings);
   const checks = readEach(checkGroups, ({ parts }) => readCheck(parts, resources, findings));
   const refactorings = readRefactorings(blocks, findings);
 
-  for (const resource of resources.values()) requirements.addResource(resource, findings);
+  for (const user of [...resources.values(), ...actions.values()]) requirements.addResource(user, findings);
   for (const { to, provider } of refactorings.imports) {
     // A block that is yet to be generated needs its provider installed.
     const isLacking = to.module.length === 0 && !resources.has(`${to.type}.${to.name}`);
@@ -334,6 +352,16 @@ export function readModule(
   }
   for (const { name } of calls.flatMap((call) => [...(call.providers?.values() ?? [])])) requirements.add(name);
 
-  const declarations = { ...settings, ...refactorings, variables, locals, outputs, resources, providers, checks };
+  const declarations = {
+    ...settings,
+    ...refactorings,
+    variables,
+    locals,
+    outputs,
+    resources,
+    actions,
+    providers,
+    checks,
+  };
   return { files, calls, findings, declarations };
 }

@@ -76,7 +76,7 @@ export function readRemoved({ body, range }: Block, findings: ConfigProblems): R
 type NamedStep = { name: string; key?: Expression };
 
 /** `a.b[x].c` as names, each with the key after it. */
-function namedSteps(expression: Expression): NamedStep[] | undefined {
+export function namedSteps(expression: Expression): NamedStep[] | undefined {
   const dotted = asDottedName(expression);
   if (!dotted) return undefined;
   let last: NamedStep = { name: dotted.root };

@@ -1,11 +1,12 @@
 import { formatResourceName, type ResourceMode } from "../addresses/instance.js";
-import { problem, type Diagnostics } from "../base/diagnostic.js";
+import type { Diagnostics } from "../base/diagnostic.js";
 import { didYouMean } from "../base/suggest.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Attribute, Block, BodySchema, Content } from "../hcl/body.js";
 import { asKeyword, asList, asPlainString, asTraversal, nativeForm, pathOf } from "../hcl/static.js";
 import { referencesIn } from "../lang/references.js";
 import { boolValue } from "../values/value.js";
+import { readActionTrigger } from "./actions.js";
 import {
   blocksOf,
   bodyOf,
@@ -24,7 +25,7 @@ import {
   type Parts,
 } from "./arguments.js";
 import { suspectMisplaced } from "./misplaced.js";
-import type { Resource } from "./model.js";
+import type { ActionTrigger, Resource } from "./model.js";
 import { readProvisioners } from "./provisioners.js";
 import { PREVENT_DESTROY, PROTECTION, type ConfigProblems } from "./unreadable.js";
 
@@ -101,6 +102,14 @@ function readPreventDestroy(lifecycle: Content, key: string, findings: ConfigPro
   return expression;
 }
 
+function readActionTriggers(lifecycle: Content, key: string, findings: ConfigProblems): ActionTrigger[] {
+  return blocksOf(lifecycle, "action_trigger").map((block) => {
+    const [trigger, cause] = findings.attempt(() => readActionTrigger(block, findings));
+    if (cause) findings.suspectAction(block.extent, cause, key);
+    return trigger;
+  });
+}
+
 function readLifecycle(
   parts: Parts,
   content: Content,
@@ -121,15 +130,13 @@ function readLifecycle(
     findings.hazards.push({ mightHold: PREVENT_DESTROY, resource: key, cause });
   }
   if (cause) for (const { extent } of blocksOf(content, "lifecycle")) findings.suspectAction(extent, cause, key);
-  for (const { range, extent } of blocksOf(lifecycle, "action_trigger")) {
-    const detail = 'rewild does not run actions, so "action_trigger" cannot be used.';
-    const unsupported = problem("invalid-configuration", "Unsupported block type", detail, range);
-    findings.add(unsupported);
-    findings.suspectAction(extent, unsupported, key);
-  }
   if (mode === "managed") return lifecycle;
-  for (const { name, nameRange } of lifecycle.attributes.values()) {
-    if (!MANAGED_ONLY.includes(name)) continue;
+  const triggers = blocksOf(lifecycle, "action_trigger").map(({ type, typeRange }) => ({
+    name: type,
+    nameRange: typeRange,
+  }));
+  const attributes = [...lifecycle.attributes.values()].filter(({ name }) => MANAGED_ONLY.includes(name));
+  for (const { name, nameRange } of [...attributes, ...triggers]) {
     findings.error(
       "invalid-configuration",
       `Invalid ${mode} resource lifecycle argument`,
@@ -191,6 +198,7 @@ export function readResource(parts: Parts, mode: ResourceMode, findings: ConfigP
     preconditions: readConditions(lifecycle, "precondition", findings),
     postconditions: readConditions(lifecycle, "postcondition", findings),
     provisioners: mode === "managed" ? readProvisioners(content, findings, key) : [],
+    actionTriggers: readActionTriggers(managed, key, findings),
     check,
   };
 }

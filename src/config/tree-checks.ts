@@ -1,4 +1,5 @@
 // The checks that need to see a module together with its caller.
+import { formatActionName } from "../addresses/action.js";
 import { formatModulePath, formatResourceName, modulePath, within } from "../addresses/instance.js";
 import { shortSource } from "../addresses/provider.js";
 import { describePlace, type SourceRange } from "../base/source.js";
@@ -181,6 +182,16 @@ function checkRemoved(node: ModuleNode, findings: ConfigProblems): void {
   }
 }
 
+function checkTriggers({ module }: ModuleNode, findings: ConfigProblems): void {
+  const triggers = [...module.resources.values()].flatMap(({ actionTriggers }) => actionTriggers);
+  for (const reference of triggers.flatMap(({ actions }) => actions)) {
+    const name = formatActionName(reference);
+    if (module.actions.has(name)) continue;
+    const detail = `This module has no sound block for ${name}.${suggestion(name, [...module.actions.keys()])}`;
+    findings.defer("Reference to undeclared action", detail, reference.range, "invalid-reference");
+  }
+}
+
 function checkChildOnly({ module }: ModuleNode, findings: ConfigProblems): void {
   if (module.backend) {
     const detail = "Only the root module chooses the backend, so this block has no effect.";
@@ -193,6 +204,8 @@ export function checkModule(node: ModuleNode, findings: ConfigProblems): void {
   checkRequirements(node, findings);
   checkRemoved(node, findings);
   for (const resource of module.resources.values()) checkProviderUse(node, resource.provider, resource, findings);
+  for (const action of module.actions.values()) checkProviderUse(node, action.provider, action, findings);
+  checkTriggers(node, findings);
   for (const inner of module.calls.values()) {
     for (const passed of inner.providers?.values() ?? []) checkProviderUse(node, passed, inner, findings);
   }

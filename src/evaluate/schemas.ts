@@ -4,6 +4,7 @@ import { fail } from "../base/diagnostic.js";
 import type { SourceRange } from "../base/source.js";
 import { suggestion } from "../base/suggest.js";
 import type { ProviderCatalog, ProviderSchema, ResourceSchema } from "../providers/provider.js";
+import type { BlockSchema } from "../values/schema.js";
 
 const NOUNS: Readonly<Record<ResourceMode, string>> = {
   managed: "resource type",
@@ -32,5 +33,14 @@ export class Schemas {
     if (found) return found;
     const detail = `The provider ${source} has no ${NOUNS[mode]} "${type}".${suggestion(type, schema.typeNames(mode))}`;
     return fail("invalid-configuration", `Invalid ${NOUNS[mode]}`, detail, range);
+  }
+
+  async action(
+    source: ProviderSource,
+    { type, range }: Readonly<{ type: string; range?: SourceRange }>,
+  ): Promise<BlockSchema> {
+    const schema = await this.provider(source);
+    const detail = `The provider ${source} has no action "${type}".${suggestion(type, schema.actionNames())}`;
+    return schema.action(type)?.block ?? fail("invalid-configuration", "Invalid action type", detail, range);
   }
 }

@@ -11,7 +11,8 @@ import type { Instance } from "./expansion.js";
 import type { ModuleInstance } from "./module-instance.js";
 
 /** `own` answers a declaration's references to itself, as in a variable's validation. */
-export type Bindings = Instance & Readonly<{ self?: Value; own?: Readonly<{ node: ConfigNode; value: Value }> }>;
+export type Bindings = Instance &
+  Readonly<{ self?: Value; caller?: Value; own?: Readonly<{ node: ConfigNode; value: Value }> }>;
 
 export class ModuleScope implements Scope {
   /** Provider calls that evaluation started. It must be run again when they have answered. */
@@ -41,11 +42,13 @@ export class ModuleScope implements Scope {
         return unknownValue();
       }
       case "self":
+      case "caller":
       case "count":
       case "each":
       case "path":
       case "terraform": {
-        const value = reference.kind === "self" ? bindings.self : this.#builtIn(`${reference.kind}.${reference.name}`);
+        const value =
+          "name" in reference ? this.#builtIn(`${reference.kind}.${reference.name}`) : bindings[reference.kind];
         if (!value) diagnostics.add(misplaced(reference.kind, reference.range));
         return value ?? unknownValue();
       }

@@ -1,3 +1,4 @@
+import type { ActionAddress } from "../addresses/action.js";
 import type { InstanceAddress, InstanceKey, ModuleAddress, ModuleStep } from "../addresses/instance.js";
 import { BUILT_IN_PROVIDER, OPENTOFU_REGISTRY, type ProviderAddress } from "../addresses/provider.js";
 import type { Target } from "../addresses/target.js";
@@ -111,4 +112,13 @@ export function parseProviderAddress(text: string): ProviderAddress {
     );
   }
   return { module: module.map(({ name }) => name), source, alias: alias?.name, key: alias?.key };
+}
+
+export function parseActionAddress(text: string): ActionAddress {
+  const segments = segmentsOfText(text) ?? [];
+  const module = takeModule(segments);
+  const [word, type, instance, extra] = segments;
+  if (word?.name !== "action" || !type || !instance || extra || word.key !== undefined || type.key !== undefined)
+    fail("invalid-address", INVALID, `${text} should look like action.TYPE.NAME or module.NAME.action.TYPE.NAME[0].`);
+  return { module, type: type.name, ...instance };
 }

@@ -11,7 +11,8 @@ type Subject =
   | { kind: "resource"; resource: ResourceName }
   | { kind: "module"; name: string }
   | { kind: "count" | "each" | "path" | "terraform"; name: string }
-  | { kind: "self" };
+  | { kind: "self" }
+  | { kind: "caller" };
 
 /** `rest` is the steps after the subject, up to the first that needs evaluating. */
 export type Reference = Readonly<{ range: SourceRange; rest: Path } & Subject>;
@@ -40,7 +41,7 @@ function interpret({ root, steps, range }: Traversal): Reference | Diagnostic {
   const path = pathOf(steps);
   const [first, second] = path;
   const invalid = (detail: string): Diagnostic => problem("invalid-reference", "Invalid reference", detail, range);
-  if (root === "self") return { kind: "self", range, rest: path };
+  if (root === "self" || root === "caller") return { kind: root, range, rest: path };
 
   const kind = NAMED_KINDS.get(root);
   if (kind) {

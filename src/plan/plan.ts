@@ -3,6 +3,7 @@ import type { ProviderAddress, ProviderSource } from "../addresses/provider.js";
 import type { SourceRange } from "../base/source.js";
 import type { PlannedScope } from "../clients/scope/record.js";
 import type { Tags } from "../clouds/leftovers.js";
+import { isDestroyEvent } from "../config/actions.js";
 import type { Config } from "../config/model.js";
 import type { GuardLift } from "../inventory/guards.js";
 import type { Leftover, Searched } from "../inventory/leftovers/report.js";
@@ -13,6 +14,7 @@ import type { Need } from "../references/dependencies.js";
 import type { ConfigGraph } from "../references/graph.js";
 import type { CheckResult, State, StoredObject } from "../state/state.js";
 import type { Path, Value } from "../values/value.js";
+import type { Invocation } from "./actions/invocation.js";
 
 export type PlanMode = "normal" | "destroy" | "refresh-only";
 
@@ -72,6 +74,8 @@ type AnyChange = Readonly<{
   validated?: boolean;
   /** Whether a provisioner runs when the object is made, and when it is deleted. */
   provisioned?: Readonly<{ create: boolean; destroy: boolean }>;
+  /** The actions that it triggers. */
+  invocations?: readonly Invocation[];
 }> &
   Ties;
 
@@ -171,6 +175,8 @@ export type Plan = Readonly<{
   /** In address order, with no-ops. */
   changes: readonly Change[];
   drift: readonly Drift[];
+  /** For `-invoke`, whose plan does nothing else. */
+  invoked?: readonly Invocation[];
   outputs: readonly OutputChange[];
   checks: readonly CheckResult[];
   kept: readonly Kept[];
@@ -211,6 +217,15 @@ export function creates(action: Action): boolean {
   return action === "create" || isReplace(action);
 }
 
+/** Whether a provisioner or an action runs with the object's delete, which must therefore not be passed over. */
+export function actsOnDelete({ provisioned, invocations = [] }: Change): boolean {
+  return provisioned?.destroy === true || invocations.some(({ trigger }) => trigger && isDestroyEvent(trigger.event));
+}
+
+export function invocationsOf({ changes, invoked = [] }: Plan): Invocation[] {
+  return [...changes.flatMap(({ invocations }) => invocations ?? []), ...invoked];
+}
+
 /** Objects that refresh found gone. */
 export function goneObjects(plan: Plan): Drift[] {
   return plan.drift.filter(({ after }) => after.kind === "null");
@@ -223,7 +238,7 @@ export function needsApproval(plan: Plan): boolean {
 
 /** What `-detailed-exitcode` reports. */
 export function hasChanges(plan: Plan): boolean {
-  if (plan.outputs.some(({ action }) => action !== "no-op")) return true;
+  if (plan.invoked || plan.outputs.some(({ action }) => action !== "no-op")) return true;
   if (plan.mode === "refresh-only") return plan.drift.length > 0;
   return plan.changes.some(
     ({ action, previousAddress, importing }) => action !== "no-op" || previousAddress || importing,

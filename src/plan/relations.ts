@@ -14,7 +14,7 @@ import {
 import type { ProviderClients } from "../prior/clients.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import type { IndexedObject } from "./objects.js";
-import { creates, isDeleting, type Change, type DeletingChange } from "./plan.js";
+import { actsOnDelete, creates, isDeleting, type Change, type DeletingChange } from "./plan.js";
 
 /** Several containers stand together only where state has more than one of that name. */
 export type Contained = Readonly<{
@@ -122,9 +122,10 @@ function hasStayingTwin({ provider }: IndexedObject, namesakes: readonly Indexed
   );
 }
 
-/** The container that a shield goes with, instead of before it. A provisioner must find its object still there. */
+/** The container that a shield goes with, instead of before it. A provisioner or an action must find its object still there. */
 export function shieldedBy({ rule, containers }: Contained, content: IndexedObject): IndexedObject | undefined {
-  if (!isOneOf(rule.shields, content.address.type) || content.change?.provisioned?.destroy) return undefined;
+  if (!isOneOf(rule.shields, content.address.type) || (content.change && actsOnDelete(content.change)))
+    return undefined;
   return containers.find(
     ({ change, provider }) =>
       removes(change) && change.action !== "create-then-delete" && isSameProvider(provider, content.provider),

@@ -36,6 +36,8 @@ export interface ProviderSchema {
   /** The arguments by which the objects of a managed type are listed; nothing if they cannot be. */
   list(type: string): ResourceSchema | undefined;
   listNames(): readonly string[];
+  action(type: string): ResourceSchema | undefined;
+  actionNames(): readonly string[];
   function(name: string): FunctionSignature | undefined;
   functionNames(): readonly string[];
 }
@@ -113,6 +115,9 @@ export type ListedObject = Readonly<{ identity: Identity; displayName: string; v
 /** With an error in the reply, `objects` are those that came, and there may be others. */
 export type Listed = Readonly<{ objects: readonly ListedObject[] }>;
 
+/** What an action said while it ran. */
+export type Invoked = Readonly<{ messages: readonly string[] }>;
+
 /** An object as state has it under its former provider and type. */
 export type MoveSource = Readonly<{ source: ProviderSource; type: string; object: RawObject }>;
 
@@ -138,6 +143,9 @@ export interface Provider {
   readData(type: string, config: Value, meta?: Value, address?: string): Promise<Reply<{ value: Value }>>;
   validateList(request: ListRequest): Promise<Reply>;
   list(request: ListRequest): Promise<Reply<Listed>>;
+  validateAction(type: string, config: Value): Promise<Reply>;
+  planAction(type: string, config: Value): Promise<Reply>;
+  invokeAction(type: string, config: Value): Promise<Reply<Invoked>>;
   openEphemeral(type: string, config: Value): Promise<Reply<OpenedEphemeral>>;
   renewEphemeral(type: string, lease: EphemeralLease): Promise<Reply<EphemeralLease>>;
   closeEphemeral(type: string, lease: EphemeralLease): Promise<Reply>;

@@ -109,6 +109,10 @@ class SharedProvider implements Provider {
   move: Provider["move"] = (...given) => this.#call((provider) => provider.move(...given));
   readData: Provider["readData"] = (...given) => this.#call((provider) => provider.readData(...given));
   validateList: Provider["validateList"] = (...given) => this.#call((provider) => provider.validateList(...given));
+  validateAction: Provider["validateAction"] = (...given) =>
+    this.#call((provider) => provider.validateAction(...given));
+  planAction: Provider["planAction"] = (...given) => this.#call((provider) => provider.planAction(...given));
+  invokeAction: Provider["invokeAction"] = (...given) => this.#call((provider) => provider.invokeAction(...given));
   list: Provider["list"] = (...given) => this.#call((provider) => provider.list(...given));
   openEphemeral: Provider["openEphemeral"] = (...given) => this.#call((one) => one.openEphemeral(...given));
   renewEphemeral: Provider["renewEphemeral"] = (...given) => this.#call((one) => one.renewEphemeral(...given));

@@ -57,7 +57,7 @@ export class Dependencies {
     );
   }
 
-  /** What `depends_on` names, in the block itself and in every enclosing module call. */
+  /** What `depends_on` names, in the block itself and in every enclosing module call, and what a destroy's actions use. */
   stated(node: ConfigNode): readonly ResourceNeed[] {
     return getOrCreate(this.#stated, node, () => this.#shallow(this.#statedHops(node)));
   }
@@ -89,7 +89,9 @@ export class Dependencies {
     for (let at = node.module; at.parent && at.call; at = at.parent) {
       declarations.push(this.graph.node(at.parent, callName(at.call.name)));
     }
-    return declarations.flatMap((from) => this.graph.hops(from).filter(({ role }) => role === "depends_on"));
+    return declarations.flatMap((from) =>
+      this.graph.hops(from).filter(({ role }) => role === "depends_on" || role === "action"),
+    );
   }
 
   /** A hop to a resource gives that one alone; any other gives all the resources behind it. */

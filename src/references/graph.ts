@@ -25,7 +25,7 @@ import { allModules, moduleAt } from "../config/tree.js";
 import type { Reference } from "../lang/references.js";
 import { findCycles, type CycleCheck } from "./cycles.js";
 import { Dependencies } from "./dependencies.js";
-import { usesOf, type Role } from "./uses.js";
+import { triggeredActions, usesOf, type Role } from "./uses.js";
 
 export type Declaration = Readonly<
   | { kind: "variable"; variable: Variable }
@@ -173,6 +173,10 @@ export class ConfigGraph {
       const { provider, range } = node.resource;
       const { block, node: owner = module } = resolveProvider(module, provider) ?? {};
       if (block) add(this.node(owner, providerName(block)), "shape", owner, provider.range ?? range);
+      for (const { action, role } of triggeredActions(module, node.resource)) {
+        const used = resolveProvider(module, action.provider);
+        if (used?.block) add(this.node(used.node, providerName(used.block)), role, used.node, action.range);
+      }
     }
     if (node.kind === "module") {
       const { name, range } = node.call;

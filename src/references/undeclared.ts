@@ -41,6 +41,7 @@ const ONLY_IN = {
   count: 'count.index can be used only in a resource, data or module block that sets "count".',
   each: 'each.key and each.value can be used only in a block that sets "for_each".',
   self: '"self" can be used only in a postcondition or a provisioner.',
+  caller: '"caller" can be used only in an action that a resource triggers.',
   path: '"path" has the attributes module, root and cwd.',
   terraform: "This object has the attributes workspace and applying.",
 };
@@ -57,7 +58,8 @@ function repetitionAround(node: ConfigNode): Repetition | undefined {
 
 /** For a reference in what makes a declaration's value. */
 function unbound(from: ConfigNode, { kind, range }: Reference): Diagnostic | undefined {
-  if (from.kind === "provider" || (kind !== "count" && kind !== "each" && kind !== "self")) return undefined;
+  if (from.kind === "provider" || (kind !== "count" && kind !== "each" && kind !== "self" && kind !== "caller"))
+    return undefined;
   return repetitionAround(from)?.kind === (kind === "each" ? "for_each" : kind) ? undefined : misplaced(kind, range);
 }
 

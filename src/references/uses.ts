@@ -1,7 +1,9 @@
 // What each declaration refers to, as written.
+import { formatActionName } from "../addresses/action.js";
 import { formatModulePath, formatResourceName, within } from "../addresses/instance.js";
 import { getOrCreate } from "../base/maps.js";
-import type { Condition, Import, ModuleNode, Resource } from "../config/model.js";
+import { isDestroyEvent } from "../config/actions.js";
+import type { Action, ActionTrigger, Condition, Import, ModuleNode, Resource } from "../config/model.js";
 import { resolveProvider } from "../config/provider-resolution.js";
 import type { Expression } from "../hcl/ast.js";
 import { nativeForm } from "../hcl/static.js";
@@ -13,11 +15,12 @@ import type { Declaration } from "./graph.js";
  * - `shape`: it decides which instances exist, or through which provider.
  * - `depends_on`: order alone.
  * - `validation`: a variable's validation.
- * - `lifecycle`: conditions, provisioners and imports.
+ * - `lifecycle`: conditions, provisioners, imports, and the actions of a create or an update.
+ * - `action`: what runs when the object is deleted needs it, so it orders deletes as `depends_on` does.
  * - `trigger`: `replace_triggered_by`.
  * - `member`: the rest of a module that is referred to whole.
  */
-export type Role = "value" | "shape" | "depends_on" | "validation" | "lifecycle" | "trigger" | "member";
+export type Role = "value" | "shape" | "depends_on" | "validation" | "lifecycle" | "action" | "trigger" | "member";
 
 /** `scope` is the module in which the references are written. */
 export type Use = Readonly<{ role: Role; scope: ModuleNode; references: readonly Reference[] }>;
@@ -62,14 +65,47 @@ function use(role: Role, scope: ModuleNode, expressions: readonly (Expression | 
   return { role, scope, references: expressions.flatMap((expression) => (expression ? referencesIn(expression) : [])) };
 }
 
+const roleOf = ({ events }: ActionTrigger): Role => (events.some(isDestroyEvent) ? "action" : "lifecycle");
+
+/** An action runs within the step of the object that triggers it, so what it needs, that object needs. */
+export function triggeredActions(
+  { module }: ModuleNode,
+  resource: Resource,
+): Readonly<{ action: Action; role: Role }>[] {
+  return resource.actionTriggers.flatMap((trigger) =>
+    trigger.actions.flatMap((reference) => {
+      const action = module.actions.get(formatActionName(reference));
+      return action ? { action, role: roleOf(trigger) } : [];
+    }),
+  );
+}
+
+function actionUses(scope: ModuleNode, resource: Resource, isOther: (reference: Reference) => boolean): Use[] {
+  const ofTriggers = resource.actionTriggers.map((trigger) => {
+    const all = use(roleOf(trigger), scope, [trigger.condition, ...trigger.actions.map(({ key }) => key)]);
+    return { ...all, references: all.references.filter(isOther) };
+  });
+  const ofActions = triggeredActions(scope, resource).flatMap(({ action, role }) => {
+    const key = resolveProvider(scope, action.provider)?.key;
+    return [
+      { role, scope, references: referencesInBody(action.body).filter(isOther) },
+      use(role, scope, [action.repetition?.expression]),
+      use(role, key?.node ?? scope, [key?.expression]),
+    ];
+  });
+  return [...ofTriggers, ...ofActions];
+}
+
 function resourceUses(scope: ModuleNode, resource: Resource): Use[] {
   const name = formatResourceName(resource);
+  const isOther = (reference: Reference): boolean =>
+    reference.kind !== "resource" || formatResourceName(reference.resource) !== name;
   const afterwards = [
     ...conditionExpressions(resource.postconditions).flatMap((expression) => referencesIn(expression)),
     ...resource.provisioners
       .flatMap(({ body, connections }) => [body, ...connections])
       .flatMap((body) => referencesInBody(body)),
-  ].filter((reference) => reference.kind !== "resource" || formatResourceName(reference.resource) !== name);
+  ].filter(isOther);
   const key = resolveProvider(scope, resource.provider)?.key;
   return [
     { role: "value", scope, references: referencesInBody(resource.body) },
@@ -78,6 +114,7 @@ function resourceUses(scope: ModuleNode, resource: Resource): Use[] {
     { role: "depends_on", scope, references: resource.dependsOn },
     { role: "lifecycle", scope, references: afterwards },
     use("lifecycle", scope, [...conditionExpressions(resource.preconditions), resource.preventDestroy]),
+    ...actionUses(scope, resource, isOther),
     use("trigger", scope, resource.replaceTriggeredBy.map(nativeForm)),
     ...importsOf(scope, resource).map(({ block, owner }) => use("lifecycle", owner, importExpressions(block))),
   ];

@@ -1,10 +1,19 @@
 import { formatInstance } from "../addresses/instance.js";
 import { groupBy } from "../base/maps.js";
-import type { Action, Change, Drift, OutputChange, Plan, PlanMode } from "../plan/plan.js";
+import {
+  invocationsOf,
+  type Action,
+  type Change,
+  type Drift,
+  type OutputChange,
+  type Plan,
+  type PlanMode,
+} from "../plan/plan.js";
 import { withCopiesHidden } from "../plan/secret-copies.js";
 import { withMarks } from "../values/marks.js";
 import { DYNAMIC } from "../values/types.js";
 import { SENSITIVE, type Value } from "../values/value.js";
+import { renderInvocation } from "./actions.js";
 import { changeHeading } from "./change-heading.js";
 import { compareValues } from "./diff/compare.js";
 import type { Difference, DiffStyle } from "./diff/difference.js";
@@ -133,6 +142,8 @@ export function* renderPlan(given: Plan, style: DiffStyle): Generator<string> {
     for (const change of changes) yield renderChange(change, style);
   }
 
+  for (const invocation of invocationsOf(plan)) yield renderInvocation(invocation, style);
+
   const unconfigured =
     plan.mode === "destroy" ? changes.filter(({ action, range }) => action === "delete" && !range) : [];
   yield* renderList(
@@ -148,7 +159,7 @@ export function* renderPlan(given: Plan, style: DiffStyle): Generator<string> {
 
   if (plan.mode === "refresh-only" && drift.length + gone.length > 0) {
     yield "\nThis plan is refresh-only: applying it records the above in state, and changes no real object.\n";
-  } else if (acts || plan.changes.some(({ leftover }) => leftover) || gone.length + kept.length > 0) {
+  } else if (acts || plan.invoked || plan.changes.some(({ leftover }) => leftover) || gone.length + kept.length > 0) {
     yield `\n${paint(style, "bold", planSummary(countPlan(plan)))}\n`;
   } else if (plan.errored) yield `\n${paint(style, "bold", "Planning failed.")}\n`;
   else if (outputs.length === 0) yield `\n${paint(style, "green", "No changes.")} ${NO_CHANGES[plan.mode]}\n`;

@@ -59,6 +59,8 @@ export type RunOptions = StackOptions &
     excludes?: readonly string[];
     replace?: readonly string[];
     unprotect?: readonly string[];
+    /** The address of an action to run, in place of any change. */
+    invoke?: string;
     /** Leaves protected objects and what they need, and deletes the rest. */
     keepProtected?: boolean;
     /** A destroy succeeds although it leaves objects alive for `lifecycle { destroy = false }`. */
@@ -94,7 +96,7 @@ export type ApplyOptions = RunOptions &
     approve?: (plan: Plan) => Promise<boolean>;
   }>;
 
-export type DestroyOptions = Omit<ApplyOptions, "mode" | "replace" | "planFile">;
+export type DestroyOptions = Omit<ApplyOptions, "mode" | "replace" | "invoke" | "planFile">;
 
 export type SweepOptions = Omit<
   DestroyOptions,

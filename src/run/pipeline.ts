@@ -82,7 +82,7 @@ async function withSweep(run: Run, reader: PriorReader, ofState: Plan, request: 
 async function makePlan(run: Run, request: PlanRequest, purpose: Purpose): Promise<Planned> {
   const { context, pool, session, remoteStates } = run;
   const { mode, followState, signal } = request;
-  const only = request.tagsOnly ? new Set<string>() : request.after?.keys;
+  const only = request.tagsOnly || request.invoke ? new Set<string>() : request.after?.keys;
   const reader = readPrior(context, pool, session.state, { ...request, only, destroys: mode === "destroy" });
   const { errors: found, ...changes } = await planChanges(reader, {
     ...request,

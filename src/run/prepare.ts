@@ -9,6 +9,7 @@ import type { EvalContext } from "../evaluate/context.js";
 import { locateProvider, overrideWarnings, selectionProblems } from "../install/catalog.js";
 import { refuseUnreadable } from "../plan/changes/destroy.js";
 import type { ProviderCatalog } from "../providers/provider.js";
+import { triggeredActions } from "../references/uses.js";
 import type { State } from "../state/state.js";
 import type { Request } from "./request.js";
 import type { Engine } from "./run.js";
@@ -87,16 +88,27 @@ function behindSettings({ graph }: EvalContext, sources: ReadonlySet<ProviderSou
     });
 }
 
+function ofDestroyActions({ graph }: EvalContext): ProviderSource[] {
+  return allModules(graph.root).flatMap((node) =>
+    [...node.module.resources.values()]
+      .flatMap((resource) => triggeredActions(node, resource))
+      .flatMap(({ action, role }) => (role === "action" ? (resolveProvider(node, action.provider)?.source ?? []) : [])),
+  );
+}
+
 /** Installs what a destroy needs and lacks: the providers in state, and those behind their settings. */
 export async function prepareNeeded({ stack, context, pool }: Engine, state: State): Promise<void> {
   const sources = new Set<ProviderSource>();
   for (const { address, provider } of state.objects.values()) {
     if (address.mode === "managed") sources.add(provider.source);
   }
+  const actors = ofDestroyActions(context);
   // One that is not found here is reported only if its data source semaphore out to be needed.
   const { catalog } = pool.context;
-  await ensureProviders(stack, catalog, [...sources, ...behindSettings(context, sources)]).catch(() =>
-    ensureProviders(stack, catalog, sources),
-  );
+  await ensureProviders(stack, catalog, [
+    ...sources,
+    ...actors,
+    ...behindSettings(context, new Set([...sources, ...actors])),
+  ]).catch(() => ensureProviders(stack, catalog, sources));
   for (const source of sources) pool.warm(source);
 }

@@ -1,12 +1,13 @@
 // Options with their defaults and their addresses parsed. No later stage sees them as they were given.
 import { setMaxListeners } from "node:events";
 import { resolve } from "node:path";
+import type { ActionAddress } from "../addresses/action.js";
 import type { Target } from "../addresses/target.js";
 import type { RunEvent } from "../apply/events.js";
 import type { StateStore } from "../backends/backend.js";
 import { Diagnostics, fail } from "../base/diagnostic.js";
 import type { Environment } from "../config/files.js";
-import { parseTarget } from "../lang/parse-address.js";
+import { parseActionAddress, parseTarget } from "../lang/parse-address.js";
 import type { PlanMode } from "../plan/plan.js";
 import { systemHost, type Host } from "./host.js";
 import type { RunOptions, StackOptions } from "./options.js";
@@ -23,6 +24,7 @@ type Resolved = Readonly<{
   mode: PlanMode;
   refresh: boolean;
   minimalRefresh?: boolean;
+  invoke?: ActionAddress;
   keepProtected: boolean;
   suppressForgetErrors?: boolean;
   followState: boolean;
@@ -84,6 +86,8 @@ export function toRequest<Options extends GivenOptions>(
   if (replace.length > 0 && mode !== "normal") conflict("-replace is only for a plan that builds.");
   if (options.minimalRefresh && (options.refresh === false || mode === "refresh-only"))
     conflict("-minimal-refresh goes with neither -refresh=false nor -refresh-only.");
+  if (options.invoke !== undefined && (mode !== "normal" || targets.length + excludes.length + replace.length > 0))
+    conflict("-invoke runs one action and changes no object, so it takes no other mode and no other address.");
   checkSweep(options);
   if (options.stateAddress === "") fail("invalid-option", "Invalid option", "-from is empty, and names no state.");
   if (options.stateAddress && (options.statePath ?? options.stateOutPath)) conflict("Give -from or -state, not both.");
@@ -106,5 +110,6 @@ export function toRequest<Options extends GivenOptions>(
     excludes: excludes.map((text) => parseTarget(text)),
     replace: replace.map((text) => parseResource("-replace", text)),
     unprotect: unprotect.map(parseUnprotect),
+    invoke: options.invoke === undefined ? undefined : parseActionAddress(options.invoke),
   };
 }

@@ -72,6 +72,7 @@ export function refuseOtherRequest({ request, workspace }: Stack, saved: SavedPl
   const [listed] = Object.entries({ targets, excludes, replace, unprotect }).find(([, list]) => list.length) ?? [];
   if (request.sweep || request.tags)
     fail("invalid-option", "Invalid option", 'A saved plan is applied whole. Give "sweep" and "tags" to plan.');
+  if (request.invoke) fail("invalid-option", "Invalid option", 'A saved plan is applied whole. Give "invoke" to plan.');
   if (listed) fail("invalid-option", "Invalid option", `A saved plan is applied whole. Give "${listed}" to plan.`);
   if (mode === "normal" || mode === saved.mode) return;
   const detail = `The saved plan was made in the mode "${saved.mode}", and cannot be applied as "${mode}".`;

@@ -64,7 +64,7 @@ function hollow(module: Module, { values, range }: Override): Module {
   return {
     ...module,
     ...{ locals: new Map(), resources: new Map(), calls: new Map(), checks: new Map(), providers: new Map() },
-    ...{ providerMeta: new Map(), moved: [], removed: [], imports: [] },
+    ...{ actions: new Map(), providerMeta: new Map(), moved: [], removed: [], imports: [] },
     variables: new Map(variables),
     outputs: new Map(outputs),
   };
@@ -123,13 +123,25 @@ function withMocks(node: ModuleNode, { bindings, overrides, real }: Substitutes,
     requiredProviders.set(source, { source, versions: [], aliases: [] });
     resources.set(name, { ...resource, provider: { name: source } });
   }
-  return { ...node.module, resources, requiredProviders };
+  const actions = new Map(node.module.actions);
+  for (const [name, action] of actions) {
+    const resolved = resolveProvider(node, action.provider);
+    const block = resolved?.node.parent ? undefined : resolved?.block;
+    const mock = block && bindings.get(providerKey(block))?.mock;
+    if (!resolved || !mock) continue;
+    const source = mocks.sourceFor(mock, resolved.source);
+    requiredProviders.set(source, { source, versions: [], aliases: [] });
+    actions.set(name, { ...action, provider: { name: source } });
+  }
+  return { ...node.module, resources, actions, requiredProviders };
 }
 
 /** Leaves out the test's providers that nothing uses, which may refer to run blocks that are still to come. */
 function withoutIdleProviders(root: ModuleNode, original: Module, bindings: Bindings): ModuleNode {
   const resolved = allModules(root).flatMap((node) =>
-    [...node.module.resources.values()].flatMap(({ provider }) => resolveProvider(node, provider) ?? []),
+    [...node.module.resources.values(), ...node.module.actions.values()].flatMap(
+      ({ provider }) => resolveProvider(node, provider) ?? [],
+    ),
   );
   const [blocks, sources] = [
     new Set(resolved.map(({ block }) => block)),

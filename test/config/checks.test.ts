@@ -158,8 +158,6 @@ test.each<Row>([
 test.each([
   [data('provisioner "chef" { run_list = [] }'), "chef"],
   [data('provisioner "file" { connection { type = "winrm" } }'), "WinRM"],
-  ['action "a_b" "c" {}', '"action"'],
-  [data("lifecycle { action_trigger {} }"), "action_trigger"],
   [data("lifecycle { prevent_destory = true }"), 'Did you mean "prevent_destroy"?'],
 ])("the error names what is wrong: %s", (text, words) => {
   expect(load(hcl(text)).problems[0]?.detail).toContain(words);

@@ -9,7 +9,7 @@ import { ifRecordErased, whyNotGoneYet, withHolders } from "../../clients/unfini
 import { reconsider, withoutVanishedPart } from "../../clients/vanished.js";
 import type { GuardLift } from "../../inventory/guards.js";
 import type { Step } from "../../order/graph.js";
-import type { Change } from "../../plan/plan.js";
+import { actsOnDelete, type Change } from "../../plan/plan.js";
 import { applyIgnoreChanges } from "../../providers/contract/rules.js";
 import type { Provider, RemoteObject } from "../../providers/provider.js";
 import { hasFailed } from "../../providers/reply.js";
@@ -18,6 +18,7 @@ import { unknownAsNull } from "../../values/inspect.js";
 import { entryOf, isMapping, nullValue, type Value } from "../../values/value.js";
 import type { ApplyState } from "../apply-state.js";
 import type { Attempt, Done } from "../runner.js";
+import { runOnDelete } from "./actions.js";
 import { provisionBeforeDelete } from "./before-delete.js";
 import { refuseStrangers } from "./contents.js";
 import { hasLiveDuplicate } from "./duplicates.js";
@@ -106,7 +107,7 @@ export class Deletion {
   #wentWithContainer(): boolean {
     const { freers, removed } = this.applying;
     const container = removed.size > 0 ? freers.containerOf(this.#change) : undefined;
-    const awaitsProvisioner = this.#change.provisioned?.destroy === true && !this.#isProvisioned;
+    const awaitsProvisioner = actsOnDelete(this.#change) && !this.#isProvisioned;
     return container !== undefined && removed.has(container) && !awaitsProvisioner;
   }
 
@@ -159,9 +160,11 @@ export class Deletion {
   }
 
   async #provision(): Promise<void> {
-    if (this.#isProvisioned || !this.#change.provisioned?.destroy) return;
+    if (this.#isProvisioned) return;
+    if (this.#change.invocations) await runOnDelete(this.applying, this.#change, "before_destroy");
     this.#isProvisioned = true;
-    await provisionBeforeDelete(this.applying, this.step, this.#record, this.#value);
+    if (this.#change.provisioned?.destroy)
+      await provisionBeforeDelete(this.applying, this.step, this.#record, this.#value);
   }
 
   async #liftGuards(client: ProviderClient, provider: Provider): Promise<void> {

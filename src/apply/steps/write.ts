@@ -39,6 +39,7 @@ import { nullValue, SENSITIVE, type Value } from "../../values/value.js";
 import type { ApplyState } from "../apply-state.js";
 import { mayLeaveObject, plannedCreate } from "../planned-create.js";
 import type { Attempt } from "../runner.js";
+import { runOnWrite } from "./actions.js";
 import { runProvisioners } from "./provisioners.js";
 import { watchCall } from "./watch.js";
 
@@ -192,6 +193,7 @@ export async function createObject(applying: ApplyState, step: Step, attempt: At
   await checkPreconditions(at);
   const desired = await desire(applying, change, at);
   const planned = await planAgain(desired, change, { value: nullValue(change.schema.block.type) });
+  if (change.invocations) await runOnWrite(applying, change, "before_create", at, planned.value);
   const { errors, reply, intent, ...written } = await send(applying, step, desired, planned, attempt);
   const object = written.object ?? (await survivorOf(applying, desired, planned, reply));
   if (!object) {
@@ -222,6 +224,7 @@ export async function createObject(applying: ApplyState, step: Step, attempt: At
     session.record({ put: [record] });
   }
   await checkPostconditions(at, object.value);
+  if (change.invocations) await runOnWrite(applying, change, "after_create", at, object.value);
   return object.value;
 }
 
@@ -239,10 +242,13 @@ export async function updateObject(applying: ApplyState, step: Step, attempt: At
     ...newRecord(applying, change, at, { ...object, identity: object.identity ?? prior.identity }),
   });
 
+  if (change.invocations) await runOnWrite(applying, change, "before_update", at, planned.value);
+
   // With nothing but sensitivity to change, only state needs to know.
   if (isWhollyKnown(planned.value) && identical(change.before, planned.value)) {
     session.record({ put: [recordFor({ ...current, value: planned.value })] });
     await checkPostconditions(at, planned.value);
+    if (change.invocations) await runOnWrite(applying, change, "after_update", at, planned.value);
     return planned.value;
   }
 
@@ -254,5 +260,6 @@ export async function updateObject(applying: ApplyState, step: Step, attempt: At
   }
   session.record({ put: [recordFor(object)] }, intent);
   await checkPostconditions(at, object.value);
+  if (change.invocations) await runOnWrite(applying, change, "after_update", at, object.value);
   return object.value;
 }

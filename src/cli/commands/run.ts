@@ -22,7 +22,7 @@ const GENERATE = textFlag("generate-config-out", "FILE", "Write the resource blo
 const DETAILED_EXITCODE = booleanFlag("detailed-exitcode", "Exit 0 for no changes, 1 for an error, 2 for changes.");
 const EVENTS = booleanFlag(flag.JSON_OUTPUT.name, "Print one JSON event a line.");
 
-const MODE_FLAGS = [flag.DESTROY, flag.REFRESH_ONLY, flag.REPLACE];
+const MODE_FLAGS = [flag.DESTROY, flag.REFRESH_ONLY, flag.REPLACE, flag.INVOKE];
 
 const EXIT_CHANGES = 2;
 
@@ -61,7 +61,6 @@ const RUN_FLAGS = [
 
 const UNSUPPORTED = {
   deprecation: "Warnings of deprecated variables and outputs cannot be filtered; -compact-warnings shortens them.",
-  invoke: "It does not run provider actions.",
 };
 
 /** A saved plan is applied whole, so a flag that would narrow or change it must not seem to have worked. */
@@ -125,7 +124,7 @@ export const sweep: Command = {
   streams: true,
   run(invocation) {
     const approve = asksFirst(invocation) ? (planned: Plan) => askApproval(invocation, planned) : undefined;
-    return carryOut(invocation, ({ mode, replace, minimalRefresh, targets, excludes, tags = {}, ...options }) =>
+    return carryOut(invocation, ({ mode, replace, invoke, minimalRefresh, targets, excludes, tags = {}, ...options }) =>
       api.sweep({ ...options, tags, approve }),
     );
   },

@@ -10,7 +10,7 @@ import { writeJson } from "../../values/json-text.js";
 import type { Command, Invocation } from "../command.js";
 import { JSON_INTO, JSON_OUTPUT, SHOW_SENSITIVE, STATE, VARIABLE_FLAGS } from "../common-flags.js";
 import { booleanFlag, textFlag, UsageError } from "../flags.js";
-import { jsonFile } from "../json-file.js";
+import { jsonPrinter } from "../json-file.js";
 import { stackOptions } from "../options.js";
 import { conclude, diffStyle } from "../outcome.js";
 import { selectorOf } from "../selection.js";
@@ -21,16 +21,17 @@ const CURRENT_STATE = booleanFlag("state", "Show the current state, which is the
 /** The plans of many stacks each have a heading, or a line of JSON. */
 async function printPlan(invocation: Invocation, plan: Plan, stack?: string): Promise<void> {
   const { flags, terminal } = invocation;
-  if (flags.get(JSON_OUTPUT))
-    return terminal.printAll((await import("../../render/json/plan.js")).planJson(plan, stack));
+  jsonPrinter(invocation)?.printAll((await import("../../render/json/plan.js")).planJson(plan, stack));
+  if (flags.get(JSON_OUTPUT)) return;
   if (stack !== undefined) terminal.print(`\n=== ${printable(stack)} ===\n`);
   terminal.printAll(renderPlan(plan, diffStyle(invocation)));
 }
+
 const CONFIG = booleanFlag("config", "With -json: show the configuration.");
 const MODULE = textFlag("module", "DIR", "With -json: show one module's declarations. It needs no init.");
 
 async function showConfiguration(invocation: Invocation): Promise<number> {
-  const printer = invocation.flags.get(JSON_OUTPUT) ? invocation.terminal : jsonFile(invocation);
+  const printer = jsonPrinter(invocation);
   if (!printer) throw new UsageError("Missing flag", "-config and -module need -json.");
   const result = await api.showConfig({ ...stackOptions(invocation), module: invocation.flags.get(MODULE) });
   const { configurationJson } = await import("../../render/json/configuration.js");
@@ -60,8 +61,10 @@ export const show: Command = {
     const decoded = state && values && schemas && { state, values, schemas, remoteSecrets };
     if (plan) await printPlan(invocation, plan);
     else if (stacks) for (const one of stacks) await printPlan(invocation, one.plan, one.dir);
-    else if (json) terminal.printAll(stateJson(decoded));
-    else terminal.printAll(decoded ? renderState(decoded, style) : ["No state.\n"]);
+    else {
+      jsonPrinter(invocation)?.printAll(stateJson(decoded));
+      if (!json) terminal.printAll(decoded ? renderState(decoded, style) : ["No state.\n"]);
+    }
     return 0;
   },
 };
@@ -78,7 +81,7 @@ export const showObject: Command = {
     const decoded = state && values && schemas && { state, values, schemas, remoteSecrets };
     const json = invocation.flags.get(JSON_OUTPUT);
     const diagnostics = result.diagnostics.map((one) => diagnosticJson(one, selectorOf(invocation)));
-    const printer = json ? invocation.terminal : jsonFile(invocation);
+    const printer = jsonPrinter(invocation);
     printer?.print(storedObjectJson(object, object && values?.get(keyOf(object)), diagnostics));
     if (json) return result.ok ? 0 : 1;
     const text = object && decoded && renderStoredObject(object, decoded, diffStyle(invocation));

@@ -13,6 +13,7 @@ import type { Result } from "../../run/options.js";
 import type { TestEvent, TestReport } from "../../testing/results.js";
 import type { Command, Invocation } from "../command.js";
 import { booleanFlag, textFlag, type Flag } from "../flags.js";
+import { jsonFile, type Printer } from "../json-file.js";
 import { stackOptions } from "../options.js";
 import { diagnosticStyle, diffStyle, printDiagnostics } from "../outcome.js";
 import { openResultFile } from "../report-file.js";
@@ -62,8 +63,8 @@ function textView(invocation: Invocation): TestView {
   };
 }
 
-function jsonView(invocation: Invocation): TestView {
-  const { terminal, flags } = invocation;
+function jsonView(invocation: Invocation, terminal: Printer = invocation.terminal): TestView {
+  const { flags } = invocation;
   const selector = selectorOf(invocation);
   const stream = new EventStream(() => selector);
   const notice = (message: string): void => terminal.printAll(stream.event({ type: "notice", message }, Date.now()));
@@ -79,12 +80,24 @@ function jsonView(invocation: Invocation): TestView {
   };
 }
 
+function openTestView(invocation: Invocation): TestView {
+  const file = jsonFile(invocation);
+  if (!file) return invocation.flags.get(flag.JSON_OUTPUT) ? jsonView(invocation) : textView(invocation);
+  const views = [textView(invocation), jsonView(invocation, file)];
+  return {
+    notice: (message) => views.forEach((view) => view.notice(message)),
+    diagnostics: (diagnostics) => views.forEach((view) => view.diagnostics(diagnostics)),
+    event: (event) => views.forEach((view) => view.event(event)),
+    summary: (result) => views.forEach((view) => view.summary(result)),
+  };
+}
+
 export const test: Command = {
   description:
     "It runs the .tftest.hcl and .tofutest.hcl files here and in the test directory. They make real objects unless " +
     "they mock them, in a state of their own, and each file ends with a destroy.",
   flags: [
-    ...[FILTER, flag.TEST_DIRECTORY, VERBOSE, flag.JSON_OUTPUT, JUNIT_XML, CLEANUP, DISMISS],
+    ...[FILTER, flag.TEST_DIRECTORY, VERBOSE, flag.JSON_OUTPUT, flag.JSON_INTO, JUNIT_XML, CLEANUP, DISMISS],
     ...[
       flag.SWEEP,
       flag.SEARCH,
@@ -102,7 +115,7 @@ export const test: Command = {
     const { flags, signal, terminal } = invocation;
     const cleanup = flags.get(CLEANUP);
     const writeJunit = openResultFile(invocation, JUNIT_XML);
-    const view = (flags.get(flag.JSON_OUTPUT) ? jsonView : textView)(invocation);
+    const view = openTestView(invocation);
     const unshown = onlyNew();
     const again = commandText(selectorOf(invocation)(["test", "-cleanup"]));
     const going = cleanup ? "" : "What the tests made is being removed. ";

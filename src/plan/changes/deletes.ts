@@ -6,6 +6,7 @@ import type { PriorObject } from "../../prior/refresh.js";
 import { destroyProvisioners } from "../../references/removals.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
 import { nullValue } from "../../values/value.js";
+import { planAroundDelete } from "../actions/triggered.js";
 import { tiesOf, type ActionReason, type Change } from "../plan.js";
 import { whyUnread } from "./unreadable-records.js";
 
@@ -88,6 +89,10 @@ export async function planDelete(
           action: "delete",
           goesWith: holders,
           unread,
+          invocations:
+            unread === undefined
+              ? await planAroundDelete(reader.clients, { address: object.address, before: value, goesWith: holders })
+              : undefined,
           plannedPrivate: holders || unread !== undefined ? undefined : await plannedPrivate(reader, prior),
         } as const);
   return {

@@ -3,14 +3,21 @@ import { objectKey } from "../../addresses/instance.js";
 import { validateDesired, type Desired } from "../../clients/proposal.js";
 import type { Resource } from "../../config/model.js";
 import { providerFor, providerMeta } from "../../evaluate/provider-settings.js";
-import { checkPostconditions, checkPreconditions, type ResourceInstance } from "../../evaluate/resource-instance.js";
+import {
+  checkPostconditions,
+  checkPreconditions,
+  withSelf,
+  type ResourceInstance,
+} from "../../evaluate/resource-instance.js";
 import type { PriorReader } from "../../prior/reader.js";
 import { requireReached } from "../../prior/refresh.js";
 import { namesInstance } from "../../prior/selection.js";
 import { importsOf } from "../../references/uses.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { unknownValue, type Value } from "../../values/value.js";
-import { tiesOf, type ActionReason, type Change } from "../plan.js";
+import type { Invocation } from "../actions/invocation.js";
+import { planAroundDelete, planTriggered } from "../actions/triggered.js";
+import { deletes, tiesOf, type ActionReason, type Change } from "../plan.js";
 import { configure } from "./configured.js";
 import { decide, type Decision } from "./decision.js";
 import { goesWith } from "./deletes.js";
@@ -50,6 +57,17 @@ function sparing(reader: PriorReader, decision: Decision): Decision {
   if (decision.action !== "delete-then-create" && decision.action !== "create-then-delete") return decision;
   const { goesWith, ...rest } = decision;
   return goesWith || !reader.neverDeletes(decision.prior) ? decision : { ...rest, action: "forget-then-create" };
+}
+
+async function triggeredBy(planned: PlannedValues, place: ResourceInstance, decision: Decision): Promise<Invocation[]> {
+  const { module, address } = place;
+  const { action, after } = decision;
+  if (action === "no-op") return [];
+  const site = { module, caller: withSelf(place, after), client: planned.client.bind(planned) };
+  if (action === "update") return planTriggered(site, address, ["before_update", "after_update"]);
+  const ofDelete = deletes(action) ? await planAroundDelete(planned.reader.clients, { ...decision, address }) : [];
+  const ofCreate = await planTriggered(site, address, ["before_create", "after_create"]);
+  return action === "create-then-delete" ? [...ofCreate, ...(ofDelete ?? [])] : [...(ofDelete ?? []), ...ofCreate];
 }
 
 /** Gives the planned value. */
@@ -107,6 +125,7 @@ export async function planManaged(planned: PlannedValues, place: ResourceInstanc
     ...tiesOf(context.graph, address, object?.provider ?? provider),
     validated: isWhollyKnown(config),
     provisioned: provisionedBy(resource),
+    invocations: resource.actionTriggers.length > 0 ? await triggeredBy(planned, place, decision) : undefined,
   });
   await checkPostconditions(place, decision.after);
   return decision.after;

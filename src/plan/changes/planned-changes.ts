@@ -1,6 +1,8 @@
+import type { ActionAddress } from "../../addresses/action.js";
 import type { Errors } from "../../base/errors.js";
 import type { PriorReader } from "../../prior/reader.js";
 import { isWhollyKnown } from "../../values/inspect.js";
+import { planRequested } from "../actions/requested.js";
 import type { ActionReason, Plan, PlanMode } from "../plan.js";
 import { planBuild } from "./build.js";
 import { planDestroy } from "./destroy.js";
@@ -20,10 +22,12 @@ export type PlannedChanges = Pick<
   | "ephemerals"
   | "obsolete"
   | "relevant"
+  | "invoked"
 > &
   Readonly<{ errors: Errors }>;
 
-export type ChangesRequest = Omit<BuildRequest, "refreshOnly" | "undone"> & Readonly<{ mode: PlanMode | "refresh" }>;
+export type ChangesRequest = Omit<BuildRequest, "refreshOnly" | "undone"> &
+  Readonly<{ mode: PlanMode | "refresh"; invoke?: ActionAddress }>;
 
 /**
  * What a delete undoes shows only in a whole plan, and replacing it changes what others are planned from. So the plan
@@ -42,6 +46,7 @@ async function planUntilSettled(reader: PriorReader, request: BuildRequest): Pro
 
 /** The mode picks the changes. In `refresh`, data sources and outputs are as a plan that builds finds them. */
 export async function planChanges(reader: PriorReader, request: ChangesRequest): Promise<PlannedChanges> {
+  if (request.invoke) return planRequested(reader, request.invoke);
   if (request.mode === "destroy") return planDestroy(reader, request);
   if (request.mode === "normal") return planUntilSettled(reader, { ...request, refreshOnly: false });
   const planned = await planBuild(reader, { ...request, refreshOnly: request.mode === "refresh-only" });

@@ -4,8 +4,9 @@ import { NO_ERRORS, settleAll, throwErrors, type Errors } from "../../base/error
 import { getOrCreate } from "../../base/maps.js";
 import { refuseEphemeral, subjectOf } from "../../clients/proposal.js";
 import { accepted } from "../../clients/replies.js";
-import type { Resource } from "../../config/model.js";
+import type { ModuleNode, Resource } from "../../config/model.js";
 import { allModules } from "../../config/tree.js";
+import { decodeAction } from "../../evaluate/actions.js";
 import { checkAttributeReferences } from "../../evaluate/attribute-references.js";
 import { CheckLog } from "../../evaluate/check-log.js";
 import type { EvalContext } from "../../evaluate/context.js";
@@ -126,12 +127,33 @@ async function validateProviders(
   await settleAll(checks);
 }
 
+async function validateActions(abstract: AbstractValues, root: ModuleInstance, node: ModuleNode): Promise<void> {
+  const [module] = node.module.actions.size > 0 ? await root.instancesOf(node.path) : [];
+  if (!module) return;
+  const checks = [...node.module.actions].map(async ([address, action]) => {
+    const { type, repetition, body, range } = action;
+    await module.expand(repetition);
+    const { provider, schema, config } = await decodeAction(module, action, {
+      ...anyInstance(repetition),
+      caller: unknownValue(),
+    });
+    refuseEphemeral(action, schema, config);
+    const reply = await (await abstract.provider(provider.source)).validateAction(type, config);
+    accepted(abstract.context, reply, { address, body, range });
+  });
+  await settleAll(checks);
+}
+
 export async function validateConfig(context: EvalContext): Promise<void> {
   throwErrors(staticErrors(context, "validate"));
   await checkAttributeReferences(context);
   const abstract = new AbstractValues(context, () => true);
   const root = new ModuleInstance(abstract);
-  await settleAll([evaluateAll(root, () => true), validateProviders(abstract, root, context.graph.all())]);
+  await settleAll([
+    evaluateAll(root, () => true),
+    validateProviders(abstract, root, context.graph.all()),
+    ...allModules(context.graph.root).map((node) => validateActions(abstract, root, node)),
+  ]);
 }
 
 /**

@@ -47,7 +47,7 @@ export function withoutDuplicateDeletes(
       leftover,
       ...rest
     } = change;
-    return { ...rest, action: "forget", provisioned: undefined };
+    return { ...rest, action: "forget", provisioned: undefined, invocations: undefined };
   });
   return { plan: { ...plan, changes }, found };
 }

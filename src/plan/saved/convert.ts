@@ -1,6 +1,7 @@
 // Between a plan and its saved form.
 import { objectKey } from "../../addresses/instance.js";
 import { fail } from "../../base/diagnostic.js";
+import { settleAll } from "../../base/errors.js";
 import { freshRecord, untouchedValue } from "../../clients/records.js";
 import type { EvalContext } from "../../evaluate/context.js";
 import type { ResourceSchema } from "../../providers/provider.js";
@@ -8,6 +9,7 @@ import { parseState, serializeState } from "../../state/format.js";
 import type { CheckResult } from "../../state/state.js";
 import { deepMarks } from "../../values/marks.js";
 import { EPHEMERAL, nullValue, type Value } from "../../values/value.js";
+import type { Invocation } from "../actions/invocation.js";
 import { tiesOf, type Change, type Drift, type Plan } from "../plan.js";
 import {
   loadPath,
@@ -16,6 +18,7 @@ import {
   saveValue,
   type SavedChange,
   type SavedCheck,
+  type SavedInvocation,
   type SavedPlan,
   type SavedSweepable,
 } from "./format.js";
@@ -34,6 +37,19 @@ function loadLeftover(
   const before = loadValue(value, schema.block.type);
   const prior = freshRecord(address, provider, schema, { value: before, private: privateData, identity });
   return { leftover, prior, before };
+}
+
+function saveInvocation({ address, caller, trigger, provider, schema, config, isFinal }: Invocation): SavedInvocation {
+  return { address, caller, trigger, provider, config: saveValue(config, schema.type), isFinal };
+}
+
+function loadInvocations({ schemas }: EvalContext, all: readonly SavedInvocation[]): Promise<Invocation[]> {
+  return settleAll(
+    all.map(async (saved) => {
+      const schema = await schemas.action(saved.provider.source, saved.address);
+      return { ...saved, schema, config: loadValue(saved.config, schema.type) };
+    }),
+  );
 }
 
 function saveChange(change: Change): SavedChange {
@@ -71,6 +87,7 @@ function saveChange(change: Change): SavedChange {
     unread,
     validated,
     provisioned,
+    invocations: change.invocations?.map(saveInvocation),
   };
 }
 
@@ -102,6 +119,7 @@ export function toSaved({ schemas: { catalog }, builtIns: { workspace } }: EvalC
     givenVariables: plan.givenVariables && saveVariables(plan.givenVariables),
     priorState: serializeState(priorState),
     changes: plan.changes.map(saveChange),
+    invoked: plan.invoked?.map(saveInvocation),
     drift: plan.drift.map(({ key, address, deposed, previousAddress, provider, schema: { block }, before, after }) => ({
       ...{ key, address, deposed, previousAddress, provider },
       before: saveValue(before, block.type),
@@ -164,6 +182,7 @@ async function loadChange(
     prior: object,
     replacePaths: saved.replacePaths.map(loadPath),
     lifts: saved.lifts?.map((lift) => ({ ...lift, value: loadValue(lift.value) })),
+    invocations: saved.invocations && (await loadInvocations(context, saved.invocations)),
     ...loadLeftover(saved, schema),
     ...tiesOf(context.graph, address, action === "read" ? undefined : (object?.provider ?? provider)),
   } as Change;
@@ -205,6 +224,7 @@ export async function fromSaved(context: EvalContext, saved: SavedPlan): Promise
     priorValues,
     schemas: context.schemas.loaded,
     changes,
+    invoked: saved.invoked && (await loadInvocations(context, saved.invoked)),
     drift,
     outputs: saved.outputs.map((output) => ({
       ...output,

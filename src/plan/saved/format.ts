@@ -96,6 +96,20 @@ type SavedSweep = Readonly<{
   }>[];
 }>;
 
+/** Since format 2. */
+export type SavedInvocation = Readonly<{
+  address: Omit<SavedAddress, "mode">;
+  caller?: SavedAddress;
+  trigger?: Readonly<{
+    event: `${"before" | "after"}_${"create" | "update" | "destroy"}`;
+    index: number;
+    position: number;
+  }>;
+  provider: SavedProvider;
+  config: SavedValue;
+  isFinal: boolean;
+}>;
+
 export type SavedChange = SavedObject &
   Readonly<{
     action:
@@ -125,6 +139,7 @@ export type SavedChange = SavedObject &
     takenAlong?: Readonly<{ accepted: readonly string[]; foreign: readonly string[]; unlisted?: boolean }>;
     unread?: string;
     validated?: boolean;
+    invocations?: readonly SavedInvocation[];
     provisioned?: Readonly<{ create: boolean; destroy: boolean }>;
   }>;
 
@@ -169,6 +184,7 @@ export type SavedPlan = Readonly<{
   /** In the state file's format. */
   priorState: string;
   changes: readonly SavedChange[];
+  invoked?: readonly SavedInvocation[];
   drift: readonly (SavedObject & Sides & Readonly<{ key: string }>)[];
   outputs: readonly SavedOutput[];
   checks: readonly SavedCheck[];

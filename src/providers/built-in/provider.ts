@@ -12,6 +12,7 @@ import type {
   EphemeralLease,
   Imported,
   ImportKey,
+  Invoked,
   Listed,
   ListRequest,
   MoveSource,
@@ -61,6 +62,8 @@ function schemaWith(data: BlockSchema): ProviderSchema {
     identity: () => undefined,
     list: () => undefined,
     listNames: () => [],
+    action: () => undefined,
+    actionNames: () => [],
     function: (name) => BUILT_IN_FUNCTIONS.get(name),
     functionNames: () => [...BUILT_IN_FUNCTIONS.keys()],
   };
@@ -203,6 +206,18 @@ export class BuiltInProvider implements Provider {
 
   list({ type }: ListRequest): Promise<Reply<Listed>> {
     return reply({ objects: [] }, unknownType(type));
+  }
+
+  validateAction(type: string): Promise<Reply> {
+    return reply({}, unknownType(type));
+  }
+
+  planAction(type: string): Promise<Reply> {
+    return reply({}, unknownType(type));
+  }
+
+  invokeAction(type: string): Promise<Reply<Invoked>> {
+    return reply({ messages: [] }, unknownType(type));
   }
 
   openEphemeral(type: string): Promise<Reply<OpenedEphemeral>> {

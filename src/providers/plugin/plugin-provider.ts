@@ -10,6 +10,7 @@ import type {
   Identity,
   Imported,
   ImportKey,
+  Invoked,
   Listed,
   ListRequest,
   MoveSource,
@@ -24,6 +25,7 @@ import type {
   ResourceSchema,
 } from "../provider.js";
 import { hasFailed, providerError } from "../reply.js";
+import { invokeAction } from "./action-calls.js";
 import { Caller } from "./caller.js";
 import { flatAttributesToJson } from "./flat-attributes.js";
 import { callFunction } from "./function-call.js";
@@ -278,6 +280,28 @@ export class PluginProvider implements Provider {
 
   list(request: ListRequest): Promise<Reply<Listed>> {
     return listObjects(this.caller, this.coder, this.schema.identity(request.type), request);
+  }
+
+  validateAction(typeName: string, config: Value): Promise<Reply> {
+    return this.caller.call(
+      METHODS.validateAction,
+      {},
+      () => ({ typeName, config: this.coder.encodeActionConfig(typeName, config) }),
+      nothing,
+    );
+  }
+
+  planAction(typeName: string, config: Value): Promise<Reply> {
+    return this.caller.call(
+      METHODS.planAction,
+      {},
+      () => ({ typeName, config: this.coder.encodeActionConfig(typeName, config) }),
+      nothing,
+    );
+  }
+
+  invokeAction(typeName: string, config: Value): Promise<Reply<Invoked>> {
+    return invokeAction(this.caller, this.coder, typeName, config);
   }
 
   openEphemeral(typeName: string, config: Value): Promise<Reply<OpenedEphemeral>> {

@@ -66,6 +66,7 @@ export const METHODS = {
       functions: [7, entries(undecoded)],
       ephemeralResourceSchemas: [8, entries(undecoded)],
       listResourceSchemas: [9, entries(undecoded)],
+      actionSchemas: [11, entries(undecoded)],
     }),
     "GetSchema",
   ),
@@ -215,6 +216,13 @@ export const METHODS = {
       diagnostic: [4, diagnostics],
     }),
   ),
+  validateAction: method("ValidateActionConfig", typedConfig, verdict),
+  planAction: method("PlanAction", typedConfig, message({ diagnostics: [1, diagnostics], deferred: [2, undecoded] })),
+  invokeAction: method(
+    "InvokeAction",
+    typedConfig,
+    message({ progress: [1, message({ message: [1, string] })], completed: [2, verdict] }),
+  ),
   openEphemeral: method(
     "OpenEphemeralResource",
     message({ typeName: [1, string], config: [2, dynamic], clientCapabilities: [3, capabilities] }),
@@ -270,6 +278,7 @@ export type WireParameter = Shape<typeof parameter>;
 /** What the `undecoded` fields of the two schema calls hold. */
 export const SCHEMA_MESSAGES = {
   schema: message({ version: [1, integer], block: [2, undecoded] }),
+  action: message({ schema: [1, undecoded] }),
   block: message({
     attributes: [2, repeated(undecoded)],
     blockTypes: [

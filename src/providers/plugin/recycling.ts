@@ -9,6 +9,7 @@ import type {
   FunctionSignature,
   Imported,
   ImportKey,
+  Invoked,
   Listed,
   ListRequest,
   MoveSource,
@@ -118,6 +119,18 @@ export class RecyclingProvider implements Provider {
 
   list(request: ListRequest): Promise<Reply<Listed>> {
     return this.use().list(request);
+  }
+
+  validateAction(type: string, config: Value): Promise<Reply> {
+    return this.use().validateAction(type, config);
+  }
+
+  planAction(type: string, config: Value): Promise<Reply> {
+    return this.use().planAction(type, config);
+  }
+
+  invokeAction(type: string, config: Value): Promise<Reply<Invoked>> {
+    return this.use().invokeAction(type, config);
   }
 
   async openEphemeral(type: string, config: Value): Promise<Reply<OpenedEphemeral>> {

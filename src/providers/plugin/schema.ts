@@ -58,6 +58,7 @@ export class PluginSchema implements ProviderSchema {
   private readonly resources: Readonly<Record<ResourceMode, LazyTable<ResourceSchema>>>;
   private readonly identities: LazyTable<ResourceSchema>;
   private readonly lists: LazyTable<ResourceSchema>;
+  private readonly actions: LazyTable<ResourceSchema>;
   private readonly functions: LazyTable<FunctionSignature>;
 
   constructor(raw: RawSchema) {
@@ -77,6 +78,9 @@ export class PluginSchema implements ProviderSchema {
     const { identitySchemas } = METHODS.identitySchemas.response.decode(raw.identities);
     this.identities = new LazyTable(identitySchemas, decodeIdentity);
     this.lists = new LazyTable(response.listResourceSchemas, decode);
+    this.actions = new LazyTable(response.actionSchemas, (bytes) =>
+      decode(SCHEMA_MESSAGES.action.decode(bytes).schema ?? EMPTY),
+    );
     this.functions = new LazyTable(response.functions, decodeFunction);
   }
 
@@ -98,6 +102,14 @@ export class PluginSchema implements ProviderSchema {
 
   listNames(): readonly string[] {
     return this.lists.names();
+  }
+
+  action(type: string): ResourceSchema | undefined {
+    return this.actions.get(type);
+  }
+
+  actionNames(): readonly string[] {
+    return this.actions.names();
   }
 
   function(name: string): FunctionSignature | undefined {

@@ -48,6 +48,12 @@ export class ValueCoder {
     return valueToWire(config, schema.block.type);
   }
 
+  encodeActionConfig(type: string, config: Value): WireValue {
+    const schema = this.schema.action(type);
+    if (!schema) fail("provider-error", "Invalid action type", `${this.source} has no action ${type}.`);
+    return valueToWire(config, schema.block.type);
+  }
+
   decode(mode: ResourceMode, type: string, wire: WireValue | undefined): Value {
     return valueFromWire(wire, this.resource(mode, type).block.type);
   }

@@ -95,13 +95,20 @@ function callJson(call: ModuleCall, child: ModuleNode | undefined, context: Cont
 const MODE_ORDER = ["managed", "data", "ephemeral"];
 
 function moduleJson(node: ModuleNode, context: Context): JsonFields {
-  const { outputs, resources, calls, variables } = node.module;
+  const { outputs, resources, actions, calls, variables } = node.module;
   const inOrder = [...resources].sort(
     ([a, first], [b, second]) => MODE_ORDER.indexOf(first.mode) - MODE_ORDER.indexOf(second.mode) || compareText(a, b),
   );
   return {
     outputs: unlessEmpty(mapJson(sortedByKey(outputs), (output) => outputJson(output, context))),
     resources: unlessEmpty(inOrder.map(([, resource]) => resourceJson(resource, node, context))),
+    actions: unlessEmpty(
+      [...sortedByKey(actions)].map(([address, { type, name, provider, repetition }]) => ({
+        ...{ address, type, name },
+        provider_config_key: context.providers.keyOf(node, provider),
+        ...(context.schemas && repetitionFields(repetition)),
+      })),
+    ),
     module_calls: unlessEmpty(
       mapJson(sortedByKey(calls), (call, name) => callJson(call, node.children.get(name), context)),
     ),

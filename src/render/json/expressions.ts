@@ -19,7 +19,7 @@ import { nullValue, objectValue, tupleValue, unknownValue, type Value } from "..
 import { knownJson, mapJson, type JsonFields } from "./values.js";
 
 function subjectOf(reference: Reference): string {
-  if (reference.kind === "self") return "self";
+  if (reference.kind === "self" || reference.kind === "caller") return reference.kind;
   if (reference.kind === "resource") return formatResourceName(reference.resource);
   if (reference.kind === "terraform" && textOf(reference.range).startsWith("tofu")) return `tofu.${reference.name}`;
   return `${reference.kind === "variable" ? "var" : reference.kind}.${reference.name}`;

@@ -25,6 +25,7 @@ import { eventMessage, priorId, stillRunningMessage } from "../run/lines.js";
 import { describeFailure, type ActiveStep } from "../run/progress.js";
 import { adviceFor, removes, type Unfinished } from "../run/survivors.js";
 import { describeStack, stacksEnding, stacksHeadline, type StacksSummary } from "../stack-outcomes.js";
+import { actionJson, eventName } from "./actions.js";
 import { driftAction, isSensitive, teardownFields } from "./change.js";
 import { commandJson, diagnosticJson } from "./diagnostics.js";
 import { leftoversJson } from "./receipt.js";
@@ -121,7 +122,10 @@ export function* freshPlanMessages(plan: Plan): Generator<Message> {
   for (const drift of plan.drift) yield driftMessage(drift);
   yield* changeMessages(plan);
   const counts = countPlan(plan);
-  yield message("change_summary", planSummary(counts), { changes: { ...counts, operation: "plan" } });
+  const { invoke, ...changes } = counts;
+  yield message("change_summary", planSummary(counts), {
+    changes: { ...changes, action_invocation: invoke, operation: "plan" },
+  });
   const outputs = sortedByKey(
     plan.outputs.map((output) => [
       output.name,
@@ -153,6 +157,17 @@ function hookOf(event: RunEvent): readonly [string, JsonFields, Level?] | undefi
     return event.type === "activity-start"
       ? [start, hook]
       : [done, { ...hook, elapsed_seconds: seconds(event.elapsedMs) }];
+  }
+  if (event.type === "action") {
+    const { phase, address, caller, trigger, line } = event;
+    const lifecycle = caller &&
+      trigger && {
+        resource: resourceJson(caller),
+        trigger_index: trigger.index,
+        actions_index: trigger.position,
+        trigger_event: eventName(trigger),
+      };
+    return [`action_${phase}`, { action: actionJson(address), message: line, lifecycle }];
   }
   if (!("step" in event)) return undefined;
   const { step } = event;

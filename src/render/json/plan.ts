@@ -1,8 +1,9 @@
 import { formatInstance, formatModule } from "../../addresses/instance.js";
 import { COMPATIBLE_VERSION } from "../../base/version.js";
-import type { Action, Change, Drift, OutputChange, Plan } from "../../plan/plan.js";
+import { invocationsOf, type Action, type Change, type Drift, type OutputChange, type Plan } from "../../plan/plan.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { sortedByKey } from "../../values/key-order.js";
+import { invocationJson } from "./actions.js";
 import { driftAction, isSensitive, teardownFields } from "./change.js";
 import { configurationJson } from "./configuration.js";
 import { each, jsonLine, whole, type Streamed } from "./pieces.js";
@@ -113,6 +114,7 @@ export function planJson(plan: Plan, stack?: string): Iterable<string> {
     planned_values: plannedValues(changes, outputs),
     resource_drift: drift.length > 0 ? each(drift, driftJson) : undefined,
     resource_changes: changes.length + plan.ephemerals.length > 0 ? resourceChanges(changes, plan) : undefined,
+    action_invocations: unlessEmpty(invocationsOf(plan).map((one) => whole(invocationJson(one)))),
     output_changes: unlessEmpty(mapJson(outputs, outputChangeJson)),
     prior_state: prior.values ? prior : undefined,
     configuration: whole(configurationJson(config.root, plan.schemas)),

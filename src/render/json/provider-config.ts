@@ -31,7 +31,10 @@ function usedSources({ module, children }: ModuleNode): Set<ProviderSource> {
     const inside = [...children.values()].flatMap((child) => allModules(child)).map((one) => one.module);
     return sourceOf([module, ...inside].find(({ requiredProviders }) => requiredProviders.has(name)) ?? module, name);
   });
-  const named = [...[...module.resources.values()].map(({ provider }) => provider), ...module.providers.values()];
+  const named = [
+    ...[...module.resources.values(), ...module.actions.values()].map(({ provider }) => provider),
+    ...module.providers.values(),
+  ];
   return new Set([...named.map(({ name }) => sourceOf(module, name)), ...imported]);
 }
 

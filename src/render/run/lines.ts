@@ -3,6 +3,7 @@ import type { RunEvent } from "../../apply/events.js";
 import type { Activity } from "../../clients/events.js";
 import type { Step, StepKind } from "../../order/graph.js";
 import { shownIdOf } from "../../plan/secret-copies.js";
+import { actionMessage } from "../actions.js";
 import { installMessage } from "../install.js";
 import { duration, inStack, oneLine, printable, withoutColors } from "../text.js";
 import { describeFailure, type ActiveStep, type Progress } from "./progress.js";
@@ -70,6 +71,8 @@ export function eventMessage(event: RunEvent): string | undefined {
       return `${printable(event.step.change.key)} (${event.provisioner}): ${withoutColors(event.line)}`;
     case "provision-done":
       return about(event.step, `(${event.provisioner}) Provisioning ${event.failed ? "errored" : "complete"}`);
+    case "action":
+      return actionMessage(event);
     case "destroy-start":
     case "planned":
     case "run-start":

@@ -9,6 +9,7 @@ import type {
   ApplyRequest,
   EphemeralLease,
   Imported,
+  Invoked,
   Listed,
   MoveSource,
   OpenedEphemeral,
@@ -45,6 +46,8 @@ export function mockSchema(real: ProviderSchema): ProviderSchema {
     identity: (type) => real.identity(type),
     list: () => undefined,
     listNames: () => [],
+    action: (type) => real.action(type),
+    actionNames: () => real.actionNames(),
     function: (name) => real.function(name),
     functionNames: () => real.functionNames(),
   };
@@ -115,6 +118,18 @@ export class MockProvider implements Provider {
 
   list(): Promise<Reply<Listed>> {
     return refusal({ objects: [] }, "list objects");
+  }
+
+  validateAction(type: string, config: Value): Promise<Reply> {
+    return this.real().then((real) => real.validateAction(type, config));
+  }
+
+  planAction(): Promise<Reply> {
+    return reply({});
+  }
+
+  invokeAction(): Promise<Reply<Invoked>> {
+    return reply({ messages: [] });
   }
 
   openEphemeral(type: string, config: Value): Promise<Reply<OpenedEphemeral>> {

@@ -1,0 +1,94 @@
+// Plans the actions that a change to an object triggers.
+import { formatAction } from "../../addresses/action.js";
+import { formatInstance, type InstanceAddress } from "../../addresses/instance.js";
+import type { ProviderAddress } from "../../addresses/provider.js";
+import { fail } from "../../base/diagnostic.js";
+import type { ProviderClient } from "../../clients/client.js";
+import { refuseEphemeral } from "../../clients/proposal.js";
+import { isDestroyEvent } from "../../config/actions.js";
+import type { ActionEvent } from "../../config/model.js";
+import { configureAction, isTriggering, referredAction } from "../../evaluate/actions.js";
+import type { ModuleInstance } from "../../evaluate/module-instance.js";
+import { signInIsKnown } from "../../evaluate/provider-settings.js";
+import type { Bindings } from "../../evaluate/scope.js";
+import { priorCaller, priorModule } from "../../prior/action-caller.js";
+import type { ProviderClients } from "../../prior/clients.js";
+import { markTexts } from "../../secrets/secrets.js";
+import { identical } from "../../values/equality.js";
+import { isWhollyKnown } from "../../values/inspect.js";
+import { withoutWriteOnly } from "../../values/schema-operations.js";
+import type { Value } from "../../values/value.js";
+import type { Invocation, InvocationPlace } from "./invocation.js";
+
+/** Where actions are evaluated, and through which sign-in they run. `caller` binds the object that triggers them. */
+export type ActionSite = Readonly<{
+  module: ModuleInstance;
+  caller?: Bindings;
+  client: (provider: ProviderAddress) => Promise<ProviderClient>;
+}>;
+
+const NOT_KNOWN = "An action that runs on what state records cannot use a value that state does not hold.";
+
+export async function planInvocation(
+  { module, caller, client }: ActionSite,
+  place: InvocationPlace,
+): Promise<Invocation> {
+  const { action, provider, schema, config } = await configureAction(module, place.address, caller);
+  const { type, body, range } = action;
+  if (module.resources.salvages && !isWhollyKnown(config))
+    fail("value-not-available", "Action cannot be worked out", NOT_KNOWN, range);
+  refuseEphemeral(action, schema, config);
+  const connected = await client(provider);
+  const subject = { address: formatAction(place.address), body, range };
+  await connected.limited({ sort: `action ${type}`, first: true }, async () => {
+    await connected.ask(subject, (process) => process.validateAction(type, config));
+    if (signInIsKnown(connected.settings)) await connected.ask(subject, (process) => process.planAction(type, config));
+  });
+  const kept = withoutWriteOnly(config, schema);
+  const shown = markTexts(kept, (text, { kind }) => kind !== "object" && module.context.secrets.isIn(text));
+  return { ...place, provider, schema, config: shown, isFinal: isWhollyKnown(config) && identical(kept, config) };
+}
+
+export async function planTriggered(
+  site: Required<ActionSite>,
+  caller: InstanceAddress,
+  events: readonly ActionEvent[],
+): Promise<Invocation[]> {
+  const { module } = site;
+  const triggers = module.context.graph.declarationOf(caller)?.resource.actionTriggers ?? [];
+  const invocations: Invocation[] = [];
+  for (const event of events) {
+    for (const [index, trigger] of triggers.entries()) {
+      const holds = trigger.events.includes(event) && (await isTriggering(module, trigger, site.caller));
+      if (holds === undefined && isDestroyEvent(event))
+        fail("value-not-available", "Condition cannot be worked out", NOT_KNOWN, trigger.range);
+      for (const [position, reference] of holds === false ? [] : trigger.actions.entries()) {
+        const address = await referredAction(module, reference, site.caller);
+        const invocation = await planInvocation(site, { address, caller, trigger: { event, index, position } });
+        invocations.push(holds ? invocation : { ...invocation, isFinal: false });
+      }
+    }
+  }
+  return invocations;
+}
+
+type Doomed = Readonly<{ address: InstanceAddress; before: Value; goesWith?: readonly string[] }>;
+
+/** They are worked out in full now, so that one which cannot run stops the plan while everything is alive. */
+export async function planAroundDelete(
+  clients: ProviderClients,
+  { address, before, goesWith }: Doomed,
+): Promise<Invocation[] | undefined> {
+  const triggers = clients.context.graph.declarationOf(address)?.resource.actionTriggers;
+  const trigger = triggers?.find(({ events }) => events.some(isDestroyEvent));
+  // What went with a server that is gone has nothing left to act on.
+  if (!trigger || goesWith?.length === 0) return undefined;
+  const module = await priorModule(clients, address.module);
+  const site = { module, caller: await priorCaller(module, address, before), client: clients.before.bind(clients) };
+  const invocations = await planTriggered(site, address, ["before_destroy", "after_destroy"]);
+  if (!goesWith || invocations.length === 0) return invocations;
+  const detail =
+    `${formatInstance(address)} cannot be reached, and would go with ${goesWith.join(", ")} without its actions. ` +
+    "Nothing was changed. Run again when it answers, or remove this action_trigger.";
+  return fail("unreachable", "An action cannot run", detail, trigger.range);
+}
