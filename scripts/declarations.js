@@ -1,7 +1,7 @@
 // Writes one file of type declarations for each entry point.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { rollup } from "rollup";
 import { dts } from "rollup-plugin-dts";
 import ts from "typescript";
@@ -44,14 +44,16 @@ export async function writeDeclarations(dir, entryPoints) {
     const names = entryPoints.map((path) => basename(path, ".ts"));
     const bundle = await rollup({
       input: Object.fromEntries(names.map((name) => [name, join(emitted, `${name}.d.ts`)])),
-      // Users have no package's types but Node's, so an import of any other is an error.
-      external: /^node:/,
-      plugins: [dts({ respectExternal: true })],
-      onwarn({ code, message }) {
-        if (code !== "CIRCULAR_DEPENDENCY") throw new Error(message);
-      },
+      external: (id) => !id.startsWith(".") && !isAbsolute(id),
+      treeshake: { moduleSideEffects: false },
+      plugins: [dts()],
+      // Types may refer to each other in a circle, and not every one has a public name.
+      logLevel: "silent",
     });
-    await bundle.write({ dir, entryFileNames: "[name].d.ts", chunkFileNames: "shared.d.ts" });
+    const { output } = await bundle.write({ dir, entryFileNames: "[name].d.ts", chunkFileNames: "shared.d.ts" });
+    const imports = output.flatMap((file) => (file.type === "chunk" ? [...file.imports, ...file.dynamicImports] : []));
+    const foreign = imports.find((id) => id !== "shared.d.ts" && !id.startsWith("node:"));
+    if (foreign) throw new Error(`The public types refer to ${foreign}, which users do not have.`);
   } finally {
     rmSync(emitted, { recursive: true });
   }

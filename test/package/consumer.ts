@@ -1,6 +1,6 @@
 // A user's program, type-checked against the installed package.
 import { apply, destroy, hasChanges, plan, toPlain, type ApplyResult, type RunEvent } from "rewild";
-import { renderDiagnostics } from "rewild/commands";
+import { renderDiagnostics, renderPlan } from "rewild/commands";
 
 const done: string[] = [];
 const onEvent = (event: RunEvent): void => {
@@ -9,6 +9,8 @@ const onEvent = (event: RunEvent): void => {
 
 const planned = await plan({ dir: "shop", variables: { release: "v1" } });
 export const changes: boolean = planned.plan !== undefined && hasChanges(planned.plan);
+// A plan from one entry point suits the other.
+export const shown: Parameters<typeof renderPlan>[0] | undefined = planned.plan;
 
 const url = (await apply({ dir: "shop", onEvent })).outputs?.get("url");
 export const address: unknown = url && toPlain(url.value);

@@ -1,28 +1,13 @@
 // The package as users get it: installed outside the checkout.
-import { execFile } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { engineEnv } from "../support/tools.js";
+import { INSTALL_MS, run, runWhole } from "./support.js";
 
-const INSTALL_MS = 600_000;
 const scratch = mkdtempSync(join(tmpdir(), "package-"));
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
-
-/** Without what `npm test` says about this checkout. */
-const userEnv = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(npm_(config_local_prefix|package|lifecycle)|NODE_ENV)/.test(name)),
-);
-
-async function run(cwd, program, args, env = userEnv) {
-  try {
-    return (await promisify(execFile)(program, args, { cwd, env })).stdout;
-  } catch (error) {
-    throw new Error(`${error.message}\n${error.stdout}`, { cause: error });
-  }
-}
 
 async function packedFile() {
   const name = await run(".", "npm", ["pack", "--silent", "--pack-destination", scratch]);
@@ -69,7 +54,15 @@ describe.each([
     const licences = readFileSync(join(installed, "dist/THIRD-PARTY-LICENSES.txt"), "utf8");
     expect(licences).toMatch(/^protobufjs /m);
     expect(licences).toMatch(/^@dagrejs\/dagre /m);
+    for (const name of ["@aws-sdk/client-kms", "ssh2", "yaml"]) expect(licences).toContain(`\n${name} `);
     expect(licences).not.toMatch(/^openpgp /m);
+  });
+
+  test("it brings two packages, and its types are rolled up", () => {
+    const { packages } = JSON.parse(readFileSync(join(project, "node_modules/.package-lock.json"), "utf8"));
+    const names = Object.keys(packages).map((path) => path.replace("node_modules/", ""));
+    expect(names).toEqual([`@koromix/koffi-linux-${process.arch}`, "koffi", "openpgp", "rewild"]);
+    expect(readdirSync(join(installed, "dist/types"))).toEqual(["commands.d.ts", "index.d.ts", "shared.d.ts"]);
   });
 
   test("rewild destroy takes the example down", async () => {
@@ -80,6 +73,30 @@ describe.each([
     expect(await rewild("state", "list")).toBe("");
     expect(readFileSync(join(project, "shop/report.html"), "utf8")).toContain("<script");
   });
+
+  // The two installs hold the same files.
+  if (name === "packed") {
+    test("every bundled package loads, the SDKs send requests, and none warns", async () => {
+      cpSync("test/package/sdks.js", join(project, "sdks.js"));
+      const { stdout, stderr } = await runWhole(project, process.execPath, ["sdks.js"], env);
+      const twice = (word) => [word, word];
+      expect({ stderr, ...JSON.parse(stdout) }).toEqual({
+        stderr: "",
+        s3: twice("AWS4-HMAC-SHA256"),
+        gcs: twice("Bearer"),
+        kubernetes: twice("Bearer"),
+        pg: twice("tester"),
+      });
+    });
+
+    test("the functions that need a package have it", async () => {
+      const calls =
+        'yamldecode("a"), regex("b", "abc"), textencodebase64("c", "UTF-16LE"), substr(bcrypt("d", 4), 0, 2)';
+      mkdirSync(join(project, "functions"));
+      writeFileSync(join(project, "functions/main.tf"), `output "all" { value = join(" ", [${calls}]) }`);
+      expect(await rewild("-chdir=../functions", "apply", "-auto-approve")).toContain("a b YwA= $2");
+    });
+  }
 
   test("a program type-checks against its declarations", async () => {
     cpSync("test/package/consumer.ts", join(project, "consumer.ts"));
