@@ -8,6 +8,7 @@ import type { ShowConfigOptions, ShownConfig } from "./commands/explain/show-con
 import type { Shown, ShowOptions } from "./commands/explain/show.js";
 import type { Explanation, WhyOptions } from "./commands/explain/why.js";
 import type { LeakOptions, Leaks } from "./commands/leaks/leaks.js";
+import type { Queried, QueryOptions } from "./commands/query.js";
 import type { FormatOptions, FormattedFile, FormattedText, FormatTextOptions } from "./commands/setup/format.js";
 import type { FunctionList } from "./commands/setup/functions.js";
 import type { GetModulesOptions, InitOptions } from "./commands/setup/init.js";
@@ -200,6 +201,12 @@ export const validate: Command<ValidateOptions> = command(
   "validate",
   { tests: "boolean", testDirectory: "string" },
   () => import("./commands/setup/validate.js"),
+);
+/** Lists existing objects, as the `.tfquery.hcl` files say. */
+export const query: Command<QueryOptions, Queried> = command(
+  "query",
+  { generateConfig: "boolean", generateConfigOut: "string" },
+  () => import("./commands/query.js"),
 );
 export const showConfig: Command<ShowConfigOptions, ShownConfig> = command(
   "showConfig",

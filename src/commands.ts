@@ -50,6 +50,7 @@ export {
   removeState,
   replaceProvider,
   selectWorkspace,
+  query,
   show,
   showConfig,
   showWorkspace,

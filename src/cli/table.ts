@@ -30,6 +30,11 @@ export const COMMANDS: readonly CommandRow[] = [
     "Bring state up to date with the real objects",
     async () => (await import("./commands/run.js")).refresh,
   ),
+  row(
+    "query",
+    "List existing objects, and write blocks to import them",
+    async () => (await import("./commands/query.js")).query,
+  ),
   row("import", "Put an existing object into state", async () => (await import("./commands/import.js")).importObject),
   row(
     "why",
@@ -135,6 +140,5 @@ export const ALIASES: ReadonlyMap<string, string> = new Map([
 /** The stock engines' commands that rewild lacks, with what to do instead. */
 export const MISSING_COMMANDS: ReadonlyMap<string, string> = new Map([
   ["modules", "Run it with terraform."],
-  ["query", "Run it with terraform."],
   ["state identities", "Run it with terraform."],
 ]);

@@ -108,6 +108,8 @@ export type Resource = Declared &
     postconditions: readonly Condition[];
     provisioners: readonly Provisioner[];
     actionTriggers: readonly ActionTrigger[];
+    /** For a `list` block of a query: the type of the objects that it finds. */
+    lists?: string;
     /** The `check` block that a data source is nested in. */
     check?: string;
   }>;

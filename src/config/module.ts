@@ -17,6 +17,7 @@ import {
 } from "./arguments.js";
 import { readCall, type WrittenCall } from "./calls.js";
 import { checkLanguageBlock } from "./language-block.js";
+import { readList } from "./lists.js";
 import type {
   Action,
   Check,
@@ -192,6 +193,10 @@ function readResources(blocks: Blocks, findings: ConfigProblems): Map<string, Re
       const resource = readResource(group.parts, mode, findings);
       if (mode === "managed" || !inDoubt(group)) resources.set(formatResourceName(resource), resource);
     }
+  }
+  for (const { parts } of groupBlocks(blocks, "list", findings).values()) {
+    const list = readList(parts, findings);
+    resources.set(formatResourceName(list), list);
   }
   return resources;
 }

@@ -4,6 +4,7 @@ import { textOf, type SourceFile, type SourceRange } from "../base/source.js";
 import { didYouMean } from "../base/suggest.js";
 import type { Block, Body, BodySchema } from "../hcl/body.js";
 import { parseFile } from "../hcl/parse.js";
+import { isQueryFile } from "./lists.js";
 import { suspectSwallowed } from "./misplaced.js";
 import {
   BACKEND,
@@ -35,6 +36,8 @@ const FILE: BodySchema = {
     check: ["name"],
   },
 };
+
+const QUERY_FILE: BodySchema = { blocks: { list: TYPE_AND_NAME, provider: ["name"], variable: ["name"], locals: [] } };
 
 /** What a top-level item of this name was meant to hold, when it is not a valid block. */
 const VITAL_TYPES = new Map([
@@ -102,7 +105,7 @@ export function readTopLevel(file: SourceFile, findings: ConfigProblems): readon
   const { body, unreadable } = parseFile(file, findings);
   const syntaxErrors = errorsSince(beforeParse);
   const beforeContent = findings.all.length;
-  const { blocks } = body.content(FILE, findings);
+  const { blocks } = body.content(isQueryFile(file.name) ? QUERY_FILE : FILE, findings);
   const contentErrors = errorsSince(beforeContent);
   for (const block of blocks) if (!block.damaged) suspectSwallowed(block, findings);
 

@@ -37,6 +37,11 @@ export const MODES: ReadonlyMap<string, ResourceMode> = new Map([
 
 const RESERVED = ["template", "lazy", "arg"];
 
+/** The name under which a `list` block is declared, which is written as `list.TYPE.NAME`. */
+export function listResourceName(type: string, name: string): ResourceName {
+  return { mode: "managed", type: "list", name: `${type}.${name}` };
+}
+
 function interpret({ root, steps, range }: Traversal): Reference | Diagnostic {
   const path = pathOf(steps);
   const [first, second] = path;
@@ -55,6 +60,8 @@ function interpret({ root, steps, range }: Traversal): Reference | Diagnostic {
     }
     return invalid(`"${root}" must be followed by a type and a name, as in ${root}.TYPE.NAME.`);
   }
+  if (root === "list" && typeof first === "string" && typeof second === "string")
+    return { kind: "resource", resource: listResourceName(first, second), range, rest: path.slice(2) };
   if (RESERVED.includes(root)) {
     const detail = `"${root}" is a reserved name. For a resource of that type, write resource.${root}.NAME.`;
     return problem("invalid-reference", "Reserved symbol name", detail, range);

@@ -4,14 +4,13 @@ import { basename, resolve } from "node:path";
 import { Diagnostics, fail, messageOf } from "../base/diagnostic.js";
 import { throwIfInterrupted } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
-import { configFromSnapshot } from "../config/load.js";
 import { generatedFile } from "../plan/generated/blocks.js";
 import { generateForImports } from "../plan/generated/imports.js";
 import { readPrior } from "../prior/reader.js";
 import { ifPresent } from "../state/private-file.js";
 import type { Request } from "./request.js";
 import { withRun } from "./run.js";
-import { openStack, type Stack } from "./stack.js";
+import { openStack, withFiles, type Stack } from "./stack.js";
 
 const SUMMARY = "Cannot write the generated configuration";
 
@@ -52,7 +51,5 @@ export async function withGeneratedConfig(given: Request, name: string): Promise
   if (blocks.length === 0) return stack;
   const text = generatedFile(blocks);
   await write(text);
-  const { snapshot, defaultRegistry } = stack.config;
-  const files = [...snapshot.files, { name: basename(name), text }];
-  return { ...stack, config: configFromSnapshot({ ...snapshot, files }, { ...stack, defaultRegistry }) };
+  return withFiles(stack, [{ name: basename(name), text }]);
 }

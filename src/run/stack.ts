@@ -3,9 +3,10 @@ import { join, resolve } from "node:path";
 import { DEFAULT_WORKSPACE } from "../backends/backend.js";
 import { checkWorkspaceName, selectedWorkspace } from "../backends/workspace.js";
 import { Diagnostics, fail } from "../base/diagnostic.js";
+import type { SourceFile } from "../base/source.js";
 import { GUARD_NAMES } from "../clouds/tables/guard-names.js";
 import { collectInputs, type Inputs } from "../config/inputs.js";
-import { loadConfig } from "../config/load.js";
+import { configFromSnapshot, loadConfig } from "../config/load.js";
 import type { Config } from "../config/model.js";
 import { staticScope } from "../config/static-scope.js";
 import { evaluate } from "../lang/evaluate.js";
@@ -63,4 +64,11 @@ export function openStack(request: Request): Stack {
   const stack = { ...place, inputs, config: loadConfig({ ...place, inputs }) };
   const named = namedByCloud(stack);
   return named ? openStack({ ...request, workspace: named }) : stack;
+}
+
+/** The stack with more files in its root module. Its configuration must be sound, since no module is looked for again. */
+export function withFiles(stack: Stack, added: readonly SourceFile[]): Stack {
+  const { snapshot, defaultRegistry } = stack.config;
+  const files = [...snapshot.files, ...added];
+  return { ...stack, config: configFromSnapshot({ ...snapshot, files }, { ...stack, defaultRegistry }) };
 }

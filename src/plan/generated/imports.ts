@@ -1,15 +1,14 @@
 // Writes the resource blocks that the root module's `import` blocks lack.
-import { formatInstance, formatKey } from "../../addresses/instance.js";
+import { formatInstance } from "../../addresses/instance.js";
 import { fail } from "../../base/diagnostic.js";
 import { settleAll, throwErrors } from "../../base/errors.js";
-import { providerKey } from "../../config/arguments.js";
 import { SINGLE } from "../../evaluate/expansion.js";
 import { providerFor } from "../../evaluate/provider-settings.js";
 import type { PriorReader } from "../../prior/reader.js";
 import { expandImports, importObject, type BlockRequest } from "../changes/imports.js";
 import { PlannedValues, type BuildRequest } from "../changes/planned-values.js";
 import { staticErrors } from "../changes/validation.js";
-import { resourceBlock } from "./blocks.js";
+import { providerText, resourceBlock } from "./blocks.js";
 
 async function describe(planned: PlannedValues, request: BlockRequest): Promise<string> {
   const { context, root } = planned;
@@ -26,8 +25,7 @@ async function describe(planned: PlannedValues, request: BlockRequest): Promise<
   const { value } = await client.limited({ sort: `plan ${type}` }, () =>
     importObject(context, client, schema, request),
   );
-  const key = provider.key === undefined ? "" : formatKey(provider.key);
-  const written = block.provider && providerKey(block.provider) + key;
+  const written = block.provider && providerText(block.provider, provider);
   return resourceBlock({ type, name, provider: written, schema: schema.block, value }, context.secrets);
 }
 

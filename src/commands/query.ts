@@ -1,0 +1,97 @@
+// Runs the `list` blocks of the `.tfquery.hcl` files. It changes nothing, and takes no lock.
+import { compareInstances, formatInstance } from "../addresses/instance.js";
+import { fail, isError } from "../base/diagnostic.js";
+import { throwErrors } from "../base/errors.js";
+import { diskReader } from "../config/directories.js";
+import { isQueryFile } from "../config/lists.js";
+import { ConfigProblems } from "../config/unreadable.js";
+import { evaluateAll } from "../evaluate/evaluate-all.js";
+import { ModuleInstance } from "../evaluate/module-instance.js";
+import { staticErrors } from "../plan/changes/validation.js";
+import { generatedFile, importBlock, literalText, providerText, resourceBlock } from "../plan/generated/blocks.js";
+import { ListedValues, type FoundObject, type Listing } from "../prior/listed-values.js";
+import { readPrior } from "../prior/reader.js";
+import { openGeneratedFile } from "../run/generated-config.js";
+import { readState } from "../run/open-state.js";
+import type { StackOptions } from "../run/options.js";
+import { requireSoundConfig, requireSoundInputs } from "../run/prepare.js";
+import type { Request } from "../run/request.js";
+import { withEngine } from "../run/run.js";
+import { openStack, withFiles, type Stack } from "../run/stack.js";
+import type { Secrets } from "../secrets/secrets.js";
+import { State } from "../state/state.js";
+import { nullValue } from "../values/value.js";
+
+/** Either option has blocks generated for each object. `generateConfigOut` also writes them, to a new file. */
+export type QueryOptions = StackOptions & Readonly<{ generateConfig?: boolean; generateConfigOut?: string }>;
+
+export type QueriedObject = FoundObject & Readonly<{ resourceBlock?: string; importBlock?: string }>;
+
+/** `address` is that of the `list` block's instance. */
+export type QueriedList = Readonly<{ address: string; type: string; objects: readonly QueriedObject[] }>;
+
+export type Queried = Readonly<{ lists: readonly QueriedList[] }>;
+
+function withQueries(stack: Stack): Stack {
+  const findings = new ConfigProblems();
+  const files = diskReader(stack.dir, (names) => names.filter(isQueryFile))(".", findings) ?? [];
+  throwErrors([...stack.config.problems, ...findings.all].filter(isError));
+  if (files.length === 0) fail("no-configuration", "No query files", "There is no .tfquery.hcl file here.");
+  return withFiles(stack, files);
+}
+
+/** Each object gets a name that the configuration does not have. One that several blocks find is imported once. */
+function generator({ config }: Stack, secrets: Secrets): (listing: Listing) => QueriedObject[] {
+  const next = new Map<string, number>();
+  const imported = new Set<string>();
+  const freeName = (type: string, label: string): string => {
+    let number = next.get(`${type}.${label}`) ?? 0;
+    while (config.root.module.resources.has(`${type}.${label}_${number}`)) number++;
+    next.set(`${type}.${label}`, number + 1);
+    return `${label}_${number}`;
+  };
+  return ({ block, type, schema, objects, provider: used }) =>
+    objects.map((object) => {
+      const { identity, value } = object;
+      const provider = providerText(block.provider, used);
+      const key = [provider, type, literalText(identity)].join();
+      if (imported.has(key)) return object;
+      imported.add(key);
+      const name = freeName(type, block.name.slice(type.length + 1));
+      return {
+        ...object,
+        resourceBlock: resourceBlock({ type, name, provider, schema, value: value ?? nullValue() }, secrets),
+        importBlock: importBlock({ type, name, provider }, identity),
+      };
+    });
+}
+
+export async function query(request: Request<QueryOptions>): Promise<Queried> {
+  const { generateConfigOut: out, generateConfig: generates = out !== undefined } = request;
+  const write = out === undefined ? undefined : await openGeneratedFile(request, out);
+  const stack = withQueries(openStack(request));
+  const lists = await withEngine(stack, {}, async ({ context, pool }) => {
+    requireSoundConfig(stack, context.schemas.catalog);
+    requireSoundInputs(stack);
+    throwErrors(staticErrors(context));
+    const state = (await readState(stack)) ?? new State();
+    const { clients } = readPrior(context, pool, state, { ...request, destroys: false, only: new Set() });
+    const values = new ListedValues(clients, generates);
+    await evaluateAll(
+      new ModuleInstance(values),
+      (node) => node.kind === "resource" && node.resource.lists !== undefined,
+    );
+    const generate = generator(stack, context.secrets);
+    return values.listings
+      .toSorted((a, b) => compareInstances(a.address, b.address))
+      .map((one) => ({
+        address: formatInstance(one.address),
+        type: one.type,
+        objects: generates ? generate(one) : one.objects,
+      }));
+  });
+  const objects = lists.flatMap((list): readonly QueriedObject[] => list.objects);
+  const blocks = objects.flatMap((one) => [one.resourceBlock ?? [], one.importBlock ?? []].flat());
+  if (blocks.length > 0) await write?.(generatedFile(blocks));
+  return { lists };
+}
