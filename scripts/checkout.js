@@ -1,6 +1,6 @@
 // What the scripts share. It imports no package, since it runs before any is installed.
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -31,6 +31,8 @@ const withContents = (dir) => [
 ];
 
 export function installIfStale() {
+  // A link leads to another checkout's packages, and `npm ci` would delete them.
+  if (lstatSync(join(root, "node_modules"), { throwIfNoEntry: false })?.isSymbolicLink()) return;
   if (changedAt("node_modules/.package-lock.json") >= changedAt("package-lock.json")) return;
   run("npm", ["ci", "--include=dev", "--global=false", "--no-audit", "--no-fund"]);
 }
