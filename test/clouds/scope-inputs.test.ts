@@ -69,6 +69,13 @@ test("a variable counts when the binary names it, or its prefix, unless every ma
   expect(Object.keys(places).sort()).toEqual(["ACME_HTTP_TARGET", "host", "region"]);
 });
 
+test("a variable of a library in the binary counts only as a credential does", async () => {
+  const env = { AWS_REGION_NAME: "a", SOME_SWITCH: "b", NO_COLOR: "1", DD_SITE: "c" };
+  const { places, credentials } = await inputsOf("acme", {}, env, Object.keys(env).join("\n"));
+  expect([...places.keys()]).toEqual(["DD_SITE"]);
+  expect(credentials?.match(/[A-Z_]+/g)).toEqual(["AWS_REGION_NAME", "SOME_SWITCH"]);
+});
+
 test("a file counts by its text, wherever it lies", async () => {
   for (const [name, text] of Object.entries({ a: "one", b: "one", c: "two" })) writeFileSync(join(dir, name), text);
   const [a, b, c] = await Promise.all(["a", "~/b", "c"].map((path) => placesOf("acme", { config_file: path })));
@@ -119,6 +126,8 @@ test.each<[string, Fields, keyof typeof READS, boolean]>([
   ["a UUID", { id: UUID }, "found by id", true],
   ["a UUID", { id: UUID }, "found by name", true],
   ["a UUID", { id: UUID }, "handed back unread", false],
+  ["a UUID of no version", { id: UUID.replace("-41d1", "-f1d1") }, "found by id", true],
+  ["a UUID that is made from a name", { id: UUID.replace("-41d1", "-51d1") }, "found by id", false],
   ["a time to the millisecond", { id: "a", created_at: "2026-01-02T03:04:05.678Z" }, "found by name", true],
   ["a time to the second", { id: "a", created_at: "2026-01-02T03:04:05.000Z" }, "found by name", false],
   ["a name", { id: "orders", name: "orders" }, "found by id", false],

@@ -96,14 +96,18 @@ export async function readInputs(
         origin: { kind: "connection", name: path },
       });
   }
-  for (const { name, setting } of await variablesRead(context, source, settingsWithDefaults(source, schema))) {
+  for (const { name, setting, ofLibrary } of await variablesRead(
+    context,
+    source,
+    settingsWithDefaults(source, schema),
+  )) {
     const isOverridden = setting !== undefined && written.has(setting);
     if (file?.selectedBy.test(name) || (isOverridden && table)) continue;
     const isSensitive = Boolean(setting && schema.attributes.get(setting)?.sensitive);
     const given = { text: context.env[name] ?? "", isSensitive, isMarked: false };
     const own = [...partsOf(context, setting ?? name, given, { kind: "variable", name })];
-    // A setting nearly always wins over its variable. Where no table says so, that is only as sure as a credential.
-    parts.push(...(isOverridden ? own.map((part) => ({ ...part, role: "credential" }) as const) : own));
+    // These seldom decide the place, so a change in one counts only as that of a credential does.
+    parts.push(...(isOverridden || ofLibrary ? own.map((part) => ({ ...part, role: "credential" }) as const) : own));
   }
   return joined(parts);
 }

@@ -1,11 +1,11 @@
 // The environment variables that a provider reads, among those that are set.
 import { providerType, type ProviderSource } from "../../addresses/provider.js";
-import { isOfTheMachine, roleOf } from "../../clouds/rules/settings.js";
-import { cloudOf } from "../../clouds/tables/registry.js";
+import { isOfTheMachine, mayNameFile, namesPlace, roleOf } from "../../clouds/rules/settings.js";
+import { cloudOf, CLOUDS } from "../../clouds/tables/registry.js";
 import type { CallContext } from "../context.js";
 
-/** `setting` is the one that it gives a default for. */
-export type EnvironmentVariable = Readonly<{ name: string; setting?: string }>;
+/** `setting` is the one that it gives a default for. One that is `ofLibrary` is most likely not the provider's own. */
+export type EnvironmentVariable = Readonly<{ name: string; setting?: string; ofLibrary?: boolean }>;
 
 const squeezed = (name: string): string => name.toUpperCase().replaceAll("_", "");
 
@@ -35,6 +35,13 @@ function prefixOf({ name, setting }: EnvironmentVariable): string | undefined {
   return end && name.endsWith(end) ? name.slice(0, 1 - end.length) : undefined;
 }
 
+/** A binary also names what its libraries read, such as the region of a cloud that it can sign in through. */
+function isOfLibrary({ name, setting }: EnvironmentVariable, ownPrefix: string): boolean {
+  if (setting !== undefined || name.startsWith(ownPrefix)) return false;
+  const isOfCloud = CLOUDS.some(({ dimensions, inputs }) => dimensions && inputs?.environment.test(name));
+  return isOfCloud || !(namesPlace(name) || mayNameFile(name));
+}
+
 /** `settings` are the paths of those that a variable can stand in for. */
 export async function variablesRead(
   { env, catalog }: Pick<CallContext, "env" | "catalog">,
@@ -49,7 +56,7 @@ export async function variablesRead(
   const ownPrefix = `${providerType(source).toUpperCase().replaceAll("-", "_")}_`;
   const candidates = set.filter((variable) => couldBeRead(variable, ownPrefix));
   const inBinary = candidates.length > 0 ? await catalog.variableNames?.(source) : undefined;
-  return candidates.filter((variable) => {
+  const read = candidates.filter((variable) => {
     const { name, setting } = variable;
     const isOwn = name.startsWith(ownPrefix);
     if (inBinary === undefined) return isOwn || setting !== undefined;
@@ -58,4 +65,5 @@ export async function variablesRead(
       inBinary.includes(name) || (prefix !== undefined && (prefix === ownPrefix || inBinary.includes(`\n${prefix}\n`)))
     );
   });
+  return read.map((variable) => ({ ...variable, ofLibrary: isOfLibrary(variable, ownPrefix) }));
 }

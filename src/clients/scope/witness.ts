@@ -17,11 +17,13 @@ const OWN =
 
 /** A UUID that is not made from a name, a time to the millisecond, or a long run of letters and digits. */
 const MADE_UP =
-  /[\da-f]{8}-[\da-f]{4}-[1467][\da-f]{3}-[\da-f]{4}-[\da-f]{12}|\d\d:\d\d:\d\d\.(?!0+(?!\d))\d{3,}|(?<![a-z\d])(?=(?:[a-z]*\d){2})[a-z\d]{16,}/gi;
+  /[\da-f]{8}-[\da-f]{4}-(?![35]...-[89ab])[\da-f]{4}-[\da-f]{4}-[\da-f]{12}|\d\d:\d\d:\d\d\.(?!0+(?!\d))\d{3,}|(?<![a-z\d])(?=(?:[a-z]*\d){2})[a-z\d]{16,}/gi;
 
 /** As long as SHA-1 or SHA-256: most likely a hash of the arguments, which is the same everywhere. */
 const HASH = /^(?:[\da-f]{40}|[\da-f]{64})$/i;
 const MD5 = /^[\da-f]{32}$/i;
+
+const NOT_FOUND = /not ?found|does not exist|\b404\b/i;
 
 /** A shorter argument turns up in other text by chance. */
 const SHORTEST_ARGUMENT = 4;
@@ -88,7 +90,7 @@ async function test(provider: Provider, candidate: Candidate): Promise<"witness"
   if (!found || textAt(found, attribute) !== text) return "not read";
   if (token === undefined) return "witness";
   const again = await readBack(provider, object, (current) => altered(candidate, token, current));
-  if (again.found?.kind === "null") return "witness";
+  if (again.found?.kind === "null" || NOT_FOUND.test(again.error ?? "")) return "witness";
   return again.found && textAt(again.found, attribute) === text && !MD5.test(token) ? "witness" : "echoed";
 }
 

@@ -16,7 +16,7 @@ export const MANNER = words(
   "features|experiments|deletion_policy|expected_version|api_version|superuser",
   "insecure|skip|verify|ssl_?mode|sslinline|sslrootcert|ca_bundle|scheme|path_style|fips|dual_?stack",
   "proxy|cache|plugins|registries|(?:registry|repository)_config|tags|duration|ttl|session_name|pager",
-  "execution_env|metadata_disabled|sdk_load_config|default_output",
+  "execution_env|metadata_disabled|sdk_load_config|default_output|colou?r|verbose|quiet|editor|browser",
 );
 
 /** Their words are those of a place, but they lead to a short-lived credential, and differ in each job. */
