@@ -35,6 +35,8 @@ export type Counts = Readonly<{
   kept: number;
   /** After a destroy, the creates of unknown outcome that state still names, if any. */
   unknownOutcome?: number;
+  /** Alive outside state when a destroy ends. Left out when there are none. */
+  leftovers?: number;
 }>;
 
 export type RunReport = Readonly<{

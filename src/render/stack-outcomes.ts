@@ -53,6 +53,7 @@ function describeCounts({ counts, applied }: StackOutcome, mode: PlanMode): stri
     `${alreadyGone} already gone`,
     ...(forgotten > 0 ? [`${forgotten} forgotten`] : []),
     left,
+    ...(counts.leftovers ? [`${counts.leftovers} alive outside state`] : []),
     ...(counts.unknownOutcome ? [`${counts.unknownOutcome} that may exist outside state`] : []),
   ];
 }

@@ -48,6 +48,7 @@ export function totalCounts(stacks: readonly StackOutcome[]): Counts {
     alreadyGone: sum("alreadyGone"),
     left: sum("left"),
     kept: sum("kept"),
+    ...(sum("leftovers") > 0 && { leftovers: sum("leftovers") }),
     ...(sum("unknownOutcome") > 0 && { unknownOutcome: sum("unknownOutcome") }),
   };
 }

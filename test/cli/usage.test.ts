@@ -27,6 +27,9 @@ test.each([
   [["destroy", "-target-file=none.txt"], "names no address"],
   [["destroy", "-target-file=missing.txt"], "Cannot read missing.txt"],
   [["destroy", "-stacks-at-once=2"], "only with -all"],
+  [["destroy", "-sweep", "-tag=env="], "a key and a value"],
+  [["destroy", "-sweep", "-tag=env=a", "-tag=env=b"], "two values for env"],
+  [["destroy", "-receipt=terraform.tfstate"], "neither configuration nor state"],
   [["-install-autocomplete"], "rewild completion"],
   [["apply", "-target=a.b", "saved.plan"], "applied whole"],
 ])("%j is refused", (args, message) => {

@@ -37,6 +37,7 @@ export function accounting({ mode, counts }: Ending): string | undefined {
     `${alreadyGone} already gone`,
     ...(forgotten > 0 ? [`${forgotten} forgotten`] : []),
     `${left + kept} left${kept > 0 ? ` (${kept} kept on purpose)` : ""}`,
+    ...(counts.leftovers ? [`${counts.leftovers} alive outside state`] : []),
     ...(counts.unknownOutcome ? [`${counts.unknownOutcome} that may exist outside state`] : []),
   ];
   return `Objects: ${parts.join(", ")}.`;

@@ -174,5 +174,6 @@ export async function applyInRounds(first: Planned, run: Run, { replan, approve 
   if (first.plan.mode !== "destroy") return finished;
   const leftovers = reportOf(rounds, last, first.plan);
   if (first.plan.sweep) diagnostics.addAll(sweepErrors(leftovers, untried(last)));
-  return { ...finished, leftovers };
+  const counts = { ...finished.report.counts, ...(leftovers.left.length > 0 && { leftovers: leftovers.left.length }) };
+  return { ...finished, report: { ...finished.report, counts }, leftovers };
 }

@@ -47,6 +47,7 @@ describe("naming", () => {
     const result = await world.run(destroy);
     expect([result.ok, left(result)]).toEqual([true, [["/fn/orders", "derived", undefined]]]);
     expect(result.leftovers!.searches).toMatchObject([{ where: { account: "main" }, notSearched: [] }]);
+    expect(result.report!.counts).toMatchObject({ deleted: 1, left: 0, leftovers: 1 });
 
     const elsewhere = world.fork().write("");
     elsewhere.disk.files.clear();
