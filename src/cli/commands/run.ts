@@ -60,6 +60,7 @@ const RUN_FLAGS = [
 ];
 
 const UNSUPPORTED = {
+  policies: "It does not evaluate Terraform's policies.",
   deprecation: "Warnings of deprecated variables and outputs cannot be filtered; -compact-warnings shortens them.",
 };
 

@@ -14,6 +14,7 @@ const NO_TESTS = booleanFlag("no-tests", "Leave the test files out.");
 export const validate: Command = {
   description: "It needs the providers and modules to be installed, but no state and no sign-in.",
   flags: [JSON_OUTPUT, JSON_INTO, NO_TESTS, TEST_DIRECTORY, ...VARIABLE_FLAGS, ...WARNING_FLAGS],
+  unsupported: { query: "The query command checks its files." },
   examples: ["validate", "validate -json"],
   async run(invocation) {
     const { flags, terminal } = invocation;
