@@ -102,17 +102,6 @@ const SAME_AS_TOFU: Row[] = [
     "Module is incompatible with count, for_each, enabled and depends_on",
     { "m/main.tf": 'provider "null" { a = 1 }' },
   ],
-  [call("count = 1"), undefined, { "m/main.tf": `${other}; import { to = terraform_data.b; id = "x" }` }],
-  [`locals { a = path.root }; ${call("a = local.a")}`, undefined, { "m/main.tf": 'variable "a" { const = true }' }],
-  [
-    `${other}; locals { a = terraform_data.b.id }; ${call("a = local.a")}`,
-    "Dynamic value for a constant variable",
-    { "m/main.tf": 'variable "a" { const = true }' },
-  ],
-  ['variable "a" { const = false; default = "./m" }; module "m" { source = var.a }', "Dynamic value in static context"],
-  ['language { edition = tofu2024; experiments = []; compatible_with { opentofu = ">= 1.12"; other = 1 } }', undefined],
-  ['language { compatible_with { opentofu = ">= 1.15" } }', "Unsupported OpenTofu Core version"],
-  ["language { edition = tofu2099 }", "Unsupported language edition"],
   ['locals { to = "./m" }; module "m" { source = local.to }', undefined, { "m/main.tf": "" }],
   [`${other}; module "m" { source = terraform_data.b.id }`, "Dynamic value in static context"],
   ['variable "s" { sensitive = true; default = "./m" }; module "m" { source = var.s }', "Unsuitable value type"],
@@ -151,8 +140,19 @@ test.each<Row>([
   ['module "m" { source = "./" }', "Module calls itself"],
   ['module "m" { source = "git::https://example.com/a.git" }', "Module not installed"],
   ['locals { a = local.b; b = local.a }; module "m" { source = local.a }', "Circular reference"],
+  [call("count = 1"), undefined, { "m/main.tf": `${other}; import { to = terraform_data.b; id = "x" }` }],
+  [`locals { a = path.root }; ${call("a = local.a")}`, undefined, { "m/main.tf": 'variable "a" { const = true }' }],
+  [
+    `${other}; locals { a = terraform_data.b.id }; ${call("a = local.a")}`,
+    "Dynamic value for a constant variable",
+    { "m/main.tf": 'variable "a" { const = true }' },
+  ],
+  ['variable "a" { const = false; default = "./m" }; module "m" { source = var.a }', "Dynamic value in static context"],
+  ['language { edition = tofu2024; experiments = []; compatible_with { opentofu = ">= 1.12"; other = 1 } }', undefined],
+  ['language { compatible_with { opentofu = ">= 1.15" } }', "Unsupported OpenTofu Core version"],
+  ["language { edition = tofu2099 }", "Unsupported language edition"],
 ])("beyond tofu validate: %s", (...row) => {
-  expect(errorsIn(load(filesOf([row[0], row[1]])).problems)[0]).toBe(row[1]);
+  expect(errorsIn(load(filesOf([row[0], row[1], row[2]])).problems)[0]).toBe(row[1]);
 });
 
 test.each([

@@ -64,8 +64,6 @@ test.each<[string, string, Files?]>([
   ...[
     "lifecycle {\n action_trigger {\n events = [before_destory]\n actions = [action.a_b.c]\n}\n}",
     "lifecycle {\n action_triger {\n events = [before_destroy]\n}\n}",
-    "lifecyle {\n action_trigger {\n events = [after_destroy]\n}\n}",
-    "action_trigger {\n events = [before_destroy]\n}",
     "lifecycle {\n action_trigger {\n events = [before_destroy\n}\n}",
   ].map((text) => [resource(text), "an action_trigger for a destroy"]),
   [resource('provisioner "local-exec" { when = destory }'), "a destroy-time provisioner"],
@@ -200,3 +198,11 @@ test("whatever one slip does to a file, its protection is either read or a hazar
     { seed: 1, numRuns: 1500 },
   );
 });
+
+test.each(["lifecyle { action_trigger { events = [after_destroy] } }", "action_trigger { events = [before_destroy] }"])(
+  "a trigger that has no effect where it stands: %s",
+  (text) => {
+    const { unreadable } = load({ "main.tf": hcl(resource(text)) });
+    expect(unreadable).toMatchObject([{ mightHold: "an action_trigger for a destroy", resource: "a_b.c" }]);
+  },
+);
