@@ -98,6 +98,11 @@ export class ProviderConfigs {
       for (const alias of aliases) offer(`${name}.${alias}`, entryFor(name, source));
       if (range) inherit(name, source);
     }
-    for (const source of usedSources(node)) inherit(providerType(source), source, { version_constraint: undefined });
+    const used = usedSources(node);
+    for (const source of used) {
+      // Of several providers of one type, the type stands for the one that has it as its local name.
+      const named = sourceOf(module, providerType(source));
+      inherit(providerType(source), used.has(named) ? named : source, { version_constraint: undefined });
+    }
   }
 }
