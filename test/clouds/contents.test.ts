@@ -1,5 +1,6 @@
 // Whose a container's contents are, by the real tables, with the data sources' answers given.
 import { expect, test } from "vitest";
+import { ProviderClient } from "../../src/clients/client.js";
 import { Lister } from "../../src/clients/queries.js";
 import { failureWith } from "../../src/clients/replies.js";
 import { reconsider, withoutVanishedPart } from "../../src/clients/vanished.js";
@@ -28,7 +29,14 @@ function clientOf(name: string, answer: (given) => object | string) {
       return { value: fromPlain(given), diagnostics: [] };
     },
   };
-  return { address: { module: [], source }, provider, process: async () => provider, limited: (_, work) => work() };
+  const { judgeAbsence } = ProviderClient.prototype;
+  return {
+    address: { module: [], source },
+    judgeAbsence,
+    provider,
+    process: async () => provider,
+    limited: (_, work) => work(),
+  };
 }
 
 async function strangers(client, type: string, attributes: object, ours: string[] = [], ourCount?: number) {
@@ -160,10 +168,9 @@ test.each([
   ["definitions cannot be listed", cluster([], { denied: "CustomResourceDefinition" }), NO_KIND, undefined, "failed"],
   ["its version is not served", cluster([]), "cannot select exact GV from REST mapper", undefined, "failed"],
 ])("a manifest that cannot be read, where %s", async (_name, client, error, unproved, kind) => {
+  const proof = { doubtOfAbsence: async () => unproved && { why: unproved } };
   const value = fromPlain({ object: { apiVersion: "example.com/v1", ...object("Widget", "blue") } });
-  expect((await reconsider(client, { type: "kubernetes_manifest", value, unproved }, failureOf(error))).kind).toBe(
-    kind,
-  );
+  expect((await reconsider(client, { type: "kubernetes_manifest", value, proof }, failureOf(error))).kind).toBe(kind);
 });
 
 test.each([

@@ -7,7 +7,7 @@ import type { ActionReason, Plan, PlanMode } from "../plan.js";
 import { planBuild } from "./build.js";
 import { planDestroy } from "./destroy.js";
 import type { BuildRequest } from "./planned-values.js";
-import { findUndone } from "./undone.js";
+import { findUndone } from "../undone.js";
 
 /** What one kind of planning works out. With errors, it is as far as planning came. */
 export type PlannedChanges = Pick<

@@ -28,7 +28,7 @@ import type { EndpointChange, LostEndpoint } from "./deletes.js";
 import { expandImports, type ImportRequest } from "./imports.js";
 import { planManaged } from "./managed.js";
 import { orphanReason, planOrphan } from "./orphans.js";
-import type { Undone } from "./undone.js";
+import type { Undone } from "../undone.js";
 
 /** For the arguments of a `terraform_remote_state`: that stack's outputs as planned, when the same run changes them. */
 export type PlannedOutputs = (remoteState: Value) => Promise<Value | undefined>;

@@ -1,11 +1,11 @@
 // Finds the objects that the plan leaves as they are, although one of its deletes would undo them.
-import { byRelations, keysOf, match } from "../../clouds/rules/relations.js";
-import type { ProviderClients } from "../../prior/clients.js";
-import { priorObjects, type IndexedObject } from "../objects.js";
-import { deletes, type ActionReason } from "../plan.js";
-import { findStranded, isSameService, removes, successors } from "../relations.js";
-import { markLeftAlive } from "../review/left-alive.js";
-import type { PlannedChanges } from "./planned-changes.js";
+import { byRelations, keysOf, match } from "../clouds/rules/relations.js";
+import type { ProviderClients } from "../prior/clients.js";
+import { priorObjects, type IndexedObject } from "./objects.js";
+import { deletes, type ActionReason } from "./plan.js";
+import { findStranded, isSameService, removes, successors } from "./relations.js";
+import { markLeftAlive } from "./review/left-alive.js";
+import type { PlannedChanges } from "./changes/planned-changes.js";
 
 /** The objects to replace, by key. */
 export type Undone = ReadonlyMap<string, ActionReason>;
