@@ -1,14 +1,16 @@
 // Runs the `list` blocks of the `.tfquery.hcl` files. It changes nothing, and takes no lock.
 import { compareInstances, formatInstance } from "../addresses/instance.js";
 import { fail, isError } from "../base/diagnostic.js";
-import { throwErrors } from "../base/errors.js";
+import { settleAll, throwErrors } from "../base/errors.js";
 import { diskReader } from "../config/directories.js";
 import { isQueryFile } from "../config/lists.js";
 import { ConfigProblems } from "../config/unreadable.js";
 import { evaluateAll } from "../evaluate/evaluate-all.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
 import { staticErrors } from "../plan/changes/validation.js";
+import { withoutRefused } from "../plan/generated/arguments.js";
 import { generatedFile, importBlock, literalText, providerText, resourceBlock } from "../plan/generated/blocks.js";
+import type { ProviderClients } from "../prior/clients.js";
 import { ListedValues, type FoundObject, type Listing } from "../prior/listed-values.js";
 import { readPrior } from "../prior/reader.js";
 import { openGeneratedFile } from "../run/generated-config.js";
@@ -18,7 +20,6 @@ import { requireSoundConfig, requireSoundInputs } from "../run/prepare.js";
 import type { Request } from "../run/request.js";
 import { withEngine } from "../run/run.js";
 import { openStack, withFiles, type Stack } from "../run/stack.js";
-import type { Secrets } from "../secrets/secrets.js";
 import { State } from "../state/state.js";
 import { nullValue } from "../values/value.js";
 
@@ -41,7 +42,7 @@ function withQueries(stack: Stack): Stack {
 }
 
 /** Each object gets a name that the configuration does not have. One that several blocks find is imported once. */
-function generator({ config }: Stack, secrets: Secrets): (listing: Listing) => QueriedObject[] {
+function generator({ config }: Stack, clients: ProviderClients): (listing: Listing) => Promise<QueriedObject[]> {
   const next = new Map<string, number>();
   const imported = new Set<string>();
   const freeName = (type: string, label: string): string => {
@@ -50,20 +51,26 @@ function generator({ config }: Stack, secrets: Secrets): (listing: Listing) => Q
     next.set(`${type}.${label}`, number + 1);
     return `${label}_${number}`;
   };
-  return ({ block, type, schema, objects, provider: used }) =>
-    objects.map((object) => {
-      const { identity, value } = object;
-      const provider = providerText(block.provider, used);
-      const key = [provider, type, literalText(identity)].join();
-      if (imported.has(key)) return object;
-      imported.add(key);
-      const name = freeName(type, block.name.slice(type.length + 1));
-      return {
-        ...object,
-        resourceBlock: resourceBlock({ type, name, provider, schema, value: value ?? nullValue() }, secrets),
-        importBlock: importBlock({ type, name, provider }, identity),
-      };
-    });
+  const describe = async (
+    { block, type, schema, provider: used }: Listing,
+    object: FoundObject,
+  ): Promise<QueriedObject> => {
+    const provider = providerText(block.provider, used);
+    const key = [provider, type, literalText(object.identity)].join();
+    if (imported.has(key)) return object;
+    imported.add(key);
+    const name = freeName(type, block.name.slice(type.length + 1));
+    const client = await clients.before(used);
+    const value = await client.limited({ sort: `validate ${type}` }, () =>
+      withoutRefused(client, type, schema, object.value ?? nullValue()),
+    );
+    return {
+      ...object,
+      resourceBlock: resourceBlock({ type, name, provider, schema, value }, clients.context.secrets),
+      importBlock: importBlock({ type, name, provider }, object.identity),
+    };
+  };
+  return (listing) => settleAll(listing.objects.map((object) => describe(listing, object)));
 }
 
 export async function query(request: Request<QueryOptions>): Promise<Queried> {
@@ -81,14 +88,15 @@ export async function query(request: Request<QueryOptions>): Promise<Queried> {
       new ModuleInstance(values),
       (node) => node.kind === "resource" && node.resource.lists !== undefined,
     );
-    const generate = generator(stack, context.secrets);
-    return values.listings
-      .toSorted((a, b) => compareInstances(a.address, b.address))
-      .map((one) => ({
+    const generate = generator(stack, clients);
+    const inOrder = values.listings.toSorted((a, b) => compareInstances(a.address, b.address));
+    return settleAll(
+      inOrder.map(async (one) => ({
         address: formatInstance(one.address),
         type: one.type,
-        objects: generates ? generate(one) : one.objects,
-      }));
+        objects: generates ? await generate(one) : one.objects,
+      })),
+    );
   });
   const objects = lists.flatMap((list): readonly QueriedObject[] => list.objects);
   const blocks = objects.flatMap((one) => [one.resourceBlock ?? [], one.importBlock ?? []].flat());

@@ -3,6 +3,7 @@ import { formatAction } from "../addresses/action.js";
 import { formatInstance } from "../addresses/instance.js";
 import type { ActionProgress } from "../apply/events.js";
 import type { Invocation, InvocationPlace } from "../plan/actions/invocation.js";
+import { nullValue } from "../values/value.js";
 import { compareBlock } from "./diff/compare.js";
 import type { DiffStyle } from "./diff/difference.js";
 import { printBlock } from "./diff/print.js";
@@ -14,7 +15,12 @@ function occasion({ caller, trigger }: InvocationPlace): string {
 
 export function renderInvocation(invocation: Invocation, style: DiffStyle): string {
   const { address, config, schema } = invocation;
-  const sides = { before: config, after: config, forcing: [], showSensitive: style.showSensitive ?? false };
+  const sides = {
+    before: nullValue(schema.type),
+    after: config,
+    forcing: [],
+    showSensitive: style.showSensitive ?? false,
+  };
   const body = printBlock(compareBlock(sides, schema), { style, indent: "", symbols: true, whole: true });
   const heading = printable(`# ${formatAction(address)} will be invoked${occasion(invocation)}`);
   return `\n  ${paint(style, "bold", heading)}\n    action ${quoted(address.type)} ${quoted(address.name)} ${body}\n`;

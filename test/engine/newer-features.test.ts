@@ -7,9 +7,12 @@ import { openConsole, show, showConfig } from "../../src/commands.js";
 import { formatSource } from "../../src/hcl/format.js";
 import { apply, destroy, plan } from "../../src/index.js";
 import { decodeYaml } from "../../src/lang/functions/yaml-decode.js";
+import { withoutRefused } from "../../src/plan/generated/arguments.js";
 import { configurationJson } from "../../src/render/json/configuration.js";
 import { writeJson } from "../../src/values/json-text.js";
-import { toPlain } from "../../src/values/plain.js";
+import { fromPlain, toPlain } from "../../src/values/plain.js";
+import { blockSchema } from "../../src/values/schema-operations.js";
+import { NUMBER } from "../../src/values/types.js";
 import { actions, applied, initialised, stateOf, write } from "./in-process.js";
 
 const codes = ({ diagnostics }) => diagnostics.map(({ code }) => code);
@@ -28,6 +31,20 @@ test("a plan writes the blocks that imports lack, and holds them when it is save
   expect([text.includes("hunter2"), formatSource(text), read(stack, "mine.txt")]).toEqual([false, text, "mine"]);
   expect((await apply({ ...stack, planFile: "saved" })).report.counts).toMatchObject({ imported: 2, added: 0 });
   expect(actions(await plan(stack))).toEqual([]);
+});
+
+test("an argument that the provider refuses is left out only when it says nothing", async () => {
+  const optional = { type: NUMBER, optional: true };
+  const computed = { ...optional, computed: true };
+  const schema = blockSchema({ attributes: { set: optional, zero: optional, zone: computed, zone_id: computed } });
+  const validate = async (_mode, _type, config) => {
+    const { zone, zone_id } = toPlain(config);
+    const refused = ["set", "zero", ...(zone && zone_id ? ["zone", "zone_id"] : [])];
+    return { diagnostics: refused.map((name) => ({ severity: "error", path: [name] })) };
+  };
+  const object = fromPlain({ set: 1, zero: 0, zone: 2, zone_id: 3 });
+  const kept = await withoutRefused({ process: async () => ({ validate }) }, "a_b", schema, object);
+  expect(toPlain(kept)).toEqual({ set: 1, zero: null, zone: 2, zone_id: null });
 });
 
 test("an import block in a module counts in each of its instances, and the console sees inside one", async () => {

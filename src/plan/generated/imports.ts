@@ -8,6 +8,7 @@ import type { PriorReader } from "../../prior/reader.js";
 import { expandImports, importObject, type BlockRequest } from "../changes/imports.js";
 import { PlannedValues, type BuildRequest } from "../changes/planned-values.js";
 import { staticErrors } from "../changes/validation.js";
+import { withoutRefused } from "./arguments.js";
 import { providerText, resourceBlock } from "./blocks.js";
 
 async function describe(planned: PlannedValues, request: BlockRequest): Promise<string> {
@@ -25,8 +26,9 @@ async function describe(planned: PlannedValues, request: BlockRequest): Promise<
   const { value } = await client.limited({ sort: `plan ${type}` }, () =>
     importObject(context, client, schema, request),
   );
+  const accepted = await withoutRefused(client, type, schema.block, value);
   const written = block.provider && providerText(block.provider, provider);
-  return resourceBlock({ type, name, provider: written, schema: schema.block, value }, context.secrets);
+  return resourceBlock({ type, name, provider: written, schema: schema.block, value: accepted }, context.secrets);
 }
 
 /** Only what the imports and their providers refer to is planned. */
