@@ -70,6 +70,17 @@ test("version satisfies the wrappers that read it", () => {
   );
 });
 
+test.each(["bash", "zsh", "fish"])(
+  "the script for %s offers every command, with every flag of its own",
+  async (shell) => {
+    const script = stack.rewild(["completion", shell]).out;
+    for (const { name, load } of COMMANDS) {
+      const offers = new RegExp(`'${name} (?:'\\*\\) offers=|\\*'\\n)(.*)`).exec(script)?.[1].split(/[ =']+/);
+      expect(offers, name).toEqual(expect.arrayContaining((await load()).flags.map((flag) => `-${flag.name}`)));
+    }
+  },
+);
+
 test.each([
   ["des", "destroy"],
   ["state p", "pull push"],
