@@ -1,9 +1,10 @@
 // Providers' actions, on the real `local` provider.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { show, validate } from "../../src/commands.js";
+import { show, test as runTests, validate } from "../../src/commands.js";
 import { apply, destroy, plan } from "../../src/index.js";
+import { decodePlan, encodePlan } from "../../src/plan/saved/format.js";
 import { planJson } from "../../src/render/json/plan.js";
 import { renderPlan } from "../../src/render/plan.js";
 import { applied, initialised, stateOf, write } from "./in-process.js";
@@ -109,4 +110,26 @@ test("-invoke runs one action, changes no object, and shows no secret", async ()
   await apply({ ...stack, planFile: "saved" });
   expect([log(stack), stateOf(stack).resources.length]).toEqual([["1 hunter2hunter2", "a"], 1]);
   expect(codes(await plan({ ...stack, invoke: "action.local_command.say[2]" }))).toEqual(["no-such-object"]);
+});
+
+test("a saved plan that lacks a destroy's action is refused", async () => {
+  const stack = await applied({
+    "main.tf": action("backup", "true") + file("db", trigger("before_destroy", "backup")),
+  });
+  await plan({ ...stack, mode: "destroy", out: "saved" });
+  const path = join(stack.dir, "saved");
+  const saved = decodePlan(readFileSync(path), "saved");
+  writeFileSync(
+    path,
+    encodePlan({ ...saved, changes: saved.changes.map((one) => ({ ...one, invocations: undefined })) }),
+  );
+  expect(codes(await apply({ ...stack, planFile: "saved" }))).toEqual(["stale-plan"]);
+});
+
+test("a mocked provider's action does nothing", async () => {
+  const stack = await initialised({
+    "main.tf": action("say", "echo ran >> log") + file("a", trigger("after_create, before_destroy", "say")),
+    "a.tftest.hcl": 'mock_provider "local" {}\nrun "a" {}\n',
+  });
+  expect([(await runTests(stack)).ok, log(stack)]).toEqual([true, []]);
 });

@@ -5,8 +5,6 @@ import { stateJson, storedObjectJson } from "../../render/json/state.js";
 import { renderPlan } from "../../render/plan.js";
 import { renderState, renderStoredObject } from "../../render/state.js";
 import { printable } from "../../render/text.js";
-import { keyOf } from "../../state/state.js";
-import { writeJson } from "../../values/json-text.js";
 import type { Command, Invocation } from "../command.js";
 import { JSON_INTO, JSON_OUTPUT, SHOW_SENSITIVE, STATE, VARIABLE_FLAGS } from "../common-flags.js";
 import { booleanFlag, textFlag, UsageError } from "../flags.js";
@@ -34,8 +32,8 @@ async function showConfiguration(invocation: Invocation): Promise<number> {
   const printer = jsonPrinter(invocation);
   if (!printer) throw new UsageError("Missing flag", "-config and -module need -json.");
   const result = await api.showConfig({ ...stackOptions(invocation), module: invocation.flags.get(MODULE) });
-  const { configurationJson } = await import("../../render/json/configuration.js");
-  if (result.root) printer.print(`${writeJson(configurationJson(result.root, result.schemas))}\n`);
+  const { configurationText } = await import("../../render/json/configuration.js");
+  if (result.root) printer.print(configurationText(result.root, result.schemas));
   return conclude(invocation, result);
 }
 
@@ -82,7 +80,7 @@ export const showObject: Command = {
     const json = invocation.flags.get(JSON_OUTPUT);
     const diagnostics = result.diagnostics.map((one) => diagnosticJson(one, selectorOf(invocation)));
     const printer = jsonPrinter(invocation);
-    printer?.print(storedObjectJson(object, object && values?.get(keyOf(object)), diagnostics));
+    printer?.print(storedObjectJson(object, values, diagnostics));
     if (json) return result.ok ? 0 : 1;
     const text = object && decoded && renderStoredObject(object, decoded, diffStyle(invocation));
     return conclude(invocation, result, text);

@@ -3,6 +3,7 @@ import { objectKey } from "../../addresses/instance.js";
 import { fail } from "../../base/diagnostic.js";
 import { settleAll } from "../../base/errors.js";
 import { freshRecord, untouchedValue } from "../../clients/records.js";
+import { isDestroyEvent } from "../../config/actions.js";
 import type { EvalContext } from "../../evaluate/context.js";
 import type { ResourceSchema } from "../../providers/provider.js";
 import { parseState, serializeState } from "../../state/format.js";
@@ -10,7 +11,7 @@ import type { CheckResult } from "../../state/state.js";
 import { deepMarks } from "../../values/marks.js";
 import { EPHEMERAL, nullValue, type Value } from "../../values/value.js";
 import type { Invocation } from "../actions/invocation.js";
-import { tiesOf, type Change, type Drift, type Plan } from "../plan.js";
+import { deletes, tiesOf, type Change, type Drift, type Plan } from "../plan.js";
 import {
   loadPath,
   loadValue,
@@ -162,12 +163,26 @@ async function loadSchemas(context: EvalContext, saved: SavedPlan): Promise<void
   }
 }
 
+/** Format 1 knows no actions, so its deletes would pass over a backup. */
+function refuseSkippedActions(
+  { graph }: EvalContext,
+  { address, action, invocations, unread, goesWith, leftover }: SavedChange,
+): void {
+  if (!deletes(action) || invocations || unread !== undefined || goesWith?.length === 0 || leftover) return;
+  const trigger = graph
+    .declarationOf(address)
+    ?.resource.actionTriggers.find(({ events }) => events.some(isDestroyEvent));
+  const detail = "An earlier release made the plan, and left out these actions. Make the plan again.";
+  if (trigger) fail("stale-plan", "Saved plan lacks actions", detail, trigger.range);
+}
+
 async function loadChange(
   context: EvalContext,
   saved: SavedChange,
   prior: Pick<Plan, "priorState" | "priorValues">,
 ): Promise<Change> {
   const { address, deposed, provider, action } = saved;
+  refuseSkippedActions(context, saved);
   const key = objectKey(address, deposed);
   const schema = await context.schemas.resource(provider.source, address);
   const object = action === "create" || action === "read" ? undefined : prior.priorState.objects.get(key);

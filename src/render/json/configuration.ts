@@ -3,6 +3,7 @@ import type { ProviderSource } from "../../addresses/provider.js";
 import type { ModuleCall, ModuleNode, Output, Repetition, Resource, Variable } from "../../config/model.js";
 import { resolveProvider } from "../../config/provider-resolution.js";
 import type { ProviderSchema } from "../../providers/provider.js";
+import { writeJson } from "../../values/json-text.js";
 import { compareText, sortedByKey } from "../../values/key-order.js";
 import { expressionJson, expressionsJson, referenceText } from "./expressions.js";
 import { ProviderConfigs } from "./provider-config.js";
@@ -120,4 +121,9 @@ function moduleJson(node: ModuleNode, context: Context): JsonFields {
 export function configurationJson(root: ModuleNode, schemas: Context["schemas"]): JsonFields {
   const providers = new ProviderConfigs(root, schemas);
   return { provider_config: unlessEmpty(providers.json()), root_module: moduleJson(root, { schemas, providers }) };
+}
+
+/** `show -config` and `show -module` */
+export function configurationText(root: ModuleNode, schemas: Context["schemas"]): string {
+  return `${writeJson(configurationJson(root, schemas))}\n`;
 }

@@ -125,8 +125,8 @@ export function valueJson(value: Value): string {
 /** `state show -json`, as in Terraform. It holds sensitive values. */
 export function storedObjectJson(
   object: StoredObject | undefined,
-  value: Value | undefined,
+  values: DecodedState["values"] | undefined,
   diagnostics: readonly JsonFields[],
 ): string {
-  return `${writeJson({ format_version: "1.0", resource: object && objectJson(object, value), diagnostics }, "  ")}\n`;
+  return `${writeJson({ format_version: "1.0", resource: object && objectJson(object, values?.get(keyOf(object))), diagnostics }, "  ")}\n`;
 }
