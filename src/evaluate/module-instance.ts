@@ -17,7 +17,7 @@ import type { BlockSchema } from "../values/schema.js";
 import { objectValue, unknownValue, type Value } from "../values/value.js";
 import type { EvalContext } from "./context.js";
 import { anyInstance, collect, instanceForKey, instancesOf, SINGLE, type Instance } from "./expansion.js";
-import { InstanceCount, singleBlocksIn } from "./instance-count.js";
+import { InstanceCount } from "./instance-count.js";
 import { outputValue, variableValue } from "./named-values.js";
 import { Replay } from "./replay.js";
 import type { Evaluated, ResourceValues } from "./resource-values.js";
@@ -158,7 +158,7 @@ export class ModuleInstance {
 
   /** It waits, so that the same call in the parent's other instances is counted before any takes memory. */
   async #countInside(node: ModuleNode, instances: number, { range }: ModuleCall): Promise<void> {
-    this.#count.add(instances * singleBlocksIn(node), range);
+    this.#count.addModules(node, instances, range);
     await Promise.resolve();
     this.#count.check();
   }

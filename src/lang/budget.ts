@@ -2,10 +2,11 @@
 import type { Diagnostics } from "../base/diagnostic.js";
 import type { SourceRange } from "../base/source.js";
 import { isContainer, summaryOf } from "../values/summary.js";
-import type { Value } from "../values/value.js";
+import { isMapping, type Value } from "../values/value.js";
 
 const MAX_ROUNDS = 30_000_000;
 const MAX_NEW_ELEMENTS = 5_000_000;
+const MAX_KEYS = 1_000_000;
 const MAX_VALUES = 20_000_000;
 const MAX_CHARACTERS = 300_000_000;
 
@@ -19,6 +20,10 @@ function exceed(what: string, limit: number, unit: string): never {
 /** For a function that knows the length of its result before it makes it. */
 export function checkNewElements(count: number): void {
   if (count > MAX_NEW_ELEMENTS) exceed("An expression may make", MAX_NEW_ELEMENTS, "elements");
+}
+
+export function checkKeys(count: number): void {
+  if (count > MAX_KEYS) exceed("A map or an object may have", MAX_KEYS, "keys");
 }
 
 export function checkCharacters(count: number): void {
@@ -48,6 +53,7 @@ export class Budget {
   settle(before: number, result: Value, own: number): void {
     const values = isContainer(result) ? summaryOf(result).values + 1 : 0;
     if (values > MAX_VALUES) exceed("A value may hold", MAX_VALUES, "values, where a repeated part counts each time");
+    if (isMapping(result)) checkKeys(result.entries.size);
     checkCharacters(charactersIn(result));
     this.made = Math.min(this.made + own, before + values);
     checkNewElements(this.made);

@@ -13,7 +13,7 @@ import {
   type Marks,
   type Value,
 } from "../values/value.js";
-import { charactersIn, checkCharacters } from "./budget.js";
+import { charactersIn, checkCharacters, checkKeys } from "./budget.js";
 import { ANYTHING, bind, reject, type Context } from "./context.js";
 import { valueOf } from "./expression.js";
 import { aValueOf, castTo, type Role } from "./operand.js";
@@ -106,7 +106,7 @@ class Loop {
     const value = this.element(context);
     const group = this.groups.get(key.value);
     if (!group) {
-      this.groups.set(key.value, [value]);
+      checkKeys(this.groups.set(key.value, [value]).size);
     } else if (node.grouped) {
       group.push(value);
     } else {

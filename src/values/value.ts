@@ -1,6 +1,6 @@
 import { sortedByKey } from "./key-order.js";
 import type { Num } from "./number.js";
-import { BOOL, DYNAMIC, NUMBER, STRING, listType, mapType, tupleType, type Type } from "./types.js";
+import { BOOL, DYNAMIC, listType, mapType, NUMBER, STRING, tupleType, type Type } from "./types.js";
 
 /** A bit set. A mark on a container covers all inside it. A set's elements carry none; the set takes them. */
 export type Marks = number;
@@ -50,8 +50,11 @@ export function unknownValue(type: Type = DYNAMIC, refinements?: Refinements): U
   return { kind: "unknown", type, marks: 0, refinements };
 }
 
+/** Text without these is in normal form already, and normalising would copy it at twice its size. */
+const MAY_COMBINE = /[\u0300-\uffff]/;
+
 export function stringValue(text: string): StringValue {
-  return { kind: "string", type: STRING, marks: 0, value: text.normalize("NFC") };
+  return { kind: "string", type: STRING, marks: 0, value: MAY_COMBINE.test(text) ? text.normalize("NFC") : text };
 }
 
 /** The items must already have the type `element`. */

@@ -5,7 +5,9 @@ import { entryOf, objectValue, SENSITIVE, stringValue } from "../../src/values/v
 import { initialised } from "./in-process.js";
 
 test.each([
-  ["counts", 5000, 'resource "terraform_data" "a" { count = 5000 }'],
+  ["written counts", 5000, 'resource "terraform_data" "a" { count = 5000 }'],
+  ["computed counts", 5000, 'resource "terraform_data" "a" { count = 50 * 100 }'],
+  ["modules", 200_001, ""],
   ["single blocks", 20_000, Array.from({ length: 60 }, (_, i) => `resource "terraform_data" "a${i}" {}`).join("\n")],
 ])("%s that multiply past the limit get one refusal", async (_, count, child) => {
   const stack = await initialised({

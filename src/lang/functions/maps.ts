@@ -3,7 +3,7 @@ import { isWhollyKnown } from "../../values/inspect.js";
 import { withMarks } from "../../values/marks.js";
 import { quoteText } from "../../values/quote.js";
 import { partsOf, typesEqual } from "../../values/type-operations.js";
-import { DYNAMIC, STRING, listType, mapType, objectType, tupleType, type Type } from "../../values/types.js";
+import { DYNAMIC, listType, mapType, objectType, STRING, tupleType, type Type } from "../../values/types.js";
 import {
   isMapping,
   isSequence,
@@ -13,21 +13,22 @@ import {
   unknownValue,
   type Value,
 } from "../../values/value.js";
+import { checkKeys } from "../budget.js";
 import {
-  MARKED,
-  STRINGS,
-  UNCHECKED,
   anything,
   argumentAt,
   converted,
   elementOf,
   entriesAt,
   itemsAt,
+  MARKED,
   marksOf,
   stringList,
+  STRINGS,
   text,
   textAt,
   textOf,
+  UNCHECKED,
   wrongType,
   type FunctionTable,
 } from "./arguments.js";
@@ -138,6 +139,7 @@ export const MAP_FUNCTIONS: FunctionTable = {
         marks |= value.marks;
         if (isSequence(value) && value.items.length === 0) continue;
         for (const [name, entry] of entriesAt(args, at)) merged.set(name, entry);
+        checkKeys(merged.size);
       }
       return withMarks(mappingOf(type, merged), marks);
     },
