@@ -14,6 +14,7 @@ import { AWS_QUIET, buildVendor, commonJsStub, defineVendorFiles, moduleStub, pl
 
 const [given] = process.argv.slice(2);
 const outdir = given ? resolve(given) : join(root, "dist");
+const licences = join(outdir, "THIRD-PARTY-LICENSES.txt");
 const vendorDir = join(outdir, "vendor");
 const page = await bundleReportPage();
 
@@ -107,6 +108,8 @@ function fillCodeCaches() {
 }
 
 if (given) {
+  // Without this file the folder counts as not built, so a quick build is never packed.
+  rmSync(licences, { force: true });
   await Promise.all(buildCommandLine());
 } else {
   rmSync(outdir, { recursive: true, force: true });
@@ -116,9 +119,5 @@ if (given) {
   await writeDeclarations(join(outdir, "types"), ["src/index.ts", "src/commands.ts"]);
   fillCodeCaches();
   // Last, since this file's time says when a build last finished.
-  writeLicences(join(outdir, "THIRD-PARTY-LICENSES.txt"), [
-    ...page.metafiles,
-    ...vendor,
-    ...bundles.map((b) => b.metafile),
-  ]);
+  writeLicences(licences, [...page.metafiles, ...vendor, ...bundles.map((b) => b.metafile)]);
 }

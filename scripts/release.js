@@ -66,7 +66,10 @@ function downloadNode(platform) {
 }
 
 const own = pack(".");
-const dependencies = Object.keys(manifest.dependencies).map((name) => [name, downloadLocked(name)]);
+const dependencies = Object.entries(locked)
+  .filter(([path, { dev, optional, devOptional }]) => path !== "" && !dev && !optional && !devOptional)
+  .map(([path]) => path.replace("node_modules/", ""))
+  .map((name) => [name, downloadLocked(name)]);
 
 /** @type {(platform: string, top: string) => void} */
 function layOut(platform, top) {
