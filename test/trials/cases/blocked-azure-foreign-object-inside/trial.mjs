@@ -1,6 +1,6 @@
 // Azure would let a group take along an address, and a network a subnet, that are not in state. Neither delete is sent,
 // and both objects are named. A network goes with the subnets that its own block declares.
-// The foreign subnet also holds a route table, whose refusal names nobody, so that is looked up.
+// The subnet stops the run before its first delete, and the address holds back only its group.
 import assert from "node:assert/strict";
 import { startAzure } from "../../lib/azure.mjs";
 import { assertLeft, assertNamed, build } from "../../lib/azure-checks.mjs";
@@ -18,23 +18,19 @@ export default async function (t) {
     properties: { addressPrefix: "10.0.9.0/24", routeTable: { id: ids["azurerm_route_table.out"] } },
   });
 
-  const { code, output } = await t.subject(["destroy", "-auto-approve"], { own: ["-retry-for=2s"] });
+  const destroy = () => t.subject(["destroy", "-auto-approve"], { own: ["-retry-for=2s"] });
+  const guarded = await destroy();
+  assert.equal(t.objects().length, 5, "something was deleted");
+  assert.equal(guarded.code, 1, `exit ${guarded.code}`);
+  assertNamed(guarded.output, foreign);
 
-  assertLeft(
-    t,
-    azure,
-    [
-      "azurerm_resource_group.main",
-      "azurerm_resource_group.network",
-      "azurerm_route_table.out",
-      "azurerm_virtual_network.shared",
-    ],
-    foreign,
-  );
-  assert.equal(code, 1, `exit ${code}`);
-  assertNamed(output, [...foreign, `Blocked by ${foreign[1]} (subnet)`]);
+  await azure.call("DELETE", foreign[1]);
+  const held = await destroy();
+  assertLeft(t, azure, ["azurerm_resource_group.main"], [foreign[0]]);
+  assert.equal(held.code, 1, `exit ${held.code}`);
+  assertNamed(held.output, [foreign[0]]);
 
-  for (const id of foreign) await azure.call("DELETE", id);
+  await azure.call("DELETE", foreign[0]);
   succeeded(await t.subject(["destroy", "-auto-approve"]));
   assertLeft(t, azure, []);
 }
