@@ -85,7 +85,10 @@ const buildLibrary = () =>
     define: { ...page.define, ...defineVendorFiles("../vendor") },
     plugins: [placePackages(moduleStub(vendorDir))],
     banner: {
-      js: 'import { fileURLToPath as __toPath } from "node:url";\nconst __filename = __toPath(import.meta.url);',
+      // The CommonJS packages in the bundle load Node's own modules with `require`.
+      js: `import { createRequire as __createRequire } from "node:module";
+import { fileURLToPath as __toPath } from "node:url";
+const __filename = __toPath(import.meta.url), require = __createRequire(__filename);`,
     },
   });
 

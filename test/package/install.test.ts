@@ -58,7 +58,7 @@ describe.each([
     expect(licences).not.toMatch(/^openpgp /m);
   });
 
-  test("it brings two packages, and its types are rolled up", () => {
+  test("it brings only koffi and openpgp, and its types are rolled up", () => {
     const { packages } = JSON.parse(readFileSync(join(project, "node_modules/.package-lock.json"), "utf8"));
     const names = Object.keys(packages).map((path) => path.replace("node_modules/", ""));
     expect(names).toEqual([`@koromix/koffi-linux-${process.arch}`, "koffi", "openpgp", "rewild"]);
