@@ -12,6 +12,7 @@ import { parseJson } from "../config/json.js";
 import { writeJson } from "../values/json-text.js";
 import { DEFAULT_WORKSPACE, type BackendContext, type LockInfo } from "./backend.js";
 import { RETRY, withRetries } from "./retries.js";
+import { invalidSettings } from "./settings.js";
 
 export const READ = "Failed to read state";
 export const WRITE = "Failed to write state";
@@ -80,11 +81,7 @@ export function readNamedFile(context: BackendContext, setting: string, path: st
   try {
     return readFileSync(pathIn(context, path));
   } catch (error) {
-    return fail(
-      "invalid-backend",
-      "Invalid backend settings",
-      `The file that "${setting}" names cannot be read (${codeOf(error)}).`,
-    );
+    return invalidSettings(`The file that "${setting}" names cannot be read (${codeOf(error)}).`);
   }
 }
 

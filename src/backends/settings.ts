@@ -1,4 +1,5 @@
 import { fail } from "../base/diagnostic.js";
+import type { SourceRange } from "../base/source.js";
 import { ConversionError } from "../values/convert.js";
 import { formatNumber } from "../values/number.js";
 import { formatPath } from "../values/path.js";
@@ -24,17 +25,24 @@ function withoutUnset(value: Value): Value {
   return objectValue([...value.entries].flatMap(([name, item]) => (isUnset(item) ? [] : [[name, withoutUnset(item)]])));
 }
 
+export function invalidSettings(detail: string, range?: SourceRange): never {
+  fail("invalid-backend", "Invalid backend settings", detail, range);
+}
+
 /** Gives settings that came as a plain object the shape of the backend's schema. */
 export function conformSettings(type: string, schema: BlockSchema, given: Value): Value {
-  const invalid = (detail: string): never => fail("invalid-backend", "Invalid backend settings", detail);
-  if (given.kind !== "null" && !isMapping(given)) invalid(`The settings of the ${type} backend must be an object.`);
+  if (given.kind !== "null" && !isMapping(given))
+    invalidSettings(`The settings of the ${type} backend must be an object.`);
   const settings = withoutUnset(objectValue(isMapping(given) ? given.entries : []));
   for (const name of isMapping(settings) ? settings.entries.keys() : []) {
-    if (!schema.type.attributes.has(name)) invalid(`The ${type} backend does not support the setting "${name}".`);
+    if (!schema.type.attributes.has(name))
+      invalidSettings(`The ${type} backend does not support the setting "${name}".`);
   }
   const result = coerceToSchema(settings, schema);
   if (!(result instanceof ConversionError)) return result;
-  return invalid(`The setting "${formatPath(result.path)}" of the ${type} backend is not valid: ${result.message}.`);
+  return invalidSettings(
+    `The setting "${formatPath(result.path)}" of the ${type} backend is not valid: ${result.message}.`,
+  );
 }
 
 /** Key providers and module sources sign in as the backends do, so they have settings of the same kind. */

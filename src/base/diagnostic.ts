@@ -62,6 +62,11 @@ export class Diagnostics {
     this.add(problem(code, summary, detail, range));
   }
 
+  /** An error in how the configuration is written. */
+  invalid(summary: string, detail: string, range?: SourceRange): void {
+    this.error("invalid-configuration", summary, detail, range);
+  }
+
   warn(code: Code, summary: string, detail: string, range?: SourceRange): void {
     this.add(warning(code, summary, detail, range));
   }

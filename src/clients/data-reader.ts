@@ -1,6 +1,6 @@
 // Reads data sources and opens ephemeral resources. Prior and new values share an answer when they ask alike.
 import { formatInstance, type InstanceAddress } from "../addresses/instance.js";
-import { DiagnosticError, problem } from "../base/diagnostic.js";
+import { problem, raise } from "../base/diagnostic.js";
 import { getOrCreate } from "../base/maps.js";
 import type { EphemeralLease, Provider } from "../providers/provider.js";
 import { hasFailed } from "../providers/reply.js";
@@ -90,9 +90,7 @@ export class DataReader {
     });
     if (reply.value.kind === "null" || !isWhollyKnown(reply.value)) {
       const detail = `${client.providerKey} gave a null or unknown result. This is a bug in the provider.`;
-      throw new DiagnosticError([
-        { ...problem("provider-bug", "Provider produced invalid object", detail), ...subject },
-      ]);
+      raise({ ...problem("provider-bug", "Provider produced invalid object", detail), ...subject });
     }
     const marked = withSensitivity(reply.value, markedPaths(config, SENSITIVE), schema);
     const value = mode === "data" ? marked : withMarks(marked, EPHEMERAL);

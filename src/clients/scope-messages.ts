@@ -6,7 +6,7 @@ import { listSome } from "../base/wording.js";
 import type { Variable } from "../config/model.js";
 import type { ConfigGraph, ConfigNode, ProviderDeclaration } from "../references/graph.js";
 import type { CallContext } from "./context.js";
-import type { ScopeVerdict } from "./scope/dimensions.js";
+import type { ScopeVerdict } from "./scope/verdict.js";
 
 type Mismatch = Extract<ScopeVerdict, { kind: "mismatch" }>;
 

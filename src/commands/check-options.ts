@@ -1,13 +1,12 @@
 // No compiler checks a caller in JavaScript, and a misspelt `dryRun` or `targets` would delete what was meant to stay.
 import { fail, messageOf, type Diagnostics } from "../base/diagnostic.js";
 import { suggestion } from "../base/suggest.js";
+import { isRecord } from "../config/json.js";
 import type { PlanMode } from "../plan/plan.js";
 
 const isText = (value: unknown): value is string => typeof value === "string";
-const isObject = (value: unknown): value is Readonly<Record<string, unknown>> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 const isVariableArgument = (value: unknown): boolean =>
-  isObject(value) && ("file" in value ? isText(value.file) : isText(value.name) && isText(value.text));
+  isRecord(value) && ("file" in value ? isText(value.file) : isText(value.name) && isText(value.text));
 
 const MODES: readonly unknown[] = ["normal", "destroy", "refresh-only"] satisfies PlanMode[];
 
@@ -17,7 +16,7 @@ const KINDS = {
   boolean: ["of type boolean", (value) => typeof value === "boolean"],
   function: ["of type function", (value) => typeof value === "function"],
   listener: ["of type function", (value) => typeof value === "function"],
-  object: ["of type object", isObject],
+  object: ["of type object", isRecord],
   strings: ["of type array, and hold only strings", (value) => Array.isArray(value) && value.every(isText)],
   duration: ["zero or more milliseconds", (value) => typeof value === "number" && value >= 0],
   count: ["a whole number, one or more", (value) => Number.isInteger(value) && Number(value) > 0],
@@ -71,7 +70,7 @@ export function checkOptions<Options>(
   options: Options,
   diagnostics: Diagnostics,
 ): Options {
-  if (!isObject(options)) invalid(`${command} takes one object of options.`);
+  if (!isRecord(options)) invalid(`${command} takes one object of options.`);
   const known = new Map(Object.entries(rules));
   const listeners: Record<string, unknown> = {};
   for (const [name, value] of Object.entries(options)) {

@@ -28,7 +28,7 @@ export function readLabel(block: Block, index: number, what: string, diagnostics
   if (!isIdentifier(label)) {
     const detail =
       "A name starts with a letter or an underscore, and goes on with letters, digits, underscores and dashes.";
-    diagnostics.error("invalid-configuration", `Invalid ${what}`, detail, block.labelRanges[index]);
+    diagnostics.invalid(`Invalid ${what}`, detail, block.labelRanges[index]);
   }
   return label;
 }
@@ -40,12 +40,7 @@ function constantOf(attribute: Attribute | undefined, type: Type, diagnostics: D
   if (diagnostics.errorCount > before) return undefined;
   if (!(value instanceof ConversionError) && value.kind === type.kind) return value;
   const wanted = type.kind === "bool" ? "true or false" : "a string";
-  diagnostics.error(
-    "invalid-configuration",
-    "Unsuitable value type",
-    `"${attribute.name}" must be ${wanted}.`,
-    attribute.expression.range,
-  );
+  diagnostics.invalid("Unsuitable value type", `"${attribute.name}" must be ${wanted}.`, attribute.expression.range);
   return undefined;
 }
 
@@ -62,7 +57,7 @@ export function readBool(attribute: Attribute | undefined, diagnostics: Diagnost
 export function checkConstraints(text: string, at: Expression, diagnostics: Diagnostics): boolean {
   if (parseConstraints(text)) return true;
   const detail = `"${text}" is not a version constraint. Write one or more such as ">= 1.2", with commas between them.`;
-  diagnostics.error("invalid-configuration", "Invalid version constraint", detail, at.range);
+  diagnostics.invalid("Invalid version constraint", detail, at.range);
   return false;
 }
 
@@ -96,7 +91,7 @@ export function readDependsOn(content: Content, diagnostics: Diagnostics): Refer
     const reference = asReference(unquoted(item, "references", diagnostics), diagnostics);
     if (reference?.kind === "resource" && reference.rest.some((step) => typeof step === "string")) {
       const detail = "depends_on takes whole resources and modules. Remove the attribute from this reference.";
-      diagnostics.error("invalid-configuration", "Invalid depends_on reference", detail, item.range);
+      diagnostics.invalid("Invalid depends_on reference", detail, item.range);
     }
     return reference ?? [];
   });
@@ -111,12 +106,7 @@ export function soleBlock(content: Content, type: string, diagnostics: Diagnosti
   const [first, second] = blocksOf(content, type);
   if (first && second) {
     const detail = `Only one is allowed here, and there is one at ${describePlace(first.range)}.`;
-    diagnostics.error(
-      "invalid-configuration",
-      `Duplicate ${type === "_" ? "escaping" : type} block`,
-      detail,
-      second.range,
-    );
+    diagnostics.invalid(`Duplicate ${type === "_" ? "escaping" : type} block`, detail, second.range);
   }
   return first;
 }
@@ -136,7 +126,7 @@ export function refuseReserved(
   for (const { type, typeRange } of content.blocks) {
     if (!types.includes(type)) continue;
     const detail = `The name "${type}" is reserved, so no block of that type may be written here.`;
-    diagnostics.error("invalid-configuration", `Reserved block type name in ${owner} block`, detail, typeRange);
+    diagnostics.invalid(`Reserved block type name in ${owner} block`, detail, typeRange);
   }
 }
 
@@ -158,7 +148,7 @@ export function readRepetition(content: Content, lifecycle: Content, diagnostics
   if (written.length > 1) {
     const names = written.map(({ kind }) => `"${kind}"`).join(" and ");
     const detail = "Each of them decides how many instances there are, so only one may be set.";
-    diagnostics.error("invalid-configuration", `Invalid combination of ${names}`, detail, written[1]?.expression.range);
+    diagnostics.invalid(`Invalid combination of ${names}`, detail, written[1]?.expression.range);
   }
   return written[0];
 }
@@ -170,7 +160,7 @@ export function readConditions(content: Content, type: string, diagnostics: Diag
     const message = attributes.get("error_message")?.expression;
     if (condition && referencesIn(condition).length === 0) {
       const detail = "The condition refers to nothing in the configuration, so its result can never change.";
-      diagnostics.error("invalid-configuration", `Invalid ${type} expression`, detail, condition.range);
+      diagnostics.invalid(`Invalid ${type} expression`, detail, condition.range);
     }
     return condition && message ? [{ condition, message, range }] : [];
   });
@@ -179,7 +169,7 @@ export function readConditions(content: Content, type: string, diagnostics: Diag
 export function checkProviderName(name: string, at: Pick<Block, "range">, diagnostics: Diagnostics): void {
   if (isProviderPart(name) && name === name.toLowerCase()) return;
   const detail = `"${name}" cannot name a provider. Use lower-case letters and digits, with single dashes between them.`;
-  diagnostics.error("invalid-configuration", "Invalid provider local name", detail, at.range);
+  diagnostics.invalid("Invalid provider local name", detail, at.range);
 }
 
 /** A name and the steps after it, whose keys may be expressions. The name may be `null`, as that provider's is. */
@@ -206,7 +196,7 @@ export function readProviderReference(written: Expression, diagnostics: Diagnost
     }
   }
   const detail = "A provider is named as NAME, NAME.ALIAS or NAME.ALIAS[KEY].";
-  diagnostics.error("invalid-configuration", "Invalid provider configuration reference", detail, range);
+  diagnostics.invalid("Invalid provider configuration reference", detail, range);
   return undefined;
 }
 

@@ -27,7 +27,7 @@ function evaluateText(
     if (value.kind === "null") return undefined;
   }
   const detail = "A module's source and version must be strings that are known, and not sensitive or ephemeral.";
-  found.error("invalid-configuration", "Unsuitable value type", detail, expression.range);
+  found.invalid("Unsuitable value type", detail, expression.range);
   return undefined;
 }
 
@@ -45,8 +45,7 @@ export function resolveCall(
     const detail =
       `"${withoutCredentials(text)}" is neither a local path, a registry address nor a URL. ` +
       'A local path starts with "./" or "../", and a subdirectory stays inside its package.';
-    found.error(
-      "invalid-configuration",
+    found.invalid(
       "Invalid module source address",
       detail,
       holdsCredentials(text) ? written.range : written.source.range,
@@ -56,7 +55,7 @@ export function resolveCall(
   if (hasVersion && source && source.kind !== "registry") {
     const detail =
       "Only a module from a registry has versions. Remove this argument; for git, use ?ref= in the source.";
-    found.error("invalid-configuration", "Invalid version constraint", detail, written.version?.range);
+    found.invalid("Invalid version constraint", detail, written.version?.range);
   }
   return { call: { ...written, source: text, version }, source };
 }

@@ -48,15 +48,9 @@ export function readPassedProviders(
     const key = providerKey(inChild);
     if (inChild.key) {
       const detail = "The name that a provider has inside the module takes no instance key.";
-      diagnostics.error("invalid-configuration", "Invalid module provider configuration", detail, item.key.range);
+      diagnostics.invalid("Invalid module provider configuration", detail, item.key.range);
     }
-    if (passed.has(key))
-      diagnostics.error(
-        "invalid-configuration",
-        "Duplicate provider address",
-        `${key} is passed twice.`,
-        item.key.range,
-      );
+    if (passed.has(key)) diagnostics.invalid("Duplicate provider address", `${key} is passed twice.`, item.key.range);
     else passed.set(key, inParent);
   }
   return passed;

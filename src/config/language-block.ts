@@ -11,7 +11,7 @@ const LANGUAGE: BodySchema = { attributes: ["edition", "experiments"], blocks: {
 export function checkExperiments(experiments: Attribute | undefined, diagnostics: Diagnostics): void {
   for (const item of experiments ? asList(experiments.expression, diagnostics) : []) {
     const detail = `rewild has no language experiments. Remove ${asKeyword(item) ?? "this"} from "experiments".`;
-    diagnostics.error("invalid-configuration", "Unknown experiment keyword", detail, item.range);
+    diagnostics.invalid("Unknown experiment keyword", detail, item.range);
   }
 }
 

@@ -207,7 +207,7 @@ class Loader {
       const child = this.read(dir);
       if (!child) {
         const detail = `${formatModulePath(path)} should be in "${dir}", but there is no such directory.`;
-        this.diagnostics.error("invalid-configuration", "Unreadable module directory", detail, call.range);
+        this.diagnostics.invalid("Unreadable module directory", detail, call.range);
         this.missing.add(path.join("."));
         continue;
       }

@@ -47,11 +47,7 @@ function suspectMisspeltLifecycle(body: Body, resource: string, findings: Config
   for (const { name, range, extent } of candidates) {
     if (!textOf(extent).includes(PREVENT_DESTROY) || !didYouMean(name, ["lifecycle"])) continue;
     const detail = 'It must be written as lifecycle { ... }, with no "=".';
-    findings.vital(
-      PREVENT_DESTROY,
-      () => findings.error("invalid-configuration", "Invalid lifecycle block", detail, range),
-      resource,
-    );
+    findings.vital(PREVENT_DESTROY, () => findings.invalid("Invalid lifecycle block", detail, range), resource);
   }
 }
 

@@ -92,19 +92,9 @@ function checkOverride(override: Block, findings: ConfigProblems): void {
   const content = override.body.partialContent({ attributes: ["depends_on"] }, new Diagnostics());
   const dependsOn = content.attributes.get("depends_on");
   if (dependsOn)
-    findings.error(
-      "invalid-configuration",
-      "Unsupported override",
-      "An override file cannot change depends_on.",
-      dependsOn.range,
-    );
+    findings.invalid("Unsupported override", "An override file cannot change depends_on.", dependsOn.range);
   for (const block of conditionsIn(override)) {
-    findings.error(
-      "invalid-configuration",
-      `Can't override ${block.type} blocks`,
-      "Change the condition where it is declared.",
-      block.range,
-    );
+    findings.invalid(`Can't override ${block.type} blocks`, "Change the condition where it is declared.", block.range);
   }
 }
 
@@ -167,20 +157,18 @@ function readLocals({ primary, overrides }: Blocks, findings: ConfigProblems): M
   for (const local of localsIn(primary)) {
     const { name, range } = local;
     const first = locals.get(name);
-    if (!isIdentifier(name))
-      findings.error("invalid-configuration", "Invalid local value name", `"${name}" is not a valid name.`, range);
+    if (!isIdentifier(name)) findings.invalid("Invalid local value name", `"${name}" is not a valid name.`, range);
     if (!first) locals.set(name, local);
     else {
       const detail = `"${name}" is already set at ${describePlace(first.range)}. Names must differ within a module.`;
-      findings.error("invalid-configuration", "Duplicate local value definition", detail, range);
+      findings.invalid("Duplicate local value definition", detail, range);
       if (!sameText(range, first.range)) ambiguous.push(name);
     }
   }
   for (const local of localsIn(overrides)) {
     const detail = `An override file can only change a local value that exists, and "${local.name}" does not.`;
     if (locals.has(local.name)) locals.set(local.name, local);
-    else
-      findings.error("invalid-configuration", "Missing base local value definition to override", detail, local.range);
+    else findings.invalid("Missing base local value definition to override", detail, local.range);
   }
   for (const name of ambiguous) locals.delete(name);
   return locals;
@@ -214,12 +202,7 @@ function readCheck([block]: Parts, resources: Map<string, Resource>, findings: C
     else resources.set(key, resource);
   }
   if (blocksOf(content, "assert").length === 0) {
-    findings.error(
-      "invalid-configuration",
-      "Zero assert blocks",
-      "A check needs at least one assert block.",
-      block.range,
-    );
+    findings.invalid("Zero assert blocks", "A check needs at least one assert block.", block.range);
   }
   return { name, range: block.range, assertions: readConditions(content, "assert", findings) };
 }
@@ -261,8 +244,7 @@ class Requirements {
 
   addResource({ provider, type, range }: Resource | Action, findings: ConfigProblems): void {
     if (!this.byName.has(provider.name) && !isProviderPart(provider.name)) {
-      findings.error(
-        "invalid-configuration",
+      findings.invalid(
         "Invalid provider local name",
         `The type "${type}" does not start with a provider's name.`,
         range,

@@ -49,7 +49,7 @@ function readType(expression: Expression | undefined, diagnostics: Diagnostics):
   const quoted = expression.kind === "template" ? asPlainString(expression) : undefined;
   if (quoted !== undefined) {
     const detail = "A type is written without quotes, as in string, list(string) or map(string).";
-    diagnostics.error("invalid-configuration", "Invalid quoted type constraints", detail, expression.range);
+    diagnostics.invalid("Invalid quoted type constraints", detail, expression.range);
     return { type: BARE_TYPES.get(quoted) ?? DYNAMIC };
   }
   const bare = BARE_TYPES.get(asKeyword(expression) ?? "");
@@ -77,7 +77,7 @@ function readDefault(expression: Expression, variable: Variable, diagnostics: Di
   // The header stands in for a sensitive default, whose line would otherwise be shown.
   const range = variable.sensitive ? variable.range : expression.range;
   const refuse = (detail: string): undefined =>
-    void diagnostics.error("invalid-configuration", "Invalid default value for variable", detail, range);
+    void diagnostics.invalid("Invalid default value for variable", detail, range);
   if (value instanceof ConversionError) {
     const place = value.path.length > 0 && !variable.sensitive ? `at ${formatPath(value.path)}, ` : "";
     return refuse(`The default does not fit the variable's type: ${place}${value.message}.`);
@@ -101,7 +101,7 @@ export function readVariable(parts: Parts, diagnostics: Diagnostics): Variable {
   const name = readLabel(block, 0, "variable name", diagnostics);
   if (RESERVED.includes(name)) {
     const detail = `"${name}" has a meaning of its own in a module block, so a variable cannot have that name.`;
-    diagnostics.error("invalid-configuration", "Invalid variable name", detail, block.labelRanges[0]);
+    diagnostics.invalid("Invalid variable name", detail, block.labelRanges[0]);
   }
   const body = bodyOf(parts);
   const content = body.content(VARIABLE, diagnostics);
@@ -122,7 +122,7 @@ export function readVariable(parts: Parts, diagnostics: Diagnostics): Variable {
     const references = referencesIn(condition);
     if (references.length === 0 || references.some((to) => to.kind === "variable" && to.name === name)) continue;
     const detail = `The condition must test the variable that it belongs to, so it has to refer to var.${name}.`;
-    diagnostics.error("invalid-configuration", "Invalid variable validation condition", detail, condition.range);
+    diagnostics.invalid("Invalid variable validation condition", detail, condition.range);
   }
   const written = attributes.get("default") ?? blocksAsArguments(body).find((block) => block.name === "default");
   return { ...variable, default: written && readDefault(written.expression, variable, diagnostics) };
@@ -135,12 +135,7 @@ export function readOutput(parts: Parts, diagnostics: Diagnostics): Output | und
   const content = bodyOf(parts).content(OUTPUT, diagnostics);
   const { attributes } = content;
   for (const { range } of blocksOf(content, "postcondition")) {
-    diagnostics.error(
-      "invalid-configuration",
-      "Postconditions are not allowed",
-      "An output takes only precondition blocks.",
-      range,
-    );
+    diagnostics.invalid("Postconditions are not allowed", "An output takes only precondition blocks.", range);
   }
   const output = {
     name,

@@ -40,26 +40,16 @@ export function readProviderBlock(parts: Parts, findings: ConfigProblems): { blo
     refuseReserved(content, ["lifecycle", "locals"], "provider", findings);
     for (const { name: argument, nameRange } of content.attributes.values()) {
       if (!RESERVED_ARGUMENTS.includes(argument)) continue;
-      findings.error(
-        "invalid-configuration",
-        "Reserved argument name in provider block",
-        `A provider cannot have "${argument}".`,
-        nameRange,
-      );
+      findings.invalid("Reserved argument name in provider block", `A provider cannot have "${argument}".`, nameRange);
     }
     const alias = readString(content.attributes.get("alias"), findings);
     if (alias !== undefined && !isIdentifier(alias)) {
-      findings.error(
-        "invalid-configuration",
-        "Invalid provider configuration alias",
-        `"${alias}" is not a valid name.`,
-        range,
-      );
+      findings.invalid("Invalid provider configuration alias", `"${alias}" is not a valid name.`, range);
     }
     const forEach = content.attributes.get("for_each")?.expression;
     if (forEach && alias === undefined) {
       const detail = "A default provider has exactly one instance. Give this block an alias.";
-      findings.error("invalid-configuration", 'Alias required when using "for_each"', detail, forEach.range);
+      findings.invalid('Alias required when using "for_each"', detail, forEach.range);
     }
     return [content, { name, alias, forEach, body: ownBody(content, findings), range }] as const;
   });
@@ -80,12 +70,7 @@ function readAliases(name: string, list: Expression, diagnostics: Diagnostics): 
     const traversal = asDottedName(item);
     const [step, extra] = traversal?.steps ?? [];
     if (traversal?.root === name && !extra && (!step || step.kind === "attribute")) return step?.name ?? [];
-    diagnostics.error(
-      "invalid-configuration",
-      "Invalid configuration_aliases value",
-      `Each item is written as ${name}.ALIAS.`,
-      item.range,
-    );
+    diagnostics.invalid("Invalid configuration_aliases value", `Each item is written as ${name}.ALIAS.`, item.range);
     return [];
   });
 }
@@ -102,7 +87,7 @@ export function readRequirement(entry: Attribute, defaultHost: string, findings:
       fields.set(field, { name: field, expression: value, range: value.range, nameRange: key.range });
       if (["source", "version", "configuration_aliases"].includes(field)) continue;
       const detail = "An entry takes only source, version and configuration_aliases.";
-      findings.error("invalid-configuration", "Invalid required_providers object", detail, key.range);
+      findings.invalid("Invalid required_providers object", detail, key.range);
     }
     const written = readString(fields.get("source"), findings);
     const parsed = written === undefined ? undefined : parseProviderSource(written, defaultHost);
@@ -110,7 +95,7 @@ export function readRequirement(entry: Attribute, defaultHost: string, findings:
       const detail =
         `"${written}" is not a provider's address. Write NAMESPACE/TYPE or HOST/NAMESPACE/TYPE, ` +
         'where the type is letters, digits and dashes, without the prefix "terraform-provider-".';
-      findings.error("invalid-configuration", "Invalid provider source string", detail, fields.get("source")?.range);
+      findings.invalid("Invalid provider source string", detail, fields.get("source")?.range);
     }
     return parsed ?? impliedSource(name, defaultHost);
   });

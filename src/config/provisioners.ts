@@ -25,8 +25,7 @@ function readKeyword<T extends string>(
   const keyword = asKeyword(unquoted(attribute.expression, "keywords", diagnostics));
   const choice = choices.find((candidate) => candidate === keyword);
   if (!choice) {
-    diagnostics.error(
-      "invalid-configuration",
+    diagnostics.invalid(
       `Invalid "${attribute.name}" keyword`,
       `Write ${choices.join(" or ")}.`,
       attribute.expression.range,

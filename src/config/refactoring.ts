@@ -22,19 +22,13 @@ export function readMoved({ body, range }: Block, diagnostics: Diagnostics): Mov
   const [from, to] = [readTarget(content, "from", diagnostics), readTarget(content, "to", diagnostics)];
   if (!from || !to) return undefined;
   if (from.resource?.mode === "ephemeral" || to.resource?.mode === "ephemeral") {
-    diagnostics.error(
-      "invalid-configuration",
+    diagnostics.invalid(
       'Invalid "moved" address',
       "An ephemeral resource is not in state, so it cannot be moved.",
       range,
     );
   } else if (!from.resource !== !to.resource) {
-    diagnostics.error(
-      "invalid-configuration",
-      'Invalid "moved" addresses',
-      '"from" and "to" must be two resources or two modules.',
-      range,
-    );
+    diagnostics.invalid('Invalid "moved" addresses', '"from" and "to" must be two resources or two modules.', range);
   } else return { from, to, range };
   return undefined;
 }
@@ -48,8 +42,7 @@ export function readRemoved({ body, range }: Block, findings: ConfigProblems): R
   const provisioners = readProvisioners(content, findings);
   if (!from) return undefined;
 
-  const refuse = (detail: string): undefined =>
-    void findings.error("invalid-configuration", 'Invalid "removed" block', detail, range);
+  const refuse = (detail: string): undefined => void findings.invalid('Invalid "removed" block', detail, range);
   if (from.key !== undefined || from.module.some(({ key }) => key !== undefined)) {
     return refuse('"from" names a resource or module with all its instances, so it takes no key.');
   }
@@ -97,7 +90,7 @@ function readImportTarget(expression: Expression, diagnostics: Diagnostics): Imp
   const [type, name, extra] = steps;
   if (type && name && !type.key && !extra && type.name !== "data") return { module, type: type.name, ...name };
   const detail = '"to" must be the address of one instance of a managed resource, such as aws_vpc.main.';
-  diagnostics.error("invalid-configuration", "Invalid import address expression", detail, expression.range);
+  diagnostics.invalid("Invalid import address expression", detail, expression.range);
   return undefined;
 }
 
@@ -108,8 +101,7 @@ export function readImport({ body, range }: Block, diagnostics: Diagnostics): Im
   );
   const to = target && readImportTarget(target, diagnostics);
   if (!id === !identity) {
-    diagnostics.error(
-      "invalid-configuration",
+    diagnostics.invalid(
       id ? "Invalid import block" : "Missing required argument",
       'Set either "id" or "identity".',
       range,
@@ -119,7 +111,7 @@ export function readImport({ body, range }: Block, diagnostics: Diagnostics): Im
   if (provider && to && to.module.length > 0) {
     const detail =
       "A resource in a module gets its provider from that module. Pass it in the module block's providers.";
-    diagnostics.error("invalid-configuration", "Invalid import provider argument", detail, provider.range);
+    diagnostics.invalid("Invalid import provider argument", detail, provider.range);
   }
   return to && { to, id, identity, forEach, provider: provider && readProviderReference(provider, diagnostics), range };
 }

@@ -57,8 +57,7 @@ function readIgnoreChanges(attribute: Attribute | undefined, diagnostics: Diagno
   if (asKeyword(attribute.expression) === "all") return "all";
   return asList(attribute.expression, diagnostics).flatMap((item) => {
     if (asPlainString(item) === "*") {
-      diagnostics.error(
-        "invalid-configuration",
+      diagnostics.invalid(
         "Invalid ignore_changes wildcard",
         "To ignore everything, write ignore_changes = all.",
         item.range,
@@ -68,7 +67,7 @@ function readIgnoreChanges(attribute: Attribute | undefined, diagnostics: Diagno
     const traversal = asTraversal(unquoted(item, "references", diagnostics));
     if (traversal) return [[traversal.root, ...pathOf(traversal.steps)]];
     const detail = 'ignore_changes takes the resource\'s own attributes, such as tags or tags["Name"].';
-    diagnostics.error("invalid-configuration", "Invalid expression", detail, item.range);
+    diagnostics.invalid("Invalid expression", detail, item.range);
     return [];
   });
 }
@@ -80,8 +79,7 @@ function readTriggers(attribute: Attribute | undefined, diagnostics: Diagnostics
     );
     const [subject] = others;
     if (others.length === 1 && subject?.kind === "resource" && subject.resource.mode === "managed") return true;
-    diagnostics.error(
-      "invalid-configuration",
+    diagnostics.invalid(
       "Invalid replace_triggered_by expression",
       "Each item names one managed resource, or an instance or attribute of it. An index may use count.index or each.key.",
       expression.range,
@@ -137,8 +135,7 @@ function readLifecycle(
   }));
   const attributes = [...lifecycle.attributes.values()].filter(({ name }) => MANAGED_ONLY.includes(name));
   for (const { name, nameRange } of [...attributes, ...triggers]) {
-    findings.error(
-      "invalid-configuration",
+    findings.invalid(
       `Invalid ${mode} resource lifecycle argument`,
       `"${name}" is only for managed resources.`,
       nameRange,
@@ -170,12 +167,7 @@ export function readResource(parts: Parts, mode: ResourceMode, findings: ConfigP
   const repetition = readRepetition(content, lifecycle, findings);
   if (check !== undefined && (repetition || lifecycle !== NO_CONTENT)) {
     const detail = "A data block inside a check takes neither count, for_each nor a lifecycle block.";
-    findings.error(
-      "invalid-configuration",
-      "Invalid data block in check",
-      detail,
-      repetition?.expression.range ?? block.range,
-    );
+    findings.invalid("Invalid data block in check", detail, repetition?.expression.range ?? block.range);
   }
   const provider = content.attributes.get("provider");
   const body = ownBody(content, findings);

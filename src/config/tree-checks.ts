@@ -79,8 +79,7 @@ function checkOwnProviders(node: ModuleNode, call: ModuleCall, findings: ConfigP
     const own = `${name} configures ${key} itself, at ${describePlace(block.range)}`;
     const restricting = restrictingCall(node);
     if (restricting) {
-      findings.error(
-        "invalid-configuration",
+      findings.invalid(
         "Module is incompatible with count, for_each, enabled and depends_on",
         `${own}. Move that block to the root module and pass the provider in.`,
         restricting.repetition?.expression.range ?? restricting.range,
@@ -88,18 +87,13 @@ function checkOwnProviders(node: ModuleNode, call: ModuleCall, findings: ConfigP
     }
     const passed = call.providers?.get(key);
     if (passed)
-      findings.error(
-        "invalid-configuration",
-        "Cannot override provider configuration",
-        `${own}, so none can be passed.`,
-        passed.range,
-      );
+      findings.invalid("Cannot override provider configuration", `${own}, so none can be passed.`, passed.range);
   }
   for (const [local, { aliases }] of node.module.requiredProviders) {
     for (const key of aliases.map((alias) => `${local}.${alias}`)) {
       if (node.module.providers.has(key) || call.providers?.has(key)) continue;
       const detail = `${name} needs the provider ${key}. Pass one under that name in "providers".`;
-      findings.error("invalid-configuration", "Missing required provider configuration", detail, call.range);
+      findings.invalid("Missing required provider configuration", detail, call.range);
     }
   }
 }
@@ -121,7 +115,7 @@ function checkPassedProviders(node: ModuleNode, parent: ModuleNode, call: Module
       const detail =
         `In ${name}, ${local} means ${shortSource(wanted)}, but ${providerKey(passed)} is ${shortSource(given)}. ` +
         "Both modules must name the same source in required_providers.";
-      findings.error("invalid-configuration", "Provider type mismatch", detail, passed.range);
+      findings.invalid("Provider type mismatch", detail, passed.range);
     }
   }
 }
@@ -139,10 +133,10 @@ function checkProviderUse(
   const forEach = node.module.providers.get(key)?.forEach;
   if (reference.key && !forEach) {
     const detail = `${key} has no for_each in this module, so it takes no instance key.`;
-    findings.error("invalid-configuration", "Invalid provider configuration reference", detail, range);
+    findings.invalid("Invalid provider configuration reference", detail, range);
   } else if (forEach && !reference.key) {
     const detail = `${key} has for_each, so choose one of its instances, as in ${key}["name"].`;
-    findings.error("invalid-configuration", "Invalid provider configuration reference", detail, range);
+    findings.invalid("Invalid provider configuration reference", detail, range);
   } else if (
     forEach &&
     user.repetition?.kind === "for_each" &&

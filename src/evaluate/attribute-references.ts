@@ -21,6 +21,7 @@ function nameIn(step: PathStep): string | undefined {
 
 /** The error, if no value of the type has anything at the path. */
 function misfit(whole: Type, path: Path, range: SourceRange): Diagnostic | undefined {
+  const invalid = (summary: string, detail: string): Diagnostic => problem("invalid-reference", summary, detail, range);
   let type = whole;
   for (const step of path) {
     const name = nameIn(step);
@@ -29,28 +30,11 @@ function misfit(whole: Type, path: Path, range: SourceRange): Diagnostic | undef
     else if (type.kind === "object" && name !== undefined) {
       const inner = type.attributes.get(name);
       const detail = `This object has no attribute "${name}".`;
-      if (!inner)
-        return problem(
-          "invalid-reference",
-          "Unsupported attribute",
-          detail + suggestion(name, type.attributes.keys()),
-          range,
-        );
+      if (!inner) return invalid("Unsupported attribute", detail + suggestion(name, type.attributes.keys()));
       type = inner;
     } else if (typeof step === "string") {
-      return problem(
-        "invalid-reference",
-        "Unsupported attribute",
-        `A value of type ${describeType(type)} has no attributes.`,
-        range,
-      );
-    } else
-      return problem(
-        "invalid-reference",
-        "Invalid index",
-        `A value of type ${describeType(type)} cannot take this index.`,
-        range,
-      );
+      return invalid("Unsupported attribute", `A value of type ${describeType(type)} has no attributes.`);
+    } else return invalid("Invalid index", `A value of type ${describeType(type)} cannot take this index.`);
   }
   return undefined;
 }

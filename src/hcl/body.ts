@@ -63,11 +63,6 @@ export function reportMissing(
 ): void {
   for (const name of schema.required ?? []) {
     if (attributes.has(name)) continue;
-    diagnostics.error(
-      "invalid-configuration",
-      "Missing required argument",
-      `The argument "${name}" is required, but it is not set.`,
-      range,
-    );
+    diagnostics.invalid("Missing required argument", `The argument "${name}" is required, but it is not set.`, range);
   }
 }

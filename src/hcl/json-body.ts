@@ -26,12 +26,7 @@ function propertiesOf(node: Expression, purpose: string, diagnostics: Diagnostic
   if (isNull(node)) return [];
   return (node.kind === "tuple" ? node.items : [node]).flatMap((object) => {
     if (object.kind !== "object") {
-      diagnostics.error(
-        "invalid-configuration",
-        WRONG_TYPE,
-        `An object or an array of objects is needed here, for ${purpose}.`,
-        object.range,
-      );
+      diagnostics.invalid(WRONG_TYPE, `An object or an array of objects is needed here, for ${purpose}.`, object.range);
       return [];
     }
     return object.items.map(({ key, value }) => ({
@@ -50,12 +45,7 @@ function blocksIn(node: Expression, header: Header, labelNames: readonly string[
     const errors = diagnostics.errorCount;
     const properties = propertiesOf(node, `the ${labelName} of each ${header.type} block`, diagnostics);
     if (properties.length === 0 && diagnostics.errorCount === errors) {
-      diagnostics.error(
-        "invalid-configuration",
-        "Missing block label",
-        `A property must name the ${header.type}'s ${labelName}.`,
-        node.range,
-      );
+      diagnostics.invalid("Missing block label", `A property must name the ${header.type}'s ${labelName}.`, node.range);
     }
     return properties.flatMap(({ name, nameRange, expression }) => {
       const labelled = { ...header, labels: [...header.labels, name], labelRanges: [...header.labelRanges, nameRange] };
@@ -64,8 +54,7 @@ function blocksIn(node: Expression, header: Header, labelNames: readonly string[
   }
   if (isNull(node)) return [];
   if (node.kind !== "object" && node.kind !== "tuple") {
-    diagnostics.error(
-      "invalid-configuration",
+    diagnostics.invalid(
       WRONG_TYPE,
       `A ${header.type} block is an object, and several are an array of them.`,
       node.range,
@@ -83,8 +72,7 @@ function addAttribute(attributes: Map<string, Attribute>, attribute: Attribute, 
   const earlier = attributes.get(name);
   if (!earlier) attributes.set(name, attribute);
   else
-    diagnostics.error(
-      "invalid-configuration",
+    diagnostics.invalid(
       "Duplicate argument",
       `"${name}" is already set at ${describePlace(earlier.range)}.`,
       nameRange,
@@ -111,7 +99,7 @@ export class JsonBody implements Body {
     for (const { name, nameRange } of content.remainder.survey().attributes.values()) {
       const known = [...(schema.attributes ?? []), ...(schema.required ?? []), ...Object.keys(schema.blocks ?? {})];
       const detail = `No argument or block is named "${name}" here.${suggestion(name, known)}`;
-      diagnostics.error("invalid-configuration", "Extraneous JSON object property", detail, nameRange);
+      diagnostics.invalid("Extraneous JSON object property", detail, nameRange);
     }
     return content;
   }
@@ -139,8 +127,7 @@ export class JsonBody implements Body {
 
   justAttributes(diagnostics: Diagnostics): ReadonlyMap<string, Attribute> {
     const attributes = new Map<string, Attribute>();
-    if (this.node.kind !== "object")
-      diagnostics.error("invalid-configuration", WRONG_TYPE, "An object is needed here.", this.range);
+    if (this.node.kind !== "object") diagnostics.invalid(WRONG_TYPE, "An object is needed here.", this.range);
     else for (const property of this.properties(diagnostics)) addAttribute(attributes, property, diagnostics);
     return attributes;
   }

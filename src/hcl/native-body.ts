@@ -17,8 +17,7 @@ function hasItsLabels(block: Block, names: readonly string[], diagnostics: Diagn
   if (block.labels.length === names.length) return true;
   const wanted = names.length === 0 ? "no labels" : `exactly these labels: ${names.join(", ")}`;
   const missing = names[block.labels.length];
-  diagnostics.error(
-    "invalid-configuration",
+  diagnostics.invalid(
     missing ? `Missing ${missing} for ${block.type}` : `Extraneous label for ${block.type}`,
     `A ${block.type} block takes ${wanted}.`,
     block.labelRanges[names.length] ?? block.range,
@@ -31,23 +30,13 @@ function reportUnexpected(schema: BodySchema, unexpected: Content, diagnostics: 
     const hint = labelNamesOf(schema, name)
       ? ` It is a block, so write it without "=".`
       : suggestion(name, [...(schema.attributes ?? []), ...(schema.required ?? [])]);
-    diagnostics.error(
-      "invalid-configuration",
-      "Unsupported argument",
-      `An argument named "${name}" is not expected here.${hint}`,
-      nameRange,
-    );
+    diagnostics.invalid("Unsupported argument", `An argument named "${name}" is not expected here.${hint}`, nameRange);
   }
   for (const { type, typeRange } of unexpected.blocks) {
     const hint = namesAttribute(schema, type)
       ? ` It is an argument, so give it a value with "=".`
       : suggestion(type, Object.keys(schema.blocks ?? {}));
-    diagnostics.error(
-      "invalid-configuration",
-      "Unsupported block type",
-      `Blocks of type "${type}" are not expected here.${hint}`,
-      typeRange,
-    );
+    diagnostics.invalid("Unsupported block type", `Blocks of type "${type}" are not expected here.${hint}`, typeRange);
   }
 }
 
@@ -85,12 +74,7 @@ export class NativeBody implements Body {
   justAttributes(diagnostics: Diagnostics): ReadonlyMap<string, Attribute> {
     const [block] = this.blocks;
     if (block) {
-      diagnostics.error(
-        "invalid-configuration",
-        `Unexpected "${block.type}" block`,
-        "Only arguments may be written here.",
-        block.typeRange,
-      );
+      diagnostics.invalid(`Unexpected "${block.type}" block`, "Only arguments may be written here.", block.typeRange);
     }
     return this.attributes;
   }

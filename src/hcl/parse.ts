@@ -10,8 +10,6 @@ import { emptyBody } from "./native-body.js";
 import { Scanner, SyntaxFailure } from "./scanner.js";
 import { readBareTemplate } from "./template-parser.js";
 
-export type { ParsedFile };
-
 function attempt(read: () => Expression, diagnostics: Diagnostics): Expression | undefined {
   try {
     return read();

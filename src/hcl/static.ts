@@ -37,23 +37,13 @@ export function asPlainString(expression: Expression): string | undefined {
 
 export function asList(expression: Expression, diagnostics: Diagnostics): readonly Expression[] {
   if (expression.kind === "tuple") return expression.items;
-  diagnostics.error(
-    "invalid-configuration",
-    "Invalid expression",
-    "This must be a list written out in brackets.",
-    expression.range,
-  );
+  diagnostics.invalid("Invalid expression", "This must be a list written out in brackets.", expression.range);
   return [];
 }
 
 export function asMap(expression: Expression, diagnostics: Diagnostics): readonly ObjectItem[] {
   if (expression.kind === "object") return expression.items;
-  diagnostics.error(
-    "invalid-configuration",
-    "Invalid expression",
-    "This must be a map written out in braces.",
-    expression.range,
-  );
+  diagnostics.invalid("Invalid expression", "This must be a map written out in braces.", expression.range);
   return [];
 }
 

@@ -1,4 +1,4 @@
-import { DiagnosticError } from "../base/diagnostic.js";
+import { errorsOf, throwErrors } from "../base/errors.js";
 import { loadCliConfig, type CliConfig } from "../config/cli-config.js";
 import type { Workplace } from "./catalog.js";
 import { Downloader } from "./downloader.js";
@@ -30,11 +30,5 @@ export async function forEachAtOnce<T>(items: Iterable<T>, work: (item: T) => Pr
     for (const [index, item] of queue) await work(item).catch((error) => failures.push([index, error]));
   };
   await Promise.all(Array.from({ length: PARALLEL_DOWNLOADS }, worker));
-  const diagnostics = failures
-    .sort(([a], [b]) => a - b)
-    .flatMap(([, error]) => {
-      if (error instanceof DiagnosticError) return error.diagnostics;
-      throw error;
-    });
-  if (diagnostics.length > 0) throw new DiagnosticError(diagnostics);
+  throwErrors(failures.sort(([a], [b]) => a - b).flatMap(([, error]) => errorsOf(error)));
 }

@@ -70,31 +70,16 @@ function placeDynamic(
 
   const iterator = named ? asKeyword(named) : block.labels[0];
   if (iterator === undefined) {
-    diagnostics.error(
-      "invalid-configuration",
-      "Invalid dynamic iterator name",
-      "The iterator must be one bare name.",
-      named?.range,
-    );
+    diagnostics.invalid("Invalid dynamic iterator name", "The iterator must be one bare name.", named?.range);
   }
   const labels = listed ? asList(listed, diagnostics) : [];
   if (listed && labels.length !== labelCount) {
-    diagnostics.error(
-      "invalid-configuration",
-      "Wrong number of dynamic block labels",
-      "This block takes exactly one label.",
-      listed.range,
-    );
+    diagnostics.invalid("Wrong number of dynamic block labels", "This block takes exactly one label.", listed.range);
   }
   const [content, extra] = blocks;
   if (!content || extra) {
     const summary = `${extra ? "Extraneous" : "Missing"} dynamic content block`;
-    diagnostics.error(
-      "invalid-configuration",
-      summary,
-      "A dynamic block holds exactly one content block.",
-      (extra ?? block).range,
-    );
+    diagnostics.invalid(summary, "A dynamic block holds exactly one content block.", (extra ?? block).range);
   }
   if (!content || !forEach || iterator === undefined || diagnostics.errorCount > errors) return undefined;
   const layout = arrange(content.body, schema.block, legacy);
@@ -113,7 +98,7 @@ function placeBlocks(
     const schema = schemas.get(type);
     if (!schema) {
       const detail = `Blocks of type "${type}" are not expected here.${suggestion(type, schemas.keys())}`;
-      diagnostics.error("invalid-configuration", "Unsupported block type", detail, block.labelRanges[0]);
+      diagnostics.invalid("Unsupported block type", detail, block.labelRanges[0]);
       continue;
     }
     const placed =

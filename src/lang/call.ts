@@ -43,7 +43,7 @@ function argumentsOf({ args, expandsLast }: Call, context: Context): readonly Ex
   if (series.kind === "unknown" && (series.type.kind === "dynamic" || isSequenceType(series.type))) return undefined;
   const given = series.kind === "null" ? "null" : aValueOf(series.type);
   const detail = `"..." spreads a list, a set or a tuple, but this is ${given}.`;
-  context.diagnostics.error("invalid-expression", "Invalid expanding argument value", detail, range);
+  reject(context, "Invalid expanding argument value", detail, range);
   return undefined;
 }
 
@@ -54,7 +54,7 @@ function checkCount(node: Call, count: number, least: number, most: number, cont
   const summary = count < least ? "Not enough function arguments" : "Too many function arguments";
   // The length of a list that was spread out may be a secret.
   const given = node.expandsLast ? "" : `, but is given ${count}`;
-  context.diagnostics.error("invalid-expression", summary, `"${node.name}" takes ${wanted}${given}.`, node.range);
+  reject(context, summary, `"${node.name}" takes ${wanted}${given}.`, node.range);
   return false;
 }
 

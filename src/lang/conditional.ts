@@ -73,11 +73,6 @@ export function evaluateConditional(node: Conditional, context: Context): Value 
   const result = type.kind === "dynamic" || typesEqual(chosen.type, type) ? chosen : convert(unmark(chosen), type);
   if (!(result instanceof ConversionError)) return withMarks(result, marks);
   const { range } = condition.value ? node.whenTrue : node.whenFalse;
-  context.diagnostics.error(
-    "invalid-expression",
-    INCONSISTENT,
-    `This result cannot be ${aValueOf(type)}, which the other needs.`,
-    range,
-  );
+  reject(context, INCONSISTENT, `This result cannot be ${aValueOf(type)}, which the other needs.`, range);
   return withMarks(unknownValue(type), marks);
 }

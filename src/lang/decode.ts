@@ -52,12 +52,7 @@ function labelOf(expression: Expression, context: Context): string | undefined {
   const label = castTo(LABEL, valueOf(expression, context), expression.range, context);
   if (label?.kind === "string" && !label.marks) return label.value;
   if (context.diagnostics.errorCount === errors) {
-    context.diagnostics.error(
-      "invalid-expression",
-      BAD_LABEL,
-      "A label must be known before apply, and not sensitive.",
-      expression.range,
-    );
+    reject(context, BAD_LABEL, "A label must be known before apply, and not sensitive.", expression.range);
   }
   return undefined;
 }
@@ -69,12 +64,7 @@ function collectionOf({ forEach }: Dynamic, context: Context): Value | undefined
   if (diagnostics.errorCount === errors) {
     if (collection.kind !== "null" && isIterable(collection)) return collection;
     const given = collection.kind === "null" ? "null" : aValueOf(collection.type);
-    diagnostics.error(
-      "invalid-expression",
-      "Invalid dynamic for_each value",
-      `A collection is needed, but this is ${given}.`,
-      forEach.range,
-    );
+    reject(context, "Invalid dynamic for_each value", `A collection is needed, but this is ${given}.`, forEach.range);
   }
   explainErrors(forEach, context, errors);
   return undefined;
@@ -110,27 +100,17 @@ function expand({ blocks }: BlocksField, parent: Occurrence): Occurrence[] {
 function checkCount(field: BlocksField, occurrences: readonly Occurrence[], parent: Occurrence): void {
   const { name } = field;
   const { nesting, minItems } = field.schema;
-  const { diagnostics } = parent.context;
+  const { context } = parent;
   if (nesting === "map") return;
   const single = nesting === "single" || nesting === "group";
   const maxItems = single ? 1 : field.schema.maxItems;
   const surplus = maxItems > 0 ? occurrences[maxItems] : undefined;
   if (occurrences.length < minItems) {
     const summary = single ? `Missing ${name} block` : `Insufficient ${name} blocks`;
-    diagnostics.error(
-      "invalid-expression",
-      summary,
-      `The number of "${name}" blocks must be at least ${minItems}.`,
-      parent.layout.range,
-    );
+    reject(context, summary, `The number of "${name}" blocks must be at least ${minItems}.`, parent.layout.range);
   } else if (surplus) {
     const summary = single ? `Duplicate ${name} block` : `Too many ${name} blocks`;
-    diagnostics.error(
-      "invalid-expression",
-      summary,
-      `The number of "${name}" blocks must be at most ${maxItems}.`,
-      surplus.range,
-    );
+    reject(context, summary, `The number of "${name}" blocks must be at most ${maxItems}.`, surplus.range);
   }
 }
 
@@ -182,7 +162,7 @@ function convertArgument(given: Value, { name, expression, type }: AttributeFiel
   const value = convert(given, type);
   if (!(value instanceof ConversionError)) return value;
   const detail = `Inappropriate value for attribute "${name}": ${value.toString()}.`;
-  context.diagnostics.error("invalid-expression", "Incorrect attribute value type", detail, expression.range);
+  reject(context, "Incorrect attribute value type", detail, expression.range);
   return unknownValue(withoutOptional(type));
 }
 

@@ -82,7 +82,7 @@ export function evaluateKey(key: Expression, context: Context): Value | undefine
   if (key.kind === "traversal") {
     if (key.steps.length === 0) return stringValue(key.root);
     const detail = "Put this key in parentheses if it is a reference, or in quotes if it is a name with dots.";
-    context.diagnostics.error("invalid-expression", "Ambiguous attribute key", detail, key.range);
+    reject(context, "Ambiguous attribute key", detail, key.range);
     return undefined;
   }
   if (key.kind === "literal" && key.value.kind === "null") return stringValue("null");
@@ -101,13 +101,7 @@ function evaluateObject({ items, json }: ObjectLiteral, context: Context): Value
     marks |= key?.marks ?? 0;
     if (key?.kind !== "string") known = false;
     else if (!json || !entries.has(key.value)) entries.set(key.value, value);
-    else
-      context.diagnostics.error(
-        "invalid-expression",
-        "Duplicate object attribute",
-        "This object already has this key.",
-        item.key.range,
-      );
+    else reject(context, "Duplicate object attribute", "This object already has this key.", item.key.range);
   }
   return known ? withMarks(objectValue(entries), marks) : ANYTHING;
 }

@@ -112,7 +112,7 @@ class Loop {
     } else {
       const named = key.marks || context.covered ? "the same key" : `the key ${quoteText(key.value)}`;
       const detail = `Two elements gave ${named}. To gather such values in a tuple, write "..." after the value.`;
-      context.diagnostics.error("invalid-expression", "Duplicate object key", detail, node.key.range);
+      reject(context, "Duplicate object key", detail, node.key.range);
     }
   }
 

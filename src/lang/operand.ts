@@ -3,7 +3,7 @@ import { ConversionError, convert } from "../values/convert.js";
 import { describeType } from "../values/type-operations.js";
 import type { Type } from "../values/types.js";
 import type { Value } from "../values/value.js";
-import type { Context } from "./context.js";
+import { reject, type Context } from "./context.js";
 
 /** A place that takes a string, a number or a bool. */
 export type Role = Readonly<{
@@ -19,18 +19,13 @@ export type Role = Readonly<{
 export function castTo(role: Role, value: Value, range: SourceRange, context: Context): Value | undefined {
   if (value.kind === role.type.kind) return value;
   if (value.kind === "null" && role.nullSummary) {
-    context.diagnostics.error("invalid-expression", role.nullSummary, `${role.name} must not be null.`, range);
+    reject(context, role.nullSummary, `${role.name} must not be null.`, range);
     return undefined;
   }
   const converted = convert(value, role.type);
   if (!(converted instanceof ConversionError)) return converted;
   const given = value.kind === "string" ? "this string does not spell one" : `this is ${aValueOf(value.type)}`;
-  context.diagnostics.error(
-    "invalid-expression",
-    role.summary,
-    `${role.name} must be ${aValueOf(role.type)}, but ${given}.`,
-    range,
-  );
+  reject(context, role.summary, `${role.name} must be ${aValueOf(role.type)}, but ${given}.`, range);
   return undefined;
 }
 

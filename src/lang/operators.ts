@@ -7,7 +7,7 @@ import { compareNumbers, type Operator } from "../values/number.js";
 import { NOT_NULL } from "../values/refinements.js";
 import { BOOL, NUMBER } from "../values/types.js";
 import { boolValue, FALSE, TRUE, unknownValue, type Value } from "../values/value.js";
-import { tentative, type Context } from "./context.js";
+import { reject, tentative, type Context } from "./context.js";
 import { valueOf } from "./expression.js";
 import { castTo, type Role } from "./operand.js";
 import { numberRange } from "./unknown.js";
@@ -56,12 +56,7 @@ function applyNumeric(first: Value, firstRange: SourceRange, operation: Operatio
   if (left.kind !== "number" || right.kind !== "number") return withMarks(SOME_NUMBER, marks);
   const result = calculate(operator, left, right);
   if (result) return withMarks(result, marks);
-  context.diagnostics.error(
-    "invalid-expression",
-    FAILED,
-    "The result is not a number, as with zero divided by zero.",
-    operand.range,
-  );
+  reject(context, FAILED, "The result is not a number, as with zero divided by zero.", operand.range);
   return unknownValue(NUMBER);
 }
 
@@ -106,12 +101,7 @@ function applyLogical(first: Outcome, firstRange: SourceRange, { operator, opera
   diagnostics.addAll(second.diagnostics.all);
   if (diagnostics.hasErrors) return outcome(unknownValue(BOOL), first.context);
   if (left.kind === "null" || right.kind === "null") {
-    diagnostics.error(
-      "invalid-expression",
-      FAILED,
-      "This operand must not be null.",
-      left.kind === "null" ? firstRange : operand.range,
-    );
+    reject(first.context, FAILED, "This operand must not be null.", left.kind === "null" ? firstRange : operand.range);
     return { value: unknownValue(BOOL), context: first.context };
   }
   return outcome(boolValue(!settling), first.context);

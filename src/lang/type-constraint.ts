@@ -22,7 +22,7 @@ const EXAMPLES = new Map([
 ]);
 
 function invalid(detail: string, { range }: Expression, diagnostics: Diagnostics): TypeConstraint {
-  diagnostics.error("invalid-configuration", "Invalid type specification", detail, range);
+  diagnostics.invalid("Invalid type specification", detail, range);
   return ANY;
 }
 
@@ -42,7 +42,7 @@ function parseOptional(call: Call, diagnostics: Diagnostics): TypeConstraint & {
   const fallback = convert(evaluateConstant(written, diagnostics), constraint.type);
   if (!(fallback instanceof ConversionError)) return { ...constraint, fallback };
   const detail = `This default does not fit the attribute's type: ${fallback.toString()}.`;
-  diagnostics.error("invalid-configuration", "Invalid default value for optional attribute", detail, written.range);
+  diagnostics.invalid("Invalid default value for optional attribute", detail, written.range);
   return constraint;
 }
 

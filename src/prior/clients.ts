@@ -130,8 +130,7 @@ export class ProviderClients {
       const { value, errors } = await this.priorSettings(address);
       return errors.length > 0 || hasLostItsEndpoint(this.context, address, value) ? undefined : value;
     } catch (error) {
-      ignoreErrors(error);
-      return undefined;
+      return ignoreErrors(error);
     }
   }
 

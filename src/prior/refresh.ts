@@ -1,6 +1,6 @@
 // Brings each record up to the provider's schema, and asks the provider what has become of its object.
 import { shortSource, type ProviderAddress } from "../addresses/provider.js";
-import { DiagnosticError, problem } from "../base/diagnostic.js";
+import { problem, raise } from "../base/diagnostic.js";
 import { ignoreErrors } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { announce } from "../clients/activity.js";
@@ -217,7 +217,7 @@ export class Refresher {
     });
     if (upgraded.value.kind === "null") {
       const detail = `${client.providerKey} gave nothing for this object's record. This is a bug in the provider.`;
-      throw new DiagnosticError([{ ...problem("provider-bug", "Provider produced null object", detail), ...subject }]);
+      raise({ ...problem("provider-bug", "Provider produced null object", detail), ...subject });
     }
     return { value: upgraded.value, private: upgraded.private ?? object.private, identity: upgraded.identity };
   }

@@ -6,8 +6,6 @@ import type { ProviderLocator } from "./locator.js";
 import { PluginPool, type PoolOptions } from "./plugin/pool.js";
 import type { ProviderCatalog } from "./provider.js";
 
-export type { AttachedProvider, ProviderBinary, ProviderLocation, ProviderLocator } from "./locator.js";
-
 export type CatalogOptions = PoolOptions &
   Readonly<{
     locate: ProviderLocator;

@@ -2,7 +2,7 @@
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { StateAddress } from "../backends/address.js";
-import { conformSettings, isUnset } from "../backends/settings.js";
+import { conformSettings, invalidSettings, isUnset } from "../backends/settings.js";
 import { DiagnosticError, Diagnostics, fail, messageOf } from "../base/diagnostic.js";
 import { decodeFile } from "../config/encoding.js";
 import { withoutText } from "../config/inputs.js";
@@ -28,8 +28,7 @@ export function decodeBackend(
   const diagnostics = new Diagnostics();
   const value = decodeBody(body, schema, staticScope(stack.config.root, stack), diagnostics);
   if (diagnostics.hasErrors) throw new DiagnosticError(diagnostics.all);
-  if (!isWhollyKnown(value))
-    fail("invalid-backend", "Invalid backend settings", "They must be known before the run begins.", range);
+  if (!isWhollyKnown(value)) invalidSettings("They must be known before the run begins.", range);
   if (deepMarks(value) === 0) return value;
   return fail(
     "invalid-backend",
@@ -70,11 +69,7 @@ function settingInArgument(schema: BlockSchema, argument: string): Setting {
   const expression = parseExpression({ name: "-backend-config", text }, diagnostics);
   const value = expression && evaluateConstant(expression, diagnostics);
   if (value && !diagnostics.hasErrors) return [name, value];
-  return fail(
-    "invalid-backend",
-    "Invalid backend settings",
-    `The value that -backend-config gives "${name}" is not a constant ${kind}.`,
-  );
+  return invalidSettings(`The value that -backend-config gives "${name}" is not a constant ${kind}.`);
 }
 
 /** Each argument is `name=value` or the path of a file. */

@@ -4,7 +4,8 @@ import { DEFAULT_WORKSPACE, type Backend, type LocalPaths } from "../backends/ba
 import { keyProviders } from "../backends/key-providers/table.js";
 import { hashBlock, readBackendRecord, recordMatches, type BackendRecord } from "../backends/record.js";
 import { conformSettings } from "../backends/settings.js";
-import { DiagnosticError, fail, problem, raise, withNext, type Diagnostic } from "../base/diagnostic.js";
+import { fail, problem, raise, withNext, type Diagnostic } from "../base/diagnostic.js";
+import { getOrCreate } from "../base/maps.js";
 import type { BackendBlock } from "../config/model.js";
 import { staticScope } from "../config/static-scope.js";
 import { BACKEND, ENCRYPTION } from "../config/unreadable.js";
@@ -35,23 +36,16 @@ function refuseIfUnreadable({ config }: Stack, part: string): void {
   const hazard = config.unreadable.find(({ modulePath, mightHold }) => modulePath.length === 0 && mightHold === part);
   if (!hazard) return;
   const detail = `A part of the configuration that cannot be read might hold ${part}. Repair it, then run again.`;
-  throw new DiagnosticError([hazard.cause, problem("unreadable-state", "State cannot be opened", detail)]);
+  raise(hazard.cause, problem("unreadable-state", "State cannot be opened", detail));
 }
 
 export function encryptionOf(stack: Stack): Encryption {
   const { config, env } = stack;
-  let encryption = encryptions.get(config);
-  if (!encryption) {
+  return getOrCreate(encryptions, config, () => {
     refuseIfUnreadable(stack, ENCRYPTION);
-    encryption = new Encryption(
-      config.root.module.encryption,
-      env.TF_ENCRYPTION,
-      staticScope(config.root, stack),
-      keyProviders(stack),
-    );
-    encryptions.set(config, encryption);
-  }
-  return encryption;
+    const scope = staticScope(config.root, stack);
+    return new Encryption(config.root.module.encryption, env.TF_ENCRYPTION, scope, keyProviders(stack));
+  });
 }
 
 export function backendBlockOf(stack: Stack): BackendBlock | undefined {

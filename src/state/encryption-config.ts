@@ -28,7 +28,6 @@ import {
 } from "./cipher.js";
 import { ServiceKey, type KeyProviders } from "./service-key.js";
 
-const INVALID = "Invalid encryption configuration";
 const ALIAS = "encrypted_metadata_alias";
 const LEAST_PASSPHRASE_BYTES = 16;
 const LEAST_ITERATIONS = 200_000;
@@ -48,6 +47,10 @@ const ENFORCEABLE_TARGET: BodySchema = { ...TARGET, attributes: ["method", "enfo
 const PBKDF2: BodySchema = {
   attributes: ["passphrase", "chain", "key_length", "iterations", "hash_function", "salt_length", ALIAS],
 };
+
+function invalid(detail: string, range: SourceRange | undefined): never {
+  fail("encryption-failed", "Invalid encryption configuration", detail, range);
+}
 
 function checked<T>(work: (diagnostics: Diagnostics) => T): T {
   const diagnostics = new Diagnostics();
@@ -112,7 +115,7 @@ export class Encryption {
     );
     for (const block of blocks) {
       const name = [block.type, ...block.labels].join(".");
-      if (seen.has(name)) fail("encryption-failed", INVALID, `${name} is declared twice.`, block.range);
+      if (seen.has(name)) invalid(`${name} is declared twice.`, block.range);
       seen.add(name);
       this.blocks.set(name, [...(this.blocks.get(name) ?? []), block]);
     }
@@ -130,31 +133,14 @@ export class Encryption {
       const methods: Method[] = [];
       while (layers.length > 0) {
         const written = layers.map(({ attributes }) => attributes.get("method")).findLast(Boolean);
-        if (!written)
-          fail(
-            "encryption-failed",
-            INVALID,
-            `The ${name} block, or a fallback in it, names no method.`,
-            blocks[0]?.range,
-          );
+        if (!written) invalid(`The ${name} block, or a fallback in it, names no method.`, blocks[0]?.range);
         const method = this.method(written.expression);
         if (enforced && method.kind === "unencrypted") {
-          fail(
-            "encryption-failed",
-            INVALID,
-            `Encryption of the ${name} is enforced, so no method may be "unencrypted".`,
-            written.range,
-          );
+          invalid(`Encryption of the ${name} is enforced, so no method may be "unencrypted".`, written.range);
         }
         methods.push(method);
         const [fallback, second] = layers.findLast((layer) => layer.blocks.length > 0)?.blocks ?? [];
-        if (second)
-          fail(
-            "encryption-failed",
-            INVALID,
-            "Only one fallback may stand here; nest the next one inside it.",
-            second.range,
-          );
+        if (second) invalid("Only one fallback may stand here; nest the next one inside it.", second.range);
         layers = fallback ? [contentOf(fallback.body, TARGET)] : [];
       }
       return new Cipher(methods);
@@ -166,12 +152,11 @@ export class Encryption {
     const traversal = asTraversal(expression);
     const steps = pathOf(traversal?.steps ?? []).map(nameIn);
     if (traversal?.root !== root || steps.length !== 2) {
-      fail("encryption-failed", INVALID, `This must be a reference of the form ${root}.TYPE.NAME.`, expression.range);
+      invalid(`This must be a reference of the form ${root}.TYPE.NAME.`, expression.range);
     }
     const name = [root, ...steps].join(".");
     const [block, override] = this.blocks.get(name) ?? [];
-    if (!block)
-      fail("encryption-failed", INVALID, `${name} is declared neither here nor in TF_ENCRYPTION.`, expression.range);
+    if (!block) invalid(`${name} is declared neither here nor in TF_ENCRYPTION.`, expression.range);
     return { ...block, name, body: override ? mergeBodies(block.body, override.body) : block.body };
   }
 
@@ -190,11 +175,10 @@ export class Encryption {
       );
     }
     const { attributes } = contentOf(body, { attributes: ["keys", "aad"] });
-    const keys =
-      attributes.get("keys") ?? fail("encryption-failed", INVALID, 'The aes_gcm method needs "keys".', range);
+    const keys = attributes.get("keys") ?? invalid('The aes_gcm method needs "keys".', range);
     const key = this.key(keys.expression);
     if (key instanceof PassphraseKey && !AES_KEY_LENGTHS.includes(key.settings.keyLength)) {
-      fail("encryption-failed", INVALID, "The aes_gcm method needs a key_length of 16, 24 or 32.", keys.range);
+      invalid("The aes_gcm method needs a key_length of 16, 24 or 32.", keys.range);
     }
     const aad = this.value(attributes.get("aad"), listType(NUMBER));
     const bytes = aad?.kind === "list" ? aad.items.map((item) => this.whole(item, "aad", 0, 255, range)) : undefined;
@@ -212,9 +196,7 @@ export class Encryption {
       const definition = await load();
       const settings = withoutSecrets(() => {
         const value = checked((found) => decodeBody(remainder, definition.schema, this.scope, found));
-        return isWhollyKnown(value)
-          ? value
-          : fail("encryption-failed", INVALID, `${name} must be known before the run begins.`, range);
+        return isWhollyKnown(value) ? value : invalid(`${name} must be known before the run begins.`, range);
       });
       return definition.open(unmarkDeep(settings));
     });
@@ -226,7 +208,7 @@ export class Encryption {
     const block = this.referred(reference, "key_provider");
     const { name, labels, body, range } = block;
     const known = this.keys.get(name);
-    if (known === "pending") fail("encryption-failed", INVALID, `${name} is chained to itself.`, reference.range);
+    if (known === "pending") invalid(`${name} is chained to itself.`, reference.range);
     if (known) return known;
     if (labels[0] !== "pbkdf2") return this.serviceKey(block);
     const { attributes } = contentOf(body, PBKDF2);
@@ -240,19 +222,12 @@ export class Encryption {
     };
     const passphrase = text("passphrase");
     const chain = attributes.get("chain");
-    if (passphrase && chain)
-      fail("encryption-failed", INVALID, `${name} takes a passphrase or a chain, not both.`, range);
+    if (passphrase && chain) invalid(`${name} takes a passphrase or a chain, not both.`, range);
     if (!chain && Buffer.byteLength(passphrase ?? "") < LEAST_PASSPHRASE_BYTES) {
-      fail(
-        "encryption-failed",
-        INVALID,
-        `${name} needs a passphrase of at least ${LEAST_PASSPHRASE_BYTES} characters.`,
-        range,
-      );
+      invalid(`${name} needs a passphrase of at least ${LEAST_PASSPHRASE_BYTES} characters.`, range);
     }
     const hashFunction = text("hash_function") ?? "sha512";
-    if (!HASH_FUNCTIONS.includes(hashFunction))
-      fail("encryption-failed", INVALID, "hash_function must be sha256 or sha512.", range);
+    if (!HASH_FUNCTIONS.includes(hashFunction)) invalid("hash_function must be sha256 or sha512.", range);
     const settings = {
       storedAs: text(ALIAS) ?? name,
       hashFunction,
@@ -273,7 +248,7 @@ export class Encryption {
   private whole(value: Value, setting: string, least: number, most: number, range: SourceRange): number {
     const number = value.kind === "number" && typeof value.value === "number" ? value.value : NaN;
     if (number >= least && number <= most) return number;
-    return fail("encryption-failed", INVALID, `${setting} takes whole numbers from ${least} to ${most}.`, range);
+    return invalid(`${setting} takes whole numbers from ${least} to ${most}.`, range);
   }
 
   private value(attribute: Attribute | undefined, type: Type): Value | undefined {
@@ -283,10 +258,8 @@ export class Encryption {
       checked((found) => evaluate(expression, this.scope, found)),
       type,
     );
-    if (value instanceof ConversionError)
-      fail("encryption-failed", INVALID, `${name} must be of the type ${type.kind}.`, range);
-    if (value.kind === "unknown")
-      fail("encryption-failed", INVALID, `${name} must be known before the run begins.`, range);
+    if (value instanceof ConversionError) invalid(`${name} must be of the type ${type.kind}.`, range);
+    if (value.kind === "unknown") invalid(`${name} must be known before the run begins.`, range);
     return value;
   }
 }

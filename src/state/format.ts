@@ -4,10 +4,10 @@ import { COMPATIBLE_VERSION } from "../base/version.js";
 import { quoteJson } from "../values/json-text.js";
 import { parseFormat3 } from "./format/format-3.js";
 import { StateReader } from "./format/reader.js";
-import { Scanner } from "./format/scanner.js";
+import { Scanner, unreadableState } from "./format/scanner.js";
+import { checksJson, outputsJson, resourcesJson, unknownJson } from "./format/writer.js";
 import { applyEntries, scanEntries, SECTIONS_FIELD, sectionsJson } from "./sections.js";
 import { State, type Stamp } from "./state.js";
-import { checksJson, outputsJson, resourcesJson, unknownJson } from "./format/writer.js";
 
 const FORMAT_VERSION = 4;
 const BYTE_ORDER_MARK = "\ufeff";
@@ -68,16 +68,11 @@ export function decodeState(bytes: Buffer, name: string): State {
   }
   // Windows PowerShell writes it for `state pull > file`.
   if (UTF_16_MARKS.includes(bytes.toString("hex", 0, 2))) {
-    fail(
-      "unreadable-state",
-      "Unreadable state",
-      `${name} is UTF-16 text, and a state must be UTF-8. Save it as UTF-8.`,
-    );
+    unreadableState(`${name} is UTF-16 text, and a state must be UTF-8. Save it as UTF-8.`);
   }
   // Parsed first, since a truncated state may end half-way through a character, and that is the better cause to give.
   const state = parseState(bytes.toString(), name);
-  if (!isUtf8(bytes))
-    fail("unreadable-state", "Unreadable state", `${name} is not valid UTF-8. Restore it from a backup.`);
+  if (!isUtf8(bytes)) unreadableState(`${name} is not valid UTF-8. Restore it from a backup.`);
   return state;
 }
 

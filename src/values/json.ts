@@ -1,15 +1,13 @@
 // The JSON forms of values and types. All of these throw ValueError, and ignore marks.
 import { ConversionError, convert } from "./convert.js";
-import { MAX_NESTING, ValueError, tooDeep } from "./error.js";
+import { MAX_NESTING, tooDeep, ValueError } from "./error.js";
 import { JsonNumber, JsonReader, parseJson, quoteJson, type Json } from "./json-text.js";
 import { sortedByKey } from "./key-order.js";
 import { layoutOf, type Layout } from "./layout.js";
 import { formatNumber, isInfinite, parseNumber } from "./number.js";
 import { describeType, isPrimitiveType } from "./type-operations.js";
-import { BOOL, DYNAMIC, NUMBER, STRING, objectType, tupleType, type Type } from "./types.js";
+import { BOOL, DYNAMIC, NUMBER, objectType, STRING, tupleType, type Type } from "./types.js";
 import { boolValue, nullValue, numberValue, objectValue, stringValue, tupleValue, type Value } from "./value.js";
-
-export { ValueError };
 
 export function typeToJson(type: Type): string {
   if ("element" in type) return `["${type.kind}",${typeToJson(type.element)}]`;

@@ -37,7 +37,8 @@ export function markedPaths(value: Value, mark: Marks): Path[] {
   return found;
 }
 
-function keyOf(step: PathStep): string | number | undefined {
+/** The name or the index that a step holds, if it holds one. */
+export function positionOf(step: PathStep): string | number | undefined {
   if (typeof step === "string") return step;
   const { key } = step;
   if (key.kind === "string") return key.value;
@@ -52,7 +53,7 @@ function markFrom(value: Value, paths: readonly Path[], depth: number, mark: Mar
     const step = path[depth];
     if (step === undefined || value.kind === "set") here = mark;
     else {
-      const key = keyOf(step);
+      const key = positionOf(step);
       if (key === undefined) continue;
       const group = byKey.get(key);
       if (group) group.push(path);

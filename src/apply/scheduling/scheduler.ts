@@ -11,8 +11,6 @@ import { TaskGraph } from "./task-graph.js";
 import { isRetryable, type StepTask } from "./task.js";
 import { upcomingSteps, type Upcoming } from "./upcoming.js";
 
-export type { Clock };
-
 export type SchedulerOptions = Readonly<{
   /** A hard cap on calls in flight. Without it, each lane's limit adapts. */
   parallelism?: number;

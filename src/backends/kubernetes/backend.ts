@@ -1,12 +1,11 @@
 import type { ObservableMiddleware } from "@kubernetes/client-node";
-import { fail } from "../../base/diagnostic.js";
 import { fieldOf, textField } from "../../config/json.js";
 import { blockSchema } from "../../values/schema-operations.js";
 import { BOOL, listType, mapType, STRING } from "../../values/types.js";
 import type { Backend, BackendContext } from "../backend.js";
 import type { BackendDefinition } from "../registry.js";
 import { Calls, LIST, workspaceList } from "../remote.js";
-import { Settings, settingsSchema } from "../settings.js";
+import { invalidSettings, Settings, settingsSchema } from "../settings.js";
 import { signIn, type Sdk } from "./sign-in.js";
 import { SecretStore, statusOf, type Namespace } from "./store.js";
 
@@ -50,7 +49,7 @@ async function open(settings: Settings, context: BackendContext): Promise<Backen
     const name = `tfstate-${workspace}-${suffix}`;
     if (!DNS_NAME.test(name)) {
       const rule = "The workspace and secret_suffix take small letters, digits, - and . only.";
-      fail("invalid-backend", "Invalid backend settings", `${JSON.stringify(name)} cannot name a secret. ${rule}`);
+      invalidSettings(`${JSON.stringify(name)} cannot name a secret. ${rule}`);
     }
     return new SecretStore(`${secrets}/${name}`, api, name, {
       tfstate: "true",

@@ -3,13 +3,12 @@ import { existsSync, readFileSync } from "node:fs";
 import { delimiter, dirname, resolve } from "node:path";
 import { isIPv6 } from "node:net";
 import type { Cluster, KubeConfig, User } from "@kubernetes/client-node";
-import { fail } from "../../base/diagnostic.js";
 import { trustedAuthorities } from "../../base/http/authorities.js";
 import { proxyFor } from "../../base/http/proxy.js";
 import { fieldOf, isRecord, listField, textField } from "../../config/json.js";
 import type { BackendContext } from "../backend.js";
 import { pathIn, readNamedFile, type Calls } from "../remote.js";
-import type { Settings } from "../settings.js";
+import { invalidSettings, type Settings } from "../settings.js";
 
 export type Sdk = typeof import("@kubernetes/client-node");
 /** The SDK does not know a kubeconfig's `tokenFile`. */
@@ -43,7 +42,7 @@ function readConfigFile(sdk: Sdk, path: string): ConfigFile {
     written = listField(sdk.loadYaml(readFileSync(path, "utf8")), "users");
   } catch {
     // The parser's message quotes the file.
-    return fail("invalid-backend", "Invalid backend settings", `${path} cannot be read as a kubeconfig file.`);
+    return invalidSettings(`${path} cannot be read as a kubeconfig file.`);
   }
   const dir = dirname(path);
   const users = file.users.map((user): Account => {
@@ -59,10 +58,7 @@ function ofFiles(settings: Settings, files: readonly ConfigFile[]): Choice {
   function find<T extends { name: string }>(kind: string, name: string | undefined, all: T[]): T | undefined {
     if (!name) return undefined;
     const found = all.find((one) => one.name === name);
-    return (
-      found ??
-      fail("invalid-backend", "Invalid backend settings", `The kubeconfig has no ${kind} ${JSON.stringify(name)}.`)
-    );
+    return found ?? invalidSettings(`The kubeconfig has no ${kind} ${JSON.stringify(name)}.`);
   }
   const contexts = files.flatMap((file) => file.contexts);
   const clusters = files.flatMap((file) => file.clusters);

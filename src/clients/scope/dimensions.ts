@@ -8,8 +8,6 @@ import { readDataSource, type Answer } from "../lookup.js";
 import { checkProbes } from "./probes.js";
 import { selectors, type ScopeObject, type ScopeRequest, type ScopeVerdict } from "./verdict.js";
 
-export type { ScopeMismatch, ScopeObject, ScopeRequest, ScopeVerdict } from "./verdict.js";
-
 type Fields = Readonly<Record<string, unknown>>;
 
 const isFields = (data: unknown): data is Fields => typeof data === "object" && data !== null;

@@ -46,7 +46,7 @@ function readKeyword<T extends string>(
   const chosen = attribute && choices.find((choice) => choice === asKeyword(attribute.expression));
   if (attribute && !chosen) {
     const detail = `It must be ${choices.join(" or ")}, without quotes.`;
-    found.error("invalid-configuration", `Invalid "${attribute.name}" keyword`, detail, attribute.expression.range);
+    found.invalid(`Invalid "${attribute.name}" keyword`, detail, attribute.expression.range);
   }
   return chosen ?? choices[0];
 }

@@ -1,7 +1,8 @@
 import { identical } from "../../values/equality.js";
+import { positionOf } from "../../values/marks.js";
 import type { BlockSchema } from "../../values/schema.js";
-import { isMapping, mapValue, nullValue, type Path, type PathStep, type Value } from "../../values/value.js";
-import { elementAt, mapElements, mapObjects, mapParts, type Position } from "./parts.js";
+import { isMapping, mapValue, nullValue, type Path, type Value } from "../../values/value.js";
+import { elementAt, mapElements, mapObjects, mapParts } from "./parts.js";
 
 /** The configuration, with the prior value at each path of `ignore_changes`. It has no effect on a create. */
 export function applyIgnoreChanges(
@@ -20,13 +21,6 @@ function withoutReadOnly(block: BlockSchema, object: Value): Value {
     if (attribute?.computed && !attribute.optional) return value.kind === "null" ? value : nullValue(value.type);
     return nested ? mapObjects(nested, value, (inner) => withoutReadOnly(nested.block, inner)) : value;
   });
-}
-
-function positionOf(step: PathStep): Position | undefined {
-  if (typeof step === "string") return step;
-  const { key } = step;
-  if (key.kind === "string") return key.value;
-  return key.kind === "number" && typeof key.value === "number" ? key.value : undefined;
 }
 
 /** A path that is missing on either side changes nothing, unless only its last step is: a key of a map. */

@@ -7,10 +7,10 @@ import {
 import { OPENTOFU_REGISTRY, type ProviderAddress } from "../../addresses/provider.js";
 import { DiagnosticError } from "../../base/diagnostic.js";
 import { parseModuleAddress, parseProviderAddress } from "../../lang/parse-address.js";
-import { typeFromJson, ValueError, valueFromJson } from "../../values/json.js";
+import { ValueError } from "../../values/error.js";
+import { typeFromJson, valueFromJson } from "../../values/json.js";
 import { DYNAMIC } from "../../values/types.js";
 import type { Path, PathStep } from "../../values/value.js";
-import type { Scanner } from "./scanner.js";
 import {
   keyOf,
   type CheckedObject,
@@ -21,6 +21,7 @@ import {
   type StoredOutput,
   type UnknownFields,
 } from "../state.js";
+import type { Scanner } from "./scanner.js";
 
 type Writable<T> = { -readonly [Name in keyof T]: T[Name] };
 

@@ -15,6 +15,10 @@ const PLAIN_RUN = /[ !#-[\]-\uffff]*/y;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})/y;
 const LITERAL = /null|true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 
+export function unreadableState(detail: string): never {
+  fail("unreadable-state", "Unreadable state", detail);
+}
+
 /** A cursor over JSON that can hand out a value as its text. Its errors never quote the text, which holds secrets. */
 export class Scanner {
   at = 0;
@@ -33,9 +37,7 @@ export class Scanner {
       line++;
       lineStart = end + 1;
     }
-    return fail(
-      "unreadable-state",
-      "Unreadable state",
+    return unreadableState(
       `${this.name}, line ${line}, column ${at - lineStart + 1}: ${cause}.\n\n` +
         "Nothing was changed. Repair the state, or restore it from a backup.",
     );
