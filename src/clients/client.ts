@@ -14,6 +14,7 @@ import { isMapping, stringValue, type Value } from "../values/value.js";
 import { confirmAbsence } from "./absence.js";
 import { Backoff } from "./backoff.js";
 import type { CallContext, CallPolicy } from "./context.js";
+import { LoggedAnswers } from "./logged-answers.js";
 import { judge, type Question, type Reading } from "./reading.js";
 import { accepted, CallError, errorsIn, type Failure, type Subject } from "./replies.js";
 import { describeMismatch } from "./scope-messages.js";
@@ -33,6 +34,7 @@ function withSettings(settings: Value, changes: Readonly<Record<string, string>>
 
 export class ProviderClient {
   readonly providerKey: string;
+  readonly loggedAnswers: LoggedAnswers = new LoggedAnswers(this);
   readonly #scope: ScopeCheck;
   #ready: Provider | undefined;
   #starting: Promise<Provider> | undefined;
@@ -65,6 +67,19 @@ export class ProviderClient {
         throw error;
       },
     ));
+  }
+
+  /** A process beside the usual one, for the end of the run to close. Nothing unless it acts in the same place. */
+  async startAnother(options: StartOptions): Promise<Provider | undefined> {
+    const { context, address } = this;
+    const { admitted } = this.#scope;
+    if (!admitted || context.signal.aborted) return undefined;
+    const provider = await context.catalog.start(address.source, options);
+    context.signal.addEventListener("abort", () => void provider.stop(), { once: true });
+    provider.onRestart(admitted.fits);
+    if (!hasFailed(await provider.configure(admitted.settings)) && (await admitted.fits(provider))) return provider;
+    await provider.close();
+    return undefined;
   }
 
   /** Lets the next call try again after a start that failed. One that is under way is shared by all who retry. */

@@ -1,7 +1,7 @@
 // Puts a table's questions to a provider's data sources. An answer says whether it is the whole of it.
 import { getOrCreate } from "../base/maps.js";
 import { valuesAt } from "../clouds/attributes.js";
-import type { Item, Query } from "../clouds/relations.js";
+import type { Item, LoggedAnswer, Query } from "../clouds/relations.js";
 import { classifyError } from "../clouds/rules/errors.js";
 import { passesWithTime } from "../clouds/verdict.js";
 import type { Value } from "../values/value.js";
@@ -24,9 +24,12 @@ export async function askPatiently<T>(client: ProviderClient, ask: () => Promise
   }
 }
 
+const keyOf = (query: Query): string => JSON.stringify([query.dataSource, query.arguments]);
+
 /** One look at the service: a question is asked once, however many containers lead to it. */
 export class Lister {
   readonly #answers = new Map<string, Promise<Answer<Value>>>();
+  readonly #logged = new Map<string, Promise<readonly Item[] | undefined>>();
 
   /** The scheduler, which retries by itself, asks only `once`. */
   constructor(
@@ -46,17 +49,27 @@ export class Lister {
       return query.none?.test(error) ? { status: "complete", items: [] } : { status: "failed", error, items: [] };
     }
     const read = valuesAt(found, query.results).flatMap((result) => (result.kind === "null" ? [] : query.read(result)));
+    if (query.logged && read.some((one) => "without" in one)) {
+      const named = await this.#askLog(query, query.logged);
+      // Where the two answers disagree, the one without names stands.
+      if (named?.length === read.length) return { status: "complete", items: named };
+    }
     const further = await this.list(read.filter((one) => "dataSource" in one));
     return { ...further, items: [...read.filter((one) => "name" in one), ...further.items] };
   }
 
-  #ask({ dataSource, arguments: given }: Query): Promise<Answer<Value>> {
+  #askLog(query: Query, logged: LoggedAnswer): Promise<readonly Item[] | undefined> {
+    return getOrCreate(this.#logged, keyOf(query), () => this.client.loggedAnswers.ask(query, logged));
+  }
+
+  #ask(query: Query): Promise<Answer<Value>> {
+    const { dataSource, arguments: given } = query;
     const { client } = this;
     const once = async (): Promise<Answer<Value>> => {
       const provider = await client.process();
       return client.limited({ sort: `list ${dataSource}` }, () => readDataSource(provider, dataSource, given));
     };
-    return getOrCreate(this.#answers, JSON.stringify([dataSource, given]), () =>
+    return getOrCreate(this.#answers, keyOf(query), () =>
       this.tries === "once" ? once() : askPatiently(client, once),
     );
   }

@@ -61,6 +61,16 @@ export type Item = Readonly<{
   without?: (names: readonly string[]) => Query;
 }>;
 
+/** How to find the service's own answer to a query in the provider's log. */
+export type LoggedAnswer = Readonly<{
+  /** Has the provider log its answers. The same for all of one provider's queries. */
+  env: Readonly<Record<string, string>>;
+  /** The field of an entry that holds an answer, as JSON. */
+  field: string;
+  /** Nothing for the answer to another request. An answer may hold secrets, so keep only names and owners. */
+  read: (answer: Value) => readonly Item[] | undefined;
+}>;
+
 /** A question to one of the provider's data sources. Each result is an item, or leads to further questions. */
 export type Query = Readonly<{
   dataSource: string;
@@ -69,6 +79,8 @@ export type Query = Readonly<{
   read: (result: Value) => readonly (Item | Query)[];
   /** The error that means that there is nothing to list. */
   none?: RegExp;
+  /** Used only when results come without their names. */
+  logged?: LoggedAnswer;
 }>;
 
 /** How to find what a container holds, where the cloud would delete that with it. */

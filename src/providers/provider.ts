@@ -168,6 +168,8 @@ export type StartOptions = Readonly<{
   env?: Readonly<Record<string, string>>;
   /** Has the provider log at debug level, for `ApplyRequest.onLog`. */
   watchLog?: boolean;
+  /** Gets each entry of the structured log, which `TF_LOG` then does not show. */
+  takeLog?: (entry: LogEntry) => void;
 }>;
 
 /** The providers that one directory can use. Its methods throw a `DiagnosticError` for one that is missing or damaged. */

@@ -1,6 +1,7 @@
 // Whose a container's contents are, by the real tables, with the data sources' answers given.
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { ProviderClient } from "../../src/clients/client.js";
+import { LoggedAnswers } from "../../src/clients/logged-answers.js";
 import { Lister } from "../../src/clients/queries.js";
 import { failureWith } from "../../src/clients/replies.js";
 import { reconsider, withoutVanishedPart } from "../../src/clients/vanished.js";
@@ -36,6 +37,7 @@ function clientOf(name: string, answer: (given) => object | string) {
     provider,
     process: async () => provider,
     limited: (_, work) => work(),
+    loggedAnswers: new LoggedAnswers({ startAnother: async () => undefined }),
   };
 }
 
@@ -139,6 +141,42 @@ test("custom resources that come without names are still told from ours", async 
   expect(await found(["Widget.example.com shop/blue"])).toEqual([]);
   expect(await found(["Widget.example.com shop/red"])).toHaveLength(1);
 });
+
+const WIDGETS = [
+  object("Widget", "by-hand"),
+  object("Widget", "in-state"),
+  object("Widget", "of-a-release", ofRelease("ours")),
+  object("Widget", "owned", ownedBy("Secret", "ours")),
+];
+const OURS = ["Widget.example.com shop/in-state", "Helm release shop/ours", "Secret shop/ours"];
+const NAMELESS = [expect.stringContaining("shop/*")];
+
+test.each([
+  ["has them", true, WIDGETS, undefined, ["Widget.example.com shop/by-hand"], 1],
+  ["lacks one", true, WIDGETS.slice(2), undefined, NAMELESS, 1],
+  ["is of a call that fails", true, WIDGETS, "forbidden", NAMELESS, 1],
+  ["is not needed", false, [], undefined, ["Widget.example.com shop/by-hand"], 0],
+])(
+  "custom resources' names and owners, where the log %s",
+  async (_name, hidesNames, items, error, expected, starts) => {
+    const client = cluster([DEFINITION, ...WIDGETS], { hidesNames });
+    const startAnother = vi.fn(async ({ takeLog }) => {
+      const { provider } = clientOf("kubernetes", () => {
+        const lists = [
+          { apiVersion: DEFINITION.apiVersion, items: [] },
+          { apiVersion: "example.com/v1", items },
+        ];
+        for (const body of ["not JSON", ...lists.map((list) => JSON.stringify(list))])
+          takeLog({ tf_http_res_body: body });
+        return error ?? {};
+      });
+      return { ...provider, close: async () => {} };
+    });
+    client.loggedAnswers = new LoggedAnswers({ startAnother });
+    expect(await strangers(client, "kubernetes_manifest", { object: DEFINITION }, OURS)).toEqual(expected);
+    expect(startAnother).toHaveBeenCalledTimes(starts);
+  },
+);
 
 test("a database's schemas are foreign, but for the public one and an extension's", async () => {
   const client = clientOf("postgresql", () => ({ schemas: ["public", "cron", "ours", "theirs"] }));

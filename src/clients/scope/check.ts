@@ -23,8 +23,11 @@ export type Expected = Readonly<{
   unset?: readonly string[];
 }>;
 
+/** `fits` says whether another process with these settings acts in the same place. */
+type Admitted = Readonly<{ proof: ScopeProof; settings: Value; fits: (fresh: Provider) => Promise<boolean> }>;
+
 export class ScopeCheck {
-  #admitted: Readonly<{ proof: ScopeProof; settings: Value }> | undefined;
+  #admitted: Admitted | undefined;
   readonly #ofMoved = new Map<string | StoredObject, Promise<ScopeProof>>();
 
   constructor(
@@ -36,6 +39,10 @@ export class ScopeCheck {
   /** Nothing until a process has been admitted, or for a provider that takes no scope. */
   get proof(): ScopeProof | undefined {
     return this.#admitted?.proof;
+  }
+
+  get admitted(): Admitted | undefined {
+    return this.#admitted;
   }
 
   /** What the table finds. It waits for an endpoint that does not answer. */
@@ -72,11 +79,12 @@ export class ScopeCheck {
       raise(describeMissingBlock(address, expected.objects().map(keyOf)));
     }
     if (!kept) await proof.check(provider, expected.unset);
-    this.#admitted = { proof, settings };
     // A long run starts many processes, and goes through state for each only where that can prove something.
     const fitsTable = async (fresh: Provider): Promise<boolean> =>
       !canCheckScope(address.source) || (await this.#check(fresh, settings)).kind === verdict.kind;
-    provider.onRestart(async (fresh) => (await proof.isUnchanged()) && fitsTable(fresh));
+    const fits = async (fresh: Provider): Promise<boolean> => (await proof.isUnchanged()) && fitsTable(fresh);
+    this.#admitted = { proof, settings, fits };
+    provider.onRestart(fits);
   }
 
   /** For an object that state has under another provider configuration. Those from the same one share a proof. */

@@ -6,8 +6,9 @@ import { codeOf, fail, messageOf } from "../../base/diagnostic.js";
 import type { Environment } from "../../config/files.js";
 import type { Channel } from "../grpc/channel.js";
 import { isProtocol, type Protocol, type ProviderBinary } from "../locator.js";
+import type { StartOptions } from "../provider.js";
 import { within } from "../within.js";
-import { CallLog } from "./call-log.js";
+import { CallLog, parseEntry } from "./call-log.js";
 import { makeCredentials, type Credentials } from "./certificate.js";
 import { debugLog, type LogListener } from "./debug-log.js";
 import { tunedEnvironment } from "./environment.js";
@@ -20,6 +21,7 @@ export type LaunchOptions = Readonly<{
   dir: string;
   env: Environment;
   watchLog: boolean;
+  takeLog?: StartOptions["takeLog"];
   signal: AbortSignal;
   onLog?: LogListener;
 }>;
@@ -83,7 +85,7 @@ async function shutDown(child: ProviderProcess, channel: Channel): Promise<void>
 
 /** Runs a provider's binary, whose checksum the caller has verified, and connects to it with mutual TLS. */
 export async function launch({ source, path }: ProviderBinary, options: LaunchOptions): Promise<Plugin> {
-  const { dir, watchLog, signal } = options;
+  const { dir, watchLog, takeLog, signal } = options;
   const refuse = (why: string): never =>
     fail("provider-not-started", "Cannot start the provider", `${source} (${path}) did not start. ${why}`);
   const client = (credentials ??= makeCredentials());
@@ -96,10 +98,12 @@ export async function launch({ source, path }: ProviderBinary, options: LaunchOp
     PLUGIN_UNIX_SOCKET_DIR: socketDir,
   };
   const callLog = watchLog ? new CallLog() : undefined;
-  const echo = debugLog(source, options.env, options.onLog);
+  const echo = takeLog ? undefined : debugLog(source, options.env, options.onLog);
   const onLogLine = (line: string): void => {
     callLog?.add(line);
     echo?.(line);
+    const entry = takeLog && parseEntry(line);
+    if (entry) takeLog(entry);
   };
 
   try {

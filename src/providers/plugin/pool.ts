@@ -31,8 +31,8 @@ type Spare = Readonly<{ key: string; plugin: Promise<Plugin>; forSchemaOnly: boo
 /** Loads while the first process starts, and not at all for a stack that needs none. */
 const loadCalls = (): Promise<typeof import("./calls.js")> => nextTurn().then(() => import("./calls.js"));
 
-const keyOf = ({ env = {}, watchLog = false }: StartOptions): string =>
-  JSON.stringify([watchLog, Object.entries(env).sort()]);
+const keyOf = ({ env = {}, watchLog = false, takeLog }: StartOptions): string =>
+  JSON.stringify([watchLog, takeLog !== undefined, Object.entries(env).sort()]);
 
 /** The processes and the schema of one provider. */
 export class PluginPool {
@@ -108,7 +108,7 @@ export class PluginPool {
     return plugin;
   }
 
-  private async connect({ env, watchLog = false }: StartOptions): Promise<Plugin> {
+  private async connect({ env, watchLog = false, takeLog }: StartOptions): Promise<Plugin> {
     const { location, options } = this;
     const { signal } = this.closing;
     // Hashing a large binary takes seconds, which `close` does not wait for.
@@ -122,6 +122,7 @@ export class PluginPool {
       dir: options.dir,
       env: { ...options.env, ...env },
       watchLog,
+      takeLog,
       signal,
       onLog: options.onLog,
     });

@@ -1,7 +1,7 @@
 // How to list what is in a namespace or of a definition's kind, and tell whose it is.
 import type { Value } from "../../../values/value.js";
 import { textAt, textMapAt, textsAt, valuesAt } from "../../attributes.js";
-import type { Inventory, Item, Query, Vanishing } from "../../relations.js";
+import type { Inventory, Item, LoggedAnswer, Query, Vanishing } from "../../relations.js";
 import {
   clusterObject,
   definedBy,
@@ -41,6 +41,24 @@ function select(apiVersion: string, kind: string, selection: Selection, read: Qu
   };
 }
 
+/** The provider logs the API's answers only at trace level. */
+function loggedList(apiVersion: string, kind: string): LoggedAnswer {
+  return {
+    env: { TF_LOG_PROVIDER_KUBERNETES: "trace" },
+    field: "tf_http_res_body",
+    read(list) {
+      const items = valuesAt(list, "items");
+      const fits = (item: Value): boolean =>
+        textAt(item, "kind") === kind && textAt(item, "metadata.name") !== undefined;
+      if (textAt(list, "apiVersion") !== apiVersion || !items.every(fits)) return undefined;
+      return items.map((item) => {
+        const { name, belongsTo, owners } = itemOf(qualified(kind, groupOf(apiVersion)), item);
+        return { name, belongsTo, owners };
+      });
+    },
+  };
+}
+
 /** The provider leaves out the metadata of a custom resource whose definition does not declare any. */
 function objects(apiVersion: string, kind: string, selection: Selection): Query {
   const known = qualified(kind, groupOf(apiVersion));
@@ -53,9 +71,10 @@ function objects(apiVersion: string, kind: string, selection: Selection): Query 
       return objects(apiVersion, kind, { ...selection, except });
     },
   };
-  return select(apiVersion, kind, selection, (object) => [
+  const query = select(apiVersion, kind, selection, (object) => [
     textAt(object, "metadata.name") === undefined ? nameless : itemOf(known, object),
   ]);
+  return { ...query, logged: loggedList(apiVersion, kind) };
 }
 
 const definitions = (selection: Selection, read: Query["read"]): Query =>
