@@ -14,7 +14,7 @@ function columns(rows: readonly (readonly [string, string])[]): string {
   return rows.map(([left, right]) => `  ${left.padEnd(width)}${wrap(right, width + 2)}\n`).join("");
 }
 
-export function flagSyntax({ name, placeholder }: Flag): string {
+function flagSyntax({ name, placeholder }: Flag): string {
   return placeholder ? `-${name}=${placeholder}` : `-${name}`;
 }
 

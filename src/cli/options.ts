@@ -90,7 +90,7 @@ function planMode({ flags, name }: Invocation): PlanMode {
   return refreshOnly ? "refresh-only" : "normal";
 }
 
-export function typedTags({ flags }: Invocation): Record<string, string> {
+function typedTags({ flags }: Invocation): Record<string, string> {
   const tags = new Map<string, string>();
   for (const text of flags.all(flag.TAG)) {
     const [key, value] = [text.slice(0, text.indexOf("=")), text.slice(text.indexOf("=") + 1)];

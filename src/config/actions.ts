@@ -3,15 +3,7 @@ import { Diagnostics } from "../base/diagnostic.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Attribute, Block, BodySchema } from "../hcl/body.js";
 import { asKeyword, asList, nativeForm } from "../hcl/static.js";
-import {
-  bodyOf,
-  NO_CONTENT,
-  readLabel,
-  readProviderReference,
-  readRepetition,
-  soleBlock,
-  type Parts,
-} from "./arguments.js";
+import { bodyOf, NO_CONTENT, readLabel, readProviderOf, readRepetition, soleBlock, type Parts } from "./arguments.js";
 import type { Action, ActionEvent, ActionReference, ActionTrigger } from "./model.js";
 import { namedSteps } from "./refactoring.js";
 
@@ -35,7 +27,6 @@ export function readAction(parts: Parts, diagnostics: Diagnostics): Action {
   const type = readLabel(block, 0, "action type", diagnostics);
   const name = readLabel(block, 1, "action name", diagnostics);
   const content = bodyOf(parts).content(ACTION, diagnostics);
-  const provider = content.attributes.get("provider");
   return {
     type,
     name,
@@ -44,9 +35,7 @@ export function readAction(parts: Parts, diagnostics: Diagnostics): Action {
     body:
       soleBlock(content, "config", diagnostics)?.body ?? block.body.partialContent(ACTION, new Diagnostics()).remainder,
     repetition: readRepetition(content, NO_CONTENT, diagnostics),
-    provider: (provider && readProviderReference(provider.expression, diagnostics)) ?? {
-      name: type.replace(/_.*/, ""),
-    },
+    provider: readProviderOf(type, content, diagnostics),
   };
 }
 
@@ -54,8 +43,7 @@ function readKeyword<T extends string>(expression: Expression, choices: readonly
   const keyword = asKeyword(nativeForm(expression));
   const chosen = choices.filter((choice) => choice === keyword);
   const detail = `This must be one of ${choices.join(", ")}, without quotes.`;
-  if (chosen.length === 0)
-    diagnostics.error("invalid-configuration", "Invalid action_trigger keyword", detail, expression.range);
+  if (chosen.length === 0) diagnostics.invalid("Invalid action_trigger keyword", detail, expression.range);
   return chosen;
 }
 
@@ -65,7 +53,7 @@ function readReference(expression: Expression, diagnostics: Diagnostics): Action
   if (word?.name === "action" && !word.key && type && !type.key && name && !extra)
     return [{ ...name, type: type.name, range }];
   const detail = "Each item names an action of this module, as in action.TYPE.NAME or action.TYPE.NAME[KEY].";
-  diagnostics.error("invalid-configuration", "Invalid action reference", detail, range);
+  diagnostics.invalid("Invalid action reference", detail, range);
   return [];
 }
 
@@ -74,12 +62,7 @@ function itemsOf(attribute: Attribute | undefined, diagnostics: Diagnostics): re
   const before = diagnostics.errorCount;
   const items = asList(attribute.expression, diagnostics);
   if (items.length === 0 && diagnostics.errorCount === before)
-    diagnostics.error(
-      "invalid-configuration",
-      "Empty action_trigger",
-      `"${attribute.name}" needs at least one item.`,
-      attribute.range,
-    );
+    diagnostics.invalid("Empty action_trigger", `"${attribute.name}" needs at least one item.`, attribute.range);
   return items;
 }
 

@@ -180,6 +180,12 @@ export function asDottedName(written: Expression): Readonly<{ root: string; step
   return start && { root: start.root, steps: [...start.steps, ...expression.steps] };
 }
 
+/** The provider that a block names, or else the one that its type implies. */
+export function readProviderOf(type: string, { attributes }: Content, diagnostics: Diagnostics): ProviderReference {
+  const written = attributes.get("provider");
+  return (written && readProviderReference(written.expression, diagnostics)) ?? { name: type.replace(/_.*/, "") };
+}
+
 export function readProviderReference(written: Expression, diagnostics: Diagnostics): ProviderReference | undefined {
   const dotted = asDottedName(unquoted(written, "references", diagnostics));
   const { range } = written;

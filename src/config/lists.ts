@@ -2,14 +2,7 @@
 import type { Diagnostics } from "../base/diagnostic.js";
 import type { BodySchema } from "../hcl/body.js";
 import { listResourceName } from "../lang/reference.js";
-import {
-  NO_CONTENT,
-  readDependsOn,
-  readLabel,
-  readProviderReference,
-  readRepetition,
-  type Parts,
-} from "./arguments.js";
+import { NO_CONTENT, readDependsOn, readLabel, readProviderOf, readRepetition, type Parts } from "./arguments.js";
 import type { Resource } from "./model.js";
 
 const LIST: BodySchema = { required: ["provider"], attributes: ["count", "for_each", "depends_on"] };
@@ -20,16 +13,13 @@ export const isQueryFile = (name: string): boolean => /(?:^|\/)[^./][^/]*\.tfque
 export function readList([block]: Parts, diagnostics: Diagnostics): Resource {
   const lists = readLabel(block, 0, "resource type name", diagnostics);
   const content = block.body.partialContent(LIST, diagnostics);
-  const provider = content.attributes.get("provider");
   return {
     ...listResourceName(lists, readLabel(block, 1, "list name", diagnostics)),
     lists,
     range: block.range,
     body: content.remainder,
     repetition: readRepetition(content, NO_CONTENT, diagnostics),
-    provider: (provider && readProviderReference(provider.expression, diagnostics)) ?? {
-      name: lists.replace(/_.*/, ""),
-    },
+    provider: readProviderOf(lists, content, diagnostics),
     dependsOn: readDependsOn(content, diagnostics),
     ...{
       ignoreChanges: [],

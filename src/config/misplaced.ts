@@ -1,7 +1,7 @@
 // Text that parses, but stands where it has no effect. The stock engines refuse it when they check a block against
 // its provider's schema, which a destroy does not do.
 import { problem } from "../base/diagnostic.js";
-import { textOf } from "../base/source.js";
+import { textOf, type SourceRange } from "../base/source.js";
 import { didYouMean } from "../base/suggest.js";
 import type { Block, Body } from "../hcl/body.js";
 import { PREVENT_DESTROY, type ConfigProblems } from "./unreadable.js";
@@ -37,14 +37,17 @@ export function suspectSwallowed({ body }: Block, findings: ConfigProblems): voi
   }
 }
 
-function suspectMisspeltLifecycle(body: Body, resource: string, findings: ConfigProblems): void {
+function itemsOf(body: Body): Readonly<{ name: string; range: SourceRange; extent: SourceRange }>[] {
   const { attributes, blocks } = body.survey();
-  const candidates = [
+  return [
     ...[...attributes.values()].map(({ name, range }) => ({ name, range, extent: range })),
     // The label is that of a `dynamic` block.
     ...blocks.map(({ type, labels, range, extent }) => ({ name: labels[0] ?? type, range, extent })),
   ];
-  for (const { name, range, extent } of candidates) {
+}
+
+function suspectMisspeltLifecycle(body: Body, resource: string, findings: ConfigProblems): void {
+  for (const { name, range, extent } of itemsOf(body)) {
     if (!textOf(extent).includes(PREVENT_DESTROY) || !didYouMean(name, ["lifecycle"])) continue;
     const detail = 'It must be written as lifecycle { ... }, with no "=".';
     findings.vital(PREVENT_DESTROY, () => findings.invalid("Invalid lifecycle block", detail, range), resource);
@@ -65,19 +68,11 @@ function suspectStrayProtection(body: Body, resource: string, findings: ConfigPr
 
 /** A trigger outside `lifecycle`, or inside one that is misspelt. */
 function suspectStrayTrigger(body: Body, resource: string, findings: ConfigProblems): void {
-  const { attributes, blocks } = body.survey();
-  const items = [
-    ...[...attributes.values()].map(({ name, range }) => ({ name, range, extent: range })),
-    ...blocks.map(({ type, labels, range, extent }) => ({ name: labels[0] ?? type, range, extent })),
-  ];
-  for (const { name, range, extent } of items) {
+  for (const { name, range, extent } of itemsOf(body)) {
     if (!textOf(extent).includes("_destroy") || !didYouMean(name, ["lifecycle", "action_trigger"])) continue;
     const detail = "It must be written as lifecycle { action_trigger { ... } }.";
-    findings.suspectAction(
-      extent,
-      problem("invalid-configuration", "Misplaced action_trigger", detail, range),
-      resource,
-    );
+    const cause = problem("invalid-configuration", "Misplaced action_trigger", detail, range);
+    findings.suspectAction(extent, cause, resource);
   }
 }
 

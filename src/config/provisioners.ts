@@ -81,8 +81,7 @@ function readProvisioner(
     ? [provisioner.body, ...used].flatMap((body) => referencesInBody(body))
     : []) {
     if (existsAtDestroy(reference)) continue;
-    findings.error(
-      "invalid-configuration",
+    findings.invalid(
       "Invalid reference from destroy provisioner",
       "A destroy-time provisioner and its connection can refer only to self, count.index, each.key, path and terraform, since " +
         "anything else may be gone by then. Keep the value in the resource itself and read it from self.",

@@ -17,7 +17,7 @@ import {
   readConditions,
   readDependsOn,
   readLabel,
-  readProviderReference,
+  readProviderOf,
   readRepetition,
   refuseReserved,
   soleBlock,
@@ -169,7 +169,6 @@ export function readResource(parts: Parts, mode: ResourceMode, findings: ConfigP
     const detail = "A data block inside a check takes neither count, for_each nor a lifecycle block.";
     findings.invalid("Invalid data block in check", detail, repetition?.expression.range ?? block.range);
   }
-  const provider = content.attributes.get("provider");
   const body = ownBody(content, findings);
   const managed = mode === "managed" ? lifecycle : NO_CONTENT;
   if (mode === "managed") suspectMisplaced(block, content.remainder, key, findings);
@@ -180,7 +179,7 @@ export function readResource(parts: Parts, mode: ResourceMode, findings: ConfigP
     range: block.range,
     body,
     repetition,
-    provider: (provider && readProviderReference(provider.expression, findings)) ?? { name: type.replace(/_.*/, "") },
+    provider: readProviderOf(type, content, findings),
     dependsOn: readDependsOn(content, findings),
     createBeforeDestroy: readBool(managed.attributes.get("create_before_destroy"), findings),
     destroy: findings.vital(PROTECTION, () => readBool(managed.attributes.get("destroy"), findings), key),

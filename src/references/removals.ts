@@ -36,7 +36,7 @@ function removalsIn(module: ModuleNode, address: InstanceAddress): Removal[] {
 }
 
 /** The `removed` block that covers an object. One that keeps the object wins over one that deletes it. */
-export function removalOf(graph: ConfigGraph, address: InstanceAddress): Removal | undefined {
+function removalOf(graph: ConfigGraph, address: InstanceAddress): Removal | undefined {
   let found: Removal | undefined;
   let module: ModuleNode | undefined = graph.root;
   while (module) {

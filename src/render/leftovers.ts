@@ -9,13 +9,13 @@ import { counted, inStack, oneLine, paint, type Style } from "./text.js";
 /** `aws.west`, where the full address is `provider["registry.opentofu.org/hashicorp/aws"].west`. */
 const shortProvider = (provider: string): string => provider.replace(/provider\["[^"]*\/([^"/]+)"\]/, "$1");
 
-export const nameLeftover = ({ type, id }: Leftover): string => `${type} ${id}`;
+const nameLeftover = ({ type, id }: Leftover): string => `${type} ${id}`;
 
-export function explainLeftover({ evidence, heldBack }: Leftover): string {
+function explainLeftover({ evidence, heldBack }: Leftover): string {
   return `${describeEvidence(evidence)}${heldBack === undefined ? "" : `; only named, since ${heldBack}`}`;
 }
 
-export function nameSearch({ provider, where, as }: Searched): string {
+function nameSearch({ provider, where, as }: Searched): string {
   const place = describePlace(where);
   return `${shortProvider(provider)}${place && ` in ${place}`}${as === undefined ? "" : `, as ${as}`}`;
 }
@@ -53,7 +53,7 @@ function searchedRows(searches: readonly Searched[]): LeftoverSection["rows"] {
   return searches.flatMap((each) => (each.searched.length > 0 ? [[nameSearch(each), summarise(each.searched)]] : []));
 }
 
-export function leftoverSections({ swept, left, kept, searches }: LeftoverReport): LeftoverSection[] {
+function leftoverSections({ swept, left, kept, searches }: LeftoverReport): LeftoverSection[] {
   return [
     ...section("Swept", leftoverRows(swept)),
     ...section("Left in the cloud, outside state", leftoverRows(left)),

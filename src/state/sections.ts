@@ -1,12 +1,11 @@
 // What only rewild knows lies in one top-level field of the state file, which the stock engines ignore and drop.
 // That field holds sections, and a section holds entries by key. To add one, declare a `Section`.
-import { fail } from "../base/diagnostic.js";
 import { ignoreErrors } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { parseJson } from "../config/json.js";
 import { quoteJson } from "../values/json-text.js";
 import { sortedByKey } from "../values/key-order.js";
-import type { Scanner } from "./format/scanner.js";
+import { unreadableState, type Scanner } from "./format/scanner.js";
 import type { State } from "./state.js";
 
 export const SECTIONS_FIELD = "rewild";
@@ -44,9 +43,7 @@ export function entriesOf<T>(state: State, section: Section<T>): Map<string, T> 
   for (const [key, json] of state.sections.get(section.name) ?? []) {
     const entry =
       readEntry(section, key, json) ??
-      fail(
-        "unreadable-state",
-        "Unreadable state",
+      unreadableState(
         `The entry ${quoteJson(key)} under "${SECTIONS_FIELD}.${section.name}" is not valid. ` +
           "Repair the state, or restore it from a backup.",
       );

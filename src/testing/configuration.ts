@@ -35,7 +35,7 @@ export function bindingsOf(file: TestFile, run: RunBlock): Bindings {
 }
 
 /** A copy of the tree, in which each module is what `change` makes of it. A call that is gone takes its module along. */
-export function mapModules(node: ModuleNode, change: (node: ModuleNode) => Module, parent?: ModuleNode): ModuleNode {
+function mapModules(node: ModuleNode, change: (node: ModuleNode) => Module, parent?: ModuleNode): ModuleNode {
   const children = new Map<string, ModuleNode>();
   const copy = { ...node, parent, children, module: change(node) };
   for (const [name, child] of node.children) {

@@ -33,7 +33,7 @@ export type VariableSources = Readonly<{
 }>;
 
 /** The run block that a reference names, if it names one. */
-export function runNamedBy(reference: Reference): string | undefined {
+function runNamedBy(reference: Reference): string | undefined {
   const isRun =
     reference.kind === "resource" && reference.resource.mode === "managed" && reference.resource.type === "run";
   return isRun ? reference.resource.name : undefined;

@@ -12,7 +12,7 @@ export function providerName({ module, source, alias, key }: ProviderAddress): s
   return within(formatModulePath(module), `${providerType(source)}${alias ? `.${alias}` : ""}${formatKey(key)}`);
 }
 
-export const acceptFlag = (address: ProviderAddress): string => quoteWord(`-accept-scope=${providerName(address)}`);
+const acceptFlag = (address: ProviderAddress): string => quoteWord(`-accept-scope=${providerName(address)}`);
 
 function describeOrigin(context: CallContext, address: ProviderAddress, { kind, name, isFile }: Origin): string {
   if (kind === "connection") return `the server that its ${name} selects`;

@@ -3,6 +3,7 @@ import { createHash, randomBytes, scrypt } from "node:crypto";
 import { promisify } from "node:util";
 import { formatProvider, shortSource, type ProviderAddress } from "../../addresses/provider.js";
 import { getOrCreate, memoised } from "../../base/maps.js";
+import { isRecord } from "../../config/json.js";
 import type { Section } from "../../state/sections.js";
 import type { ProviderInputs } from "./inputs.js";
 
@@ -21,15 +22,13 @@ export type ScopeRecords = ReadonlyMap<string, ScopeRecord>;
 export type PlannedScope = Readonly<{ key: string; record: ScopeRecord; isProved: boolean }>;
 
 const isText = (data: unknown): data is string => typeof data === "string";
-const isFields = (data: unknown): data is Readonly<Record<string, unknown>> =>
-  typeof data === "object" && data !== null && !Array.isArray(data);
 const isTexts = (data: unknown): data is Readonly<Record<string, string>> =>
-  isFields(data) && Object.values(data).every(isText);
+  isRecord(data) && Object.values(data).every(isText);
 
 export const SCOPES: Section<ScopeRecord> = {
   name: "scopes",
   read(data) {
-    if (!isFields(data)) return undefined;
+    if (!isRecord(data)) return undefined;
     const { salt, inputs, credentials } = data;
     const fits = isText(salt) && isTexts(inputs) && (credentials === undefined || isText(credentials));
     return fits ? { salt, inputs, credentials } : undefined;

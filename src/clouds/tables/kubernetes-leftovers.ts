@@ -3,6 +3,7 @@ import type { Value } from "../../values/value.js";
 import { textAt, textMapAt, textsAt, textsOf, valuesAt } from "../attributes.js";
 import type { Types } from "../cloud.js";
 import type { Leftovers, Query, Sighting, Tags, Trail } from "../leftovers.js";
+import { stem } from "./kubernetes/objects.js";
 
 type Kind = Readonly<{ apiVersion: string; kind: string; type: string; isNamespaced: boolean }>;
 
@@ -42,9 +43,6 @@ const KINDS: readonly Kind[] = [
   ...kinds("scheduling.k8s.io/v1", false, { PriorityClass: "priority_class_v1" }),
   ...kinds("storage.k8s.io/v1", false, { StorageClass: "storage_class_v1" }),
 ];
-
-/** The same for `kubernetes_daemonset`, `kubernetes_daemon_set_v1` and the kind `DaemonSet`. */
-const stem = (name: string): string => name.replace(/^kubernetes_|_v\d\w*$|_/g, "").toLowerCase();
 
 const KINDS_BY_STEM = new Map(KINDS.map((kind) => [stem(kind.kind), kind]));
 

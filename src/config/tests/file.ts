@@ -74,12 +74,7 @@ function readPlanSettings(block: Block | undefined, found: Diagnostics, misfits:
     return [];
   });
   const conflict = (where: Diagnostics, other: string): void =>
-    where.error(
-      "invalid-configuration",
-      "Incompatible plan options",
-      `mode = refresh-only does not go with ${other}.`,
-      block?.range,
-    );
+    where.invalid("Incompatible plan options", `mode = refresh-only does not go with ${other}.`, block?.range);
   if (mode === "refresh-only" && !refresh) conflict(found, "refresh = false");
   if (mode === "refresh-only" && replace.length > 0) conflict(misfits, "replace");
   return { mode, refresh, replace, targets };

@@ -35,13 +35,13 @@ function readValues(attribute: Attribute | undefined, found: Diagnostics): Value
   if (isMapping(value)) return value.entries;
   if (value.kind !== "unknown") {
     const detail = `"${attribute.name}" must be an object, as in { id = "1" }.`;
-    found.error("invalid-configuration", "Object expected", detail, attribute.expression.range);
+    found.invalid("Object expected", detail, attribute.expression.range);
   }
   return new Map();
 }
 
 export function reportDuplicate(type: string, what: string, range: SourceRange, found: Diagnostics): void {
-  found.error("invalid-configuration", `Duplicate ${type} block`, `There is already one for ${what}.`, range);
+  found.invalid(`Duplicate ${type} block`, `There is already one for ${what}.`, range);
 }
 
 /** `misfits` takes the blocks that can be read, and yet cannot apply. */

@@ -28,7 +28,7 @@ export type Examined =
   | (Readonly<{ kind: "failed" }> & Miss);
 
 /** A query that finds more is cut short, and says so. */
-export const MOST_FOUND = 100_000;
+const MOST_FOUND = 100_000;
 
 const MOST_TRIES = 3;
 

@@ -48,7 +48,7 @@ const BUILT_IN_GROUP =
   /^(?:[^.]*|(?:admissionregistration|apiextensions|apiregistration|authentication|authorization|certificates|coordination|discovery|events|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage|storagemigration)\.k8s\.io)$/;
 
 /** The same for `kubernetes_daemonset`, `kubernetes_daemon_set_v1` and the kind `DaemonSet`. */
-const stem = (name: string): string => name.replace(/^kubernetes_|_v\d\w*$|_/g, "").toLowerCase();
+export const stem = (name: string): string => name.replace(/^kubernetes_|_v\d\w*$|_/g, "").toLowerCase();
 
 const KINDS_BY_STEM = new Map(
   [...Object.values(NAMESPACED_KINDS).flat(), ...CLUSTER_KINDS].map((kind) => [stem(kind), kind]),
