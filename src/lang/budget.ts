@@ -9,6 +9,7 @@ const MAX_NEW_ELEMENTS = 5_000_000;
 const MAX_KEYS = 1_000_000;
 const MAX_VALUES = 20_000_000;
 const MAX_CHARACTERS = 300_000_000;
+const MAX_ENCODED_CHARACTERS = 100_000_000;
 
 /** It is thrown, since `try` or a conditional would put another value in the place of one that is only too large. */
 class LimitExceeded extends Error {}
@@ -33,6 +34,11 @@ export function checkCharacters(count: number): void {
 export function charactersIn(value: Value): number {
   if (value.kind === "string") return value.value.length;
   return isContainer(value) ? summaryOf(value).characters : 0;
+}
+
+/** Escapes make text that is encoded again and again double, and encoding copies it several times. */
+export function checkEncodable(value: Value): void {
+  if (charactersIn(value) > MAX_ENCODED_CHARACTERS) exceed("jsonencode takes", MAX_ENCODED_CHARACTERS, "characters");
 }
 
 /** What one expression, or one block's body, has used so far. */

@@ -1,7 +1,7 @@
 // Work on a shared value is done once, which shows in that the result is the same object. What would fill memory is refused.
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { tmpdir } from "node:os";
 import { expect, onTestFinished, test } from "vitest";
 import { Diagnostics } from "../../src/base/diagnostic.js";
 import { parseExpression } from "../../src/hcl/parse.js";
@@ -91,6 +91,7 @@ test.each([
 test.each([
   "[for a in range(1000) : [for b in range(1000) : [for c in range(1000) : a]]]",
   '[for text in [format("%1000000s", "")] : [for i in range(1000) : text]]',
+  'jsonencode([for text in [format("%1000000s", "")] : [for i in range(101) : text]])',
   'split("", join("", [for i in range(6) : format("%1000000s", "")]))',
 ])("%s is refused", (text) => {
   expect(run(text).errors.map(({ code }) => code)).toEqual(["limit-exceeded"]);

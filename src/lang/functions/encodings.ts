@@ -4,14 +4,15 @@ import { impliedValueFromJson, valueToJson } from "../../values/json.js";
 import { isNeverNull } from "../../values/refinements.js";
 import { BOOL, DYNAMIC, NUMBER, STRING, type Type } from "../../values/types.js";
 import { stringValue, unknownValue, type Value } from "../../values/value.js";
+import { checkEncodable } from "../budget.js";
 import {
-  UNCHECKED,
   anything,
   argumentAt,
   keepingMarks,
   text,
   textAt,
   textFunction,
+  UNCHECKED,
   type FunctionTable,
 } from "./arguments.js";
 import { fromBase64, fromUtf8 } from "./bytes.js";
@@ -101,7 +102,11 @@ export const ENCODING_FUNCTIONS: FunctionTable = {
   jsonencode: {
     parameters: [anything("val", UNCHECKED)],
     returns: STRING,
-    call: (args) => encodeJson(argumentAt(args, 0)),
+    call(args) {
+      const value = argumentAt(args, 0);
+      checkEncodable(value);
+      return encodeJson(value);
+    },
   },
   jsondecode: {
     parameters: [text("str")],
