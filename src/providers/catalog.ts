@@ -1,5 +1,5 @@
 import { BUILT_IN_PROVIDER, type ProviderSource } from "../addresses/provider.js";
-import { DiagnosticError } from "../base/diagnostic.js";
+import { ignoreErrors } from "../base/errors.js";
 import { BUILT_IN_SCHEMA, BUILT_IN_SCHEMA_WITH_STORE, BuiltInProvider } from "./built-in/provider.js";
 import type { RemoteStateReader } from "./built-in/remote-state.js";
 import type { ProviderLocator } from "./locator.js";
@@ -35,8 +35,7 @@ export function createCatalog(options: CatalogOptions): ProviderCatalog {
     try {
       return poolFor(source);
     } catch (error) {
-      if (error instanceof DiagnosticError) return undefined;
-      throw error;
+      return ignoreErrors(error);
     }
   }
 

@@ -1,4 +1,5 @@
 import { systemClock, type Clock } from "../base/clock.js";
+import { getOrCreate } from "../base/maps.js";
 import { AdaptiveLimit } from "./adaptive-limit.js";
 
 export type CallOptions = Readonly<{
@@ -68,12 +69,8 @@ export class Concurrency {
   }
 
   private lane(name: string): Lane {
-    let lane = this.lanes.get(name);
-    if (!lane) {
-      lane = { limit: new AdaptiveLimit(this.parallelism), first: new Line(), later: new Line() };
-      this.lanes.set(name, lane);
-    }
-    return lane;
+    const make = (): Lane => ({ limit: new AdaptiveLimit(this.parallelism), first: new Line(), later: new Line() });
+    return getOrCreate(this.lanes, name, make);
   }
 
   private fill(lane: Lane): void {
