@@ -124,7 +124,7 @@ type Loader<Name extends string, Given extends unknown[], Outcome> = () => Promi
   Readonly<Record<Name, (...given: Given) => Gives<Outcome>>>
 >;
 
-/** The key of an option that no program can spell, by which a simulation hands its own world in. */
+/** The key of an option that no program can spell, by which a simulation hands in its own host. */
 export const HOST = Symbol("host");
 
 /** For a command that opens no stack. */

@@ -23,8 +23,8 @@ export interface StepRunner {
   /** Names the provider configuration that a step uses. Concurrency adapts for each. */
   providerKey(step: Step): string;
   attempt(step: Step, attempt: Attempt): Promise<Outcome>;
-  /** Makes every call in flight on the lane return. A later attempt gets a new process. */
-  stop(lane: string): Promise<void>;
+  /** Makes every call in flight to that provider return. A later attempt gets a new process. */
+  stop(providerKey: string): Promise<void>;
 }
 
 /** Times are milliseconds since the run began. */

@@ -34,9 +34,9 @@ export type QueriedList = Readonly<{ address: string; type: string; objects: rea
 export type Queried = Readonly<{ lists: readonly QueriedList[] }>;
 
 function withQueries(stack: Stack): Stack {
-  const findings = new ConfigProblems();
-  const files = diskReader(stack.dir, (names) => names.filter(isQueryFile))(".", findings) ?? [];
-  throwErrors([...stack.config.problems, ...findings.all].filter(isError));
+  const problems = new ConfigProblems();
+  const files = diskReader(stack.dir, (names) => names.filter(isQueryFile))(".", problems) ?? [];
+  throwErrors([...stack.config.problems, ...problems.all].filter(isError));
   if (files.length === 0) fail("no-configuration", "No query files", "There is no .tfquery.hcl file here.");
   return withFiles(stack, files);
 }

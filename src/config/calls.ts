@@ -56,24 +56,24 @@ export function readPassedProviders(
   return passed;
 }
 
-export function readCall(parts: Parts, findings: ConfigProblems): WrittenCall {
+export function readCall(parts: Parts, problems: ConfigProblems): WrittenCall {
   const [block] = parts;
-  const [name, misnamed] = findings.attempt(() => readLabel(block, 0, "module instance name", findings));
-  const [content, mislabelled] = findings.attempt(() => bodyOf(parts).partialContent(CALL, findings));
-  const [, reserved] = findings.attempt(() => refuseReserved(content, ["locals", "provider"], "module", findings));
-  const body = ownBody(content, findings);
-  const [attributes, notArgument] = findings.attempt(() => body.justAttributes(findings));
+  const [name, misnamed] = problems.attempt(() => readLabel(block, 0, "module instance name", problems));
+  const [content, mislabelled] = problems.attempt(() => bodyOf(parts).partialContent(CALL, problems));
+  const [, reserved] = problems.attempt(() => refuseReserved(content, ["locals", "provider"], "module", problems));
+  const body = ownBody(content, problems);
+  const [attributes, notArgument] = problems.attempt(() => body.justAttributes(problems));
   const recovered = blocksAsArguments(body);
   const lostBlock = recovered.length < body.survey().blocks.length ? notArgument : undefined;
   const cause = misnamed ?? mislabelled ?? reserved ?? lostBlock;
-  if (cause) findings.doubtfulCalls.push({ name, isNameSure: !misnamed, cause });
+  if (cause) problems.doubtfulCalls.push({ name, isNameSure: !misnamed, cause });
   const misplaced = recovered.find((argument) => argument.name === "providers");
-  const lifecycle = lifecycleOf(parts, content, findings);
-  const [lifecycleContent = NO_CONTENT, invalid] = findings.attempt(() =>
-    lifecycle?.content({ attributes: ["enabled"] }, findings),
+  const lifecycle = lifecycleOf(parts, content, problems);
+  const [lifecycleContent = NO_CONTENT, invalid] = problems.attempt(() =>
+    lifecycle?.content({ attributes: ["enabled"] }, problems),
   );
   if (invalid && lifecycle?.survey().attributes.has("prevent_destroy")) {
-    findings.hazards.push({ mightHold: PREVENT_DESTROY, cause: invalid });
+    problems.unreadable.push({ mightHold: PREVENT_DESTROY, cause: invalid });
   }
   const providers = content.attributes.get("providers") ?? misplaced;
   return {
@@ -83,9 +83,9 @@ export function readCall(parts: Parts, findings: ConfigProblems): WrittenCall {
     source: content.attributes.get("source")?.expression,
     version: content.attributes.get("version")?.expression,
     arguments: new Map([...recovered, ...attributes.values()].map((argument) => [argument.name, argument.expression])),
-    repetition: readRepetition(content, lifecycleContent, findings),
-    dependsOn: readDependsOn(content, findings),
-    providers: providers && findings.vital(PASSED_PROVIDERS, () => readPassedProviders(providers, findings)),
+    repetition: readRepetition(content, lifecycleContent, problems),
+    dependsOn: readDependsOn(content, problems),
+    providers: providers && problems.vital(PASSED_PROVIDERS, () => readPassedProviders(providers, problems)),
   };
 }
 

@@ -12,14 +12,14 @@ import { ANYTHING, type ConfigProblems } from "./unreadable.js";
 const MAX_FILE_MIB = 256;
 
 /** The configuration files of a directory, named from the root module. Undefined when there is no such directory. */
-export type DirectoryReader = (dir: string, findings: ConfigProblems) => SourceFile[] | undefined;
+export type DirectoryReader = (dir: string, problems: ConfigProblems) => SourceFile[] | undefined;
 
 /** `choose` picks the files to read from the names in a directory. */
 export function diskReader(root: string, choose = configFileNames): DirectoryReader {
-  return (dir, findings) => {
+  return (dir, problems) => {
     const unreadable = (name: string, why: string): [] => {
       const cause = problem("system-error", "Failed to read configuration", `${name} cannot be read: ${why}.`);
-      findings.vital(ANYTHING, () => findings.add(cause));
+      problems.vital(ANYTHING, () => problems.add(cause));
       return [];
     };
     let names: string[];
@@ -34,7 +34,7 @@ export function diskReader(root: string, choose = configFileNames): DirectoryRea
         const stats = statSync(resolve(root, name));
         if (stats.isDirectory()) return [];
         if (stats.size > MAX_FILE_MIB * 2 ** 20) return unreadable(name, `it is larger than ${MAX_FILE_MIB} MiB`);
-        return [decodeFile(name, readFileSync(resolve(root, name)), findings)];
+        return [decodeFile(name, readFileSync(resolve(root, name)), problems)];
       } catch (error) {
         return unreadable(name, codeOf(error) === "ENOENT" ? "it is a link to nothing" : messageOf(error));
       }

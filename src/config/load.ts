@@ -68,7 +68,7 @@ function withoutDefaults(
 
 class Loader {
   private readonly diagnostics = new ConfigProblems();
-  private readonly hazards: UnreadablePart[] = [];
+  private readonly unreadable: UnreadablePart[] = [];
   private readonly uninstalled: string[][] = [];
   private readonly moduleDirs = new Map<string, string>();
   private readonly parsed = new Map<string, WrittenModule | undefined>();
@@ -104,10 +104,10 @@ class Loader {
   /** A directory is parsed once, however many calls lead to it. */
   private read(dir: string): WrittenModule | undefined {
     if (this.parsed.has(dir)) return this.parsed.get(dir);
-    const findings = new ConfigProblems(this.options.guardNames);
-    const files = this.readDirectory(dir, findings);
-    const written = files && readModule(files, this.host, findings);
-    this.diagnostics.addAll(findings.all);
+    const problems = new ConfigProblems(this.options.guardNames);
+    const files = this.readDirectory(dir, problems);
+    const written = files && readModule(files, this.host, problems);
+    this.diagnostics.addAll(problems.all);
     this.parsed.set(dir, written);
     return written;
   }
@@ -121,9 +121,9 @@ class Loader {
       children: new Map<string, ModuleNode>(),
     };
     this.pending.push({ node, written, calls });
-    for (const hazard of written.findings.hazards) {
-      const rootOnly = hazard.mightHold === BACKEND || hazard.mightHold === ENCRYPTION;
-      if (!rootOnly || !node.parent) this.hazards.push({ ...hazard, modulePath: node.path });
+    for (const part of written.problems.unreadable) {
+      const rootOnly = part.mightHold === BACKEND || part.mightHold === ENCRYPTION;
+      if (!rootOnly || !node.parent) this.unreadable.push({ ...part, modulePath: node.path });
     }
     return node;
   }
@@ -160,7 +160,7 @@ class Loader {
       // What was last installed for the call is the best evidence of the protections that its objects have.
       const [cause] = found.all;
       if (cause && !(recorded && this.read(recorded))) {
-        this.hazards.push({ modulePath: path, mightHold: ANYTHING, cause });
+        this.unreadable.push({ modulePath: path, mightHold: ANYTHING, cause });
       }
       return [call, recorded];
     }
@@ -179,7 +179,7 @@ class Loader {
   private refuse(summary: string, detail: string, { range }: WrittenCall): false {
     const cause = problem("invalid-configuration", summary, detail, range);
     this.diagnostics.add(cause);
-    this.hazards.push({ modulePath: [], mightHold: ANYTHING, cause });
+    this.unreadable.push({ modulePath: [], mightHold: ANYTHING, cause });
     return false;
   }
 
@@ -222,9 +222,9 @@ class Loader {
   private heldBelow(start: string, startKey: string): string | undefined {
     const queue = new Map([[start, startKey]]);
     for (const [dir, key] of queue) {
-      const findings = new ConfigProblems(this.options.guardNames);
-      const written = this.parsed.get(dir) ?? readModule(this.readDirectory(dir, findings) ?? [], this.host, findings);
-      if (written.findings.hazards.length + written.findings.doubtfulCalls.length > 0) return ANYTHING;
+      const problems = new ConfigProblems(this.options.guardNames);
+      const written = this.parsed.get(dir) ?? readModule(this.readDirectory(dir, problems) ?? [], this.host, problems);
+      if (written.problems.unreadable.length + written.problems.doubtfulCalls.length > 0) return ANYTHING;
       const held = heldByModule(written.files.map(({ text }) => text).join("\n"), this.options.guardNames);
       if (held) return held;
       for (const { name, source } of written.calls) {
@@ -249,7 +249,7 @@ class Loader {
     const dir = name === undefined ? undefined : this.guessDir(node.dir, key, source);
     const held = dir === undefined ? ANYTHING : this.heldBelow(dir, key);
     const modulePath = isNameSure && name !== undefined ? [...node.path, name] : node.path;
-    if (held) this.hazards.push({ modulePath, mightHold: `a module with ${held}`, cause });
+    if (held) this.unreadable.push({ modulePath, mightHold: `a module with ${held}`, cause });
   }
 
   load(): Config {
@@ -258,22 +258,22 @@ class Loader {
     const root = this.place(written, { path: [], dir: rootDir });
     for (const item of this.pending) this.expand(item);
     for (const item of this.pending) {
-      for (const doubtful of item.written.findings.doubtfulCalls) this.judgeCall(item.node, doubtful);
+      for (const doubtful of item.written.problems.doubtfulCalls) this.judgeCall(item.node, doubtful);
     }
     for (const node of allModules(root)) checkModule(node, this.diagnostics);
     const files = [...this.parsed.values()].flatMap((module) => module?.files ?? []);
     return {
       root,
       problems: distinct(this.diagnostics.all, identityOf),
-      unreadable: distinct(this.hazards, ({ modulePath, mightHold, cause }) =>
+      unreadable: distinct(this.unreadable, ({ modulePath, mightHold, cause }) =>
         [modulePath.join("."), mightHold, identityOf(cause)].join("\n"),
       ),
       deferred: new Set(
-        [this.diagnostics, ...this.pending.map((item) => item.written.findings)].flatMap(({ deferred }) => deferred),
+        [this.diagnostics, ...this.pending.map((item) => item.written.problems)].flatMap(({ deferred }) => deferred),
       ),
       uninstalled: this.uninstalled,
       defaultRegistry: this.host,
-      exists: written.files.length > 0 || written.findings.hasErrors,
+      exists: written.files.length > 0 || written.problems.hasErrors,
       snapshot: { files, moduleDirs: Object.fromEntries(this.moduleDirs) },
     };
   }

@@ -27,13 +27,13 @@ function belongsAtTopLevel({ type, labels, body }: Block): boolean {
 }
 
 /** When a missing brace is made up for at the end of the file, one block swallows those after it. */
-export function suspectSwallowed({ body }: Block, findings: ConfigProblems): void {
+export function suspectSwallowed({ body }: Block, problems: ConfigProblems): void {
   for (const inner of body.survey().blocks) {
     if (belongsAtTopLevel(inner)) {
       const detail = `A ${inner.type} block cannot stand inside another block. A closing brace may be missing before it.`;
-      findings.suspect(inner.extent, problem("invalid-configuration", "Misplaced block", detail, inner.range));
+      problems.suspect(inner.extent, problem("invalid-configuration", "Misplaced block", detail, inner.range));
     }
-    suspectSwallowed(inner, findings);
+    suspectSwallowed(inner, problems);
   }
 }
 
@@ -46,38 +46,38 @@ function itemsOf(body: Body): Readonly<{ name: string; range: SourceRange; exten
   ];
 }
 
-function suspectMisspeltLifecycle(body: Body, resource: string, findings: ConfigProblems): void {
+function suspectMisspeltLifecycle(body: Body, resource: string, problems: ConfigProblems): void {
   for (const { name, range, extent } of itemsOf(body)) {
     if (!textOf(extent).includes(PREVENT_DESTROY) || !didYouMean(name, ["lifecycle"])) continue;
     const detail = 'It must be written as lifecycle { ... }, with no "=".';
-    findings.vital(PREVENT_DESTROY, () => findings.invalid("Invalid lifecycle block", detail, range), resource);
+    problems.vital(PREVENT_DESTROY, () => problems.invalid("Invalid lifecycle block", detail, range), resource);
   }
 }
 
 /** It is no error as such, since a provider could have an argument of that name. */
-function suspectStrayProtection(body: Body, resource: string, findings: ConfigProblems): void {
+function suspectStrayProtection(body: Body, resource: string, problems: ConfigProblems): void {
   const { attributes, blocks } = body.survey();
   const stray = attributes.get(PREVENT_DESTROY);
   if (stray && textOf(stray.expression.range) !== "false") {
     const detail = "It protects a resource only from a lifecycle block that stands directly in the resource.";
     const cause = problem("invalid-configuration", "Misplaced prevent_destroy", detail, stray.range);
-    findings.hazards.push({ mightHold: PREVENT_DESTROY, resource, cause });
+    problems.unreadable.push({ mightHold: PREVENT_DESTROY, resource, cause });
   }
-  for (const block of blocks) suspectStrayProtection(block.body, resource, findings);
+  for (const block of blocks) suspectStrayProtection(block.body, resource, problems);
 }
 
 /** A trigger outside `lifecycle`, or inside one that is misspelt. */
-function suspectStrayTrigger(body: Body, resource: string, findings: ConfigProblems): void {
+function suspectStrayTrigger(body: Body, resource: string, problems: ConfigProblems): void {
   for (const { name, range, extent } of itemsOf(body)) {
     if (!textOf(extent).includes("_destroy") || !didYouMean(name, ["lifecycle", "action_trigger"])) continue;
     const detail = "It must be written as lifecycle { action_trigger { ... } }.";
     const cause = problem("invalid-configuration", "Misplaced action_trigger", detail, range);
-    findings.suspectAction(extent, cause, resource);
+    problems.suspectAction(extent, cause, resource);
   }
 }
 
 /** `body` is what is left of a managed resource's block for its provider. */
-export function suspectMisplaced(block: Block, body: Body, resource: string, findings: ConfigProblems): void {
+export function suspectMisplaced(block: Block, body: Body, resource: string, problems: ConfigProblems): void {
   for (const { type, labels, range, extent } of body.survey().blocks) {
     if (labels.length === 0 || !didYouMean(type, ["provisioner"])) continue;
     const cause = problem(
@@ -86,11 +86,11 @@ export function suspectMisplaced(block: Block, body: Body, resource: string, fin
       'It must be written as provisioner "local-exec" { ... }.',
       range,
     );
-    findings.suspect(extent, cause, resource);
+    problems.suspect(extent, cause, resource);
   }
-  suspectStrayTrigger(body, resource, findings);
+  suspectStrayTrigger(body, resource, problems);
   if (!textOf(block.extent).includes(PREVENT_DESTROY)) return;
-  const before = findings.errorCount;
-  suspectMisspeltLifecycle(body, resource, findings);
-  if (findings.errorCount === before) suspectStrayProtection(body, resource, findings);
+  const before = problems.errorCount;
+  suspectMisspeltLifecycle(body, resource, problems);
+  if (problems.errorCount === before) suspectStrayProtection(body, resource, problems);
 }

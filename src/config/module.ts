@@ -42,7 +42,7 @@ export type WrittenModule = Readonly<{
   files: readonly SourceFile[];
   declarations: Omit<Module, "calls">;
   calls: readonly WrittenCall[];
-  findings: ConfigProblems;
+  problems: ConfigProblems;
 }>;
 
 type Blocks = Readonly<{ primary: readonly Block[]; overrides: readonly Block[] }>;
@@ -63,19 +63,19 @@ const DUPLICATES: Readonly<Record<string, string>> = {
   provider: "provider configuration",
 };
 
-function reportDuplicate(block: Block, first: Pick<Block, "range">, key: string, findings: ConfigProblems): Diagnostic {
+function reportDuplicate(block: Block, first: Pick<Block, "range">, key: string, problems: ConfigProblems): Diagnostic {
   const what = DUPLICATES[block.type] ?? `${block.type} "${block.labels[0]}" configuration`;
   const advice = block.type === "provider" ? "Give one of them another alias." : "Names must differ within a module.";
   const detail = `"${key}" is already declared at ${describePlace(first.range)}. ${advice}`;
   const cause = problem("invalid-configuration", `Duplicate ${what}`, detail, block.range);
-  findings.add(cause);
+  problems.add(cause);
   return cause;
 }
 
 /** Only the first block of a name is read, so what a different one says is lost. */
-function suspectDuplicate(block: Block, key: string, cause: Diagnostic, findings: ConfigProblems): void {
-  findings.suspect(block.extent, cause, block.type === "resource" ? key : undefined);
-  if (block.type === "provider") findings.hazards.push({ mightHold: PROVIDER_SETTINGS, cause });
+function suspectDuplicate(block: Block, key: string, cause: Diagnostic, problems: ConfigProblems): void {
+  problems.suspect(block.extent, cause, block.type === "resource" ? key : undefined);
+  if (block.type === "provider") problems.unreadable.push({ mightHold: PROVIDER_SETTINGS, cause });
 }
 
 const CONDITIONS: BodySchema = { blocks: { validation: [], precondition: [], postcondition: [] } };
@@ -88,18 +88,18 @@ function conditionsIn({ type, body }: Block): readonly Block[] {
   return blocksIn(body, { blocks: { lifecycle: [] } }).flatMap((lifecycle) => blocksIn(lifecycle.body, CONDITIONS));
 }
 
-function checkOverride(override: Block, findings: ConfigProblems): void {
+function checkOverride(override: Block, problems: ConfigProblems): void {
   const content = override.body.partialContent({ attributes: ["depends_on"] }, new Diagnostics());
   const dependsOn = content.attributes.get("depends_on");
   if (dependsOn)
-    findings.invalid("Unsupported override", "An override file cannot change depends_on.", dependsOn.range);
+    problems.invalid("Unsupported override", "An override file cannot change depends_on.", dependsOn.range);
   for (const block of conditionsIn(override)) {
-    findings.invalid(`Can't override ${block.type} blocks`, "Change the condition where it is declared.", block.range);
+    problems.invalid(`Can't override ${block.type} blocks`, "Change the condition where it is declared.", block.range);
   }
 }
 
 /** The blocks of one type by name, each with its overrides. */
-function groupBlocks({ primary, overrides }: Blocks, type: string, findings: ConfigProblems): Map<string, Group> {
+function groupBlocks({ primary, overrides }: Blocks, type: string, problems: ConfigProblems): Map<string, Group> {
   const keyOf = (block: Block): string => (type === "provider" ? providerBlockKey(block) : block.labels.join("."));
   const groups = new Map<string, Group>();
   for (const block of primary) {
@@ -108,25 +108,25 @@ function groupBlocks({ primary, overrides }: Blocks, type: string, findings: Con
     const group = groups.get(key);
     if (!group) groups.set(key, { parts: [block], ambiguous: false });
     else {
-      const cause = reportDuplicate(block, group.parts[0], key, findings);
+      const cause = reportDuplicate(block, group.parts[0], key, problems);
       if (sameText(block.extent, group.parts[0].extent)) continue;
       group.ambiguous = true;
-      suspectDuplicate(block, key, cause, findings);
+      suspectDuplicate(block, key, cause, problems);
     }
   }
   for (const block of overrides) {
     if (block.type !== type) continue;
     const key = keyOf(block);
     const group = groups.get(key);
-    checkOverride(block, findings);
+    checkOverride(block, problems);
     if (group) group.parts.push(block);
     // A default provider is there even when no block says so.
     else if (type === "provider" && !key.includes(".")) groups.set(key, { parts: [block], ambiguous: false });
     else {
       const detail = `An override file can only change what another file declares, and none declares ${type} "${key}".`;
       const cause = problem("invalid-configuration", `Missing ${type} to override`, detail, block.range);
-      findings.add(cause);
-      findings.suspect(block.extent, cause, type === "resource" ? key : undefined);
+      problems.add(cause);
+      problems.suspect(block.extent, cause, type === "resource" ? key : undefined);
     }
   }
   return groups;
@@ -146,77 +146,77 @@ function inDoubt({ parts, ambiguous }: Group): boolean {
   return ambiguous || parts.some((part) => part.damaged);
 }
 
-function readLocals({ primary, overrides }: Blocks, findings: ConfigProblems): Map<string, Local> {
+function readLocals({ primary, overrides }: Blocks, problems: ConfigProblems): Map<string, Local> {
   const localsIn = (blocks: readonly Block[]): Local[] =>
     blocks
       .filter(({ type }) => type === "locals")
-      .flatMap(({ body }) => [...body.justAttributes(findings).values(), ...blocksAsArguments(body)])
+      .flatMap(({ body }) => [...body.justAttributes(problems).values(), ...blocksAsArguments(body)])
       .map(({ name, expression, range }) => ({ name, value: expression, range }));
   const locals = new Map<string, Local>();
   const ambiguous: string[] = [];
   for (const local of localsIn(primary)) {
     const { name, range } = local;
     const first = locals.get(name);
-    if (!isIdentifier(name)) findings.invalid("Invalid local value name", `"${name}" is not a valid name.`, range);
+    if (!isIdentifier(name)) problems.invalid("Invalid local value name", `"${name}" is not a valid name.`, range);
     if (!first) locals.set(name, local);
     else {
       const detail = `"${name}" is already set at ${describePlace(first.range)}. Names must differ within a module.`;
-      findings.invalid("Duplicate local value definition", detail, range);
+      problems.invalid("Duplicate local value definition", detail, range);
       if (!sameText(range, first.range)) ambiguous.push(name);
     }
   }
   for (const local of localsIn(overrides)) {
     const detail = `An override file can only change a local value that exists, and "${local.name}" does not.`;
     if (locals.has(local.name)) locals.set(local.name, local);
-    else findings.invalid("Missing base local value definition to override", detail, local.range);
+    else problems.invalid("Missing base local value definition to override", detail, local.range);
   }
   for (const name of ambiguous) locals.delete(name);
   return locals;
 }
 
-function readResources(blocks: Blocks, findings: ConfigProblems): Map<string, Resource> {
+function readResources(blocks: Blocks, problems: ConfigProblems): Map<string, Resource> {
   const resources = new Map<string, Resource>();
   for (const [type, mode] of MODES) {
-    for (const group of groupBlocks(blocks, type, findings).values()) {
-      const resource = readResource(group.parts, mode, findings);
+    for (const group of groupBlocks(blocks, type, problems).values()) {
+      const resource = readResource(group.parts, mode, problems);
       if (mode === "managed" || !inDoubt(group)) resources.set(formatResourceName(resource), resource);
     }
   }
-  for (const { parts } of groupBlocks(blocks, "list", findings).values()) {
-    const list = readList(parts, findings);
+  for (const { parts } of groupBlocks(blocks, "list", problems).values()) {
+    const list = readList(parts, problems);
     resources.set(formatResourceName(list), list);
   }
   return resources;
 }
 
 /** Adds the check's data source to `resources`. */
-function readCheck([block]: Parts, resources: Map<string, Resource>, findings: ConfigProblems): Check {
-  const name = readLabel(block, 0, "check block name", findings);
-  const content = block.body.content({ blocks: { data: ["type", "name"], assert: [] } }, findings);
-  const data = soleBlock(content, "data", findings);
+function readCheck([block]: Parts, resources: Map<string, Resource>, problems: ConfigProblems): Check {
+  const name = readLabel(block, 0, "check block name", problems);
+  const content = block.body.content({ blocks: { data: ["type", "name"], assert: [] } }, problems);
+  const data = soleBlock(content, "data", problems);
   if (data) {
-    const resource = readResource([data], "data", findings, name);
+    const resource = readResource([data], "data", problems, name);
     const key = formatResourceName(resource);
     const first = resources.get(key);
-    if (first) reportDuplicate(data, first, key, findings);
+    if (first) reportDuplicate(data, first, key, problems);
     else resources.set(key, resource);
   }
   if (blocksOf(content, "assert").length === 0) {
-    findings.invalid("Zero assert blocks", "A check needs at least one assert block.", block.range);
+    problems.invalid("Zero assert blocks", "A check needs at least one assert block.", block.range);
   }
-  return { name, range: block.range, assertions: readConditions(content, "assert", findings) };
+  return { name, range: block.range, assertions: readConditions(content, "assert", problems) };
 }
 
-function readActions(blocks: Blocks, findings: ConfigProblems): Map<string, Action> {
+function readActions(blocks: Blocks, problems: ConfigProblems): Map<string, Action> {
   const actions = new Map<string, Action>();
-  for (const group of groupBlocks(blocks, "action", findings).values()) {
-    const [action, error] = findings.attempt(() => readAction(group.parts, findings));
+  for (const group of groupBlocks(blocks, "action", problems).values()) {
+    const [action, error] = problems.attempt(() => readAction(group.parts, problems));
     if (!error && !inDoubt(group)) actions.set(formatActionName(action), action);
   }
   return actions;
 }
 
-function refuseOverrides({ overrides }: Blocks, findings: ConfigProblems): void {
+function refuseOverrides({ overrides }: Blocks, problems: ConfigProblems): void {
   for (const { type, range, extent } of overrides) {
     if (!["moved", "removed", "import", "check"].includes(type)) continue;
     const cause = problem(
@@ -225,8 +225,8 @@ function refuseOverrides({ overrides }: Blocks, findings: ConfigProblems): void 
       "Move the block to an ordinary file.",
       range,
     );
-    findings.add(cause);
-    findings.suspect(extent, cause);
+    problems.add(cause);
+    problems.suspect(extent, cause);
   }
 }
 
@@ -242,9 +242,9 @@ class Requirements {
     this.byName.set(name, version === undefined ? known : { ...known, versions: [...known.versions, version] });
   }
 
-  addResource({ provider, type, range }: Resource | Action, findings: ConfigProblems): void {
+  addResource({ provider, type, range }: Resource | Action, problems: ConfigProblems): void {
     if (!this.byName.has(provider.name) && !isProviderPart(provider.name)) {
-      findings.invalid(
+      problems.invalid(
         "Invalid provider local name",
         `The type "${type}" does not start with a provider's name.`,
         range,
@@ -257,27 +257,27 @@ class Requirements {
 function readProviders(
   blocks: Blocks,
   requirements: Requirements,
-  findings: ConfigProblems,
+  problems: ConfigProblems,
 ): Map<string, ProviderBlock> {
   const providers = new Map<string, ProviderBlock>();
-  for (const { parts } of groupBlocks(blocks, "provider", findings).values()) {
-    const { block, version } = readProviderBlock(parts, findings);
+  for (const { parts } of groupBlocks(blocks, "provider", problems).values()) {
+    const { block, version } = readProviderBlock(parts, problems);
     if (!providers.has(providerKey(block))) providers.set(providerKey(block), block);
     requirements.add(block.name, version);
   }
   return providers;
 }
 
-function readVariables(blocks: Blocks, findings: ConfigProblems): Map<string, Variable> {
-  return readEach(groupBlocks(blocks, "variable", findings), ({ parts, ambiguous }) => {
-    const variable = readVariable(parts, findings);
+function readVariables(blocks: Blocks, problems: ConfigProblems): Map<string, Variable> {
+  return readEach(groupBlocks(blocks, "variable", problems), ({ parts, ambiguous }) => {
+    const variable = readVariable(parts, problems);
     return ambiguous ? { ...variable, default: undefined, sensitive: true } : variable;
   });
 }
 
-function readOutputs(blocks: Blocks, findings: ConfigProblems): Map<string, Output> {
-  return readEach(groupBlocks(blocks, "output", findings), ({ parts, ambiguous }) => {
-    const output = readOutput(parts, findings);
+function readOutputs(blocks: Blocks, problems: ConfigProblems): Map<string, Output> {
+  return readEach(groupBlocks(blocks, "output", problems), ({ parts, ambiguous }) => {
+    const output = readOutput(parts, problems);
     return ambiguous ? undefined : output;
   });
 }
@@ -288,49 +288,49 @@ function ofType(blocks: readonly Block[], type: string): Block[] {
 
 function readRefactorings(
   { primary }: Blocks,
-  findings: ConfigProblems,
+  problems: ConfigProblems,
 ): Pick<Module, "moved" | "removed" | "imports"> {
   return {
     moved: ofType(primary, "moved").flatMap(
-      (block) => findings.vital(MOVED_BLOCK, () => readMoved(block, findings)) ?? [],
+      (block) => problems.vital(MOVED_BLOCK, () => readMoved(block, problems)) ?? [],
     ),
     removed: ofType(primary, "removed").flatMap(
-      (block) => findings.vital(REMOVED_BLOCK, () => readRemoved(block, findings)) ?? [],
+      (block) => problems.vital(REMOVED_BLOCK, () => readRemoved(block, problems)) ?? [],
     ),
-    imports: ofType(primary, "import").flatMap((block) => readImport(block, findings) ?? []),
+    imports: ofType(primary, "import").flatMap((block) => readImport(block, problems) ?? []),
   };
 }
 
 export function readModule(
   files: readonly SourceFile[],
   defaultHost: string,
-  findings = new ConfigProblems(),
+  problems = new ConfigProblems(),
 ): WrittenModule {
-  const primary = files.filter(({ name }) => !isOverrideFile(name)).flatMap((file) => readTopLevel(file, findings));
-  const overrides = files.filter(({ name }) => isOverrideFile(name)).flatMap((file) => readTopLevel(file, findings));
+  const primary = files.filter(({ name }) => !isOverrideFile(name)).flatMap((file) => readTopLevel(file, problems));
+  const overrides = files.filter(({ name }) => isOverrideFile(name)).flatMap((file) => readTopLevel(file, problems));
   const blocks = { primary, overrides };
-  refuseOverrides(blocks, findings);
+  refuseOverrides(blocks, problems);
 
-  for (const block of ofType([...primary, ...overrides], "language")) checkLanguageBlock(block, findings);
+  for (const block of ofType([...primary, ...overrides], "language")) checkLanguageBlock(block, problems);
   const settings = readTerraformBlocks(
     ofType(primary, "terraform"),
     ofType(overrides, "terraform"),
     defaultHost,
-    findings,
+    problems,
   );
   const requirements = new Requirements(settings.requiredProviders, defaultHost);
-  const providers = readProviders(blocks, requirements, findings);
-  const variables = readVariables(blocks, findings);
-  const locals = readLocals(blocks, findings);
-  const resources = readResources(blocks, findings);
-  const actions = readActions(blocks, findings);
-  const calls = [...groupBlocks(blocks, "module", findings).values()].map(({ parts }) => readCall(parts, findings));
-  const outputs = readOutputs(blocks, findings);
-  const checkGroups = groupBlocks({ primary, overrides: [] }, "check", findings);
-  const checks = readEach(checkGroups, ({ parts }) => readCheck(parts, resources, findings));
-  const refactorings = readRefactorings(blocks, findings);
+  const providers = readProviders(blocks, requirements, problems);
+  const variables = readVariables(blocks, problems);
+  const locals = readLocals(blocks, problems);
+  const resources = readResources(blocks, problems);
+  const actions = readActions(blocks, problems);
+  const calls = [...groupBlocks(blocks, "module", problems).values()].map(({ parts }) => readCall(parts, problems));
+  const outputs = readOutputs(blocks, problems);
+  const checkGroups = groupBlocks({ primary, overrides: [] }, "check", problems);
+  const checks = readEach(checkGroups, ({ parts }) => readCheck(parts, resources, problems));
+  const refactorings = readRefactorings(blocks, problems);
 
-  for (const user of [...resources.values(), ...actions.values()]) requirements.addResource(user, findings);
+  for (const user of [...resources.values(), ...actions.values()]) requirements.addResource(user, problems);
   for (const { to, provider } of refactorings.imports) {
     // A block that is yet to be generated needs its provider installed.
     const isLacking = to.module.length === 0 && !resources.has(`${to.type}.${to.name}`);
@@ -350,5 +350,5 @@ export function readModule(
     providers,
     checks,
   };
-  return { files, calls, findings, declarations };
+  return { files, calls, problems, declarations };
 }

@@ -31,38 +31,38 @@ export function providerBlockKey({ labels: [name = ""], body }: Block): string {
   return providerKey({ name, alias: alias && (readString(alias, ignored) ?? "") });
 }
 
-export function readProviderBlock(parts: Parts, findings: ConfigProblems): { block: ProviderBlock; version?: string } {
+export function readProviderBlock(parts: Parts, problems: ConfigProblems): { block: ProviderBlock; version?: string } {
   const [{ labels, range }] = parts;
   const [name = ""] = labels;
-  const [content, block] = findings.vital(PROVIDER_SETTINGS, () => {
-    checkProviderName(name, { range }, findings);
-    const content = bodyOf(parts).partialContent(PROVIDER, findings);
-    refuseReserved(content, ["lifecycle", "locals"], "provider", findings);
+  const [content, block] = problems.vital(PROVIDER_SETTINGS, () => {
+    checkProviderName(name, { range }, problems);
+    const content = bodyOf(parts).partialContent(PROVIDER, problems);
+    refuseReserved(content, ["lifecycle", "locals"], "provider", problems);
     for (const { name: argument, nameRange } of content.attributes.values()) {
       if (!RESERVED_ARGUMENTS.includes(argument)) continue;
-      findings.invalid("Reserved argument name in provider block", `A provider cannot have "${argument}".`, nameRange);
+      problems.invalid("Reserved argument name in provider block", `A provider cannot have "${argument}".`, nameRange);
     }
-    const alias = readString(content.attributes.get("alias"), findings);
+    const alias = readString(content.attributes.get("alias"), problems);
     if (alias !== undefined && !isIdentifier(alias)) {
-      findings.invalid("Invalid provider configuration alias", `"${alias}" is not a valid name.`, range);
+      problems.invalid("Invalid provider configuration alias", `"${alias}" is not a valid name.`, range);
     }
     const forEach = content.attributes.get("for_each")?.expression;
     if (forEach && alias === undefined) {
       const detail = "A default provider has exactly one instance. Give this block an alias.";
-      findings.invalid('Alias required when using "for_each"', detail, forEach.range);
+      problems.invalid('Alias required when using "for_each"', detail, forEach.range);
     }
-    return [content, { name, alias, forEach, body: ownBody(content, findings), range }] as const;
+    return [content, { name, alias, forEach, body: ownBody(content, problems), range }] as const;
   });
   const version = content.attributes.get("version");
   if (version) {
-    findings.warn(
+    problems.warn(
       "deprecated",
       "Version constraints inside provider configuration blocks are deprecated",
       "Move the constraint to required_providers in the terraform block.",
       version.expression.range,
     );
   }
-  return { block, version: readConstraints(version, findings) };
+  return { block, version: readConstraints(version, problems) };
 }
 
 function readAliases(name: string, list: Expression, diagnostics: Diagnostics): string[] {
@@ -76,35 +76,35 @@ function readAliases(name: string, list: Expression, diagnostics: Diagnostics): 
 }
 
 /** One entry of `required_providers`. Only a doubt about its source could send a destroy to the wrong provider. */
-export function readRequirement(entry: Attribute, defaultHost: string, findings: ConfigProblems): ProviderRequirement {
+export function readRequirement(entry: Attribute, defaultHost: string, problems: ConfigProblems): ProviderRequirement {
   const { name, expression, range } = entry;
   const fields = new Map<string, Attribute>();
-  const source = findings.vital(REQUIRED_PROVIDERS, () => {
-    checkProviderName(name, entry, findings);
+  const source = problems.vital(REQUIRED_PROVIDERS, () => {
+    checkProviderName(name, entry, problems);
     if (expression.kind !== "object") fields.set("version", entry);
     for (const { key, value } of expression.kind === "object" ? expression.items : []) {
       const field = asKeyword(key) ?? asPlainString(key) ?? "";
       fields.set(field, { name: field, expression: value, range: value.range, nameRange: key.range });
       if (["source", "version", "configuration_aliases"].includes(field)) continue;
       const detail = "An entry takes only source, version and configuration_aliases.";
-      findings.invalid("Invalid required_providers object", detail, key.range);
+      problems.invalid("Invalid required_providers object", detail, key.range);
     }
-    const written = readString(fields.get("source"), findings);
+    const written = readString(fields.get("source"), problems);
     const parsed = written === undefined ? undefined : parseProviderSource(written, defaultHost);
     if (written !== undefined && !parsed) {
       const detail =
         `"${written}" is not a provider's address. Write NAMESPACE/TYPE or HOST/NAMESPACE/TYPE, ` +
         'where the type is letters, digits and dashes, without the prefix "terraform-provider-".';
-      findings.invalid("Invalid provider source string", detail, fields.get("source")?.range);
+      problems.invalid("Invalid provider source string", detail, fields.get("source")?.range);
     }
     return parsed ?? impliedSource(name, defaultHost);
   });
-  const version = readConstraints(fields.get("version"), findings);
+  const version = readConstraints(fields.get("version"), problems);
   const aliases = fields.get("configuration_aliases");
   return {
     source,
     versions: version === undefined ? [] : [version],
-    aliases: aliases ? readAliases(name, aliases.expression, findings) : [],
+    aliases: aliases ? readAliases(name, aliases.expression, problems) : [],
     range,
   };
 }

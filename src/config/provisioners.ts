@@ -40,25 +40,25 @@ function existsAtDestroy(reference: Reference): boolean {
 }
 
 /** One that is computed is refused when it is evaluated. This finds it before a destroy starts. */
-function refuseWinRm(connections: readonly Body[], findings: ConfigProblems): void {
+function refuseWinRm(connections: readonly Body[], problems: ConfigProblems): void {
   const type = connections.map((body) => body.survey().attributes.get("type")).findLast(Boolean);
   if (type && asPlainString(type.expression) === "winrm")
-    findings.defer("Unsupported connection", ONLY_SSH, type.range);
+    problems.defer("Unsupported connection", ONLY_SSH, type.range);
 }
 
 function readProvisioner(
   block: Block,
   owner: Content,
-  findings: ConfigProblems,
+  problems: ConfigProblems,
   resource: string | undefined,
 ): Provisioner | undefined {
   const [label = ""] = block.labels;
   const type = TYPES.find((known) => known === label);
-  const content = block.body.partialContent(PROVISIONER, findings);
+  const content = block.body.partialContent(PROVISIONER, problems);
   const when =
-    findings.vital(
+    problems.vital(
       DESTROY_PROVISIONER,
-      () => readKeyword(content.attributes.get("when"), ["create", "destroy"] as const, findings),
+      () => readKeyword(content.attributes.get("when"), ["create", "destroy"] as const, problems),
       resource,
     ) ?? "create";
   const connections = [owner, content]
@@ -68,20 +68,20 @@ function readProvisioner(
   const read = (): Omit<Provisioner, "type"> => {
     if (!type) {
       const detail = `There is no provisioner "${label}"; there are ${TYPES.join(", ")}.${suggestion(label, TYPES)}`;
-      findings.defer("Unsupported provisioner", detail, block.range);
+      problems.defer("Unsupported provisioner", detail, block.range);
     }
-    refuseWinRm(used, findings);
-    soleBlock(content, "connection", findings);
-    refuseReserved(content, ["lifecycle"], "provisioner", findings);
-    const onFailure = readKeyword(content.attributes.get("on_failure"), ["fail", "continue"] as const, findings);
-    return { when, connections, onFailure: onFailure ?? "fail", body: ownBody(content, findings), range: block.range };
+    refuseWinRm(used, problems);
+    soleBlock(content, "connection", problems);
+    refuseReserved(content, ["lifecycle"], "provisioner", problems);
+    const onFailure = readKeyword(content.attributes.get("on_failure"), ["fail", "continue"] as const, problems);
+    return { when, connections, onFailure: onFailure ?? "fail", body: ownBody(content, problems), range: block.range };
   };
-  const provisioner = when === "destroy" ? findings.vital(DESTROY_PROVISIONER, read, resource) : read();
+  const provisioner = when === "destroy" ? problems.vital(DESTROY_PROVISIONER, read, resource) : read();
   for (const reference of when === "destroy"
     ? [provisioner.body, ...used].flatMap((body) => referencesInBody(body))
     : []) {
     if (existsAtDestroy(reference)) continue;
-    findings.invalid(
+    problems.invalid(
       "Invalid reference from destroy provisioner",
       "A destroy-time provisioner and its connection can refer only to self, count.index, each.key, path and terraform, since " +
         "anything else may be gone by then. Keep the value in the resource itself and read it from self.",
@@ -92,6 +92,6 @@ function readProvisioner(
 }
 
 /** `resource` is the one that they belong to, where that is sure. */
-export function readProvisioners(content: Content, findings: ConfigProblems, resource?: string): Provisioner[] {
-  return blocksOf(content, "provisioner").flatMap((block) => readProvisioner(block, content, findings, resource) ?? []);
+export function readProvisioners(content: Content, problems: ConfigProblems, resource?: string): Provisioner[] {
+  return blocksOf(content, "provisioner").flatMap((block) => readProvisioner(block, content, problems, resource) ?? []);
 }

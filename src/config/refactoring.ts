@@ -33,16 +33,16 @@ export function readMoved({ body, range }: Block, diagnostics: Diagnostics): Mov
   return undefined;
 }
 
-export function readRemoved({ body, range }: Block, findings: ConfigProblems): Removed | undefined {
-  const content = body.content(REMOVED, findings);
-  const from = readTarget(content, "from", findings);
-  const lifecycle = soleBlock(content, "lifecycle", findings)?.body.content({ attributes: ["destroy"] }, findings);
+export function readRemoved({ body, range }: Block, problems: ConfigProblems): Removed | undefined {
+  const content = body.content(REMOVED, problems);
+  const from = readTarget(content, "from", problems);
+  const lifecycle = soleBlock(content, "lifecycle", problems)?.body.content({ attributes: ["destroy"] }, problems);
   const written = lifecycle?.attributes.get("destroy");
-  const destroy = readBool(written, findings) ?? false;
-  const provisioners = readProvisioners(content, findings);
+  const destroy = readBool(written, problems) ?? false;
+  const provisioners = readProvisioners(content, problems);
   if (!from) return undefined;
 
-  const refuse = (detail: string): undefined => void findings.invalid('Invalid "removed" block', detail, range);
+  const refuse = (detail: string): undefined => void problems.invalid('Invalid "removed" block', detail, range);
   if (from.key !== undefined || from.module.some(({ key }) => key !== undefined)) {
     return refuse('"from" names a resource or module with all its instances, so it takes no key.');
   }
@@ -54,9 +54,9 @@ export function readRemoved({ body, range }: Block, findings: ConfigProblems): R
     const detail =
       "Without lifecycle { destroy = ... } the objects are forgotten and left alive, as in OpenTofu; " +
       "Terraform would delete them. Say which is meant.";
-    findings.warn("invalid-configuration", "Missing lifecycle from the removed block", detail, range);
+    problems.warn("invalid-configuration", "Missing lifecycle from the removed block", detail, range);
   } else if (!destroy && provisioners.length > 0) {
-    findings.warn(
+    problems.warn(
       "invalid-configuration",
       "Removed block provisioners will not be executed",
       "With destroy = false nothing is deleted.",

@@ -89,21 +89,21 @@ function readTriggers(attribute: Attribute | undefined, diagnostics: Diagnostics
 }
 
 /** One with references is evaluated when a plan would delete the object. */
-function readPreventDestroy(lifecycle: Content, key: string, findings: ConfigProblems): Expression | undefined {
+function readPreventDestroy(lifecycle: Content, key: string, problems: ConfigProblems): Expression | undefined {
   const attribute = lifecycle.attributes.get("prevent_destroy");
   if (!attribute) return undefined;
   const { expression } = attribute;
   if (referencesIn(expression).length > 0) return expression;
-  const [value, cause] = findings.attempt(() => readBool(attribute, findings));
+  const [value, cause] = problems.attempt(() => readBool(attribute, problems));
   if (!cause) return { kind: "literal", value: boolValue(value === true), range: expression.range };
-  findings.hazards.push({ mightHold: PREVENT_DESTROY, resource: key, cause });
+  problems.unreadable.push({ mightHold: PREVENT_DESTROY, resource: key, cause });
   return expression;
 }
 
-function readActionTriggers(lifecycle: Content, key: string, findings: ConfigProblems): ActionTrigger[] {
+function readActionTriggers(lifecycle: Content, key: string, problems: ConfigProblems): ActionTrigger[] {
   return blocksOf(lifecycle, "action_trigger").map((block) => {
-    const [trigger, cause] = findings.attempt(() => readActionTrigger(block, findings));
-    if (cause) findings.suspectAction(block.extent, cause, key);
+    const [trigger, cause] = problems.attempt(() => readActionTrigger(block, problems));
+    if (cause) problems.suspectAction(block.extent, cause, key);
     return trigger;
   });
 }
@@ -113,21 +113,21 @@ function readLifecycle(
   content: Content,
   mode: ResourceMode,
   key: string,
-  findings: ConfigProblems,
+  problems: ConfigProblems,
 ): Content {
-  const [body, duplicate] = findings.attempt(() => lifecycleOf(parts, content, findings));
+  const [body, duplicate] = problems.attempt(() => lifecycleOf(parts, content, problems));
   if (duplicate) {
-    for (const { extent } of blocksOf(content, "lifecycle").slice(1)) findings.suspect(extent, duplicate, key);
+    for (const { extent } of blocksOf(content, "lifecycle").slice(1)) problems.suspect(extent, duplicate, key);
   }
   if (!body) return NO_CONTENT;
 
-  const [lifecycle, cause] = findings.attempt(() => body.content(LIFECYCLE, findings));
+  const [lifecycle, cause] = problems.attempt(() => body.content(LIFECYCLE, problems));
   const meansProtection = (name: string): boolean =>
     !LIFECYCLE.attributes?.includes(name) && (/prevent|protect/i.test(name) || !!didYouMean(name, ["prevent_destroy"]));
   if (cause && [...body.survey().attributes.keys()].some(meansProtection)) {
-    findings.hazards.push({ mightHold: PREVENT_DESTROY, resource: key, cause });
+    problems.unreadable.push({ mightHold: PREVENT_DESTROY, resource: key, cause });
   }
-  if (cause) for (const { extent } of blocksOf(content, "lifecycle")) findings.suspectAction(extent, cause, key);
+  if (cause) for (const { extent } of blocksOf(content, "lifecycle")) problems.suspectAction(extent, cause, key);
   if (mode === "managed") return lifecycle;
   const triggers = blocksOf(lifecycle, "action_trigger").map(({ type, typeRange }) => ({
     name: type,
@@ -135,7 +135,7 @@ function readLifecycle(
   }));
   const attributes = [...lifecycle.attributes.values()].filter(({ name }) => MANAGED_ONLY.includes(name));
   for (const { name, nameRange } of [...attributes, ...triggers]) {
-    findings.invalid(
+    problems.invalid(
       `Invalid ${mode} resource lifecycle argument`,
       `"${name}" is only for managed resources.`,
       nameRange,
@@ -145,33 +145,33 @@ function readLifecycle(
 }
 
 /** With an invalid name, state has the objects under another name, so what the block holds may concern any of them. */
-function readTypeAndName(block: Block, findings: ConfigProblems): readonly [string, string] {
-  const [labels, invalid] = findings.attempt(
+function readTypeAndName(block: Block, problems: ConfigProblems): readonly [string, string] {
+  const [labels, invalid] = problems.attempt(
     () =>
-      [readLabel(block, 0, "resource type name", findings), readLabel(block, 1, "resource name", findings)] as const,
+      [readLabel(block, 0, "resource type name", problems), readLabel(block, 1, "resource name", problems)] as const,
   );
-  if (invalid) findings.suspect(block.extent, invalid);
+  if (invalid) problems.suspect(block.extent, invalid);
   return labels;
 }
 
-export function readResource(parts: Parts, mode: ResourceMode, findings: ConfigProblems, check?: string): Resource {
+export function readResource(parts: Parts, mode: ResourceMode, problems: ConfigProblems, check?: string): Resource {
   const [block] = parts;
-  const [type, name] = readTypeAndName(block, findings);
+  const [type, name] = readTypeAndName(block, problems);
   const key = formatResourceName({ mode, type, name });
-  const [content, mislabelled] = findings.attempt(() => bodyOf(parts).partialContent(SCHEMAS[mode], findings));
-  if (mislabelled) for (const { extent } of parts) findings.suspect(extent, mislabelled, key);
-  refuseReserved(content, RESERVED_BLOCKS[mode], block.type, findings);
-  soleBlock(content, "connection", findings);
+  const [content, mislabelled] = problems.attempt(() => bodyOf(parts).partialContent(SCHEMAS[mode], problems));
+  if (mislabelled) for (const { extent } of parts) problems.suspect(extent, mislabelled, key);
+  refuseReserved(content, RESERVED_BLOCKS[mode], block.type, problems);
+  soleBlock(content, "connection", problems);
 
-  const lifecycle = readLifecycle(parts, content, mode, key, findings);
-  const repetition = readRepetition(content, lifecycle, findings);
+  const lifecycle = readLifecycle(parts, content, mode, key, problems);
+  const repetition = readRepetition(content, lifecycle, problems);
   if (check !== undefined && (repetition || lifecycle !== NO_CONTENT)) {
     const detail = "A data block inside a check takes neither count, for_each nor a lifecycle block.";
-    findings.invalid("Invalid data block in check", detail, repetition?.expression.range ?? block.range);
+    problems.invalid("Invalid data block in check", detail, repetition?.expression.range ?? block.range);
   }
-  const body = ownBody(content, findings);
+  const body = ownBody(content, problems);
   const managed = mode === "managed" ? lifecycle : NO_CONTENT;
-  if (mode === "managed") suspectMisplaced(block, content.remainder, key, findings);
+  if (mode === "managed") suspectMisplaced(block, content.remainder, key, problems);
   return {
     mode,
     type,
@@ -179,17 +179,17 @@ export function readResource(parts: Parts, mode: ResourceMode, findings: ConfigP
     range: block.range,
     body,
     repetition,
-    provider: readProviderOf(type, content, findings),
-    dependsOn: readDependsOn(content, findings),
-    createBeforeDestroy: readBool(managed.attributes.get("create_before_destroy"), findings),
-    destroy: findings.vital(PROTECTION, () => readBool(managed.attributes.get("destroy"), findings), key),
-    preventDestroy: readPreventDestroy(managed, key, findings),
-    ignoreChanges: readIgnoreChanges(managed.attributes.get("ignore_changes"), findings),
-    replaceTriggeredBy: readTriggers(managed.attributes.get("replace_triggered_by"), findings),
-    preconditions: readConditions(lifecycle, "precondition", findings),
-    postconditions: readConditions(lifecycle, "postcondition", findings),
-    provisioners: mode === "managed" ? readProvisioners(content, findings, key) : [],
-    actionTriggers: readActionTriggers(managed, key, findings),
+    provider: readProviderOf(type, content, problems),
+    dependsOn: readDependsOn(content, problems),
+    createBeforeDestroy: readBool(managed.attributes.get("create_before_destroy"), problems),
+    destroy: problems.vital(PROTECTION, () => readBool(managed.attributes.get("destroy"), problems), key),
+    preventDestroy: readPreventDestroy(managed, key, problems),
+    ignoreChanges: readIgnoreChanges(managed.attributes.get("ignore_changes"), problems),
+    replaceTriggeredBy: readTriggers(managed.attributes.get("replace_triggered_by"), problems),
+    preconditions: readConditions(lifecycle, "precondition", problems),
+    postconditions: readConditions(lifecycle, "postcondition", problems),
+    provisioners: mode === "managed" ? readProvisioners(content, problems, key) : [],
+    actionTriggers: readActionTriggers(managed, key, problems),
     check,
   };
 }

@@ -29,16 +29,16 @@ const EITHER_ENGINE = {
 };
 
 /** A block here that is not understood could be a backend under a wrong name. */
-function readContent(block: Block, findings: ConfigProblems): Content {
-  const [content, cause] = findings.attempt(() => block.body.content(TERRAFORM, findings));
+function readContent(block: Block, problems: ConfigProblems): Content {
+  const [content, cause] = problems.attempt(() => block.body.content(TERRAFORM, problems));
   if (cause) {
     const { attributes, blocks } = block.body.survey();
     const known = new Set(content.blocks.map(({ type }) => type));
     const asArgument = ["backend", "cloud", "encryption"].some((name) => attributes.has(name) && !known.has(name));
-    if (asArgument || blocks.length > content.blocks.length) findings.hazards.push({ mightHold: BACKEND, cause });
+    if (asArgument || blocks.length > content.blocks.length) problems.unreadable.push({ mightHold: BACKEND, cause });
   }
-  checkExperiments(content.attributes.get("experiments"), findings);
-  checkEdition(content.attributes.get("language"), "TF2021", findings);
+  checkExperiments(content.attributes.get("experiments"), problems);
+  checkEdition(content.attributes.get("language"), "TF2021", problems);
   return content;
 }
 
@@ -49,7 +49,7 @@ const SINGLE: Readonly<Record<string, readonly [summary: string, mightHold?: str
   provider_meta: ["Duplicate provider_meta block"],
 };
 
-function refuseDuplicates(blocks: readonly Block[], findings: ConfigProblems): void {
+function refuseDuplicates(blocks: readonly Block[], problems: ConfigProblems): void {
   const seen = new Map<string, Block>();
   for (const block of blocks) {
     const kind = block.type === "cloud" ? "backend" : block.type;
@@ -60,23 +60,23 @@ function refuseDuplicates(blocks: readonly Block[], findings: ConfigProblems): v
     const [summary = "", mightHold] = SINGLE[kind] ?? [];
     const detail = `A module can have only one, and there is a ${first.type} block at ${describePlace(first.range)}.`;
     const cause = problem("invalid-configuration", summary, detail, block.range);
-    findings.add(cause);
-    if (mightHold && !sameText(block.extent, first.extent)) findings.hazards.push({ mightHold, cause });
+    problems.add(cause);
+    if (mightHold && !sameText(block.extent, first.extent)) problems.unreadable.push({ mightHold, cause });
   }
 }
 
-function applyBlock(block: Block, settings: TerraformSettings, defaultHost: string, findings: ConfigProblems): void {
+function applyBlock(block: Block, settings: TerraformSettings, defaultHost: string, problems: ConfigProblems): void {
   const { type, labels, body, range } = block;
   if (type === "backend" || type === "cloud") settings.backend = { type: labels[0] ?? type, body, range };
   if (type === "encryption") settings.encryption = settings.encryption ? mergeBodies(settings.encryption, body) : body;
   if (type === "provider_meta") {
-    checkProviderName(labels[0] ?? "", block, findings);
-    for (const { expression } of body.justAttributes(findings).values()) evaluateConstant(expression, findings);
+    checkProviderName(labels[0] ?? "", block, problems);
+    for (const { expression } of body.justAttributes(problems).values()) evaluateConstant(expression, problems);
     settings.providerMeta.set(labels[0] ?? "", body);
   }
   if (type === "required_providers") {
-    for (const entry of findings.vital(REQUIRED_PROVIDERS, () => body.justAttributes(findings)).values()) {
-      settings.requiredProviders.set(entry.name, readRequirement(entry, defaultHost, findings));
+    for (const entry of problems.vital(REQUIRED_PROVIDERS, () => body.justAttributes(problems)).values()) {
+      settings.requiredProviders.set(entry.name, readRequirement(entry, defaultHost, problems));
     }
   }
 }
@@ -85,7 +85,7 @@ export function readTerraformBlocks(
   primary: readonly Block[],
   overrides: readonly Block[],
   defaultHost: string,
-  findings: ConfigProblems,
+  problems: ConfigProblems,
 ): TerraformSettings {
   const settings: TerraformSettings = { requiredProviders: new Map(), providerMeta: new Map() };
   let versions: Attribute[] = [];
@@ -94,13 +94,13 @@ export function readTerraformBlocks(
   );
   // The ordinary files count as one; each override file then replaces what it sets.
   for (const layer of [primary, ...overrideFiles]) {
-    const contents = layer.map((block) => readContent(block, findings));
+    const contents = layer.map((block) => readContent(block, problems));
     const blocks = contents.flatMap((content) => content.blocks);
-    refuseDuplicates(blocks, findings);
-    for (const block of blocks) applyBlock(block, settings, defaultHost, findings);
+    refuseDuplicates(blocks, problems);
+    for (const block of blocks) applyBlock(block, settings, defaultHost, problems);
     const required = contents.flatMap(({ attributes }) => attributes.get("required_version") ?? []);
     if (required.length > 0) versions = required;
   }
-  for (const version of versions) checkEngineVersion(version, EITHER_ENGINE, findings);
+  for (const version of versions) checkEngineVersion(version, EITHER_ENGINE, problems);
   return settings;
 }

@@ -82,7 +82,7 @@ function withCauses(ranges: readonly SourceRange[], errors: readonly Diagnostic[
 }
 
 /** Items that parse but are no known block with the right labels. */
-function suspectRejected(body: Body, errors: readonly Diagnostic[], findings: ConfigProblems): void {
+function suspectRejected(body: Body, errors: readonly Diagnostic[], problems: ConfigProblems): void {
   const { attributes, blocks } = body.survey();
   const names = new Map([
     ...[...attributes.values()].map(({ name, range }) => [range, name] as const),
@@ -90,28 +90,28 @@ function suspectRejected(body: Body, errors: readonly Diagnostic[], findings: Co
   ]);
   for (const [range, cause] of withCauses([...names.keys()], errors)) {
     if (!cause) continue;
-    findings.suspect(range, cause);
+    problems.suspect(range, cause);
     const name = names.get(range) ?? "";
     const meant = VITAL_TYPES.has(name) ? name : didYouMean(name, Object.keys(FILE.blocks ?? {}));
     if (meant === "terraform" && ONLY_A_VERSION.test(textOf(range))) continue;
     const mightHold = VITAL_TYPES.get(meant ?? "");
-    if (mightHold) findings.hazards.push({ mightHold, cause });
+    if (mightHold) problems.unreadable.push({ mightHold, cause });
   }
 }
 
-export function readTopLevel(file: SourceFile, findings: ConfigProblems): readonly Block[] {
-  const errorsSince = (start: number): Diagnostic[] => findings.all.slice(start).filter(isError);
-  const beforeParse = findings.all.length;
-  const { body, unreadable } = parseFile(file, findings);
+export function readTopLevel(file: SourceFile, problems: ConfigProblems): readonly Block[] {
+  const errorsSince = (start: number): Diagnostic[] => problems.all.slice(start).filter(isError);
+  const beforeParse = problems.all.length;
+  const { body, unreadable } = parseFile(file, problems);
   const syntaxErrors = errorsSince(beforeParse);
-  const beforeContent = findings.all.length;
-  const { blocks } = body.content(isQueryFile(file.name) ? QUERY_FILE : FILE, findings);
+  const beforeContent = problems.all.length;
+  const { blocks } = body.content(isQueryFile(file.name) ? QUERY_FILE : FILE, problems);
   const contentErrors = errorsSince(beforeContent);
-  for (const block of blocks) if (!block.damaged) suspectSwallowed(block, findings);
+  for (const block of blocks) if (!block.damaged) suspectSwallowed(block, problems);
 
   const [firstError] = [...syntaxErrors, ...contentErrors];
   if (!firstError) return blocks;
-  if (isOverrideFile(file.name)) findings.hazards.push({ mightHold: OVERRIDE, cause: firstError });
+  if (isOverrideFile(file.name)) problems.unreadable.push({ mightHold: OVERRIDE, cause: firstError });
   const damaged = new Map(blocks.filter((block) => block.damaged).map((block) => [block.extent.start, block]));
   for (const [range, cause] of withCauses(unreadable, syntaxErrors)) {
     const block = damaged.get(range.start);
@@ -121,9 +121,9 @@ export function readTopLevel(file: SourceFile, findings: ConfigProblems): readon
       "This part cannot be read, because of an earlier error.",
       range,
     );
-    findings.suspect(range, cause ?? fallback, block?.type === "resource" ? block.labels.join(".") : undefined);
+    problems.suspect(range, cause ?? fallback, block?.type === "resource" ? block.labels.join(".") : undefined);
   }
-  suspectRejected(body, contentErrors, findings);
+  suspectRejected(body, contentErrors, problems);
   return blocks;
 }
 

@@ -17,15 +17,15 @@ import type { ConfigProblems } from "./unreadable.js";
 /** Terraform takes it as a meta-argument that only silences warnings. */
 const HARMLESS_ARGUMENT = "ignore_nested_deprecations";
 
-function checkArguments({ module }: ModuleNode, call: ModuleCall, findings: ConfigProblems): void {
+function checkArguments({ module }: ModuleNode, call: ModuleCall, problems: ConfigProblems): void {
   for (const [name, { range }] of call.arguments) {
     if (module.variables.has(name) || name === HARMLESS_ARGUMENT) continue;
     const hint = suggestion(name, [...module.variables.keys()]);
-    findings.defer("Unsupported argument", `An argument named "${name}" is not expected here.${hint}`, range);
+    problems.defer("Unsupported argument", `An argument named "${name}" is not expected here.${hint}`, range);
   }
   for (const { name, default: fallback } of module.variables.values()) {
     if (fallback || call.arguments.has(name) || call.inDoubt?.includes(name)) continue;
-    findings.defer("Missing required argument", `The argument "${name}" is required, but it is not set.`, call.range);
+    problems.defer("Missing required argument", `The argument "${name}" is required, but it is not set.`, call.range);
   }
 }
 
@@ -51,12 +51,12 @@ function dynamicSource(start: ModuleNode, variable: string): Reference | undefin
   return undefined;
 }
 
-function checkConstants(node: ModuleNode, findings: ConfigProblems): void {
+function checkConstants(node: ModuleNode, problems: ConfigProblems): void {
   for (const { name, constant } of node.module.variables.values()) {
     const source = constant && dynamicSource(node, name);
     if (!source) continue;
     const detail = `var.${name} of ${formatModulePath(node.path)} has const = true, so its value cannot come from this.`;
-    findings.defer("Dynamic value for a constant variable", detail, source.range);
+    problems.defer("Dynamic value for a constant variable", detail, source.range);
   }
 }
 
@@ -68,18 +68,18 @@ function restrictingCall(node: ModuleNode): ModuleCall | undefined {
   return undefined;
 }
 
-function checkOwnProviders(node: ModuleNode, call: ModuleCall, findings: ConfigProblems): void {
+function checkOwnProviders(node: ModuleNode, call: ModuleCall, problems: ConfigProblems): void {
   const name = formatModulePath(node.path);
   for (const [key, block] of node.module.providers) {
     if (isEmptyBlock(block)) {
       const detail = `To say that ${name} takes ${key} from its caller, list it in required_providers and remove this block.`;
-      findings.warn("invalid-configuration", "Redundant empty provider block", detail, block.range);
+      problems.warn("invalid-configuration", "Redundant empty provider block", detail, block.range);
       continue;
     }
     const own = `${name} configures ${key} itself, at ${describePlace(block.range)}`;
     const restricting = restrictingCall(node);
     if (restricting) {
-      findings.invalid(
+      problems.invalid(
         "Module is incompatible with count, for_each, enabled and depends_on",
         `${own}. Move that block to the root module and pass the provider in.`,
         restricting.repetition?.expression.range ?? restricting.range,
@@ -87,18 +87,18 @@ function checkOwnProviders(node: ModuleNode, call: ModuleCall, findings: ConfigP
     }
     const passed = call.providers?.get(key);
     if (passed)
-      findings.invalid("Cannot override provider configuration", `${own}, so none can be passed.`, passed.range);
+      problems.invalid("Cannot override provider configuration", `${own}, so none can be passed.`, passed.range);
   }
   for (const [local, { aliases }] of node.module.requiredProviders) {
     for (const key of aliases.map((alias) => `${local}.${alias}`)) {
       if (node.module.providers.has(key) || call.providers?.has(key)) continue;
       const detail = `${name} needs the provider ${key}. Pass one under that name in "providers".`;
-      findings.invalid("Missing required provider configuration", detail, call.range);
+      problems.invalid("Missing required provider configuration", detail, call.range);
     }
   }
 }
 
-function checkPassedProviders(node: ModuleNode, parent: ModuleNode, call: ModuleCall, findings: ConfigProblems): void {
+function checkPassedProviders(node: ModuleNode, parent: ModuleNode, call: ModuleCall, problems: ConfigProblems): void {
   const { module } = node;
   const name = formatModulePath(node.path);
   for (const [key, passed] of call.providers ?? []) {
@@ -109,13 +109,13 @@ function checkPassedProviders(node: ModuleNode, parent: ModuleNode, call: Module
     if (!declared && !module.providers.has(key)) {
       const where = alias === undefined ? "required_providers" : "configuration_aliases";
       const detail = `${name} does not declare the provider ${key}. Add it to that module's ${where}.`;
-      findings.warn("invalid-configuration", "Reference to undefined provider", detail, passed.range);
+      problems.warn("invalid-configuration", "Reference to undefined provider", detail, passed.range);
     }
     if (!sameProvider(wanted, given)) {
       const detail =
         `In ${name}, ${local} means ${shortSource(wanted)}, but ${providerKey(passed)} is ${shortSource(given)}. ` +
         "Both modules must name the same source in required_providers.";
-      findings.invalid("Provider type mismatch", detail, passed.range);
+      problems.invalid("Provider type mismatch", detail, passed.range);
     }
   }
 }
@@ -125,7 +125,7 @@ function checkProviderUse(
   node: ModuleNode,
   reference: ProviderReference,
   user: Pick<ModuleCall, "range" | "repetition">,
-  findings: ConfigProblems,
+  problems: ConfigProblems,
 ): void {
   if (reference.alias === undefined) return;
   const key = providerKey(reference);
@@ -133,38 +133,38 @@ function checkProviderUse(
   const forEach = node.module.providers.get(key)?.forEach;
   if (reference.key && !forEach) {
     const detail = `${key} has no for_each in this module, so it takes no instance key.`;
-    findings.invalid("Invalid provider configuration reference", detail, range);
+    problems.invalid("Invalid provider configuration reference", detail, range);
   } else if (forEach && !reference.key) {
     const detail = `${key} has for_each, so choose one of its instances, as in ${key}["name"].`;
-    findings.invalid("Invalid provider configuration reference", detail, range);
+    problems.invalid("Invalid provider configuration reference", detail, range);
   } else if (
     forEach &&
     user.repetition?.kind === "for_each" &&
     sameText(forEach.range, user.repetition.expression.range)
   ) {
     const detail = "A provider instance must outlive the objects that it manages, so removing a key would strand them.";
-    findings.warn("invalid-configuration", "Provider configuration for_each matches its user's", detail, forEach.range);
+    problems.warn("invalid-configuration", "Provider configuration for_each matches its user's", detail, forEach.range);
   }
   const declared = node.module.requiredProviders.get(reference.name)?.aliases.includes(reference.alias);
   if (declared || node.call?.providers?.has(key) || resolveProvider(node, reference)) return;
   const detail = `No provider ${key} is configured in this module or passed to it.`;
   const hint = suggestion(key, [...node.module.providers.keys()]);
-  findings.defer("Provider configuration not present", detail + hint, range);
+  problems.defer("Provider configuration not present", detail + hint, range);
 }
 
-function checkRequirements({ module }: ModuleNode, findings: ConfigProblems): void {
+function checkRequirements({ module }: ModuleNode, problems: ConfigProblems): void {
   const seen = new Map<string, Readonly<{ name: string; range?: SourceRange }>>();
   for (const [name, { source, range }] of module.requiredProviders) {
     const first = seen.get(source);
     if (!first) seen.set(source, { name, range });
     else {
       const detail = `${shortSource(source)} goes by both "${first.name}" and "${name}" here. Use one name for it.`;
-      findings.warn("invalid-configuration", "Duplicate required provider", detail, range ?? first.range);
+      problems.warn("invalid-configuration", "Duplicate required provider", detail, range ?? first.range);
     }
   }
 }
 
-function checkRemoved(node: ModuleNode, findings: ConfigProblems): void {
+function checkRemoved(node: ModuleNode, problems: ConfigProblems): void {
   for (const { from, range } of node.module.removed) {
     const path = modulePath(from.module);
     const target = moduleAt(node, path);
@@ -172,41 +172,41 @@ function checkRemoved(node: ModuleNode, findings: ConfigProblems): void {
     if (!target || (resource && !target.module.resources.has(resource))) continue;
     const address = resource ? within(formatModulePath(path), resource) : formatModulePath(path);
     const detail = `${address} is still in the configuration. Delete either its block or this one.`;
-    findings.defer(`Removed ${resource ? "resource" : "module"} block still exists`, detail, range, "invalid-move");
+    problems.defer(`Removed ${resource ? "resource" : "module"} block still exists`, detail, range, "invalid-move");
   }
 }
 
-function checkTriggers({ module }: ModuleNode, findings: ConfigProblems): void {
+function checkTriggers({ module }: ModuleNode, problems: ConfigProblems): void {
   const triggers = [...module.resources.values()].flatMap(({ actionTriggers }) => actionTriggers);
   for (const reference of triggers.flatMap(({ actions }) => actions)) {
     const name = formatActionName(reference);
     if (module.actions.has(name)) continue;
     const detail = `This module has no sound block for ${name}.${suggestion(name, [...module.actions.keys()])}`;
-    findings.defer("Reference to undeclared action", detail, reference.range, "invalid-reference");
+    problems.defer("Reference to undeclared action", detail, reference.range, "invalid-reference");
   }
 }
 
-function checkChildOnly({ module }: ModuleNode, findings: ConfigProblems): void {
+function checkChildOnly({ module }: ModuleNode, problems: ConfigProblems): void {
   if (module.backend) {
     const detail = "Only the root module chooses the backend, so this block has no effect.";
-    findings.warn("invalid-configuration", "Backend configuration ignored", detail, module.backend.range);
+    problems.warn("invalid-configuration", "Backend configuration ignored", detail, module.backend.range);
   }
 }
 
-export function checkModule(node: ModuleNode, findings: ConfigProblems): void {
+export function checkModule(node: ModuleNode, problems: ConfigProblems): void {
   const { module, parent, call } = node;
-  checkRequirements(node, findings);
-  checkRemoved(node, findings);
-  for (const resource of module.resources.values()) checkProviderUse(node, resource.provider, resource, findings);
-  for (const action of module.actions.values()) checkProviderUse(node, action.provider, action, findings);
-  checkTriggers(node, findings);
+  checkRequirements(node, problems);
+  checkRemoved(node, problems);
+  for (const resource of module.resources.values()) checkProviderUse(node, resource.provider, resource, problems);
+  for (const action of module.actions.values()) checkProviderUse(node, action.provider, action, problems);
+  checkTriggers(node, problems);
   for (const inner of module.calls.values()) {
-    for (const passed of inner.providers?.values() ?? []) checkProviderUse(node, passed, inner, findings);
+    for (const passed of inner.providers?.values() ?? []) checkProviderUse(node, passed, inner, problems);
   }
   if (!parent || !call) return;
-  checkChildOnly(node, findings);
-  checkArguments(node, call, findings);
-  checkConstants(node, findings);
-  checkOwnProviders(node, call, findings);
-  checkPassedProviders(node, parent, call, findings);
+  checkChildOnly(node, problems);
+  checkArguments(node, call, problems);
+  checkConstants(node, problems);
+  checkOwnProviders(node, call, problems);
+  checkPassedProviders(node, parent, call, problems);
 }

@@ -13,7 +13,7 @@ function opensBlock(word: string): RegExp {
 /** After a dot it is a reference, such as `var.force_destroy`, and sets nothing. */
 const setsGuard = (names: readonly string[]): RegExp => new RegExp(`(?<![\\w.])\\w{0,80}(?:${names.join("|")})`);
 
-// What a hazard might hold, in the words of the message that stops a destroy.
+// What an unreadable part might hold, in the words of the message that stops a destroy.
 export const PREVENT_DESTROY = "prevent_destroy";
 export const PROTECTION = "a protection";
 export const MOVED_BLOCK = "a moved block";
@@ -86,7 +86,7 @@ export function heldByModule(text: string, guardNames: readonly string[]): strin
   return matching([...ofAResource(guardNames), ...OF_A_MODULE], inForce).find((what) => !ignored.includes(what));
 }
 
-type LocalHazard = Omit<UnreadablePart, "modulePath">;
+type LocalPart = Omit<UnreadablePart, "modulePath">;
 
 /** A `module` block that was not read whole. Whether that matters depends on the module that it leads to. */
 export type DoubtfulCall = Readonly<{
@@ -99,7 +99,7 @@ export type DoubtfulCall = Readonly<{
 
 /** Collects the problems of one directory, and which of them a destroy cannot pass over. */
 export class ConfigProblems extends Diagnostics {
-  readonly hazards: LocalHazard[] = [];
+  readonly unreadable: LocalPart[] = [];
   readonly doubtfulCalls: DoubtfulCall[] = [];
   readonly deferred: Diagnostic[] = [];
 
@@ -122,10 +122,10 @@ export class ConfigProblems extends Diagnostics {
     return [result, this.all.length === start ? undefined : this.all.slice(start).find(isError)];
   }
 
-  /** Any error that `read` reports is a hazard. */
+  /** Any error that `read` reports makes the part unreadable. */
   vital<T>(mightHold: string, read: () => T, resource?: string): T {
     const [result, cause] = this.attempt(read);
-    if (cause) this.hazards.push({ mightHold, resource, cause });
+    if (cause) this.unreadable.push({ mightHold, resource, cause });
     return result;
   }
 
@@ -134,18 +134,18 @@ export class ConfigProblems extends Diagnostics {
     const text = significant(textOf(range));
     const confined = (text.match(TOP_LEVEL_HEADER)?.length ?? 0) <= 1 ? resource : undefined;
     for (const mightHold of matching(ofAResource(this.guardNames), text))
-      this.hazards.push({ mightHold, resource: confined, cause });
-    for (const mightHold of matching(OF_A_MODULE, text)) this.hazards.push({ mightHold, cause });
+      this.unreadable.push({ mightHold, resource: confined, cause });
+    for (const mightHold of matching(OF_A_MODULE, text)) this.unreadable.push({ mightHold, cause });
     if (MODULE_HEADER.test(text)) this.suspectCalls(text, cause);
   }
 
   /** For text whose other protections were read. */
   suspectAction(range: SourceRange, cause: Diagnostic, resource: string): void {
-    if (mightHoldAction(range)) this.hazards.push({ mightHold: DESTROY_ACTION, resource, cause });
+    if (mightHoldAction(range)) this.unreadable.push({ mightHold: DESTROY_ACTION, resource, cause });
   }
 
   private suspectCalls(text: string, cause: Diagnostic): void {
-    if (/\bproviders\b/.test(text)) this.hazards.push({ mightHold: PASSED_PROVIDERS, cause });
+    if (/\bproviders\b/.test(text)) this.unreadable.push({ mightHold: PASSED_PROVIDERS, cause });
     const headers = [...text.matchAll(/\bmodule[ \t]+"?([\w-]+)/g)];
     if (headers.length === 0) this.doubtfulCalls.push({ cause });
     for (const [index, header] of headers.entries()) {

@@ -33,10 +33,12 @@ const encryptions = new WeakMap<Stack["config"], Encryption>();
 
 /** Guessing would mean using the wrong state, or writing the right one unencrypted. */
 function refuseIfUnreadable({ config }: Stack, part: string): void {
-  const hazard = config.unreadable.find(({ modulePath, mightHold }) => modulePath.length === 0 && mightHold === part);
-  if (!hazard) return;
+  const unreadable = config.unreadable.find(
+    ({ modulePath, mightHold }) => modulePath.length === 0 && mightHold === part,
+  );
+  if (!unreadable) return;
   const detail = `A part of the configuration that cannot be read might hold ${part}. Repair it, then run again.`;
-  raise(hazard.cause, problem("unreadable-state", "State cannot be opened", detail));
+  raise(unreadable.cause, problem("unreadable-state", "State cannot be opened", detail));
 }
 
 export function encryptionOf(stack: Stack): Encryption {

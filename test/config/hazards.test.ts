@@ -98,7 +98,7 @@ test.each<[string, string, Files?]>([
 ])("hazard: %s", (text, mightHold, more) => {
   const { problems, unreadable } = load({ "main.tf": hcl(text), ...more });
   expect(errorsIn(problems)).not.toEqual([]);
-  expect(unreadable.map((hazard) => hazard.mightHold)).toContain(mightHold);
+  expect(unreadable.map((part) => part.mightHold)).toContain(mightHold);
 });
 
 test.each([
@@ -189,11 +189,11 @@ test("whatever one slip does to a file, its protection is either read or a hazar
   fc.assert(
     fc.property(slip, ([at, insert]) => {
       fc.pre(at < keyword - 1 || at > keyword + "prevent_destroy".length);
-      const findings = new ConfigProblems(GUARD_NAMES);
+      const problems = new ConfigProblems(GUARD_NAMES);
       const damaged = text.slice(0, at) + insert + text.slice(insert ? at : at + 1);
-      const { declarations } = readModule([{ name: "main.tf", text: damaged }], "example.com", findings);
+      const { declarations } = readModule([{ name: "main.tf", text: damaged }], "example.com", problems);
       const read = [...declarations.resources.values()].some(({ preventDestroy }) => preventDestroy);
-      expect(read || findings.hazards.length > 0, damaged).toBe(true);
+      expect(read || problems.unreadable.length > 0, damaged).toBe(true);
     }),
     { seed: 1, numRuns: 1500 },
   );

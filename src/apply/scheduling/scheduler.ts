@@ -250,7 +250,7 @@ class Scheduler {
     if (lane.stopping) return;
     lane.stopping = true;
     for (const call of this.refused) if (call.slot.lane === lane) call.cutOff = call.refusal?.failure;
-    const stopping = this.runner.stop(lane.name);
+    const stopping = this.runner.stop(lane.providerKey);
     this.stops++;
     void stopping
       .catch((error: unknown) => this.crash(error))

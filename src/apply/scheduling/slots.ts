@@ -11,8 +11,9 @@ const SLOW_MS = 1000;
 /** `growable` steps follow the lane's limit; `bounded` ones also stay within ten on it; `provisioned`, ten in all. */
 type Sort = "growable" | "bounded" | "provisioned";
 
+/** The steps of one provider configuration, waiting and in flight. */
 export type Lane = {
-  readonly name: string;
+  readonly providerKey: string;
   readonly limit: AdaptiveLimit;
   readonly queues: Map<Sort, PriorityQueue<StepTask>>;
   /** Calls in flight, also those that have given up their slot. */
@@ -49,9 +50,9 @@ export class Slots {
 
   constructor(private readonly parallelism: number | undefined) {}
 
-  enqueue(task: StepTask, laneName: string): void {
-    const lane = getOrCreate(this.lanes, laneName, () => ({
-      name: laneName,
+  enqueue(task: StepTask, providerKey: string): void {
+    const lane = getOrCreate(this.lanes, providerKey, () => ({
+      providerKey,
       limit: new AdaptiveLimit(this.parallelism),
       queues: new Map<Sort, PriorityQueue<StepTask>>(),
       calls: 0,

@@ -8,7 +8,7 @@ import type { ActionEvent, ActionTrigger } from "../../config/model.js";
 import { configureAction, declaredAction, isTriggering } from "../../evaluate/actions.js";
 import { withSelf, type ResourceInstance } from "../../evaluate/resource-instance.js";
 import type { Invocation } from "../../plan/actions/invocation.js";
-import type { ActionSite } from "../../plan/actions/triggered.js";
+import type { ActionScope } from "../../plan/actions/triggered.js";
 import type { Change } from "../../plan/plan.js";
 import { priorCaller, priorModule } from "../../prior/action-caller.js";
 import { isWhollyKnown } from "../../values/inspect.js";
@@ -24,12 +24,16 @@ function triggerOf({ context }: ApplyState, { caller, trigger }: Invocation): Ac
 }
 
 /** Undefined when its condition has turned out false. */
-async function finalConfig(applying: ApplyState, invocation: Invocation, site: ActionSite): Promise<Value | undefined> {
+async function finalConfig(
+  applying: ApplyState,
+  invocation: Invocation,
+  scope: ActionScope,
+): Promise<Value | undefined> {
   if (invocation.isFinal) return invocation.config;
   const trigger = triggerOf(applying, invocation);
-  const holds = trigger && site.caller ? await isTriggering(site.module, trigger, site.caller) : true;
+  const holds = trigger && scope.caller ? await isTriggering(scope.module, trigger, scope.caller) : true;
   if (holds === false) return undefined;
-  const { config, action } = await configureAction(site.module, invocation.address, site.caller);
+  const { config, action } = await configureAction(scope.module, invocation.address, scope.caller);
   if (holds && isWhollyKnown(config)) return config;
   return fail(
     "value-not-available",
@@ -39,13 +43,13 @@ async function finalConfig(applying: ApplyState, invocation: Invocation, site: A
   );
 }
 
-async function invoke(applying: ApplyState, invocation: Invocation, site: ActionSite): Promise<void> {
+async function invoke(applying: ApplyState, invocation: Invocation, scope: ActionScope): Promise<void> {
   const { context, calls, emit } = applying;
   const { address, caller, trigger } = invocation;
-  const config = await finalConfig(applying, invocation, site);
+  const config = await finalConfig(applying, invocation, scope);
   if (!config) return;
   context.secrets.learn(config);
-  const provider = await (await site.client(invocation.provider)).process();
+  const provider = await (await scope.client(invocation.provider)).process();
   throwIfInterrupted(calls.signal);
   const say = (phase: ActionPhase, line?: string): void =>
     emit({ type: "action", phase, address, caller, trigger, line });
@@ -56,7 +60,7 @@ async function invoke(applying: ApplyState, invocation: Invocation, site: Action
     .filter((line) => line.trim());
   for (const line of lines.length > 0 && deepMarks(config) ? [HIDDEN] : lines) say("progress", line);
 
-  const { body, range } = declaredAction(site.module, address);
+  const { body, range } = declaredAction(scope.module, address);
   const errors = errorsIn(context, reply, { address: formatAction(address), body, range });
   if (errors.length === 0 && !provider.usable)
     errors.push(
@@ -75,12 +79,12 @@ async function runEvent(
   applying: ApplyState,
   change: Change,
   event: ActionEvent,
-  siteOf: () => Promise<ActionSite>,
+  scopeOf: () => Promise<ActionScope>,
 ): Promise<void> {
   for (const invocation of change.invocations ?? []) {
     if (invocation.trigger?.event !== event || applying.invoked.has(invocation)) continue;
     try {
-      await invoke(applying, invocation, await siteOf());
+      await invoke(applying, invocation, await scopeOf());
     } catch (error) {
       const errors = errorsOf(error);
       const { onFailure = "halt", range } = triggerOf(applying, invocation) ?? {};
@@ -107,12 +111,12 @@ export function runOnWrite(
   );
 }
 
-async function priorSite(
+async function priorScope(
   { clients }: ApplyState,
   at: ModuleAddress,
   caller?: InstanceAddress,
   self?: Value,
-): Promise<ActionSite> {
+): Promise<ActionScope> {
   const module = await priorModule(clients, at);
   return {
     module,
@@ -127,7 +131,7 @@ export function runOnDelete(
   event: "before_destroy" | "after_destroy",
 ): Promise<void> {
   const { address, before } = change;
-  return runEvent(applying, change, event, () => priorSite(applying, address.module, address, before));
+  return runEvent(applying, change, event, () => priorScope(applying, address.module, address, before));
 }
 
 /** Runs what `-invoke` planned, in order, and throws at the first failure. */
@@ -135,6 +139,6 @@ export async function runRequested(applying: ApplyState, invocations: readonly I
   await applying.session.verify();
   for (const invocation of invocations) {
     const self = invocation.caller && applying.plan.priorValues.get(objectKey(invocation.caller));
-    await invoke(applying, invocation, await priorSite(applying, invocation.address.module, invocation.caller, self));
+    await invoke(applying, invocation, await priorScope(applying, invocation.address.module, invocation.caller, self));
   }
 }

@@ -26,11 +26,11 @@ export type ShownConfig = Readonly<{ root: ModuleNode; schemas: ReadonlyMap<Prov
 const NO_FILES = "No configuration files";
 
 function readAlone(stack: Stack, dir: string): ModuleNode {
-  const findings = new ConfigProblems();
-  const files = diskReader(resolve(stack.dir, dir))(".", findings) ?? [];
+  const problems = new ConfigProblems();
+  const files = diskReader(resolve(stack.dir, dir))(".", problems) ?? [];
   const { defaultRegistry } = stack.config;
-  const written = readModule(files, defaultRegistry, findings);
-  throwErrors(findings.all.filter(isError));
+  const written = readModule(files, defaultRegistry, problems);
+  throwErrors(problems.all.filter(isError));
   if (files.length === 0) fail("no-configuration", NO_FILES, `There is no .tf file in ${dir}.`);
   const calls = new Map<string, ModuleCall>();
   const root = { path: [], dir, module: { ...written.declarations, calls }, children: new Map() };

@@ -17,7 +17,7 @@ import { locateTrace, trailsFrom, type Trace } from "./traces.js";
 export type Owner = Readonly<{
   trace: Trace;
   /** `going`: the plan deletes it. `surviving`: its delete failed. */
-  fate: "going" | "surviving" | "deleted";
+  status: "going" | "surviving" | "deleted";
   /** Its key in state, while it is there. */
   key?: string;
   /** Whether an earlier command stored it, so that the sign-in may have changed since. */
@@ -64,7 +64,7 @@ export class Leads {
 
   async followOwner(owner: Owner): Promise<void> {
     const { finder, place } = this.request;
-    const { trace, fate, isStored } = owner;
+    const { trace, status, isStored } = owner;
     const skip = (error: string, isLimit: boolean): void =>
       this.miss(`what ${trace.address} left`, { error, isLimit }, owner);
     if (trace.attributes === undefined) return skip("its name is a secret, which rewild does not keep", true);
@@ -75,7 +75,7 @@ export class Leads {
     }
     const doubt = isStored && !(trace.place && place) ? ELSEWHERE : undefined;
 
-    const self = fate === "deleted" ? locateTrace(trace, finder.table) : undefined;
+    const self = status === "deleted" ? locateTrace(trace, finder.table) : undefined;
     if (self) {
       const lead: Lead = { evidence: { kind: "alive-again", of: trace.address }, owner, doubt };
       const query: Query = { kind: "import", finds: trace.type, object: self };
@@ -86,7 +86,7 @@ export class Leads {
       if (now.kind !== "gone") return;
     }
     const value = fromPlain(trace.attributes);
-    const applies = ({ evidence }: Trail): boolean => fate !== (evidence === "inside" ? "deleted" : "surviving");
+    const applies = ({ evidence }: Trail): boolean => status !== (evidence === "inside" ? "deleted" : "surviving");
     const searches = trailsFrom(finder.table, trace.type)
       .filter(applies)
       .flatMap((trail) => {

@@ -199,7 +199,7 @@ function asSweepable({ best, all }: Judged, read: NonNullable<Sighted["read"]>, 
 /** While its container is yet to be deleted, an object that is in use may well be used by the stack itself. */
 function isWorthNaming({ all, heldBack }: Judged): boolean {
   const goes = ({ lead: { owner, trail } }: Sighted): boolean =>
-    owner?.fate === "going" && (heldBack === IN_USE || trail?.takesAlong === true);
+    owner?.status === "going" && (heldBack === IN_USE || trail?.takesAlong === true);
   return heldBack === undefined || !all.every(goes);
 }
 

@@ -11,15 +11,15 @@ import { ChangeSet } from "../changes/change-set.js";
 import type { PlannedChanges } from "../changes/planned-changes.js";
 import { staticErrors } from "../changes/validation.js";
 import type { Invocation } from "./invocation.js";
-import { planInvocation, type ActionSite } from "./triggered.js";
+import { planInvocation, type ActionScope } from "./triggered.js";
 
 /** An action that refers to `caller` runs once for each object whose triggers name it. */
 async function forEachCaller(
   reader: PriorReader,
-  site: ActionSite,
+  scope: ActionScope,
   wanted: readonly ActionAddress[],
 ): Promise<Invocation[]> {
-  const { module } = site;
+  const { module } = scope;
   const keys = new Set(wanted.map(formatAction));
   const invocations: Invocation[] = [];
   for (const resource of module.node.module.resources.values()) {
@@ -31,7 +31,7 @@ async function forEachCaller(
       const named = await Promise.all(references.map((reference) => referredAction(module, reference, caller)));
       for (const [key, address] of new Map(named.map((one) => [formatAction(one), one]))) {
         if (keys.has(key))
-          invocations.push(await planInvocation({ ...site, caller }, { address, caller: object.address }));
+          invocations.push(await planInvocation({ ...scope, caller }, { address, caller: object.address }));
       }
     }
   }
@@ -46,10 +46,10 @@ export async function planRequested(reader: PriorReader, address: ActionAddress)
   const wanted = (await module.expand(repetition))
     .filter(({ key }) => address.key === undefined || key === address.key)
     .map(({ key }) => ({ ...address, key }));
-  const site = { module, client: clients.before.bind(clients) };
+  const scope = { module, client: clients.before.bind(clients) };
   const invoked = referencesInBody(body).some(({ kind }) => kind === "caller")
-    ? await forEachCaller(reader, site, wanted)
-    : await settleAll(wanted.map((one) => planInvocation(site, { address: one })));
+    ? await forEachCaller(reader, scope, wanted)
+    : await settleAll(wanted.map((one) => planInvocation(scope, { address: one })));
   if (invoked.length === 0)
     fail(
       "no-such-object",

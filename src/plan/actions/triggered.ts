@@ -21,7 +21,7 @@ import type { Value } from "../../values/value.js";
 import type { Invocation, InvocationPlace } from "./invocation.js";
 
 /** Where actions are evaluated, and through which sign-in they run. `caller` binds the object that triggers them. */
-export type ActionSite = Readonly<{
+export type ActionScope = Readonly<{
   module: ModuleInstance;
   caller?: Bindings;
   client: (provider: ProviderAddress) => Promise<ProviderClient>;
@@ -30,7 +30,7 @@ export type ActionSite = Readonly<{
 const NOT_KNOWN = "An action that runs on what state records cannot use a value that state does not hold.";
 
 export async function planInvocation(
-  { module, caller, client }: ActionSite,
+  { module, caller, client }: ActionScope,
   place: InvocationPlace,
 ): Promise<Invocation> {
   const { action, provider, schema, config } = await configureAction(module, place.address, caller);
@@ -50,21 +50,21 @@ export async function planInvocation(
 }
 
 export async function planTriggered(
-  site: Required<ActionSite>,
+  scope: Required<ActionScope>,
   caller: InstanceAddress,
   events: readonly ActionEvent[],
 ): Promise<Invocation[]> {
-  const { module } = site;
+  const { module } = scope;
   const triggers = module.context.graph.declarationOf(caller)?.resource.actionTriggers ?? [];
   const invocations: Invocation[] = [];
   for (const event of events) {
     for (const [index, trigger] of triggers.entries()) {
-      const holds = trigger.events.includes(event) && (await isTriggering(module, trigger, site.caller));
+      const holds = trigger.events.includes(event) && (await isTriggering(module, trigger, scope.caller));
       if (holds === undefined && isDestroyEvent(event))
         fail("value-not-available", "Condition cannot be worked out", NOT_KNOWN, trigger.range);
       for (const [position, reference] of holds === false ? [] : trigger.actions.entries()) {
-        const address = await referredAction(module, reference, site.caller);
-        const invocation = await planInvocation(site, { address, caller, trigger: { event, index, position } });
+        const address = await referredAction(module, reference, scope.caller);
+        const invocation = await planInvocation(scope, { address, caller, trigger: { event, index, position } });
         invocations.push(holds ? invocation : { ...invocation, isFinal: false });
       }
     }
@@ -84,8 +84,8 @@ export async function planAroundDelete(
   // What went with a server that is gone has nothing left to act on.
   if (!trigger || goesWith?.length === 0) return undefined;
   const module = await priorModule(clients, address.module);
-  const site = { module, caller: await priorCaller(module, address, before), client: clients.before.bind(clients) };
-  const invocations = await planTriggered(site, address, ["before_destroy", "after_destroy"]);
+  const scope = { module, caller: await priorCaller(module, address, before), client: clients.before.bind(clients) };
+  const invocations = await planTriggered(scope, address, ["before_destroy", "after_destroy"]);
   if (!goesWith || invocations.length === 0) return invocations;
   const detail =
     `${formatInstance(address)} cannot be reached, and would go with ${goesWith.join(", ")} without its actions. ` +

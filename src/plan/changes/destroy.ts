@@ -21,14 +21,14 @@ function concerns({ modulePath: path, resource }: UnreadablePart, { address }: S
   return resource === undefined || (own.length === path.length && resource === formatResourceName(address));
 }
 
-function refuse(hazards: readonly UnreadablePart[]): void {
-  if (hazards.length === 0) return;
-  const what = [...new Set(hazards.map(({ mightHold }) => mightHold))].join(", ");
+function refuse(parts: readonly UnreadablePart[]): void {
+  if (parts.length === 0) return;
+  const what = [...new Set(parts.map(({ mightHold }) => mightHold))].join(", ");
   const detail =
     `A destroy goes on past broken configuration that it does not need, but this part might hold: ${what}. ` +
     "Mend the error, or remove that part, and run again.";
   throw new DiagnosticError([
-    ...new Set(hazards.map(({ cause }) => cause)),
+    ...new Set(parts.map(({ cause }) => cause)),
     problem("unreadable-configuration", "Cannot destroy safely", detail),
   ]);
 }
@@ -37,7 +37,7 @@ function refuse(hazards: readonly UnreadablePart[]): void {
 export function refuseUnreadable({ unreadable }: Config, objects: readonly StoredObject[] = []): void {
   const concernsAll = ({ modulePath: path, resource }: UnreadablePart): boolean =>
     path.length === 0 && resource === undefined;
-  refuse(unreadable.filter((hazard) => concernsAll(hazard) || objects.some((object) => concerns(hazard, object))));
+  refuse(unreadable.filter((part) => concernsAll(part) || objects.some((object) => concerns(part, object))));
 }
 
 /** A module needs no object of its own to matter: an override in it may change a value that a provider is given. */

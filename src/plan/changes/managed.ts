@@ -63,10 +63,10 @@ async function triggeredBy(planned: PlannedValues, place: ResourceInstance, deci
   const { module, address } = place;
   const { action, after } = decision;
   if (action === "no-op") return [];
-  const site = { module, caller: withSelf(place, after), client: planned.client.bind(planned) };
-  if (action === "update") return planTriggered(site, address, ["before_update", "after_update"]);
+  const scope = { module, caller: withSelf(place, after), client: planned.client.bind(planned) };
+  if (action === "update") return planTriggered(scope, address, ["before_update", "after_update"]);
   const ofDelete = deletes(action) ? await planAroundDelete(planned.reader.clients, { ...decision, address }) : [];
-  const ofCreate = await planTriggered(site, address, ["before_create", "after_create"]);
+  const ofCreate = await planTriggered(scope, address, ["before_create", "after_create"]);
   return action === "create-then-delete" ? [...ofCreate, ...(ofDelete ?? [])] : [...(ofDelete ?? []), ...ofCreate];
 }
 

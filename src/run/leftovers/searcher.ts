@@ -191,17 +191,17 @@ export class Searcher {
 
   private ownersIn({ state, plan, isApplied }: Subject): Owner[] {
     const owners = new Map<string, Owner>();
-    for (const [key, trace] of entriesOf(state, TRACES)) owners.set(key, { trace, fate: "deleted", isStored: true });
+    for (const [key, trace] of entriesOf(state, TRACES)) owners.set(key, { trace, status: "deleted", isStored: true });
     const gone = plan && !isApplied ? tracesOfGone(plan) : [];
     for (const trace of [...this.fresh.values(), ...gone]) {
-      owners.set(traceKey(trace), { trace, fate: "deleted", isStored: false });
+      owners.set(traceKey(trace), { trace, status: "deleted", isStored: false });
     }
     for (const change of plan?.changes ?? []) {
       const trace = plan && state.objects.has(change.key) ? traceOfChange(plan, change) : undefined;
       if (trace)
         owners.set(traceKey(trace), {
           trace,
-          fate: isApplied ? "surviving" : "going",
+          status: isApplied ? "surviving" : "going",
           key: change.key,
           isStored: false,
         });
