@@ -1,4 +1,4 @@
-// The shape of what is known about finding a cloud's objects outside state. docs/leftovers.md gives the rules.
+// The shape of what is known about finding a cloud's objects outside state. docs/reference/leftovers.md gives the rules.
 import type { Value } from "../values/value.js";
 import type { AttributePath, Lookup, PathsByType, Types } from "./cloud.js";
 

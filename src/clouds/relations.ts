@@ -1,4 +1,4 @@
-// The shape of what is known about how a service's objects bear on each other. docs/contents.md gives the rules.
+// The shape of what is known about how a service's objects bear on each other. docs/reference/contents.md gives the rules.
 import type { Value } from "../values/value.js";
 import type { AttributePath, PathsByType, Types } from "./cloud.js";
 

@@ -52,7 +52,7 @@ test.each(COMMANDS)("$name has examples that parse, and is documented", async (r
     checkOperands(row.name, command, parseArguments(words, command.flags).operands);
     expect(commandHelp(row, command)).toContain(example);
   }
-  expect(readFileSync("docs/commands.md", "utf8")).toContain(`\`${row.name}`);
+  expect(readFileSync("docs/reference/commands.md", "utf8")).toContain(`\`${row.name}`);
 });
 
 test("typed flags win over TF_CLI_ARGS, which wins over a command's own", () => {

@@ -1,4 +1,4 @@
-// What docs/leftover-types.md says besides the lists.
+// What docs/reference/leftover-types.md says besides the lists.
 
 export const TYPES_INTRODUCTION = `# The types of leftover that rewild can find
 

@@ -187,7 +187,7 @@ test("AWS's scope tables agree with its schema", async () => {
 });
 
 /** The page is made from the tables and the schemas. After a change to either, run this test with `-u`. */
-test("the leftovers' tables fit the schemas, and docs/leftover-types.md lists their types", async () => {
+test("the leftovers' tables fit the schemas, and docs/reference/leftover-types.md lists their types", async () => {
   const sections: string[] = [];
   for (const [name, title] of [
     ["aws", "AWS"],
@@ -243,5 +243,5 @@ test("the leftovers' tables fit the schemas, and docs/leftover-types.md lists th
     );
     sections.push(...onlyListed.map(line));
   }
-  await expect(TYPES_INTRODUCTION + sections.join("")).toMatchFileSnapshot("../../docs/leftover-types.md");
+  await expect(TYPES_INTRODUCTION + sections.join("")).toMatchFileSnapshot("../../docs/reference/leftover-types.md");
 });

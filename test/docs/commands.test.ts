@@ -7,15 +7,15 @@ import { parseArguments } from "../../src/cli/flags.js";
 import { splitWords } from "../../src/cli/shell-words.js";
 import { scratchStacks } from "../cli/support.js";
 import { rewild } from "../support/tools.js";
-import { pages, ROOT } from "./pages.js";
+import { commandsIn, pages, ROOT } from "./pages.js";
 
 const makeStack = scratchStacks();
 
-/** These show runs against clouds, or in a repository of the reader's. */
-const PARSED_ONLY = ["docs/five-failures.md", "docs/ci.md", "docs/previews.md"];
+/** These work on a backend, a provider or a query file of the reader's. */
+const PARSED_ONLY = ["docs/guides/previews.md", "docs/guides/importing.md", "docs/reference/actions.md"];
 
-/** A cloud's resource, or a placeholder such as ADDRESS. */
-const NEEDS_MORE = /\b(?:aws|azurerm|google|kubernetes|oci)_|[ =][A-Z]{2,}\b/;
+/** A cloud's resource, a failed run's file, or a placeholder such as ADDRESS. */
+const NEEDS_MORE = /\b(?:aws|azurerm|google|kubernetes|oci)_|errored\.tfstate|[ =][A-Z_]{2,}\b/;
 
 const isOurs = (line: string) => line.startsWith("rewild ");
 const withCommands = pages.filter(({ commands }) => commands.some(isOurs));
@@ -39,25 +39,33 @@ test.each(withCommands)("the commands of $name parse", async ({ commands }) => {
   for (const line of commands.filter(isOurs)) await expect(parse(line), line).resolves.toBeUndefined();
 });
 
-test.each(withCommands.filter(({ name }) => !PARSED_ONLY.includes(name)))(
-  "the commands of $name succeed",
-  ({ text, blocks, commands }) => {
-    const stack = makeStack({ ".bin/rewild": `#!/bin/sh\nexec "${process.execPath}" "${rewild}" "$@"\n` });
-    chmodSync(join(stack.dir, ".bin/rewild"), 0o755);
-    const env = { PATH: `${join(stack.dir, ".bin")}:${stack.env.PATH}`, TF_INPUT: "1", TF_VAR_release: "v1" };
-    const run = (line: string) => {
-      const { code, out, err } = stack.run("bash", ["-o", "pipefail", "-c", line], { env, input: "yes\n" });
-      expect(code, `${line}\n${out}${err}`).toBe(0);
-    };
+// A `console` block is the record of a run against a cloud. The tutorial's own test runs those of the tutorial.
+const toRun = withCommands
+  .filter(({ name }) => !PARSED_ONLY.includes(name))
+  .map((page) => ({
+    ...page,
+    commands: page.blocks
+      .flatMap(({ language, body }) => (language === "sh" ? commandsIn(language, body) : []))
+      .filter((line) => isOurs(line) && !NEEDS_MORE.test(line)),
+  }))
+  .filter(({ commands }) => commands.length > 0);
 
-    // A page works on the example, already built, unless it gives a main.tf of its own.
-    const own = text.includes("use this `main.tf`") && blocks.find(({ language }) => language === "hcl");
-    if (own) stack.write("main.tf", own.body);
-    else cpSync(join(ROOT, "examples/shop"), stack.dir, { recursive: true });
-    if (!own) run("rewild apply -auto-approve");
+test.each(toRun)("the commands of $name succeed", ({ text, blocks, commands }) => {
+  const stack = makeStack({ ".bin/rewild": `#!/bin/sh\nexec "${process.execPath}" "${rewild}" "$@"\n` });
+  chmodSync(join(stack.dir, ".bin/rewild"), 0o755);
+  const env = { PATH: `${join(stack.dir, ".bin")}:${stack.env.PATH}`, TF_INPUT: "1", TF_VAR_release: "v1" };
+  const run = (line: string) => {
+    const { code, out, err } = stack.run("bash", ["-o", "pipefail", "-c", line], { env, input: "yes\n" });
+    expect(code, `${line}\n${out}${err}`).toBe(0);
+  };
 
-    for (const line of commands.filter(isOurs)) {
-      if (!NEEDS_MORE.test(line)) run(line.replace(/ -chdir=examples\/shop\b/, ""));
-    }
-  },
-);
+  // A page works on the example, already built, unless it gives a main.tf of its own.
+  const own = text.includes("use this `main.tf`") && blocks.find(({ language }) => language === "hcl");
+  if (own) stack.write("main.tf", own.body);
+  else cpSync(join(ROOT, "examples/shop"), stack.dir, { recursive: true });
+  // With no earlier state to compare, `leaks` fails.
+  if (commands.includes("rewild leaks")) run("rewild apply -auto-approve -var release=v0");
+  if (!own) run("rewild apply -auto-approve");
+
+  for (const line of commands) run(line.replace(/ -chdir=examples\/shop\b/, ""));
+});

@@ -6,7 +6,7 @@ export const ROOT = join(import.meta.dirname, "..", "..");
 const FENCE = /^ *```(\w*)\n([^]*?)^ *```$/gm;
 
 /** In a `console` block only the lines after a prompt are commands. */
-function commandsIn(language: string, text: string): string[] {
+export function commandsIn(language: string, text: string): string[] {
   const lines = text
     .replaceAll("\\\n", " ")
     .split("\n")
@@ -22,7 +22,9 @@ export function readPage(name: string) {
   return { name, text, blocks, commands, prose: text.replace(FENCE, "") };
 }
 
-const markdownIn = (folder: string) =>
-  readdirSync(join(ROOT, folder)).flatMap((name) => (name.endsWith(".md") ? join(folder, name) : []));
+const inDocs = readdirSync(join(ROOT, "docs"), { recursive: true, encoding: "utf8" }).map((name) => join("docs", name));
 
-export const pages = [".", "docs"].flatMap(markdownIn).map(readPage);
+export const pages = [...readdirSync(ROOT), ...inDocs].filter((name) => name.endsWith(".md")).map(readPage);
+
+/** The error codes are a type, so they exist only in the source. */
+export const codes = readFileSync(join(ROOT, "src/base/codes.ts"), "utf8").match(/(?<=")[a-z-]+(?=")/g) ?? [];

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { pages, readPage, ROOT } from "./pages.js";
+import { codes, pages, readPage, ROOT } from "./pages.js";
 
 const trials = readdirSync(join(ROOT, "test/trials/cases"));
 const { scripts } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
@@ -33,12 +33,18 @@ test.each(pages)("all that $name points at exists", ({ name, text, prose, comman
   const spans = found(prose, /`([^`\n]+)`/g);
   const naming = [
     ...[...commands, ...spans].filter((line) => /trials\/(?:run|cases)|npm test/.test(line)),
-    // A whole name has three words or more, which tells it from other words with a hyphen.
-    ...spans.filter((span) => /^\w+(?:-\w+){2,}$/.test(span)),
+    // A whole name has three words or more, which tells it from other words with a hyphen. Error codes look the same.
+    ...spans.filter((span) => /^\w+(?:-\w+){2,}$/.test(span) && !codes.includes(span)),
   ];
   expect({
     links: links.filter((link) => !resolves(name, link)),
     trials: found(naming.join("\n"), TRIAL).filter((start) => !trials.some((trial) => trial.startsWith(start))),
     scripts: found(text, /\bnpm run ([\w:-]+)/g).filter((script) => !Object.hasOwn(scripts, script)),
   }).toEqual({ links: [], trials: [], scripts: [] });
+});
+
+test("the index links to every page", () => {
+  const listed = found(readPage("docs/README.md").prose, /\]\(([^)#]+)/g).map((link) => join("docs", link));
+  const unlisted = pages.map(({ name }) => name).filter((name) => name.startsWith("docs/") && !listed.includes(name));
+  expect(unlisted).toEqual(["docs/README.md"]);
 });

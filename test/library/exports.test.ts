@@ -8,7 +8,7 @@ test("rewild exports these names", () => {
 });
 
 test("rewild/commands exports the names in its table in the docs, and no others", () => {
-  const page = readFileSync(new URL("../../docs/library.md", import.meta.url), "utf8");
+  const page = readFileSync(new URL("../../docs/reference/library.md", import.meta.url), "utf8");
   const table = /## The other commands[^|]*((?:\|.*\n)+)/.exec(page)?.[1] ?? "";
   const shown = [...table.matchAll(/`(\w+)`/g)].map(([, name]) => name);
   expect(Object.keys(commands).sort()).toEqual(shown.sort());

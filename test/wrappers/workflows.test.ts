@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { tool } from "../support/tools.js";
 
-const inDocs = [...readFileSync("docs/ci.md", "utf8").matchAll(/^```yaml\n(name: (.*)\n[^]*?)^```/gm)];
+const inDocs = [...readFileSync("docs/guides/ci.md", "utf8").matchAll(/^```yaml\n(name: (.*)\n[^]*?)^```/gm)];
 const PREVIEWS = "examples/previews/workflows";
 
 test.each([

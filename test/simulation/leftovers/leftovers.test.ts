@@ -1,4 +1,4 @@
-// One case for each rule of docs/leftovers.md.
+// One case for each rule of docs/reference/leftovers.md.
 import { describe, expect, test } from "vitest";
 import { apply, destroy, leaks, newWorkspace, plan, removeState, sweep } from "../../../src/api.js";
 import { renderReceipt } from "../../../src/render/json/receipt.js";
