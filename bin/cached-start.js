@@ -13,6 +13,8 @@ const ENGINE_COMMANDS = ["plan", "apply", "destroy", "refresh"];
 /** A cache file is a checksum (4 bytes), the number of runs that went into it (4 bytes), and V8's data. */
 const HEADER_BYTES = 8;
 
+const STARTED_MS = 250;
+
 const dist = join(__dirname, "..", "dist");
 const bundle = join(dist, "cli.cjs");
 const kind = process.argv.some((word) => ENGINE_COMMANDS.includes(word)) ? "engine" : "other";
@@ -53,6 +55,15 @@ function writeCache(script, runs) {
   }
 }
 
+/**
+ * V8 optimises on another thread, which with two cores takes time from the providers. In a run of a few seconds most
+ * of that work never pays, so it is told to wait for code that is hotter. Only V8 11 has this flag.
+ */
+function optimiseLess() {
+  if (!process.versions.v8.startsWith("11.") || require("node:os").availableParallelism() > 2) return;
+  require("node:v8").setFlagsFromString("--interrupt-budget=1000000");
+}
+
 const cache = readCache();
 const script = new Script(source.toString(), { filename: bundle, cachedData: cache?.data });
 const runs = cache && !script.cachedDataRejected ? cache.runs : 0;
@@ -65,6 +76,9 @@ if (runs < RUNS_TO_LEARN[kind]) {
       // A read-only or full disk costs only the time that the cache would save.
     }
   });
+} else {
+  // A changed flag spoils code caches, so this waits until Node has loaded its own, and is not for a run that writes one.
+  setTimeout(optimiseLess, STARTED_MS).unref();
 }
 
 script.runInThisContext()(require, bundle);
