@@ -104,17 +104,24 @@ function summed(rounds: readonly Round[], last: Round): RunReport {
   };
 }
 
+/** The last look passes over what an earlier one has cleared, such as the inside of a container that is gone by now. */
+function withEarlier(last: Searched, earlier: readonly Searched[]): Searched {
+  const before = earlier.flatMap(({ provider, searched }) => (provider === last.provider ? searched : []));
+  return { ...last, searched: [...new Set([...before, ...last.searched])].sort() };
+}
+
 function reportOf(rounds: readonly Round[], { plan, search }: Round, asked: Plan): LeftoverReport {
   const results = rounds.flatMap(({ report }) => report.results);
   const swept = new Map(leftoversIn(results.filter(isDone)).map((each) => [identify(each), each]));
   const kept = keptIn(plan);
   const sweepable = search?.sweepable.map(({ leftover }) => kept.get(identify(leftover)) ?? leftover) ?? [];
   const done = new Set(results.filter(isDone).map(({ step }) => step.change));
+  const earlier = [asked.sweep, ...rounds.map((round) => round.search)].flatMap((each) => each?.searches ?? []);
   return {
     swept: [...swept.values()].sort(compareLeftovers),
     left: [...sweepable, ...(search?.named ?? [])].sort(compareLeftovers),
     kept: keptObjects(sparedBy({ ...asked, changes: [...done] })),
-    searches: search?.searches ?? [],
+    searches: (search?.searches ?? []).map((last) => withEarlier(last, earlier)),
     isSearched: search !== undefined,
   };
 }
