@@ -35,7 +35,15 @@ test("a stack is planned, built and destroyed, with events in order", async () =
   const result = await destroy({ dir: options.dir, env, onEvent: (event) => events.push(event) });
   expect(result).toMatchObject({ ok: true, report: { counts: { deleted: 7, left: 0 } } });
   const types = [...new Set(events.map(({ type }) => type))].filter((type) => !/^(provision|install)/.test(type));
-  expect(types).toEqual(["activity-start", "activity-done", "planned", "run-start", "step-start", "step-done"]);
+  expect(types).toEqual([
+    "destroy-start",
+    "activity-start",
+    "activity-done",
+    "planned",
+    "run-start",
+    "step-start",
+    "step-done",
+  ]);
   expect(events.findLast(({ type }) => type === "step-done").step.change.key).toBe("terraform_data.network");
 });
 
