@@ -5,20 +5,11 @@ variable "renamed" {
 resource "aws_sns_topic" "old" {
   count = var.renamed ? 0 : 1
   name  = "alerts"
-
-  provisioner "local-exec" {
-    when    = destroy
-    command = "until test -e made; do sleep 0.1; done"
-  }
 }
 
 resource "aws_sns_topic" "new" {
   count = var.renamed ? 1 : 0
   name  = "alerts"
-
-  provisioner "local-exec" {
-    command = "touch made"
-  }
 
   lifecycle {
     prevent_destroy = true

@@ -8,7 +8,9 @@ import { succeeded } from "../../lib/trial.mjs";
 
 export default async function (t) {
   const aws = await startAws(t);
-  const topicWasDeleted = () => aws.requests.some(({ action }) => action === "DeleteTopic");
+  const topicCalls = () =>
+    aws.requests.map(({ action }) => action).filter((name) => /^(Create|Delete)Topic$/.test(name));
+  const renamed = ["CreateTopic", "DeleteTopic", "CreateTopic"];
   succeeded(await t.subject(["init"]));
   succeeded(await t.subject(["apply", "-auto-approve"]));
 
@@ -16,7 +18,7 @@ export default async function (t) {
     action === "ModifySecurityGroupRules" ? { code: "UnauthorizedOperation" } : undefined,
   );
   stopped(await t.subject(["apply", "-auto-approve", "-var=renamed=true"]));
-  assert.ok(!topicWasDeleted(), "a delete that waited for its provisioner deleted the new topic");
+  assert.deepEqual(topicCalls(), renamed, "the old block's delete did not go before the new one's create");
   const { output } = succeeded(await t.subject(["state", "show", "aws_vpc_security_group_ingress_rule.web"]));
   assert.match(output, /description += \(sensitive value\)/);
 
@@ -25,5 +27,5 @@ export default async function (t) {
   instances.push({ ...instances[0], deposed: "00000001" });
   t.write("terraform.tfstate", JSON.stringify(state));
   succeeded(await t.subject(["destroy", "-auto-approve"], { own: ["-keep-protected"] }));
-  assert.ok(!topicWasDeleted(), "a kept topic was deleted through its deposed twin");
+  assert.deepEqual(topicCalls(), renamed, "a kept topic was deleted through its deposed duplicate");
 }
