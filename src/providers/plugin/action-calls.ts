@@ -19,7 +19,7 @@ export async function invokeAction(
   const events = await caller.stream(
     METHODS.invokeAction,
     none,
-    () => ({ typeName, config: coder.encodeActionConfig(typeName, config) }),
+    () => ({ actionType: typeName, config: coder.encodeActionConfig(typeName, config) }),
     ({ progress, completed }) => ({
       message: progress?.message,
       outcome: completed && diagnosticsFromWire(completed.diagnostics),

@@ -286,7 +286,7 @@ export class PluginProvider implements Provider {
     return this.caller.call(
       METHODS.validateAction,
       {},
-      () => ({ typeName, config: this.coder.encodeActionConfig(typeName, config) }),
+      () => ({ actionType: typeName, config: this.coder.encodeActionConfig(typeName, config) }),
       nothing,
     );
   }
@@ -295,7 +295,7 @@ export class PluginProvider implements Provider {
     return this.caller.call(
       METHODS.planAction,
       {},
-      () => ({ typeName, config: this.coder.encodeActionConfig(typeName, config) }),
+      () => ({ actionType: typeName, config: this.coder.encodeActionConfig(typeName, config) }),
       nothing,
     );
   }

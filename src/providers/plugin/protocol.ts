@@ -43,6 +43,7 @@ const diagnostic = message({ severity: [1, integer], summary: [2, string], detai
 const diagnostics = repeated(diagnostic);
 const verdict = message({ diagnostics: [1, diagnostics] });
 const typedConfig = message({ typeName: [1, string], config: [2, dynamic] });
+const actionConfig = message({ actionType: [1, string], config: [2, dynamic] });
 const lease = message({ typeName: [1, string], private: [2, bytes] });
 
 export type WireValue = Shape<typeof dynamic>;
@@ -216,11 +217,11 @@ export const METHODS = {
       diagnostic: [4, diagnostics],
     }),
   ),
-  validateAction: method("ValidateActionConfig", typedConfig, verdict),
-  planAction: method("PlanAction", typedConfig, message({ diagnostics: [1, diagnostics], deferred: [2, undecoded] })),
+  validateAction: method("ValidateActionConfig", actionConfig, verdict),
+  planAction: method("PlanAction", actionConfig, message({ diagnostics: [1, diagnostics], deferred: [2, undecoded] })),
   invokeAction: method(
     "InvokeAction",
-    typedConfig,
+    actionConfig,
     message({ progress: [1, message({ message: [1, string] })], completed: [2, verdict] }),
   ),
   openEphemeral: method(
