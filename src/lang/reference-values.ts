@@ -32,7 +32,7 @@ function statementAbout(value: Value): string {
       return `is ${value.value}`;
     case "number":
     case "string": {
-      const text = value.kind === "number" ? formatNumber(value.value) : quoteText(value.value);
+      const text = value.kind === "number" ? formatNumber(value.value) : quoteText(value.value.slice(0, LONGEST_SHOWN));
       return text.length > LONGEST_SHOWN ? `is a long ${value.kind}` : `is ${text}`;
     }
     case "list":
