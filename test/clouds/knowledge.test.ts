@@ -148,7 +148,7 @@ test.each([
   ["helm", [["kubernetes", "host"]]],
   ["mysql", [["endpoint"]]],
   ["aws", []],
-  ["other", [["host"], ["endpoint"]]],
+  ["other", [["host"], ["endpoint"], ["address"], ["url"]]],
 ])("endpoint settings of %s", (provider, paths) => {
   expect(knowledge.endpointSettings(sourceOf(provider))).toEqual(paths);
 });

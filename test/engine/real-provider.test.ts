@@ -76,7 +76,7 @@ test("an object is not taken for gone when its provider's key now leads to anoth
       ${configMap("provider = kubernetes.by[var.key]")}`,
   });
   const result = await plan({ ...stack, mode: "destroy", refresh: false, variables: { key: "two" } });
-  expect(told(result)).toEqual(["error: Cannot prove that an object is gone"]);
+  expect(told(result)).toEqual(["error: Provider may be acting somewhere else"]);
 });
 
 test("a plan signs in as terraform.applying says, also to refresh", async () => {
@@ -108,15 +108,23 @@ test("a data source is not read from a cluster that the plan replaces, even when
   ]);
 });
 
+test("a data source is read at once where only a credential is not known until apply", async () => {
+  const stack = await applied({
+    "main.tf": `
+      resource "terraform_data" "token" {}
+      provider "kubernetes" {\n host = "${await cluster()}"\n token = terraform_data.token.id\n}
+      data "kubernetes_config_map_v1" "a" {\n metadata { name = "a" }\n}`,
+  });
+  const result = await plan({ ...stack, replace: ["terraform_data.token"] });
+  expect(actions(result)).toEqual(["delete-then-create terraform_data.token"]);
+});
+
 test("calls that retry together share the start of one process", async () => {
   const options = await initialised({ "main.tf": "" });
   await withEngine(openStack(toRequest(options)), {}, async ({ pool: { context } }) => {
-    const connection = new ProviderClient(
-      context,
-      { module: [], source: BUILT_IN_PROVIDER },
-      objectValue([]),
-      () => [],
-    );
+    const connection = new ProviderClient(context, { module: [], source: BUILT_IN_PROVIDER }, objectValue([]), {
+      objects: () => [],
+    });
     const starting = connection.process();
     connection.forgetFailure();
     expect(connection.process()).toBe(starting);

@@ -101,7 +101,8 @@ const YAML = [
     "!!int |-\n 12",
     "{a: 1, a: 2}",
     "{b: 2, <<: {b: 1}}",
-    "{<<: [{a: 1}]}",
+    // A list of mappings merges only from OpenTofu 1.12 on, so engine/newer-features.test.ts holds that.
+    "{<<: [1]}",
     '{"<<": {a: 1}}',
     "{null: 1}",
     "{[a]: 1}",

@@ -73,7 +73,9 @@ async function readOrDefer(planned: PlannedValues, asked: Configured): Promise<V
   const outputs = provider.source === BUILT_IN_PROVIDER ? await planned.request.plannedOutputs?.(config) : undefined;
   if (outputs) return defer(planned, asked, "read_because_dependency_pending", outputs);
   const client = await planned.client(provider);
-  if (!signInIsKnown(client.settings)) return defer(planned, asked, "read_because_provider_unknown");
+  // The client may stand on the prior endpoint, whose answer need not be that of the new one.
+  if (!signInIsKnown(client.settings) || (await planned.endpointIsInDoubt(provider)))
+    return defer(planned, asked, "read_because_provider_unknown");
 
   const meta = await providerMeta(module, provider.source);
   // A check's data source is read again at apply, even if it fails now.

@@ -10,7 +10,7 @@ import { CheckLog } from "../../evaluate/check-log.js";
 import type { EvalContext } from "../../evaluate/context.js";
 import { collect } from "../../evaluate/expansion.js";
 import { ModuleInstance } from "../../evaluate/module-instance.js";
-import { evaluateSettings, signInIsKnown } from "../../evaluate/provider-settings.js";
+import { endpointsIn, evaluateSettings, signInIsKnown } from "../../evaluate/provider-settings.js";
 import { resourceInstance, type ResourceInstance } from "../../evaluate/resource-instance.js";
 import type { Evaluated, ResourceValues } from "../../evaluate/resource-values.js";
 import type { FunctionContext } from "../../lang/functions/function.js";
@@ -20,6 +20,7 @@ import { serversOf } from "../../prior/servers.js";
 import type { ConfigNode } from "../../references/graph.js";
 import { importsOf } from "../../references/uses.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
+import { isWhollyKnown } from "../../values/inspect.js";
 import type { Value } from "../../values/value.js";
 import { deletes } from "../plan.js";
 import { ChangeSet } from "./change-set.js";
@@ -58,6 +59,7 @@ export class PlannedValues implements ResourceValues {
   readonly #imports = new Map<string, Promise<Map<string, ImportRequest>>>();
   readonly #endpoints = new Map<string, Promise<LostEndpoint | undefined>>();
   readonly #clients = new Map<string, Promise<ProviderClient>>();
+  readonly #doubts = new Map<string, Promise<boolean>>();
   readonly #pending = new Map<ModuleInstance, Map<ConfigNode, Promise<boolean>>>();
   readonly #orphans = new Map<StoredObject, Promise<void>>();
   #behindSettings: ReadonlySet<string> | undefined;
@@ -144,6 +146,15 @@ export class PlannedValues implements ResourceValues {
       const client = await clients.after(this.root, provider, { newEndpoint, objects });
       await client.process();
       return client;
+    });
+  }
+
+  /** Whether the endpoint is not known until apply, and no known server says where it will lead. */
+  endpointIsInDoubt(provider: ProviderAddress): Promise<boolean> {
+    return getOrCreate(this.#doubts, formatProvider(provider), async () => {
+      const { value } = await evaluateSettings(this.root, provider);
+      if (endpointsIn(provider, value).every(isWhollyKnown)) return false;
+      return (await serversOf(this.reader.clients, provider)).length === 0;
     });
   }
 

@@ -18,4 +18,15 @@ export const mends = (aws) => [
     if (String((await forward()).body).includes("InvalidRouteTableID.NotFound"))
       return { code: "InvalidNetworkAclID.NotFound" };
   },
+
+  // It leaves out the statuses of a Redshift cluster that the provider waits for.
+  async ({ service, action }, forward) => {
+    if (service !== "redshift" || action !== "DescribeClusters") return;
+    const response = await forward();
+    const statuses =
+      "<ClusterAvailabilityStatus>Available</ClusterAvailabilityStatus><MultiAZ>Disabled</MultiAZ>" +
+      "<AvailabilityZoneRelocationStatus>disabled</AvailabilityZoneRelocationStatus>";
+    response.body = Buffer.from(String(response.body).replaceAll("</ClusterStatus>", `$&${statuses}`));
+    response.headers["content-length"] = response.body.length;
+  },
 ];

@@ -1,11 +1,5 @@
-# The file stands for a managed cluster, so it can be deleted by hand. Its endpoint follows from its id.
 variable "generation" {
   default = "first"
-}
-
-resource "local_file" "cluster" {
-  filename = "world/cluster-${var.generation}"
-  content  = var.generation
 }
 
 resource "terraform_data" "credential" {
@@ -13,13 +7,13 @@ resource "terraform_data" "credential" {
 }
 
 locals {
-  endpoint = "https://127.0.0.1:${20000 + parseint(substr(local_file.cluster.id, 0, 4), 16) % 10000}"
+  endpoint = "https://127.0.0.1:${20000 + parseint(substr(sha1(local.cluster.name), 0, 4), 16) % 10000}"
 }
 
 provider "kubernetes" {
   host                   = local.host
   token                  = terraform_data.credential.output
-  cluster_ca_certificate = file(local_file.cluster.id == "" ? "" : "cluster/ca.pem")
+  cluster_ca_certificate = local.cluster.ca
 }
 
 resource "kubernetes_config_map_v1" "settings" {

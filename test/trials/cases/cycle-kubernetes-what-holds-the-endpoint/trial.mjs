@@ -2,9 +2,10 @@
 // key or a credential. Each scene starts from the same state, with another way from the provider to the cluster.
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { addresses, assertNames, build } from "../../lib/disk.mjs";
+import { startAws } from "../../lib/aws.mjs";
+import { addresses, assertNames } from "../../lib/disk.mjs";
 import { assertStateMatches, startKubernetes } from "../../lib/kubernetes.mjs";
-import { APPLY, DESTROY, alive, read, refused, same } from "../../lib/local.mjs";
+import { APPLY, DESTROY, alive, build, read, refused, same } from "../../lib/local.mjs";
 import { succeeded } from "../../lib/trial.mjs";
 
 const INSIDE = "kubernetes_config_map_v1.settings";
@@ -16,6 +17,19 @@ const route = (host, blocks = "") => `locals {\n host = ${host}\n}\n${blocks}\n`
 const relay = (to) =>
   `resource "terraform_data" "door" {\n input = { to = ${to}, key = terraform_data.credential.id }\n}`;
 const override = (resource, setting) => `resource ${resource} {\n lifecycle {\n ${setting}\n }\n}\n`;
+const MANAGED = `
+resource "aws_eks_cluster" "cluster" {
+  name     = var.generation
+  role_arn = "arn:aws:iam::123456789012:role/cluster"
+  vpc_config {
+    subnet_ids = ["subnet-a", "subnet-b"]
+  }
+}
+
+locals {
+  cluster = { name = aws_eks_cluster.cluster.id, ca = file(aws_eks_cluster.cluster.id == "" ? "" : "cluster/ca.pem") }
+}
+`;
 
 export default async function (t) {
   const kubernetes = await startKubernetes(t);
@@ -31,7 +45,7 @@ export default async function (t) {
     t.remove("world");
     for (const [file, text] of [...start, ...Object.entries(files)]) t.write(file, text);
     try {
-      if (files["route.tf"]?.includes("resource ")) await t.builder([...APPLY, "-refresh=false", `-exclude=${INSIDE}`]);
+      if (files["route.tf"]?.includes("resource ")) await build(t, "-refresh=false", `-exclude=${INSIDE}`);
       await play();
     } catch (error) {
       failures.push(`${name}: ${error.message}`);
@@ -91,9 +105,9 @@ export default async function (t) {
   await scene(
     "it alone is targeted, around a protected one",
     isProtected,
-    dropsNothing([...APPLY, SECOND, "-target=local_file.cluster"], [INSIDE]),
+    dropsNothing([...APPLY, SECOND, "-target=terraform_data.cluster"], [INSIDE]),
   );
-  const newFirst = { "override.tf": override('"local_file" "cluster"', "create_before_destroy = true") };
+  const newFirst = { "override.tf": override('"terraform_data" "cluster"', "create_before_destroy = true") };
   await scene("it is replaced", {}, moves);
   await scene("it is replaced new-first", newFirst, moves);
   const published = [
@@ -105,22 +119,8 @@ export default async function (t) {
     { "route.tf": route("data.local_file.address.content", published) },
     moves,
   );
-  await scene("it was deleted by hand, and is made anew", {}, () => (t.remove("world"), moves()));
-  await scene("it was deleted by hand, and the rest is destroyed", {}, () => (t.remove("world"), dropsAll()));
-
-  const lookUp =
-    'data "external" "door" {\n program = ["sh", "-c", "ls world >&2 && cat"]\n query = { to = local.endpoint }\n}';
-  await scene(
-    "it was deleted by hand, and a data source looks it up",
-    { "route.tf": route("data.external.door.result.to", lookUp) },
-    async () => {
-      await t.builder([...APPLY, "-refresh=false", `-exclude=${INSIDE}`]);
-      t.remove("world");
-      await dropsAll();
-    },
-  );
   const stuck =
-    'resource "local_file" "cluster" {\n provisioner "local-exec" {\n when = destroy\n command = "false"\n }\n}';
+    'resource "terraform_data" "cluster" {\n provisioner "local-exec" {\n when = destroy\n command = "false"\n }\n}';
   await scene("its delete fails, and a second run finishes", { "override.tf": stuck }, async () => {
     await dropsNothing(DESTROY, [INSIDE])();
     refused(await t.subject([...APPLY, SECOND], QUICK), "the replacement");
@@ -133,6 +133,32 @@ export default async function (t) {
   await scene("it is replaced new-first while it answers", newFirst, async () => {
     await moves();
     same(await first.alive(), [], "left in the old cluster");
+  });
+
+  // Refresh cannot find a scripted cluster gone, so these scenes start from one that a cloud made.
+  const aws = await startAws(t);
+  const lookUp =
+    'data "external" "door" {\n program = ["sh", "-c", "ls world >&2 && cat"]\n query = { to = local.endpoint }\n}';
+  t.remove("terraform.tfstate");
+  t.write("override.tf", "");
+  t.write("cluster.tf", MANAGED);
+  t.write("route.tf", route("data.external.door.result.to", lookUp));
+  t.write("world/cluster-first", "");
+  await build(t);
+  const managed = { "terraform.tfstate": read(t, "terraform.tfstate") };
+  await aws.rest("eks", "DELETE", "/clusters/first");
+  first.disconnect();
+  const byHand = (play) => () => (t.remove("world"), play());
+  await scene("it was deleted by hand, and the rest is destroyed", managed, byHand(dropsAll));
+  await scene(
+    "it was deleted by hand, and a data source looks it up",
+    { ...managed, "route.tf": route("data.external.door.result.to", lookUp) },
+    byHand(dropsAll),
+  );
+  await scene("it was deleted by hand, and is made anew", managed, async () => {
+    succeeded(await t.subject([...APPLY, SECOND], QUICK));
+    same(JSON.parse(await aws.rest("eks", "GET", "/clusters")).clusters, ["second"], "alive");
+    await assertStateMatches(t, second, ["settings"]);
   });
   assert.equal(failures.join("; "), "");
 }

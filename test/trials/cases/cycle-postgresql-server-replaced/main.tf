@@ -4,14 +4,22 @@ variable "generation" {
 
 variable "port" {}
 
-# The file stands for a managed database server. Its address follows from its id.
-resource "local_file" "server" {
-  filename = "world/server-${var.generation}"
-  content  = var.generation
+# A type that is known to be a server. The local AWS runs no database, so the address follows from its id.
+resource "aws_redshift_cluster" "server" {
+  cluster_identifier  = var.generation
+  node_type           = "dc2.large"
+  master_username     = "owner"
+  master_password     = "Not-a-secret-1"
+  skip_final_snapshot = true
+
+  # The local AWS does not give every argument back.
+  lifecycle {
+    ignore_changes = [availability_zone_relocation_enabled, encrypted, enhanced_vpc_routing, maintenance_track_name, manual_snapshot_retention_period, multi_az, publicly_accessible]
+  }
 }
 
 provider "postgresql" {
-  host            = "127.0.0.${1 + parseint(substr(local_file.server.id, 0, 1), 16)}"
+  host            = "127.0.0.${1 + parseint(substr(sha1(aws_redshift_cluster.server.id), 0, 1), 16)}"
   port            = var.port
   username        = "owner"
   sslmode         = "disable"

@@ -1,5 +1,6 @@
 // A create is cut off, by its provider's death or by a second interrupt. It is not tried again, what was finished is
-// kept, and the user is told that the object may exist. A provider that dies during a refresh is started again.
+// kept, and the user is told that the object may exist: a destroy fails until that create is dismissed. A provider that
+// dies during a refresh is started again.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { closeSync, constants, openSync } from "node:fs";
@@ -46,12 +47,19 @@ export default async function (t) {
     return run;
   }
 
+  async function dismiss(destroyed) {
+    assertNames(refused(destroyed, "a destroy with a create in doubt"), "state dismiss local_file.slow");
+    same([alive(t), addresses(t)], [[], []], "alive and in state");
+    succeeded(await t.subject(["state", "dismiss", "local_file.slow"]));
+    succeeded(await t.subject(DESTROY));
+  }
+
   let run = await hang();
   killProviders(run);
   assertNames(refused(await run.result, "the provider died"), "local_file.slow", "may have been created");
   same([alive(t), addresses(t)], [["first"], ["local_file.first"]], "alive and in state");
 
-  succeeded(await t.subject(DESTROY));
+  await dismiss(await t.subject(DESTROY));
   run = await hang();
   while (!run.ended) {
     process.kill(run.pid, "SIGINT");
@@ -66,6 +74,5 @@ export default async function (t) {
   t.remove("world/first");
   t.write("world/first", "first");
   killProviders(run);
-  assertNames(succeeded(await run.result), "local_file.slow");
-  same([alive(t), addresses(t)], [[], []], "alive and in state");
+  await dismiss(await run.result);
 }
