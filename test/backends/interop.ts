@@ -74,59 +74,62 @@ export function testInterop(
     expect([...session.state.objects.keys()]).toEqual(["terraform_data.theirs"]);
   });
 
-  test.runIf(canForce)("either engine can force-unlock a lock that was left", async () => {
-    const stack = await prepare();
-    await stack.tofu("init");
-    const opened = stack.stack();
-    const unlockers = [
-      // Judged by whether the lock is then free, since a request that an SDK repeats finds it gone and fails.
-      (id: string) => stack.run(tofu, "force-unlock", "-force", id),
-      async (id: string) => expect(textOf((await forceUnlock({ ...stack.options, id })).diagnostics)).toBe(""),
-    ];
-    for (const unlock of unlockers) {
-      await withBackend(opened, await chooseBackend(opened), async (backend) => {
-        expect(await (await backend.store(opened.workspace)).lock(newLockInfo("apply"))).toMatchObject({
-          kind: "locked",
+  if (canForce)
+    test("either engine can force-unlock a lock that was left", async () => {
+      const stack = await prepare();
+      await stack.tofu("init");
+      const opened = stack.stack();
+      const unlockers = [
+        // Judged by whether the lock is then free, since a request that an SDK repeats finds it gone and fails.
+        (id: string) => stack.run(tofu, "force-unlock", "-force", id),
+        async (id: string) => expect(textOf((await forceUnlock({ ...stack.options, id })).diagnostics)).toBe(""),
+      ];
+      for (const unlock of unlockers) {
+        await withBackend(opened, await chooseBackend(opened), async (backend) => {
+          expect(await (await backend.store(opened.workspace)).lock(newLockInfo("apply"))).toMatchObject({
+            kind: "locked",
+          });
+          const refusal = await stack.session().then(String, String);
+          await unlock(/ID: +(\S+)/.exec(refusal)![1]);
+          expect(await (await stack.session()).close()).toEqual([]);
         });
-        const refusal = await stack.session().then(String, String);
-        await unlock(/ID: +(\S+)/.exec(refusal)![1]);
-        expect(await (await stack.session()).close()).toEqual([]);
-      });
-    }
-  });
+      }
+    });
 
-  test.runIf(workspaces)("each engine finds the other's workspaces", async () => {
-    const stack = await prepare();
-    await stack.tofu("init");
-    await stack.tofu("workspace", "new", "theirs");
-    await stack.tofu("apply", "-auto-approve");
-    expect(textOf((await newWorkspace({ ...stack.options, name: "ours" })).diagnostics)).toBe("");
-    expect(await stack.tofu("workspace", "list")).toContain("* ours");
-    expect((await listWorkspaces(stack.options)).workspaces).toEqual(expect.arrayContaining(["ours", "theirs"]));
-    await selectWorkspace({ ...stack.options, name: "theirs" });
-    expect(await stack.keys()).toEqual(["terraform_data.theirs"]);
-    expect(textOf((await deleteWorkspace({ ...stack.options, name: "ours" })).diagnostics)).toBe("");
-    expect(await stack.tofu("workspace", "list")).not.toContain("ours");
-  });
+  if (workspaces)
+    test("each engine finds the other's workspaces", async () => {
+      const stack = await prepare();
+      await stack.tofu("init");
+      await stack.tofu("workspace", "new", "theirs");
+      await stack.tofu("apply", "-auto-approve");
+      expect(textOf((await newWorkspace({ ...stack.options, name: "ours" })).diagnostics)).toBe("");
+      expect(await stack.tofu("workspace", "list")).toContain("* ours");
+      expect((await listWorkspaces(stack.options)).workspaces).toEqual(expect.arrayContaining(["ours", "theirs"]));
+      await selectWorkspace({ ...stack.options, name: "theirs" });
+      expect(await stack.keys()).toEqual(["terraform_data.theirs"]);
+      expect(textOf((await deleteWorkspace({ ...stack.options, name: "ours" })).diagnostics)).toBe("");
+      expect(await stack.tofu("workspace", "list")).not.toContain("ours");
+    });
 
-  test.runIf(workspaces)("a workspace shows its age and its lock, and is reaped once it is free", async () => {
-    const stack = await prepare();
-    await initBackend(stack.stack(), {});
-    await newWorkspace({ ...stack.options, name: "pr-1" });
-    expect(textOf((await apply(stack.options)).diagnostics)).toBe("");
-    const find = async () =>
-      (await listWorkspaces({ ...stack.options, details: true })).details.find(({ name }) => name === "pr-1");
-    const reaped = async (olderThanMs: number) =>
-      (await reap({ ...stack.options, workspaces: ["pr-*"], olderThanMs, deleteWorkspace: true })).workspaces;
+  if (workspaces)
+    test("a workspace shows its age and its lock, and is reaped once it is free", async () => {
+      const stack = await prepare();
+      await initBackend(stack.stack(), {});
+      await newWorkspace({ ...stack.options, name: "pr-1" });
+      expect(textOf((await apply(stack.options)).diagnostics)).toBe("");
+      const find = async () =>
+        (await listWorkspaces({ ...stack.options, details: true })).details.find(({ name }) => name === "pr-1");
+      const reaped = async (olderThanMs: number) =>
+        (await reap({ ...stack.options, workspaces: ["pr-*"], olderThanMs, deleteWorkspace: true })).workspaces;
 
-    expect(await reaped(3_600_000)).toMatchObject([{ status: keepsTime ? "young" : "failed" }]);
-    const holder = await stack.session();
-    expect(await find()).toMatchObject({ objects: 1, lock: { kind: "held" } });
-    expect(await reaped(0)).toMatchObject([{ status: "locked" }]);
-    await holder.close();
-    expect(await reaped(keepsTime ? 1 : 0)).toMatchObject([{ status: "done", diagnostics: [], removed: true }]);
-    expect(await find()).toBeUndefined();
-  });
+      expect(await reaped(3_600_000)).toMatchObject([{ status: keepsTime ? "young" : "failed" }]);
+      const holder = await stack.session();
+      expect(await find()).toMatchObject({ objects: 1, lock: { kind: "held" } });
+      expect(await reaped(0)).toMatchObject([{ status: "locked" }]);
+      await holder.close();
+      expect(await reaped(keepsTime ? 1 : 0)).toMatchObject([{ status: "done", diagnostics: [], removed: true }]);
+      expect(await find()).toBeUndefined();
+    });
 }
 
 export function testLostLock(place: () => Place) {
