@@ -13,7 +13,7 @@ import { freshRecord } from "../clients/records.js";
 import type { Resource } from "../config/model.js";
 import type { CheckLog } from "../evaluate/check-log.js";
 import type { EvalContext } from "../evaluate/context.js";
-import { collect } from "../evaluate/expansion.js";
+import { collect } from "../evaluate/instances/expansion.js";
 import { valueOf, type ModuleInstance } from "../evaluate/module-instance.js";
 import { providerFor, providerMeta } from "../evaluate/provider-settings.js";
 import {
@@ -21,7 +21,7 @@ import {
   checkPreconditions,
   resourceInstance,
   type ResourceInstance,
-} from "../evaluate/resource-instance.js";
+} from "../evaluate/instances/resource-instance.js";
 import type { Evaluated, ResourceValues } from "../evaluate/resource-values.js";
 import type { FunctionContext } from "../lang/functions/function.js";
 import type { Plan } from "../plan/plan.js";

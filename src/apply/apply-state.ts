@@ -12,7 +12,7 @@ import { SCOPES } from "../clients/scope/record.js";
 import { CheckLog } from "../evaluate/check-log.js";
 import type { EvalContext } from "../evaluate/context.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
-import { resourceInstance, type ResourceInstance } from "../evaluate/resource-instance.js";
+import { resourceInstance, type ResourceInstance } from "../evaluate/instances/resource-instance.js";
 import type { Invocation } from "../plan/actions/invocation.js";
 import { Freers } from "../plan/freers.js";
 import { creates, deletes, goneObjects, type Change, type Plan } from "../plan/plan.js";

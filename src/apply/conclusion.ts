@@ -2,7 +2,7 @@
 import { formatConfigResource } from "../addresses/instance.js";
 import { gatherErrors, NO_ERRORS, type Errors } from "../base/errors.js";
 import { evaluateAll } from "../evaluate/evaluate-all.js";
-import { checkPostconditions, checkPreconditions } from "../evaluate/resource-instance.js";
+import { checkPostconditions, checkPreconditions } from "../evaluate/instances/resource-instance.js";
 import { creates, type OutputChange, type Plan } from "../plan/plan.js";
 import type { ConfigNode } from "../references/graph.js";
 import { keyOf, type CheckResult, type State } from "../state/state.js";

@@ -12,7 +12,7 @@ import { markBySchema } from "../values/schema-operations.js";
 import type { BlockSchema } from "../values/schema.js";
 import { BOOL } from "../values/types.js";
 import type { Value } from "../values/value.js";
-import { instanceForKey, type Instance } from "./expansion.js";
+import { instanceForKey, type Instance } from "./instances/expansion.js";
 import { valueOf, type ModuleInstance } from "./module-instance.js";
 import { providerFor } from "./provider-settings.js";
 import type { Bindings } from "./scope.js";

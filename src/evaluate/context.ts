@@ -3,7 +3,7 @@ import type { Config } from "../config/model.js";
 import type { FunctionContext } from "../lang/functions/function.js";
 import type { ConfigGraph } from "../references/graph.js";
 import type { Secrets } from "../secrets/secrets.js";
-import type { ProviderFunctions } from "./provider-functions.js";
+import type { ProviderFunctions } from "./functions/provider-functions.js";
 import type { RootVariables } from "./root-variables.js";
 import type { Schemas } from "./schemas.js";
 

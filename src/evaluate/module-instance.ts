@@ -16,10 +16,10 @@ import { isWhollyKnown } from "../values/inspect.js";
 import type { BlockSchema } from "../values/schema.js";
 import { objectValue, unknownValue, type Value } from "../values/value.js";
 import type { EvalContext } from "./context.js";
-import { anyInstance, collect, instanceForKey, instancesOf, SINGLE, type Instance } from "./expansion.js";
-import { InstanceCount } from "./instance-count.js";
+import { anyInstance, collect, instanceForKey, instancesOf, SINGLE, type Instance } from "./instances/expansion.js";
+import { InstanceCount } from "./instances/count.js";
 import { outputValue, variableValue } from "./named-values.js";
-import { Replay } from "./replay.js";
+import { Replay } from "./functions/replay.js";
 import type { Evaluated, ResourceValues } from "./resource-values.js";
 import { ModuleScope, type Bindings } from "./scope.js";
 

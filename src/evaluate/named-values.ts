@@ -12,7 +12,7 @@ import { formatPath } from "../values/path.js";
 import { withoutOptional } from "../values/type-operations.js";
 import { EPHEMERAL, SENSITIVE, unknownValue, type Marks, type Value } from "../values/value.js";
 import { enforce } from "./conditions.js";
-import { SINGLE } from "./expansion.js";
+import { SINGLE } from "./instances/expansion.js";
 import type { ModuleInstance } from "./module-instance.js";
 import type { Evaluated } from "./resource-values.js";
 

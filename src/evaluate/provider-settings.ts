@@ -13,7 +13,7 @@ import { emptyValue } from "../values/schema-operations.js";
 import type { BlockSchema } from "../values/schema.js";
 import { STRING } from "../values/types.js";
 import { entryOf, isMapping, isSequence, type Value } from "../values/value.js";
-import { instanceForKey, SINGLE, type Instance } from "./expansion.js";
+import { instanceForKey, SINGLE, type Instance } from "./instances/expansion.js";
 import { valueOf, type ModuleInstance } from "./module-instance.js";
 import type { Evaluated } from "./resource-values.js";
 

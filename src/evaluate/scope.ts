@@ -7,7 +7,7 @@ import type { ConfigNode } from "../references/graph.js";
 import { misplaced, undeclared } from "../references/undeclared.js";
 import { withMarks } from "../values/marks.js";
 import { boolValue, EPHEMERAL, stringValue, unknownValue, type Value } from "../values/value.js";
-import type { Instance } from "./expansion.js";
+import type { Instance } from "./instances/expansion.js";
 import type { ModuleInstance } from "./module-instance.js";
 
 /** `own` answers a declaration's references to itself, as in a variable's validation. */

@@ -2,7 +2,7 @@
 import { formatModule, type InstanceAddress, type ModuleAddress } from "../addresses/instance.js";
 import { fail } from "../base/diagnostic.js";
 import { ignoreErrors } from "../base/errors.js";
-import { instanceForKey } from "../evaluate/expansion.js";
+import { instanceForKey } from "../evaluate/instances/expansion.js";
 import type { ModuleInstance } from "../evaluate/module-instance.js";
 import type { Bindings } from "../evaluate/scope.js";
 import type { Value } from "../values/value.js";

@@ -3,7 +3,7 @@
 import type { InstanceAddress } from "../addresses/instance.js";
 import { warning, type Diagnostic } from "../base/diagnostic.js";
 import type { Provisioner } from "../config/model.js";
-import { instanceForKey } from "../evaluate/expansion.js";
+import { instanceForKey } from "../evaluate/instances/expansion.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
 import type { Bindings } from "../evaluate/scope.js";
 import { destroyProvisioners } from "../references/removals.js";

@@ -5,7 +5,7 @@ import { formatInstance } from "../addresses/instance.js";
 import type { ProviderAddress } from "../addresses/provider.js";
 import { ignoreErrors } from "../base/errors.js";
 import type { Resource } from "../config/model.js";
-import { instanceForKey, type Instance } from "../evaluate/expansion.js";
+import { instanceForKey, type Instance } from "../evaluate/instances/expansion.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
 import { endpointsIn, evaluateSettings } from "../evaluate/provider-settings.js";
 import type { StoredObject } from "../state/state.js";

@@ -9,7 +9,7 @@ import { doubtError, type Doubt } from "../clients/reading.js";
 import { recordOf, storedValue, withSensitivity } from "../clients/records.js";
 import { CallError, type Subject } from "../clients/replies.js";
 import type { ScopeProof } from "../clients/scope/proof.js";
-import { reconsider } from "../clients/vanished.js";
+import { reconsider } from "../clients/absence/vanished.js";
 import type { EvalContext } from "../evaluate/context.js";
 import { providerFor } from "../evaluate/provider-settings.js";
 import type { RemoteObject, ResourceSchema } from "../providers/provider.js";

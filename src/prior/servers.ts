@@ -7,7 +7,7 @@ import { livesOnlyInState } from "../clouds/rules/knowledge.js";
 import { connectionFileOf, isServerType, writtenFile } from "../clouds/rules/servers.js";
 import { roleOf } from "../clouds/rules/settings.js";
 import type { Resource } from "../config/model.js";
-import { instanceForKey } from "../evaluate/expansion.js";
+import { instanceForKey } from "../evaluate/instances/expansion.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
 import { endpointsIn, evaluateSettings } from "../evaluate/provider-settings.js";
 import { destroyProvisioners } from "../references/removals.js";

@@ -2,7 +2,7 @@
 import type { ProviderAddress } from "../addresses/provider.js";
 import { NO_ERRORS } from "../base/errors.js";
 import { encloses, type SourceRange } from "../base/source.js";
-import { rangeOfSetting, variablesBehind } from "../clients/scope-messages.js";
+import { rangeOfSetting, variablesBehind } from "../clients/scope/mismatch.js";
 import { endpointSettings } from "../clouds/rules/knowledge.js";
 import { connectionFileOf } from "../clouds/rules/servers.js";
 import { isUnneeded, roleOf } from "../clouds/rules/settings.js";

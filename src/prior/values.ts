@@ -14,7 +14,7 @@ import { memoised } from "../base/maps.js";
 import { storedValue } from "../clients/records.js";
 import type { ModuleCall, Resource } from "../config/model.js";
 import type { EvalContext } from "../evaluate/context.js";
-import { collect, type Instance } from "../evaluate/expansion.js";
+import { collect, type Instance } from "../evaluate/instances/expansion.js";
 import { valueOf, type ModuleInstance } from "../evaluate/module-instance.js";
 import { providerFor, providerMeta } from "../evaluate/provider-settings.js";
 import type { Evaluated, ResourceValues } from "../evaluate/resource-values.js";

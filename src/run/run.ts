@@ -4,7 +4,7 @@ import { ClientPool } from "../clients/pool.js";
 import { Digests } from "../clients/scope/record.js";
 import { usesStore } from "../config/tree.js";
 import type { EvalContext } from "../evaluate/context.js";
-import { ProviderFunctions } from "../evaluate/provider-functions.js";
+import { ProviderFunctions } from "../evaluate/functions/provider-functions.js";
 import { RootVariables } from "../evaluate/root-variables.js";
 import { Schemas } from "../evaluate/schemas.js";
 import { RemoteStates } from "../plan/remote-secrets.js";

@@ -14,7 +14,7 @@ import type { Condition, Module, Resource } from "../config/model.js";
 import type { Values } from "../config/tests/model.js";
 import { evaluateAs, messageText } from "../evaluate/conditions.js";
 import type { EvalContext } from "../evaluate/context.js";
-import { collect } from "../evaluate/expansion.js";
+import { collect } from "../evaluate/instances/expansion.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
 import { declaredMarks } from "../evaluate/named-values.js";
 import type { Evaluated, ResourceValues } from "../evaluate/resource-values.js";

@@ -4,7 +4,7 @@ import { ProviderClient } from "../../src/clients/client.js";
 import { LoggedAnswers } from "../../src/clients/logged-answers.js";
 import { Lister } from "../../src/clients/queries.js";
 import { failureWith } from "../../src/clients/replies.js";
-import { reconsider, withoutVanishedPart } from "../../src/clients/vanished.js";
+import { reconsider, withoutVanishedPart } from "../../src/clients/absence/vanished.js";
 import { inventoryOf } from "../../src/clouds/rules/relations.js";
 import { findGuards } from "../../src/inventory/guards.js";
 import { findStrangers } from "../../src/inventory/strangers.js";

@@ -6,7 +6,7 @@ import { errorsOf, throwErrors, throwIfInterrupted } from "../../base/errors.js"
 import { errorsIn } from "../../clients/replies.js";
 import type { ActionEvent, ActionTrigger } from "../../config/model.js";
 import { configureAction, declaredAction, isTriggering } from "../../evaluate/actions.js";
-import { withSelf, type ResourceInstance } from "../../evaluate/resource-instance.js";
+import { withSelf, type ResourceInstance } from "../../evaluate/instances/resource-instance.js";
 import type { Invocation } from "../../plan/actions/invocation.js";
 import type { ActionScope } from "../../plan/actions/triggered.js";
 import type { Change } from "../../plan/plan.js";

@@ -13,7 +13,7 @@ import {
 } from "../../clients/proposal.js";
 import { recordOf, withSensitivity } from "../../clients/records.js";
 import { CallError, errorsIn, failureWith } from "../../clients/replies.js";
-import { leftByFailedCreate } from "../../clients/unfinished.js";
+import { leftByFailedCreate } from "../../clients/absence/unfinished.js";
 import { classifyError, errorText } from "../../clouds/rules/errors.js";
 import { uniqueIdentity } from "../../clouds/rules/knowledge.js";
 import { valueOf } from "../../evaluate/module-instance.js";
@@ -23,7 +23,7 @@ import {
   checkPreconditions,
   withSelf,
   type ResourceInstance,
-} from "../../evaluate/resource-instance.js";
+} from "../../evaluate/instances/resource-instance.js";
 import type { Step } from "../../order/graph.js";
 import type { Change } from "../../plan/plan.js";
 import { assertObjectCompatible, normalizeLegacyObject } from "../../providers/contract/rules.js";

@@ -9,7 +9,7 @@ import type { Value } from "../../values/value.js";
 import { Backoff } from "../backoff.js";
 import type { CallContext } from "../context.js";
 import { CallError, failureWith } from "../replies.js";
-import { describeMismatch, describeMissingBlock } from "../scope-messages.js";
+import { describeMismatch, describeMissingBlock } from "./mismatch.js";
 import { canCheckScope, checkScope } from "./dimensions.js";
 import { ScopeProof, takesNoScope } from "./proof.js";
 import { scopeKey, type ScopeRecords } from "./record.js";

@@ -4,7 +4,7 @@ import { formatProvider, providerType, type ProviderAddress } from "../../addres
 import { problem, type Diagnostic } from "../../base/diagnostic.js";
 import { listSome, quoteWord } from "../../base/wording.js";
 import type { CallContext } from "../context.js";
-import { settingOrigin } from "../scope-messages.js";
+import { settingOrigin } from "./mismatch.js";
 import type { Origin, ProviderInputs } from "./inputs.js";
 
 /** As `-accept-scope` names a provider configuration: `postgresql`, or `module.db.postgresql.replica`. */

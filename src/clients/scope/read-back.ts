@@ -3,7 +3,7 @@ import { errorText } from "../../clouds/rules/errors.js";
 import type { Provider, RemoteObject } from "../../providers/provider.js";
 import { hasFailed } from "../../providers/reply.js";
 import type { Value } from "../../values/value.js";
-import { confirmAbsence } from "../absence.js";
+import { confirmAbsence } from "../absence/confirm.js";
 import type { Answer } from "../lookup.js";
 import type { ScopeObject } from "./verdict.js";
 

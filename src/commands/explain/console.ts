@@ -5,7 +5,7 @@ import { NO_ERRORS, throwCollected, throwErrors } from "../../base/errors.js";
 import { storedValue } from "../../clients/records.js";
 import type { Resource } from "../../config/model.js";
 import type { EvalContext } from "../../evaluate/context.js";
-import { collect } from "../../evaluate/expansion.js";
+import { collect } from "../../evaluate/instances/expansion.js";
 import { ModuleInstance } from "../../evaluate/module-instance.js";
 import type { Evaluated, ResourceValues } from "../../evaluate/resource-values.js";
 import type { Expression } from "../../hcl/ast.js";

@@ -6,7 +6,7 @@ import {
   type InstanceAddress,
 } from "../../addresses/instance.js";
 import { getOrCreate } from "../../base/maps.js";
-import { leadingKey } from "../../evaluate/expansion.js";
+import { leadingKey } from "../../evaluate/instances/expansion.js";
 import type { ConfigGraph, ConfigNode } from "../../references/graph.js";
 import { usesOf } from "../../references/uses.js";
 import { formatPath } from "../../values/path.js";

@@ -11,7 +11,7 @@ import { checkAttributeReferences } from "../../evaluate/attribute-references.js
 import { CheckLog } from "../../evaluate/check-log.js";
 import type { EvalContext } from "../../evaluate/context.js";
 import { evaluateAll } from "../../evaluate/evaluate-all.js";
-import { anyInstance, SINGLE } from "../../evaluate/expansion.js";
+import { anyInstance, SINGLE } from "../../evaluate/instances/expansion.js";
 import { ModuleInstance, valueOf } from "../../evaluate/module-instance.js";
 import { providerFor } from "../../evaluate/provider-settings.js";
 import { provisionerSettings } from "../../evaluate/provisioners.js";
@@ -20,7 +20,7 @@ import {
   checkPreconditions,
   resourceInstance,
   withSelf,
-} from "../../evaluate/resource-instance.js";
+} from "../../evaluate/instances/resource-instance.js";
 import type { Evaluated, ResourceValues } from "../../evaluate/resource-values.js";
 import type { FunctionContext } from "../../lang/functions/function.js";
 import type { Provider } from "../../providers/provider.js";

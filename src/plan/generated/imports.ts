@@ -2,10 +2,10 @@
 import { formatInstance } from "../../addresses/instance.js";
 import { fail } from "../../base/diagnostic.js";
 import { settleAll, throwErrors } from "../../base/errors.js";
-import { SINGLE } from "../../evaluate/expansion.js";
+import { SINGLE } from "../../evaluate/instances/expansion.js";
 import { providerFor } from "../../evaluate/provider-settings.js";
 import type { PriorReader } from "../../prior/reader.js";
-import { expandImports, importObject, type BlockRequest } from "../changes/imports.js";
+import { expandImports, importObject, type BlockRequest } from "../changes/instances/imports.js";
 import { PlannedValues, type BuildRequest } from "../changes/planned-values.js";
 import { staticErrors } from "../changes/validation.js";
 import { withoutRefused } from "./arguments.js";

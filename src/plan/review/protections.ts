@@ -7,7 +7,7 @@ import { errorsOf, ignoreErrors, mergeErrors, NO_ERRORS, settleAll, type Errors 
 import { getOrCreate } from "../../base/maps.js";
 import { quoteWord } from "../../base/wording.js";
 import { askPatiently } from "../../clients/queries.js";
-import { instanceForKey } from "../../evaluate/expansion.js";
+import { instanceForKey } from "../../evaluate/instances/expansion.js";
 import type { Evaluated } from "../../evaluate/resource-values.js";
 import type { Expression } from "../../hcl/ast.js";
 import {

@@ -1,12 +1,12 @@
 // What the user is told when a provider's sign-in does not fit state, or cannot be shown to.
-import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
-import { problem, withNext, type Diagnostic } from "../base/diagnostic.js";
-import { describePlace, encloses, type SourceRange } from "../base/source.js";
-import { listSome } from "../base/wording.js";
-import type { Variable } from "../config/model.js";
-import type { ConfigGraph, ConfigNode, ProviderDeclaration } from "../references/graph.js";
-import type { CallContext } from "./context.js";
-import type { ScopeVerdict } from "./scope/verdict.js";
+import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
+import { problem, withNext, type Diagnostic } from "../../base/diagnostic.js";
+import { describePlace, encloses, type SourceRange } from "../../base/source.js";
+import { listSome } from "../../base/wording.js";
+import type { Variable } from "../../config/model.js";
+import type { ConfigGraph, ConfigNode, ProviderDeclaration } from "../../references/graph.js";
+import type { CallContext } from "../context.js";
+import type { ScopeVerdict } from "./verdict.js";
 
 type Mismatch = Extract<ScopeVerdict, { kind: "mismatch" }>;
 

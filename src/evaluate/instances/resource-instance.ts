@@ -1,10 +1,10 @@
-import { formatInstance, type InstanceAddress } from "../addresses/instance.js";
-import type { Resource } from "../config/model.js";
-import type { Value } from "../values/value.js";
-import { enforce } from "./conditions.js";
+import { formatInstance, type InstanceAddress } from "../../addresses/instance.js";
+import type { Resource } from "../../config/model.js";
+import type { Value } from "../../values/value.js";
+import { enforce } from "../conditions.js";
 import { collect, type Instance } from "./expansion.js";
-import type { ModuleInstance } from "./module-instance.js";
-import type { Bindings } from "./scope.js";
+import type { ModuleInstance } from "../module-instance.js";
+import type { Bindings } from "../scope.js";
 
 /** One instance of a resource, in the module instance that holds it. */
 export type ResourceInstance = Readonly<{

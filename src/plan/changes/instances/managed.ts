@@ -1,28 +1,28 @@
 // Plans one instance of a managed resource.
-import { objectKey } from "../../addresses/instance.js";
-import { validateDesired, type Desired } from "../../clients/proposal.js";
-import type { Resource } from "../../config/model.js";
-import { providerFor, providerMeta } from "../../evaluate/provider-settings.js";
+import { objectKey } from "../../../addresses/instance.js";
+import { validateDesired, type Desired } from "../../../clients/proposal.js";
+import type { Resource } from "../../../config/model.js";
+import { providerFor, providerMeta } from "../../../evaluate/provider-settings.js";
 import {
   checkPostconditions,
   checkPreconditions,
   withSelf,
   type ResourceInstance,
-} from "../../evaluate/resource-instance.js";
-import type { PriorReader } from "../../prior/reader.js";
-import { requireReached } from "../../prior/refresh.js";
-import { namesInstance } from "../../prior/selection.js";
-import { importsOf } from "../../references/uses.js";
-import { isWhollyKnown } from "../../values/inspect.js";
-import { unknownValue, type Value } from "../../values/value.js";
-import type { Invocation } from "../actions/invocation.js";
-import { planAroundDelete, planTriggered } from "../actions/triggered.js";
-import { deletes, tiesOf, type ActionReason, type Change } from "../plan.js";
+} from "../../../evaluate/instances/resource-instance.js";
+import type { PriorReader } from "../../../prior/reader.js";
+import { requireReached } from "../../../prior/refresh.js";
+import { namesInstance } from "../../../prior/selection.js";
+import { importsOf } from "../../../references/uses.js";
+import { isWhollyKnown } from "../../../values/inspect.js";
+import { unknownValue, type Value } from "../../../values/value.js";
+import type { Invocation } from "../../actions/invocation.js";
+import { planAroundDelete, planTriggered } from "../../actions/triggered.js";
+import { deletes, tiesOf, type ActionReason, type Change } from "../../plan.js";
 import { configure } from "./configured.js";
 import { decide, type Decision } from "./decision.js";
-import { goesWith } from "./deletes.js";
+import { goesWith } from "../deletes.js";
 import { importObject } from "./imports.js";
-import type { PlannedValues } from "./planned-values.js";
+import type { PlannedValues } from "../planned-values.js";
 import { isTriggered } from "./triggers.js";
 
 async function forcedReplacement(planned: PlannedValues, place: ResourceInstance): Promise<ActionReason | undefined> {

@@ -1,26 +1,26 @@
 // The evaluator is synchronous and providers are not. A call that has no answer yet gives an unknown value and
 // notes what it waits for; the caller waits, then evaluates again.
-import type { ProviderSource } from "../addresses/provider.js";
-import { Diagnostics, fail } from "../base/diagnostic.js";
-import { throwCollected } from "../base/errors.js";
-import { getOrCreate } from "../base/maps.js";
-import type { SourceRange } from "../base/source.js";
-import { errorText } from "../clouds/rules/errors.js";
-import { providerKey } from "../config/arguments.js";
-import type { ModuleNode, ProviderBlock, ProviderReference } from "../config/model.js";
-import { resolveProvider, type ResolvedProvider } from "../config/provider-resolution.js";
-import { staticScope, type StaticContext } from "../config/static-scope.js";
-import { decodeBody } from "../lang/decode.js";
-import { externalFunction } from "../lang/functions/external.js";
-import { FunctionError, type LanguageFunction } from "../lang/functions/function.js";
-import type { FunctionSignature, Provider, ProviderCatalog, Reply } from "../providers/provider.js";
-import type { Secrets } from "../secrets/secrets.js";
-import { isWhollyKnown } from "../values/inspect.js";
-import { valueToJson } from "../values/json.js";
-import { unmarkDeep } from "../values/marks.js";
-import { markBySchema } from "../values/schema-operations.js";
-import { DYNAMIC } from "../values/types.js";
-import { tupleValue, unknownValue, type Value } from "../values/value.js";
+import type { ProviderSource } from "../../addresses/provider.js";
+import { Diagnostics, fail } from "../../base/diagnostic.js";
+import { throwCollected } from "../../base/errors.js";
+import { getOrCreate } from "../../base/maps.js";
+import type { SourceRange } from "../../base/source.js";
+import { errorText } from "../../clouds/rules/errors.js";
+import { providerKey } from "../../config/arguments.js";
+import type { ModuleNode, ProviderBlock, ProviderReference } from "../../config/model.js";
+import { resolveProvider, type ResolvedProvider } from "../../config/provider-resolution.js";
+import { staticScope, type StaticContext } from "../../config/static-scope.js";
+import { decodeBody } from "../../lang/decode.js";
+import { externalFunction } from "../../lang/functions/external.js";
+import { FunctionError, type LanguageFunction } from "../../lang/functions/function.js";
+import type { FunctionSignature, Provider, ProviderCatalog, Reply } from "../../providers/provider.js";
+import type { Secrets } from "../../secrets/secrets.js";
+import { isWhollyKnown } from "../../values/inspect.js";
+import { valueToJson } from "../../values/json.js";
+import { unmarkDeep } from "../../values/marks.js";
+import { markBySchema } from "../../values/schema-operations.js";
+import { DYNAMIC } from "../../values/types.js";
+import { tupleValue, unknownValue, type Value } from "../../values/value.js";
 
 type Question<T> = { promise: Promise<unknown>; answer?: T };
 

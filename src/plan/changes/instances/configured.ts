@@ -1,11 +1,11 @@
-import type { ProviderAddress } from "../../addresses/provider.js";
-import { refuseEphemeral } from "../../clients/proposal.js";
-import { valueOf } from "../../evaluate/module-instance.js";
-import { providerFor } from "../../evaluate/provider-settings.js";
-import { checkPreconditions, type ResourceInstance } from "../../evaluate/resource-instance.js";
-import type { ResourceSchema } from "../../providers/provider.js";
-import type { ConfigNode } from "../../references/graph.js";
-import type { Value } from "../../values/value.js";
+import type { ProviderAddress } from "../../../addresses/provider.js";
+import { refuseEphemeral } from "../../../clients/proposal.js";
+import { valueOf } from "../../../evaluate/module-instance.js";
+import { providerFor } from "../../../evaluate/provider-settings.js";
+import { checkPreconditions, type ResourceInstance } from "../../../evaluate/instances/resource-instance.js";
+import type { ResourceSchema } from "../../../providers/provider.js";
+import type { ConfigNode } from "../../../references/graph.js";
+import type { Value } from "../../../values/value.js";
 
 /** An instance with its block evaluated. */
 export type Configured = ResourceInstance &

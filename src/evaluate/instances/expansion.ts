@@ -1,12 +1,12 @@
 // `count`, `for_each` and `enabled`: which instances a block has, and the shape of a reference to it.
-import type { InstanceKey } from "../addresses/instance.js";
-import { fail } from "../base/diagnostic.js";
-import type { Repetition } from "../config/model.js";
-import { integerValue } from "../values/arithmetic.js";
-import { ConversionError, convert } from "../values/convert.js";
-import { isWhollyKnown } from "../values/inspect.js";
-import { describeType } from "../values/type-operations.js";
-import { BOOL, NUMBER, STRING } from "../values/types.js";
+import type { InstanceKey } from "../../addresses/instance.js";
+import { fail } from "../../base/diagnostic.js";
+import type { Repetition } from "../../config/model.js";
+import { integerValue } from "../../values/arithmetic.js";
+import { ConversionError, convert } from "../../values/convert.js";
+import { isWhollyKnown } from "../../values/inspect.js";
+import { describeType } from "../../values/type-operations.js";
+import { BOOL, NUMBER, STRING } from "../../values/types.js";
 import {
   EPHEMERAL,
   isMapping,
@@ -17,7 +17,7 @@ import {
   unknownValue,
   type Path,
   type Value,
-} from "../values/value.js";
+} from "../../values/value.js";
 
 export const MAX_INSTANCES = 1_000_000;
 

@@ -1,13 +1,13 @@
 // Some objects cannot even be asked about once what they need is gone. The provider then gives an error for "gone".
-import { isOneOf, textsAt } from "../clouds/attributes.js";
-import type { Vanishing } from "../clouds/relations.js";
-import { relationsOf } from "../clouds/rules/relations.js";
-import { entryOf, isMapping, isSequence, type Value } from "../values/value.js";
-import type { ProviderClient } from "./client.js";
-import { Lister } from "./queries.js";
-import type { Reading } from "./reading.js";
-import { textOfFailure, type Failure } from "./replies.js";
-import type { ScopeProof } from "./scope/proof.js";
+import { isOneOf, textsAt } from "../../clouds/attributes.js";
+import type { Vanishing } from "../../clouds/relations.js";
+import { relationsOf } from "../../clouds/rules/relations.js";
+import { entryOf, isMapping, isSequence, type Value } from "../../values/value.js";
+import type { ProviderClient } from "../client.js";
+import { Lister } from "../queries.js";
+import type { Reading } from "../reading.js";
+import { textOfFailure, type Failure } from "../replies.js";
+import type { ScopeProof } from "../scope/proof.js";
 
 function rulesFor({ address }: ProviderClient, type: string): Vanishing[] {
   return relationsOf(address.source)?.vanishings?.filter(({ types }) => isOneOf(types, type)) ?? [];

@@ -1,14 +1,14 @@
 // Plans one instance of a data source or an ephemeral resource: read now, or at apply.
-import { objectKey } from "../../addresses/instance.js";
-import { BUILT_IN_PROVIDER } from "../../addresses/provider.js";
-import { settleAll } from "../../base/errors.js";
-import { freshRecord, withSensitivity } from "../../clients/records.js";
-import { providerMeta, signInIsKnown } from "../../evaluate/provider-settings.js";
-import { checkPostconditions, type ResourceInstance } from "../../evaluate/resource-instance.js";
-import { plannedDataValue } from "../../providers/contract/rules.js";
-import type { ConfigNode } from "../../references/graph.js";
-import { isWhollyKnown } from "../../values/inspect.js";
-import { markedPaths, unmarkDeep, withMarks } from "../../values/marks.js";
+import { objectKey } from "../../../addresses/instance.js";
+import { BUILT_IN_PROVIDER } from "../../../addresses/provider.js";
+import { settleAll } from "../../../base/errors.js";
+import { freshRecord, withSensitivity } from "../../../clients/records.js";
+import { providerMeta, signInIsKnown } from "../../../evaluate/provider-settings.js";
+import { checkPostconditions, type ResourceInstance } from "../../../evaluate/instances/resource-instance.js";
+import { plannedDataValue } from "../../../providers/contract/rules.js";
+import type { ConfigNode } from "../../../references/graph.js";
+import { isWhollyKnown } from "../../../values/inspect.js";
+import { markedPaths, unmarkDeep, withMarks } from "../../../values/marks.js";
 import {
   EPHEMERAL,
   isMapping,
@@ -17,10 +17,10 @@ import {
   SENSITIVE,
   unknownValue,
   type Value,
-} from "../../values/value.js";
-import { tiesOf, type ActionReason } from "../plan.js";
+} from "../../../values/value.js";
+import { tiesOf, type ActionReason } from "../../plan.js";
 import { configure, type Configured } from "./configured.js";
-import type { PlannedValues } from "./planned-values.js";
+import type { PlannedValues } from "../planned-values.js";
 
 async function dependencyIsPending(
   planned: PlannedValues,

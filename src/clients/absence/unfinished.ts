@@ -1,12 +1,12 @@
 // Some providers answer a create or a delete in a way that does not say what became of the object.
-import { problem } from "../base/diagnostic.js";
-import { isOneOf, textsOf } from "../clouds/attributes.js";
-import { cloudOf } from "../clouds/tables/registry.js";
-import type { RemoteObject, Reply } from "../providers/provider.js";
-import type { ProviderClient } from "./client.js";
-import { lookUp } from "./lookup.js";
-import type { Question } from "./reading.js";
-import { failureWith, type Failure } from "./replies.js";
+import { problem } from "../../base/diagnostic.js";
+import { isOneOf, textsOf } from "../../clouds/attributes.js";
+import { cloudOf } from "../../clouds/tables/registry.js";
+import type { RemoteObject, Reply } from "../../providers/provider.js";
+import type { ProviderClient } from "../client.js";
+import { lookUp } from "../lookup.js";
+import type { Question } from "../reading.js";
+import { failureWith, type Failure } from "../replies.js";
 
 const ACCEPTED = problem(
   "delete-unfinished",

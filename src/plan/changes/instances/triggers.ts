@@ -1,19 +1,19 @@
 // `replace_triggered_by`.
-import { formatKey, within } from "../../addresses/instance.js";
-import { fail } from "../../base/diagnostic.js";
-import { throwErrors } from "../../base/errors.js";
-import { leadingKey, type Instance } from "../../evaluate/expansion.js";
-import type { ModuleInstance } from "../../evaluate/module-instance.js";
-import type { ResourceInstance } from "../../evaluate/resource-instance.js";
-import type { Expression, Step } from "../../hcl/ast.js";
-import { nativeForm } from "../../hcl/static.js";
-import { referencesIn } from "../../lang/references.js";
-import { identical } from "../../values/equality.js";
-import { isWhollyKnown } from "../../values/inspect.js";
-import { valueAt } from "../../values/path.js";
-import { nullValue, type Path, type PathStep } from "../../values/value.js";
-import type { Change } from "../plan.js";
-import { updatesObject, type ChangeSet } from "./change-set.js";
+import { formatKey, within } from "../../../addresses/instance.js";
+import { fail } from "../../../base/diagnostic.js";
+import { throwErrors } from "../../../base/errors.js";
+import { leadingKey, type Instance } from "../../../evaluate/instances/expansion.js";
+import type { ModuleInstance } from "../../../evaluate/module-instance.js";
+import type { ResourceInstance } from "../../../evaluate/instances/resource-instance.js";
+import type { Expression, Step } from "../../../hcl/ast.js";
+import { nativeForm } from "../../../hcl/static.js";
+import { referencesIn } from "../../../lang/references.js";
+import { identical } from "../../../values/equality.js";
+import { isWhollyKnown } from "../../../values/inspect.js";
+import { valueAt } from "../../../values/path.js";
+import { nullValue, type Path, type PathStep } from "../../../values/value.js";
+import type { Change } from "../../plan.js";
+import { updatesObject, type ChangeSet } from "../change-set.js";
 
 function refuse({ range }: Expression, detail: string): never {
   return fail("invalid-configuration", "Invalid replace_triggered_by expression", detail, range);

@@ -1,26 +1,26 @@
 // `import` blocks, and bringing one object under an address.
-import { formatInstance, type InstanceAddress, type InstanceKey } from "../../addresses/instance.js";
-import { fail, problem, raise } from "../../base/diagnostic.js";
-import type { SourceRange } from "../../base/source.js";
-import { announce } from "../../clients/activity.js";
-import type { ProviderClient } from "../../clients/client.js";
-import { freshRecord, withSensitivity } from "../../clients/records.js";
-import { CallError } from "../../clients/replies.js";
-import type { Import } from "../../config/model.js";
-import type { EvalContext } from "../../evaluate/context.js";
-import { SINGLE, type Instance } from "../../evaluate/expansion.js";
-import type { ModuleInstance } from "../../evaluate/module-instance.js";
-import type { Expression } from "../../hcl/ast.js";
-import type { PriorObject } from "../../prior/refresh.js";
-import type { ImportKey, ResourceSchema } from "../../providers/provider.js";
-import type { PlacedImport } from "../../references/uses.js";
-import { integerValue } from "../../values/arithmetic.js";
-import { ConversionError, convert } from "../../values/convert.js";
-import { isWhollyKnown, unknownAsNull } from "../../values/inspect.js";
-import { deepMarks } from "../../values/marks.js";
-import { coerceToSchema } from "../../values/schema-operations.js";
-import { STRING } from "../../values/types.js";
-import { isMapping, isSequence, stringValue, type Value } from "../../values/value.js";
+import { formatInstance, type InstanceAddress, type InstanceKey } from "../../../addresses/instance.js";
+import { fail, problem, raise } from "../../../base/diagnostic.js";
+import type { SourceRange } from "../../../base/source.js";
+import { announce } from "../../../clients/activity.js";
+import type { ProviderClient } from "../../../clients/client.js";
+import { freshRecord, withSensitivity } from "../../../clients/records.js";
+import { CallError } from "../../../clients/replies.js";
+import type { Import } from "../../../config/model.js";
+import type { EvalContext } from "../../../evaluate/context.js";
+import { SINGLE, type Instance } from "../../../evaluate/instances/expansion.js";
+import type { ModuleInstance } from "../../../evaluate/module-instance.js";
+import type { Expression } from "../../../hcl/ast.js";
+import type { PriorObject } from "../../../prior/refresh.js";
+import type { ImportKey, ResourceSchema } from "../../../providers/provider.js";
+import type { PlacedImport } from "../../../references/uses.js";
+import { integerValue } from "../../../values/arithmetic.js";
+import { ConversionError, convert } from "../../../values/convert.js";
+import { isWhollyKnown, unknownAsNull } from "../../../values/inspect.js";
+import { deepMarks } from "../../../values/marks.js";
+import { coerceToSchema } from "../../../values/schema-operations.js";
+import { STRING } from "../../../values/types.js";
+import { isMapping, isSequence, stringValue, type Value } from "../../../values/value.js";
 
 export type ImportRequest = Readonly<{ address: InstanceAddress; by: ImportKey; range?: SourceRange }>;
 

@@ -1,8 +1,8 @@
-import { getOrCreate } from "../base/maps.js";
-import type { FunctionContext, LanguageFunction } from "../lang/functions/function.js";
-import { valueToJson } from "../values/json.js";
-import { DYNAMIC } from "../values/types.js";
-import { tupleValue, type Value } from "../values/value.js";
+import { getOrCreate } from "../../base/maps.js";
+import type { FunctionContext, LanguageFunction } from "../../lang/functions/function.js";
+import { valueToJson } from "../../values/json.js";
+import { DYNAMIC } from "../../values/types.js";
+import { tupleValue, type Value } from "../../values/value.js";
 
 /**
  * An expression is evaluated again until every provider function in it has its answer. If `uuid()` gave another

@@ -1,10 +1,10 @@
 // Some providers answer "gone" when they could not look. An import of the same object tells the two apart.
-import { isOneOf, textAt } from "../clouds/attributes.js";
-import { errorText } from "../clouds/rules/errors.js";
-import { cloudOf } from "../clouds/tables/registry.js";
-import type { Provider, RemoteObject, Reply } from "../providers/provider.js";
-import { hasFailed, providerError } from "../providers/reply.js";
-import type { Value } from "../values/value.js";
+import { isOneOf, textAt } from "../../clouds/attributes.js";
+import { errorText } from "../../clouds/rules/errors.js";
+import { cloudOf } from "../../clouds/tables/registry.js";
+import type { Provider, RemoteObject, Reply } from "../../providers/provider.js";
+import { hasFailed, providerError } from "../../providers/reply.js";
+import type { Value } from "../../values/value.js";
 
 const STILL_THERE = providerError(
   "The object is still there",

@@ -1,7 +1,7 @@
-import { problem, raise, type Diagnostic } from "../base/diagnostic.js";
-import { memoised } from "../base/maps.js";
-import type { SourceRange } from "../base/source.js";
-import type { ModuleNode, Repetition } from "../config/model.js";
+import { problem, raise, type Diagnostic } from "../../base/diagnostic.js";
+import { memoised } from "../../base/maps.js";
+import type { SourceRange } from "../../base/source.js";
+import type { ModuleNode, Repetition } from "../../config/model.js";
 import { MAX_INSTANCES } from "./expansion.js";
 
 /** Each takes several times the memory of a resource's instance. */

@@ -1,11 +1,11 @@
 // Chooses between create, update, replace and nothing for one instance.
-import { propose, sameSensitivity, type Desired } from "../../clients/proposal.js";
-import type { PriorObject } from "../../prior/refresh.js";
-import type { StoredObject } from "../../state/state.js";
-import { identical } from "../../values/equality.js";
-import { isWhollyKnown } from "../../values/inspect.js";
-import { nullValue } from "../../values/value.js";
-import type { ActionReason, Change } from "../plan.js";
+import { propose, sameSensitivity, type Desired } from "../../../clients/proposal.js";
+import type { PriorObject } from "../../../prior/refresh.js";
+import type { StoredObject } from "../../../state/state.js";
+import { identical } from "../../../values/equality.js";
+import { isWhollyKnown } from "../../../values/inspect.js";
+import { nullValue } from "../../../values/value.js";
+import type { ActionReason, Change } from "../../plan.js";
 
 export type Decision = Pick<Change, "reason" | "before" | "after" | "replacePaths"> &
   Readonly<
