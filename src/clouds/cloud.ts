@@ -200,13 +200,15 @@ export type Ids = Readonly<{
   repeated?: Types;
 }>;
 
+/** Finds the names of what holds an object: by a data source, or in what an import of the object gives. */
+export type Holders = Lookup | Readonly<{ importId: string; read: (imported: Value) => string[] }>;
+
 /** For types whose delete may return while something still holds the object. They are read back. */
 export type LateDeletes = Readonly<{
   types: Types;
-  /** Those that are not read back, as when their delete rightly leaves something to read. */
+  /** Those that are not read back: their delete waits until they are gone, or rightly leaves something to read. */
   except?: Types;
-  /** Finds the names of what holds an object. */
-  holders: (type: string, value: Value) => Lookup | undefined;
+  holders: (type: string, value: Value) => Holders | undefined;
   hint: (holders: readonly string[]) => string;
 }>;
 

@@ -60,6 +60,8 @@ export type TestsByType = Readonly<Record<string, (value: Value) => boolean>>;
 export type Leftovers = Readonly<{
   /** Every type that a query can give. */
   types: readonly string[];
+  /** What no query looks for, which every report of a search then says. */
+  neverSearched?: Readonly<{ what: string; why: string }>;
   tagsOf: (value: Value) => Tags;
   /** A provider setting that keeps some tags from being seen. */
   tagsHiddenBy?: string;

@@ -72,7 +72,9 @@ export async function examine(
       released: reader.forgets(asked) || wasReleased(state, object) || isLeftAlive(object),
       restoreAs: keyOf(object),
     };
-    const prior = await reader.refresher.examine(asked).catch((error: unknown) => report(errorsOf(error)));
+    // Whoever let go of it has seen to what its failed delete left.
+    const record = leak.released ? { ...asked, deleteFailed: undefined } : asked;
+    const prior = await reader.refresher.examine(record).catch((error: unknown) => report(errorsOf(error)));
     if (!prior) return { ...leak, status: "unknown" };
     const { doubt, recorded, value } = prior;
     if (!doubt)

@@ -35,15 +35,24 @@ function textsIn(value: Value, wanted: (text: string) => boolean): string[] {
   return found;
 }
 
+/** `db1` is in `https://db1:5432`, and not in `db10`, `old-db1` or `db1.example.com`. */
+function hasWhole(text: string, name: string): boolean {
+  for (let at = name ? text.indexOf(name) : -1; at >= 0; at = text.indexOf(name, at + 1)) {
+    const end = at + name.length;
+    if (!/[\w.-]/.test(text.charAt(at - 1)) && !/^\.?[\w-]/.test(text.slice(end, end + 2))) return true;
+  }
+  return false;
+}
+
 export function mentions(value: Value, hosts: readonly string[]): boolean {
-  return textsIn(value, (text) => hosts.some((host) => text.includes(host))).length > 0;
+  return textsIn(value, (text) => hosts.some((host) => hasWhole(text, host))).length > 0;
 }
 
 /** The arguments that a block passes on as the endpoint: the endpoint itself, or the far end of one on this machine. */
 function passedOn(config: Value, hosts: readonly string[]): string[] {
   return textsIn(
     config,
-    (text) => hosts.some((host) => text.includes(host)) || (isLocal(hosts) && URL_START.test(text)),
+    (text) => hosts.some((host) => hasWhole(text, host)) || (isLocal(hosts) && URL_START.test(text)),
   );
 }
 

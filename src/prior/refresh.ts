@@ -3,13 +3,14 @@ import { shortSource, type ProviderAddress } from "../addresses/provider.js";
 import { problem, raise } from "../base/diagnostic.js";
 import { ignoreErrors } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
+import { doubtAfterFailedDelete } from "../clients/absence/unfinished.js";
+import { reconsider } from "../clients/absence/vanished.js";
 import { announce } from "../clients/activity.js";
 import type { ProviderClient } from "../clients/client.js";
 import { doubtError, type Doubt } from "../clients/reading.js";
 import { recordOf, storedValue, withSensitivity } from "../clients/records.js";
 import { CallError, type Subject } from "../clients/replies.js";
 import type { ScopeProof } from "../clients/scope/proof.js";
-import { reconsider } from "../clients/absence/vanished.js";
 import type { EvalContext } from "../evaluate/context.js";
 import { providerFor } from "../evaluate/provider-settings.js";
 import type { RemoteObject, ResourceSchema } from "../providers/provider.js";
@@ -180,19 +181,22 @@ export class Refresher {
     });
     // Without proof of the scope, only finding the object shows that a delete would go to the right place.
     const wasDeleted = this.wasDeleted(keyOf(object));
-    if (!reads && !wasDeleted && (await client.isProved(proof))) return as(current);
+    if (!reads && !wasDeleted && !object.deleteFailed && (await client.isProved(proof))) return as(current);
 
     const question = { type: object.address.type, current, subject, meta, proof, needsNoProof: wasDeleted };
     const done = announce(this.clients.pool.context, "refresh", object, recorded);
     const reading = await client.read(question, "with retries");
     if (reading.kind !== "failed") done();
+    const stop = object.deleteFailed && !wasDeleted && reading.kind === "gone" && doubtAfterFailedDelete(object);
+    if (stop) raise(stop);
     // A delete that succeeded is the proof that "not found" lacks.
     const isGone = reading.kind === "gone" || (wasDeleted && reading.kind !== "present" && reading.kind !== "failed");
     if (isGone) return as(current, nullValue(schema.block.type));
     if (reading.kind !== "present") return { ...as(current), doubt: reading };
     const { value, identity = upgraded.identity } = reading.object;
     const now = identical(value, upgraded.value) ? recorded : this.#marked(unknownAsNull(value), inquiry);
-    return as({ value: now, private: reading.object.private, identity });
+    const found = as({ value: now, private: reading.object.private, identity });
+    return object.deleteFailed ? { ...found, object: { ...found.object, deleteFailed: undefined } } : found;
   }
 
   #marked(value: Value, { object, schema }: Inquiry): Value {

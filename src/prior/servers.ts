@@ -2,10 +2,10 @@
 // deleting a port number, takes nothing along.
 import type { ProviderAddress } from "../addresses/provider.js";
 import { ignoreErrors } from "../base/errors.js";
-import { pathOn, settingTexts } from "../clients/scope/settings.js";
+import { fileText, pathOn, settingTexts } from "../clients/scope/settings.js";
 import { livesOnlyInState } from "../clouds/rules/knowledge.js";
 import { connectionFileOf, isServerType, writtenFile } from "../clouds/rules/servers.js";
-import { roleOf } from "../clouds/rules/settings.js";
+import { namesAuthority } from "../clouds/rules/settings.js";
 import type { Resource } from "../config/model.js";
 import { instanceForKey } from "../evaluate/instances/expansion.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
@@ -99,7 +99,7 @@ async function findServers(clients: ProviderClients, address: ProviderAddress): 
   if (endpointsIn(address, settings).length === 0) return serversBehindFile(clients, address, settings);
   const schema = (await clients.context.schemas.provider(address.source)).settings;
   const certificates = [...settingTexts(settings, schema)].flatMap(([name, texts]) =>
-    roleOf(name) === "place" ? texts.map(({ text }) => text) : [],
+    namesAuthority(name) ? texts.map(({ text }) => fileText(clients.context.functions, text) ?? text) : [],
   );
   return serversAmong(clients, await endpointSources(clients, address), certificates);
 }

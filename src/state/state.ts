@@ -24,6 +24,8 @@ export type StoredObject = Readonly<{
   createBeforeDestroy: boolean;
   /** Its block last said `destroy = false`. */
   skipDestroy?: boolean;
+  /** Its delete failed, and may have erased the provider's own record. Until it is found again, "gone" proves nothing. */
+  deleteFailed?: boolean;
   unknownFields?: UnknownFields;
 }>;
 

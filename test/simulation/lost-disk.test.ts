@@ -53,13 +53,15 @@ test("at every instant the backend holds or names all that is alive, and no dest
 
     for (const next of kills) {
       const named = namedIn(next);
+      // Deletes that only the lost journal knew of can leave a state whose objects are all gone, which is rightly said.
+      const held = heldIn(next);
+      const isAllGone = held.length > 0 && !held.some((name) => next.cloud.named(name));
       const result = await next.run(destroy);
       expect(named).toEqual(expect.arrayContaining(next.cloud.names()));
-      if (next.cloud.names().length > 0)
-        expect([result.ok, codesOf(result).filter((code) => code !== "all-objects-gone")]).toEqual([
-          false,
-          ["create-outcome-unknown"],
-        ]);
+      expect(codesOf(result).includes("all-objects-gone")).toBe(isAllGone);
+      if (next.cloud.names().length === 0) continue;
+      const warnings = isAllGone ? ["all-objects-gone"] : [];
+      expect([result.ok, codesOf(result)]).toEqual([false, [...warnings, "create-outcome-unknown"]]);
     }
   }));
 

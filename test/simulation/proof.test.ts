@@ -23,6 +23,7 @@ const server: Service = {
     ...bare.settings,
     token: { ...optional(), sensitive: true },
     role: optional(),
+    sslrootcert: optional(),
     timeout: optional(),
     default_tags: optional(mapType(STRING)),
   },
@@ -180,6 +181,43 @@ describe.each(routes)("%s", (_, route) => {
     expect(codesOf(await route(world))).toEqual([]);
     expect([world.cloud.names(), world.cloud.deleted]).toEqual([["a", "b", "new"], []]);
   });
+});
+
+async function actionOnReplacing(world: World, address: string) {
+  const planned = await world.run(plan, { replace: [address] });
+  return planned.plan?.changes.find(({ key }) => key === "bare_item.a")?.action;
+}
+
+test.each([
+  ["db10", "no-op"],
+  ["old-db1", "no-op"],
+  ["db1.example.com", "no-op"],
+  ["tcp://db1:5432/app", "delete-then-create"],
+])("a server that holds %s, when db1 is looked up by its name, means %s", async (held, action) => {
+  const kinds = { sim_server: { ...thing, attributes: { url: computed() }, create: () => ({ url: held }) } };
+  const sim_host = { attributes: { of: optional(), host: computed() }, read: () => ({ host: "db1" }) };
+  const world = new World([server, { ...sim, kinds, dataSources: { ...sim.dataSources, sim_host } }]);
+  world.write(`resource "sim_server" "db" { name = "db" }
+    data "sim_host" "db" { of = sim_server.db.name }
+    provider "bare" { endpoint = data.sim_host.db.host }\n${ITEMS}`);
+  await world.run(apply);
+  expect(await actionOnReplacing(world, "sim_server.db")).toBe(action);
+});
+
+test.each([
+  ['"ca.pem"', "delete-then-create"],
+  ['file("ca.pem")', "delete-then-create"],
+  ['"other.pem"', "no-op"],
+])("a server that scripts make is known by sslrootcert = %s: %s", async (setting, action) => {
+  const pem = (body: string) => `-----BEGIN CERTIFICATE-----\n${body}\n-----END CERTIFICATE-----\n`;
+  const config = `resource "terraform_data" "db" {
+      input = file("ca.pem")
+      provisioner "local-exec" {\nwhen = destroy\ncommand = "true"\n}
+    }
+    provider "bare" {\nendpoint = "address-\${terraform_data.db.id}"\nsslrootcert = ${setting}\n}\n${ITEMS}`;
+  const world = new World([server]).write({ "main.tf": config, "ca.pem": pem("AA"), "other.pem": pem("BB") });
+  await world.run(apply);
+  expect(await actionOnReplacing(world, "terraform_data.db")).toBe(action);
 });
 
 test("an apply and a refresh stop too", async () => {

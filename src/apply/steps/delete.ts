@@ -1,12 +1,12 @@
 // Deletes one object. Its record leaves state only when the provider says that it is gone.
 import { objectKey } from "../../addresses/instance.js";
-import { fail, present } from "../../base/diagnostic.js";
+import { fail, present, raise } from "../../base/diagnostic.js";
+import { doubtAfterFailedDelete, whyNotGoneYet, withHolders } from "../../clients/absence/unfinished.js";
+import { reconsider, withoutVanishedPart } from "../../clients/absence/vanished.js";
 import type { ProviderClient } from "../../clients/client.js";
 import { doubtError, type Doubt, type Question } from "../../clients/reading.js";
 import { recordOf, withSensitivity } from "../../clients/records.js";
 import { CallError, failureWith, type Failure } from "../../clients/replies.js";
-import { ifRecordErased, whyNotGoneYet, withHolders } from "../../clients/absence/unfinished.js";
-import { reconsider, withoutVanishedPart } from "../../clients/absence/vanished.js";
 import type { GuardLift } from "../../inventory/guards.js";
 import type { Step } from "../../order/graph.js";
 import { actsOnDelete, type Change } from "../../plan/plan.js";
@@ -56,8 +56,6 @@ export class Deletion {
   /** A delete was accepted, so another object of this name has been made since. */
   #isAccepted = false;
   #crashes = 0;
-  /** Set after a failed delete that may have erased the provider's own record, so that "gone" proves nothing. */
-  #ifErased: Failure | undefined;
   #toLift: readonly GuardLift[];
 
   constructor(
@@ -151,10 +149,11 @@ export class Deletion {
       const asked = { type: this.#change.address.type, value: this.#value };
       reading = await reconsider(client, asked, reading.failure);
     }
-    if (reading.kind === "gone" && this.#ifErased) throw new CallError(this.#ifErased);
+    const doubt = reading.kind === "gone" && this.#record.deleteFailed && doubtAfterFailedDelete(this.#record);
+    if (doubt) raise(doubt);
     if (reading.kind === "gone" || (reading.kind === "other-object" && this.#isAccepted)) return false;
     if (reading.kind !== "present") this.#stopAt(reading);
-    this.#ifErased = undefined;
+    this.#record = { ...this.#record, deleteFailed: undefined };
     this.#keep(reading.object);
     return true;
   }
@@ -190,12 +189,19 @@ export class Deletion {
     this.#toLift = [];
   }
 
+  #noteFailure(deleteFailed: true | undefined): void {
+    this.#record = { ...this.#record, deleteFailed };
+    this.#keep(this.#remote());
+  }
+
   async #failAfterDelete(client: ProviderClient, failure: Failure): Promise<never> {
-    this.#ifErased = ifRecordErased(client, this.#change.address.type, failure);
-    // No retry may follow, and the user must still hear that the next run cannot see what is left.
-    if (this.#ifErased && client.ready) {
-      const { kind } = await client.read({ ...this.#question(), needsNoProof: true }, "once");
-      if (kind === "gone") throw new CallError(this.#ifErased);
+    const doubt = doubtAfterFailedDelete(this.#record);
+    if (doubt) {
+      this.#noteFailure(true);
+      // No retry may follow, so it is settled now whether the provider still knows the object.
+      const reading = client.ready && (await client.read({ ...this.#question(), needsNoProof: true }, "once"));
+      if (reading?.kind === "gone") raise(...failure.diagnostics, doubt);
+      if (reading?.kind === "present") this.#noteFailure(undefined);
     }
     return this.#stopAt({ kind: "failed", failure: await withHolders(client, this.#question(), failure) });
   }
@@ -217,7 +223,9 @@ export class Deletion {
     });
     const reading = await client.afterDelete(provider, this.#question(), answer);
     if (reading.kind === "gone") {
-      const unfinished = this.#change.leftAlive ? undefined : await whyNotGoneYet(client, this.#question());
+      const unfinished = this.#change.leftAlive
+        ? undefined
+        : await whyNotGoneYet(client, this.#question(), this.#record);
       if (!unfinished) return this.#dropGone(intent);
       this.#isAccepted = true;
       applying.session.record({}, intent);

@@ -1,5 +1,6 @@
 // What a provider's setting, or an environment variable, can decide. Where the name does not tell, it says where.
 import {
+  AUTHORITY,
   CREDENTIAL,
   CREDENTIAL_SOURCE,
   MANNER,
@@ -33,6 +34,11 @@ export function roleOf(given: string, isSensitive = false): InputRole {
   if (PLACE.test(name)) return "place";
   if (NOT_NEEDED.test(name)) return "manner";
   return isSensitive || CREDENTIAL.test(name) ? "credential" : "place";
+}
+
+/** Whether it may give the CA certificate that a server is known by, or the path of that. */
+export function namesAuthority(name: string): boolean {
+  return AUTHORITY.test(name.toLowerCase()) || roleOf(name) === "place";
 }
 
 export function mayNameFile(name: string): boolean {

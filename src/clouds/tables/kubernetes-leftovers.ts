@@ -142,6 +142,10 @@ const IDLE_TYPES = IDLE.map((name) => `kubernetes_${name}_v1`);
 
 export const KUBERNETES_LEFTOVERS: Leftovers = {
   types: KINDS.map(({ type }) => type),
+  neverSearched: {
+    what: "custom resources",
+    why: `rewild looks only for ${KINDS.length} built-in kinds, so any object of another kind may be left`,
+  },
   tagsOf: (value) => ({ ...textMapAt(value, "manifest.metadata.labels"), ...textMapAt(value, "metadata.labels") }),
   tagsHiddenBy: "ignore_labels",
   byTags,

@@ -1,9 +1,10 @@
 // Kubernetes, as three providers reach it.
+import { textsField } from "../../config/json.js";
 import type { Value } from "../../values/value.js";
-import { textAt } from "../attributes.js";
-import type { AttributePath, Cloud, ErrorRule, Ids, Lookup, Types } from "../cloud.js";
+import { textAt, textsAt } from "../attributes.js";
+import type { AttributePath, Cloud, ErrorRule, Holders, Ids, Lookup, Types } from "../cloud.js";
 import { kindOfType, KUBERNETES_LEFTOVERS } from "./kubernetes-leftovers.js";
-import { kubeconfig } from "./kubernetes/kubeconfig.js";
+import { kubeconfig, parseYaml } from "./kubernetes/kubeconfig.js";
 import { CLUSTER_RELATIONS } from "./kubernetes/relations.js";
 
 const ERRORS: readonly ErrorRule[] = [
@@ -34,18 +35,33 @@ const ENVIRONMENT = ["KUBE_HOST", "KUBE_CONFIG_PATH", "KUBE_CONFIG_PATHS", "KUBE
 
 const VARIABLES = /^KUBE_(?:HOST|USER|PASSWORD|TOKEN|TLS_SERVER_NAME|CLIENT_\w+_DATA|CLUSTER_CA_CERT_DATA)$/;
 
-/** These change a part of an object, stand for none, or have theirs made again at once. A manifest's delete waits. */
+/** These change a part of an object, stand for none, or have theirs made again at once. */
 const NOT_READ_BACK: Types = [
   "kubernetes_annotations",
   "kubernetes_certificate_signing_request*",
   "kubernetes_default_service_account*",
   "kubernetes_env",
   "kubernetes_labels",
-  "kubernetes_manifest",
   "kubernetes_node_taint",
   "kubernetes_token_request_v1",
   "kubernetes_*_data",
 ];
+
+/** The provider's delete of these succeeds only once it has read "not found". */
+const AWAITED: Types = [
+  "cron_job",
+  "deployment",
+  "ingress",
+  "job",
+  "manifest",
+  "namespace",
+  "persistent_volume",
+  "persistent_volume_claim",
+  "pod",
+  "service",
+  "stateful_set",
+  "storage_class",
+].flatMap((name) => [`kubernetes_${name}`, `kubernetes_${name}_v1`]);
 
 /** No resource type shows an object's finalizers. */
 function finalizersOf(type: string, value: Value): Lookup | undefined {
@@ -65,6 +81,12 @@ function finalizersOf(type: string, value: Value): Lookup | undefined {
     }
   );
 }
+
+/** A read gives only a digest of the live object, and an import gives all of it. */
+const finalizersByImport = (_: string, value: Value): Holders => ({
+  importId: ["api_version", "kind", "name", "namespace"].flatMap((path) => textsAt(value, path)).join("//"),
+  read: (imported) => textsField(parseYaml(textAt(imported, "yaml_body") ?? ""), "metadata", "finalizers"),
+});
 
 const heldBy = (finalizers: readonly string[]): string =>
   `It waits for these finalizers: ${finalizers.join(", ")}. See to their controllers, then run again.`;
@@ -87,7 +109,7 @@ export const kubernetes: Cloud = {
     environment: ENVIRONMENT,
   },
   inputs: { environment: VARIABLES, connectionFile: kubeconfig() },
-  lateDeletes: { types: ["kubernetes_*"], except: NOT_READ_BACK, holders: finalizersOf, hint: heldBy },
+  lateDeletes: { types: ["kubernetes_*"], except: [...NOT_READ_BACK, ...AWAITED], holders: finalizersOf, hint: heldBy },
   errors: ERRORS,
   relations: CLUSTER_RELATIONS,
   ids: idsBy("metadata.uid"),
@@ -114,8 +136,8 @@ export const helm: Cloud = {
   erasesRecord: {
     types: ["helm_release"],
     hint:
-      "Helm has erased its record of the release, although some of its objects may be left. Find them with kubectl " +
-      "and delete them before you run again: the next run cannot see them, and will take the release for gone.",
+      "Helm no longer has a record of the release, and so cannot tell which of its objects are left. Find them with " +
+      "kubectl, by their annotation meta.helm.sh/release-name, and delete them.",
   },
   failedCreates: { types: ["helm_release"], says: /was created but has a failed status/ },
   errors: ERRORS,
@@ -141,7 +163,7 @@ export const kubectl: Cloud = {
     environment: VARIABLES,
     connectionFile: kubeconfig("", (env) => env.KUBE_CONFIG || env.KUBECONFIG || "~/.kube/config"),
   },
-  lateDeletes: { types: ["kubectl_manifest"], holders: () => undefined, hint: heldBy },
+  lateDeletes: { types: ["kubectl_manifest"], holders: finalizersByImport, hint: heldBy },
   errors: ERRORS,
   relations: CLUSTER_RELATIONS,
   ids: idsBy("live_uid"),

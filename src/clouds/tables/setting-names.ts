@@ -37,6 +37,8 @@ export const CREDENTIAL = words(
   "(?:client)?cert(?:ificate)?|headers?|expiration",
 );
 
+export const AUTHORITY = words("ca(?:cert|file)?|(?:ssl)?root_?cert");
+
 /** Their value may be the path of a file. */
 export const NAMES_FILE = words(
   "paths?|files?|filename|(?:kube)?config|credentials|key|(?:client|ca)?cert(?:ificate)?|ca",

@@ -145,6 +145,8 @@ async function searchThrough(request: SearchRequest, work: Work, names: () => Re
   ]);
   const isTold = isProved && Object.keys(place ?? {}).length > 0;
   const placed = isTold ? work.creates.flatMap((create) => (create.place ? [] : { ...create, place })) : [];
+  const { neverSearched } = finder.table;
+  if (neverSearched && leads.searched.size > 0) leads.notSearched.push({ ...neverSearched, failed: false });
   const notSearched = leads.notSearched.toSorted((a, b) => compareText(a.what, b.what));
   return {
     searched: { provider, where: place ?? {}, as: caller, searched: [...leads.searched].sort(), notSearched },

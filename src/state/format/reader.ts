@@ -118,6 +118,7 @@ export class StateReader {
         dependencies: instance.dependencies,
         createBeforeDestroy: instance.createBeforeDestroy,
         skipDestroy: instance.skipDestroy,
+        deleteFailed: instance.deleteFailed,
         unknownFields: instance.unknownFields,
       };
       const count = state.objects.size;
@@ -204,6 +205,9 @@ export class StateReader {
       case "skip_destroy":
         instance.skipDestroy = scanner.boolean(field) || undefined;
         break;
+      case "rewild_delete_failed":
+        instance.deleteFailed = scanner.boolean(field) || undefined;
+        return;
       case "create_before_destroy":
         instance.createBeforeDestroy = scanner.boolean(field);
         return;

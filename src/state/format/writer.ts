@@ -50,6 +50,7 @@ function instanceJson(object: StoredObject, withProvider: boolean): string {
   if (object.dependencies.length > 0) text += `,"dependencies":[${dependenciesJson(object.dependencies)}]`;
   if (object.createBeforeDestroy) text += ',"create_before_destroy":true';
   if (object.skipDestroy) text += ',"skip_destroy":true';
+  if (object.deleteFailed) text += ',"rewild_delete_failed":true';
   return `${text}${unknownJson(object.unknownFields, identity && "identity_schema_version")}}`;
 }
 

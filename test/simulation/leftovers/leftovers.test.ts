@@ -1,14 +1,15 @@
 // One case for each rule of docs/reference/leftovers.md.
 import { describe, expect, test } from "vitest";
 import { apply, destroy, leaks, newWorkspace, plan, removeState, sweep } from "../../../src/api.js";
+import { KUBERNETES_LEFTOVERS } from "../../../src/clouds/tables/kubernetes-leftovers.js";
 import { renderReceipt } from "../../../src/render/json/receipt.js";
 import { renderLeftovers } from "../../../src/render/leftovers.js";
 import { gather } from "../../../src/render/report/gather.js";
 import { renderMarkdownSummary } from "../../../src/render/run/markdown.js";
 import { EFFECTS, type Effect } from "../world/faults.js";
 import { codesOf, ROUTES } from "../world/routes.js";
-import type { World } from "../world/world.js";
-import { neighbour, newWorld, stray } from "./shop.js";
+import { World } from "../world/world.js";
+import { neighbour, newWorld, shop, stray } from "./shop.js";
 
 const FN = `resource "shop_fn" "a" { name = "orders" }\n`;
 const NET = `resource "shop_net" "a" { name = "net" }\n`;
@@ -42,6 +43,19 @@ const then =
   };
 
 describe("naming", () => {
+  test("a sweep that finds nothing says what it never looks for", async () => {
+    const leftovers = { ...shop.table!.leftovers!, neverSearched: KUBERNETES_LEFTOVERS.neverSearched };
+    const world = new World([{ ...shop, table: { ...shop.table!, leftovers } }]).write(`provider "shop" {}`);
+    const result = await world.run(sweep, { tags: TAG });
+    expect([result.ok, words(result)]).toEqual([
+      true,
+      expect.stringContaining("Not searched:\n  shop: custom resources"),
+    ]);
+    expect(JSON.parse(renderReceipt(result)).leftovers.searches[0].not_searched).toMatchObject([
+      { what: "custom resources", failed: false },
+    ]);
+  });
+
   test("destroy names a leftover and leaves it, and so does leaks on another machine", async () => {
     const world = await withLog();
     const result = await world.run(destroy);

@@ -16,7 +16,7 @@ function text(data: unknown, name: string): string | undefined {
 }
 
 /** The provider reports a file that does not parse, so here it only holds nothing. */
-function parse(content: string): unknown {
+export function parseYaml(content: string): unknown {
   try {
     return yamlLibrary().parse(content, { logLevel: "error" });
   } catch {
@@ -43,7 +43,7 @@ export function kubeconfig(
   }
 
   function read(texts: readonly string[], settings: Value, env: Environment): Connection | undefined {
-    const files = texts.map(parse);
+    const files = texts.map(parseYaml);
     const chosen = (setting: string, variable: string): string | undefined =>
       textAt(settings, prefix + setting) ?? (env[variable] || undefined);
     const current = files.map((file) => text(file, "current-context")).find(Boolean);
