@@ -101,7 +101,7 @@ export async function propose(desired: Desired, prior: RemoteObject): Promise<Pr
   const before = unmarkDeep(prior.value);
   const proposed = proposedNew(block, before, config);
   const subject = subjectOf(desired);
-  const request = { type: address.type, prior, proposed, config, meta };
+  const request = { type: address.type, prior, proposed, config, meta, address: subject.address };
   const reply = await client.ask(subject, (provider) => provider.plan(request));
 
   let planned = reply.value;

@@ -19,18 +19,9 @@ import { openStack, type Stack } from "../run/stack.js";
 import { Secrets } from "../secrets/secrets.js";
 import { cleanUp } from "../testing/clean-up.js";
 import { TestFolder } from "../testing/folder.js";
-import {
-  canSweep,
-  worstStatus,
-  type CleanUp,
-  type FileResult,
-  type RunResult,
-  type TestEvent,
-  type TestReport,
-} from "../testing/results.js";
-import { runBlock } from "../testing/run-block.js";
-import { configLoader, type FileUnderTest } from "../testing/run-stack.js";
-import type { Value } from "../values/value.js";
+import { canSweep, type CleanUp, type FileResult, type TestEvent, type TestReport } from "../testing/results.js";
+import { runFile } from "../testing/run-file.js";
+import { configLoader } from "../testing/run-stack.js";
 
 export type TestOptions = Omit<
   StackOptions,
@@ -88,18 +79,6 @@ async function requireReady(stack: Stack, configs: ReadonlySet<Config>): Promise
   }
 }
 
-async function runFile(under: FileUnderTest, { signal, verbose = false }: TestRequest): Promise<FileResult> {
-  const outputs = new Map<string, Value>();
-  const runs: RunResult[] = [];
-  for (const block of under.file.runs) {
-    const skips = signal.aborted || runs.some(({ status }) => status === "error");
-    const skipped = { name: block.name, diagnostics: [], startedAt: new Date().toISOString(), elapsedMs: 0 };
-    runs.push(skips ? { ...skipped, status: "skip" } : await runBlock(under, block, outputs, verbose));
-  }
-  const status = runs.length > 0 ? worstStatus(runs.map((run) => run.status)) : "pass";
-  return { name: under.file.source.name, status, runs };
-}
-
 async function warnOfEarlierTests({ dataDir, request }: Stack): Promise<void> {
   const folders = await TestFolder.abandoned(request.host.disk, dataDir);
   const names = folders.flatMap(({ source, applied }) => (applied.length > 0 ? source.name : []));
@@ -150,7 +129,7 @@ async function cleanUpEarlier(
   const dismissed = dismiss.map(parseTarget);
   for (const folder of await TestFolder.abandoned(host.disk, stack.dataDir)) {
     const found = new Diagnostics();
-    const file = readTestFile(folder.source, stack.config.defaultRegistry, found);
+    const file = readTestFile(folder.source, stack, found);
     throwCollected(found);
     const under = { stack, file, folder, configOf, secrets: new Secrets() };
     if (!signal.aborted) cleanUps.push(...(await cleanUp(under, signal, emit, dismissed)));

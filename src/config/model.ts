@@ -1,4 +1,4 @@
-import type { ResourceMode } from "../addresses/instance.js";
+import type { ModuleAddress, ResourceMode } from "../addresses/instance.js";
 import type { ProviderSource } from "../addresses/provider.js";
 import type { Target } from "../addresses/target.js";
 import type { Diagnostic } from "../base/diagnostic.js";
@@ -37,6 +37,8 @@ export type Output = Declared &
   Readonly<{
     name: string;
     value: Expression;
+    /** What a test gives in place of `value`, in an instance of the module. */
+    overridden?: (module: ModuleAddress) => Expression;
     constraint?: TypeConstraint;
     description?: string;
     deprecated?: string;

@@ -107,7 +107,7 @@ export async function outputValue(module: ModuleInstance, node: ConfigNode, outp
     const address = within(module.text, node.name);
     await enforce(module, output.preconditions, { node, address, summary: "Module output value precondition failed" });
   }
-  const { value, errors } = await module.evaluate(output.value);
+  const { value, errors } = await module.evaluate(output.overridden?.(module.address) ?? output.value);
   const marks = deepMarks(value);
   if (marks & EPHEMERAL && !output.ephemeral) {
     const advice = module.parent ? "Set ephemeral = true on it." : "State would keep it, so a root output cannot.";

@@ -73,6 +73,8 @@ export type PlanChangeRequest = Readonly<{
   proposed: Value;
   config: Value;
   meta?: Value;
+  /** For a mock, which may answer for each instance in its own way. */
+  address?: string;
 }>;
 
 export type ApplyRequest = Readonly<{

@@ -1,5 +1,12 @@
 // The configuration as one run block sees it: with the test file's providers, and with mocks in place of resources.
-import { formatModulePath, within } from "../addresses/instance.js";
+import {
+  formatModule,
+  formatModulePath,
+  formatResourceName,
+  modulePath,
+  within,
+  type ModuleAddress,
+} from "../addresses/instance.js";
 import { isMock, type ProviderSource } from "../addresses/provider.js";
 import { fail, isError, type Diagnostic, type Diagnostics } from "../base/diagnostic.js";
 import { textOf, type SourceRange } from "../base/source.js";
@@ -14,6 +21,7 @@ import { referencesIn, referencesInBody } from "../lang/references.js";
 import { conditionExpressions } from "../references/uses.js";
 import { nullValue, type Value } from "../values/value.js";
 import type { Mocks } from "./mocks/catalog.js";
+import { covers, overridesAt, refuseUncovered } from "./mocks/overrides.js";
 import type { TestVariables } from "./variables.js";
 
 /** A test file's provider, under the name that the module has for it. */
@@ -51,7 +59,13 @@ function withRoot(root: ModuleNode, changes: Partial<Module>): ModuleNode {
 export const literal = (value: Value, range: SourceRange): Expression => ({ kind: "literal", value, range });
 
 /** A module that does nothing, and whose outputs are given. */
-function hollow(module: Module, { values, range }: Override): Module {
+function hollow(module: Module, overrides: readonly Override[]): Module {
+  const valueIn = (instance: ModuleAddress, { name, range }: Output): Expression => {
+    const override =
+      overrides.find((one) => covers(one, { module: instance })) ??
+      refuseUncovered(formatModule(instance), overrides[0]?.range);
+    return literal(override.values.get(name) ?? nullValue(), range);
+  };
   const usesOnlyVariables = (condition: Condition): boolean =>
     conditionExpressions([condition]).every((part) => referencesIn(part).every(({ kind }) => kind === "variable"));
   const variables = [...module.variables].map(
@@ -59,7 +73,13 @@ function hollow(module: Module, { values, range }: Override): Module {
   );
   const outputs = [...module.outputs].map(([name, output]): [string, Output] => [
     name,
-    { ...output, value: literal(values.get(name) ?? nullValue(), range), dependsOn: [], preconditions: [] },
+    {
+      ...output,
+      value: literal(nullValue(), output.range),
+      overridden: (instance) => valueIn(instance, output),
+      dependsOn: [],
+      preconditions: [],
+    },
   ]);
   return {
     ...module,
@@ -72,9 +92,10 @@ function hollow(module: Module, { values, range }: Override): Module {
 
 /** An override that names nothing would leave the real thing to be made. */
 export function checkOverrides(root: ModuleNode, overrides: Overrides, diagnostics: Diagnostics): void {
-  for (const [address, { path, resource, values, range }] of overrides) {
-    const module = moduleAt(root, path)?.module;
-    if (!module || (resource !== undefined && !module.resources.has(resource))) {
+  for (const { address, target, values, range } of overrides.values()) {
+    const { resource } = target;
+    const module = moduleAt(root, modulePath(target.module))?.module;
+    if (!module || (resource && !module.resources.has(formatResourceName(resource)))) {
       diagnostics.error("no-such-object", "Invalid override target", `The module under test has no ${address}.`, range);
     } else if (resource === undefined) {
       for (const name of [...values.keys()].filter((one) => !module.outputs.has(one)))
@@ -86,7 +107,7 @@ export function checkOverrides(root: ModuleNode, overrides: Overrides, diagnosti
 export type Substitutes = Readonly<{
   bindings: Bindings;
   overrides: Overrides;
-  /** Resources, as configured, that stay real whatever mocks them. */
+  /** For a clean-up: the resources, as configured, that stay real whatever mocks them. */
   real?: ReadonlySet<string>;
   /** What a provider's name means where the module does not say. */
   sourceNamed: (name: string) => ProviderSource;
@@ -106,8 +127,8 @@ function withProviders(root: ModuleNode, { bindings, sourceNamed }: Substitutes)
 
 function withMocks(node: ModuleNode, { bindings, overrides, real }: Substitutes, mocks: Mocks): Module {
   const prefix = formatModulePath(node.path);
-  const whole = overrides.get(prefix);
-  if (whole && ![...(real ?? [])].some((address) => address.startsWith(`${prefix}.`)))
+  const whole = overridesAt(overrides, prefix);
+  if (whole.length > 0 && ![...(real ?? [])].some((address) => address.startsWith(`${prefix}.`)))
     return hollow(node.module, whole);
   const resources = new Map(node.module.resources);
   const requiredProviders = new Map(node.module.requiredProviders);
@@ -116,10 +137,10 @@ function withMocks(node: ModuleNode, { bindings, overrides, real }: Substitutes,
     const resolved = resolveProvider(node, resource.provider);
     const block = resolved?.node.parent ? undefined : resolved?.block;
     const mock = block && bindings.get(providerKey(block))?.mock;
-    const standIn = overrides.get(address) ?? mock?.overrides.get(address) ?? mock;
-    if (!standIn || real?.has(address)) continue;
+    const own = [overrides, mock?.overrides].flatMap((all) => overridesAt(all, address));
+    if ((!mock && own.length === 0) || real?.has(address)) continue;
     // No provider's name can be a source, so the source serves as one.
-    const source = mocks.sourceFor(standIn, resolved?.source ?? sourceOf(node.module, resource.provider.name));
+    const source = mocks.sourceFor(resolved?.source ?? sourceOf(node.module, resource.provider.name), mock, own);
     requiredProviders.set(source, { source, versions: [], aliases: [] });
     resources.set(name, { ...resource, provider: { name: source } });
   }
@@ -129,11 +150,12 @@ function withMocks(node: ModuleNode, { bindings, overrides, real }: Substitutes,
     const block = resolved?.node.parent ? undefined : resolved?.block;
     const mock = block && bindings.get(providerKey(block))?.mock;
     if (!resolved || !mock) continue;
-    const source = mocks.sourceFor(mock, resolved.source);
+    const source = mocks.sourceFor(resolved.source, mock);
     requiredProviders.set(source, { source, versions: [], aliases: [] });
     actions.set(name, { ...action, provider: { name: source } });
   }
-  return { ...node.module, resources, actions, requiredProviders };
+  // In a clean-up, a move could hand a real object to a mock.
+  return { ...node.module, resources, actions, requiredProviders, moved: real ? [] : node.module.moved };
 }
 
 /** Leaves out the test's providers that nothing uses, which may refer to run blocks that are still to come. */

@@ -1,4 +1,5 @@
 // Runs one run block: a plan or an apply through the pipeline, and then its assertions.
+import { formatInstance } from "../addresses/instance.js";
 import { Diagnostics, isError, present, type Diagnostic, type NextCommand } from "../base/diagnostic.js";
 import { errorsOf, throwCollected, throwIfInterrupted } from "../base/errors.js";
 import { untouchedValue } from "../clients/records.js";
@@ -35,7 +36,9 @@ async function stateAfter({ context, session }: Run): Promise<StateAfterRun> {
 /** What an object that the plan replaces turns into is the test's own. */
 function importedAfter(earlier: readonly string[], { changes }: Plan): string[] {
   const keys = new Set(earlier);
-  for (const { key, action, importing } of changes) {
+  for (const { key, action, importing, previousAddress } of changes) {
+    // The old key stays too, in case the apply ends before it saves the move.
+    if (previousAddress && keys.has(formatInstance(previousAddress))) keys.add(key);
     if (creates(action)) keys.delete(key);
     else if (importing) keys.add(key);
   }
@@ -87,8 +90,10 @@ class RunUnderTest {
     const overrides = overridesOf(file, block);
     found.addAll([...file.problems, ...block.problems]);
     checkOverrides(under.configOf(block).root, overrides, found);
+    const bindings = bindingsOf(file, block);
+    const mocksNothing = overrides.size === 0 && ![...bindings.values()].some(({ mock }) => mock);
     const stack = runStack(under, block, {
-      bindings: bindingsOf(file, block),
+      bindings,
       overrides,
       variables: this.#variables,
       unusable: found,
@@ -96,7 +101,7 @@ class RunUnderTest {
     });
     throwCollected(found);
     folder.open();
-    const request = { ...stack.request, adapt: (state: State) => fitToMocks(state, stack.config.root) };
+    const request = { ...stack.request, adapt: (state: State) => fitToMocks(state, stack.config.root, mocksNothing) };
     return block.command === "plan"
       ? withPlanOf(stack, request, "test", ({ plan }, run) => this.#planned(plan, run))
       : withPlanOf(stack, request, "apply", (planned, run) => this.#apply(planned, run));

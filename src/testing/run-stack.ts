@@ -6,7 +6,6 @@ import { errorsOf } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { fixedInputs, type Inputs } from "../config/inputs.js";
 import type { Config } from "../config/model.js";
-import { formatModuleSource } from "../config/module-source.js";
 import type { Overrides, RunBlock, RunModule, TestFile } from "../config/tests/model.js";
 import { loadRunModule, sourceInTests } from "../config/tests/suite.js";
 import type { Host } from "../run/host.js";
@@ -49,10 +48,9 @@ export function configLoader(stack: Stack): FileUnderTest["configOf"] {
   };
 }
 
-/** Run blocks of one module share a state. This is the place in the file of the first of them. */
+/** The place in the file of the first run block that has this one's state. */
 export function stateOf({ runs }: TestFile, run: RunBlock): number {
-  const sourceOf = ({ module }: RunBlock): string | undefined => module && formatModuleSource(module.source);
-  return runs.findIndex((other) => sourceOf(other) === sourceOf(run));
+  return runs.findIndex(({ stateKey }) => stateKey === run.stateKey);
 }
 
 export function overridesOf(file: TestFile, run: RunBlock): Overrides {
@@ -114,7 +112,7 @@ function inputsFor({ root }: Config, { variables, unusable }: RunSetting): Input
 export function runStack(under: FileUnderTest, run: RunBlock, setting: RunSetting): Stack {
   const { stack, configOf } = under;
   const { host } = stack.request;
-  const mocks = new Mocks();
+  const mocks = new Mocks(run.command);
   const sourceNamed = (name: string): ProviderSource => sourceInTests(stack.config, name);
   const config = configUnderTest(configOf(run), { ...setting, sourceNamed }, setting.variables, mocks);
   const inputs = inputsFor(config, setting);

@@ -12,6 +12,8 @@ import { applyDefaults } from "../lang/defaults.js";
 import { evaluate } from "../lang/evaluate.js";
 import type { FunctionContext } from "../lang/functions/function.js";
 import type { Reference } from "../lang/reference.js";
+import { conform } from "../lang/type-constraint.js";
+import { ConversionError } from "../values/convert.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { withMarks } from "../values/marks.js";
 import type { Value } from "../values/value.js";
@@ -33,7 +35,7 @@ export type VariableSources = Readonly<{
 }>;
 
 /** The run block that a reference names, if it names one. */
-function runNamedBy(reference: Reference): string | undefined {
+export function runNamedBy(reference: Reference): string | undefined {
   const isRun =
     reference.kind === "resource" && reference.resource.mode === "managed" && reference.resource.type === "run";
   return isRun ? reference.resource.name : undefined;
@@ -45,6 +47,8 @@ export class TestVariables {
   readonly used = new Map<string, Value>();
   readonly usedOutputs = new Map<string, Value>();
   readonly #ofFile = new Map<string, Value>();
+  /** The file's variables that are being worked out, which cannot see themselves. */
+  readonly #pending = new Set<string>();
 
   constructor(private readonly sources: VariableSources) {}
 
@@ -55,7 +59,7 @@ export class TestVariables {
     const value =
       this.used.get(name) ??
       recorded?.get(name) ??
-      (own ? this.#evaluate(own, (other) => this.#outside(other) ?? this.#fromFile(other)) : undefined) ??
+      (own ? this.#evaluate(own, (other) => this.#seen(other)) : undefined) ??
       this.#fromFile(name) ??
       this.#input(name);
     if (value) this.used.set(name, this.#marked(name, value));
@@ -70,29 +74,39 @@ export class TestVariables {
   }
 
   #marked(name: string, value: Value): Value {
-    const variable = this.sources.declared.get(name);
-    return variable ? withMarks(value, declaredMarks(variable)) : value;
+    const declarations = [this.sources.declared, this.sources.file.declared].flatMap((all) => all.get(name) ?? []);
+    return declarations.reduce((marked, variable) => withMarks(marked, declaredMarks(variable)), value);
   }
 
   #fromFile(name: string): Value | undefined {
     const expression = this.sources.file.variables.get(name);
-    return (
-      expression && getOrCreate(this.#ofFile, name, () => this.#evaluate(expression, (other) => this.#outside(other)))
-    );
+    if (!expression || this.#pending.has(name)) return undefined;
+    this.#pending.add(name);
+    try {
+      return getOrCreate(this.#ofFile, name, () => this.#evaluate(expression, (other) => this.#seen(other)));
+    } finally {
+      this.#pending.delete(name);
+    }
   }
 
+  /** The file's own `variable` block, if it has one, gives the type and a default. */
   #input(name: string): Value | undefined {
+    const { inputs, declared, file } = this.sources;
+    const own = file.declared.get(name);
     const found = new Diagnostics();
-    const value = inputValue(this.sources.inputs, this.sources.declared.get(name) ?? { name }, found);
+    const given = inputValue(inputs, own ?? declared.get(name) ?? { name }, found) ?? own?.default;
     throwCollected(found);
-    return value;
+    const value = given && own?.constraint ? conform(given, own.constraint) : given;
+    if (!(value instanceof ConversionError)) return value;
+    const detail = `The value for "${name}" does not fit this type.`;
+    return fail("invalid-variable", "Invalid value for input variable", detail, own?.range);
   }
 
-  /** What a `variables` block sees first. */
-  #outside(name: string): Value | undefined {
+  /** What `var.NAME` gives in a `variables` block. */
+  #seen(name: string): Value | undefined {
     const variable = this.sources.declared.get(name);
     const value = this.#input(name) ?? variable?.default;
-    return value && applyDefaults(value, variable?.constraint?.defaults);
+    return value ? applyDefaults(value, variable?.constraint?.defaults) : this.#fromFile(name);
   }
 
   #output(reference: Reference): Value | undefined {

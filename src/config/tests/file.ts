@@ -5,9 +5,9 @@ import type { SourceFile } from "../../base/source.js";
 import type { Expression } from "../../hcl/ast.js";
 import type { Attribute, Block, BodySchema, Content } from "../../hcl/body.js";
 import { parseFile } from "../../hcl/parse.js";
-import { asKeyword, asList } from "../../hcl/static.js";
+import { asList } from "../../hcl/static.js";
 import { targetFromExpression } from "../../lang/parse-address.js";
-import { asReference } from "../../lang/references.js";
+import { asReference, referencesInBody } from "../../lang/references.js";
 import {
   blocksOf,
   NO_CONTENT,
@@ -15,41 +15,47 @@ import {
   readBool,
   readConditions,
   readLabel,
+  readString,
   soleBlock,
   unquoted,
 } from "../arguments.js";
 import { resolveCall } from "../call-source.js";
 import { readPassedProviders } from "../calls.js";
+import type { Environment } from "../files.js";
 import { TEST_MODULES } from "../manifest.js";
+import type { Config, Variable } from "../model.js";
+import { formatModuleSource } from "../module-source.js";
+import { readVariable } from "../named-values.js";
 import { readProviderBlock } from "../provider-blocks.js";
 import { ConfigProblems } from "../unreadable.js";
-import { OVERRIDE_BLOCKS, readMockProvider, readOverrides, reportDuplicate } from "./mocks.js";
+import {
+  OVERRIDE_BLOCKS,
+  readKeyword,
+  readMockProvider,
+  readOverrides,
+  reportDuplicate,
+  type Reading,
+} from "./mocks.js";
 import type { ExpectedFailure, PlanSettings, RunBlock, RunModule, TestFile, TestProvider } from "./model.js";
 
 const FILE: BodySchema = {
-  blocks: { run: ["name"], variables: [], provider: ["name"], mock_provider: ["name"], ...OVERRIDE_BLOCKS },
+  blocks: {
+    test: [],
+    run: ["name"],
+    variable: ["name"],
+    variables: [],
+    provider: ["name"],
+    mock_provider: ["name"],
+    ...OVERRIDE_BLOCKS,
+  },
 };
 
 const RUN: BodySchema = {
-  attributes: ["command", "providers", "expect_failures"],
+  attributes: ["command", "providers", "expect_failures", "state_key", "parallel"],
   blocks: { plan_options: [], variables: [], module: [], assert: [], ...OVERRIDE_BLOCKS },
 };
 
 const PLAN_OPTIONS: BodySchema = { attributes: ["mode", "refresh", "replace", "target"] };
-
-/** The first choice is the default. */
-function readKeyword<T extends string>(
-  attribute: Attribute | undefined,
-  choices: readonly [T, T],
-  found: Diagnostics,
-): T {
-  const chosen = attribute && choices.find((choice) => choice === asKeyword(attribute.expression));
-  if (attribute && !chosen) {
-    const detail = `It must be ${choices.join(" or ")}, without quotes.`;
-    found.invalid(`Invalid "${attribute.name}" keyword`, detail, attribute.expression.range);
-  }
-  return chosen ?? choices[0];
-}
 
 function readReferences(attribute: Attribute | undefined, found: Diagnostics): Expression[] {
   return (attribute ? asList(attribute.expression, found) : []).map((item) => unquoted(item, "references", found));
@@ -105,7 +111,10 @@ function readRunModule({ body, range }: Block, key: string, host: string, found:
   return resolved.source && { key, call: resolved.call, source: resolved.source };
 }
 
-function readRun(block: Block, host: string, found: Diagnostics): RunBlock {
+/** `parallel` is the file's default, and `references` are those outside its run blocks. */
+type RunReading = Omit<Reading, "misfits"> & Pick<RunBlock, "parallel" | "references"> & Readonly<{ host: string }>;
+
+function readRun(block: Block, { host, found, functions, parallel, references }: RunReading): RunBlock {
   const { range } = block;
   const name = readLabel(block, 0, "run block name", found);
   const content = block.body.content(RUN, found);
@@ -114,29 +123,34 @@ function readRun(block: Block, host: string, found: Diagnostics): RunBlock {
   const module = soleBlock(content, "module", found);
   const key = [TEST_MODULES, ...range.file.name.replace(/\.tftest\.hcl$/, "").split("/"), name].join(".");
   const providers = attributes.get("providers");
+  const tested = module && readRunModule(module, key, host, found);
   return {
     name,
     range,
     command: readKeyword(attributes.get("command"), ["apply", "plan"], found),
     options: readPlanSettings(soleBlock(content, "plan_options", found), found, misfits),
     variables: readVariables(content, found),
-    module: module && readRunModule(module, key, host, found),
+    module: tested,
+    stateKey: readString(attributes.get("state_key"), found) || (tested ? formatModuleSource(tested.source) : ""),
+    parallel: readBool(attributes.get("parallel"), found) ?? parallel,
+    references: [...references, ...referencesInBody(block.body)],
     providers: providers ? readPassedProviders(providers, found) : new Map(),
     assertions: readConditions(content, "assert", found),
     expectedFailures: readReferences(attributes.get("expect_failures"), found).flatMap((item) =>
       readExpectedFailure(item, misfits),
     ),
-    overrides: readOverrides(content, found, misfits),
+    overrides: readOverrides(content, { found, misfits, functions }),
     problems: misfits.all,
   };
 }
 
-function readProviders({ blocks }: Content, found: ConfigProblems): Map<string, TestProvider> {
+function readProviders({ blocks }: Content, reading: Reading): Map<string, TestProvider> {
+  const { found } = reading;
   const providers = new Map<string, TestProvider>();
   for (const written of blocks) {
     if (written.type !== "provider" && written.type !== "mock_provider") continue;
     const provider =
-      written.type === "provider" ? readProviderBlock([written], found) : readMockProvider(written, found);
+      written.type === "provider" ? readProviderBlock([written], found) : readMockProvider(written, reading);
     const key = providerKey(provider.block);
     if (providers.has(key)) reportDuplicate(written.type, key, written.range, found);
     providers.set(key, provider);
@@ -144,17 +158,42 @@ function readProviders({ blocks }: Content, found: ConfigProblems): Map<string, 
   return providers;
 }
 
-/** `host` is the registry that a source without one stands for. After an error, it gives what could be read. */
-export function readTestFile(source: SourceFile, host: string, diagnostics: Diagnostics): TestFile {
+function readDeclared(content: Content, found: Diagnostics): Map<string, Variable> {
+  const declared = new Map<string, Variable>();
+  for (const block of blocksOf(content, "variable")) {
+    const variable = readVariable([block], found);
+    if (declared.has(variable.name)) reportDuplicate(block.type, variable.name, block.range, found);
+    declared.set(variable.name, variable);
+  }
+  return declared;
+}
+
+/** The stack that a test file belongs to. */
+export type TestedStack = Readonly<{ dir: string; env: Environment; config: Config }>;
+
+/** After an error, it gives what could be read. */
+export function readTestFile(
+  source: SourceFile,
+  { dir, env, config }: TestedStack,
+  diagnostics: Diagnostics,
+): TestFile {
   const found = new ConfigProblems();
   const misfits = new Diagnostics();
+  const reading: Reading = { found, misfits, functions: { dir, env, phase: "apply" } };
   const content = parseFile(source, found).body.content(FILE, found);
+  const settings = soleBlock(content, "test", found)?.body.content({ attributes: ["parallel"] }, found);
+  const around = {
+    host: config.defaultRegistry,
+    parallel: readBool(settings?.attributes.get("parallel"), found) ?? false,
+    references: content.blocks.flatMap(({ type, body }) => (type === "run" ? [] : referencesInBody(body))),
+  };
   const file = {
     source,
     variables: readVariables(content, found),
-    providers: readProviders(content, found),
-    overrides: readOverrides(content, found, misfits),
-    runs: blocksOf(content, "run").map((block) => readRun(block, host, found)),
+    declared: readDeclared(content, found),
+    providers: readProviders(content, reading),
+    overrides: readOverrides(content, reading),
+    runs: blocksOf(content, "run").map((block) => readRun(block, { ...reading, ...around })),
     problems: misfits.all,
   };
   diagnostics.addAll(found.all);

@@ -3,28 +3,37 @@ import type { Target } from "../../addresses/target.js";
 import type { Diagnostic } from "../../base/diagnostic.js";
 import type { SourceFile, SourceRange } from "../../base/source.js";
 import type { Expression } from "../../hcl/ast.js";
+import type { Reference } from "../../lang/reference.js";
 import type { Value } from "../../values/value.js";
-import type { Condition, ModuleCall, ProviderBlock, ProviderReference } from "../model.js";
+import type { Condition, ModuleCall, ProviderBlock, ProviderReference, Variable } from "../model.js";
 import type { ModuleSource } from "../module-source.js";
 
 export type Values = ReadonlyMap<string, Value>;
 
-/** An `override_resource`, `override_data` or `override_module` block. */
-export type Override = Readonly<{
-  /** The module that is overridden, or the one that holds the resource. */
-  path: readonly string[];
-  /** By `formatResourceName`. */
-  resource?: string;
-  /** A resource's computed attributes, or a module's outputs. */
+/** What a mock or an override gives for a resource's computed attributes, or for a module's outputs. */
+export type Given = Readonly<{
   values: Values;
-  range: SourceRange;
+  /** Its `override_during`. */
+  during?: "plan" | "apply";
+  /** From a `.tfmock` file, which many modules share. A value that the object cannot take is left out. */
+  shared?: boolean;
 }>;
 
-/** By the target's address. */
+/** An `override_resource`, `override_data` or `override_module` block. */
+export type Override = Given &
+  Readonly<{
+    /** A step without a key stands for every instance. */
+    target: Target;
+    /** The target without its keys. */
+    address: string;
+    range: SourceRange;
+  }>;
+
+/** By the target as it is written. */
 export type Overrides = ReadonlyMap<string, Override>;
 
 /** `defaults` is by mode and type, as `mockedType` joins them. */
-export type Mock = Readonly<{ defaults: ReadonlyMap<string, Values>; overrides: Overrides }>;
+export type Mock = Pick<Given, "during"> & Readonly<{ defaults: ReadonlyMap<string, Given>; overrides: Overrides }>;
 
 export const mockedType = (mode: ResourceMode, type: string): string => `${mode} ${type}`;
 
@@ -53,6 +62,12 @@ export type RunBlock = Readonly<{
   range: SourceRange;
   command: "plan" | "apply";
   options: PlanSettings;
+  /** Blocks with the same key share a state. */
+  stateKey: string;
+  /** Whether it may run beside others. */
+  parallel: boolean;
+  /** What it refers to, with what the file refers to outside its run blocks. */
+  references: readonly Reference[];
   variables: ReadonlyMap<string, Expression>;
   /** In place of the root module. */
   module?: RunModule;
@@ -69,6 +84,8 @@ export type TestFile = Readonly<{
   /** Its name is relative to the root module, with forward slashes. */
   source: SourceFile;
   variables: ReadonlyMap<string, Expression>;
+  /** Its `variable` blocks. */
+  declared: ReadonlyMap<string, Variable>;
   /** By `name` or `name.alias`. */
   providers: ReadonlyMap<string, TestProvider>;
   overrides: Overrides;

@@ -13,7 +13,7 @@ import { impliedSource } from "../provider-source.js";
 import { allModules, requiredVersions } from "../tree.js";
 import { ConfigProblems } from "../unreadable.js";
 import { parseConstraints, type Constraint } from "../version.js";
-import { readTestFile } from "./file.js";
+import { readTestFile, type TestedStack } from "./file.js";
 import type { RunModule, TestFile } from "./model.js";
 
 export const DEFAULT_TEST_DIRECTORY = "tests";
@@ -30,10 +30,11 @@ function testFileNames(names: readonly string[]): string[] {
 
 /** The test files beside the root module and in the test directory, in the order of their names. */
 export function readTestFiles(
-  { dir, config }: Readonly<{ dir: string; config: Config }>,
+  stack: TestedStack,
   testDirectory: string | undefined,
   diagnostics: Diagnostics,
 ): TestFile[] {
+  const { dir } = stack;
   const found = new ConfigProblems();
   const read = diskReader(dir, testFileNames);
   const folder = relativeDir(dir, resolve(dir, testDirectory ?? DEFAULT_TEST_DIRECTORY));
@@ -42,7 +43,7 @@ export function readTestFiles(
     found.warn("invalid-option", "Test directory does not exist", `There is no directory ${folder}.`);
   const sources = [...(read(".", found) ?? []), ...(inFolder ?? [])].sort((a, b) => compareText(a.name, b.name));
   diagnostics.addAll(found.all);
-  return sources.map((source) => readTestFile(source, config.defaultRegistry, diagnostics));
+  return sources.map((source) => readTestFile(source, stack, diagnostics));
 }
 
 export function runModules(files: readonly TestFile[]): RunModule[] {

@@ -2,8 +2,10 @@
 // is known of a cloud, such as its guards or its scope, is applied to a mock.
 import { isMock, MOCK_HOST, providerType, type ProviderSource } from "../../addresses/provider.js";
 import { getOrCreate } from "../../base/maps.js";
-import { mockedType, type Mock, type Override } from "../../config/tests/model.js";
+import { mockedType, type Mock, type Override, type RunBlock } from "../../config/tests/model.js";
+import { parseTarget } from "../../lang/parse-address.js";
 import type { Provider, ProviderCatalog, ProviderSchema } from "../../providers/provider.js";
+import { covers, refuseUncovered } from "./overrides.js";
 import { MockProvider, mockSchema, type MockValues } from "./provider.js";
 
 type StandIn = Readonly<{ real: ProviderSource; values: MockValues }>;
@@ -11,15 +13,23 @@ type StandIn = Readonly<{ real: ProviderSource; values: MockValues }>;
 /** The mocks of one run block. */
 export class Mocks {
   readonly #standIns = new Map<ProviderSource, StandIn>();
-  readonly #sources = new Map<Mock | Override, Map<ProviderSource, ProviderSource>>();
+  readonly #sources = new Map<Mock | Override | undefined, Map<ProviderSource, ProviderSource>>();
 
-  /** The source of the provider that answers as this block says, in place of the real one. */
-  sourceFor(block: Mock | Override, real: ProviderSource): ProviderSource {
-    const sources = getOrCreate(this.#sources, block, () => new Map<ProviderSource, ProviderSource>());
+  constructor(private readonly command: RunBlock["command"]) {}
+
+  /** The source of the provider that answers in place of the real one, as the overrides say, and else the mock. */
+  sourceFor(real: ProviderSource, mock: Mock | undefined, overrides: readonly Override[] = []): ProviderSource {
+    const sources = getOrCreate(this.#sources, overrides[0] ?? mock, () => new Map<ProviderSource, ProviderSource>());
     return getOrCreate(sources, real, () => {
       const source = `${MOCK_HOST}/${this.#standIns.size + 1}/mock-${providerType(real)}`;
-      const values: MockValues = (mode, type) =>
-        "defaults" in block ? block.defaults.get(mockedType(mode, type)) : block.values;
+      const values: MockValues = (mode, type, address) => {
+        const override = overrides.find((one) => address === undefined || covers(one, parseTarget(address)));
+        if (!override && !mock) refuseUncovered(address ?? type);
+        const given = override ?? mock?.defaults.get(mockedType(mode, type));
+        // A block that applies ends with the same values either way.
+        const isLater = this.command === "plan" && (given?.during ?? mock?.during) === "apply";
+        return { values: given?.values ?? new Map(), lenient: given?.shared, isLater };
+      };
       this.#standIns.set(source, { real, values });
       return source;
     });

@@ -3,7 +3,6 @@ import type { ResourceMode } from "../../addresses/instance.js";
 import type { ProviderSource } from "../../addresses/provider.js";
 import { present } from "../../base/diagnostic.js";
 import { errorsOf } from "../../base/errors.js";
-import type { Values } from "../../config/tests/model.js";
 import type {
   AppliedObject,
   ApplyRequest,
@@ -28,10 +27,10 @@ import { unmarkDeep } from "../../values/marks.js";
 import { blockSchema, emptyValue, withoutWriteOnly } from "../../values/schema-operations.js";
 import type { BlockSchema } from "../../values/schema.js";
 import { nullValue, type Value } from "../../values/value.js";
-import { mockObject } from "./values.js";
+import { mockObject, type Filling } from "./values.js";
 
 /** Gives the values that a test has chosen for a type's computed attributes. */
-export type MockValues = (mode: ResourceMode, type: string) => Values | undefined;
+export type MockValues = (mode: ResourceMode, type: string, address?: string) => Filling;
 
 const NO_SETTINGS = blockSchema({});
 const NO_OBJECT = { value: nullValue() };
@@ -91,8 +90,9 @@ export class MockProvider implements Provider {
     return reply({ value: unmarkDeep(current.value) });
   }
 
-  async plan({ type, config }: PlanChangeRequest): Promise<Reply<PlannedObject>> {
-    return { ...(await this.#mocked("managed", type, config)), replacePaths: [], legacy: false };
+  async plan({ type, config, prior, address }: PlanChangeRequest): Promise<Reply<PlannedObject>> {
+    const planned = await this.#mocked("managed", type, { config, address, isNew: prior.value.kind === "null" });
+    return { ...planned, replacePaths: [], legacy: false };
   }
 
   apply({ planned }: ApplyRequest): Promise<Reply<AppliedObject>> {
@@ -108,8 +108,8 @@ export class MockProvider implements Provider {
     return this.#mocked("managed", type);
   }
 
-  readData(type: string, config: Value): Promise<Reply<{ value: Value }>> {
-    return this.#mocked("data", type, config);
+  readData(type: string, config: Value, _meta?: Value, address?: string): Promise<Reply<{ value: Value }>> {
+    return this.#mocked("data", type, { config, address });
   }
 
   validateList(): Promise<Reply> {
@@ -133,7 +133,7 @@ export class MockProvider implements Provider {
   }
 
   openEphemeral(type: string, config: Value): Promise<Reply<OpenedEphemeral>> {
-    return this.#mocked("ephemeral", type, config);
+    return this.#mocked("ephemeral", type, { config });
   }
 
   renewEphemeral(): Promise<Reply<EphemeralLease>> {
@@ -161,14 +161,16 @@ export class MockProvider implements Provider {
     return Promise.resolve();
   }
 
-  #mocked(mode: ResourceMode, type: string, config?: Value): Promise<Reply<{ value: Value }>> {
+  /** Only an object that is yet to be created can have values that are not known. */
+  #mocked(
+    mode: ResourceMode,
+    type: string,
+    { config, address, isNew = false }: Readonly<{ config?: Value; address?: string; isNew?: boolean }> = {},
+  ): Promise<Reply<{ value: Value }>> {
     return this.#object(mode, type, (block) => {
-      const value = mockObject(
-        block,
-        unmarkDeep(config ?? emptyValue(block)),
-        this.values(mode, type) ?? new Map(),
-        type,
-      );
+      const filling = this.values(mode, type, address);
+      const written = unmarkDeep(config ?? emptyValue(block));
+      const value = mockObject(block, written, { ...filling, isLater: filling.isLater && isNew }, type);
       return withoutWriteOnly(value, block);
     });
   }

@@ -1,14 +1,16 @@
 // Run blocks share a state, and one may mock what another made for real. A mock must not make a test forget a live
 // object, and a real provider must never be handed a made-up id, which could be that of somebody's object.
-import { formatResourceName, modulePath } from "../../addresses/instance.js";
+import { formatResourceName, modulePath, objectKey } from "../../addresses/instance.js";
 import { isMock, type ProviderSource } from "../../addresses/provider.js";
+import { Diagnostics } from "../../base/diagnostic.js";
 import { livesOnlyInState } from "../../clouds/rules/knowledge.js";
 import type { ModuleNode } from "../../config/model.js";
 import { resolveProvider } from "../../config/provider-resolution.js";
 import { moduleAt } from "../../config/tree.js";
+import { applyMoves } from "../../prior/moves/moves.js";
 import { parseState, serializeState } from "../../state/format.js";
 import { applyEntries, entriesOf, setEntries, type Section } from "../../state/sections.js";
-import { State, type StoredObject } from "../../state/state.js";
+import { keyOf, State, type StoredObject } from "../../state/state.js";
 
 /** One entry: the real records that are out of sight, as the text of a state. Only a test's own state has it. */
 const SET_ASIDE: Section<string> = {
@@ -29,22 +31,42 @@ export function realObjects(state: State): StoredObject[] {
   );
 }
 
-/** The provider that answers for an object in the configuration. An overridden module has none. */
-function sourceIn(root: ModuleNode, { address }: StoredObject): ProviderSource | undefined {
-  const node = moduleAt(root, modulePath(address.module));
-  const resource = node?.module.resources.get(formatResourceName(address));
-  return node && resource && resolveProvider(node, resource.provider)?.source;
+/** Gives the provider that answers for an object where the configuration's moves take it. An overridden module has none. */
+function sourcesIn(
+  root: ModuleNode,
+  objects: Map<string, StoredObject>,
+): (object: StoredObject) => ProviderSource | undefined {
+  // Planning reports any mistake in a move.
+  const { state, previous } = applyMoves(root, Object.assign(new State(), { objects }), new Diagnostics());
+  const destinations = new Map(
+    [...state.objects].map(([key, { address, deposed }]) => [
+      objectKey(previous.get(key) ?? address, deposed),
+      address,
+    ]),
+  );
+  return (object) => {
+    const address = destinations.get(keyOf(object)) ?? object.address;
+    const node = moduleAt(root, modulePath(address.module));
+    const resource = node?.module.resources.get(formatResourceName(address));
+    return node && resource && resolveProvider(node, resource.provider)?.source;
+  };
 }
 
-/** The state as a run block with this configuration is to see it. */
-export function fitToMocks(state: State, root: ModuleNode): State {
+/**
+ * The state as a run block with this configuration is to see it.
+ * Only a block that mocks nothing is sure to have the real provider of an object that it does not declare.
+ */
+export function fitToMocks(state: State, root: ModuleNode, mocksNothing = false): State {
   const fitted = state.clone();
   const aside = setAside(state);
+  const sourceOf = sourcesIn(root, new Map([...state.objects, ...aside]));
+  const staysReal = (source: ProviderSource | undefined): boolean =>
+    source === undefined ? mocksNothing : !isMock(source);
   const leaves = (object: StoredObject): boolean => object.address.mode === "managed";
   for (const [key, object] of state.objects) {
-    const source = sourceIn(root, object);
+    const source = sourceOf(object);
     const wasReal = !isMock(object.provider.source);
-    if (wasReal && source !== undefined && !isMock(source)) continue;
+    if (wasReal && staysReal(source)) continue;
     if (wasReal && leaves(object)) aside.set(key, object);
     // An object that is nothing but its record can pass from a mock to its provider.
     const passes = source !== undefined && livesOnlyInState(source);
@@ -52,8 +74,7 @@ export function fitToMocks(state: State, root: ModuleNode): State {
     else fitted.objects.delete(key);
   }
   for (const [key, object] of aside) {
-    const source = sourceIn(root, object);
-    if (source === undefined || isMock(source)) continue;
+    if (!staysReal(sourceOf(object))) continue;
     fitted.put(object);
     aside.delete(key);
   }

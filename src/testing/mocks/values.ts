@@ -5,6 +5,7 @@ import type { Values } from "../../config/tests/model.js";
 import { integerValue } from "../../values/arithmetic.js";
 import { ConversionError, convert } from "../../values/convert.js";
 import { childrenOf, mapChildren } from "../../values/inspect.js";
+import { unmarkDeep } from "../../values/marks.js";
 import type { AttributeSchema, BlockSchema, NestedBlockSchema } from "../../values/schema.js";
 import type { Type } from "../../values/types.js";
 import {
@@ -15,8 +16,15 @@ import {
   objectValue,
   stringValue,
   tupleValue,
+  unknownValue,
   type Value,
 } from "../../values/value.js";
+
+/** `lenient` leaves out a value that the object cannot take, and `isLater` leaves what is computed unknown. */
+export type Filling = Readonly<{ values: Values; lenient?: boolean; isLater: boolean }>;
+
+/** The same for one attribute or block. */
+type Part = Omit<Filling, "values"> & Readonly<{ given?: Value; path: string }>;
 
 const LETTERS = 10;
 
@@ -53,43 +61,41 @@ function refuse(path: string, why: string): never {
   return fail("invalid-configuration", "Invalid mock or override", `${path} cannot be given a value: ${why}.`);
 }
 
-function attributeValue(attribute: AttributeSchema, written: Value, given: Value | undefined, path: string): Value {
+function attributeValue(attribute: AttributeSchema, written: Value, { given, path, lenient, isLater }: Part): Value {
   const { type, computed, optional } = attribute;
   // `ignore_changes = all` puts computed attributes among the written ones.
   const isWritten = written.kind !== "null" && (!computed || optional);
-  if (!given) return isWritten || !computed ? written : madeUp(type, path);
-  if (!computed) refuse(path, "the provider does not compute it");
-  if (isWritten) refuse(path, "the configuration sets it");
-  const value = convert(given, type);
-  return value instanceof ConversionError ? refuse(path, value.message) : value;
+  if (isWritten || !computed) {
+    if (!given || lenient) return written;
+    refuse(path, computed ? "the configuration sets it" : "the provider does not compute it");
+  }
+  const value = given ? convert(unmarkDeep(given), type) : madeUp(type, path);
+  if (value instanceof ConversionError) refuse(path, value.message);
+  return isLater ? unknownValue(type) : value;
 }
 
 /** One object stands for every block of its type. */
-function blocksValue(
-  { nesting, block }: NestedBlockSchema,
-  written: Value,
-  given: Value | undefined,
-  path: string,
-): Value {
+function blocksValue({ nesting, block }: NestedBlockSchema, written: Value, { given, path, ...how }: Part): Value {
   if (given && !isMapping(given)) refuse(path, "a block takes an object");
   if (written.kind === "unknown") return written;
   const isSingle = nesting === "single" || nesting === "group";
   const isAbsent = written.kind === "null" || (!isSingle && [...childrenOf(written)].length === 0);
-  if (isAbsent) return given ? refuse(path, "the configuration has no such block") : written;
-  const fill = (one: Value): Value => mockObject(block, one, given?.entries ?? new Map(), path);
+  if (isAbsent) return given && !how.lenient ? refuse(path, "the configuration has no such block") : written;
+  const fill = (one: Value): Value => mockObject(block, one, { ...how, values: given?.entries ?? new Map() }, path);
   return isSingle ? fill(written) : mapChildren(written, fill);
 }
 
-/** The object as it is configured, with every computed attribute that it leaves out taken from `given` or made up. */
-export function mockObject(block: BlockSchema, config: Value, given: Values, path: string): Value {
+/** The object as it is configured, with every computed attribute that it leaves out taken from `values` or made up. */
+export function mockObject(block: BlockSchema, config: Value, { values, ...how }: Filling, path: string): Value {
   if (!isMapping(config)) return config;
-  for (const name of given.keys()) {
+  for (const name of how.lenient ? [] : values.keys()) {
     if (!block.type.attributes.has(name)) refuse(`${path}.${name}`, "there is no such attribute");
   }
   const parts = [...config.entries].map(([name, written]): [string, Value] => {
-    const [attribute, nested, inner] = [block.attributes.get(name), block.blocks.get(name), `${path}.${name}`];
-    if (attribute) return [name, attributeValue(attribute, written, given.get(name), inner)];
-    return [name, nested ? blocksValue(nested, written, given.get(name), inner) : written];
+    const [attribute, nested] = [block.attributes.get(name), block.blocks.get(name)];
+    const part = { ...how, given: values.get(name), path: `${path}.${name}` };
+    if (attribute) return [name, attributeValue(attribute, written, part)];
+    return [name, nested ? blocksValue(nested, written, part) : written];
   });
   return objectValue(parts);
 }
