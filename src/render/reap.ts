@@ -9,7 +9,8 @@ import { writeJson } from "../values/json-text.js";
 import type { CommandLine } from "./command-line.js";
 import { countFields, runFields, type Message } from "./json/messages.js";
 import { countPlan } from "./plan-counts.js";
-import { indented, type Style } from "./text.js";
+import type { StacksSummary } from "./stack-outcomes.js";
+import { indented, inStack, type Style } from "./text.js";
 import { age, describeLock, lockJson, renderColumns, timeFields } from "./workspaces.js";
 
 /** The result of `reap`. `applied` says whether its plans were taken up. */
@@ -27,9 +28,20 @@ export function parseReapLabel(label: string): Readonly<{ workspace: string; dir
 
 /** The stacks of all the workspaces, each under its label. */
 export function labelledStacks(workspaces: readonly WorkspaceOutcome[]): StackOutcome[] {
-  return workspaces.flatMap(({ workspace, stacks }) =>
-    stacks.map((stack) => ({ ...stack, dir: reapLabel(workspace, stack.dir) })),
+  return workspaces.flatMap(({ workspace, stacks }) => {
+    const label = (dir: string): string => reapLabel(workspace, dir);
+    return stacks.map((stack) => ({ ...stack, dir: label(stack.dir), after: stack.after.map(label) }));
+  });
+}
+
+/** As one teardown of many stacks. */
+export function asStacksSummary({ result, ...run }: ReapSummary): StacksSummary {
+  const { ok, workspaces = [] } = result;
+  const own = workspaces.flatMap(({ workspace, diagnostics }) =>
+    diagnostics.map((one) => ({ ...one, summary: inStack(workspace, one.summary) })),
   );
+  const diagnostics = [...result.diagnostics, ...own];
+  return { ...run, mode: "destroy", result: { ok, diagnostics, stacks: labelledStacks(workspaces) } };
 }
 
 export const having = (workspaces: readonly WorkspaceOutcome[], status: ReapStatus): WorkspaceOutcome[] =>

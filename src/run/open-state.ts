@@ -108,19 +108,19 @@ export async function closing<T>(
   return result;
 }
 
-type EditRules = Pick<SessionOptions, "operation" | "quietOnCreates"> &
+type EditRules = Pick<SessionOptions, "operation" | "quietOnCreates" | "replacesDamaged"> &
   Readonly<{ dryRun?: boolean; datedBackup?: boolean }>;
 
 /** Runs a command that edits state. With `datedBackup`, each run leaves a local backup of its own. */
 export async function editState<T>(
   stack: Stack,
-  { operation, dryRun, datedBackup, quietOnCreates }: EditRules,
+  { operation, dryRun, datedBackup, ...rules }: EditRules,
   work: (session: JournalledSession) => T | Promise<T>,
 ): Promise<T> {
   // In milliseconds, or the second of two quick commands would write over the first one's backup.
   const backupSuffix = datedBackup ? `.${Date.now()}.backup` : undefined;
   const access = { config: "backend", state: dryRun ? "lock" : "write", operation } as const;
-  return closing(stack, await openSession(stack, access, { backupSuffix, quietOnCreates }), work);
+  return closing(stack, await openSession(stack, access, { ...rules, backupSuffix }), work);
 }
 
 export function requireState(session: JournalledSession): State {

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
+import { init, initAll, pushState } from "../../src/commands.js";
 import { initBackend } from "../../src/commands/setup/init-backend.js";
 import { keysOf, scratch, stateText } from "../state/support.js";
 import { terraform } from "../support/tools.js";
@@ -92,4 +93,27 @@ test("a change of backend needs -migrate-state or -reconfigure, and state can co
   stack.write("main.tf", local('path = "fresh"'));
   await initBackend(stack.stack(), { reconfigure: true });
   expect(await stack.keys()).toEqual([]);
+});
+
+test("a fresh checkout can push over a damaged remote state", async () => {
+  const server = await startStateServer();
+  server.state = '{"version":4,"resou';
+  const stack = scratch({ "main.tf": HTTP }, { TF_HTTP_ADDRESS: server.url });
+  expect((await init(stack.options)).diagnostics).toMatchObject([{ code: "unreadable-state" }]);
+  const content = Buffer.from(stateText("a.sound"));
+  expect((await pushState({ ...stack.options, name: "sound", content, force: true })).ok).toBe(true);
+  expect(await stack.keys()).toEqual(["a.sound"]);
+});
+
+test.each([
+  ["a block and other workspaces", local(""), "other", ["error"]],
+  ["a block and only the default", local(""), undefined, ["warning"]],
+  ["no block", "locals {}", "other", ["warning"]],
+  ["a block and that workspace", local(""), "dev", []],
+])("init in a selected workspace, with %s", async (_, config, existing, severities) => {
+  const stack = scratch({ "main.tf": config, ".terraform/environment": "dev" });
+  if (existing) stack.write(`terraform.tfstate.d/${existing}/terraform.tfstate`, "");
+  const { diagnostics } = await init(stack.options);
+  expect(diagnostics).toMatchObject(severities.map((severity) => ({ severity, code: "workspace-missing" })));
+  expect([stack.read(".terraform/environment"), (await initAll(stack.options)).ok]).toEqual(["dev", true]);
 });

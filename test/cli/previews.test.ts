@@ -1,4 +1,4 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { rewild } from "../support/tools.js";
@@ -47,7 +47,13 @@ test("reap gives a matrix, and events that end with what is left to do", () => {
     ],
   });
 
-  const { code, out } = reap("-auto-approve", "-unprotect=module.db", "-retry-for=0");
+  const { code, out } = reap(
+    "-auto-approve",
+    "-unprotect=module.db",
+    "-retry-for=0",
+    "-receipt=r.json",
+    "-report=r.html",
+  );
   const events = out
     .trim()
     .split("\n")
@@ -58,6 +64,16 @@ test("reap gives a matrix, and events that end with what is left to do", () => {
     { type: "reap_summary", workspaces: { done: ["pr-1"], failed: ["pr-2"] }, run: { deleted: 3, left: 1 } },
   ]);
   expect(events.at(-1).run.next_command).toMatch(/^rewild reap -workspaces=pr-2 -older-than=0 -json /);
+  const read = (name: string) => readFileSync(join(stack.dir, name), "utf8");
+  expect(JSON.parse(read("r.json"))).toMatchObject({
+    ok: false,
+    workspaces: [
+      { workspace: "pr-1", status: "done", stacks: [{ deleted: [{}, {}], left: [] }] },
+      { workspace: "pr-2", status: "failed", stacks: [{ deleted: [{}], left: [{ address: "terraform_data.app" }] }] },
+    ],
+  });
+  const page = JSON.parse(/id="data">(.*?)<\/script>/.exec(read("r.html"))![1]!);
+  expect(page.causes.map(({ step }) => page.steps[step].address)).toEqual(["[pr-2] terraform_data.app"]);
   expect(JSON.parse(stack.rewild(["workspace", "list", "-json"]).out).workspaces).toMatchObject([
     { name: "default", current: true, last_written: null },
     { name: "pr-1", objects: 0, lock: null },

@@ -1,18 +1,18 @@
 import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import {
-  readOutputs,
+  deleteWorkspace,
   listState,
+  listWorkspaces,
   moveState,
+  newWorkspace,
+  pushState,
+  readOutputs,
   removeState,
   replaceProvider,
+  selectWorkspace,
   taint,
   untaint,
-  pushState,
-  deleteWorkspace,
-  listWorkspaces,
-  newWorkspace,
-  selectWorkspace,
 } from "../../src/commands.js";
 import type { Result, StackOptions } from "../../src/run/options.js";
 import { tofu } from "../support/tools.js";
@@ -131,4 +131,21 @@ test("workspaces are made, chosen and deleted where OpenTofu looks for them", as
   expect((await deleteWorkspace({ ...options, name: "full", force: true })).ok).toBe(true);
   expect(existsSync(stack.path("terraform.tfstate.d/full"))).toBe(false);
   expect(await listWorkspaces(options)).toMatchObject({ workspaces: ["default", "empty", "third"], current: "third" });
+});
+
+test("a forced push replaces a damaged state, keeps its bytes, and spares the last sound backup", async () => {
+  const damaged = STATE.slice(0, 200);
+  const stack = scratch({ "terraform.tfstate": damaged, "terraform.tfstate.backup": STATE });
+  const push = (force: boolean) => pushState({ ...stack.options, name: "a", content: Buffer.from(FILES.newer), force });
+  expect(await push(false)).toMatchObject({ ok: false, diagnostics: [{ code: "unreadable-state" }] });
+  expect(await push(true)).toMatchObject({ ok: true, diagnostics: [{ severity: "warning" }] });
+  const kept = readdirSync(stack.dir).filter((name) => name.startsWith("damaged-"));
+  expect([kept.map(stack.read), stack.read("terraform.tfstate.backup")]).toEqual([[damaged], STATE]);
+  expect(await stack.keys()).toEqual(["a.pushed"]);
+});
+
+test("a forced push does not replace a state that only lacks its key", async () => {
+  const stack = scratch({ "terraform.tfstate": '{"encrypted_data":"AA==","encryption_version":"v0"}' });
+  const result = await pushState({ ...stack.options, name: "a", content: Buffer.from(STATE), force: true });
+  expect(result).toMatchObject({ ok: false, diagnostics: [{ code: "encryption-failed" }] });
 });

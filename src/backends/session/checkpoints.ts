@@ -32,6 +32,7 @@ export class Checkpoints {
     private readonly place: CheckpointPlace,
     snapshot: Snapshot | undefined,
     private readonly note: (record: JournalRecord) => void,
+    private readonly damaged?: Buffer,
   ) {
     this.previous = snapshot;
     this.saved = snapshot?.state;
@@ -57,7 +58,7 @@ export class Checkpoints {
     const stored = await store.read();
     const start = clock.now();
     // Writing where nothing is left overwrites nobody's work.
-    if (stored?.length) await this.recognise(stored);
+    if (stored?.length && !this.damaged?.equals(stored)) await this.recognise(stored);
     return clock.now() - start;
   }
 

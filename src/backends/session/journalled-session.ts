@@ -3,9 +3,9 @@ import { objectKey } from "../../addresses/instance.js";
 import { systemClock } from "../../base/clock.js";
 import { DiagnosticError, messageOf, problem, type Diagnostic } from "../../base/diagnostic.js";
 import { throwIfInterrupted } from "../../base/errors.js";
-import { Accounts } from "../../state/journal/accounts.js";
 import { systemDisk } from "../../state/disk.js";
 import { applyEdit, editBetween, type Intent, type StateEdit } from "../../state/edit.js";
+import { Accounts } from "../../state/journal/accounts.js";
 import type { JournalOwner, JournalRecord } from "../../state/journal/journal-format.js";
 import { Journal, newRunName, retireJournal } from "../../state/journal/journal.js";
 import type { Recovery } from "../../state/journal/recovery.js";
@@ -15,7 +15,7 @@ import type { StateSession } from "../session.js";
 import { Checkpoints, type Draft } from "./checkpoints.js";
 import { CreateList, type Foresight, type ListedCreate } from "./create-list.js";
 import { HeldLock, StateTakenError } from "./held-lock.js";
-import { locationInJournal, readAndRecover, type Opened, type Options, type SessionOptions } from "./opening.js";
+import { locationInJournal, openState, type Opened, type Options, type SessionOptions } from "./opening.js";
 import { rescueState } from "./rescue.js";
 import { Saver, type Urgency } from "./saver.js";
 
@@ -63,7 +63,7 @@ export class JournalledSession implements StateSession {
     const lock =
       options.lock === false ? undefined : await HeldLock.take(store, { ...options, timeoutMs: options.lockTimeoutMs });
     try {
-      const session = new JournalledSession(options, await readAndRecover(options, lock));
+      const session = new JournalledSession(options, await openState(options, lock));
       if (!readOnly) await session.adopt();
       return session;
     } catch (error) {
@@ -74,7 +74,7 @@ export class JournalledSession implements StateSession {
 
   private constructor(
     private readonly options: Options,
-    { lock, snapshot, state, recovery }: Opened,
+    { lock, snapshot, state, recovery, damaged }: Opened,
   ) {
     this.lock = lock;
     this.state = state;
@@ -84,7 +84,7 @@ export class JournalledSession implements StateSession {
     this.location = options.store.location;
     this.rewrite = !snapshot || snapshot.outdated || options.alwaysWrite === true;
     const note = (record: JournalRecord): void => this.journal && this.note(record);
-    this.checkpoints = new Checkpoints(options, options.readOnly ? undefined : snapshot, note);
+    this.checkpoints = new Checkpoints(options, options.readOnly ? undefined : snapshot, note, damaged);
     this.saver = new Saver(options, {
       write: (isAffordable) => this.write(isAffordable),
       failed: (error) => this.stop(diagnosticsOf(error, "Failed to write state")),

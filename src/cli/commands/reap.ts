@@ -2,7 +2,7 @@ import * as api from "../../api.js";
 import * as flag from "../common-flags.js";
 import type { ReapOptions } from "../../commands/stacks/reap.js";
 import type { CommandLine, StackSelectors } from "../../render/command-line.js";
-import { having, reapLabel, reapMatrix, renderWorkspaces } from "../../render/reap.js";
+import { asStacksSummary, having, reapLabel, reapMatrix, renderWorkspaces } from "../../render/reap.js";
 import { renderReapMarkdownSummary } from "../../render/run/markdown.js";
 import { counted } from "../../render/text.js";
 import type { WorkspaceOutcome } from "../../stacks/reap/outcome.js";
@@ -13,6 +13,7 @@ import { sameRunAgain } from "../next-command.js";
 import { stackOptions } from "../options.js";
 import { printDiagnostics } from "../outcome.js";
 import { confirm } from "../prompt.js";
+import { openReceipt, openReport, RECEIPT, REPORT } from "../report-file.js";
 import { selectorOf } from "../selection.js";
 import { forLabel, ReapJsonView, ReapTextView } from "../views/reap-views.js";
 
@@ -30,7 +31,7 @@ export const reap: Command = {
     ...[WORKSPACES, OLDER_THAN, flag.ALL, DRY_RUN, DELETE_WORKSPACE, flag.AUTO_APPROVE, flag.SWEEP, flag.SEARCH],
     ...[flag.UNPROTECT, AT_ONCE, flag.FULL_PLAN, flag.BACKEND_CONFIG, ...flag.VARIABLE_FLAGS, flag.RETRY_FOR],
     ...[flag.FOLLOW_STATE, flag.ACCEPT_SCOPE, flag.REFRESH, flag.PARALLELISM, flag.INPUT, ...flag.LOCK_FLAGS],
-    ...[flag.JSON_OUTPUT, flag.CONCISE, ...flag.WARNING_FLAGS],
+    ...[flag.JSON_OUTPUT, flag.CONCISE, REPORT, RECEIPT, ...flag.WARNING_FLAGS],
   ],
   examples: [
     "reap -workspaces='pr-*' -older-than=72h",
@@ -74,7 +75,9 @@ function reapOptions(invocation: Invocation): ReapOptions {
 
 /** Standard output is for the matrix alone. It is printed even when some workspaces could not be read. */
 async function printMatrix(invocation: Invocation, options: ReapOptions): Promise<number> {
-  const { terminal } = invocation;
+  const { terminal, flags } = invocation;
+  if (flags.has(REPORT) || flags.has(RECEIPT))
+    throw new UsageError("Invalid combination of flags", "A matrix makes no plan, so it has no -report or -receipt.");
   const { ok, diagnostics, workspaces } = await api.reap({ ...options, listOnly: true });
   printDiagnostics(invocation, diagnostics);
   if (!workspaces) return 1;
@@ -106,6 +109,7 @@ async function carryOut(invocation: Invocation, options: ReapOptions): Promise<n
   const [json, asks] = [flags.get(flag.JSON_OUTPUT), !dryRun && !flags.get(flag.AUTO_APPROVE)];
   if (asks && json)
     throw new UsageError("Approval is needed", "With -json nothing is asked, so give -auto-approve or -dry-run.");
+  const [writeReport, writeReceipt] = [openReport(invocation), openReceipt(invocation)];
   const view = json ? new ReapJsonView(invocation) : new ReapTextView(invocation, deleteWorkspace);
   let anyDue = false;
   const result = await api.reap({
@@ -125,7 +129,9 @@ async function carryOut(invocation: Invocation, options: ReapOptions): Promise<n
   const selectorFor: StackSelectors = (label) => selectorOf(forLabel(invocation, label));
   writeJobSummary(invocation, (title) => renderReapMarkdownSummary(title, summary, next, selectorFor));
   view.end(summary, next);
-  return result.ok ? 0 : 1;
+  const written = await writeReport((pages) => pages.renderStacksReport(asStacksSummary(summary), next, selectorFor));
+  const isReceipted = await writeReceipt(({ renderReapReceipt }) => renderReapReceipt(result));
+  return result.ok && written && isReceipted ? 0 : 1;
 }
 
 function question(count: number): string {

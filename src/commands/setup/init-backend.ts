@@ -8,7 +8,6 @@ import {
   type BackendRecord,
 } from "../../backends/record.js";
 import type { JournalledSession } from "../../backends/session/journalled-session.js";
-import { readSnapshot } from "../../backends/snapshot.js";
 import { saveSelectedWorkspace } from "../../backends/workspace.js";
 import { fail, problem } from "../../base/diagnostic.js";
 import { decodeBackend, withBackendConfig } from "../../run/backend-config.js";
@@ -16,7 +15,6 @@ import { closing, openWorkspace } from "../../run/open-state.js";
 import {
   backendBlockOf,
   DEFAULT_BACKEND,
-  encryptionOf,
   refuseChangedBackend,
   withBackend,
   type BackendChoice,
@@ -170,7 +168,8 @@ export async function initBackend(stack: Stack, options: InitBackendOptions): Pr
     const workspace = backend.singleWorkspace ? DEFAULT_WORKSPACE : stack.workspace;
     toSelect = await backend.initialize?.(workspace);
     if (unchanged || (reconfigure && !wanted)) return [];
-    if (!backend.initialize) await readSnapshot(await backend.store(workspace), encryptionOf(stack).state());
+    // What it holds is judged later, since a push over a damaged state needs the record.
+    if (!backend.initialize) await (await backend.store(workspace)).read();
     if (reconfigure) return [];
     const earlier = record ?? DEFAULT_BACKEND;
     return withBackend(stack, earlier, (old) => {

@@ -1,5 +1,7 @@
 import { OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, type ProviderSource } from "../../addresses/provider.js";
-import { Diagnostics, fail, isError } from "../../base/diagnostic.js";
+import { DEFAULT_WORKSPACE } from "../../backends/backend.js";
+import { Diagnostics, fail, isError, problem, warning, withNext } from "../../base/diagnostic.js";
+import { listSome } from "../../base/wording.js";
 import type { Manifest } from "../../config/manifest.js";
 import type { Config } from "../../config/model.js";
 import { sameProvider } from "../../config/provider-source.js";
@@ -17,6 +19,7 @@ import { overrideWarnings } from "../../install/catalog.js";
 import type { Installation } from "../../install/installation.js";
 import { installModules } from "../../install/modules.js";
 import { installProviders } from "../../install/providers.js";
+import { workspacesInstead } from "../../run/existing-state.js";
 import { readState } from "../../run/open-state.js";
 import type { StackOptions } from "../../run/options.js";
 import type { Request } from "../../run/request.js";
@@ -155,8 +158,25 @@ async function openCopy(source: string, request: Request<InitOptions>): Promise<
   return copy;
 }
 
+/**
+ * As in OpenTofu, it is an error where a backend block has workspaces to choose from. But the default is never
+ * selected unasked, since the next destroy would go there.
+ */
+async function checkWorkspace(request: Request<InitOptions>, mayLackIt: boolean): Promise<void> {
+  // Setting up the backend may have selected another.
+  const stack = openStack(request);
+  const { workspace, config } = stack;
+  const existing = await workspacesInstead(stack);
+  if (!existing) return;
+  const detail = `The selected workspace "${workspace}" does not exist. These do:\n${listSome(existing)}`;
+  const report = config.root.module.backend && existing.length > 1 && !mayLackIt ? problem : warning;
+  const missing = report("workspace-missing", "No such workspace", detail);
+  const orMake = withNext(missing, "To make it", "workspace", "new", workspace);
+  request.diagnostics.add(withNext(orMake, "To choose another", "workspace", "select", "NAME"));
+}
+
 /** `empty` is set when the directory holds no configuration. */
-export async function init(request: Request<InitOptions>): Promise<{ empty: boolean }> {
+export async function init(request: Request<InitOptions>, { isOneOfMany = false } = {}): Promise<{ empty: boolean }> {
   const { diagnostics } = request;
   const { upgrade = false, lockfileReadonly, pluginDirs } = request;
   checkOptions(request);
@@ -181,6 +201,8 @@ export async function init(request: Request<InitOptions>): Promise<{ empty: bool
   diagnostics.addAll(overrideWarnings(stack));
   const wanted = wantedProviders(stack, inState, registry, tests);
   await installProviders({ wanted, upgrade, lockfileReadonly, pluginDirs }, installation, diagnostics);
+  const hasBackend = stack.config.exists && request.backend !== false;
+  if (hasBackend && stack.workspace !== DEFAULT_WORKSPACE) await checkWorkspace(request, isOneOfMany);
   return outcome;
 }
 

@@ -17,7 +17,7 @@ export type PushStateOptions = StackOptions &
     content: Buffer;
     /** Where the content came from, for errors. */
     name: string;
-    /** Overwrite even a newer or unrelated state. */
+    /** Overwrite even a newer, unrelated or damaged state. */
     force?: boolean;
   }>;
 
@@ -74,7 +74,7 @@ export async function pushState(request: Request<PushStateOptions>): Promise<voi
       ),
     );
   }
-  return editState(stack, { operation: "state-push" }, (session) => {
+  return editState(stack, { operation: "state-push", replacesDamaged: request.force }, (session) => {
     const rescue = preparePush(pushed, session);
     const objection = request.force ? undefined : objectionTo(pushed, session.state, rescue);
     if (objection) {

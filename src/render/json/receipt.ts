@@ -1,13 +1,15 @@
 // The receipt of a teardown: what was deleted, kept, left and searched. It holds ids, and no other attribute.
-import { removes } from "../run/survivors.js";
 import { formatProvider } from "../../addresses/provider.js";
-import { isError } from "../../base/diagnostic.js";
+import { isError, type Diagnostic } from "../../base/diagnostic.js";
 import { VERSION } from "../../base/version.js";
 import { describeEvidence, type Leftover, type LeftoverReport } from "../../inventory/leftovers/report.js";
 import { deletes, type Change } from "../../plan/plan.js";
 import { shownIdOf } from "../../plan/secret-copies.js";
 import type { ApplyResult } from "../../run/options.js";
+import type { StackOutcome } from "../../stacks/outcome.js";
 import { goneResources } from "../plan-counts.js";
+import type { ReapSummary } from "../reap.js";
+import { removes } from "../run/survivors.js";
 import type { StacksSummary } from "../stack-outcomes.js";
 import type { JsonFields } from "./values.js";
 
@@ -42,6 +44,9 @@ function objectJson({
   return { address: key, type: address.type, id: shownIdOf({ before, hidesId }), provider: formatProvider(provider) };
 }
 
+const errorsJson = (diagnostics: readonly Diagnostic[]): JsonFields[] =>
+  diagnostics.filter(isError).map(({ code, summary }) => ({ code, summary }));
+
 function stackJson({ ok, diagnostics, plan, report, rounds = [], leftovers }: ApplyResult): JsonFields {
   const done = rounds.flatMap(({ results }) =>
     results.flatMap((result) =>
@@ -64,7 +69,7 @@ function stackJson({ ok, diagnostics, plan, report, rounds = [], leftovers }: Ap
     left_alive: done.filter((result) => !result.gone && !isDeleted(result)).map(({ step }) => objectJson(step.change)),
     left: left?.map(objectJson) ?? [],
     leftovers: leftoversJson(leftovers ?? { swept: [], left: [], kept: [], searches: [], isSearched: false }),
-    errors: diagnostics.filter(isError).map(({ code, summary }) => ({ code, summary })),
+    errors: errorsJson(diagnostics),
   };
 }
 
@@ -77,10 +82,22 @@ export function renderReceipt(result: ApplyResult): string {
   return receipt(stackJson(result));
 }
 
-export function renderStacksReceipt({ ok, stacks = [] }: StacksSummary["result"]): string {
-  const each = stacks.map(({ dir, workspace, status, planned, applied }) => ({
+function stacksJson(stacks: readonly StackOutcome[]): JsonFields[] {
+  return stacks.map(({ dir, workspace, status, planned, applied }) => ({
     ...{ dir, workspace, status },
     ...stackJson(applied ?? { diagnostics: [], ...planned, ok: false }),
   }));
-  return receipt({ ok, stacks: each });
+}
+
+export function renderStacksReceipt({ ok, stacks = [] }: StacksSummary["result"]): string {
+  return receipt({ ok, stacks: stacksJson(stacks) });
+}
+
+export function renderReapReceipt({ ok, diagnostics, workspaces = [] }: ReapSummary["result"]): string {
+  const each = workspaces.map(({ workspace, status, removed = false, stacks, diagnostics: own }) => ({
+    ...{ workspace, status, workspace_deleted: removed },
+    stacks: stacksJson(stacks),
+    errors: errorsJson(own),
+  }));
+  return receipt({ ok, workspaces: each, errors: errorsJson(diagnostics) });
 }
