@@ -21,6 +21,7 @@ const FILES = {
   ],
   azure: ["@azure/identity", "@azure/storage-blob"],
   bcrypt: ["bcryptjs"],
+  bzip2: ["unbzip2-stream"],
   charsets: ["iconv-lite"],
   diff: ["diff"],
   forge: ["node-forge"],
@@ -31,8 +32,10 @@ const FILES = {
   regex: ["re2js"],
   ssh: ["ssh2"],
   tar: ["tar"],
+  xz: ["xz-decompress"],
   yaml: ["yaml"],
   zip: ["yauzl"],
+  zstd: ["fzstd"],
 };
 
 const FILE_OF = new Map(Object.entries(FILES).flatMap(([file, names]) => names.map((name) => [name, `${file}.cjs`])));

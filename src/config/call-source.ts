@@ -13,7 +13,7 @@ import { holdsCredentials, parseModuleSource, withoutCredentials, type ModuleSou
 /** `source` is undefined when it cannot be worked out. */
 type ResolvedCall = Readonly<{ call: ModuleCall; source?: ModuleSource }>;
 
-function evaluateText(
+export function evaluateText(
   expression: Expression | undefined,
   scope: Scope | undefined,
   found: Diagnostics,
@@ -26,7 +26,7 @@ function evaluateText(
     if (value.kind === "string") return value.value;
     if (value.kind === "null") return undefined;
   }
-  const detail = "A module's source and version must be strings that are known, and not sensitive or ephemeral.";
+  const detail = "A source or a version must be a string that is known, and not sensitive or ephemeral.";
   found.invalid("Unsuitable value type", detail, expression.range);
   return undefined;
 }

@@ -8,14 +8,31 @@ import { resolveCall } from "./call-source.js";
 import { variablesInDoubt, type WrittenCall } from "./calls.js";
 import { diskReader, followLinks, snapshotReader, type DirectoryReader } from "./directories.js";
 import { readManifest, staleness, type Manifest } from "./manifest.js";
-import type { Config, ConfigSnapshot, ModuleCall, ModuleNode, UnreadablePart, Variable } from "./model.js";
+import type {
+  Config,
+  ConfigSnapshot,
+  ModuleCall,
+  ModuleNode,
+  ProviderRequirement,
+  UnreadablePart,
+  Variable,
+} from "./model.js";
 import { parseModuleSource, type ModuleSource } from "./module-source.js";
 import { readModule, type WrittenModule } from "./module.js";
+import { resolveRequirement } from "./provider-blocks.js";
 import { registryInUse } from "./registry-host.js";
 import { StaticValues, type StaticContext } from "./static-scope.js";
 import { checkModule } from "./tree-checks.js";
 import { allModules } from "./tree.js";
-import { ANYTHING, BACKEND, ConfigProblems, ENCRYPTION, heldByModule, type DoubtfulCall } from "./unreadable.js";
+import {
+  ANYTHING,
+  BACKEND,
+  ConfigProblems,
+  ENCRYPTION,
+  heldByModule,
+  REQUIRED_PROVIDERS,
+  type DoubtfulCall,
+} from "./unreadable.js";
 
 export const MAX_MODULE_DEPTH = 100;
 const MAX_MODULES = 50_000;
@@ -115,17 +132,31 @@ class Loader {
   private place(written: WrittenModule, at: Omit<ModuleNode, "module" | "children">): GrowingNode {
     const calls = new Map<string, ModuleCall>();
     const variables = withoutDefaults(written.declarations.variables, at.call?.inDoubt ?? []);
+    const requiredProviders = new Map(written.declarations.requiredProviders);
     const node = {
       ...at,
-      module: { ...written.declarations, variables, calls },
+      module: { ...written.declarations, variables, calls, requiredProviders },
       children: new Map<string, ModuleNode>(),
     };
     this.pending.push({ node, written, calls });
+    for (const entry of requiredProviders) {
+      if (entry[1].computed) requiredProviders.set(entry[0], this.requirement(node, entry));
+    }
     for (const part of written.problems.unreadable) {
       const rootOnly = part.mightHold === BACKEND || part.mightHold === ENCRYPTION;
       if (!rootOnly || !node.parent) this.unreadable.push({ ...part, modulePath: node.path });
     }
     return node;
+  }
+
+  /** A source in doubt could send a destroy to the wrong provider. */
+  private requirement(node: ModuleNode, entry: readonly [string, ProviderRequirement]): ProviderRequirement {
+    const inSource = new Diagnostics();
+    const resolved = resolveRequirement(entry, this.values.scope(node), this.host, [inSource, this.diagnostics]);
+    const [cause] = inSource.all;
+    this.diagnostics.addAll(inSource.all);
+    if (cause) this.unreadable.push({ modulePath: node.path, mightHold: REQUIRED_PROVIDERS, cause });
+    return resolved;
   }
 
   private installedDir(path: string[], call: ModuleCall, source: ModuleSource): string | undefined {

@@ -137,6 +137,8 @@ export type ProviderRequirement = Readonly<{
   /** Constraints as written, including those in provider blocks. */
   versions: readonly string[];
   aliases: readonly string[];
+  /** The parts that use variables or locals. The loader works them out at each place in the tree. */
+  computed?: Readonly<{ source?: Expression; version?: Expression }>;
   range?: SourceRange;
 }>;
 

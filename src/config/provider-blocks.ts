@@ -1,11 +1,16 @@
+import type { ProviderSource } from "../addresses/provider.js";
 import { Diagnostics } from "../base/diagnostic.js";
+import type { SourceRange } from "../base/source.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Attribute, Block, BodySchema } from "../hcl/body.js";
 import { isIdentifier } from "../hcl/scanner.js";
 import { asKeyword, asList, asPlainString } from "../hcl/static.js";
+import { referencesIn } from "../lang/references.js";
+import type { Scope } from "../lang/scope.js";
 import {
   asDottedName,
   bodyOf,
+  checkConstraints,
   checkProviderName,
   ownBody,
   providerKey,
@@ -14,6 +19,7 @@ import {
   refuseReserved,
   type Parts,
 } from "./arguments.js";
+import { evaluateText } from "./call-source.js";
 import type { ProviderBlock, ProviderRequirement } from "./model.js";
 import { impliedSource, parseProviderSource } from "./provider-source.js";
 import { PROVIDER_SETTINGS, REQUIRED_PROVIDERS, type ConfigProblems } from "./unreadable.js";
@@ -75,29 +81,44 @@ function readAliases(name: string, list: Expression, diagnostics: Diagnostics): 
   });
 }
 
+function sourceFrom(
+  name: string,
+  written: string | undefined,
+  range: SourceRange | undefined,
+  defaultHost: string,
+  found: Diagnostics,
+): ProviderSource {
+  const parsed = written === undefined ? undefined : parseProviderSource(written, defaultHost);
+  if (written !== undefined && !parsed) {
+    const detail =
+      `"${written}" is not a provider's address. Write NAMESPACE/TYPE or HOST/NAMESPACE/TYPE, ` +
+      'where the type is letters, digits and dashes, without the prefix "terraform-provider-".';
+    found.invalid("Invalid provider source string", detail, range);
+  }
+  return parsed ?? impliedSource(name, defaultHost);
+}
+
+const usesValues = (expression: Expression): boolean =>
+  referencesIn(expression).some(({ kind }) => kind === "variable" || kind === "local");
+
 /** One entry of `required_providers`. Only a doubt about its source could send a destroy to the wrong provider. */
 export function readRequirement(entry: Attribute, defaultHost: string, problems: ConfigProblems): ProviderRequirement {
   const { name, expression, range } = entry;
   const fields = new Map<string, Attribute>();
+  const computed: { source?: Expression; version?: Expression } = {};
   const source = problems.vital(REQUIRED_PROVIDERS, () => {
     checkProviderName(name, entry, problems);
     if (expression.kind !== "object") fields.set("version", entry);
     for (const { key, value } of expression.kind === "object" ? expression.items : []) {
       const field = asKeyword(key) ?? asPlainString(key) ?? "";
-      fields.set(field, { name: field, expression: value, range: value.range, nameRange: key.range });
+      if ((field === "source" || field === "version") && usesValues(value)) computed[field] = value;
+      else fields.set(field, { name: field, expression: value, range: value.range, nameRange: key.range });
       if (["source", "version", "configuration_aliases"].includes(field)) continue;
       const detail = "An entry takes only source, version and configuration_aliases.";
       problems.invalid("Invalid required_providers object", detail, key.range);
     }
-    const written = readString(fields.get("source"), problems);
-    const parsed = written === undefined ? undefined : parseProviderSource(written, defaultHost);
-    if (written !== undefined && !parsed) {
-      const detail =
-        `"${written}" is not a provider's address. Write NAMESPACE/TYPE or HOST/NAMESPACE/TYPE, ` +
-        'where the type is letters, digits and dashes, without the prefix "terraform-provider-".';
-      problems.invalid("Invalid provider source string", detail, fields.get("source")?.range);
-    }
-    return parsed ?? impliedSource(name, defaultHost);
+    const written = fields.get("source");
+    return sourceFrom(name, readString(written, problems), written?.range, defaultHost, problems);
   });
   const version = readConstraints(fields.get("version"), problems);
   const aliases = fields.get("configuration_aliases");
@@ -105,6 +126,25 @@ export function readRequirement(entry: Attribute, defaultHost: string, problems:
     source,
     versions: version === undefined ? [] : [version],
     aliases: aliases ? readAliases(name, aliases.expression, problems) : [],
+    ...((computed.source ?? computed.version) && { computed }),
     range,
+  };
+}
+
+/** An entry with its variables and locals worked out.  */
+export function resolveRequirement(
+  [name, { computed = {}, ...written }]: readonly [string, ProviderRequirement],
+  scope: Scope,
+  defaultHost: string,
+  [sourceErrors, versionErrors]: readonly [Diagnostics, Diagnostics],
+): ProviderRequirement {
+  const text = evaluateText(computed.source, scope, sourceErrors);
+  const version = evaluateText(computed.version, scope, versionErrors);
+  const isValid =
+    computed.version && version !== undefined && checkConstraints(version, computed.version, versionErrors);
+  return {
+    ...written,
+    source: computed.source ? sourceFrom(name, text, computed.source.range, defaultHost, sourceErrors) : written.source,
+    versions: isValid ? [version, ...written.versions] : written.versions,
   };
 }

@@ -5,8 +5,10 @@ import { pipeline } from "node:stream/promises";
 import { crc32 } from "node:zlib";
 import type { Entry } from "yauzl";
 import { fail, messageOf } from "../base/diagnostic.js";
+import { DECOMPRESS, type Compression } from "./decompress.js";
 
-export type ArchiveFormat = "zip" | "tar";
+/** `tar` may be gzipped. A compression stands for a tar archive that has it. */
+export type ArchiveFormat = "zip" | "tar" | Compression;
 
 export const MAX_UNPACKED_GIB = 8;
 const MAX_ENTRIES = 200_000;
@@ -53,14 +55,23 @@ async function extractZip(path: string, target: string): Promise<void> {
 }
 
 /** In strict mode, a name or a link that leads outside the target is an error. */
-async function extractTar(path: string, target: string): Promise<void> {
+async function extractTar(path: string, target: string, compression?: Compression): Promise<void> {
   const { extract } = await import("tar");
   const count = entryCounter(refuseArchive);
   const filter = (_name: string, { size }: { size: number }): boolean => {
     count(size);
     return true;
   };
-  extract({ file: path, cwd: target, strict: true, preserveOwner: false, sync: true, filter });
+  const options = { cwd: target, strict: true, preserveOwner: false, sync: true, filter } as const;
+  if (!compression) return extract({ ...options, file: path });
+  const reader = extract(options);
+  // Padding belongs to no file, so the whole is bounded too.
+  let bytes = 0;
+  await DECOMPRESS[compression](path, (piece) => {
+    if ((bytes += piece.length) > MAX_UNPACKED_GIB * 2 ** 30) refuseArchive(`holds more than ${MAX_UNPACKED_GIB} GiB`);
+    reader.write(Buffer.from(piece));
+  });
+  reader.end();
 }
 
 /** For an archive whose address does not tell. */
@@ -73,7 +84,8 @@ export async function formatOfFile(path: string): Promise<ArchiveFormat> {
 /** `name` says where the archive came from. */
 export async function extractArchive(format: ArchiveFormat, path: string, target: string, name: string): Promise<void> {
   await mkdir(target, { recursive: true });
-  await (format === "zip" ? extractZip : extractTar)(path, target).catch((error) =>
+  const compression = format === "zip" || format === "tar" ? undefined : format;
+  await (format === "zip" ? extractZip(path, target) : extractTar(path, target, compression)).catch((error) =>
     fail("install-failed", "Invalid archive", `${name} cannot be unpacked: ${messageOf(error)}.`),
   );
 }

@@ -3,6 +3,7 @@ import { fail, type Diagnostic } from "../base/diagnostic.js";
 import { errorsOf, throwErrors } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { parseJson } from "../config/json.js";
+import type { Transform } from "./external-program.js";
 import type { Stamp } from "./state.js";
 
 /** How a key was derived, as OpenTofu stores it beside the encrypted data. */
@@ -99,7 +100,8 @@ export class PassphraseKey implements Key {
 }
 
 type AesMethod = Readonly<{ kind: "aes_gcm"; key: Key; aad?: Buffer }>;
-export type Method = AesMethod | Readonly<{ kind: "unencrypted" }>;
+type ExternalMethod = Readonly<{ kind: "external"; key?: Key; encrypt: Transform; decrypt: Transform }>;
+export type Method = AesMethod | ExternalMethod | Readonly<{ kind: "unencrypted" }>;
 
 const algorithm = (key: Buffer): CipherGCMTypes => `aes-${key.length * 8}-gcm` as CipherGCMTypes;
 
@@ -113,10 +115,21 @@ export function isEncrypted(stored: Buffer): boolean {
   return envelopeOf(stored) !== undefined;
 }
 
-async function decrypt(method: AesMethod, envelope: Envelope): Promise<Buffer | undefined> {
-  const key = await method.key.keyFor(envelope.meta ?? {});
-  if (!key || !AES_KEY_LENGTHS.includes(key.length) || typeof envelope.encrypted_data !== "string") return undefined;
+function encrypt(method: AesMethod | ExternalMethod, plain: Buffer): Buffer {
+  if (method.kind === "external") return method.encrypt(plain, method.key?.own().key);
+  const { key } = method.key.own();
+  const nonce = randomBytes(NONCE_LENGTH);
+  const cipher = createCipheriv(algorithm(key), key, nonce);
+  if (method.aad) cipher.setAAD(method.aad);
+  return Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
+}
+
+async function decrypt(method: AesMethod | ExternalMethod, envelope: Envelope): Promise<Buffer | undefined> {
+  const key = await method.key?.keyFor(envelope.meta ?? {});
+  if ((method.key && !key) || typeof envelope.encrypted_data !== "string") return undefined;
   const data = Buffer.from(envelope.encrypted_data, "base64");
+  if (method.kind === "external") return method.decrypt(data, key);
+  if (!key || !AES_KEY_LENGTHS.includes(key.length)) return undefined;
   if (data.length < NONCE_LENGTH + TAG_LENGTH) return undefined;
   const decipher = createDecipheriv(algorithm(key), key, data.subarray(0, NONCE_LENGTH));
   if (method.aad) decipher.setAAD(method.aad);
@@ -135,37 +148,43 @@ export type Opened = Readonly<{ plain: Buffer; outdated: boolean }>;
 
 /** OpenTofu's encryption of one kind of file. The first method writes; any of them may read. */
 export class Cipher {
+  private isTried = false;
+
   constructor(private readonly methods: readonly Method[]) {}
 
   get encrypts(): boolean {
-    return this.methods[0]?.kind === "aes_gcm";
+    return this.methods[0]?.kind !== "unencrypted";
   }
 
   /** Call it before anything is changed that will have to be recorded. */
   async prepare(): Promise<void> {
     const [method] = this.methods;
-    if (method?.kind !== "aes_gcm") return;
-    await method.key.prepare();
+    if (!method || method.kind === "unencrypted") return;
+    await method.key?.prepare();
+    if (method.kind === "external") return this.tryPrograms();
     // The length of a derived key is checked with its settings, which spares deriving it.
     if (!(method.key instanceof PassphraseKey) && !AES_KEY_LENGTHS.includes(method.key.own().key.length))
       fail("encryption-failed", "Invalid encryption key", "The aes_gcm method needs a key of 16, 24 or 32 bytes.");
   }
 
+  /** A program that cannot give back what it was given would lose the state. */
+  private async tryPrograms(): Promise<void> {
+    const sample = Buffer.from(JSON.stringify({ sample: true }));
+    this.isTried ||= (await this.open(this.seal(sample), "a sample")).plain.equals(sample);
+    if (!this.isTried)
+      fail("encryption-failed", "Invalid encryption method", "decrypt_command does not undo encrypt_command.");
+  }
+
   /** One line of JSON, or `plain` itself when nothing is encrypted. The cipher must be prepared. */
   seal(plain: Buffer, stamp?: Stamp): Buffer {
     const [method] = this.methods;
-    if (method?.kind !== "aes_gcm") return plain;
-    const { key, metadata: meta } = method.key.own();
-    const nonce = randomBytes(NONCE_LENGTH);
-    const cipher = createCipheriv(algorithm(key), key, nonce);
-    if (method.aad) cipher.setAAD(method.aad);
-    const data = Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
+    if (!method || method.kind === "unencrypted") return plain;
     return Buffer.from(
       JSON.stringify({
         serial: stamp?.serial,
         lineage: stamp?.lineage,
-        meta,
-        encrypted_data: data.toString("base64"),
+        meta: method.key?.own().metadata ?? {},
+        encrypted_data: encrypt(method, plain).toString("base64"),
         encryption_version: ENVELOPE_VERSION,
       }),
     );
@@ -194,12 +213,12 @@ export class Cipher {
     const refusals: Diagnostic[] = [];
     const note = (error: unknown): undefined => void refusals.push(...errorsOf(error));
     for (const [index, method] of this.methods.entries()) {
-      const plain = method.kind === "aes_gcm" ? await decrypt(method, envelope).catch(note) : undefined;
+      const plain = method.kind === "unencrypted" ? undefined : await decrypt(method, envelope).catch(note);
       if (plain) return { plain, outdated: index > 0 };
     }
     throwErrors(refusals);
     const keys = Object.keys(envelope.meta ?? {}).join(", ");
-    const cause = this.methods.some(({ kind }) => kind === "aes_gcm")
+    const cause = this.methods.some(({ kind }) => kind !== "unencrypted")
       ? "no configured method opens it: the passphrase or the key provider's name differs, or the data is damaged"
       : "no key is configured for it. Give one in an encryption block or in TF_ENCRYPTION";
     return fail(

@@ -26,6 +26,7 @@ import {
   type Key,
   type Method,
 } from "./cipher.js";
+import { externalTransform, type Transform } from "./external-program.js";
 import { ServiceKey, type KeyProviders } from "./service-key.js";
 
 const ALIAS = "encrypted_metadata_alias";
@@ -166,11 +167,12 @@ export class Encryption {
       contentOf(body, {});
       return { kind: "unencrypted" };
     }
+    if (labels[0] === "external") return this.externalMethod(body);
     if (labels[0] !== "aes_gcm") {
       fail(
         "unsupported",
         "Unsupported encryption method",
-        `rewild has aes_gcm and unencrypted, but not "${labels[0]}".`,
+        `rewild has aes_gcm, external and unencrypted, but not "${labels[0]}".`,
         range,
       );
     }
@@ -183,6 +185,22 @@ export class Encryption {
     const aad = this.value(attributes.get("aad"), listType(NUMBER));
     const bytes = aad?.kind === "list" ? aad.items.map((item) => this.whole(item, "aad", 0, 255, range)) : undefined;
     return { kind: "aes_gcm", key, aad: bytes && Buffer.from(bytes) };
+  }
+
+  private externalMethod(body: Body): Method {
+    const { attributes } = contentOf(body, { required: ["encrypt_command", "decrypt_command"], attributes: ["keys"] });
+    const transform = (setting: string): Transform => {
+      const attribute = attributes.get(setting);
+      const value = this.value(attribute, listType(STRING));
+      const items = value?.kind === "list" ? value.items : [];
+      const words = items.flatMap((item) => (item.kind === "string" && !item.value.includes("\0") ? item.value : []));
+      if (!words[0] || words.length < items.length)
+        invalid(`${setting} must name a program and its arguments.`, attribute?.range);
+      return externalTransform(setting, words, this.scope.functions);
+    };
+    const keys = attributes.get("keys");
+    const [encrypt, decrypt] = [transform("encrypt_command"), transform("decrypt_command")];
+    return { kind: "external", key: keys && this.key(keys.expression), encrypt, decrypt };
   }
 
   private serviceKey({ name, labels: [type = ""], body, range }: Block & { name: string }): Key {

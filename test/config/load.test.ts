@@ -193,3 +193,22 @@ test("a broken file spoils only the variables that it might set", () => {
   expect(undeclaredInputs(inputs, module).map(({ severity }) => severity)).toEqual(["warning", "error"]);
   expect(given(files, { variableArguments: [{ file: "missing" }] }, "w").diagnostics.hasErrors).toBe(true);
 });
+
+test("a provider's source and version may use variables and locals, which differ at each call", () => {
+  const files = {
+    "main.tf": hcl(
+      'variable "v" {}; module "a" { source = "./m"; by = var.v }; module "b" { source = "./m"; by = "two" }',
+    ),
+    "m/main.tf": hcl(
+      'variable "by" {}; locals { least = "1.0" }; terraform { required_providers { p = { source = "${var.by}/p"; version = ">= ${local.least}" } } }',
+    ),
+  };
+  const { root, problems } = load(files, { variables: { v: "one" } });
+  expect(problems).toEqual([]);
+  expect([...root.children.values()].map(({ module }) => module.requiredProviders.get("p"))).toMatchObject([
+    { source: "registry.opentofu.org/one/p", versions: [">= 1.0"] },
+    { source: "registry.opentofu.org/two/p", versions: [">= 1.0"] },
+  ]);
+  // A destroy must not guess at the provider.
+  expect(load(files).unreadable).toMatchObject([{ modulePath: ["a"], cause: { code: "variable-missing" } }]);
+});

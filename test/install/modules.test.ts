@@ -101,6 +101,29 @@ test("a branch is fetched again only on request, and a tag stays", async () => {
   expect(texts()).toEqual(["# third", "# first"]);
 });
 
+// Made by `tar --format=ustar` from one main.tf, so that the test needs none of these programs.
+const COMPRESSED = {
+  "tar.bz2":
+    "QlpoOTFBWSZTWXIozGcAAHv7kMqQACBIAWcEACBvK14ABAAACCAAVDKmagBoDQD0agySPUGjIBiGhpRsErqIIFqkkEOmrED23WAghAYMD6TXNCVQExdGgi4JpvCKOqAVZ+fSe9fZaozTaBJA/F3JFOFCQcijMZw=",
+  txz: "/Td6WFoAAATm1rRGAgAhARYAAAB0L+Wj4Cf/AGpdADaYSXKFAtLo4UzUOk3Exai1bNFFJNpYEtNswaxTlHI5FeZs5+OVhhEkqzrSNGyK9RlpNO3aTHDDGBG5DLsTg7v2NzYTjzhbVZOpwL/uxMQeWr4rBNqTj7MOyj4N00haAcTu0rVNLGWnmgAAAAD01al0NBvmkwABhgGAUAAAI5I5t7HEZ/sCAAAAAARZWg==",
+  "tar.zst":
+    "KLUv/QRYtQIAJANtYWluLnRmADAwMDA2NDQwMDAwMDExAAAwMTA0NTQAIDAAdXN0YXIAMCMgcGFja2VkCg0AkQXwQGACgDsITgrgA6x1wG+QDADJAQbQaoBj5TI5AS57Ehwu",
+};
+
+test.each(Object.entries(COMPRESSED))(
+  "a module comes from a %s archive, unless that is cut short",
+  async (ending, text) => {
+    const whole = Buffer.from(text, "base64");
+    registry.routes.set(`/whole.${ending}`, whole).set(`/cut.${ending}`, whole.subarray(0, 60));
+    const dir = scratch(calling(`https://${HOST}/whole.${ending}`));
+    expect((await get(dir)).diagnostics).toEqual([]);
+    expect(readFileSync(join(dir, ".terraform/modules/m/main.tf"), "utf8")).toBe("# packed\n");
+    expect(errorsIn((await get(scratch(calling(`https://${HOST}/cut.${ending}`)))).diagnostics)).toEqual([
+      "Invalid archive",
+    ]);
+  },
+);
+
 test.each<[string, () => Buffer]>([
   ["up.zip", () => zip({ "../../../../escaped": "x" })],
   ["up.tgz", () => tarball({ a: "x" }, ["-P", "--transform=s,^a,../../../../escaped,", "a"])],

@@ -1,5 +1,6 @@
 import { cpSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
+import { apply } from "../../src/api.js";
 import { pullState, pushState } from "../../src/commands.js";
 import { planCipher, remoteStateReader } from "../../src/run/open-state.js";
 import { fromPlain } from "../../src/values/plain.js";
@@ -35,7 +36,33 @@ const filesHolding = (stack: Scratch, text: string) =>
     (name) => statSync(stack.path(name)).isFile() && stack.read(name).includes(text),
   );
 
+const SCRAMBLE = `
+  console.log('{"magic":"OpenTofu-External-Encryption-Method","version":1}');
+  const { key = "AQ==", payload } = JSON.parse(require("fs").readFileSync(0));
+  const [first] = Buffer.from(key, "base64");
+  console.log(JSON.stringify({ payload: Buffer.from(payload, "base64").map((byte) => byte ^ (first | 128)).toString("base64") }));
+`;
+const command = (script: string) => JSON.stringify([process.execPath, "-e", script]);
+const external = (keys = "", decrypt = SCRAMBLE) => `
+  method "external" "own" {
+    encrypt_command = ${command(SCRAMBLE)}
+    decrypt_command = ${command(decrypt)}
+    ${keys}
+  }
+  ${target("external.own")}`;
+
 test.each([
+  ["fails", "console.error('hunter2'); process.exit(3)", "failed (3)"],
+  ["gives back other bytes", SCRAMBLE.replace("| 128", "| 64"), "does not undo"],
+])("an external method that %s stops a run before its first change", async (_name, decrypt, message) => {
+  const stack = scratch({ "main.tf": inConfig(external("", decrypt)) + RESOURCE });
+  const { ok, diagnostics, report } = await apply(stack.options);
+  expect([ok, report, textOf(diagnostics)]).toEqual([false, undefined, expect.stringContaining(message)]);
+  expect(textOf(diagnostics)).not.toContain("hunter2");
+});
+
+test.each([
+  ["an external method", inConfig(key("main") + external("keys = key_provider.pbkdf2.main")), {}],
   [
     "defaults, and a passphrase from a variable",
     'variable "phrase" {\n sensitive = true\n}\n' +
@@ -140,7 +167,7 @@ test("a saved plan is encrypted whenever state is", async () => {
 test.each([
   [STANDARD, "is not encrypted"],
   [STANDARD.replaceAll("pbkdf2", "static"), 'not "static"'],
-  [STANDARD.replaceAll("aes_gcm", "external"), 'not "external"'],
+  [STANDARD.replaceAll("aes_gcm", "rot13"), 'not "rot13"'],
   [STANDARD.replace("the passphrase of main", "the passphrase"), "at least 16"],
   [STANDARD.replace("200000", "1000"), "iterations takes"],
   [STANDARD.replace("passphrase =", "passphrse ="), "Unsupported argument"],

@@ -1,33 +1,31 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { fieldOf, parseJson } from "../../config/json.js";
+import { fieldOf } from "../../config/json.js";
+import { answerIn, PROGRAM_LIMIT_MS } from "../../state/external-program.js";
 import { listType, STRING } from "../../values/types.js";
 import { settingsSchema, type Settings } from "../settings.js";
 import { bytesIn } from "./service.js";
 import type { KeyProvider } from "./table.js";
 
 const MAGIC = "OpenTofu-External-Key-Provider";
-const LIMIT_MS = 60_000;
 
-/** The program prints a line that names the protocol, reads what was stored, and prints the keys. */
+/** The program reads what was stored, and prints the keys. */
 export const provider: KeyProvider = {
   schema: settingsSchema({ command: listType(STRING) }),
 
   open(settings: Settings, { dir, env }) {
     const [program, ...args] = settings.strings("command");
     if (!program) settings.invalid("command", "must name a program");
-    // Neither its arguments nor what it prints are shown, since both may hold a key.
     const run = async (stored: unknown): Promise<unknown> => {
-      const running = promisify(execFile)(program, args, { cwd: dir, env, timeout: LIMIT_MS });
+      const running = promisify(execFile)(program, args, { cwd: dir, env, timeout: PROGRAM_LIMIT_MS });
       running.child.stdin
         ?.on("error", () => undefined)
         .end(JSON.stringify({ external_data: fieldOf(stored, "external_data") ?? null }));
       const { stdout } = await running.catch((error: unknown) => {
         throw new Error(`its program failed (${String(fieldOf(error, "signal") ?? fieldOf(error, "code"))})`);
       });
-      const [header, answer] = stdout.split(/\n(.*)/s).map((text) => parseJson(text));
-      if (fieldOf(header, "magic") !== MAGIC || fieldOf(header, "version") !== 1)
-        throw new Error("its program does not speak version 1 of the protocol");
+      const answer = answerIn(stdout, MAGIC);
+      if (answer === undefined) throw new Error("its program does not speak version 1 of the protocol");
       return answer;
     };
     return {

@@ -27,6 +27,13 @@ const FORMATS = new Map<string, ArchiveFormat>([
   ["tar", "tar"],
   ["tgz", "tar"],
   ["tar.gz", "tar"],
+  ["tbz2", "bzip2"],
+  ["tar.bz2", "bzip2"],
+  ["tar.tbz2", "bzip2"],
+  ["txz", "xz"],
+  ["tar.xz", "xz"],
+  ["tzst", "zstd"],
+  ["tar.zst", "zstd"],
 ]);
 /** By the number of hex digits. */
 const ALGORITHMS = new Map([
@@ -100,7 +107,11 @@ async function fetchArchive(
 ): Promise<void> {
   const format =
     FORMATS.get(kind) ??
-    fail("unsupported", UNSUPPORTED, `rewild unpacks zip, tar and tar.gz archives, but not "${kind}".`);
+    fail(
+      "unsupported",
+      UNSUPPORTED,
+      `A module's archive is one of ${[...FORMATS.keys()].join(", ")}, and not "${kind}".`,
+    );
   const checksum = takeParameter(url, "checksum");
   const path = save ? join(dirname(target), "archive") : localPath(url);
   await save?.(path);
