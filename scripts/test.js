@@ -19,7 +19,8 @@ const SLOWEST_FIRST = [/kubernetes/, /^(retry|blocked|backend)-/, /aws/, /azure|
 const { values: options, positionals: prefixes } = parseArgs({
   allowPositionals: true,
   options: {
-    jobs: { type: "string", default: String(Math.min(Math.max(availableParallelism(), 2), 4)) },
+    // One more than there are cores, since many trials spend their time waiting.
+    jobs: { type: "string", default: String(Math.min(availableParallelism() + 1, 4)) },
     "skip-setup": { type: "boolean", default: false },
   },
 });
