@@ -1,3 +1,4 @@
+import { memoised } from "../base/maps.js";
 import { compareText } from "../values/key-order.js";
 
 /** From `count`, from `for_each`, or neither. */
@@ -41,8 +42,13 @@ export function formatKey(key: InstanceKey): string {
 
 /** `module.a[0].module.b` */
 export function formatModule(module: ModuleAddress): string {
-  return module.map(({ name, key }) => `module.${name}${formatKey(key)}`).join(".");
+  return module.length === 0 ? "" : formatSteps(module);
 }
+
+/** Every object of a module instance shares its address. */
+const formatSteps = memoised((module: ModuleAddress) =>
+  module.map(({ name, key }) => `module.${name}${formatKey(key)}`).join("."),
+);
 
 /** `module.a.module.b`: the module as configured, for all its instances. */
 export function formatModulePath(path: readonly string[]): string {
@@ -92,7 +98,7 @@ export function compareKeys(a: InstanceKey, b: InstanceKey): number {
 }
 
 export function compareModules(a: ModuleAddress, b: ModuleAddress): number {
-  if (a.length !== b.length) return a.length - b.length;
+  if (a === b || a.length !== b.length) return a.length - b.length;
   for (const [index, step] of a.entries()) {
     const other = b[index] ?? step;
     const order = compareText(step.name, other.name) || compareKeys(step.key, other.key);

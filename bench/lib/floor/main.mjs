@@ -17,9 +17,13 @@ const PHASES = { apply: ["apply", "-auto-approve"], plan: ["plan"], destroy: ["d
 const WIDTHS = [10, 8, 7, 9, 15];
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
-const row = (...cells) => console.log(cells.map((cell, n) => String(cell)[n < 2 ? "padEnd" : "padStart"](WIDTHS[n])).join(" "));
+const row = (...cells) =>
+  console.log(cells.map((cell, n) => String(cell)[n < 2 ? "padEnd" : "padStart"](WIDTHS[n])).join(" "));
 
-const { values, positionals } = parseArgs({ allowPositionals: true, options: { runs: { type: "string", default: "3" } } });
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { runs: { type: "string", default: "3" } },
+});
 const runs = Number(values.runs);
 if (!(Number.isInteger(runs) && runs > 0) || positionals.some((name) => !NAMES.includes(name))) {
   console.error(`usage: floor [--runs N] [WORKLOAD...]\nworkloads: ${NAMES.join(" ")}`);

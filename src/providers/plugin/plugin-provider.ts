@@ -33,7 +33,7 @@ import { listObjects, validateList } from "./list-call.js";
 import type { Plugin } from "./plugin.js";
 import { METHODS } from "./protocol.js";
 import { decodeFunction } from "./schema.js";
-import { ValueCoder } from "./value-coder.js";
+import { ValueCoder, type Sent } from "./value-coder.js";
 import {
   dateFromWire,
   diagnosticsFromWire,
@@ -133,12 +133,13 @@ export class PluginProvider implements Provider {
 
   read(typeName: string, current: RemoteObject, meta?: Value): Promise<Reply<RemoteObject>> {
     const identitySchema = this.schema.identity(typeName);
+    let sent: Sent | undefined;
     return this.caller.call(
       METHODS.read,
       current,
       () => ({
         typeName,
-        currentState: this.coder.encode("managed", typeName, current.value),
+        currentState: (sent = this.sent(typeName, current.value)).wire,
         private: privateToWire(current.private),
         providerMeta: this.coder.encodeMeta(meta),
         clientCapabilities,
@@ -146,7 +147,7 @@ export class PluginProvider implements Provider {
       }),
       // Only an explicit null says that the object is gone.
       (response) => ({
-        value: response.newState ? this.coder.decodeStored(typeName, response.newState) : current.value,
+        value: response.newState ? this.coder.decodeStored(typeName, response.newState, sent) : current.value,
         private: privateFromWire(response.private),
         identity: identityFromWire(response.newIdentity, identitySchema) ?? current.identity,
       }),
@@ -156,12 +157,13 @@ export class PluginProvider implements Provider {
   plan({ type: typeName, prior, proposed, config, meta }: PlanChangeRequest): Promise<Reply<PlannedObject>> {
     const unplanned: PlannedObject = { value: proposed, replacePaths: [], legacy: false };
     const identitySchema = this.schema.identity(typeName);
+    let sent: Sent | undefined;
     return this.caller.call(
       METHODS.plan,
       unplanned,
       () => ({
         typeName,
-        priorState: this.coder.encode("managed", typeName, prior.value),
+        priorState: (sent = this.sent(typeName, prior.value)).wire,
         proposedNewState: this.coder.encode("managed", typeName, proposed),
         config: this.coder.encode("managed", typeName, config),
         priorPrivate: privateToWire(prior.private),
@@ -170,7 +172,7 @@ export class PluginProvider implements Provider {
         priorIdentity: identityToWire(prior.identity, identitySchema),
       }),
       (response) => ({
-        value: this.coder.decode("managed", typeName, response.plannedState),
+        value: this.coder.decodeAnswer(typeName, response.plannedState, sent),
         private: privateFromWire(response.plannedPrivate),
         identity: identityFromWire(response.plannedIdentity, identitySchema) ?? prior.identity,
         replacePaths: response.requiresReplace?.map(pathFromWire) ?? [],
@@ -367,6 +369,10 @@ export class PluginProvider implements Provider {
   close(): Promise<void> {
     this.stopped = true;
     return this.plugin.close();
+  }
+
+  private sent(typeName: string, value: Value): Sent {
+    return { value, wire: this.coder.encode("managed", typeName, value) };
   }
 
   private async upgradeIdentity(

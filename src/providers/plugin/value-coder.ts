@@ -1,6 +1,7 @@
 import type { ResourceMode } from "../../addresses/instance.js";
 import type { ProviderSource } from "../../addresses/provider.js";
 import { fail } from "../../base/diagnostic.js";
+import { unmarkDeep } from "../../values/marks.js";
 import { nullValue, type Value } from "../../values/value.js";
 import { normalizeLegacyObject } from "../contract/legacy.js";
 import type { ProviderSchema, ResourceSchema } from "../provider.js";
@@ -8,6 +9,9 @@ import type { WireValue } from "./protocol.js";
 import { valueFromWire, valueToWire } from "./wire.js";
 
 const NULL = nullValue();
+
+/** A value, and what it was on the wire. */
+export type Sent = Readonly<{ value: Value; wire: WireValue }>;
 
 /** Puts values on the wire, and takes them off it, by one provider's schema. Throws for what does not fit. */
 export class ValueCoder {
@@ -58,10 +62,16 @@ export class ValueCoder {
     return valueFromWire(wire, this.resource(mode, type).block.type);
   }
 
-  /** These answers do not say whether the old SDK made them, so all are put right. */
-  decodeStored(type: string, wire: WireValue | undefined): Value {
+  /** Most reads and plans answer with the very bytes that were sent, and the value behind those is at hand. */
+  decodeAnswer(type: string, wire: WireValue | undefined, sent: Sent | undefined): Value {
     const { block } = this.resource("managed", type);
-    return normalizeLegacyObject(block, valueFromWire(wire, block.type));
+    const isEcho = wire?.msgpack && sent?.wire.msgpack && Buffer.compare(wire.msgpack, sent.wire.msgpack) === 0;
+    return isEcho && sent.value.type === block.type ? unmarkDeep(sent.value) : valueFromWire(wire, block.type);
+  }
+
+  /** These answers do not say whether the old SDK made them, so all are put right. */
+  decodeStored(type: string, wire: WireValue | undefined, sent?: Sent): Value {
+    return normalizeLegacyObject(this.resource("managed", type).block, this.decodeAnswer(type, wire, sent));
   }
 
   /** Throws for a record that a later version of the provider wrote. */
