@@ -15,9 +15,8 @@ import {
   type StateStore,
 } from "./backend.js";
 import { newLockInfo, parseLockInfo } from "./lock.js";
-import type { BackendDefinition } from "./registry.js";
 import { httpOptions, LOCK, md5, READ, UNLOCK, WRITE } from "./remote.js";
-import { Settings, settingsSchema } from "./settings.js";
+import { settingsSchema, type Settings } from "./settings.js";
 
 type Endpoint = Readonly<{ method: string; url: URL }>;
 
@@ -188,7 +187,8 @@ function serverOf(settings: Settings, context: BackendContext): Server {
   };
 }
 
-function httpBackend(server: Server): Backend {
+export function open(settings: Settings, context: BackendContext): Backend {
+  const server = serverOf(settings, context);
   const unsupported = (): never =>
     fail("invalid-workspace", "Workspaces not supported", "The http backend has only the default workspace.");
   return {
@@ -200,25 +200,21 @@ function httpBackend(server: Server): Backend {
   };
 }
 
-export const definition: BackendDefinition = {
-  schema: settingsSchema({
-    address: STRING,
-    update_method: STRING,
-    lock_address: STRING,
-    lock_method: STRING,
-    unlock_address: STRING,
-    unlock_method: STRING,
-    username: STRING,
-    password: STRING,
-    headers: mapType(STRING),
-    skip_cert_verification: BOOL,
-    client_ca_certificate_pem: STRING,
-    client_certificate_pem: STRING,
-    client_private_key_pem: STRING,
-    retry_max: NUMBER,
-    retry_wait_min: NUMBER,
-    retry_wait_max: NUMBER,
-  }),
-  open: (settings, context) =>
-    Promise.resolve(httpBackend(serverOf(new Settings("http", settings, context.env), context))),
-};
+export const schema = settingsSchema({
+  address: STRING,
+  update_method: STRING,
+  lock_address: STRING,
+  lock_method: STRING,
+  unlock_address: STRING,
+  unlock_method: STRING,
+  username: STRING,
+  password: STRING,
+  headers: mapType(STRING),
+  skip_cert_verification: BOOL,
+  client_ca_certificate_pem: STRING,
+  client_certificate_pem: STRING,
+  client_private_key_pem: STRING,
+  retry_max: NUMBER,
+  retry_wait_min: NUMBER,
+  retry_wait_max: NUMBER,
+});

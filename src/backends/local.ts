@@ -14,8 +14,7 @@ import {
   type StateStore,
 } from "./backend.js";
 import { parseLockInfo } from "./lock.js";
-import type { BackendDefinition } from "./registry.js";
-import { Settings, settingsSchema } from "./settings.js";
+import { settingsSchema, type Settings } from "./settings.js";
 import { StateFile } from "./state-file.js";
 
 const STATE_NAME = "terraform.tfstate";
@@ -144,7 +143,7 @@ class LocalStore implements StateStore {
   }
 }
 
-function localBackend(settings: Settings, { dir, localPaths = {} }: BackendContext): Backend {
+export function open(settings: Settings, { dir, localPaths = {} }: BackendContext): Backend {
   const workspaceDir = resolve(dir, settings.string("workspace_dir") ?? `${STATE_NAME}.d`);
   return {
     async workspaces() {
@@ -176,7 +175,4 @@ function localBackend(settings: Settings, { dir, localPaths = {} }: BackendConte
   };
 }
 
-export const definition: BackendDefinition = {
-  schema: settingsSchema({ path: STRING, workspace_dir: STRING }),
-  open: (settings, context) => Promise.resolve(localBackend(new Settings("local", settings, context.env), context)),
-};
+export const schema = settingsSchema({ path: STRING, workspace_dir: STRING });

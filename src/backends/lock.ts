@@ -3,6 +3,7 @@ import { hostname, userInfo } from "node:os";
 import { sleep, systemClock, type Clock } from "../base/clock.js";
 import { DiagnosticError, messageOf, problem, raise, withNext, type Diagnostic } from "../base/diagnostic.js";
 import { COMPATIBLE_VERSION, VERSION } from "../base/version.js";
+import { parseJson, textField } from "../config/json.js";
 import type { LockInfo, StateStore } from "./backend.js";
 
 const FIRST_WAIT_MS = 100;
@@ -38,16 +39,8 @@ export function newLockInfo(operation: string): LockInfo {
 
 /** Undefined when the text is not a lock record. Control characters are dropped, since the fields get printed. */
 export function parseLockInfo(text: string): LockInfo | undefined {
-  let record: Partial<Record<string, unknown>> | null;
-  try {
-    record = JSON.parse(text) as typeof record;
-  } catch {
-    return undefined;
-  }
-  const field = (name: keyof LockInfo): string => {
-    const value = record?.[name];
-    return typeof value === "string" ? value.replace(/\p{Cc}/gu, "") : "";
-  };
+  const record = parseJson(text);
+  const field = (name: keyof LockInfo): string => textField(record, name)?.replace(/\p{Cc}/gu, "") ?? "";
   if (!field("ID")) return undefined;
   return {
     ID: field("ID"),

@@ -3,6 +3,7 @@ import type { SourceRange } from "../base/source.js";
 import type { BlockSchema } from "../values/schema.js";
 import type { Value } from "../values/value.js";
 import type { Backend, BackendContext } from "./backend.js";
+import { Settings } from "./settings.js";
 
 export type BackendDefinition = Readonly<{
   /**
@@ -13,29 +14,31 @@ export type BackendDefinition = Readonly<{
   open(settings: Value, context: BackendContext): Promise<Backend>;
 }>;
 
-type Loader = () => Promise<{ definition: BackendDefinition }>;
+/** What the file of each backend exports. */
+type BackendFile = Readonly<{
+  schema: BlockSchema;
+  open: (settings: Settings, context: BackendContext) => Backend | Promise<Backend>;
+}>;
 
-const BACKENDS = new Map<string, Loader>([
+const BACKENDS = new Map<string, () => Promise<BackendFile>>([
   ["azurerm", () => import("./azurerm/backend.js")],
-  ["cloud", async () => ({ definition: (await import("./cloud/backend.js")).cloud })],
+  ["cloud", async () => (await import("./cloud/backend.js")).cloud],
   ["consul", () => import("./consul/backend.js")],
   ["gcs", () => import("./gcs/backend.js")],
   ["http", () => import("./http.js")],
   ["kubernetes", () => import("./kubernetes/backend.js")],
   ["local", () => import("./local.js")],
   ["pg", () => import("./pg/backend.js")],
-  ["remote", async () => ({ definition: (await import("./cloud/backend.js")).remote })],
+  ["remote", async () => (await import("./cloud/backend.js")).remote],
   ["s3", () => import("./s3/backend.js")],
 ]);
 
 export async function loadBackend(type: string, range?: SourceRange): Promise<BackendDefinition> {
   const load = BACKENDS.get(type);
-  if (load) return (await load()).definition;
-  const known = [...BACKENDS.keys()].join(", ");
-  return fail(
-    "unsupported",
-    "Unsupported backend type",
-    `rewild has no backend ${JSON.stringify(type)}. It knows: ${known}.`,
-    range,
-  );
+  if (!load) {
+    const detail = `rewild has no backend ${JSON.stringify(type)}. It knows: ${[...BACKENDS.keys()].join(", ")}.`;
+    fail("unsupported", "Unsupported backend type", detail, range);
+  }
+  const { schema, open } = await load();
+  return { schema, open: async (given, context) => open(new Settings(type, given, context.env), context) };
 }

@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Code } from "../base/codes.js";
 import { codeOf, DiagnosticError, fail, messageOf } from "../base/diagnostic.js";
+import { rethrow } from "../base/errors.js";
 import type { HttpOptions } from "../base/http/client.js";
 import { allowSlowConnections } from "../base/http/connecting.js";
 import type { Tls } from "../base/http/tls.js";
@@ -129,9 +130,7 @@ export class Calls {
     try {
       return await Promise.race([withRetries(() => work(stopper.signal), this.mayPass, stopper.signal), late]);
     } catch (error) {
-      if (error instanceof DiagnosticError) {
-        throw new DiagnosticError(error.diagnostics.map((one) => ({ ...one, detail: this.hide(one.detail) })));
-      }
+      if (error instanceof DiagnosticError) rethrow(error, (one) => ({ ...one, detail: this.hide(one.detail) }));
       return fail(this.code, summary, `${location}: ${this.hide(this.describe(error) ?? plainCause(error))}`);
     } finally {
       clearTimeout(timer);

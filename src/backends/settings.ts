@@ -4,15 +4,22 @@ import { ConversionError } from "../values/convert.js";
 import { formatNumber } from "../values/number.js";
 import { formatPath } from "../values/path.js";
 import { blockSchema, coerceToSchema } from "../values/schema-operations.js";
-import type { BlockSchema } from "../values/schema.js";
+import type { AttributeSchema, BlockSchema, NestedBlockSchema } from "../values/schema.js";
 import type { Type } from "../values/types.js";
 import { entryOf, isMapping, isSequence, objectValue, type Value } from "../values/value.js";
 import type { BackendContext } from "./backend.js";
 
-/** A schema of optional attributes. */
-export function settingsSchema(types: Readonly<Record<string, Type>>): BlockSchema {
-  const attributes = Object.entries(types).map(([name, type]) => [name, { type, optional: true }] as const);
-  return blockSchema({ attributes: Object.fromEntries(attributes) });
+/** A type stands for an optional attribute. */
+export function settingsSchema(
+  settings: Readonly<Record<string, Type | AttributeSchema | NestedBlockSchema>>,
+): BlockSchema {
+  const attributes: Record<string, AttributeSchema> = {};
+  const blocks: Record<string, NestedBlockSchema> = {};
+  for (const [name, setting] of Object.entries(settings)) {
+    if ("nesting" in setting) blocks[name] = setting;
+    else attributes[name] = "kind" in setting ? { type: setting, optional: true } : setting;
+  }
+  return blockSchema({ attributes, blocks });
 }
 
 export function isUnset(value: Value): boolean {

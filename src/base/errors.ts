@@ -45,8 +45,24 @@ export async function settleAll<T>(work: readonly Promise<T>[]): Promise<T[]> {
   return Promise.all(work);
 }
 
+/** Like `settleAll`, for work on each item, with no more than `limit` under way. */
+export async function mapAtOnce<T, R>(items: Iterable<T>, limit: number, work: (item: T) => Promise<R>): Promise<R[]> {
+  const queue = [...items].entries();
+  const started: Promise<R>[] = [];
+  const worker = async (): Promise<void> => {
+    for (const [index, item] of queue) await Promise.allSettled([(started[index] = work(item))]);
+  };
+  await Promise.all(Array.from({ length: limit }, worker));
+  return settleAll(started);
+}
+
 const INTERRUPTED = problem("interrupted", "Interrupted", "The run was asked to stop.");
 
 export function throwIfInterrupted(signal: AbortSignal): void {
   if (signal.aborted) raise(INTERRUPTED);
+}
+
+/** Throws the same failure with each of its diagnostics changed. */
+export function rethrow(error: unknown, change: (diagnostic: Diagnostic) => Diagnostic): never {
+  throw new DiagnosticError(errorsOf(error).map(change));
 }

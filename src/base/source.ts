@@ -1,3 +1,5 @@
+import { memoised } from "./maps.js";
+
 /** A file as it was read. Offsets count UTF-16 code units of `text`. */
 export type SourceFile = Readonly<{ name: string; text: string }>;
 
@@ -6,17 +8,11 @@ export type SourceRange = Readonly<{ file: SourceFile; start: number; end: numbe
 /** Lines and columns count from 1. */
 export type Position = Readonly<{ line: number; column: number; lineStart: number }>;
 
-const lineStartsByFile = new WeakMap<SourceFile, number[]>();
-
-function lineStarts(file: SourceFile): number[] {
-  let starts = lineStartsByFile.get(file);
-  if (!starts) {
-    starts = [0];
-    for (let at = file.text.indexOf("\n"); at >= 0; at = file.text.indexOf("\n", at + 1)) starts.push(at + 1);
-    lineStartsByFile.set(file, starts);
-  }
+const lineStarts = memoised(({ text }: SourceFile): number[] => {
+  const starts = [0];
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) starts.push(at + 1);
   return starts;
-}
+});
 
 export function positionAt(file: SourceFile, offset: number): Position {
   const starts = lineStarts(file);

@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync, statSync, type BigIntStats } from "node:fs";
-import { open } from "node:fs/promises";
+import { once } from "node:events";
+import { createReadStream, readdirSync, readFileSync, statSync, type BigIntStats } from "node:fs";
 import { join } from "node:path";
-import { homedir } from "node:os";
 import { codeOf } from "../base/diagnostic.js";
 import type { Environment } from "../config/files.js";
 import { compareText } from "../values/key-order.js";
 import { replaceFile } from "./staging.js";
+
+import { homedir } from "node:os";
 
 const CHUNK = 1 << 20;
 
@@ -36,28 +37,17 @@ export function userCacheDir(env: Environment): string {
 
 async function hashInThread(path: string): Promise<string> {
   const { Worker } = await import("node:worker_threads");
-  return new Promise((resolve, reject) => {
-    new Worker(HASH_IN_THREAD, { eval: true, workerData: path, execArgv: [] })
-      .on("message", resolve)
-      .on("error", reject);
-  });
+  const worker = new Worker(HASH_IN_THREAD, { eval: true, workerData: path, execArgv: [] });
+  const [digest] = (await once(worker, "message")) as [string];
+  return digest;
 }
 
 /** In hex. */
 export async function hashFile(path: string, algorithm = "sha256"): Promise<string> {
   if (algorithm === "sha256" && statSync(path).size >= THREAD_FROM) return hashInThread(path);
   const hash = createHash(algorithm);
-  const buffer = Buffer.allocUnsafe(CHUNK);
-  const file = await open(path);
-  try {
-    for (;;) {
-      const { bytesRead } = await file.read(buffer);
-      if (bytesRead === 0) return hash.digest("hex");
-      hash.update(buffer.subarray(0, bytesRead));
-    }
-  } finally {
-    await file.close();
-  }
+  for await (const chunk of createReadStream(path, { highWaterMark: CHUNK })) hash.update(chunk as Buffer);
+  return hash.digest("hex");
 }
 
 /** Changes whenever the file does. The change time, unlike the modification time, cannot be set back. */

@@ -70,3 +70,7 @@ export class Downloader {
     });
   }
 }
+
+export function refuseSource(detail: string): never {
+  return fail("unsupported", "Unsupported module source", detail);
+}

@@ -1,4 +1,3 @@
-import { errorsOf, throwErrors } from "../base/errors.js";
 import { loadCliConfig, type CliConfig } from "../config/cli-config.js";
 import type { Workplace } from "./catalog.js";
 import { Downloader } from "./downloader.js";
@@ -20,15 +19,4 @@ export function openInstallation(options: InstallOptions): Installation {
   return { ...options, cliConfig, services: new Services(http, cliConfig, env) };
 }
 
-const PARALLEL_DOWNLOADS = 8;
-
-/** Works on several items at once, lets every one finish, and then throws all their errors together. */
-export async function forEachAtOnce<T>(items: Iterable<T>, work: (item: T) => Promise<void>): Promise<void> {
-  const queue = [...items].entries();
-  const failures: [number, unknown][] = [];
-  const worker = async (): Promise<void> => {
-    for (const [index, item] of queue) await work(item).catch((error) => failures.push([index, error]));
-  };
-  await Promise.all(Array.from({ length: PARALLEL_DOWNLOADS }, worker));
-  throwErrors(failures.sort(([a], [b]) => a - b).flatMap(([, error]) => errorsOf(error)));
-}
+export const DOWNLOADS_AT_ONCE = 8;

@@ -2,7 +2,8 @@
 import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { join, posix, sep } from "node:path";
 import { formatModulePath } from "../addresses/instance.js";
-import { DiagnosticError, fail, isError, present } from "../base/diagnostic.js";
+import { fail, isError, present, type Diagnostic } from "../base/diagnostic.js";
+import { ignoreErrors, mapAtOnce, rethrow } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { relativeDir } from "../config/directories.js";
 import { namesIn } from "../config/files.js";
@@ -27,7 +28,7 @@ import {
 } from "../config/module-source.js";
 import { allModules, moduleAt } from "../config/tree.js";
 import { isIdentifier } from "../hcl/scanner.js";
-import { forEachAtOnce, type Installation } from "./installation.js";
+import { DOWNLOADS_AT_ONCE, type Installation } from "./installation.js";
 import { fetchPackage, type PackageLocation } from "./sources/fetch.js";
 import { findRelease, type ModuleRelease } from "./sources/registry.js";
 import { copyTree, linkInto, moveInto, removeAbandoned, replaceFile, withStaging } from "./staging.js";
@@ -111,14 +112,6 @@ class ModuleInstaller {
   }
 }
 
-function inContext(error: unknown, path: readonly string[], call: ModuleCall): unknown {
-  if (!(error instanceof DiagnosticError)) return error;
-  const about = `${formatModulePath(path)} could not be installed from ${withoutCredentials(call.source)}.`;
-  return new DiagnosticError(
-    error.diagnostics.map((cause) => ({ ...cause, detail: `${about} ${cause.detail}`, range: call.range })),
-  );
-}
-
 /** The stock engines want a record of local modules too. A local path may not leave the package that it is in. */
 function recordTree(config: Config, installed: Manifest): Manifest {
   // A call that cannot be read today is not gone, and a destroy goes by its record.
@@ -146,8 +139,7 @@ function readOrStartAfresh(dataDir: string): Manifest {
   try {
     return readManifest(dataDir);
   } catch (error) {
-    if (error instanceof DiagnosticError) return new Map();
-    throw error;
+    return ignoreErrors(error) ?? new Map();
   }
 }
 
@@ -188,14 +180,18 @@ export async function installModules<T extends Config>(
     // A record goes before its files change, so that a run which is cut short leaves none that is wrong.
     forget(manifest, keys);
     writeManifest(dataDir, manifest);
-    await forEachAtOnce(wanted, async (callPath) => {
+    await mapAtOnce(wanted, DOWNLOADS_AT_ONCE, async (callPath) => {
       const caller = moduleAt(config.root, callPath.slice(0, -1));
       const call = present(caller?.module.calls.get(callPath.at(-1) ?? ""), "the call");
       const source = present(parseModuleSource(call.source, config.defaultRegistry), "the call's source");
       if (source.kind === "local") return;
-      await installer.install(callPath, call, source).catch((error) => {
-        throw inContext(error, callPath, call);
+      const about = `${formatModulePath(callPath)} could not be installed from ${withoutCredentials(call.source)}.`;
+      const inContext = (cause: Diagnostic): Diagnostic => ({
+        ...cause,
+        detail: `${about} ${cause.detail}`,
+        range: call.range,
       });
+      await installer.install(callPath, call, source).catch((error) => rethrow(error, inContext));
     }).finally(() => writeManifest(dataDir, manifest));
   }
 }

@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { tmpdir } from "node:os";
 import { BUILT_IN_PROVIDER, type ProviderSource } from "../addresses/provider.js";
 import { present } from "../base/diagnostic.js";
-import { settleAll } from "../base/errors.js";
+import { mapAtOnce, settleAll } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { namesIn } from "../config/files.js";
 import { formatConstraints, type Constraint } from "../config/version.js";
 import { extractArchive } from "./archive.js";
 import { packageChecksum } from "./checksum.js";
-import { forEachAtOnce, type Installation } from "./installation.js";
+import { DOWNLOADS_AT_ONCE, type Installation } from "./installation.js";
 import { packedPath, programName } from "./layout.js";
 import { formatLocks, readLocks, writeLocks, type Locks } from "./lock-file.js";
 import type { PackageOrigin } from "./origins/package.js";
@@ -60,7 +60,7 @@ async function fetchChecked(
 export async function lockPlatforms(request: PlatformsRequest, installation: Installation): Promise<boolean> {
   const prior = readLocks(installation.dir);
   const locks = new Map(prior);
-  await forEachAtOnce(await targetsOf(request, prior), async (target) => {
+  await mapAtOnce(await targetsOf(request, prior), DOWNLOADS_AT_ONCE, async (target) => {
     const { source, version } = target;
     const { hashes } = await withStaging(tmpdir(), (staging) =>
       fetchChecked(target, request.origin, staging, installation),
@@ -104,7 +104,7 @@ export async function mirrorPlatforms(
   const targets = await targetsOf(request, readLocks(installation.dir));
   const checksums = new Map<string, string>();
   await removeAbandoned(root);
-  await forEachAtOnce(targets, (target) =>
+  await mapAtOnce(targets, DOWNLOADS_AT_ONCE, (target) =>
     withStaging(root, async (staging) => {
       const { checksum } = await fetchChecked(target, request.origin, staging, installation);
       const path = packedPath(root, target.source, target.version, target.platform);

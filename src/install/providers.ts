@@ -3,12 +3,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { BUILT_IN_PROVIDER, OPENTOFU_REGISTRY, type ProviderSource } from "../addresses/provider.js";
 import { fail, problem, raise, withNext, type Diagnostics } from "../base/diagnostic.js";
+import { mapAtOnce } from "../base/errors.js";
 import { parseProviderSource, sameProvider } from "../config/provider-source.js";
 import { LOCK_FILE } from "../config/registry-host.js";
 import { formatConstraints, newestSatisfying, satisfies, type Constraint } from "../config/version.js";
 import { attachedProviders } from "./attached.js";
 import { overrideDir } from "./catalog.js";
-import { forEachAtOnce, type Installation } from "./installation.js";
+import { DOWNLOADS_AT_ONCE, type Installation } from "./installation.js";
 import { formatLocks, readLocks, writeLocks, type Locks, type ProviderLock } from "./lock-file.js";
 import { originsOf } from "./origins/origins.js";
 import type { PackageOrigin } from "./origins/package.js";
@@ -118,7 +119,7 @@ export async function installProviders(
   const locks = new Map([...prior].filter(([source]) => request.partial || request.wanted.has(source)));
   if (request.lockfileReadonly) refuseChanges(prior, [...new Set([...sources, ...locks.keys()])]);
 
-  await forEachAtOnce(sources, async (source) => {
+  await mapAtOnce(sources, DOWNLOADS_AT_ONCE, async (source) => {
     locks.set(source, await provide(source, prior.get(source), request, installation, diagnostics));
   });
 

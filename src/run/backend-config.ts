@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import type { StateAddress } from "../backends/address.js";
 import { conformSettings, invalidSettings, isUnset } from "../backends/settings.js";
 import { DiagnosticError, Diagnostics, fail, messageOf } from "../base/diagnostic.js";
+import { rethrow } from "../base/errors.js";
 import { decodeFile } from "../config/encoding.js";
 import { withoutText } from "../config/inputs.js";
 import type { BackendBlock } from "../config/model.js";
@@ -52,10 +53,7 @@ async function settingsInFile(stack: Stack, schema: BlockSchema, name: string): 
     const { attributes } = body.survey();
     return isMapping(value) ? [...value.entries].filter(([key, item]) => attributes.has(key) || !isUnset(item)) : [];
   } catch (error) {
-    if (!(error instanceof DiagnosticError)) throw error;
-    throw new DiagnosticError(
-      error.diagnostics.map((cause) => (cause.range?.file.name === name ? withoutText(cause, name) : cause)),
-    );
+    return rethrow(error, (cause) => (cause.range?.file.name === name ? withoutText(cause, name) : cause));
   }
 }
 

@@ -57,7 +57,9 @@ test("partial settings work in both directions, and from Terraform, whose schema
   await initBackend(stack.stack(), { backendConfig: ["settings.hcl", "username=late", 'headers={a="b"}'] });
   expect(await stack.tofu("state", "list")).toBe("a.remote\n");
   expect(server.requests.at(-1)?.headers).toMatchObject({ authorization: `Basic ${btoa("late:")}`, a: "b" });
-  expect(await initBackend(stack.stack(), {})).toMatchObject({ changed: false });
+  const recorded = stack.read(".terraform/terraform.tfstate");
+  await initBackend(stack.stack(), {});
+  expect(stack.read(".terraform/terraform.tfstate")).toBe(recorded);
   await expect(initBackend(stack.stack(), { backendConfig: ["adress=x"] })).rejects.toThrow('"adress"');
 
   expect((await stack.run(terraform, "init", "-reconfigure", "-backend-config=settings.hcl")).code).toBe(0);
@@ -72,7 +74,7 @@ test("migration copies every workspace, after asking", async () => {
   });
   await expect(initBackend(stack.stack(), {})).rejects.toThrow("-force-copy");
   expect(existsSync(stack.path(".terraform/terraform.tfstate"))).toBe(false);
-  expect((await initBackend(stack.stack(), { confirm: yes })).migrated).toEqual(["default", "dev"]);
+  await initBackend(stack.stack(), { confirm: yes });
   expect([await stack.keys(), await stack.keys({ workspace: "dev" })]).toEqual([["a.main"], ["a.dev"]]);
   expect(JSON.parse(stack.read("one")).lineage).toBe("test-lineage");
 });

@@ -4,10 +4,9 @@ import { StackAgent } from "../../base/http/agent.js";
 import { fieldOf } from "../../config/json.js";
 import { BOOL, NUMBER, STRING } from "../../values/types.js";
 import { DEFAULT_WORKSPACE, type Backend, type BackendContext } from "../backend.js";
-import type { BackendDefinition } from "../registry.js";
 import { Calls, httpOptions, lazily, LIST, workspaceList } from "../remote.js";
 import { hasPassingStatus } from "../retries.js";
-import { Settings, settingsSchema } from "../settings.js";
+import { settingsSchema, type Settings } from "../settings.js";
 import { cloudOf } from "./cloud.js";
 import { SIGN_IN_SETTINGS, SignIn } from "./sign-in.js";
 import { BlobStore, errorCode } from "./store.js";
@@ -23,7 +22,7 @@ function describeError(error: unknown): string | undefined {
 const mayPass = (error: unknown): boolean =>
   hasPassingStatus(error) || /^(E(TIMEDOUT|CONN|PIPE|NOTFOUND|AI_AGAIN)|REQUEST_SEND_ERROR)/.test(codeOf(error) ?? "");
 
-async function open(settings: Settings, context: BackendContext): Promise<Backend> {
+export async function open(settings: Settings, context: BackendContext): Promise<Backend> {
   const account = settings.required("storage_account_name");
   const containerName = settings.required("container_name");
   const key = settings.required("key");
@@ -82,19 +81,16 @@ async function open(settings: Settings, context: BackendContext): Promise<Backen
   };
 }
 
-export const definition: BackendDefinition = {
-  schema: settingsSchema({
-    storage_account_name: STRING,
-    container_name: STRING,
-    key: STRING,
-    snapshot: BOOL,
-    timeout_seconds: NUMBER,
-    endpoint: STRING,
-    access_key: STRING,
-    sas_token: STRING,
-    use_azuread_auth: BOOL,
-    resource_group_name: STRING,
-    ...SIGN_IN_SETTINGS,
-  }),
-  open: (settings, context) => open(new Settings("azurerm", settings, context.env), context),
-};
+export const schema = settingsSchema({
+  storage_account_name: STRING,
+  container_name: STRING,
+  key: STRING,
+  snapshot: BOOL,
+  timeout_seconds: NUMBER,
+  endpoint: STRING,
+  access_key: STRING,
+  sas_token: STRING,
+  use_azuread_auth: BOOL,
+  resource_group_name: STRING,
+  ...SIGN_IN_SETTINGS,
+});

@@ -1,13 +1,11 @@
 // The `cloud` block and the `remote` backend differ only in how they name workspaces.
 import { fail, problem, raise, withNext } from "../../base/diagnostic.js";
 import { textField } from "../../config/json.js";
-import { blockSchema } from "../../values/schema-operations.js";
 import type { BlockSchema } from "../../values/schema.js";
 import { setType, STRING, type Type } from "../../values/types.js";
 import { DEFAULT_WORKSPACE, type Backend, type BackendContext, type StateStore } from "../backend.js";
-import type { BackendDefinition } from "../registry.js";
 import { DELETE, LIST } from "../remote.js";
-import { Settings, settingsSchema } from "../settings.js";
+import { settingsSchema, type Settings } from "../settings.js";
 import { Api } from "./api.js";
 import { CloudStore } from "./store.js";
 import { ensureWorkspace, findProject, requireWorkspace, type Grouping } from "./workspace.js";
@@ -101,21 +99,10 @@ function openRemote(settings: Settings, context: BackendContext): Backend {
   return settings.invalid("workspaces", "needs either a name or a prefix");
 }
 
-function schemaWith(workspaces: Readonly<Record<string, Type>>): BlockSchema {
-  return blockSchema({
-    attributes: Object.fromEntries(
-      settingsSchema({ hostname: STRING, organization: STRING, token: STRING }).attributes,
-    ),
-    blocks: { workspaces: { nesting: "single", block: settingsSchema(workspaces), minItems: 0, maxItems: 0 } },
-  });
+function schemaWith(names: Readonly<Record<string, Type>>): BlockSchema {
+  const workspaces = { nesting: "single", block: settingsSchema(names), minItems: 0, maxItems: 0 } as const;
+  return settingsSchema({ hostname: STRING, organization: STRING, token: STRING, workspaces });
 }
 
-export const cloud: BackendDefinition = {
-  schema: schemaWith({ name: STRING, project: STRING, tags: setType(STRING) }),
-  open: (settings, context) => Promise.resolve(openCloud(new Settings("cloud", settings, context.env), context)),
-};
-
-export const remote: BackendDefinition = {
-  schema: schemaWith({ name: STRING, prefix: STRING }),
-  open: (settings, context) => Promise.resolve(openRemote(new Settings("remote", settings, context.env), context)),
-};
+export const cloud = { schema: schemaWith({ name: STRING, project: STRING, tags: setType(STRING) }), open: openCloud };
+export const remote = { schema: schemaWith({ name: STRING, prefix: STRING }), open: openRemote };

@@ -1,12 +1,11 @@
 import { BOOL, STRING } from "../../values/types.js";
 import { DEFAULT_WORKSPACE, type Backend, type BackendContext } from "../backend.js";
-import type { BackendDefinition } from "../registry.js";
 import { Calls, LIST, workspaceList } from "../remote.js";
-import { Settings, settingsSchema } from "../settings.js";
+import { settingsSchema, type Settings } from "../settings.js";
 import { ConsulClient, keyPath } from "./client.js";
 import { ConsulStore } from "./store.js";
 
-function open(settings: Settings, context: BackendContext): Backend {
+export function open(settings: Settings, context: BackendContext): Backend {
   const path = settings.required("path");
   if (/^\/|(^|\/)\.\.?(\/|$)/.test(path))
     settings.invalid("path", 'must not start with "/", or have "." or ".." as a part');
@@ -37,19 +36,16 @@ function open(settings: Settings, context: BackendContext): Backend {
   };
 }
 
-export const definition: BackendDefinition = {
-  schema: settingsSchema({
-    path: STRING,
-    address: STRING,
-    scheme: STRING,
-    datacenter: STRING,
-    access_token: STRING,
-    http_auth: STRING,
-    gzip: BOOL,
-    lock: BOOL,
-    ca_file: STRING,
-    cert_file: STRING,
-    key_file: STRING,
-  }),
-  open: (settings, context) => Promise.resolve(open(new Settings("consul", settings, context.env), context)),
-};
+export const schema = settingsSchema({
+  path: STRING,
+  address: STRING,
+  scheme: STRING,
+  datacenter: STRING,
+  access_token: STRING,
+  http_auth: STRING,
+  gzip: BOOL,
+  lock: BOOL,
+  ca_file: STRING,
+  cert_file: STRING,
+  key_file: STRING,
+});

@@ -2,10 +2,9 @@ import { posix } from "node:path";
 import type { FileOptions } from "@google-cloud/storage";
 import { listType, STRING } from "../../values/types.js";
 import type { Backend, BackendContext } from "../backend.js";
-import type { BackendDefinition } from "../registry.js";
 import { Calls, lazily, LIST, SILENCE_LIMIT_MS, workspaceList } from "../remote.js";
 import { askedWaitOf, RETRY } from "../retries.js";
-import { Settings, settingsSchema } from "../settings.js";
+import { settingsSchema, type Settings } from "../settings.js";
 import { PUBLIC_UNIVERSE, signIn, textOrFile } from "./sign-in.js";
 import { GcsStore } from "./store.js";
 
@@ -26,7 +25,7 @@ function endpointOf(settings: Settings): string | undefined {
   return settings.string("storage_custom_endpoint", ...variables)?.replace(/\/storage\/v1(\/b)?\/?$/, "");
 }
 
-function open(settings: Settings, context: BackendContext): Backend {
+export function open(settings: Settings, context: BackendContext): Backend {
   const bucketName = settings.required("bucket");
   const prefix = (settings.string("prefix") ?? "").replace(/^\/+/, "");
   const calls = new Calls();
@@ -62,18 +61,15 @@ function open(settings: Settings, context: BackendContext): Backend {
   };
 }
 
-export const definition: BackendDefinition = {
-  schema: settingsSchema({
-    bucket: STRING,
-    prefix: STRING,
-    credentials: STRING,
-    access_token: STRING,
-    impersonate_service_account: STRING,
-    impersonate_service_account_delegates: listType(STRING),
-    encryption_key: STRING,
-    kms_encryption_key: STRING,
-    storage_custom_endpoint: STRING,
-    universe_domain: STRING,
-  }),
-  open: (settings, context) => Promise.resolve(open(new Settings("gcs", settings, context.env), context)),
-};
+export const schema = settingsSchema({
+  bucket: STRING,
+  prefix: STRING,
+  credentials: STRING,
+  access_token: STRING,
+  impersonate_service_account: STRING,
+  impersonate_service_account_delegates: listType(STRING),
+  encryption_key: STRING,
+  kms_encryption_key: STRING,
+  storage_custom_endpoint: STRING,
+  universe_domain: STRING,
+});

@@ -1,5 +1,4 @@
 import { entriesField } from "../../config/json.js";
-import { blockSchema } from "../../values/schema-operations.js";
 import { mapType, STRING } from "../../values/types.js";
 import { SIGN_IN_SETTINGS } from "../s3/schema.js";
 import { SignIn } from "../s3/sign-in.js";
@@ -7,15 +6,14 @@ import { settingsSchema, type Settings } from "../settings.js";
 import { bytesIn } from "./service.js";
 import type { KeyProvider } from "./table.js";
 
-const own = settingsSchema({ kms_key_id: STRING, key_spec: STRING, encryption_context: mapType(STRING) });
-const endpoints = settingsSchema({ iam: STRING, sts: STRING });
-
 export const provider: KeyProvider = {
-  schema: blockSchema({
-    attributes: { ...Object.fromEntries(own.attributes), ...SIGN_IN_SETTINGS },
-    blocks: { endpoints: { nesting: "list", block: endpoints, minItems: 0, maxItems: 1 } },
+  schema: settingsSchema({
+    kms_key_id: STRING,
+    key_spec: STRING,
+    encryption_context: mapType(STRING),
+    ...SIGN_IN_SETTINGS,
+    endpoints: { nesting: "list", block: settingsSchema({ iam: STRING, sts: STRING }), minItems: 0, maxItems: 1 },
   }),
-
   async open(settings: Settings, context, calls) {
     const [KeyId, KeySpec] = [settings.required("kms_key_id"), settings.required("key_spec")];
     if (KeySpec !== "AES_128" && KeySpec !== "AES_256") settings.invalid("key_spec", "must be AES_128 or AES_256");

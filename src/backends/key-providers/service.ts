@@ -1,5 +1,4 @@
-import { DiagnosticError } from "../../base/diagnostic.js";
-import { errorsOf } from "../../base/errors.js";
+import { rethrow } from "../../base/errors.js";
 import { sendRequest, type HttpOptions, type HttpRequest } from "../../base/http/client.js";
 import type { Tls } from "../../base/http/tls.js";
 import { describeUrl } from "../../base/http/url.js";
@@ -18,9 +17,9 @@ export function define(type: string, provider: KeyProvider, context: BackendCont
   const calls = new Calls(describeAwsError);
   // Whatever went wrong, the data may be sound, and the caller must be able to tell that.
   const call = <T>(work: () => Promise<T>): Promise<T> =>
-    calls.run(FAILURE.summary, `The ${type} key provider`, work).catch((error: unknown) => {
-      throw new DiagnosticError(errorsOf(error).map((one) => ({ ...one, code: FAILURE.code })));
-    });
+    calls
+      .run(FAILURE.summary, `The ${type} key provider`, work)
+      .catch((error) => rethrow(error, (one) => ({ ...one, code: FAILURE.code })));
   return {
     schema: provider.schema,
     async open(given) {

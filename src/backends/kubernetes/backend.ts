@@ -1,11 +1,9 @@
 import type { ObservableMiddleware } from "@kubernetes/client-node";
 import { fieldOf, textField } from "../../config/json.js";
-import { blockSchema } from "../../values/schema-operations.js";
 import { BOOL, listType, mapType, STRING } from "../../values/types.js";
 import type { Backend, BackendContext } from "../backend.js";
-import type { BackendDefinition } from "../registry.js";
 import { Calls, LIST, workspaceList } from "../remote.js";
-import { invalidSettings, Settings, settingsSchema } from "../settings.js";
+import { invalidSettings, settingsSchema, type Settings } from "../settings.js";
 import { signIn, type Sdk } from "./sign-in.js";
 import { SecretStore, statusOf, type Namespace } from "./store.js";
 
@@ -28,7 +26,7 @@ function abortedBy({ Observable }: Sdk, signal: AbortSignal): ObservableMiddlewa
   };
 }
 
-async function open(settings: Settings, context: BackendContext): Promise<Backend> {
+export async function open(settings: Settings, context: BackendContext): Promise<Backend> {
   const suffix = settings.required("secret_suffix");
   const namespace = settings.string("namespace", "KUBE_NAMESPACE") ?? "default";
   const sdk = await import("@kubernetes/client-node");
@@ -79,7 +77,9 @@ async function open(settings: Settings, context: BackendContext): Promise<Backen
   };
 }
 
-const plain = settingsSchema({
+const exec = settingsSchema({ api_version: STRING, command: STRING, args: listType(STRING), env: mapType(STRING) });
+
+export const schema = settingsSchema({
   secret_suffix: STRING,
   namespace: STRING,
   labels: mapType(STRING),
@@ -98,14 +98,5 @@ const plain = settingsSchema({
   username: STRING,
   password: STRING,
   token: STRING,
+  exec: { nesting: "list", block: exec, minItems: 0, maxItems: 1 },
 });
-
-const exec = settingsSchema({ api_version: STRING, command: STRING, args: listType(STRING), env: mapType(STRING) });
-
-export const definition: BackendDefinition = {
-  schema: blockSchema({
-    attributes: Object.fromEntries(plain.attributes),
-    blocks: { exec: { nesting: "list", block: exec, minItems: 0, maxItems: 1 } },
-  }),
-  open: (settings, context) => open(new Settings("kubernetes", settings, context.env), context),
-};

@@ -1,13 +1,12 @@
 import { BOOL, STRING } from "../../values/types.js";
 import type { Backend, BackendContext } from "../backend.js";
-import type { BackendDefinition } from "../registry.js";
 import { Calls, DELETE, LIST, workspaceList } from "../remote.js";
-import { Settings, settingsSchema } from "../settings.js";
+import { settingsSchema, type Settings } from "../settings.js";
 import { connectionOf } from "./connection.js";
 import { Database } from "./database.js";
 import { RowStore } from "./store.js";
 
-function open(settings: Settings, context: BackendContext): Backend {
+export function open(settings: Settings, context: BackendContext): Backend {
   const config = connectionOf(settings, context);
   const calls = new Calls();
   if (typeof config.password === "string") calls.secret(config.password);
@@ -25,15 +24,12 @@ function open(settings: Settings, context: BackendContext): Backend {
   };
 }
 
-export const definition: BackendDefinition = {
-  schema: settingsSchema({
-    conn_str: STRING,
-    schema_name: STRING,
-    table_name: STRING,
-    index_name: STRING,
-    skip_schema_creation: BOOL,
-    skip_table_creation: BOOL,
-    skip_index_creation: BOOL,
-  }),
-  open: (settings, context) => Promise.resolve(open(new Settings("pg", settings, context.env), context)),
-};
+export const schema = settingsSchema({
+  conn_str: STRING,
+  schema_name: STRING,
+  table_name: STRING,
+  index_name: STRING,
+  skip_schema_creation: BOOL,
+  skip_table_creation: BOOL,
+  skip_index_creation: BOOL,
+});

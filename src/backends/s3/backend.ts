@@ -1,10 +1,9 @@
 import { posix } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DEFAULT_WORKSPACE, type Backend, type BackendContext } from "../backend.js";
-import type { BackendDefinition } from "../registry.js";
 import { Calls, LIST, workspaceList } from "../remote.js";
 import { askedWaitOf } from "../retries.js";
-import { Settings } from "../settings.js";
+import type { Settings } from "../settings.js";
 import { Bucket } from "./bucket.js";
 import { describeAwsError } from "./connection.js";
 import { lockFile, LockTable } from "./locks.js";
@@ -32,7 +31,9 @@ function waitAsAsked<Request, Answer>(next: (request: Request) => Promise<Answer
     });
 }
 
-async function open(settings: Settings, context: BackendContext): Promise<Backend> {
+export { schema };
+
+export async function open(settings: Settings, context: BackendContext): Promise<Backend> {
   const key = settings.required("key");
   const prefix = settings.has("workspace_key_prefix") ? (settings.string("workspace_key_prefix") ?? "") : "env:";
   for (const [name, path] of Object.entries({ key, workspace_key_prefix: prefix })) {
@@ -90,8 +91,3 @@ async function open(settings: Settings, context: BackendContext): Promise<Backen
     },
   };
 }
-
-export const definition: BackendDefinition = {
-  schema,
-  open: (settings, context) => open(new Settings("s3", settings, context.env), context),
-};

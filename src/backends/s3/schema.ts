@@ -1,4 +1,3 @@
-import { blockSchema } from "../../values/schema-operations.js";
 import type { AttributeSchema } from "../../values/schema.js";
 import { BOOL, mapType, NUMBER, setType, STRING, type Type } from "../../values/types.js";
 import { settingsSchema } from "../settings.js";
@@ -25,7 +24,8 @@ export const FLAT_ROLE_SETTINGS = {
   assume_role_transitive_tag_keys: STRINGS,
 };
 
-const signIn = settingsSchema({
+/** The key provider for AWS KMS has these too. */
+export const SIGN_IN_SETTINGS = {
   access_key: STRING,
   secret_key: STRING,
   token: STRING,
@@ -50,16 +50,11 @@ const signIn = settingsSchema({
   custom_ca_bundle: STRING,
   max_retries: NUMBER,
   retry_mode: STRING,
-});
-
-/** The key provider for AWS KMS has these too. */
-export const SIGN_IN_SETTINGS = {
-  ...Object.fromEntries(signIn.attributes),
   assume_role: nested({ ...ROLE, external_id: STRING, tags: TAGS, transitive_tag_keys: STRINGS }),
   assume_role_with_web_identity: nested({ ...ROLE, web_identity_token: STRING, web_identity_token_file: STRING }),
 };
 
-const plain = settingsSchema({
+export const schema = settingsSchema({
   bucket: STRING,
   key: STRING,
   workspace_key_prefix: STRING,
@@ -83,12 +78,6 @@ const plain = settingsSchema({
   sts_endpoint: STRING,
   force_path_style: BOOL,
   use_path_style: BOOL,
-});
-
-export const schema = blockSchema({
-  attributes: {
-    ...Object.fromEntries(plain.attributes),
-    endpoints: nested({ s3: STRING, dynamodb: STRING, iam: STRING, sts: STRING }),
-    ...SIGN_IN_SETTINGS,
-  },
+  endpoints: nested({ s3: STRING, dynamodb: STRING, iam: STRING, sts: STRING }),
+  ...SIGN_IN_SETTINGS,
 });

@@ -1,6 +1,7 @@
 import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { pipeline } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createGunzip } from "node:zlib";
 import { systemClock } from "../clock.js";
@@ -154,9 +155,5 @@ export async function streamRequest<T>(
 }
 
 export function sendRequest(request: HttpRequest, options: HttpOptions): Promise<HttpResponse> {
-  return streamRequest(request, options, async (response) => {
-    const chunks: Buffer[] = [];
-    for await (const chunk of response.body) chunks.push(chunk);
-    return { ...response, body: Buffer.concat(chunks) };
-  });
+  return streamRequest(request, options, async (response) => ({ ...response, body: await buffer(response.body) }));
 }

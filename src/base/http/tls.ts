@@ -1,4 +1,5 @@
 import { createSecureContext, type ConnectionOptions } from "node:tls";
+import { getOrCreate } from "../maps.js";
 import { trustedAuthorities } from "./authorities.js";
 
 export type Tls = Pick<ConnectionOptions, "ca" | "cert" | "key" | "rejectUnauthorized" | "servername">;
@@ -10,11 +11,8 @@ const prepared = new WeakMap<Tls, ConnectionOptions>();
 
 /** Parsing a bundle of authorities takes tens of milliseconds, so all connections with these settings share it. */
 export function connectionOptions(network: Network): ConnectionOptions {
-  let options = prepared.get(network.tls);
-  if (!options) {
+  return getOrCreate(prepared, network.tls, () => {
     const { ca = trustedAuthorities(network), cert, key, ...rest } = network.tls;
-    options = { ...rest, secureContext: createSecureContext({ ca, cert, key }) };
-    prepared.set(network.tls, options);
-  }
-  return options;
+    return { ...rest, secureContext: createSecureContext({ ca, cert, key }) };
+  });
 }

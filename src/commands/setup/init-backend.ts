@@ -34,9 +34,6 @@ export type InitBackendOptions = Readonly<{
   confirm?: (question: string) => Promise<boolean>;
 }>;
 
-/** `type` is undefined for the default local state. `migrated` names the workspaces that were copied. */
-export type BackendOutcome = Readonly<{ type: string | undefined; changed: boolean; migrated: readonly string[] }>;
-
 /** `implicit` marks the local backend of a stack that has no backend block. */
 type Side = Readonly<{ type: string; backend: Backend; implicit?: boolean }>;
 
@@ -70,8 +67,7 @@ class Migration {
     private readonly options: InitBackendOptions,
   ) {}
 
-  /** Gives the workspaces that were copied. */
-  async run(): Promise<string[]> {
+  async run(): Promise<void> {
     const { stack, from, to } = this;
     let workspaces = await from.backend.workspaces();
     if (to.backend.singleWorkspace && workspaces.length > 1) {
@@ -83,15 +79,11 @@ class Migration {
       if (!(await this.ask(question))) fail("state-not-migrated", "Migration cancelled", "Nothing was changed.");
       workspaces = [current];
     }
-    const migrated: string[] = [];
-    for (const workspace of workspaces) {
-      if (await this.copy(workspace, to.backend.singleWorkspace ? DEFAULT_WORKSPACE : workspace))
-        migrated.push(workspace);
-    }
+    for (const workspace of workspaces)
+      await this.copy(workspace, to.backend.singleWorkspace ? DEFAULT_WORKSPACE : workspace);
     if (to.backend.singleWorkspace && stack.workspace !== DEFAULT_WORKSPACE) {
       await saveSelectedWorkspace(stack.dataDir, DEFAULT_WORKSPACE);
     }
-    return migrated;
   }
 
   private ask(question: string): Promise<boolean> {
@@ -112,10 +104,10 @@ class Migration {
     return closing(this.stack, await openWorkspace(this.stack, backend, options), work);
   }
 
-  private async copy(source: string, destination: string): Promise<boolean> {
+  private async copy(source: string, destination: string): Promise<void> {
     const { from, to } = this;
     const [fromStore, toStore] = [await from.backend.store(source), await to.backend.store(destination)];
-    if (from.type === to.type && fromStore.location === toStore.location) return false;
+    if (from.type === to.type && fromStore.location === toStore.location) return;
     const wasCopied = await this.within(from, source, async (session) => {
       const { state, location } = session;
       if (isEmpty(state)) return false;
@@ -140,12 +132,11 @@ class Migration {
     });
     const { dataDir, request } = this.stack;
     if (wasCopied && to.type !== "local") await stripHistory({ disk: request.host.disk, dataDir, workspace: source });
-    return wasCopied;
   }
 }
 
 /** Makes the data directory name the backend that the configuration asks for, and brings the state along. */
-export async function initBackend(stack: Stack, options: InitBackendOptions): Promise<BackendOutcome> {
+export async function initBackend(stack: Stack, options: InitBackendOptions): Promise<void> {
   const { backendConfig = [], reconfigure, migrateState } = options;
   const { diagnostics } = stack.request;
   const record = reconfigure ? undefined : await readBackendRecord(stack.dataDir);
@@ -163,16 +154,16 @@ export async function initBackend(stack: Stack, options: InitBackendOptions): Pr
   }
   const choice: BackendChoice = wanted ?? DEFAULT_BACKEND;
   let toSelect: string | undefined;
-  const migrated = await withBackend(stack, choice, async (backend) => {
+  await withBackend(stack, choice, async (backend) => {
     // Reaching the new backend comes first, so that one that does not work is never recorded.
     const workspace = backend.singleWorkspace ? DEFAULT_WORKSPACE : stack.workspace;
     toSelect = await backend.initialize?.(workspace);
-    if (unchanged || (reconfigure && !wanted)) return [];
+    if (unchanged || (reconfigure && !wanted)) return;
     // What it holds is judged later, since a push over a damaged state needs the record.
     if (!backend.initialize) await (await backend.store(workspace)).read();
-    if (reconfigure) return [];
+    if (reconfigure) return;
     const earlier = record ?? DEFAULT_BACKEND;
-    return withBackend(stack, earlier, (old) => {
+    await withBackend(stack, earlier, (old) => {
       const from = { type: earlier.type, backend: old, implicit: !record };
       const to = { type: choice.type, backend };
       return new Migration(stack, from, to, options).run();
@@ -180,5 +171,4 @@ export async function initBackend(stack: Stack, options: InitBackendOptions): Pr
   });
   if (toSelect) await saveSelectedWorkspace(stack.dataDir, toSelect);
   if (wanted !== record || reconfigure) await writeBackendRecord(stack.dataDir, wanted);
-  return { type: wanted?.type, changed: !unchanged, migrated };
 }

@@ -6,7 +6,7 @@ import { runHelper } from "../../config/credentials.js";
 import { readIfPresent, type Environment } from "../../config/files.js";
 import { entriesField, fieldOf, isRecord, parseJson } from "../../config/json.js";
 import { normalizeHost } from "../../config/provider-source.js";
-import { replaceFile } from "../staging.js";
+import { writePrivateFile } from "../../state/private-file.js";
 
 export type TokenStore = Readonly<{
   /** For messages. */
@@ -46,12 +46,8 @@ export function tokenStore(host: string, config: CliConfig, env: Environment): T
   // It is read again, since a login may wait for minutes.
   const write = (own: [string, unknown][]): Promise<void> => {
     const { data, others } = read();
-    replaceFile(
-      path,
-      JSON.stringify({ ...data, credentials: Object.fromEntries([...others, ...own]) }, null, 2),
-      0o600,
-    );
-    return Promise.resolve();
+    const credentials = Object.fromEntries([...others, ...own]);
+    return writePrivateFile(path, JSON.stringify({ ...data, credentials }, null, 2));
   };
   return {
     place: path,

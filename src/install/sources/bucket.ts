@@ -1,8 +1,9 @@
 import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { fail } from "../../base/diagnostic.js";
+import { mapAtOnce } from "../../base/errors.js";
 import { entryCounter } from "../archive.js";
-import { forEachAtOnce } from "../installation.js";
+import { DOWNLOADS_AT_ONCE } from "../installation.js";
 
 /** An object or a folder in a bucket, as a module's source names it. */
 export interface BucketPath {
@@ -23,7 +24,7 @@ export async function copyFolder(bucket: BucketPath, target: string): Promise<vo
     if (!key.endsWith("/")) keys.push(key);
   }
   if (keys.length === 0) refuse("holds nothing. The name of an archive ends in .zip, .tar.gz or the like");
-  await forEachAtOnce(keys, async (key) => {
+  await mapAtOnce(keys, DOWNLOADS_AT_ONCE, async (key) => {
     const path = join(target, key.slice(prefix.length));
     await mkdir(dirname(path), { recursive: true });
     await bucket.save(key, path);

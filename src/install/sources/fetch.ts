@@ -8,18 +8,16 @@ import { describeUrl, parseUrl } from "../../base/http/url.js";
 import { joinSubdirs, parseModuleSource, type RemoteSource } from "../../config/module-source.js";
 import { extractArchive, formatOfFile, type ArchiveFormat } from "../archive.js";
 import { hashFile } from "../checksum.js";
-import { refuseStatus } from "../downloader.js";
+import { refuseSource, refuseStatus } from "../downloader.js";
 import type { Installation } from "../installation.js";
 import { linkInto } from "../staging.js";
 import { basicAuthorization } from "./basic-auth.js";
 import { copyFolder } from "./bucket.js";
+import { cloneMercurial, cloneRepository } from "./clone.js";
 import { openGcs } from "./gcs.js";
-import { cloneRepository } from "./git.js";
-import { cloneMercurial } from "./mercurial.js";
 import { findOciArchive } from "./oci.js";
 import { openS3 } from "./s3.js";
 
-const UNSUPPORTED = "Unsupported module source";
 const MAX_INDIRECTIONS = 10;
 const ARCHIVE_ENDING = /\.(zip|tar|tgz|tbz2|txz|tzst|tar\.(?:gz|bz2|xz|zst))$/;
 const FORMATS = new Map<string, ArchiveFormat>([
@@ -50,9 +48,7 @@ export type PackageLocation = RemoteSource | Readonly<{ kind: "archive"; url: UR
 export function redirectedSource(location: string, from: URL): RemoteSource {
   const text = /^\.{0,2}\//.test(location) ? (parseUrl(location, from)?.href ?? "") : location;
   const source = parseModuleSource(text, OPENTOFU_REGISTRY);
-  return source?.kind === "remote"
-    ? source
-    : fail("unsupported", UNSUPPORTED, `${describeUrl(from)} does not say where the module is.`);
+  return source?.kind === "remote" ? source : refuseSource(`${describeUrl(from)} does not say where the module is.`);
 }
 
 /** Leaves the rest of the query exactly as written, since it may be signed. */
@@ -70,11 +66,7 @@ function localPath(url: URL): string {
   try {
     return fileURLToPath(url);
   } catch (error) {
-    return fail(
-      "unsupported",
-      UNSUPPORTED,
-      `The address names no local path, which is written as file:///PATH: ${messageOf(error)}.`,
-    );
+    return refuseSource(`The address names no local path, which is written as file:///PATH: ${messageOf(error)}.`);
   }
 }
 
@@ -87,8 +79,7 @@ async function linkDirectory(path: string, target: string): Promise<void> {
 async function checkArchive(path: string, checksum: string, url: URL): Promise<void> {
   const expected = checksum.replace(/^(?:md5|sha\d+):/, "").toLowerCase();
   const algorithm = /^[\da-f]+$/.test(expected) ? ALGORITHMS.get(expected.length) : undefined;
-  if (!algorithm)
-    fail("unsupported", UNSUPPORTED, "A checksum is written in hex, after md5:, sha1:, sha256: or sha512:.");
+  if (!algorithm) refuseSource("A checksum is written in hex, after md5:, sha1:, sha256: or sha512:.");
   if ((await hashFile(path, algorithm)) !== expected) {
     fail(
       "untrusted-package",
@@ -107,11 +98,7 @@ async function fetchArchive(
 ): Promise<void> {
   const format =
     FORMATS.get(kind) ??
-    fail(
-      "unsupported",
-      UNSUPPORTED,
-      `A module's archive is one of ${[...FORMATS.keys()].join(", ")}, and not "${kind}".`,
-    );
+    refuseSource(`A module's archive is one of ${[...FORMATS.keys()].join(", ")}, and not "${kind}".`);
   const checksum = takeParameter(url, "checksum");
   const path = save ? join(dirname(target), "archive") : localPath(url);
   await save?.(path);
@@ -136,9 +123,7 @@ async function askForSource(url: URL, { services, env }: Installation): Promise<
   const tag = tags.find((text) => /name=["']?terraform-get\b/i.test(text)) ?? "";
   const content = /content=(["'])(.*?)\1/i.exec(tag)?.[2]?.replaceAll("&amp;", "&");
   const source = redirectedSource(page.headers["x-terraform-get"]?.toString() ?? content ?? "", page.url);
-  return /^file:/i.test(source.url)
-    ? fail("unsupported", UNSUPPORTED, `${describeUrl(url)} points at a local file.`)
-    : source;
+  return /^file:/i.test(source.url) ? refuseSource(`${describeUrl(url)} points at a local file.`) : source;
 }
 
 /** Gives another source when this one only names it. */
@@ -151,15 +136,13 @@ async function fetchOrRefer(
   if (kind === "git") return cloneRepository(source.url, target, installation);
   if (kind === "hg") return cloneMercurial(source.url, target, installation);
   if (!["http", "https", "file", "s3", "gcs", "oci"].includes(kind))
-    fail("unsupported", UNSUPPORTED, `rewild knows no way to fetch a module by the name "${kind}".`);
+    refuseSource(`rewild knows no way to fetch a module by the name "${kind}".`);
   const url =
-    parseUrl(source.url) ??
-    fail("unsupported", UNSUPPORTED, "The address is not a valid URL. A password in it must be percent-encoded.");
+    parseUrl(source.url) ?? refuseSource("The address is not a valid URL. A password in it must be percent-encoded.");
   if (kind === "oci") return fetchFromOci(url, target, installation);
   const ending = takeParameter(url, "archive") ?? ARCHIVE_ENDING.exec(url.pathname)?.[1];
   const archive = ending === "false" ? undefined : ending;
-  if (!archive && url.searchParams.has("checksum"))
-    fail("unsupported", UNSUPPORTED, "Only an archive can have a checksum.");
+  if (!archive && url.searchParams.has("checksum")) refuseSource("Only an archive can have a checksum.");
   if (kind === "s3" || kind === "gcs") {
     const bucket = await (kind === "s3" ? openS3 : openGcs)(url, installation);
     return archive
@@ -196,5 +179,5 @@ export async function fetchPackage(
     if (!next) return source.subdir;
     source = { ...next, subdir: joinSubdirs(next.subdir, source.subdir) };
   }
-  return fail("unsupported", UNSUPPORTED, `The address leads on to another more than ${MAX_INDIRECTIONS} times.`);
+  return refuseSource(`The address leads on to another more than ${MAX_INDIRECTIONS} times.`);
 }

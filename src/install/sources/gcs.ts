@@ -2,11 +2,10 @@ import { unescape } from "node:querystring";
 import { requestHeaders } from "../../backends/gcs/sign-in.js";
 import { Calls } from "../../backends/remote.js";
 import { Settings } from "../../backends/settings.js";
-import { fail } from "../../base/diagnostic.js";
 import { parseUrl } from "../../base/http/url.js";
 import type { Environment } from "../../config/files.js";
 import { listField, parseJson, textField } from "../../config/json.js";
-import { refuseStatus } from "../downloader.js";
+import { refuseSource, refuseStatus } from "../downloader.js";
 import type { Installation } from "../installation.js";
 import type { BucketPath } from "./bucket.js";
 
@@ -23,10 +22,8 @@ export async function openGcs(url: URL, installation: Installation): Promise<Buc
   const [, bucket, path = ""] = /^\/storage\/v\d\w*\/([^/]+)\/(.*)$/.exec(url.pathname) ?? [];
   const emulator = emulatorOf(env);
   const objects = parseUrl(`${emulator || "https://storage.googleapis.com"}/storage/v1/b/${bucket}/o`);
-  if (!bucket || !objects || !url.host.endsWith(".googleapis.com")) {
-    const detail = "A GCS source is written as gcs::https://www.googleapis.com/storage/v1/BUCKET/PATH.";
-    fail("unsupported", "Unsupported module source", detail);
-  }
+  if (!bucket || !objects || !url.host.endsWith(".googleapis.com"))
+    refuseSource("A GCS source is written as gcs::https://www.googleapis.com/storage/v1/BUCKET/PATH.");
   const key = unescape(path);
   // The variables of the gcs backend are not meant for modules.
   const { GOOGLE_OAUTH_ACCESS_TOKEN, GOOGLE_APPLICATION_CREDENTIALS } = env;

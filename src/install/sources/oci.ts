@@ -1,4 +1,4 @@
-import { fail } from "../../base/diagnostic.js";
+import { refuseSource } from "../downloader.js";
 import type { Installation } from "../installation.js";
 import { IMAGE_MANIFEST, OciRepository, type OciArchive } from "../oci/repository.js";
 
@@ -11,7 +11,7 @@ export async function findOciArchive(url: URL, installation: Installation): Prom
   if (url.protocol !== "oci:" || others.length > 0 || name !== (isDigest ? "digest" : "tag")) {
     const detail =
       'An OCI source is written as oci://HOST/REPOSITORY, with either "?tag=NAME" or "?digest=sha256:HEX".';
-    fail("unsupported", "Unsupported module source", detail);
+    refuseSource(detail);
   }
   const repository = new OciRepository(url.host + url.pathname, installation);
   const manifest = await repository.manifest(reference, IMAGE_MANIFEST, MODULE_PACKAGE);

@@ -6,9 +6,9 @@ import { Calls } from "../../backends/remote.js";
 import { describeAwsError } from "../../backends/s3/connection.js";
 import { SignIn } from "../../backends/s3/sign-in.js";
 import { Settings } from "../../backends/settings.js";
-import { fail } from "../../base/diagnostic.js";
 import { fromPlain } from "../../values/plain.js";
 import { MAX_UNPACKED_GIB } from "../archive.js";
+import { refuseSource } from "../downloader.js";
 import type { Installation } from "../installation.js";
 import type { BucketPath } from "./bucket.js";
 
@@ -26,10 +26,8 @@ export function parseS3Address(url: URL): S3Address {
     .split("/")
     .map((step) => unescape(step));
   const bucket = aws?.[1] ?? steps.shift();
-  if (!bucket || steps.length === 0 || (!aws && !/^https?:$/.test(url.protocol))) {
-    const detail = "An S3 source is written as s3::https://s3.REGION.amazonaws.com/BUCKET/KEY.";
-    fail("unsupported", "Unsupported module source", detail);
-  }
+  if (!bucket || steps.length === 0 || (!aws && !/^https?:$/.test(url.protocol)))
+    refuseSource("An S3 source is written as s3::https://s3.REGION.amazonaws.com/BUCKET/KEY.");
   const region = aws?.[2] ?? url.searchParams.get("region") ?? PRIVATE_LINK_REGION.exec(url.host)?.[1] ?? "us-east-1";
   return { bucket, key: steps.join("/"), region, endpoint: aws ? undefined : url.origin };
 }

@@ -1,9 +1,12 @@
+// Fetches a module with git or with Mercurial.
 import { chmodSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { fail } from "../../base/diagnostic.js";
-import { holdsCredentials } from "../../config/module-source.js";
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { codeOf, fail } from "../../base/diagnostic.js";
+import { textField } from "../../config/json.js";
+import { holdsCredentials, withoutCredentials } from "../../config/module-source.js";
 import type { InstallOptions } from "../installation.js";
-import { runProgram } from "./program.js";
 
 const FAILED = "Git failed";
 
@@ -11,6 +14,21 @@ const FAILED = "Git failed";
 const REPOSITORY_VARIABLES = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR)$/;
 
 type Repository = Readonly<{ url: string; ref: string | null; depth: string | null; key: string | null }>;
+
+/** Runs a program that fetches a module. `summary` heads its failure. */
+async function runProgram(
+  program: string,
+  args: readonly string[],
+  summary: string,
+  { dir, env, signal }: Pick<InstallOptions, "dir" | "env" | "signal">,
+): Promise<void> {
+  await promisify(execFile)(program, args, { cwd: dir, env, signal, maxBuffer: 64 << 20 }).catch((error) => {
+    if (codeOf(error) === "ENOENT")
+      fail("install-failed", summary, `This source needs the program ${program}, which is not on the PATH.`);
+    const said = signal?.aborted ? "It was interrupted." : (textField(error, "stderr") ?? "").trim();
+    fail("install-failed", summary, `${program} ${args[0]} did not succeed.\n${withoutCredentials(said)}`);
+  });
+}
 
 /** Nothing that git could take for an option, or would quote in pieces that hide a password from us, gets through. */
 function parseRepository(address: string): Repository {
@@ -54,4 +72,14 @@ export async function cloneRepository(address: string, target: string, options: 
   await git(target, "submodule", "update", "--quiet", "--init", "--recursive", ...shallow);
   // Git records the URL whole, for the repository and for each submodule with a relative address.
   if (holdsCredentials(url)) chmodSync(join(target, ".git"), 0o700);
+}
+
+/** The query takes `rev`. */
+export async function cloneMercurial(address: string, target: string, options: InstallOptions): Promise<void> {
+  const [url = "", query = ""] = address.split(/\?(.*)/s);
+  if (!/^(?:https?|ssh|file):\/\/[^-]/.test(url) || !URL.canParse(url) || /\p{Cc}|%00/u.test(address))
+    fail("install-failed", "Mercurial failed", "A repository's address is a URL, such as https://example.com/infra.");
+  const revision = new URLSearchParams(query).get("rev");
+  const args = ["clone", "--noninteractive", ...(revision ? [`--updaterev=${revision}`] : []), "--", url, target];
+  await runProgram("hg", args, "Mercurial failed", { ...options, dir: dirname(target) });
 }
