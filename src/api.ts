@@ -13,10 +13,11 @@ import type { FormatOptions, FormattedFile, FormattedText, FormatTextOptions } f
 import type { FunctionList } from "./commands/setup/functions.js";
 import type { GetModulesOptions, InitOptions } from "./commands/setup/init.js";
 import type { LoginOptions, LogoutOptions } from "./commands/setup/login.js";
+import type { ModuleList } from "./commands/setup/modules.js";
 import type { LockProvidersOptions, MirrorProvidersOptions } from "./commands/setup/other-platforms.js";
 import type { ProviderSchemas } from "./commands/setup/provider-schemas.js";
 import type { ProviderSelections } from "./commands/setup/provider-selections.js";
-import type { ProviderList } from "./commands/setup/providers.js";
+import type { ListProvidersOptions, ProviderList } from "./commands/setup/providers.js";
 import type { ValidateOptions } from "./commands/setup/validate.js";
 import type { InitAllOptions, InitAllResult } from "./commands/stacks/init.js";
 import type { ListStacksOptions, StackList } from "./commands/stacks/list.js";
@@ -25,7 +26,7 @@ import type { AllResult, ApplyAllOptions, PlanAllOptions } from "./commands/stac
 import type { DismissCreatesOptions } from "./commands/state/dismiss.js";
 import type { ForceUnlockOptions } from "./commands/state/force-unlock.js";
 import type { ImportOptions } from "./commands/state/import.js";
-import type { ListStateOptions } from "./commands/state/list.js";
+import type { Identities, ListStateOptions } from "./commands/state/list.js";
 import type { MoveStateOptions, Rename } from "./commands/state/move.js";
 import type { RemoveStateOptions } from "./commands/state/remove.js";
 import type { ReplaceProviderOptions } from "./commands/state/replace-provider.js";
@@ -199,7 +200,7 @@ export const getModules: Command<GetModulesOptions> = command(
 );
 export const validate: Command<ValidateOptions> = command(
   "validate",
-  { tests: "boolean", testDirectory: "string" },
+  { tests: "boolean", query: "boolean", testDirectory: "string" },
   () => import("./commands/setup/validate.js"),
 );
 /** Lists existing objects, as the `.tfquery.hcl` files say. */
@@ -213,10 +214,15 @@ export const showConfig: Command<ShowConfigOptions, ShownConfig> = command(
   { module: "string" },
   () => import("./commands/explain/show-config.js"),
 );
-export const listProviders: Command<StackOptions, ProviderList> = command(
+export const listProviders: Command<ListProvidersOptions, ProviderList> = command(
   "listProviders",
-  {},
+  { testDirectory: "string" },
   () => import("./commands/setup/providers.js"),
+);
+export const listModules: Command<StackOptions, ModuleList> = command(
+  "listModules",
+  {},
+  () => import("./commands/setup/modules.js"),
 );
 export const providerSchemas: Command<StackOptions, ProviderSchemas> = command(
   "providerSchemas",
@@ -294,7 +300,7 @@ export const show: Command<ShowOptions, Shown> = command(
 );
 export const openConsole: Command<ConsoleOptions, Console> = command(
   "openConsole",
-  { scope: "string" },
+  { scope: "string", plan: "boolean" },
   () => import("./commands/explain/console.js"),
 );
 export const why: Command<WhyOptions, { explanations: readonly Explanation[] }> = command(
@@ -304,14 +310,14 @@ export const why: Command<WhyOptions, { explanations: readonly Explanation[] }> 
 );
 export const graph: Command<GraphOptions, { picture: GraphData }> = command(
   "graph",
-  { ...RUN, planFile: "string", address: "string", cycle: "count" },
+  { ...RUN, planFile: "string", address: "string", cycle: "count", type: "mode" },
   () => import("./commands/explain/graph.js"),
 );
 
 // State
 export const importObject: Command<ImportOptions> = command(
   "importObject",
-  { address: TEXT, id: TEXT },
+  { address: TEXT, id: TEXT, configDir: "string" },
   () => import("./commands/state/import.js"),
 );
 export const leaks: Command<LeakOptions, Leaks> = command(
@@ -324,9 +330,14 @@ export const listState: Command<ListStateOptions, { addresses: string[] }> = com
   { addresses: "strings", id: "string" },
   () => import("./commands/state/list.js"),
 );
+export const listIdentities: Command<ListStateOptions, Identities> = command(
+  "listIdentities",
+  { addresses: "strings", id: "string" },
+  () => import("./commands/state/list.js"),
+);
 export const moveState: Command<MoveStateOptions, { moves: Rename[] }> = command(
   "moveState",
-  { from: TEXT, to: TEXT, dryRun: "boolean" },
+  { from: TEXT, to: TEXT, dryRun: "boolean", backupOutPath: "string" },
   () => import("./commands/state/move.js"),
 );
 export const dismissCreates: Command<DismissCreatesOptions, { dismissed: string[] }> = command(

@@ -28,6 +28,8 @@ export {
   initAll,
   leaks,
   listFunctions,
+  listIdentities,
+  listModules,
   listProviders,
   listStacks,
   listState,

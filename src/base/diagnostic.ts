@@ -16,6 +16,8 @@ export type Diagnostic = Readonly<{
   range?: SourceRange;
   /** The object that the problem is about, such as `aws_vpc.main`. */
   address?: string;
+  /** For a deprecated variable, output or attribute: whether its module is the stack's own, or was fetched. */
+  deprecatedIn?: "local" | "remote";
   /** Of a sensitive or ephemeral value, these say only that it is one. */
   values?: readonly ReferenceValue[];
   /** No detail spells a command out: only the renderer knows what selects this stack in a fresh shell. */

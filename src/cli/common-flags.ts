@@ -1,4 +1,4 @@
-import { booleanFlag, countFlag, durationFlag, textFlag, type Flag } from "./flags.js";
+import { booleanFlag, choiceFlag, countFlag, durationFlag, textFlag, type Flag } from "./flags.js";
 
 export const VAR: Flag<string> = {
   ...textFlag("var", "NAME=VALUE", "Set a variable. Repeatable."),
@@ -24,6 +24,7 @@ export const JSON_INTO: Flag<string> = {
   expects: "the name of a file that is not state or configuration",
   parse: (text) => (text === "" || /\.(?:tf|tofu|tfstate|tfvars|hcl)(?:\.json)?$/i.test(text) ? undefined : text),
 };
+export const JSON_FLAGS = [JSON_OUTPUT, JSON_INTO];
 export const INVOKE = textFlag("invoke", "ADDRESS", "Run this action, and change no object.");
 export const MINIMAL_REFRESH = booleanFlag("minimal-refresh", "Read only the objects whose plan has a change.");
 export const SHOW_SENSITIVE = booleanFlag("show-sensitive", "Print sensitive values too.");
@@ -31,6 +32,11 @@ export const AUTO_APPROVE = booleanFlag("auto-approve", "Do not ask before makin
 export const COMPACT_WARNINGS = booleanFlag("compact-warnings", "Give each warning one line, unless there are errors.");
 export const CONSOLIDATE_WARNINGS = booleanFlag("consolidate-warnings", "With =false, print every similar warning.");
 export const CONSOLIDATE_ERRORS = booleanFlag("consolidate-errors", "Print only the first few of similar errors.");
+export const DEPRECATION = choiceFlag(
+  "deprecation",
+  ["module:all", "module:local", "module:none"],
+  "Which modules' deprecated variables, outputs and attributes to warn of.",
+);
 export const CONCISE = booleanFlag("concise", "Leave out progress lines.");
 
 export const TARGET = textFlag("target", "ADDRESS", "Work only on this, and what it needs. Repeatable.");
@@ -78,5 +84,5 @@ export const LOCK_FLAGS = [LOCK, LOCK_TIMEOUT];
 /** They say which state a command works on. Every command that a diagnostic suggests for a state takes them. */
 export const PLACE_FLAGS = [STATE, FROM, BACKEND_CONFIG];
 export const STATE_FILE_FLAGS = [STATE, STATE_OUT, BACKUP];
-export const WARNING_FLAGS = [COMPACT_WARNINGS, CONSOLIDATE_WARNINGS, CONSOLIDATE_ERRORS];
+export const WARNING_FLAGS = [COMPACT_WARNINGS, CONSOLIDATE_WARNINGS, CONSOLIDATE_ERRORS, DEPRECATION];
 export const TARGET_FLAGS = [TARGET, TARGET_FILE, EXCLUDE, EXCLUDE_FILE];

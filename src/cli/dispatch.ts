@@ -9,12 +9,10 @@ import { booleanFlag, parseArguments, UsageError } from "./flags.js";
 import { commandHelp, overview } from "./help.js";
 import { jsonFile } from "./json-file.js";
 import { extraVariables, splitWords } from "./shell-words.js";
-import { ALIASES, COMMANDS, MISSING_COMMANDS } from "./table.js";
+import { ALIASES, COMMANDS } from "./table.js";
 import type { Environment, Terminal } from "./terminal.js";
 
 const NO_COLOR = booleanFlag("no-color", "Print without colour.");
-
-const UNSUPPORTED = { "json-into": "This command does not take it. Redirect standard output." };
 
 const EXIT_NO_COMMAND = 127;
 
@@ -82,10 +80,7 @@ async function invoke(
   host: CliProcess,
 ): Promise<number> {
   const { env, terminal } = host;
-  const { flags, operands } = parseArguments(words, [...command.flags, NO_COLOR], {
-    ...UNSUPPORTED,
-    ...command.unsupported,
-  });
+  const { flags, operands } = parseArguments(words, [...command.flags, NO_COLOR], command.unsupported);
   terminal.noColor ||= flags.get(NO_COLOR) === true;
   checkOperands(name, command, operands);
   const startedIn = currentDirectory(host);
@@ -131,8 +126,6 @@ export function findCommand(words: readonly string[]): { row?: CommandRow; group
   const second = afterFirst[at]?.startsWith("-") ? undefined : afterFirst[at];
   const pair = `${first} ${second}`;
   for (const name of [pair, first]) {
-    const instead = MISSING_COMMANDS.get(name);
-    if (instead) throw new UsageError("Unsupported command", `rewild has no "${name}" command. ${instead}`);
     const row = COMMANDS.find((candidate) => candidate.name === (ALIASES.get(name) ?? name));
     if (row) return { row, rest: name === pair ? afterFirst.toSpliced(at, 1) : afterFirst };
   }

@@ -3,7 +3,13 @@ import { renderDiagnostics, type DiagnosticStyle } from "../render/diagnostics.j
 import type { DiffStyle } from "../render/diff/difference.js";
 import { printable } from "../render/text.js";
 import type { Invocation } from "./command.js";
-import { COMPACT_WARNINGS, CONSOLIDATE_ERRORS, CONSOLIDATE_WARNINGS, SHOW_SENSITIVE } from "./common-flags.js";
+import {
+  COMPACT_WARNINGS,
+  CONSOLIDATE_ERRORS,
+  CONSOLIDATE_WARNINGS,
+  DEPRECATION,
+  SHOW_SENSITIVE,
+} from "./common-flags.js";
 import { selectorOf } from "./selection.js";
 
 export function diagnosticStyle(invocation: Invocation): DiagnosticStyle {
@@ -13,6 +19,7 @@ export function diagnosticStyle(invocation: Invocation): DiagnosticStyle {
     compactWarnings: flags.get(COMPACT_WARNINGS),
     consolidateWarnings: flags.get(CONSOLIDATE_WARNINGS),
     consolidateErrors: flags.get(CONSOLIDATE_ERRORS),
+    deprecation: flags.get(DEPRECATION),
     selector: selectorOf(invocation),
   };
 }

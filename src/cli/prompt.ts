@@ -1,6 +1,7 @@
 import { createInterface, type Interface } from "node:readline";
 import type { PlanMode } from "../index.js";
 import type { Invocation } from "./command.js";
+import { JSON_OUTPUT } from "./common-flags.js";
 
 /** Where a question goes. A command whose standard output is its result asks on standard error. */
 export type Channel = "stdout" | "stderr";
@@ -35,11 +36,12 @@ function openKeyboard(secret: boolean): Interface {
 
 /** Gives the line typed, or undefined at the end of input or on an interrupt. Questions are put one at a time. */
 export function prompt(
-  { terminal, signal }: Invocation,
+  { terminal, signal, flags }: Invocation,
   question: string,
   { secret = false, channel = "stdout" }: Readonly<{ secret?: boolean; channel?: Channel }> = {},
 ): Promise<string | undefined> {
-  const say = (text: string): void => (channel === "stdout" ? terminal.print(text) : terminal.printError(text));
+  const isOnOutput = channel === "stdout" && !flags.get(JSON_OUTPUT);
+  const say = (text: string): void => (isOnOutput ? terminal.print(text) : terminal.printError(text));
   const answer = lastQuestion.then(async () => {
     if (signal.aborted) return undefined;
     const keyboard = process.stdin.isTTY ? openKeyboard(secret) : undefined;

@@ -60,6 +60,7 @@ export const COMMANDS: readonly CommandRow[] = [
     async () => (await import("./commands/format.js")).format,
   ),
   row("get", "Install modules", async () => (await import("./commands/init.js")).get),
+  row("modules", "Show which modules are called", async () => (await import("./commands/modules.js")).modules),
   row(
     "providers",
     "Show which providers are needed, and by what",
@@ -84,6 +85,11 @@ export const COMMANDS: readonly CommandRow[] = [
   row("login", "Get and keep a token for a host", async () => (await import("./commands/login.js")).login),
   row("logout", "Remove a host's token", async () => (await import("./commands/login.js")).logout),
   row("state list", "List the objects in state", async () => (await import("./commands/state.js")).list),
+  row(
+    "state identities",
+    "Print the identities of the objects in state",
+    async () => (await import("./commands/state.js")).identities,
+  ),
   row("state show", "Print one object in state", async () => (await import("./commands/show.js")).showObject),
   row("state mv", "Give objects in state another address", async () => (await import("./commands/state.js")).move),
   row("state rm", "Forget objects without deleting them", async () => (await import("./commands/state.js")).remove),
@@ -135,10 +141,4 @@ export const ALIASES: ReadonlyMap<string, string> = new Map([
   ["state ls", "state list"],
   ["state move", "state mv"],
   ["state remove", "state rm"],
-]);
-
-/** The stock engines' commands that rewild lacks, with what to do instead. */
-export const MISSING_COMMANDS: ReadonlyMap<string, string> = new Map([
-  ["modules", "Run it with terraform."],
-  ["state identities", "Run it with terraform."],
 ]);

@@ -33,12 +33,12 @@ export type QueriedList = Readonly<{ address: string; type: string; objects: rea
 
 export type Queried = Readonly<{ lists: readonly QueriedList[] }>;
 
-function withQueries(stack: Stack): Stack {
+/** Undefined when there is no query file. */
+export function withQueries(stack: Stack): Stack | undefined {
   const problems = new ConfigProblems();
   const files = diskReader(stack.dir, (names) => names.filter(isQueryFile))(".", problems) ?? [];
   throwErrors([...stack.config.problems, ...problems.all].filter(isError));
-  if (files.length === 0) fail("no-configuration", "No query files", "There is no .tfquery.hcl file here.");
-  return withFiles(stack, files);
+  return files.length > 0 ? withFiles(stack, files) : undefined;
 }
 
 /** Each object gets a name that the configuration does not have. One that several blocks find is imported once. */
@@ -76,7 +76,9 @@ function generator({ config }: Stack, clients: ProviderClients): (listing: Listi
 export async function query(request: Request<QueryOptions>): Promise<Queried> {
   const { generateConfigOut: out, generateConfig: generates = out !== undefined } = request;
   const write = out === undefined ? undefined : await openGeneratedFile(request, out);
-  const stack = withQueries(openStack(request));
+  const stack =
+    withQueries(openStack(request)) ??
+    fail("no-configuration", "No query files", "There is no .tfquery.hcl file here.");
   const lists = await withEngine(stack, {}, async ({ context, pool }) => {
     requireSoundConfig(stack, context.schemas.catalog);
     requireSoundInputs(stack);

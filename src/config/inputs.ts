@@ -12,7 +12,8 @@ import { fromPlain } from "../values/plain.js";
 import { stringValue, unknownValue, type Value } from "../values/value.js";
 import { decodeFile } from "./encoding.js";
 import { isAbsent, type Environment } from "./files.js";
-import type { Module, Variable } from "./model.js";
+import type { Module, ModuleNode, Variable } from "./model.js";
+import { deprecation } from "./tree.js";
 import { wordsIn } from "./unreadable.js";
 
 const ENVIRONMENT_PREFIX = "TF_VAR_";
@@ -218,11 +219,11 @@ export function undeclaredInputs(inputs: Inputs, module: Module): Diagnostic[] {
     });
 }
 
-export function deprecatedInputs({ layers }: Inputs, module: Module): Diagnostic[] {
-  return [...module.variables.values()].flatMap(({ name, deprecated, range }) =>
+export function deprecatedInputs({ layers }: Inputs, root: ModuleNode): Diagnostic[] {
+  return [...root.module.variables.values()].flatMap(({ name, deprecated, range }) =>
     deprecated !== undefined && layers.some(({ values }) => values.has(name))
-      ? warning(
-          "deprecated",
+      ? deprecation(
+          root,
           "Deprecated variable",
           `A value was given for "${name}", which is deprecated: ${deprecated}`,
           range,

@@ -132,16 +132,16 @@ class Loader {
   private place(written: WrittenModule, at: Omit<ModuleNode, "module" | "children">): GrowingNode {
     const calls = new Map<string, ModuleCall>();
     const variables = withoutDefaults(written.declarations.variables, at.call?.inDoubt ?? []);
-    const requiredProviders = new Map(written.declarations.requiredProviders);
+    const computed = [...written.declarations.requiredProviders].filter(([, one]) => one.computed);
+    const resolved = computed.length > 0 ? new Map(written.declarations.requiredProviders) : undefined;
+    const requiredProviders = resolved ?? written.declarations.requiredProviders;
     const node = {
       ...at,
       module: { ...written.declarations, variables, calls, requiredProviders },
       children: new Map<string, ModuleNode>(),
     };
     this.pending.push({ node, written, calls });
-    for (const entry of requiredProviders) {
-      if (entry[1].computed) requiredProviders.set(entry[0], this.requirement(node, entry));
-    }
+    for (const entry of computed) resolved?.set(entry[0], this.requirement(node, entry));
     for (const part of written.problems.unreadable) {
       const rootOnly = part.mightHold === BACKEND || part.mightHold === ENCRYPTION;
       if (!rootOnly || !node.parent) this.unreadable.push({ ...part, modulePath: node.path });

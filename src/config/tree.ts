@@ -1,5 +1,8 @@
-import type { ProviderSource } from "../addresses/provider.js";
+import { OPENTOFU_REGISTRY, type ProviderSource } from "../addresses/provider.js";
+import { warning, type Diagnostic } from "../base/diagnostic.js";
+import type { SourceRange } from "../base/source.js";
 import type { Config, Module, ModuleNode, Resource } from "./model.js";
+import { parseModuleSource } from "./module-source.js";
 import { parseConstraints, type Constraint } from "./version.js";
 
 /** Each module comes after its parent. */
@@ -11,6 +14,13 @@ export function allModules(root: ModuleNode): ModuleNode[] {
 
 export function moduleAt(root: ModuleNode, path: readonly string[]): ModuleNode | undefined {
   return path.reduce<ModuleNode | undefined>((node, name) => node?.children.get(name), root);
+}
+
+/** A warning of something deprecated in a module. One that a fetched module calls counts as fetched too. */
+export function deprecation(node: ModuleNode, summary: string, detail: string, range: SourceRange): Diagnostic {
+  let above: ModuleNode | undefined = node;
+  while (above?.call && parseModuleSource(above.call.source, OPENTOFU_REGISTRY)?.kind === "local") above = above.parent;
+  return { ...warning("deprecated", summary, detail, range), deprecatedIn: above?.call ? "remote" : "local" };
 }
 
 /** Every provider that the modules name, the built-in one included, with all the constraints on its version. */

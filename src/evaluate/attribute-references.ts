@@ -1,10 +1,11 @@
 // A reference to an attribute that the schema lacks is an error wherever it stands, even in `try` or an untaken branch.
-import { problem, warning, type Diagnostic } from "../base/diagnostic.js";
+import { problem, type Diagnostic } from "../base/diagnostic.js";
 import { throwErrors } from "../base/errors.js";
 import type { SourceRange } from "../base/source.js";
 import { suggestion } from "../base/suggest.js";
-import type { Resource } from "../config/model.js";
+import type { ModuleNode, Resource } from "../config/model.js";
 import { resolveProvider, sourceOf } from "../config/provider-resolution.js";
+import { deprecation } from "../config/tree.js";
 import type { Reference } from "../lang/references.js";
 import type { ConfigNode } from "../references/graph.js";
 import { usesOf } from "../references/uses.js";
@@ -41,6 +42,7 @@ function misfit(whole: Type, path: Path, range: SourceRange): Diagnostic | undef
 
 function checkReference(
   context: EvalContext,
+  module: ModuleNode,
   { repetition, type, name }: Resource,
   block: BlockSchema,
   { rest, range }: Reference,
@@ -59,7 +61,7 @@ function checkReference(
   const [attribute] = path;
   if (typeof attribute === "string" && block.attributes.get(attribute)?.deprecated) {
     context.diagnostics.warnOnce(
-      warning("deprecated", "Deprecated attribute", `The provider has deprecated "${attribute}" of ${type}.`, range),
+      deprecation(module, "Deprecated attribute", `The provider has deprecated "${attribute}" of ${type}.`, range),
     );
   }
   return misfit(block.type, path, range);
@@ -88,7 +90,8 @@ export async function checkAttributeReferences(context: EvalContext): Promise<vo
       for (const reference of role === "trigger" ? [] : references) {
         const to = reference.kind === "resource" && reference.rest.length > 0 && graph.target(scope, reference);
         const block = to && blocks.get(to);
-        if (block && to.kind === "resource") errors.push(checkReference(context, to.resource, block, reference));
+        if (block && to.kind === "resource")
+          errors.push(checkReference(context, to.module, to.resource, block, reference));
       }
     }
   }

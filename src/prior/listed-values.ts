@@ -7,9 +7,9 @@ import { suggestion } from "../base/suggest.js";
 import { subjectOf } from "../clients/proposal.js";
 import type { Resource } from "../config/model.js";
 import { collect } from "../evaluate/instances/expansion.js";
+import { resourceInstance, type ResourceInstance } from "../evaluate/instances/resource-instance.js";
 import { valueOf, type ModuleInstance } from "../evaluate/module-instance.js";
 import { providerFor } from "../evaluate/provider-settings.js";
-import { resourceInstance, type ResourceInstance } from "../evaluate/instances/resource-instance.js";
 import type { Evaluated } from "../evaluate/resource-values.js";
 import type { ListRequest } from "../providers/provider.js";
 import { isWhollyKnown } from "../values/inspect.js";
@@ -56,6 +56,37 @@ function resultValue({ displayName, identity, value }: FoundObject): Value {
   );
 }
 
+/** One instance of a `list` block, evaluated. `identity` and `managed` describe the objects that it finds. */
+type DecodedList = Readonly<{
+  provider: ProviderAddress;
+  identity: BlockSchema;
+  managed: BlockSchema;
+  request: ListRequest;
+  isKnown: boolean;
+}>;
+
+export async function decodeList({ module, resource, instance }: ResourceInstance, type: string): Promise<DecodedList> {
+  const { schemas, secrets } = module.context;
+  const provider = await providerFor(module, resource, instance);
+  const known = await schemas.provider(provider.source);
+  const [list, identity, managed] = [known.list(type), known.identity(type), known.resource("managed", type)];
+  if (!list || !identity || !managed) {
+    const detail = `The provider ${provider.source} cannot list "${type}".${suggestion(type, known.listNames())}`;
+    return fail("invalid-configuration", "Invalid list type", detail, resource.range);
+  }
+  const given = valueOf(await module.decode(resource.body, layoutOf(list.block), instance));
+  const config = entryOf(given, "config") ?? nullValue(list.block.type);
+  secrets.learn(markBySchema(config, list.block));
+  const included = entryOf(given, "include_resource");
+  const request = {
+    type,
+    config,
+    withObjects: included?.kind === "bool" && included.value,
+    limit: limitIn(given, resource),
+  };
+  return { provider, identity: identity.block, managed: managed.block, request, isKnown: isWhollyKnown(given) };
+}
+
 export class ListedValues extends PriorValues {
   readonly listings: Listing[] = [];
 
@@ -77,32 +108,14 @@ export class ListedValues extends PriorValues {
     return { value: collect(repetition, new Map(await settleAll(values))), errors: NO_ERRORS };
   }
 
-  async #request(
-    { module, resource, instance }: ResourceInstance,
-    type: string,
-    block: BlockSchema,
-  ): Promise<ListRequest> {
-    const given = valueOf(await module.decode(resource.body, layoutOf(block), instance));
-    if (!isWhollyKnown(given))
-      fail("value-not-available", "Cannot run this query", "It uses a value that state does not hold.", resource.range);
-    const config = entryOf(given, "config") ?? nullValue(block.type);
-    this.context.secrets.learn(markBySchema(config, block));
-    const included = entryOf(given, "include_resource");
-    const withObjects = this.withObjects || (included?.kind === "bool" && included.value);
-    return { type, config, withObjects, limit: limitIn(given, resource), signal: this.providers.pool.context.signal };
-  }
-
   async #list(place: ResourceInstance, type: string): Promise<readonly FoundObject[]> {
-    const { module, resource, instance, address } = place;
-    const { schemas, secrets, diagnostics } = this.context;
-    const provider = await providerFor(module, resource, instance);
-    const known = await schemas.provider(provider.source);
-    const [list, identity, managed] = [known.list(type), known.identity(type), known.resource("managed", type)];
-    if (!list || !identity || !managed) {
-      const detail = `The provider ${provider.source} cannot list "${type}".${suggestion(type, known.listNames())}`;
-      return fail("invalid-configuration", "Invalid list type", detail, resource.range);
-    }
-    const request = await this.#request(place, type, list.block);
+    const { resource, address } = place;
+    const { secrets, diagnostics } = this.context;
+    const { provider, identity, managed, request: written, isKnown } = await decodeList(place, type);
+    if (!isKnown)
+      fail("value-not-available", "Cannot run this query", "It uses a value that state does not hold.", resource.range);
+    const { signal } = this.providers.pool.context;
+    const request = { ...written, signal, withObjects: this.withObjects || written.withObjects };
     const client = await this.providers.before(provider);
     const reply = await client.limited({ sort: `list ${type}` }, async () => {
       await client.ask(subjectOf(place), (process) => process.validateList(request));
@@ -113,17 +126,17 @@ export class ListedValues extends PriorValues {
       diagnostics.warn("limit-exceeded", "There may be more objects", detail, resource.range);
     }
     const objects = reply.objects.map((object): FoundObject => {
-      const value = object.value && markBySchema(object.value, managed.block);
+      const value = object.value && markBySchema(object.value, managed);
       if (value) secrets.learn(value);
       const { json, schemaVersion } = object.identity;
       return {
         displayName: secrets.text(object.displayName),
-        identity: valueFromJson(json, identity.block.type),
+        identity: valueFromJson(json, identity.type),
         identityVersion: schemaVersion,
         value,
       };
     });
-    this.listings.push({ address, block: resource, type, provider, schema: managed.block, objects });
+    this.listings.push({ address, block: resource, type, provider, schema: managed, objects });
     return objects;
   }
 }

@@ -1,9 +1,10 @@
 // A reference to nothing is an error wherever it stands: in an untaken branch, in `try`, or in a block with no instances.
 import { formatResourceName } from "../addresses/instance.js";
-import { problem, warning, type Diagnostic, type Diagnostics } from "../base/diagnostic.js";
+import { problem, type Diagnostic, type Diagnostics } from "../base/diagnostic.js";
 import type { SourceRange } from "../base/source.js";
 import { suggestion } from "../base/suggest.js";
 import type { ModuleNode, Repetition } from "../config/model.js";
+import { deprecation } from "../config/tree.js";
 import type { Reference } from "../lang/references.js";
 import type { ConfigGraph, ConfigNode } from "./graph.js";
 import { usesOf, type Use } from "./uses.js";
@@ -24,8 +25,8 @@ export function undeclared({ module, path }: ModuleNode, reference: Reference): 
 
 function misuse(from: ConfigNode, to: ConfigNode, { range }: Reference): Diagnostic | undefined {
   if (to.kind === "output" && to.output.deprecated !== undefined) {
-    return warning(
-      "deprecated",
+    return deprecation(
+      to.module,
       "Value derived from a deprecated source",
       `${to.address}: ${to.output.deprecated}`,
       range,
@@ -81,13 +82,18 @@ function deprecatedArgument(node: ConfigNode): Diagnostic | undefined {
   const { call } = node.module;
   if (!call?.arguments.has(name)) return undefined;
   // At the call's header, since the argument's line may hold a secret.
-  return warning("deprecated", "Deprecated variable", `The module has deprecated "${name}": ${deprecated}`, call.range);
+  return deprecation(
+    node.module,
+    "Deprecated variable",
+    `The module has deprecated "${name}": ${deprecated}`,
+    call.range,
+  );
 }
 
 export function checkDeclared(graph: ConfigGraph, diagnostics: Diagnostics): void {
   for (const node of graph.all()) {
-    const deprecation = deprecatedArgument(node);
-    if (deprecation) diagnostics.add(deprecation);
+    const argument = deprecatedArgument(node);
+    if (argument) diagnostics.add(argument);
     for (const use of usesOf(node.module, node)) {
       for (const reference of use.references) {
         const error = checkReference(graph, node, use, reference);

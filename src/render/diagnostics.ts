@@ -5,12 +5,25 @@ import { inPlace, renderCommand, type CommandLine, type Selector } from "./comma
 import { snippetOf } from "./snippet.js";
 import { counted, oneLine, paint, printable, type Style } from "./text.js";
 
+/** The modules whose deprecations are shown. Default: all. */
+export type DeprecationLevel = "module:all" | "module:local" | "module:none";
+
+export function withDeprecations(
+  diagnostics: readonly Diagnostic[],
+  level: DeprecationLevel = "module:all",
+): Diagnostic[] {
+  return diagnostics.filter(
+    ({ deprecatedIn }) => !deprecatedIn || level === "module:all" || level === `module:${deprecatedIn}`,
+  );
+}
+
 export type DiagnosticStyle = Style &
   Readonly<{
     compactWarnings?: boolean;
     /** Default: true. */
     consolidateWarnings?: boolean;
     consolidateErrors?: boolean;
+    deprecation?: DeprecationLevel;
     /** Completes each suggested command. Default: as it is typed in the stack's directory. */
     selector?: Selector;
   }>;
@@ -92,7 +105,7 @@ function renderConsolidated(diagnostics: readonly Diagnostic[], style: Diagnosti
 
 /** Warnings first, so that errors end up nearest to the prompt. */
 export function renderDiagnostics(diagnostics: readonly Diagnostic[], style: DiagnosticStyle): string {
-  const all = distinctDiagnostics(diagnostics);
+  const all = distinctDiagnostics(withDeprecations(diagnostics, style.deprecation));
   const errors = all.filter(isError);
   const warnings = all.filter((diagnostic) => !isError(diagnostic));
   if (style.compactWarnings && errors.length === 0 && warnings.length > 0) return renderCompact(warnings);

@@ -57,7 +57,7 @@ export function requireSoundConfig(stack: Stack, catalog: ProviderCatalog): void
 
 export function requireSoundInputs({ inputs, config, request }: Stack): void {
   const { module } = config.root;
-  const found = [...inputs.problems, ...undeclaredInputs(inputs, module), ...deprecatedInputs(inputs, module)];
+  const found = [...inputs.problems, ...undeclaredInputs(inputs, module), ...deprecatedInputs(inputs, config.root)];
   request.diagnostics.addAll(found.filter((one) => !isError(one)));
   throwErrors(found.filter(isError));
 }

@@ -64,7 +64,7 @@ export function appliedOutcome(module: Module, { state, values }: StateAfterRun)
   return { phase: "apply", objects, outputs };
 }
 
-class OutcomeValues implements ResourceValues {
+export class OutcomeValues implements ResourceValues {
   readonly salvages = false;
   readonly functions: FunctionContext;
   readonly #resources = new Map<string, Map<InstanceKey, Value>>();

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { HOST } from "../../src/api.js";
-import { query } from "../../src/commands.js";
+import { query, validate } from "../../src/commands.js";
 import { apply, plan } from "../../src/index.js";
 import { importData } from "../../src/providers/built-in/data.js";
 import { BUILT_IN_SCHEMA, BuiltInProvider } from "../../src/providers/built-in/provider.js";
@@ -58,6 +58,7 @@ test("lists feed each other, and what they find is imported from the blocks that
   const stack = { ...(await initialised(files)), [HOST]: { ...systemHost, openCatalog } };
   const { lists, diagnostics } = await query({ ...stack, variables: { prefix: "a" }, generateConfigOut: "found.tf" });
   expect(diagnostics.map(({ code }) => code)).toEqual(["limit-exceeded", "limit-exceeded"]);
+  expect(await validate({ ...stack, query: true })).toEqual({ ok: true, diagnostics: [] });
   expect([...renderQuery(lists)].at(-1)).toBe('list.terraform_data.under["a2"]   id=a2-1   the a2-1\n');
   expect([...queryMessages(lists)][1].fields.list_resource_found.import_config).toContain("terraform_data.top_0");
   expect(readFileSync(join(stack.dir, "found.tf"), "utf8")).not.toContain("twice");
@@ -73,4 +74,6 @@ test("lists feed each other, and what they find is imported from the blocks that
 
   write(stack, { "find.tfquery.hcl": list("loop", "list.terraform_data.loop.data[0].display_name") });
   expect((await query(stack)).diagnostics).toMatchObject([{ code: "cycle" }]);
+  expect((await validate(stack)).ok).toBe(true);
+  expect((await validate({ ...stack, query: true })).diagnostics).toMatchObject([{ code: "cycle" }]);
 });

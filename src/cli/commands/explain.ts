@@ -17,6 +17,23 @@ const FORMAT = choiceFlag("format", ["dot", "mermaid", "json"], "Default: dot.")
 const ADDRESS = textFlag("address", "ADDRESS", "Draw only this, what it waits for, and what waits for it.");
 const CYCLE = countFlag("cycle", "Draw only the Nth cycle: of references, or one that lost a recorded edge.");
 
+const MODES = {
+  plan: "normal",
+  apply: "normal",
+  "plan-destroy": "destroy",
+  "plan-refresh-only": "refresh-only",
+} as const;
+const TYPE = choiceFlag(
+  "type",
+  Object.keys(MODES) as (keyof typeof MODES)[],
+  "Which plan to make and draw. Default: plan-destroy.",
+);
+/** Scripts for the stock engines pass them. */
+const NO_EFFECT = [
+  booleanFlag("draw-cycles", "No effect: the edges that cycles lose are always drawn."),
+  textFlag("module-depth", "N", "No effect, as in the stock engines."),
+];
+
 /** They shape the destroy plan, so they mean nothing with a saved one. */
 const PLANNING_FLAGS = [
   ...flag.TARGET_FLAGS,
@@ -71,12 +88,7 @@ export const why: Command = {
 export const graph: Command = {
   operands: "[PLAN]",
   description: `${SUBJECT} An arrow leads from the step that goes first, and is labelled with the reason.`,
-  flags: [FORMAT, flag.JSON_OUTPUT, ADDRESS, CYCLE, ...SHARED_FLAGS],
-  unsupported: {
-    type: "It draws the destroy. For any other plan, save it with plan -out and give that file.",
-    "draw-cycles": "Dropped edges are always drawn, and -cycle=1 draws one cycle alone.",
-    "module-depth": "Use -address to draw a part.",
-  },
+  flags: [FORMAT, flag.JSON_OUTPUT, ADDRESS, CYCLE, TYPE, ...SHARED_FLAGS, ...NO_EFFECT],
   examples: ["graph", "graph -format=mermaid -address=module.network", "graph -cycle=1 staging.plan"],
   interruptible: true,
   async run(invocation) {
@@ -86,7 +98,8 @@ export const graph: Command = {
       throw new UsageError("Incompatible flags", `Give -json or -format=${format}, not both.`);
     }
     const options = explainOptions(invocation, operands[0]);
-    const result = await api.graph({ ...options, address: flags.get(ADDRESS), cycle: flags.get(CYCLE) });
+    const type = MODES[flags.get(TYPE) ?? "plan-destroy"];
+    const result = await api.graph({ ...options, type, address: flags.get(ADDRESS), cycle: flags.get(CYCLE) });
     return conclude(invocation, result, result.picture && renderGraph(result.picture, format));
   },
 };

@@ -3,27 +3,42 @@ import type { Command } from "../command.js";
 import {
   ACCEPT_SCOPE,
   INPUT,
-  JSON_INTO,
+  JSON_FLAGS,
   LOCK_FLAGS,
+  PARALLELISM,
   STATE_FILE_FLAGS,
   VARIABLE_FLAGS,
   WARNING_FLAGS,
 } from "../common-flags.js";
+import { textFlag } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { openView } from "../views/open-view.js";
+
+const CONFIG = textFlag("config", "DIR", "Take the configuration from this directory.");
 
 export const importObject: Command = {
   operands: "ADDRESS ID",
   description: "The configuration must already declare the resource. The provider's documentation says what its ID is.",
-  flags: [ACCEPT_SCOPE, INPUT, JSON_INTO, ...VARIABLE_FLAGS, ...LOCK_FLAGS, ...STATE_FILE_FLAGS, ...WARNING_FLAGS],
-  unsupported: { config: "Use -chdir.", parallelism: "An import reads one object." },
+  flags: [
+    CONFIG,
+    ACCEPT_SCOPE,
+    INPUT,
+    PARALLELISM,
+    ...JSON_FLAGS,
+    ...VARIABLE_FLAGS,
+    ...LOCK_FLAGS,
+    ...STATE_FILE_FLAGS,
+    ...WARNING_FLAGS,
+  ],
   examples: ["import aws_vpc.main vpc-0a1b2c3d"],
   interruptible: true,
+  streams: true,
   async run(invocation) {
     const [address = "", id = ""] = invocation.operands;
     const options = stackOptions(invocation);
     const { view, onEvent } = openView(invocation);
-    const result = await api.importObject({ ...options, address, id, onEvent });
+    const [configDir, parallelism] = [invocation.flags.get(CONFIG), invocation.flags.get(PARALLELISM)];
+    const result = await api.importObject({ ...options, address, id, configDir, parallelism, onEvent });
     view.end(result, result.ok ? "Import successful!" : undefined);
     return result.ok ? 0 : 1;
   },

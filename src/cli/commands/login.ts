@@ -2,10 +2,10 @@ import { spawn } from "node:child_process";
 import * as api from "../../api.js";
 import { printable } from "../../render/text.js";
 import type { Command, Invocation } from "../command.js";
-import { INPUT } from "../common-flags.js";
+import { INPUT, JSON_FLAGS } from "../common-flags.js";
 import { UsageError } from "../flags.js";
+import { tell } from "../messages.js";
 import { allowsInput } from "../options.js";
-import { conclude } from "../outcome.js";
 import { confirm, prompt } from "../prompt.js";
 
 const OPENERS: Readonly<Partial<Record<NodeJS.Platform, readonly string[]>>> = {
@@ -27,7 +27,7 @@ function openPage({ terminal, env }: Invocation, url: string): void {
 export const login: Command = {
   operands: "HOST",
   description: "The stock engines use the token too. In automation, set a TF_TOKEN_ variable instead.",
-  flags: [INPUT],
+  flags: [INPUT, ...JSON_FLAGS],
   examples: ["login app.terraform.io"],
   interruptible: true,
   async run(invocation) {
@@ -46,7 +46,7 @@ export const login: Command = {
       open: (url) => openPage(invocation, url),
       askToken: () => prompt(invocation, "Make a token on that page, and paste it here.", { secret: true }),
     });
-    const code = conclude(invocation, result, result.declined ? "Login cancelled.\n" : `Logged in to ${hostname}.\n`);
+    const code = await tell(invocation, result, result.declined ? "Login cancelled.\n" : `Logged in to ${hostname}.\n`);
     return result.declined ? 1 : code;
   },
 };
@@ -54,7 +54,7 @@ export const login: Command = {
 export const logout: Command = {
   operands: "HOST",
   description: "The token stays valid until you revoke it on the host.",
-  flags: [],
+  flags: JSON_FLAGS,
   examples: ["logout app.terraform.io"],
   async run(invocation) {
     const {
@@ -63,7 +63,7 @@ export const logout: Command = {
       operands: [hostname = ""],
     } = invocation;
     const result = await api.logout({ dir, env, hostname });
-    return conclude(
+    return tell(
       invocation,
       result,
       result.removed ? `Removed the token for ${hostname}.\n` : `No token is stored for ${hostname}.\n`,

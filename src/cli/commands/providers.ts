@@ -2,18 +2,20 @@ import { listProviders, lockProviders, mirrorProviders, providerSchemas } from "
 import { schemasJson } from "../../render/json/schemas.js";
 import { renderRequirements } from "../../render/requirements.js";
 import type { Command } from "../command.js";
-import { JSON_OUTPUT, VARIABLE_FLAGS } from "../common-flags.js";
+import { JSON_FLAGS, JSON_OUTPUT, TEST_DIRECTORY, VARIABLE_FLAGS } from "../common-flags.js";
 import { textFlag, UsageError } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { conclude } from "../outcome.js";
 import { openView } from "../views/open-view.js";
 
 export const providers: Command = {
-  flags: VARIABLE_FLAGS,
-  unsupported: { "test-directory": "It does not read test files." },
+  flags: [TEST_DIRECTORY, ...VARIABLE_FLAGS],
   examples: ["providers"],
   async run(invocation) {
-    const result = await listProviders(stackOptions(invocation));
+    const result = await listProviders({
+      ...stackOptions(invocation),
+      testDirectory: invocation.flags.get(TEST_DIRECTORY),
+    });
     return conclude(invocation, result, result.root && renderRequirements(result.root, result.inState ?? []));
   },
 };
@@ -40,9 +42,10 @@ const NET_MIRROR = textFlag("net-mirror", "URL", "Ask this network mirror in pla
 export const lock: Command = {
   operands: "[PROVIDER...]",
   description: "It asks each provider's own registry, whatever mirror init uses.",
-  flags: [PLATFORM, FS_MIRROR, NET_MIRROR, ...VARIABLE_FLAGS],
+  flags: [PLATFORM, FS_MIRROR, NET_MIRROR, ...JSON_FLAGS, ...VARIABLE_FLAGS],
   examples: ["providers lock -platform=linux_amd64 -platform=darwin_arm64"],
   interruptible: true,
+  streams: true,
   async run(invocation) {
     const { flags, operands: providers } = invocation;
     const { view, onEvent } = openView(invocation);
@@ -67,9 +70,10 @@ export const lock: Command = {
 export const mirror: Command = {
   operands: "DIR",
   description: "The directory serves as a filesystem_mirror, or behind a web server as a network_mirror.",
-  flags: [PLATFORM, ...VARIABLE_FLAGS],
+  flags: [PLATFORM, ...JSON_FLAGS, ...VARIABLE_FLAGS],
   examples: ["providers mirror -platform=linux_amd64 vendor/providers"],
   interruptible: true,
+  streams: true,
   async run(invocation) {
     const {
       flags,

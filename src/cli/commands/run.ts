@@ -59,10 +59,7 @@ const RUN_FLAGS = [
   ...REFRESH_FLAGS,
 ];
 
-const UNSUPPORTED = {
-  policies: "It does not evaluate Terraform's policies.",
-  deprecation: "Warnings of deprecated variables and outputs cannot be filtered; -compact-warnings shortens them.",
-};
+const UNSUPPORTED = { policies: "Policies are a part of HCP Terraform." };
 
 /** A saved plan is applied whole, so a flag that would narrow or change it must not seem to have worked. */
 const FIXED_BY_PLAN = [...flag.TARGET_FLAGS, flag.REPLACE, flag.UNPROTECT, flag.KEEP_PROTECTED, flag.SWEEP, flag.TAG];

@@ -109,6 +109,7 @@ export const test: Command = {
       ...flag.WARNING_FLAGS,
     ],
   ],
+  unsupported: { "cloud-run": "Tests run here, and not on HCP Terraform." },
   examples: ["test", "test -filter=tests/network.tftest.hcl -verbose", "test -junit-xml=results.xml", "test -cleanup"],
   interruptible: true,
   async run(invocation) {

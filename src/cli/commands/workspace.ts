@@ -1,8 +1,10 @@
 import * as api from "../../api.js";
 import { renderWorkspaceDetails, workspacesJson } from "../../render/workspaces.js";
 import type { Command } from "../command.js";
-import { JSON_OUTPUT, LOCK_FLAGS, VARIABLE_FLAGS } from "../common-flags.js";
+import { JSON_FLAGS, LOCK_FLAGS, VARIABLE_FLAGS } from "../common-flags.js";
 import { booleanFlag, textFlag } from "../flags.js";
+import { jsonPrinter } from "../json-file.js";
+import { tell } from "../messages.js";
 import { stackOptions } from "../options.js";
 import { conclude, lines } from "../outcome.js";
 
@@ -14,19 +16,21 @@ const FORCE = booleanFlag("force", "Delete it even if its state holds objects, w
 const created = (name: string): string => `Created and switched to workspace "${name}"!`;
 
 export const list: Command = {
-  flags: [DETAILS, JSON_OUTPUT, ...VARIABLE_FLAGS],
+  flags: [DETAILS, ...JSON_FLAGS, ...VARIABLE_FLAGS],
   examples: ["workspace list", "workspace list -details"],
   async run(invocation) {
     const { flags, terminal } = invocation;
-    const json = flags.get(JSON_OUTPUT);
-    const result = await api.listWorkspaces({ ...stackOptions(invocation), details: json || flags.get(DETAILS) });
+    const [printer, detailed] = [jsonPrinter(invocation), flags.get(DETAILS)];
+    const result = await api.listWorkspaces({
+      ...stackOptions(invocation),
+      details: printer !== undefined || detailed,
+    });
     const { details, current = "" } = result;
-    if (details) {
-      // One workspace that cannot be read does not hide the others.
-      const now = Date.now();
-      terminal.print(
-        json ? workspacesJson(details, current, now) : renderWorkspaceDetails(details, current, now, terminal.style),
-      );
+    // One workspace that cannot be read does not hide the others.
+    if (details) printer?.print(workspacesJson(details, current, Date.now()));
+    if (printer === terminal) return conclude(invocation, result);
+    if (details && detailed) {
+      terminal.print(renderWorkspaceDetails(details, current, Date.now(), terminal.style));
       return conclude(invocation, result);
     }
     const names = result.workspaces?.map((name) => `${name === result.current ? "*" : " "} ${name}`) ?? [];
@@ -46,33 +50,33 @@ export const show: Command = {
 
 export const create: Command = {
   operands: "NAME",
-  flags: [FROM_STATE, ...LOCK_FLAGS, ...VARIABLE_FLAGS],
+  flags: [FROM_STATE, ...JSON_FLAGS, ...LOCK_FLAGS, ...VARIABLE_FLAGS],
   examples: ["workspace new preview-42"],
   interruptible: true,
   async run(invocation) {
     const [name = ""] = invocation.operands;
     const fromState = invocation.flags.get(FROM_STATE);
     const result = await api.newWorkspace({ ...stackOptions(invocation), statePath: undefined, name, fromState });
-    return conclude(invocation, result, lines([created(name)]));
+    return tell(invocation, result, lines([created(name)]));
   },
 };
 
 export const select: Command = {
   operands: "NAME",
-  flags: [OR_CREATE, ...VARIABLE_FLAGS],
+  flags: [OR_CREATE, ...JSON_FLAGS, ...VARIABLE_FLAGS],
   examples: ["workspace select default", "workspace select -or-create preview-42"],
   interruptible: true,
   async run(invocation) {
     const [name = ""] = invocation.operands;
     const orCreate = invocation.flags.get(OR_CREATE);
     const result = await api.selectWorkspace({ ...stackOptions(invocation), name, orCreate });
-    return conclude(invocation, result, lines([result.created ? created(name) : `Switched to workspace "${name}".`]));
+    return tell(invocation, result, lines([result.created ? created(name) : `Switched to workspace "${name}".`]));
   },
 };
 
 export const remove: Command = {
   operands: "NAME",
-  flags: [FORCE, ...LOCK_FLAGS, ...VARIABLE_FLAGS],
+  flags: [FORCE, ...JSON_FLAGS, ...LOCK_FLAGS, ...VARIABLE_FLAGS],
   examples: ["workspace delete preview-42"],
   interruptible: true,
   async run(invocation) {
@@ -82,6 +86,6 @@ export const remove: Command = {
       name,
       force: invocation.flags.get(FORCE),
     });
-    return conclude(invocation, result, lines([`Deleted workspace "${name}"!`]));
+    return tell(invocation, result, lines([`Deleted workspace "${name}"!`]));
   },
 };

@@ -7,6 +7,7 @@ import type { StacksSummary } from "../../render/stack-outcomes.js";
 import type { ApplyResult, Result } from "../../run/options.js";
 import type { StackOutcome } from "../../stacks/outcome.js";
 import type { Invocation } from "../command.js";
+import { DEPRECATION } from "../common-flags.js";
 import type { Printer } from "../json-file.js";
 import { forStack, selectorOf } from "../selection.js";
 import { onlyNew, TICK_MS, type RunView } from "./view.js";
@@ -20,7 +21,11 @@ export class JsonView implements RunView {
     private readonly invocation: Invocation,
     private readonly printer: Printer = invocation.terminal,
   ) {
-    this.stream = new EventStream((stack) => selectorOf(forStack(invocation, stack)));
+    this.stream = new EventStream(
+      (stack) => selectorOf(forStack(invocation, stack)),
+      undefined,
+      invocation.flags.get(DEPRECATION),
+    );
     this.print([this.stream.version()]);
   }
 

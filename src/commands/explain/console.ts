@@ -1,4 +1,4 @@
-// Evaluates expressions against the configuration and the state as it stands. No provider is asked about an object.
+// Evaluates expressions against the configuration, and the state as it stands or as a plan would leave it.
 import { formatResourceName, within } from "../../addresses/instance.js";
 import { Diagnostics, fail } from "../../base/diagnostic.js";
 import { NO_ERRORS, throwCollected, throwErrors } from "../../base/errors.js";
@@ -16,11 +16,13 @@ import { staticErrors } from "../../plan/changes/validation.js";
 import { StateIndex } from "../../prior/state-index.js";
 import { readState } from "../../run/open-state.js";
 import type { Result, StackOptions } from "../../run/options.js";
+import { withPlanOf } from "../../run/pipeline.js";
 import { requireSoundConfig, requireSoundInputs } from "../../run/prepare.js";
 import type { Request } from "../../run/request.js";
 import { toResult } from "../../run/result.js";
 import { openEngine } from "../../run/run.js";
-import { openStack } from "../../run/stack.js";
+import { openStack, type Stack } from "../../run/stack.js";
+import { OutcomeValues, plannedOutcome } from "../../testing/assertions.js";
 import type { Type } from "../../values/types.js";
 import { unknownValue, type Value } from "../../values/value.js";
 
@@ -64,8 +66,21 @@ export type Console = Readonly<{
   close: () => Promise<void>;
 }>;
 
-/** `scope` is the address of the module instance whose names expressions see. Default: the root module. */
-export type ConsoleOptions = StackOptions & Readonly<{ scope?: string }>;
+export type ConsoleOptions = StackOptions &
+  Readonly<{
+    /** The address of the module instance whose names expressions see. Default: the root module. */
+    scope?: string;
+    /** Makes a plan first, and gives each object the value that it plans. */
+    plan?: boolean;
+  }>;
+
+async function valuesFor(stack: Stack, context: EvalContext, plans = false): Promise<ResourceValues> {
+  if (!plans)
+    return new RecordedValues(context, new StateIndex(context, (await readState(stack))?.objects.values() ?? []));
+  const request = { ...stack.request, lock: false };
+  const planning = { ...stack, request, secrets: context.secrets };
+  return new OutcomeValues(context, await withPlanOf(planning, request, "explain", ({ plan }) => plannedOutcome(plan)));
+}
 
 async function enter(root: ModuleInstance, scope = ""): Promise<ModuleInstance> {
   const module = await root.descend(parseModuleAddress(scope));
@@ -79,8 +94,7 @@ export async function openConsole(request: Request<ConsoleOptions>): Promise<Con
   requireSoundConfig(stack, context.schemas.catalog);
   requireSoundInputs(stack);
   throwErrors(staticErrors(context));
-  const state = await readState(stack);
-  const root = new ModuleInstance(new RecordedValues(context, new StateIndex(context, state?.objects.values() ?? [])));
+  const root = new ModuleInstance(await valuesFor(stack, context, request.plan));
   const module = await enter(root, request.scope).catch(async (error: unknown) => {
     await pool.close();
     throw error;

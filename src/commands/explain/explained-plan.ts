@@ -3,7 +3,7 @@ import { targetContains } from "../../addresses/target.js";
 import { fail, problem, raise, withNext } from "../../base/diagnostic.js";
 import { suggestion } from "../../base/suggest.js";
 import { parseTarget } from "../../lang/parse-address.js";
-import { goneObjects, type Change, type Plan } from "../../plan/plan.js";
+import { goneObjects, type Change, type Plan, type PlanMode } from "../../plan/plan.js";
 import type { Planned, RunOptions } from "../../run/options.js";
 import { withFreshPlan } from "../../run/pipeline.js";
 import type { Request } from "../../run/request.js";
@@ -14,10 +14,11 @@ import { show } from "./show.js";
 export type ExplainOptions = Omit<RunOptions, "mode" | "replace"> & Readonly<{ planFile?: string }>;
 
 /** State is not locked unless asked, so that a teardown can be explained while it runs. */
-export async function explainedPlan(request: Request<ExplainOptions>): Promise<Planned> {
-  const { planFile, lock = false } = request;
-  if (planFile === undefined)
-    return withFreshPlan({ ...request, mode: "destroy", lock }, "explain", (planned) => planned);
+export async function explainedPlan(
+  request: Request<ExplainOptions & Readonly<{ type?: PlanMode }>>,
+): Promise<Planned> {
+  const { planFile, lock = false, type: mode = "destroy" } = request;
+  if (planFile === undefined) return withFreshPlan({ ...request, mode, lock }, "explain", (planned) => planned);
   const result = await show({ ...request, file: planFile, address: undefined });
   if (result.plan && result.graph) return { plan: result.plan, graph: result.graph };
   const noPlan = problem("unreadable-plan", "Not a saved plan", `${planFile} holds no plan.`);

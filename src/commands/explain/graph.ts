@@ -1,6 +1,7 @@
 import { fail } from "../../base/diagnostic.js";
 import { drawDropped, drawReferences, drawSteps, type GraphData } from "../../order/graph-data.js";
 import { isStep } from "../../order/graph.js";
+import type { PlanMode } from "../../plan/plan.js";
 import { ConfigGraph } from "../../references/graph.js";
 import type { Request } from "../../run/request.js";
 import { openStack } from "../../run/stack.js";
@@ -12,6 +13,8 @@ export type GraphOptions = ExplainOptions &
     address?: string;
     /** Only this cycle, from 1. Cycles of references come first, then those that lost a recorded edge. */
     cycle?: number;
+    /** Which plan to draw, without `planFile`. Default: "destroy". */
+    type?: PlanMode;
   }>;
 
 /** A plan's steps and the reasons for their order. */

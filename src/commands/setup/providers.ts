@@ -1,8 +1,11 @@
 import type { ProviderSource } from "../../addresses/provider.js";
+import { Diagnostics } from "../../base/diagnostic.js";
 import type { ModuleNode } from "../../config/model.js";
+import { loadWithRunModules, readTestFiles } from "../../config/tests/suite.js";
 import { providerConstraints } from "../../config/tree.js";
 import { formatConstraints } from "../../config/version.js";
 import { readState } from "../../run/open-state.js";
+import type { StackOptions } from "../../run/options.js";
 import type { Request } from "../../run/request.js";
 import { openStack } from "../../run/stack.js";
 import type { State } from "../../state/state.js";
@@ -30,14 +33,19 @@ function requirementsOf({ call, module, children }: ModuleNode): ModuleRequireme
   };
 }
 
+/** The modules that the tests run are listed too. `testDirectory` is "tests" by default. */
+export type ListProvidersOptions = StackOptions & Readonly<{ testDirectory?: string }>;
+
 export type ProviderList = Readonly<{ root: ModuleRequirements; inState: ProviderSource[] }>;
 
 /** The providers that each module asks for, and those that the state needs. */
-export async function listProviders(request: Request): Promise<ProviderList> {
+export async function listProviders(request: Request<ListProvidersOptions>): Promise<ProviderList> {
   const { diagnostics } = request;
   const stack = openStack(request);
   const { config } = stack;
   diagnostics.addAll(config.problems.filter((problem) => !config.deferred.has(problem)));
   const inState = diagnostics.hasErrors ? [] : sourcesInState(await readState(stack));
-  return { root: requirementsOf(config.root), inState };
+  const tests = readTestFiles(stack, request.testDirectory, new Diagnostics());
+  const { root } = loadWithRunModules(tests, { ...stack, defaultRegistry: config.defaultRegistry });
+  return { root: requirementsOf(root), inState };
 }

@@ -13,6 +13,8 @@ export type ValidateOptions = StackOptions &
   Readonly<{
     /** Whether to check the test files, and the local modules that they run. Default: true. */
     tests?: boolean;
+    /** Whether to check the `.tfquery.hcl` files too. Default: false. */
+    query?: boolean;
     /** Default: "tests". */
     testDirectory?: string;
   }>;
@@ -41,6 +43,8 @@ export async function validate(request: Request<ValidateOptions>): Promise<void>
   const runs = files.flatMap((file) => file.runs);
   diagnostics.addAll([...files, ...runs].flatMap(({ problems }) => problems));
   await validateStack(stack);
+  const queries = request.query ? (await import("../query.js")).withQueries(stack) : undefined;
+  if (queries) await validateStack(queries);
   const configOf = configLoader(stack);
   const local = new Map<string, Config>();
   for (const run of runs) {

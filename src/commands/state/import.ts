@@ -1,8 +1,11 @@
+import { resolve } from "node:path";
 import { formatInstance } from "../../addresses/instance.js";
 import { recordScope } from "../../apply/scopes.js";
 import type { StateSession } from "../../backends/session.js";
 import { fail, problem, raise, warning, withNext } from "../../base/diagnostic.js";
 import { errorsOf, ignoreErrors, throwErrors, type Errors } from "../../base/errors.js";
+import { relativeDir } from "../../config/directories.js";
+import { loadConfig } from "../../config/load.js";
 import { instanceForKey } from "../../evaluate/instances/expansion.js";
 import { providerFor } from "../../evaluate/provider-settings.js";
 import { parseInstanceAddress } from "../../lang/parse-address.js";
@@ -12,11 +15,11 @@ import { staticErrors } from "../../plan/changes/validation.js";
 import { readPrior } from "../../prior/reader.js";
 import { WHOLE } from "../../prior/selection.js";
 import { editState } from "../../run/open-state.js";
-import type { StackOptions } from "../../run/options.js";
+import type { RunOptions, StackOptions } from "../../run/options.js";
 import { prepareWhole } from "../../run/prepare.js";
 import type { Request } from "../../run/request.js";
 import { withEngine, type Engine } from "../../run/run.js";
-import { openStack } from "../../run/stack.js";
+import { openStack, type Stack } from "../../run/stack.js";
 import { storable } from "../../state/storable.js";
 import { unknownAsNull } from "../../values/inspect.js";
 
@@ -46,7 +49,17 @@ async function followImport(engine: Engine, session: StateSession): Promise<void
   engine.context.diagnostics.warnOnce(warning("outputs-outdated", "Outputs may be out of date", detail), ...errors);
 }
 
-export type ImportOptions = StackOptions & Readonly<{ address: string; id: string }>;
+/** `configDir` holds the configuration, while state and what is installed stay in `dir`. */
+export type ImportOptions = StackOptions &
+  Pick<RunOptions, "parallelism"> &
+  Readonly<{ address: string; id: string; configDir?: string }>;
+
+function openWithConfig(request: Request<ImportOptions>): Stack {
+  const { dir, configDir } = request;
+  const stack = openStack(request);
+  if (configDir === undefined) return stack;
+  return { ...stack, config: loadConfig({ ...stack, rootDir: relativeDir(dir, resolve(dir, configDir)) }) };
+}
 
 /** Puts an object that exists under an address that the configuration declares. */
 export async function importObject(request: Request<ImportOptions>): Promise<void> {
@@ -54,7 +67,7 @@ export async function importObject(request: Request<ImportOptions>): Promise<voi
   const key = formatInstance(address);
   if (address.mode !== "managed")
     fail("invalid-address", "Invalid import address", "Only a managed resource can be imported.");
-  await withEngine(openStack(request), {}, async (engine) => {
+  await withEngine(openWithConfig(request), {}, async (engine) => {
     const { stack, context, pool } = engine;
     prepareWhole(engine);
     throwErrors(staticErrors(context));

@@ -36,7 +36,8 @@ function kindOf({ resource, key }: Target): string {
   return key === undefined ? "resource" : "resource instance";
 }
 
-export async function listState(request: Request<ListStateOptions>): Promise<{ addresses: string[] }> {
+/** A group for each address that is given. */
+async function chosenObjects(request: Request<ListStateOptions>): Promise<StoredObject[][]> {
   const { addresses = [], id } = request;
   const targets = addresses.map((text) => ({ text, target: parseTarget(text) }));
   const state = (await readState(openStack(request))) ?? noState();
@@ -48,5 +49,20 @@ export async function listState(request: Request<ListStateOptions>): Promise<{ a
   });
   const groups = targets.length > 0 ? chosen : [[...state.objects.values()]];
   const hasId = (object: StoredObject): boolean => !id || (!object.deposed && idOf(object) === id);
-  return { addresses: groups.flatMap((objects) => instanceNames(objects.filter(hasId))) };
+  return groups.map((objects) => objects.filter(hasId));
+}
+
+export async function listState(request: Request<ListStateOptions>): Promise<{ addresses: string[] }> {
+  return { addresses: (await chosenObjects(request)).flatMap(instanceNames) };
+}
+
+/** Each identity as JSON text, by its object's address. */
+export type Identities = Readonly<{ identities: ReadonlyMap<string, string> }>;
+
+export async function listIdentities(request: Request<ListStateOptions>): Promise<Identities> {
+  const objects = (await chosenObjects(request)).flat().sort((a, b) => compareInstances(a.address, b.address));
+  const entries = objects.flatMap(({ address, deposed, identity }) =>
+    identity && !deposed ? [[formatInstance(address), identity.json] as const] : [],
+  );
+  return { identities: new Map(entries) };
 }

@@ -19,7 +19,9 @@ import { openStack } from "../../run/stack.js";
 import { keyOf, type State, type StoredObject } from "../../state/state.js";
 import { objectsAt } from "./list.js";
 
-export type MoveStateOptions = StackOptions & Readonly<{ from: string; to: string; dryRun?: boolean }>;
+/** `backupOutPath` is to `stateOutPath` what `backupPath` is to the state. */
+export type MoveStateOptions = StackOptions &
+  Readonly<{ from: string; to: string; dryRun?: boolean; backupOutPath?: string }>;
 
 export type Rename = Readonly<{ from: string; to: string }>;
 
@@ -116,7 +118,9 @@ function withArrivals(base: State, { objects, readdress, keepsDependencies }: Re
 
 /** Gives objects new addresses: in the same state, or in the file that `stateOutPath` names. */
 export function moveState(request: Request<MoveStateOptions>): Promise<{ moves: Rename[] }> {
-  const { stateOutPath, dryRun = false } = request;
+  const { dir, stateOutPath, backupPath, backupOutPath, dryRun = false } = request;
+  if (backupPath && backupOutPath && backupPath !== "-" && resolve(dir, backupPath) === resolve(dir, backupOutPath))
+    fail("invalid-option", "Invalid combination of options", "-backup and -backup-out name the same file.");
   const stack = openStack({ ...request, stateOutPath: undefined });
   const rules = { operation: "state-mv", dryRun, datedBackup: true };
   return editState(stack, rules, async (session) => {
@@ -129,7 +133,7 @@ export function moveState(request: Request<MoveStateOptions>): Promise<{ moves: 
       return { moves: relocation.moves };
     }
     // The other file is saved first, so that a failure leaves the objects in both states and not in neither.
-    const other = { ...stack, request: { ...stack.request, statePath: stateOutPath, backupPath: undefined } };
+    const other = { ...stack, request: { ...stack.request, statePath: stateOutPath, backupPath: backupOutPath } };
     const { moves, objects } = await editState(other, rules, (target) => {
       const relocation = relocate(source, target.state, request);
       target.replace(withArrivals(target.state, relocation));

@@ -12,17 +12,19 @@ import { CheckLog } from "../../evaluate/check-log.js";
 import type { EvalContext } from "../../evaluate/context.js";
 import { evaluateAll } from "../../evaluate/evaluate-all.js";
 import { anyInstance, SINGLE } from "../../evaluate/instances/expansion.js";
-import { ModuleInstance, valueOf } from "../../evaluate/module-instance.js";
-import { providerFor } from "../../evaluate/provider-settings.js";
-import { provisionerSettings } from "../../evaluate/provisioners.js";
 import {
   checkPostconditions,
   checkPreconditions,
   resourceInstance,
   withSelf,
+  type ResourceInstance,
 } from "../../evaluate/instances/resource-instance.js";
+import { ModuleInstance, valueOf } from "../../evaluate/module-instance.js";
+import { providerFor } from "../../evaluate/provider-settings.js";
+import { provisionerSettings } from "../../evaluate/provisioners.js";
 import type { Evaluated, ResourceValues } from "../../evaluate/resource-values.js";
 import type { FunctionContext } from "../../lang/functions/function.js";
+import { decodeList } from "../../prior/listed-values.js";
 import type { Provider } from "../../providers/provider.js";
 import { describeLoop, type Loop } from "../../references/cycles.js";
 import type { ConfigNode } from "../../references/graph.js";
@@ -75,6 +77,7 @@ class AbstractValues implements ResourceValues {
 
   async resource(module: ModuleInstance, resource: Resource): Promise<Evaluated> {
     const place = resourceInstance(module, resource, anyInstance(resource.repetition));
+    if (resource.lists !== undefined) return this.#list(place, resource.lists);
     const { source } = await providerFor(module, resource, place.instance);
     const { block } = await this.context.schemas.resource(source, resource);
     const attributes = [...block.type.attributes].map(([name, type]): [string, Value] => [name, unknownValue(type)]);
@@ -97,6 +100,13 @@ class AbstractValues implements ResourceValues {
         await provisionerSettings(provisioner, module, { ...bindings, own });
     }
     return { value: resource.repetition ? withMarks(unknownValue(), self.marks) : self, errors: NO_ERRORS };
+  }
+
+  async #list(place: ResourceInstance, type: string): Promise<Evaluated> {
+    await place.module.expand(place.resource.repetition);
+    const { provider, request } = await decodeList(place, type);
+    accepted(this.context, await (await this.provider(provider.source)).validateList(request), subjectOf(place));
+    return { value: unknownValue(), errors: NO_ERRORS };
   }
 }
 

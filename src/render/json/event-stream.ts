@@ -5,7 +5,7 @@ import { COMPATIBLE_VERSION, VERSION } from "../../base/version.js";
 import type { ApplyResult } from "../../run/options.js";
 import { writeJson } from "../../values/json-text.js";
 import type { CommandLine, StackSelectors } from "../command-line.js";
-import { distinctDiagnostics } from "../diagnostics.js";
+import { distinctDiagnostics, withDeprecations, type DeprecationLevel } from "../diagnostics.js";
 import { countPlan } from "../plan-counts.js";
 import { endingOf } from "../run/ending.js";
 import { Progress } from "../run/progress.js";
@@ -35,6 +35,7 @@ export class EventStream {
   constructor(
     private readonly selectorFor?: StackSelectors,
     private readonly workspace?: string,
+    private readonly deprecation?: DeprecationLevel,
   ) {}
 
   version(): string {
@@ -64,7 +65,9 @@ export class EventStream {
   diagnostics(diagnostics: readonly Diagnostic[], stack?: string): Iterable<string> {
     const selector = this.selectorFor?.(stack);
     return this.lines(
-      distinctDiagnostics(diagnostics).map((one) => messages.diagnosticMessage(one, selector)),
+      distinctDiagnostics(withDeprecations(diagnostics, this.deprecation)).map((one) =>
+        messages.diagnosticMessage(one, selector),
+      ),
       stack,
     );
   }
