@@ -66,7 +66,10 @@ export function findCycles(graph: ConfigGraph): CycleCheck {
   const follow: Follow = (node) => graph.hops(node).filter(({ role }) => role !== "validation");
   const found = tangles(tangled, follow).map((tangle) => ({ tangle, loop: shortestLoop(tangle, follow) }));
   const isSelfReference = ([node, other]: readonly ConfigNode[]): boolean =>
-    node?.kind === "resource" && !other && follow(node).every(({ to, role }) => to !== node || role === "value");
+    node?.kind === "resource" &&
+    node.resource.lists === undefined &&
+    !other &&
+    follow(node).every(({ to, role }) => to !== node || role === "value");
   return {
     loops: found.map(({ loop }) => loop),
     selfReferences: new Set(found.filter(({ tangle }) => isSelfReference(tangle)).map(({ loop }) => loop)),
