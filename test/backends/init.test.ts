@@ -108,7 +108,7 @@ test("a fresh checkout can push over a damaged remote state", async () => {
 });
 
 test.each([
-  ["a block and other workspaces", local(""), "other", ["error"]],
+  ["a block and other workspaces", local(""), "other", ["warning"]],
   ["a block and only the default", local(""), undefined, ["warning"]],
   ["no block", "locals {}", "other", ["warning"]],
   ["a block and that workspace", local(""), "dev", []],

@@ -1,6 +1,6 @@
 import { OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, type ProviderSource } from "../../addresses/provider.js";
 import { DEFAULT_WORKSPACE } from "../../backends/backend.js";
-import { Diagnostics, fail, isError, problem, warning, withNext } from "../../base/diagnostic.js";
+import { Diagnostics, fail, isError, warning, withNext } from "../../base/diagnostic.js";
 import { listSome } from "../../base/wording.js";
 import type { Manifest } from "../../config/manifest.js";
 import type { Config } from "../../config/model.js";
@@ -158,25 +158,21 @@ async function openCopy(source: string, request: Request<InitOptions>): Promise<
   return copy;
 }
 
-/**
- * As in OpenTofu, it is an error where a backend block has workspaces to choose from. But the default is never
- * selected unasked, since the next destroy would go there.
- */
-async function checkWorkspace(request: Request<InitOptions>, mayLackIt: boolean): Promise<void> {
+/** The default is never selected unasked, since the next destroy would go there. */
+async function checkWorkspace(request: Request<InitOptions>): Promise<void> {
   // Setting up the backend may have selected another.
   const stack = openStack(request);
-  const { workspace, config } = stack;
+  const { workspace } = stack;
   const existing = await workspacesInstead(stack);
   if (!existing) return;
   const detail = `The selected workspace "${workspace}" does not exist. These do:\n${listSome(existing)}`;
-  const report = config.root.module.backend && existing.length > 1 && !mayLackIt ? problem : warning;
-  const missing = report("workspace-missing", "No such workspace", detail);
+  const missing = warning("workspace-missing", "No such workspace", detail);
   const orMake = withNext(missing, "To make it", "workspace", "new", workspace);
   request.diagnostics.add(withNext(orMake, "To choose another", "workspace", "select", "NAME"));
 }
 
 /** `empty` is set when the directory holds no configuration. */
-export async function init(request: Request<InitOptions>, { isOneOfMany = false } = {}): Promise<{ empty: boolean }> {
+export async function init(request: Request<InitOptions>): Promise<{ empty: boolean }> {
   const { diagnostics } = request;
   const { upgrade = false, lockfileReadonly, pluginDirs } = request;
   checkOptions(request);
@@ -202,7 +198,7 @@ export async function init(request: Request<InitOptions>, { isOneOfMany = false 
   const wanted = wantedProviders(stack, inState, registry, tests);
   await installProviders({ wanted, upgrade, lockfileReadonly, pluginDirs }, installation, diagnostics);
   const hasBackend = stack.config.exists && request.backend !== false;
-  if (hasBackend && stack.workspace !== DEFAULT_WORKSPACE) await checkWorkspace(request, isOneOfMany);
+  if (hasBackend && stack.workspace !== DEFAULT_WORKSPACE) await checkWorkspace(request);
   return outcome;
 }
 

@@ -27,16 +27,13 @@ export async function initAll(request: Request<InitAllOptions>): Promise<Partial
     if (!stack.config.exists) continue;
     if (signal.aborted) fail("interrupted", "Interrupted", `${name} and the stacks after it were not initialized.`);
     const result = await toResult((diagnostics) =>
-      init(
-        {
-          ...stack.request,
-          diagnostics,
-          pluginDirs: request.pluginDirs?.map((path) => resolve(request.dir, path)),
-          confirm: confirm && ((question) => confirm(`For ${name}: ${question}`)),
-          onEvent: (event) => onEvent(event, name),
-        },
-        { isOneOfMany: true },
-      ),
+      init({
+        ...stack.request,
+        diagnostics,
+        pluginDirs: request.pluginDirs?.map((path) => resolve(request.dir, path)),
+        confirm: confirm && ((question) => confirm(`For ${name}: ${question}`)),
+        onEvent: (event) => onEvent(event, name),
+      }),
     );
     stacks.push({ dir: name, result });
   }
