@@ -50,6 +50,7 @@ import type {
   PlanOptions,
   Result,
   RunOptions,
+  SharedOptions,
   StackOptions,
   SweepOptions,
 } from "./run/options.js";
@@ -57,14 +58,11 @@ import type { GivenOptions, Request } from "./run/request.js";
 import { toResult } from "./run/result.js";
 import type { TestReport } from "./testing/results.js";
 
-/** What every command accepts, since programs pass one object to several. */
-type Shared = StackOptions & Pick<RunOptions, "refresh" | "followState" | "parallelism" | "retryForMs">;
-
-type Own<Options> = RulesFor<Omit<Options, keyof Shared>>;
+type Own<Options> = RulesFor<Omit<Options, keyof SharedOptions>>;
 
 const TEXT = { required: "string" } as const;
 
-const SHARED: RulesFor<Shared> = {
+const SHARED: RulesFor<SharedOptions> = {
   dir: TEXT,
   startedIn: "string",
   env: "object",

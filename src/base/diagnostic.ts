@@ -103,6 +103,14 @@ export function fail(code: Code, summary: string, detail: string, range?: Source
   raise(problem(code, summary, detail, range));
 }
 
+export function refuseOption(detail: string): never {
+  fail("invalid-option", "Invalid option", detail);
+}
+
+export function refuseCombination(detail: string): never {
+  fail("invalid-option", "Invalid combination of options", detail);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -7,11 +7,10 @@ import { renderStacksMarkdownSummary } from "../render/run/markdown.js";
 import type { StackOutcome } from "../stacks/outcome.js";
 import type { Invocation } from "./command.js";
 import { AUTO_APPROVE, STACKS_AT_ONCE } from "./common-flags.js";
-import { writeJobSummary } from "./job-summary.js";
 import { allAgain } from "./next-command.js";
 import { runOptions } from "./options.js";
 import { confirmChanges } from "./prompt.js";
-import { openReceipt, openReport } from "./report-file.js";
+import { openReceipt, openReport, writeJobSummary } from "./report-file.js";
 import { forStack, selectorOf } from "./selection.js";
 import { openView } from "./views/open-view.js";
 

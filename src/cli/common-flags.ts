@@ -1,4 +1,4 @@
-import { booleanFlag, choiceFlag, countFlag, durationFlag, textFlag, type Flag } from "./flags.js";
+import { booleanFlag, choiceFlag, countFlag, durationFlag, resultFileFlag, textFlag, type Flag } from "./flags.js";
 
 export const VAR: Flag<string> = {
   ...textFlag("var", "NAME=VALUE", "Set a variable. Repeatable."),
@@ -19,11 +19,7 @@ export const BACKEND_CONFIG = textFlag(
 );
 export const FROM = textFlag("from", "ADDRESS", "Work on the state at this address, such as s3://BUCKET/KEY.");
 export const JSON_OUTPUT = booleanFlag("json", "Print JSON.");
-export const JSON_INTO: Flag<string> = {
-  ...textFlag("json-into", "FILE", "Write what -json prints to a file, and print the usual text."),
-  expects: "the name of a file that is not state or configuration",
-  parse: (text) => (text === "" || /\.(?:tf|tofu|tfstate|tfvars|hcl)(?:\.json)?$/i.test(text) ? undefined : text),
-};
+export const JSON_INTO = resultFileFlag("json-into", "Write what -json prints to a file, and print the usual text.");
 export const JSON_FLAGS = [JSON_OUTPUT, JSON_INTO];
 export const INVOKE = textFlag("invoke", "ADDRESS", "Run this action, and change no object.");
 export const MINIMAL_REFRESH = booleanFlag("minimal-refresh", "Read only the objects whose plan has a change.");

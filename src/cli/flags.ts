@@ -36,6 +36,13 @@ export function textFlag(name: string, placeholder: string, help: string): Flag<
   return { name, placeholder, help, expects: "text", parse: (text) => text };
 }
 
+/** For a file that is written. A slip must not write over state, its backup or configuration. */
+export function resultFileFlag(name: string, help: string): Flag<string> {
+  const parse = (text: string): string | undefined =>
+    text === "" || /\.(?:tf|tofu|tfvars|hcl)(?:\.json)?$|\.tfstate\b/i.test(text) ? undefined : text;
+  return { name, placeholder: "FILE", help, expects: "the name of a file that is not state or configuration", parse };
+}
+
 export function choiceFlag<T extends string>(name: string, choices: readonly T[], help: string): Flag<T> {
   const parse = (text: string): T | undefined => choices.find((choice) => choice === text);
   return { name, placeholder: choices.join("|"), help, expects: `one of ${choices.join(", ")}`, parse };

@@ -1,3 +1,4 @@
+import { messageOf } from "../base/diagnostic.js";
 import { dispatch } from "./dispatch.js";
 import { keepLargeHeapTight } from "./heap.js";
 import { Terminal } from "./terminal.js";
@@ -30,7 +31,7 @@ function trapSignals(): AbortSignal {
 }
 
 function reportBug(error: unknown): number {
-  const message = error instanceof Error ? error.message : String(error);
+  const message = messageOf(error);
   const more =
     process.env.TF_LOG && error instanceof Error ? error.stack : "Set TF_LOG=debug to see where it happened.";
   terminal.printError(`\nError: rewild failed unexpectedly\n\n${message}\n\nThis is a bug in rewild. ${more}\n`);

@@ -3,6 +3,7 @@ import * as flag from "./common-flags.js";
 import { fail } from "../base/diagnostic.js";
 import type { PlanMode, RunOptions, StackOptions, VariableArgument } from "../index.js";
 import { printable } from "../render/text.js";
+import type { SharedOptions } from "../run/options.js";
 import type { Invocation } from "./command.js";
 import { UsageError, type Flag } from "./flags.js";
 import { decodeText, readFile } from "./input-files.js";
@@ -43,7 +44,7 @@ function askOfScope(invocation: Invocation): StackOptions["confirmScope"] {
 }
 
 /** What every operation takes, from whichever of the shared flags the command has. */
-export function stackOptions(invocation: Invocation): StackOptions {
+export function stackOptions(invocation: Invocation): SharedOptions {
   const { dir, env, flags, signal, terminal } = invocation;
   return {
     dir,
@@ -61,6 +62,10 @@ export function stackOptions(invocation: Invocation): StackOptions {
     statePath: flags.get(flag.STATE) || undefined,
     stateOutPath: flags.get(flag.STATE_OUT) || undefined,
     backupPath: flags.get(flag.BACKUP) || undefined,
+    refresh: flags.get(flag.REFRESH),
+    followState: flags.get(flag.FOLLOW_STATE),
+    parallelism: flags.get(flag.PARALLELISM),
+    retryForMs: flags.get(flag.RETRY_FOR),
     onEvent: (event) => {
       invocation.log?.(event);
       if (event.type === "notice") terminal.printError(`${printable(event.message)}\n`);
@@ -120,21 +125,20 @@ export function runOptions(invocation: Invocation): RunOptions & Readonly<{ mode
   }
   return {
     ...stackOptions(invocation),
+    unprotect: flags.all(flag.UNPROTECT),
+    sweep: flags.get(flag.SWEEP),
+    search: flags.get(flag.SEARCH),
     mode: planMode(invocation),
-    refresh: flags.get(flag.REFRESH),
+
     minimalRefresh: flags.get(flag.MINIMAL_REFRESH),
     targets,
     excludes,
     replace: flags.all(flag.REPLACE),
     invoke: flags.get(flag.INVOKE),
-    unprotect: flags.all(flag.UNPROTECT),
-    sweep: flags.get(flag.SWEEP),
+
     tags: typedTags(invocation),
-    search: flags.get(flag.SEARCH),
+
     keepProtected: flags.get(flag.KEEP_PROTECTED),
     suppressForgetErrors: flags.get(flag.SUPPRESS_FORGET_ERRORS),
-    followState: flags.get(flag.FOLLOW_STATE),
-    parallelism: flags.get(flag.PARALLELISM),
-    retryForMs: flags.get(flag.RETRY_FOR),
   };
 }

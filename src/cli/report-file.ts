@@ -1,8 +1,9 @@
-import { accessSync, chmodSync, constants, statSync, writeFileSync } from "node:fs";
+// The files in which a run reports: its page, its receipt, and the summary of a CI job.
+import { accessSync, appendFileSync, chmodSync, constants, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { messageOf } from "../base/diagnostic.js";
 import type { Invocation } from "./command.js";
-import { textFlag, UsageError, type Flag } from "./flags.js";
+import { resultFileFlag, textFlag, UsageError, type Flag } from "./flags.js";
 import { printDiagnostics } from "./outcome.js";
 
 const OWNER_ONLY = 0o600;
@@ -14,12 +15,7 @@ export const REPORT: Flag<string> = {
   parse: (text) => (/\.html?$/i.test(text) ? text : undefined),
 };
 
-/** Nor is a receipt written over one of the stack's own files. */
-export const RECEIPT: Flag<string> = {
-  ...textFlag("receipt", "FILE", "Write, as JSON, what was deleted, kept, left and searched."),
-  expects: "the name of a file that is neither configuration nor state",
-  parse: (text) => (text === "" || /\.(?:tf|tofu|tfvars|hcl)(?:\.json)?$|\.tfstate\b/i.test(text) ? undefined : text),
-};
+export const RECEIPT = resultFileFlag("receipt", "Write, as JSON, what was deleted, kept, left and searched.");
 
 type Receipts = typeof import("../render/json/receipt.js");
 
@@ -63,4 +59,15 @@ export function openResultFile(
       return false;
     }
   };
+}
+
+/** Appends to the page of a GitHub Actions job, if this is one. A failure to do so does not fail the run. */
+export function writeJobSummary({ env, name, chdir, terminal }: Invocation, render: (title: string) => string): void {
+  if (!env.GITHUB_STEP_SUMMARY) return;
+  const summary = render(chdir ? `rewild ${name} in ${chdir}` : `rewild ${name}`);
+  try {
+    appendFileSync(env.GITHUB_STEP_SUMMARY, summary);
+  } catch (error) {
+    terminal.printError(`Warning: Cannot write to GITHUB_STEP_SUMMARY: ${messageOf(error)}\n`);
+  }
 }

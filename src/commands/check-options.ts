@@ -1,5 +1,5 @@
 // No compiler checks a caller in JavaScript, and a misspelt `dryRun` or `targets` would delete what was meant to stay.
-import { fail, messageOf, type Diagnostics } from "../base/diagnostic.js";
+import { messageOf, refuseOption, type Diagnostics } from "../base/diagnostic.js";
 import { suggestion } from "../base/suggest.js";
 import { isRecord } from "../config/json.js";
 import type { PlanMode } from "../plan/plan.js";
@@ -40,10 +40,6 @@ export type RulesFor<Options> = {
   readonly [Name in keyof Options]-?: undefined extends Options[Name] ? Kind : Readonly<{ required: Kind }>;
 };
 
-function invalid(detail: string): never {
-  return fail("invalid-option", "Invalid option", detail);
-}
-
 /** What a listener throws is kept out of the engine, where it could end a run between a change and its record. */
 function shielded(name: string, listener: (...given: unknown[]) => unknown, diagnostics: Diagnostics): typeof listener {
   let hasFailed = false;
@@ -70,16 +66,18 @@ export function checkOptions<Options>(
   options: Options,
   diagnostics: Diagnostics,
 ): Options {
-  if (!isRecord(options)) invalid(`${command} takes one object of options.`);
+  if (!isRecord(options)) refuseOption(`${command} takes one object of options.`);
   const known = new Map(Object.entries(rules));
   const listeners: Record<string, unknown> = {};
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined) continue;
-    const rule = known.get(name) ?? invalid(`${command} has no option "${name}".${suggestion(name, known.keys())}`);
+    const rule =
+      known.get(name) ?? refuseOption(`${command} has no option "${name}".${suggestion(name, known.keys())}`);
     const [wanted, fits] = KINDS[isText(rule) ? rule : rule.required];
-    if (!fits(value)) invalid(`"${name}" must be ${wanted}.`);
+    if (!fits(value)) refuseOption(`"${name}" must be ${wanted}.`);
     if (rule === "listener") listeners[name] = shielded(name, value as () => unknown, diagnostics);
   }
-  for (const [name, rule] of known) if (!isText(rule) && options[name] === undefined) invalid(`"${name}" is required.`);
+  for (const [name, rule] of known)
+    if (!isText(rule) && options[name] === undefined) refuseOption(`"${name}" is required.`);
   return { ...options, ...listeners };
 }

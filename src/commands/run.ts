@@ -1,7 +1,6 @@
 // plan, apply, destroy and refresh.
-import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import { fail, messageOf } from "../base/diagnostic.js";
+import { fail, refuseOption } from "../base/diagnostic.js";
 import { needsApproval } from "../plan/plan.js";
 import { withGeneratedConfig } from "../run/generated-config.js";
 import type {
@@ -14,7 +13,7 @@ import type {
   SweepOptions,
 } from "../run/options.js";
 import { applyPlanned, withFreshPlan, withPlanOf, withSavedPlan, type PlanRequest } from "../run/pipeline.js";
-import type { Request } from "../run/request.js";
+import { readGivenFile, type Request } from "../run/request.js";
 import type { Run } from "../run/run.js";
 import { savedForm } from "../run/saved-plan.js";
 import { writePrivateFile } from "../state/private-file.js";
@@ -40,13 +39,10 @@ function applyFresh(request: PlanRequest, approve: ApplyOptions["approve"] = alw
 }
 
 export async function apply(request: Request<ApplyOptions>): Promise<Partial<Applied>> {
-  const { dir, planFile, keepProtected, approve } = request;
+  const { planFile, keepProtected, approve } = request;
   if (planFile === undefined) return applyFresh(request, approve);
-  if (keepProtected)
-    fail("invalid-option", "Invalid option", 'A saved plan is applied whole. Give "keepProtected" to plan.');
-  const content = await readFile(resolve(dir, planFile)).catch((error: unknown) =>
-    fail("unreadable-plan", "Cannot read the saved plan", messageOf(error)),
-  );
+  if (keepProtected) refuseOption('A saved plan is applied whole. Give "keepProtected" to plan.');
+  const content = await readGivenFile(request, planFile, "unreadable-plan", "Cannot read the saved plan");
   return withSavedPlan(request, { name: planFile, content }, (planned, run) => applyPlanned(planned, run, approve));
 }
 

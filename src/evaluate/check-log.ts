@@ -26,7 +26,7 @@ export class CheckLog {
 
   constructor(private readonly graph: ConfigGraph) {}
 
-  /** A declaration that was reached passes if it semaphore out to have no instances. */
+  /** A declaration that was reached passes if it turns out to have no instances. */
   reached(node: ConfigNode): Map<string, Entry> {
     return getOrCreate(this.#entries, node, () => new Map<string, Entry>());
   }

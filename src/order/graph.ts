@@ -89,3 +89,5 @@ export function describeReason(reason: Reason): string {
       return "one of a group";
   }
 }
+
+export const NO_STEPS: StepGraph = { nodes: [], edges: [], dropped: [] };

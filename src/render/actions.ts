@@ -6,6 +6,7 @@ import type { Invocation, InvocationPlace } from "../plan/actions/invocation.js"
 import { nullValue } from "../values/value.js";
 import { compareBlock } from "./diff/compare.js";
 import type { DiffStyle } from "./diff/difference.js";
+import { sidesOf } from "./diff/object.js";
 import { printBlock } from "./diff/print.js";
 import { paint, printable, quoted, withoutColors } from "./text.js";
 
@@ -15,12 +16,7 @@ function occasion({ caller, trigger }: InvocationPlace): string {
 
 export function renderInvocation(invocation: Invocation, style: DiffStyle): string {
   const { address, config, schema } = invocation;
-  const sides = {
-    before: nullValue(schema.type),
-    after: config,
-    forcing: [],
-    showSensitive: style.showSensitive ?? false,
-  };
+  const sides = sidesOf(nullValue(schema.type), config, style);
   const body = printBlock(compareBlock(sides, schema), { style, indent: "", symbols: true, whole: true });
   const heading = printable(`# ${formatAction(address)} will be invoked${occasion(invocation)}`);
   return `\n  ${paint(style, "bold", heading)}\n    action ${quoted(address.type)} ${quoted(address.name)} ${body}\n`;

@@ -17,7 +17,7 @@ import { renderInvocation } from "./actions.js";
 import { changeHeading } from "./change-heading.js";
 import { compareValues } from "./diff/compare.js";
 import type { Difference, DiffStyle } from "./diff/difference.js";
-import { blockHeader, compareObject } from "./diff/object.js";
+import { blockHeader, compareObject, sidesOf } from "./diff/object.js";
 import { printBlock, printValue, symbol, type Layout } from "./diff/print.js";
 import { renderPlannedSweep } from "./leftovers.js";
 import { countPlan, goneResources, isShown, planSummary } from "./plan-counts.js";
@@ -107,8 +107,10 @@ function renderOutputChanges(outputs: readonly OutputChange[], style: DiffStyle)
   const width = outputs.reduce((most, { name }) => Math.max(most, name.length), 0);
   const layout = layoutFor(style);
   const lines = outputs.map(({ name, before, after, beforeSensitive, afterSensitive }) => {
-    const sides = { before: side(before, beforeSensitive), after: side(after, afterSensitive) };
-    const difference = compareValues({ ...sides, forcing: [], showSensitive: style.showSensitive ?? false }, DYNAMIC);
+    const difference = compareValues(
+      sidesOf(side(before, beforeSensitive), side(after, afterSensitive), style),
+      DYNAMIC,
+    );
     const value = printValue(difference, layout, true);
     return `${symbol(difference.verb, layout)}${printable(name).padEnd(width)} = ${value}\n`;
   });

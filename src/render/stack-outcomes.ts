@@ -4,7 +4,7 @@ import type { AllResult } from "../commands/stacks/run.js";
 import type { PlanMode } from "../plan/plan.js";
 import { totalCounts, type StackOutcome } from "../stacks/outcome.js";
 import { countPlan, planSummary } from "./plan-counts.js";
-import { accounting, endingSummary, type Ending } from "./run/ending.js";
+import { accounting, countPhrases, endingSummary, type Ending } from "./run/ending.js";
 import { oneLine, paint, type Style } from "./text.js";
 
 /** The result of `planAll` or `applyAll`, with what was asked for. */
@@ -44,18 +44,11 @@ function describeStatus({ status, heldBy, planned, applied }: StackOutcome): str
 
 function describeCounts({ counts, applied }: StackOutcome, mode: PlanMode): string[] {
   if (!counts) return ["what is left is not known"];
-  const { added, changed, deleted, alreadyGone, forgotten } = counts;
+
   const left = `${counts.left + counts.kept} left`;
   if (!applied?.report) return mode === "destroy" ? [left] : [];
-  return [
-    ...(mode === "destroy" ? [] : [`${added} added`, `${changed} changed`]),
-    `${deleted} deleted`,
-    `${alreadyGone} already gone`,
-    ...(forgotten > 0 ? [`${forgotten} forgotten`] : []),
-    left,
-    ...(counts.leftovers ? [`${counts.leftovers} alive outside state`] : []),
-    ...(counts.unknownOutcome ? [`${counts.unknownOutcome} that may exist outside state`] : []),
-  ];
+  const built = mode === "destroy" ? [] : [`${counts.added} added`, `${counts.changed} changed`];
+  return [...built, ...countPhrases(counts, left)];
 }
 
 export function describeStack(stack: StackOutcome, mode: PlanMode): string {

@@ -12,7 +12,7 @@ import { DYNAMIC } from "../values/types.js";
 import { SENSITIVE, type Value } from "../values/value.js";
 import { compareValues } from "./diff/compare.js";
 import type { DiffStyle } from "./diff/difference.js";
-import { blockHeader, compareObject } from "./diff/object.js";
+import { blockHeader, compareObject, sidesOf } from "./diff/object.js";
 import { printBlock, printValue, type Layout } from "./diff/print.js";
 import { printable } from "./text.js";
 
@@ -61,7 +61,7 @@ export function* renderState(given: DecodedState, style: DiffStyle): Generator<s
   if (outputs.size > 0) yield "\n\nOutputs:\n\n";
   for (const [name, output] of sortedByKey(outputs)) {
     const value = output.sensitive ? withMarks(output.value, SENSITIVE) : output.value;
-    const sides = { before: value, after: value, forcing: [], showSensitive: style.showSensitive ?? false };
+    const sides = sidesOf(value, value, style);
     yield `${printable(name)} = ${printValue(compareValues(sides, DYNAMIC), layoutFor(style), false)}\n`;
   }
 }

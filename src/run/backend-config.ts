@@ -1,9 +1,7 @@
 // Backend settings that come from the command line: `-backend-config` and `-from`.
-import { readFile } from "node:fs/promises";
-import { resolve } from "node:path";
 import type { StateAddress } from "../backends/address.js";
 import { conformSettings, invalidSettings, isUnset } from "../backends/settings.js";
-import { DiagnosticError, Diagnostics, fail, messageOf } from "../base/diagnostic.js";
+import { DiagnosticError, Diagnostics, fail } from "../base/diagnostic.js";
 import { rethrow } from "../base/errors.js";
 import { decodeFile } from "../config/encoding.js";
 import { withoutText } from "../config/inputs.js";
@@ -16,6 +14,7 @@ import { isWhollyKnown } from "../values/inspect.js";
 import { deepMarks } from "../values/marks.js";
 import type { BlockSchema } from "../values/schema.js";
 import { isMapping, objectValue, stringValue, type Value } from "../values/value.js";
+import { readGivenFile } from "./request.js";
 import type { BackendChoice } from "./stack-backend.js";
 import type { Stack } from "./stack.js";
 
@@ -42,9 +41,7 @@ export function decodeBackend(
 
 /** Such a file is the usual place for a backend's credentials, so its errors show none of its text. */
 async function settingsInFile(stack: Stack, schema: BlockSchema, name: string): Promise<Setting[]> {
-  const bytes = await readFile(resolve(stack.dir, name)).catch((error: unknown) =>
-    fail("invalid-backend", "Failed to read the backend's settings", messageOf(error)),
-  );
+  const bytes = await readGivenFile(stack, name, "invalid-backend", "Failed to read the backend's settings");
   try {
     const diagnostics = new Diagnostics();
     const { body } = parseFile(decodeFile(name, bytes, diagnostics), diagnostics);

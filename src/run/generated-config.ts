@@ -1,14 +1,13 @@
 // `-generate-config-out`: a new file of configuration, which never takes the place of one that exists.
 import { lstat, writeFile } from "node:fs/promises";
 import { basename, resolve } from "node:path";
-import { Diagnostics, fail, messageOf } from "../base/diagnostic.js";
+import { Diagnostics, fail, messageOf, refuseCombination } from "../base/diagnostic.js";
 import { throwIfInterrupted } from "../base/errors.js";
-import { getOrCreate } from "../base/maps.js";
 import { generatedFile } from "../plan/generated/blocks.js";
 import { generateForImports } from "../plan/generated/imports.js";
 import { readPrior } from "../prior/reader.js";
 import { ifPresent } from "../state/private-file.js";
-import type { Request } from "./request.js";
+import { askingOnce, type Request } from "./request.js";
 import { withRun } from "./run.js";
 import { openStack, withFiles, type Stack } from "./stack.js";
 
@@ -28,18 +27,11 @@ export async function openGeneratedFile(request: Request, name: string): Promise
   };
 }
 
-/** The stack is opened twice, and each variable is asked for once. */
-function askingOnce({ ask }: Request): Request["ask"] {
-  const answers = new Map<string, Promise<string>>();
-  return ask && ((variable) => getOrCreate(answers, variable.name, () => ask(variable)));
-}
-
 /** Gives the stack with the new blocks in it. They are planned like any others, so a saved plan holds them too. */
 export async function withGeneratedConfig(given: Request, name: string): Promise<Stack> {
-  if (given.mode !== "normal")
-    fail("invalid-option", "Invalid combination of options", "-generate-config-out is only for a plan that builds.");
+  if (given.mode !== "normal") refuseCombination("-generate-config-out is only for a plan that builds.");
   const write = await openGeneratedFile(given, name);
-  const request = { ...given, ask: askingOnce(given) };
+  const request = { ...given, ask: askingOnce(given.ask) };
   const stack = openStack(request);
   // The plan that follows gives the same warnings again.
   const quiet = { ...stack, request: { ...stack.request, diagnostics: new Diagnostics() } };

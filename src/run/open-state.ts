@@ -3,7 +3,7 @@ import { writeBackendRecord } from "../backends/record.js";
 import { readRemoteState } from "../backends/remote-state.js";
 import { JournalledSession } from "../backends/session/journalled-session.js";
 import type { SessionOptions } from "../backends/session/opening.js";
-import { fail, isError, type Diagnostic } from "../base/diagnostic.js";
+import { fail, isError, refuseOption, type Diagnostic } from "../base/diagnostic.js";
 import { throwErrors } from "../base/errors.js";
 import { livesOnlyInState } from "../clouds/rules/knowledge.js";
 import type { State, StoredOutput } from "../state/state.js";
@@ -61,7 +61,7 @@ export async function openSession(
   const choice = config === "backend" && statePath !== undefined ? DEFAULT_BACKEND : await chooseBackend(stack, config);
   if (choice.type !== "local" && (statePath ?? stateOutPath) !== undefined) {
     const detail = `-state and -state-out are for local state, and this stack uses the ${choice.type} backend.`;
-    fail("invalid-option", "Invalid option", detail);
+    refuseOption(detail);
   }
   const backend = await openBackend(stack, choice, { statePath, stateOutPath, backupPath, backupSuffix });
   let session: JournalledSession | undefined;

@@ -79,6 +79,9 @@ export type RunOptions = StackOptions &
     retryForMs?: number;
   }>;
 
+/** What every command accepts, since programs pass one object to several. */
+export type SharedOptions = StackOptions & Pick<RunOptions, "refresh" | "followState" | "parallelism" | "retryForMs">;
+
 export type PlanOptions = RunOptions &
   Readonly<{
     /** Where `plan` saves the plan. */

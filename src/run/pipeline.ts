@@ -1,8 +1,8 @@
 // The one path through the engine. A direct run, a saved plan and `-all` differ only in where the plan waits.
 import { describeForgotten } from "../apply/forgotten.js";
-import { fail, messageOf, problem, raise, withNext } from "../base/diagnostic.js";
+import { fail, messageOf, problem, raise, refuseOption, withNext } from "../base/diagnostic.js";
 import { settleAll, throwErrors, throwIfInterrupted } from "../base/errors.js";
-import type { StepGraph } from "../order/graph.js";
+import { NO_STEPS } from "../order/graph.js";
 import { describeDropped, orderSteps } from "../order/steps.js";
 import { withLeftovers } from "../plan/changes/leftovers.js";
 import { planChanges } from "../plan/changes/planned-changes.js";
@@ -46,8 +46,6 @@ export type PlanRequest = Request &
     /** For a sweep's later round: the first plan, and the keys of the objects that are still to be deleted. */
     after?: Readonly<{ plan: Plan; keys: ReadonlySet<string> }>;
   }>;
-
-const NO_STEPS: StepGraph = { nodes: [], edges: [], dropped: [] };
 
 function accessFor(mode: PlanMode, applies: boolean): Access {
   const config = mode === "destroy" ? "needed" : "whole";
@@ -134,9 +132,8 @@ export async function withFreshPlan<T>(request: PlanRequest, purpose: Purpose, t
 
 /** The same for a stack that is already loaded. */
 export function withPlanOf<T>(stack: Stack, request: PlanRequest, purpose: Purpose, then: Then<T>): Promise<T> {
-  if (request.sweep && request.mode !== "destroy")
-    fail("invalid-option", "Invalid option", "-sweep is only for a destroy.");
-  if (request.tags && !request.sweep) fail("invalid-option", "Invalid option", "-tag goes only with -sweep.");
+  if (request.sweep && request.mode !== "destroy") refuseOption("-sweep is only for a destroy.");
+  if (request.tags && !request.sweep) refuseOption("-tag goes only with -sweep.");
   const access = accessFor(request.mode, purpose === "apply" || purpose === "refresh");
   return withRun(stack, access, undefined, async (run) => {
     if (request.adapt) run.session.replace(request.adapt(run.session.state));

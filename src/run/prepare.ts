@@ -103,7 +103,7 @@ export async function prepareNeeded({ stack, context, pool }: Engine, state: Sta
     if (address.mode === "managed") sources.add(provider.source);
   }
   const actors = ofDestroyActions(context);
-  // One that is not found here is reported only if its data source semaphore out to be needed.
+  // One that is not found here is reported only if its data source turns out to be needed.
   const { catalog } = pool.context;
   await ensureProviders(stack, catalog, [
     ...sources,

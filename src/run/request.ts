@@ -1,11 +1,14 @@
 // Options with their defaults and their addresses parsed. No later stage sees them as they were given.
 import { setMaxListeners } from "node:events";
+import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { ActionAddress } from "../addresses/action.js";
 import type { Target } from "../addresses/target.js";
 import type { RunEvent } from "../apply/events.js";
 import type { StateStore } from "../backends/backend.js";
-import { Diagnostics, fail } from "../base/diagnostic.js";
+import type { Code } from "../base/codes.js";
+import { Diagnostics, fail, messageOf, refuseCombination, refuseOption } from "../base/diagnostic.js";
+import { getOrCreate } from "../base/maps.js";
 import type { Environment } from "../config/files.js";
 import { parseActionAddress, parseTarget } from "../lang/parse-address.js";
 import type { PlanMode } from "../plan/plan.js";
@@ -59,20 +62,16 @@ function parseUnprotect(text: string): Target {
   return target.resource ? parseResource("-unprotect", text) : target;
 }
 
-function conflict(detail: string): never {
-  return fail("invalid-option", "Invalid combination of options", detail);
-}
-
 function checkSweep({ sweep, tags = {}, search, targets = [], excludes = [] }: GivenOptions): void {
-  if (sweep && search === false) conflict("-sweep deletes what the search finds, so it cannot go with -search=false.");
+  if (sweep && search === false)
+    refuseCombination("-sweep deletes what the search finds, so it cannot go with -search=false.");
   const given: [string, unknown][] = Object.entries(tags);
   // An empty value most likely comes from a variable that was not set, and would match what has no value for the key.
   if (given.some(([key, value]) => key === "" || value === "" || typeof value !== "string")) {
     fail("invalid-option", "Invalid tag", "A tag needs a key and a value, as in -tag=env=pr-7.");
   }
-  if (given.length > 0 && targets.length + excludes.length > 0) {
-    conflict("A tag reaches past any -target or -exclude, so they cannot be used together.");
-  }
+  if (given.length > 0 && targets.length + excludes.length > 0)
+    refuseCombination("A tag reaches past any -target or -exclude, so they cannot be used together.");
 }
 
 /** `api.ts` has checked the options' names and types. */
@@ -82,15 +81,16 @@ export function toRequest<Options extends GivenOptions>(
   host = systemHost,
 ): Request<Options> {
   const { targets = [], excludes = [], replace = [], unprotect = [], mode = "normal" } = options;
-  if (targets.length > 0 && excludes.length > 0) conflict("-target and -exclude cannot be used together.");
-  if (replace.length > 0 && mode !== "normal") conflict("-replace is only for a plan that builds.");
+  if (targets.length > 0 && excludes.length > 0) refuseCombination("-target and -exclude cannot be used together.");
+  if (replace.length > 0 && mode !== "normal") refuseCombination("-replace is only for a plan that builds.");
   if (options.minimalRefresh && (options.refresh === false || mode === "refresh-only"))
-    conflict("-minimal-refresh goes with neither -refresh=false nor -refresh-only.");
+    refuseCombination("-minimal-refresh goes with neither -refresh=false nor -refresh-only.");
   if (options.invoke !== undefined && (mode !== "normal" || targets.length + excludes.length + replace.length > 0))
-    conflict("-invoke runs one action and changes no object, so it takes no other mode and no other address.");
+    refuseCombination("-invoke runs one action and changes no object, so it takes no other mode and no other address.");
   checkSweep(options);
-  if (options.stateAddress === "") fail("invalid-option", "Invalid option", "-from is empty, and names no state.");
-  if (options.stateAddress && (options.statePath ?? options.stateOutPath)) conflict("Give -from or -state, not both.");
+  if (options.stateAddress === "") refuseOption("-from is empty, and names no state.");
+  if (options.stateAddress && (options.statePath ?? options.stateOutPath))
+    refuseCombination("Give -from or -state, not both.");
   const signal = AbortSignal.any(options.signal ? [options.signal] : []);
   setMaxListeners(0, signal);
   return {
@@ -112,4 +112,20 @@ export function toRequest<Options extends GivenOptions>(
     unprotect: unprotect.map(parseUnprotect),
     invoke: options.invoke === undefined ? undefined : parseActionAddress(options.invoke),
   };
+}
+
+/** A file that an option names. `code` and `summary` head a failure to read it. */
+export function readGivenFile(
+  { dir }: Pick<Request, "dir">,
+  name: string,
+  code: Code,
+  summary: string,
+): Promise<Buffer> {
+  return readFile(resolve(dir, name)).catch((error: unknown) => fail(code, summary, messageOf(error)));
+}
+
+/** For work that opens a stack more than once, and must not ask for a variable again. */
+export function askingOnce(ask: StackOptions["ask"]): StackOptions["ask"] {
+  const answers = new Map<string, Promise<string>>();
+  return ask && ((variable) => getOrCreate(answers, JSON.stringify(variable), () => ask(variable)));
 }

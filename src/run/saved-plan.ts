@@ -1,5 +1,5 @@
 // Opens a saved plan with the configuration and the variables that it was made with.
-import { Diagnostics, fail } from "../base/diagnostic.js";
+import { Diagnostics, fail, refuseOption } from "../base/diagnostic.js";
 import { collectInputs, inputValue } from "../config/inputs.js";
 import { configFromSnapshot } from "../config/load.js";
 import { finishVariable } from "../evaluate/named-values.js";
@@ -70,13 +70,11 @@ export function refuseOtherRequest({ request, workspace }: Stack, saved: SavedPl
   }
   const { mode, targets, excludes, replace, unprotect } = request;
   const [listed] = Object.entries({ targets, excludes, replace, unprotect }).find(([, list]) => list.length) ?? [];
-  if (request.sweep || request.tags)
-    fail("invalid-option", "Invalid option", 'A saved plan is applied whole. Give "sweep" and "tags" to plan.');
-  if (request.invoke) fail("invalid-option", "Invalid option", 'A saved plan is applied whole. Give "invoke" to plan.');
-  if (listed) fail("invalid-option", "Invalid option", `A saved plan is applied whole. Give "${listed}" to plan.`);
+  if (request.sweep || request.tags) refuseOption('A saved plan is applied whole. Give "sweep" and "tags" to plan.');
+  if (request.invoke) refuseOption('A saved plan is applied whole. Give "invoke" to plan.');
+  if (listed) refuseOption(`A saved plan is applied whole. Give "${listed}" to plan.`);
   if (mode === "normal" || mode === saved.mode) return;
-  const detail = `The saved plan was made in the mode "${saved.mode}", and cannot be applied as "${mode}".`;
-  fail("invalid-option", "Invalid option", detail);
+  refuseOption(`The saved plan was made in the mode "${saved.mode}", and cannot be applied as "${mode}".`);
 }
 
 /** Whether this is still the state that the plan was made from. */

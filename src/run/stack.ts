@@ -72,3 +72,14 @@ export function withFiles(stack: Stack, added: readonly SourceFile[]): Stack {
   const files = [...snapshot.files, ...added];
   return { ...stack, config: configFromSnapshot({ ...snapshot, files }, { ...stack, defaultRegistry }) };
 }
+
+/** The same stack in another workspace, with diagnostics of its own. */
+export function inWorkspace(stack: Stack, workspace: string, request: Partial<Request> = {}): Stack {
+  return {
+    ...stack,
+    workspace,
+    // The keys of a configuration are worked out once, and may depend on the workspace.
+    config: { ...stack.config },
+    request: { ...stack.request, workspace, diagnostics: new Diagnostics(), ...request },
+  };
+}

@@ -1,19 +1,11 @@
 // A teardown takes one workspace of each stack. The other workspaces stay, and may stand on what it would delete.
 import { fail, type Diagnostics } from "../base/diagnostic.js";
-import { ignoreErrors, settleAll } from "../base/errors.js";
+import { ignoreErrors, mapAtOnce } from "../base/errors.js";
 import { listSome } from "../base/wording.js";
 import { otherWorkspaceNames } from "../run/leftovers/workspaces.js";
-import type { Member } from "./discover.js";
 import { idLinks } from "./links.js";
-import { Semaphore } from "./semaphore.js";
-import { survey, type Survey } from "./survey.js";
-
-async function otherWorkspaces({ name, stack }: Member): Promise<Member[]> {
-  return (await otherWorkspaceNames(stack)).map((workspace) => ({
-    name: `${name} (workspace ${workspace})`,
-    stack: { ...stack, workspace },
-  }));
-}
+import { STACKS_AT_ONCE } from "./semaphore.js";
+import { memberIn, survey, type Survey } from "./survey.js";
 
 /** How the workspace needs the stacks that are going. Only what its state records counts, since it is not applied here. */
 function usesOf(outsider: Survey, going: readonly Survey[]): string[] {
@@ -37,18 +29,15 @@ export async function refuseUsersElsewhere(
   if (going.length === 0) return [];
   const unread: string[] = [];
   const lists = found.map(async ({ self }) => {
-    const others = self.objectCount === undefined ? [] : await otherWorkspaces(self).catch(ignoreErrors);
+    const others = self.objectCount === undefined ? [] : await otherWorkspaceNames(self.stack).catch(ignoreErrors);
     if (!others) unread.push(`the other workspaces of ${self.name}`);
-    return others ?? [];
+    return (others ?? []).map((workspace) => memberIn(self, workspace));
   });
-  const semaphore = new Semaphore();
-  const uses = await settleAll(
-    (await Promise.all(lists)).flat().map(async (member) => {
-      const outsider = await semaphore.take(() => survey(member, diagnostics, "recorded"));
-      if (outsider.self.objectCount === undefined) unread.push(member.name);
-      return outsider.self.objectCount ? usesOf(outsider, going) : [];
-    }),
-  );
+  const uses = await mapAtOnce((await Promise.all(lists)).flat(), STACKS_AT_ONCE, async (member) => {
+    const outsider = await survey(member, diagnostics, "recorded");
+    if (outsider.self.objectCount === undefined) unread.push(member.name);
+    return outsider.self.objectCount ? usesOf(outsider, going) : [];
+  });
   if (uses.flat().length === 0) return unread;
   const detail = `Nothing was changed. Destroy these workspaces first, or leave out the stacks that they need:\n${listSome(uses.flat())}`;
   return fail("still-needed", "Another workspace still needs a stack", detail);

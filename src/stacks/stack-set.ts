@@ -1,7 +1,7 @@
 // The stacks under a directory, and their order.
 import { existsSync } from "node:fs";
 import { fail, type Diagnostics } from "../base/diagnostic.js";
-import { settleAll } from "../base/errors.js";
+import { mapAtOnce, settleAll } from "../base/errors.js";
 import { components } from "../base/graphs.js";
 import { refuseMissingWorkspace, workspacesInstead } from "../run/existing-state.js";
 import type { Request } from "../run/request.js";
@@ -9,7 +9,7 @@ import { entryOf } from "../values/value.js";
 import { discoverStacks, isExample } from "./discover.js";
 import { linkByHeldIds, linkByRemoteState } from "./links.js";
 import { refuseUsersElsewhere } from "./other-workspaces.js";
-import { Semaphore } from "./semaphore.js";
+import { STACKS_AT_ONCE } from "./semaphore.js";
 import { survey, type OwnedObject, type Survey, type SurveyedStack } from "./survey.js";
 
 export type Course = "build" | "teardown";
@@ -94,9 +94,7 @@ export type StackSet = Readonly<{ all: SurveyedStack[]; unread: readonly string[
 
 export async function surveyStacks(request: Request): Promise<StackSet> {
   const { diagnostics } = request;
-  const semaphore = new Semaphore();
-  const members = discoverStacks(request);
-  const surveyed = await settleAll(members.map((one) => semaphore.take(() => survey(one, diagnostics))));
+  const surveyed = await mapAtOnce(discoverStacks(request), STACKS_AT_ONCE, (one) => survey(one, diagnostics));
   const found = withoutStateFolders(surveyed.filter((one) => !isUnusedExample(one)));
   if (found.length === 0) fail("no-configuration", "No stacks", `There are only examples in and under ${request.dir}.`);
   const tearsDown = request.mode === "destroy";

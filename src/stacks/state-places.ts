@@ -3,8 +3,9 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { formatConfigResource, formatModulePath, formatResourceName, within } from "../addresses/instance.js";
 import { BUILT_IN_PROVIDER } from "../addresses/provider.js";
+import { DEFAULT_WORKSPACE } from "../backends/backend.js";
 import { Diagnostics } from "../base/diagnostic.js";
-import { errorsOf } from "../base/errors.js";
+import { ignoreErrors } from "../base/errors.js";
 import { storedValue } from "../clients/records.js";
 import { staticScope } from "../config/static-scope.js";
 import { allModules } from "../config/tree.js";
@@ -40,16 +41,8 @@ export async function placeRead(stack: Stack, marked: Value): Promise<string | u
     entryOf(unmarkDeep(marked), name),
   );
   if (type?.kind !== "string" || !isWhollyKnown(settings) || workspace?.kind === "unknown") return undefined;
-  try {
-    return await placeOf(
-      stack,
-      { type: type.value, settings },
-      workspace?.kind === "string" ? workspace.value : "default",
-    );
-  } catch (error) {
-    errorsOf(error);
-    return undefined;
-  }
+  const name = workspace?.kind === "string" ? workspace.value : DEFAULT_WORKSPACE;
+  return placeOf(stack, { type: type.value, settings }, name).catch(ignoreErrors);
 }
 
 /** By data source: the places that it reads today, and those that state says it read. None when neither tells. */

@@ -1,10 +1,11 @@
 // What one stack's configuration and state tell of its place among the others.
 import { warning, type Diagnostics } from "../base/diagnostic.js";
-import { errorsOf } from "../base/errors.js";
+import { errorsOf, ignoreErrors } from "../base/errors.js";
 import { storedValue } from "../clients/records.js";
 import type { Existing } from "../plan/ids.js";
 import type { ProviderCatalog, ProviderSchema } from "../providers/provider.js";
 import { readState } from "../run/open-state.js";
+import { inWorkspace } from "../run/stack.js";
 import type { State } from "../state/state.js";
 import { unknownCreates } from "../state/unknown-creates.js";
 import type { Member } from "./discover.js";
@@ -59,7 +60,7 @@ async function findState({ name, stack }: Member, diagnostics: Diagnostics): Pro
 /** The schema tells arguments from computed back-references. Ids are found without it, as on a fresh checkout. */
 async function installedSchema(catalog: ProviderCatalog, source: string): Promise<ProviderSchema | undefined> {
   if (!catalog.isInstalled(source)) return undefined;
-  return catalog.schema(source).catch((error: unknown) => void errorsOf(error));
+  return catalog.schema(source).catch(ignoreErrors);
 }
 
 export async function survey(member: Member, diagnostics: Diagnostics, only?: "recorded"): Promise<Survey> {
@@ -85,4 +86,8 @@ export async function survey(member: Member, diagnostics: Diagnostics, only?: "r
   } finally {
     await catalog.close();
   }
+}
+
+export function memberIn({ name, stack }: Member, workspace: string): Member {
+  return { name: `${name} (workspace ${workspace})`, stack: inWorkspace(stack, workspace) };
 }

@@ -1,11 +1,9 @@
 // What can be told of a stack's workspaces without locking or changing them.
 import type { Backend, ForeignLock, StateStore } from "../backends/backend.js";
-import { Diagnostics, type Diagnostic } from "../base/diagnostic.js";
-import { errorsOf, settleAll } from "../base/errors.js";
+import type { Diagnostic } from "../base/diagnostic.js";
+import { errorsOf, mapAtOnce } from "../base/errors.js";
 import { readState } from "../run/open-state.js";
-import type { Request } from "../run/request.js";
-import type { Stack } from "../run/stack.js";
-import { Semaphore } from "./semaphore.js";
+import { inWorkspace, type Stack } from "../run/stack.js";
 import { countObjects } from "./survey.js";
 
 export type WorkspaceFacts = Readonly<{
@@ -18,17 +16,6 @@ export type WorkspaceFacts = Readonly<{
 }>;
 
 const READ_AT_ONCE = 16;
-
-/** The same stack in another workspace, with diagnostics of its own. */
-export function inWorkspace(stack: Stack, workspace: string, request: Partial<Request> = {}): Stack {
-  return {
-    ...stack,
-    workspace,
-    // The keys of a configuration are worked out once, and may depend on the workspace.
-    config: { ...stack.config },
-    request: { ...stack.request, workspace, diagnostics: new Diagnostics(), ...request },
-  };
-}
 
 async function factsOf(backend: Backend, name: string): Promise<WorkspaceFacts> {
   let store: StateStore | undefined;
@@ -43,8 +30,7 @@ async function factsOf(backend: Backend, name: string): Promise<WorkspaceFacts> 
 }
 
 export function readFacts(backend: Backend, names: readonly string[]): Promise<WorkspaceFacts[]> {
-  const semaphore = new Semaphore(READ_AT_ONCE);
-  return settleAll(names.map((name) => semaphore.take(() => factsOf(backend, name))));
+  return mapAtOnce(names, READ_AT_ONCE, (name) => factsOf(backend, name));
 }
 
 export type WorkspaceDetails = WorkspaceFacts & Readonly<{ objects?: number }>;
@@ -55,8 +41,7 @@ export async function readDetails(
   backend: Backend,
   names: readonly string[],
 ): Promise<WorkspaceDetails[]> {
-  const semaphore = new Semaphore(READ_AT_ONCE);
-  const withCount = async (facts: WorkspaceFacts): Promise<WorkspaceDetails> => {
+  return mapAtOnce(await readFacts(backend, names), READ_AT_ONCE, async (facts) => {
     if (facts.errors.length > 0) return facts;
     try {
       const state = await readState(inWorkspace(stack, facts.name));
@@ -64,6 +49,5 @@ export async function readDetails(
     } catch (error) {
       return { ...facts, errors: errorsOf(error) };
     }
-  };
-  return settleAll((await readFacts(backend, names)).map((facts) => semaphore.take(() => withCount(facts))));
+  });
 }

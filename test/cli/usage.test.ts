@@ -29,7 +29,9 @@ test.each([
   [["destroy", "-stacks-at-once=2"], "only with -all"],
   [["destroy", "-sweep", "-tag=env="], "a key and a value"],
   [["destroy", "-sweep", "-tag=env=a", "-tag=env=b"], "two values for env"],
-  [["destroy", "-receipt=terraform.tfstate"], "neither configuration nor state"],
+  [["destroy", "-receipt=terraform.tfstate"], "not state or configuration"],
+  [["plan", "-json-into=terraform.tfstate.backup"], "not state or configuration"],
+  [["test", "-junit-xml=main.tf.json"], "not state or configuration"],
   [["-install-autocomplete"], "rewild completion"],
   [["apply", "-target=a.b", "saved.plan"], "applied whole"],
 ])("%j is refused", (args, message) => {

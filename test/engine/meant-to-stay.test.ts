@@ -124,6 +124,24 @@ test("-all builds no example, and keeps a stack that another workspace reads", a
   expect((await applyAll({ ...top, mode: "destroy" })).ok).toBe(true);
 });
 
+test("-all reads another workspace with that workspace's keys", async () => {
+  const encryption = `terraform {
+    encryption {
+      key_provider "pbkdf2" "key" {
+        passphrase = "a long passphrase for \${terraform.workspace}"
+        iterations = 200000
+      }
+      method "aes_gcm" "gcm" { keys = key_provider.pbkdf2.key }
+      state { method = method.aes_gcm.gcm }
+    }
+  }\n`;
+  const top = await initialised({ "network/main.tf": NETWORK, "app/main.tf": encryption + APP });
+  await applyAll(top);
+  await apply({ ...top, dir: join(top.dir, "app"), workspace: "production" });
+  const { diagnostics } = await applyAll({ ...top, mode: "destroy", approve: async () => true });
+  expect(diagnostics).toMatchObject([{ code: "still-needed" }]);
+});
+
 const spared = (path: string) => file("key", path).replace(/}\n$/, "lifecycle { destroy = false }\n}\n");
 
 test("with destroy = false, a replacement and a destroy let go of the object", async () => {

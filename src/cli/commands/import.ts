@@ -11,8 +11,7 @@ import {
   WARNING_FLAGS,
 } from "../common-flags.js";
 import { textFlag } from "../flags.js";
-import { stackOptions } from "../options.js";
-import { openView } from "../views/open-view.js";
+import { runInView } from "../views/open-view.js";
 
 const CONFIG = textFlag("config", "DIR", "Take the configuration from this directory.");
 
@@ -33,13 +32,13 @@ export const importObject: Command = {
   examples: ["import aws_vpc.main vpc-0a1b2c3d"],
   interruptible: true,
   streams: true,
-  async run(invocation) {
+  run(invocation) {
     const [address = "", id = ""] = invocation.operands;
-    const options = stackOptions(invocation);
-    const { view, onEvent } = openView(invocation);
     const [configDir, parallelism] = [invocation.flags.get(CONFIG), invocation.flags.get(PARALLELISM)];
-    const result = await api.importObject({ ...options, address, id, configDir, parallelism, onEvent });
-    view.end(result, result.ok ? "Import successful!" : undefined);
-    return result.ok ? 0 : 1;
+    return runInView(
+      invocation,
+      (options) => api.importObject({ ...options, address, id, configDir, parallelism }),
+      () => "Import successful!",
+    );
   },
 };

@@ -16,7 +16,7 @@ import {
 import { booleanFlag, choiceFlag, textFlag } from "../flags.js";
 import { allowsInput, stackOptions } from "../options.js";
 import { confirm } from "../prompt.js";
-import { openView } from "../views/open-view.js";
+import { openView, runInView } from "../views/open-view.js";
 
 const UPGRADE = booleanFlag("upgrade", "Take the newest modules and providers that the constraints allow.");
 const BACKEND = booleanFlag("backend", "With =false, leave the backend as it is.");
@@ -52,12 +52,12 @@ function initOptions(invocation: Invocation): InitOptions {
   };
 }
 
-async function initStack(invocation: Invocation): Promise<number> {
-  const { view, onEvent } = openView(invocation);
-  const { ok, diagnostics, empty } = await api.init({ ...initOptions(invocation), onEvent });
-  const farewell = empty ? "rewild initialized in an empty directory!" : "rewild has been successfully initialized!";
-  view.end({ ok, diagnostics }, ok ? farewell : undefined);
-  return ok ? 0 : 1;
+function initStack(invocation: Invocation): Promise<number> {
+  return runInView(
+    invocation,
+    ({ onEvent }) => api.init({ ...initOptions(invocation), onEvent }),
+    ({ empty }) => (empty ? "rewild initialized in an empty directory!" : "rewild has been successfully initialized!"),
+  );
 }
 
 async function initStacks(invocation: Invocation): Promise<number> {
@@ -97,12 +97,9 @@ export const get: Command = {
   examples: ["get", "get -update"],
   interruptible: true,
   streams: true,
-  async run(invocation) {
-    const { view, onEvent } = openView(invocation);
+  run(invocation) {
     const update = invocation.flags.get(UPDATE);
     const testDirectory = invocation.flags.get(TEST_DIRECTORY);
-    const { ok, diagnostics } = await api.getModules({ ...stackOptions(invocation), update, testDirectory, onEvent });
-    view.end({ ok, diagnostics });
-    return ok ? 0 : 1;
+    return runInView(invocation, (options) => api.getModules({ ...options, update, testDirectory }));
   },
 };

@@ -49,9 +49,6 @@ export const leaks: Command = {
       ...stackOptions(invocation),
       files: operands,
       targets: flags.all(flag.TARGET),
-      followState: flags.get(flag.FOLLOW_STATE),
-      parallelism: flags.get(flag.PARALLELISM),
-      retryForMs: flags.get(flag.RETRY_FOR),
       restore,
       approve: asks ? approve : undefined,
     });

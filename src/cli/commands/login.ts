@@ -5,7 +5,7 @@ import type { Command, Invocation } from "../command.js";
 import { INPUT, JSON_FLAGS } from "../common-flags.js";
 import { UsageError } from "../flags.js";
 import { tell } from "../messages.js";
-import { allowsInput } from "../options.js";
+import { allowsInput, stackOptions } from "../options.js";
 import { confirm, prompt } from "../prompt.js";
 
 const OPENERS: Readonly<Partial<Record<NodeJS.Platform, readonly string[]>>> = {
@@ -31,16 +31,12 @@ export const login: Command = {
   examples: ["login app.terraform.io"],
   interruptible: true,
   async run(invocation) {
-    const {
-      dir,
-      env,
-      signal,
-      operands: [hostname = ""],
-    } = invocation;
+    const [hostname = ""] = invocation.operands;
     if (!allowsInput(invocation))
       throw new UsageError("Input is turned off", "login must ask questions. Set a TF_TOKEN_ variable instead.");
     const result = await api.login({
-      ...{ dir, env, signal, hostname },
+      ...stackOptions(invocation),
+      hostname,
       approve: (place) =>
         confirm(invocation, printable(`Do you want to get a token for ${hostname}, and keep it in ${place}?`)),
       open: (url) => openPage(invocation, url),
@@ -57,16 +53,9 @@ export const logout: Command = {
   flags: JSON_FLAGS,
   examples: ["logout app.terraform.io"],
   async run(invocation) {
-    const {
-      dir,
-      env,
-      operands: [hostname = ""],
-    } = invocation;
-    const result = await api.logout({ dir, env, hostname });
-    return tell(
-      invocation,
-      result,
-      result.removed ? `Removed the token for ${hostname}.\n` : `No token is stored for ${hostname}.\n`,
-    );
+    const [hostname = ""] = invocation.operands;
+    const result = await api.logout({ ...stackOptions(invocation), hostname });
+    const text = result.removed ? `Removed the token for ${hostname}.` : `No token is stored for ${hostname}.`;
+    return tell(invocation, result, `${text}\n`);
   },
 };

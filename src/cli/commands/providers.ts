@@ -6,7 +6,7 @@ import { JSON_FLAGS, JSON_OUTPUT, TEST_DIRECTORY, VARIABLE_FLAGS } from "../comm
 import { textFlag, UsageError } from "../flags.js";
 import { stackOptions } from "../options.js";
 import { conclude } from "../outcome.js";
-import { openView } from "../views/open-view.js";
+import { runInView } from "../views/open-view.js";
 
 export const providers: Command = {
   flags: [TEST_DIRECTORY, ...VARIABLE_FLAGS],
@@ -46,24 +46,15 @@ export const lock: Command = {
   examples: ["providers lock -platform=linux_amd64 -platform=darwin_arm64"],
   interruptible: true,
   streams: true,
-  async run(invocation) {
+  run(invocation) {
     const { flags, operands: providers } = invocation;
-    const { view, onEvent } = openView(invocation);
-    const result = await lockProviders({
-      ...stackOptions(invocation),
-      ...{
-        onEvent,
-        providers,
-        platforms: flags.all(PLATFORM),
-        fsMirror: flags.get(FS_MIRROR),
-        netMirror: flags.get(NET_MIRROR),
-      },
-    });
-    const farewell = result.changed
-      ? "Updated .terraform.lock.hcl. Review it, then commit it."
-      : "The lock file needs no change.";
-    view.end(result, result.ok ? farewell : undefined);
-    return result.ok ? 0 : 1;
+    const mirrors = { fsMirror: flags.get(FS_MIRROR), netMirror: flags.get(NET_MIRROR) };
+    return runInView(
+      invocation,
+      (options) => lockProviders({ ...options, ...mirrors, providers, platforms: flags.all(PLATFORM) }),
+      ({ changed }) =>
+        changed ? "Updated .terraform.lock.hcl. Review it, then commit it." : "The lock file needs no change.",
+    );
   },
 };
 
@@ -74,19 +65,13 @@ export const mirror: Command = {
   examples: ["providers mirror -platform=linux_amd64 vendor/providers"],
   interruptible: true,
   streams: true,
-  async run(invocation) {
-    const {
-      flags,
-      operands: [target = ""],
-    } = invocation;
-    const { view, onEvent } = openView(invocation);
-    const result = await mirrorProviders({
-      ...stackOptions(invocation),
-      onEvent,
-      target,
-      platforms: flags.all(PLATFORM),
-    });
-    view.end(result, result.ok ? "The mirror is up to date." : undefined);
-    return result.ok ? 0 : 1;
+  run(invocation) {
+    const [target = ""] = invocation.operands;
+    const platforms = invocation.flags.all(PLATFORM);
+    return runInView(
+      invocation,
+      (options) => mirrorProviders({ ...options, target, platforms }),
+      () => "The mirror is up to date.",
+    );
   },
 };

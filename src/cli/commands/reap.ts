@@ -8,12 +8,11 @@ import { counted } from "../../render/text.js";
 import type { WorkspaceOutcome } from "../../stacks/reap/outcome.js";
 import type { Command, Invocation } from "../command.js";
 import { booleanFlag, countFlag, durationFlag, Flags, textFlag, UsageError } from "../flags.js";
-import { writeJobSummary } from "../job-summary.js";
 import { sameRunAgain } from "../next-command.js";
 import { stackOptions } from "../options.js";
 import { printDiagnostics } from "../outcome.js";
 import { confirm } from "../prompt.js";
-import { openReceipt, openReport, RECEIPT, REPORT } from "../report-file.js";
+import { openReceipt, openReport, RECEIPT, REPORT, writeJobSummary } from "../report-file.js";
 import { selectorOf } from "../selection.js";
 import { forLabel, ReapJsonView, ReapTextView } from "../views/reap-views.js";
 
@@ -66,10 +65,6 @@ function reapOptions(invocation: Invocation): ReapOptions {
     sweep: flags.get(flag.SWEEP),
     search: flags.get(flag.SEARCH),
     unprotect: flags.all(flag.UNPROTECT),
-    refresh: flags.get(flag.REFRESH),
-    followState: flags.get(flag.FOLLOW_STATE),
-    parallelism: flags.get(flag.PARALLELISM),
-    retryForMs: flags.get(flag.RETRY_FOR),
   };
 }
 

@@ -9,11 +9,10 @@ import type { ApplyResult, RunOptions } from "../../run/options.js";
 import { applyAllStacks, planAllStacks } from "../all-stacks.js";
 import type { Command, Invocation } from "../command.js";
 import { booleanFlag, textFlag, UsageError } from "../flags.js";
-import { writeJobSummary } from "../job-summary.js";
 import { commandWith, nextRun, NOT_IN_PLAN } from "../next-command.js";
 import { runOptions } from "../options.js";
 import { confirmChanges } from "../prompt.js";
-import { openReceipt, openReport, RECEIPT, REPORT } from "../report-file.js";
+import { openReceipt, openReport, RECEIPT, REPORT, writeJobSummary } from "../report-file.js";
 import { selectorOf } from "../selection.js";
 import { openView } from "../views/open-view.js";
 

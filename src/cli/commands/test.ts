@@ -12,7 +12,7 @@ import { printable } from "../../render/text.js";
 import type { Result } from "../../run/options.js";
 import type { TestEvent, TestReport } from "../../testing/results.js";
 import type { Command, Invocation } from "../command.js";
-import { booleanFlag, textFlag, type Flag } from "../flags.js";
+import { booleanFlag, resultFileFlag, textFlag } from "../flags.js";
 import { jsonFile, type Printer } from "../json-file.js";
 import { stackOptions } from "../options.js";
 import { diagnosticStyle, diffStyle, printDiagnostics } from "../outcome.js";
@@ -28,11 +28,7 @@ const DISMISS = textFlag(
   "ADDRESS",
   "With -cleanup: forget this if it cannot be deleted or proved gone. Repeatable.",
 );
-const JUNIT_XML: Flag<string> = {
-  ...textFlag("junit-xml", "FILE", "Also write the results in JUnit's format."),
-  expects: "the name of a file that is not state or configuration",
-  parse: (text) => (text === "" || /\.(?:tf|tofu|tfstate|tfvars|hcl)$/i.test(text) ? undefined : text),
-};
+const JUNIT_XML = resultFileFlag("junit-xml", "Also write the results in JUnit's format.");
 
 type TestView = Readonly<{
   notice(message: string): void;
@@ -131,8 +127,6 @@ export const test: Command = {
       search: flags.get(flag.SEARCH),
       dismiss: flags.all(DISMISS),
       unprotect: flags.all(flag.UNPROTECT),
-      retryForMs: flags.get(flag.RETRY_FOR),
-      parallelism: flags.get(flag.PARALLELISM),
       onEvent(event) {
         invocation.log?.(event);
         if (event.type === "notice") view.notice(event.message);

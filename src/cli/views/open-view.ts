@@ -1,7 +1,9 @@
 import type { RunEvent } from "../../index.js";
+import type { Result, SharedOptions } from "../../run/options.js";
 import type { Invocation } from "../command.js";
 import { JSON_OUTPUT } from "../common-flags.js";
 import { jsonFile } from "../json-file.js";
+import { stackOptions } from "../options.js";
 import { JsonView } from "./json-view.js";
 import { TextView } from "./text-view.js";
 import type { RunView } from "./view.js";
@@ -31,4 +33,16 @@ export function openView(invocation: Invocation): OpenedView {
       view.event(event, stack);
     },
   };
+}
+
+/** For a command that runs no steps. `farewell` is said if it succeeds. Gives the exit code. */
+export async function runInView<Outcome extends Result>(
+  invocation: Invocation,
+  work: (options: SharedOptions) => Promise<Outcome>,
+  farewell?: (result: Outcome) => string,
+): Promise<number> {
+  const { view, onEvent } = openView(invocation);
+  const result = await work({ ...stackOptions(invocation), onEvent });
+  view.end(result, result.ok ? farewell?.(result) : undefined);
+  return result.ok ? 0 : 1;
 }

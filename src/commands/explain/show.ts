@@ -1,8 +1,7 @@
-import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { formatConfigResource, formatInstance } from "../../addresses/instance.js";
 import type { ProviderSource } from "../../addresses/provider.js";
-import { fail, messageOf, problem, raise, withNext } from "../../base/diagnostic.js";
+import { problem, raise, withNext } from "../../base/diagnostic.js";
 import { storedValue } from "../../clients/records.js";
 import { requiredSources } from "../../config/tree.js";
 import { parseInstanceAddress } from "../../lang/parse-address.js";
@@ -15,7 +14,7 @@ import type { StoredRemoteSecrets } from "../../plan/secret-copies.js";
 import type { ProviderSchema } from "../../providers/provider.js";
 import { readState } from "../../run/open-state.js";
 import type { Planned, StackOptions } from "../../run/options.js";
-import type { Request } from "../../run/request.js";
+import { readGivenFile, type Request } from "../../run/request.js";
 import { withEngine } from "../../run/run.js";
 import { openSavedPlan } from "../../run/saved-plan.js";
 import { encryptionOf } from "../../run/stack-backend.js";
@@ -103,9 +102,7 @@ export async function show(request: Request<ShowOptions>): Promise<Partial<Shown
   let state: State | undefined;
   if (file === undefined) state = await readState(stack);
   else {
-    const content = await readFile(resolve(stack.dir, file)).catch((error: unknown) =>
-      fail("unreadable-state", "Cannot read the file", messageOf(error)),
-    );
+    const content = await readGivenFile(stack, file, "unreadable-state", "Cannot read the file");
     if (holdsManyPlans(content)) return showPlans(request, file, content);
     if (!isStateFile(content)) return showPlan(stack, file, content);
     state = parseState((await encryptionOf(stack).state().open(content, file)).plain.toString(), file);

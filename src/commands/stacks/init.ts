@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { RunEvent } from "../../apply/events.js";
-import { fail } from "../../base/diagnostic.js";
+import { fail, refuseCombination } from "../../base/diagnostic.js";
 import type { Result } from "../../run/options.js";
 import type { Request } from "../../run/request.js";
 import { toResult } from "../../run/result.js";
@@ -15,13 +15,10 @@ export type InitAllResult = Result<{ stacks: readonly Readonly<{ dir: string; re
 /** Runs `init` in every stack, one at a time, so that a plugin cache fetches each provider once. */
 export async function initAll(request: Request<InitAllOptions>): Promise<Partial<InitAllResult>> {
   const { onEvent, confirm, signal } = request;
-  if (request.backendConfig?.length) {
-    // The stacks might all be sent to one state.
-    const detail = "-backend-config is for one stack, and cannot be used with -all.";
-    fail("invalid-option", "Invalid combination of options", detail);
-  }
-  if (request.fromModule)
-    fail("invalid-option", "Invalid combination of options", "-from-module cannot be used with -all.");
+  // The stacks might all be sent to one state.
+  if (request.backendConfig?.length)
+    refuseCombination("-backend-config is for one stack, and cannot be used with -all.");
+  if (request.fromModule) refuseCombination("-from-module cannot be used with -all.");
   const stacks = [];
   for (const { name, stack } of discoverStacks(request)) {
     if (!stack.config.exists) continue;

@@ -1,10 +1,9 @@
 // Destroys the workspaces that match and have not been written for a while.
-import { fail, type Diagnostic } from "../../base/diagnostic.js";
-import { getOrCreate } from "../../base/maps.js";
+import { fail, refuseCombination, type Diagnostic } from "../../base/diagnostic.js";
 import { SharedProviders } from "../../providers/sharing.js";
 import type { Host } from "../../run/host.js";
 import type { RunOptions, StackOptions } from "../../run/options.js";
-import type { Request } from "../../run/request.js";
+import { askingOnce, type Request } from "../../run/request.js";
 import { openStack } from "../../run/stack.js";
 import { discoverStacks } from "../../stacks/discover.js";
 import type { WorkspaceOutcome } from "../../stacks/reap/outcome.js";
@@ -42,7 +41,7 @@ export type Reaped = Readonly<{ workspaces: readonly WorkspaceOutcome[]; decline
 
 function refuseOneState({ statePath, stateOutPath, backupPath, stateAddress }: Request): void {
   if ((statePath ?? stateOutPath ?? backupPath ?? stateAddress) === undefined) return;
-  fail("invalid-option", "Invalid combination of options", "reap works on many states, so none can be named.");
+  refuseCombination("reap works on many states, so none can be named.");
 }
 
 /** A provider's log belongs to one run, which knows the secrets to take out of it. */
@@ -55,12 +54,6 @@ function sharingHost({ host, env }: Request, providers: SharedProviders): Host {
       return providers.catalogFor(dir, host.openCatalog(options), () => host.openCatalog({ dir, dataDir, env }));
     },
   };
-}
-
-/** Each question is put once, however many workspaces have it. */
-function askingOnce(ask: StackOptions["ask"]): StackOptions["ask"] {
-  const answers = new Map<string, Promise<string>>();
-  return ask && ((variable) => getOrCreate(answers, JSON.stringify(variable), () => ask(variable)));
 }
 
 function warnOfAbsent({ workspaces, diagnostics }: Request<ReapOptions>, { previews }: Found): void {

@@ -1,10 +1,9 @@
 // Plans every stack, asks once, and applies the plans in order.
-import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import { fail, messageOf, type Diagnostic } from "../../base/diagnostic.js";
+import { refuseCombination, refuseOption, type Diagnostic } from "../../base/diagnostic.js";
 import { needsApproval, type PlanMode } from "../../plan/plan.js";
 import type { Result } from "../../run/options.js";
-import type { Request } from "../../run/request.js";
+import { readGivenFile, type Request } from "../../run/request.js";
 import type { StackOutcome, StackStatus } from "../../stacks/outcome.js";
 import { decodePlans, encodePlans } from "../../stacks/saved-plans.js";
 import { StackSetRun, type StackSetOptions } from "../../stacks/set-run.js";
@@ -49,7 +48,7 @@ function refuseOptionsOfOneStack(request: Request<AllOptions>): void {
   };
   const [name] = Object.entries(given).find(([, value]) => value?.length) ?? [];
   const detail = `-${name} is for one stack, and cannot be used with -all.`;
-  if (name) fail("invalid-option", "Invalid combination of options", detail);
+  if (name) refuseCombination(detail);
 }
 
 function awaitsApproval({ status, planned }: StackOutcome): boolean {
@@ -76,20 +75,12 @@ export async function planAll(request: Request<PlanAllOptions>): Promise<Partial
 }
 
 async function applySaved(given: Request<ApplyAllOptions>, name: string): Promise<Partial<AllResult>> {
-  if (given.keepProtected)
-    fail("invalid-option", "Invalid option", 'A saved plan is applied whole. Give "keepProtected" to plan.');
-  const content = await readFile(resolve(given.dir, name)).catch((error: unknown) =>
-    fail("unreadable-plan", "Cannot read the saved plans", messageOf(error)),
-  );
+  if (given.keepProtected) refuseOption('A saved plan is applied whole. Give "keepProtected" to plan.');
+  const content = await readGivenFile(given, name, "unreadable-plan", "Cannot read the saved plans");
   const saved = decodePlans(content, name);
   const { mode } = saved;
-  if (given.mode !== "normal" && given.mode !== mode) {
-    fail(
-      "invalid-option",
-      "Invalid option",
-      `The saved plans were made in the mode "${mode}", and cannot be applied as "${given.mode}".`,
-    );
-  }
+  if (given.mode !== "normal" && given.mode !== mode)
+    refuseOption(`The saved plans were made in the mode "${mode}", and cannot be applied as "${given.mode}".`);
   const request = { ...given, mode };
   const { approve } = request;
   const run = new StackSetRun((await surveyStacks(request)).all, request);

@@ -1,5 +1,5 @@
 import { targetContains } from "../../addresses/target.js";
-import { fail } from "../../base/diagnostic.js";
+import { fail, refuseOption } from "../../base/diagnostic.js";
 import { parseTarget } from "../../lang/parse-address.js";
 import { editState, requireState } from "../../run/open-state.js";
 import type { StackOptions } from "../../run/options.js";
@@ -19,7 +19,7 @@ export type DismissCreatesOptions = StackOptions &
 /** Takes the user's word that creates of unknown outcome left no object. */
 export function dismissCreates(request: Request<DismissCreatesOptions>): Promise<{ dismissed: string[] }> {
   const { addresses = [], all = false } = request;
-  if (all === addresses.length > 0) fail("invalid-option", "Invalid option", "Give either addresses, or -all.");
+  if (all === addresses.length > 0) refuseOption("Give either addresses, or -all.");
   const targets = addresses.map(parseTarget);
   return editState(openStack(request), { operation: "state-dismiss", quietOnCreates: true }, (session) => {
     const creates = unknownCreates(requireState(session));

@@ -1,12 +1,10 @@
-import { readFile } from "node:fs/promises";
-import { resolve } from "node:path";
 import { DEFAULT_WORKSPACE, type Backend } from "../../backends/backend.js";
 import { checkWorkspaceName, saveSelectedWorkspace } from "../../backends/workspace.js";
-import { fail, messageOf, problem, raise, withNext } from "../../base/diagnostic.js";
+import { fail, problem, raise, withNext } from "../../base/diagnostic.js";
 import { didYouMean } from "../../base/suggest.js";
 import { closing, openWorkspace } from "../../run/open-state.js";
 import type { StackOptions } from "../../run/options.js";
-import type { Request } from "../../run/request.js";
+import { readGivenFile, type Request } from "../../run/request.js";
 import { chooseBackend, withBackend } from "../../run/stack-backend.js";
 import { locateStack, openStack, type Stack } from "../../run/stack.js";
 import type { WorkspaceDetails } from "../../stacks/workspace-facts.js";
@@ -34,12 +32,11 @@ async function withWorkspaces<T>(request: Request, work: (found: Workspaces) => 
   });
 }
 
-function refuseOverride({ env }: Stack): never {
-  return fail(
-    "invalid-workspace",
-    "Workspace is overridden",
-    `TF_WORKSPACE selects "${env.TF_WORKSPACE}". Unset it to choose another.`,
-  );
+function checkChoice({ env }: Stack, name: string): void {
+  checkWorkspaceName(name);
+  if (!env.TF_WORKSPACE || env.TF_WORKSPACE === name) return;
+  const detail = `TF_WORKSPACE selects "${env.TF_WORKSPACE}". Unset it to choose another.`;
+  fail("invalid-workspace", "Workspace is overridden", detail);
 }
 
 function refuseMissing(name: string, names: readonly string[]): never {
@@ -57,13 +54,6 @@ async function create({ stack, type, backend }: Workspaces, name: string, state?
     if (state) session.overwrite(state, state.serial);
     else if (type !== "local" && !session.exists) session.overwrite(new State(), 1);
   });
-}
-
-async function readGivenState(stack: Stack, file: string): Promise<State> {
-  const content = await readFile(resolve(stack.dir, file)).catch((error: unknown) =>
-    fail("unreadable-state", "Cannot read the state file", messageOf(error)),
-  );
-  return decodeGivenState(stack, content, file);
 }
 
 export type ListWorkspacesOptions = StackOptions & Readonly<{ details?: boolean }>;
@@ -95,10 +85,11 @@ export function newWorkspace(request: Request<NewWorkspaceOptions>): Promise<voi
   const { name, fromState } = request;
   return withWorkspaces(request, async (found) => {
     const { stack, names } = found;
-    checkWorkspaceName(name);
-    if (stack.env.TF_WORKSPACE && stack.env.TF_WORKSPACE !== name) refuseOverride(stack);
+    checkChoice(stack, name);
     if (names.includes(name)) fail("invalid-workspace", "Workspace exists", `Workspace "${name}" already exists.`);
-    await create(found, name, fromState ? await readGivenState(stack, fromState) : undefined);
+    const content =
+      fromState && (await readGivenFile(stack, fromState, "unreadable-state", "Cannot read the state file"));
+    await create(found, name, content ? await decodeGivenState(stack, content, fromState) : undefined);
     await saveSelectedWorkspace(stack.dataDir, name);
   });
 }
@@ -107,8 +98,7 @@ export function selectWorkspace(request: Request<SelectWorkspaceOptions>): Promi
   const { name, orCreate } = request;
   return withWorkspaces(request, async (found) => {
     const { stack, names } = found;
-    checkWorkspaceName(name);
-    if (stack.env.TF_WORKSPACE && stack.env.TF_WORKSPACE !== name) refuseOverride(stack);
+    checkChoice(stack, name);
     const created = !names.includes(name);
     if (created && !orCreate) refuseMissing(name, names);
     if (created) await create(found, name);

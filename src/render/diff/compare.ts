@@ -4,7 +4,7 @@ import { compareText } from "../../values/key-order.js";
 import { formatNumber } from "../../values/number.js";
 import type { AttributeSchema, BlockSchema, NestedBlockSchema } from "../../values/schema.js";
 import { DYNAMIC, type Type } from "../../values/types.js";
-import { EPHEMERAL, isMapping, isSequence, type Path, type Value } from "../../values/value.js";
+import { entryOf, EPHEMERAL, isMapping, isSequence, type Path, type Value } from "../../values/value.js";
 import { alignAsSet, alignByPosition, alignInOrder, pairNeighbours, type Pairing } from "./align.js";
 import type { Difference, Entry, NestedBlock, Shape, Verb } from "./difference.js";
 
@@ -21,8 +21,6 @@ const NO_PATHS: readonly Path[] = [];
 
 const nonNull = (value: Value | undefined): Value | undefined => (value?.kind === "null" ? undefined : value);
 const itemsOf = (value: Value | undefined): readonly Value[] => (value && isSequence(value) ? value.items : []);
-const partOf = (value: Value | undefined, name: string): Value | undefined =>
-  value && isMapping(value) ? value.entries.get(name) : undefined;
 
 function within(sides: Sides, step: string | number | undefined, before?: Value, after?: Value): Sides {
   const { forcing, showSensitive } = sides;
@@ -148,7 +146,7 @@ function compareEntries(sides: Sides, nulls: "shown" | "absent", compare: Compar
   const names = [...new Set([...(before ?? []), ...(after ?? [])])].sort(compareText);
   return names.flatMap((name) => {
     const [old, next] = [sides.before, sides.after].map((side) =>
-      nulls === "absent" ? nonNull(partOf(side, name)) : partOf(side, name),
+      nulls === "absent" ? nonNull(entryOf(side, name)) : entryOf(side, name),
     );
     return (old ?? next) ? [{ name, difference: compare(within(sides, name, old, next), name) }] : [];
   });
@@ -238,7 +236,7 @@ function resent(entry: Entry): Entry {
 /** In a block an empty string counts as unset, because providers on the older SDK cannot tell the two apart. */
 function compareAttributes(sides: Sides, block: BlockSchema, holder: "block" | "object"): Entry[] {
   const read = (side: Value | undefined, name: string): Value | undefined => {
-    const value = nonNull(partOf(side, name));
+    const value = nonNull(entryOf(side, name));
     return holder === "block" && value?.kind === "string" && value.value === "" ? undefined : value;
   };
   const entries: Entry[] = [];
@@ -252,7 +250,7 @@ function compareAttributes(sides: Sides, block: BlockSchema, holder: "block" | "
 }
 
 function compareNestedBlocks(outer: Sides, name: string, { nesting, block }: NestedBlockSchema): NestedBlock[] {
-  const sides = within(outer, name, nonNull(partOf(outer.before, name)), nonNull(partOf(outer.after, name)));
+  const sides = within(outer, name, nonNull(entryOf(outer.before, name)), nonNull(entryOf(outer.after, name)));
   if (!sides.before && !sides.after) return [];
   const compareOne = (one: Sides): Difference => compareBlock(one, block);
   if (nesting === "single" || nesting === "group") return [{ name, difference: compareOne(sides) }];

@@ -4,7 +4,7 @@ import { markedPaths, markPaths } from "../../values/marks.js";
 import type { BlockSchema } from "../../values/schema.js";
 import { entryOf, SENSITIVE, type Path, type Value } from "../../values/value.js";
 import { quoted } from "../text.js";
-import { compareBlock } from "./compare.js";
+import { compareBlock, type Sides } from "./compare.js";
 import type { Difference, DiffStyle } from "./difference.js";
 
 /** `terraform_data` copies its input to its output, and state does not record that the copy is sensitive too. */
@@ -29,4 +29,9 @@ export function compareObject(
 /** `resource "aws_vpc" "main"` */
 export function blockHeader({ mode, type, name }: InstanceAddress): string {
   return `${mode === "managed" ? "resource" : mode} ${quoted(type)} ${quoted(name)}`;
+}
+
+/** For a value that no resource holds. */
+export function sidesOf(before: Value | undefined, after: Value | undefined, style: DiffStyle): Sides {
+  return { before, after, forcing: [], showSensitive: style.showSensitive ?? false };
 }

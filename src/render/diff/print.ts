@@ -120,28 +120,14 @@ export function printBlock(difference: Difference, layout: Layout): string {
   return bracketed("{", attributes + printBlocks(shape.blocks, attributes !== "", inner), "}", remark, layout);
 }
 
-function printJson(shape: Shape & { kind: "json" }, remark: string, layout: Layout): string {
-  const { decoded, respaced } = shape;
+function printJson({ decoded, respaced }: Shape & { kind: "json" }, remark: string, layout: Layout): string {
   const inner = deeper(layout, layout.whole || respaced);
-  if (respaced) {
-    const note = remark ? " # whitespace changes force replacement" : " # whitespace changes";
-    return bracketed(
-      "jsonencode(",
-      `${lineStart("keep", inner)}${printValue(decoded, inner, false)}\n`,
-      ")",
-      note,
-      layout,
-    );
-  }
-  const value = printValue(decoded, inner, false) + remark;
-  if (!value.includes("\n")) return `jsonencode(${printValue(decoded, inner, false)})${remark}`;
-  return bracketed(
-    "jsonencode(",
-    `${lineStart(decoded.verb === "change" ? "change" : "keep", inner)}${value}\n`,
-    ")",
-    "",
-    layout,
-  );
+  const value = printValue(decoded, inner, false);
+  const encoded = (verb: Verb, text: string, note: string): string =>
+    bracketed("jsonencode(", `${lineStart(verb, inner)}${text}\n`, ")", note, layout);
+  if (respaced) return encoded("keep", value, ` # whitespace changes${remark && " force replacement"}`);
+  if (!value.includes("\n")) return `jsonencode(${value})${remark}`;
+  return encoded(decoded.verb === "change" ? "change" : "keep", value + remark, "");
 }
 
 /** From where the value starts to where it ends. With `showsNull`, a removal is followed by `-> null`. */

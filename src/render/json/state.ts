@@ -1,5 +1,6 @@
 import { formatInstance, formatModule, type InstanceAddress } from "../../addresses/instance.js";
 import type { ProviderAddress } from "../../addresses/provider.js";
+import { getOrCreate } from "../../base/maps.js";
 import { COMPATIBLE_VERSION } from "../../base/version.js";
 import { keyOf, type CheckResult, type StoredObject, type StoredOutput } from "../../state/state.js";
 import { parseJson, writeJson } from "../../values/json-text.js";
@@ -26,9 +27,7 @@ export function moduleTreeJson<T extends Readonly<{ address: InstanceAddress }>>
     let tree = root;
     for (const depth of item.address.module.keys()) {
       const address = formatModule(item.address.module.slice(0, depth + 1));
-      const child = tree.children.get(address) ?? { address, items: [], children: new Map() };
-      tree.children.set(address, child);
-      tree = child;
+      tree = getOrCreate(tree.children, address, () => ({ address, items: [], children: new Map() }));
     }
     tree.items.push(item);
   }

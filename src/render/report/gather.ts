@@ -5,7 +5,16 @@ import type { Diagnostic } from "../../base/diagnostic.js";
 import { getOrCreate, groupBy } from "../../base/maps.js";
 import { describePlace } from "../../base/source.js";
 import type { LeftoverReport } from "../../inventory/leftovers/report.js";
-import { describeReason, isStep, type Edge, type Step, type StepGraph } from "../../order/graph.js";
+import { OrderGuide } from "../../order/explain.js";
+import {
+  describeReason,
+  isStep,
+  NO_STEPS,
+  type Edge,
+  type NodeId,
+  type Step,
+  type StepGraph,
+} from "../../order/graph.js";
 import { orderSteps } from "../../order/steps.js";
 import type { Change, Plan, PlanMode } from "../../plan/plan.js";
 import { renderCommand, type Selector } from "../command-line.js";
@@ -15,7 +24,6 @@ import { leftoverSectionsIn } from "../leftovers.js";
 import { adviceFor, describeBlocker } from "../run/survivors.js";
 import { whereFacts } from "../stakes.js";
 import { duration } from "../text.js";
-import { criticalPath } from "./critical-path.js";
 import type { PageData, PageEdge, PageMessage, PageReason, PageStep } from "./data.js";
 
 /** A plan's result or an apply's. `plan` is missing when planning failed, and `report` when nothing was run. */
@@ -33,11 +41,9 @@ export type ReportInput = Readonly<{
   selector?: Selector;
 }>;
 
-const NO_GRAPH: StepGraph = { nodes: [], edges: [], dropped: [] };
-
 export function gather(input: ReportInput): PageData {
   const { ok, plan, report, selector } = input;
-  const graph = report?.graph ?? input.graph ?? (plan && ok ? orderSteps(plan) : NO_GRAPH);
+  const graph = report?.graph ?? input.graph ?? (plan && ok ? orderSteps(plan) : NO_STEPS);
   const results = new Map(report?.results.map((result) => [result.step.id, result]));
   const steps = graph.nodes.filter(isStep).map((step) => pageStep(step, plan, results.get(step.id)));
   return {
@@ -104,6 +110,24 @@ export function message(diagnostic: Diagnostic, selector: Selector | undefined):
     summary: range ? `${summary} (${describePlace(range)})` : summary,
     detail: [detail, ...commands].join("\n").trim(),
   };
+}
+
+/** From the step that ended last, back through whichever step each had waited for longest. */
+function criticalPath({ graph, results }: RunReport): NodeId[] {
+  const ends = new Map(results.flatMap(({ step, tries }) => tries.slice(-1).map(({ end }) => [step.id, end] as const)));
+  const latest = (ids: Iterable<NodeId>): NodeId | undefined => {
+    let best: NodeId | undefined;
+    let bestEnd = -1;
+    for (const id of ids) {
+      const end = ends.get(id) ?? -1;
+      if (end > bestEnd) [best, bestEnd] = [id, end];
+    }
+    return best;
+  };
+  const guide = new OrderGuide(graph);
+  const path: NodeId[] = [];
+  for (let id = latest(ends.keys()); id !== undefined; id = latest(guide.justBefore(id))) path.push(id);
+  return path.reverse();
 }
 
 function pathOf({ address, deposed }: Change): string[] {

@@ -28,17 +28,22 @@ export function endingSummary(ending: Ending): string {
   return ok ? completionSummary(mode, counts) : incompleteSummary(ending);
 }
 
+/** What became of the objects that were to go. `left` is how to put those that are still in state. */
+export function countPhrases(counts: Counts, left: string): string[] {
+  return [
+    `${counts.deleted} deleted`,
+    `${counts.alreadyGone} already gone`,
+    ...(counts.forgotten > 0 ? [`${counts.forgotten} forgotten`] : []),
+    left,
+    ...(counts.leftovers ? [`${counts.leftovers} alive outside state`] : []),
+    ...(counts.unknownOutcome ? [`${counts.unknownOutcome} that may exist outside state`] : []),
+  ];
+}
+
 /** Accounts for every object that was to go. Undefined for an apply that had nothing to delete. */
 export function accounting({ mode, counts }: Ending): string | undefined {
   const { deleted, alreadyGone, forgotten, left, kept } = counts;
   if (mode !== "destroy" && deleted + alreadyGone + forgotten + left + kept === 0) return undefined;
-  const parts = [
-    `${deleted} deleted`,
-    `${alreadyGone} already gone`,
-    ...(forgotten > 0 ? [`${forgotten} forgotten`] : []),
-    `${left + kept} left${kept > 0 ? ` (${kept} kept on purpose)` : ""}`,
-    ...(counts.leftovers ? [`${counts.leftovers} alive outside state`] : []),
-    ...(counts.unknownOutcome ? [`${counts.unknownOutcome} that may exist outside state`] : []),
-  ];
-  return `Objects: ${parts.join(", ")}.`;
+  const remaining = `${left + kept} left${kept > 0 ? ` (${kept} kept on purpose)` : ""}`;
+  return `Objects: ${countPhrases(counts, remaining).join(", ")}.`;
 }

@@ -1,12 +1,10 @@
 // What the backend's other workspaces hold. They share the stack's names and tags, so theirs look most like its own.
-import { Diagnostics } from "../../base/diagnostic.js";
-import { ignoreErrors } from "../../base/errors.js";
+import { ignoreErrors, mapAtOnce } from "../../base/errors.js";
 import { listSome } from "../../base/wording.js";
 import { namesOf } from "../../clouds/rules/leftovers.js";
-import { State } from "../../state/state.js";
 import { readState } from "../open-state.js";
 import { chooseBackend, withBackend } from "../stack-backend.js";
-import type { Stack } from "../stack.js";
+import { inWorkspace, type Stack } from "../stack.js";
 import { objectsIn } from "./evidence.js";
 
 const MOST_AT_ONCE = 8;
@@ -23,24 +21,18 @@ export async function heldByOtherWorkspaces(stack: Stack): Promise<Map<string, s
   const { request } = stack;
   const held = new Map<string, string>();
   const names = request.statePath === undefined ? await otherWorkspaceNames(stack).catch(ignoreErrors) : [];
-  const [waiting, unread] = [[...(names ?? [])], names ? [] : ["the list of workspaces"]];
-  // What another workspace's state has to say of its own runs is not this one's news.
-  const quiet = { ...request, diagnostics: new Diagnostics() };
-  const readSome = async (): Promise<void> => {
-    for (let workspace = waiting.pop(); workspace !== undefined; workspace = waiting.pop()) {
-      try {
-        for (const { record, value } of objectsIn(
-          (await readState({ ...stack, workspace, request: quiet }, "needed")) ?? new State(),
-        )) {
-          for (const name of namesOf(record.provider.source, record.address.type, value)) held.set(name, workspace);
-        }
-      } catch (error) {
-        ignoreErrors(error);
-        unread.push(workspace);
+  const unread = names ? [] : ["the list of workspaces"];
+  await mapAtOnce(names ?? [], MOST_AT_ONCE, async (workspace) => {
+    try {
+      const state = await readState(inWorkspace(stack, workspace), "needed");
+      for (const { record, value } of state ? objectsIn(state) : []) {
+        for (const name of namesOf(record.provider.source, record.address.type, value)) held.set(name, workspace);
       }
+    } catch (error) {
+      ignoreErrors(error);
+      unread.push(workspace);
     }
-  };
-  await Promise.all(Array.from({ length: MOST_AT_ONCE }, readSome));
+  });
   if (unread.length > 0) {
     const detail = `The sweep cannot tell whether one of these holds what it lists:\n${listSome(unread.sort())}`;
     request.diagnostics.warn("not-searched", "Other workspaces cannot be read", detail);

@@ -6,8 +6,8 @@ import { errorsOf, settleAll } from "../../base/errors.js";
 import { readState } from "../../run/open-state.js";
 import type { Request } from "../../run/request.js";
 import { openBackend, withBackend } from "../../run/stack-backend.js";
+import { inWorkspace } from "../../run/stack.js";
 import { countObjects } from "../survey.js";
-import { inWorkspace } from "../workspace-facts.js";
 import { isOld, type AgeLimit, type ListedStack, type Preview } from "./previews.js";
 
 type Held = Readonly<{ home: ListedStack; backend: Backend; store: StateStore; lock?: HeldLock }>;

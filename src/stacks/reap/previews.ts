@@ -1,16 +1,16 @@
 // Finds the workspaces of some stacks, and judges by age and lock which of them are due.
 import { existsSync } from "node:fs";
 import { fail, problem, raise, type Diagnostic } from "../../base/diagnostic.js";
-import { errorsOf, settleAll } from "../../base/errors.js";
+import { errorsOf, mapAtOnce, settleAll } from "../../base/errors.js";
 import { groupBy } from "../../base/maps.js";
 import type { Request } from "../../run/request.js";
 import { toResult } from "../../run/result.js";
 import { chooseBackend, withBackend, type BackendChoice } from "../../run/stack-backend.js";
+import { inWorkspace } from "../../run/stack.js";
 import { isExample, type Member } from "../discover.js";
-import { Semaphore } from "../semaphore.js";
 import { linkStacks, withoutStateFolders } from "../stack-set.js";
 import { survey, type Survey } from "../survey.js";
-import { inWorkspace, readFacts, type WorkspaceFacts } from "../workspace-facts.js";
+import { readFacts, type WorkspaceFacts } from "../workspace-facts.js";
 import type { ReapStatus, WorkspaceOutcome } from "./outcome.js";
 
 /** A stack with its backend, and the workspaces that this listed. */
@@ -128,17 +128,14 @@ export async function findPreviews(
   matches: (name: string) => boolean,
   request: Request & AgeLimit,
 ): Promise<Found> {
-  const semaphore = new Semaphore(SURVEYS_AT_ONCE);
-  const listings = (await settleAll(members.map((one) => semaphore.take(() => list(one, matches))))).flat();
+  const listings = (await mapAtOnce(members, SURVEYS_AT_ONCE, (one) => list(one, matches))).flat();
   const homes = listings.flatMap(({ listed, facts }) => facts.map((one) => ({ listed, facts: one })));
   const byName = [...groupBy(homes, ({ facts }) => facts.name)].sort(([a], [b]) =>
     a.localeCompare(b, "en", { numeric: true }),
   );
-  const previews = await settleAll(
-    byName.map(async ([workspace, own]) => {
-      const preview = judge(workspace, own, request);
-      return preview.outcome.status === "due" ? semaphore.take(() => surveyPreview(preview, own, request)) : preview;
-    }),
-  );
+  const previews = await mapAtOnce(byName, SURVEYS_AT_ONCE, async ([workspace, own]) => {
+    const preview = judge(workspace, own, request);
+    return preview.outcome.status === "due" ? surveyPreview(preview, own, request) : preview;
+  });
   return { stacks: listings.map(({ listed }) => listed), previews };
 }

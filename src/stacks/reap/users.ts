@@ -1,13 +1,11 @@
 // One workspace can stand on another, as when an app reads the network of an older preview.
 import type { Diagnostics } from "../../base/diagnostic.js";
-import { settleAll } from "../../base/errors.js";
+import { mapAtOnce } from "../../base/errors.js";
 import { reachable } from "../../base/graphs.js";
 import { getOrCreate } from "../../base/maps.js";
 import { idLinks } from "../links.js";
-import { Semaphore } from "../semaphore.js";
 import { recordIdentity } from "../stack-set.js";
-import { survey, type Survey } from "../survey.js";
-import { inWorkspace } from "../workspace-facts.js";
+import { memberIn, survey, type Survey } from "../survey.js";
 import { SURVEYS_AT_ONCE, type Found, type Preview } from "./previews.js";
 
 /** By workspace that is due, the other workspaces that need it. */
@@ -15,13 +13,8 @@ export type Users = ReadonlyMap<string, ReadonlySet<string>>;
 
 /** Only what a state records counts, since the workspaces that stay are not applied here. */
 async function surveyOthers({ stacks }: Found, due: ReadonlySet<string>, diagnostics: Diagnostics): Promise<Survey[]> {
-  const semaphore = new Semaphore(SURVEYS_AT_ONCE);
-  const others = stacks.flatMap(({ name, stack, names }) =>
-    [...names]
-      .filter((workspace) => !due.has(workspace))
-      .map((workspace) => ({ name: `${name} (workspace ${workspace})`, stack: inWorkspace(stack, workspace) })),
-  );
-  const surveys = await settleAll(others.map((one) => semaphore.take(() => survey(one, diagnostics, "recorded"))));
+  const others = stacks.flatMap((one) => [...one.names].flatMap((name) => (due.has(name) ? [] : memberIn(one, name))));
+  const surveys = await mapAtOnce(others, SURVEYS_AT_ONCE, (one) => survey(one, diagnostics, "recorded"));
   return surveys.filter(({ self }) => self.objectCount);
 }
 
