@@ -5,6 +5,7 @@ import { ignoreErrors } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { identical } from "../values/equality.js";
 import type { Value } from "../values/value.js";
+import { Forwarding } from "./forwarding.js";
 import type { Provider, ProviderCatalog, ProviderSchema, Reply, StartOptions } from "./provider.js";
 import { hasFailed } from "./reply.js";
 
@@ -71,7 +72,7 @@ class SharedProcess {
 }
 
 /** What one run sees of a shared process. It joins one when its settings are known. */
-class SharedProvider implements Provider {
+class SharedProvider extends Forwarding implements Provider {
   check: Check = () => Promise.resolve(true);
   #process: SharedProcess | undefined;
   #calls = 0;
@@ -82,7 +83,9 @@ class SharedProvider implements Provider {
     readonly schema: ProviderSchema,
     private readonly join: (user: SharedProvider, settings?: Value) => SharedProcess,
     private readonly leave: (user: SharedProvider, process: SharedProcess) => Promise<void>,
-  ) {}
+  ) {
+    super();
+  }
 
   get usable(): boolean {
     return !this.#ended && this.#process?.started?.usable !== false;
@@ -93,31 +96,17 @@ class SharedProvider implements Provider {
   }
 
   validateSettings(settings: Value): Promise<Reply> {
-    return this.#call((provider) => provider.validateSettings(settings), settings);
+    return this.forward((provider) => provider.validateSettings(settings), settings);
   }
 
   configure(settings: Value): Promise<Reply> {
-    return this.#call((_provider, process) => process.configure(settings), settings);
+    return this.forward((_provider, process) => process.configure(settings), settings);
   }
 
-  validate: Provider["validate"] = (...given) => this.#call((provider) => provider.validate(...given));
-  upgrade: Provider["upgrade"] = (...given) => this.#call((provider) => provider.upgrade(...given));
-  read: Provider["read"] = (...given) => this.#call((provider) => provider.read(...given));
-  plan: Provider["plan"] = (...given) => this.#call((provider) => provider.plan(...given));
-  apply: Provider["apply"] = (...given) => this.#call((provider) => provider.apply(...given));
-  import: Provider["import"] = (...given) => this.#call((provider) => provider.import(...given));
-  move: Provider["move"] = (...given) => this.#call((provider) => provider.move(...given));
-  readData: Provider["readData"] = (...given) => this.#call((provider) => provider.readData(...given));
-  validateList: Provider["validateList"] = (...given) => this.#call((provider) => provider.validateList(...given));
-  validateAction: Provider["validateAction"] = (...given) =>
-    this.#call((provider) => provider.validateAction(...given));
-  planAction: Provider["planAction"] = (...given) => this.#call((provider) => provider.planAction(...given));
-  invokeAction: Provider["invokeAction"] = (...given) => this.#call((provider) => provider.invokeAction(...given));
-  list: Provider["list"] = (...given) => this.#call((provider) => provider.list(...given));
-  openEphemeral: Provider["openEphemeral"] = (...given) => this.#call((one) => one.openEphemeral(...given));
-  renewEphemeral: Provider["renewEphemeral"] = (...given) => this.#call((one) => one.renewEphemeral(...given));
-  closeEphemeral: Provider["closeEphemeral"] = (...given) => this.#call((one) => one.closeEphemeral(...given));
-  callFunction: Provider["callFunction"] = (...given) => this.#call((one) => one.callFunction(...given));
+  apply: Provider["apply"] = (...given) => this.forward((provider) => provider.apply(...given));
+  openEphemeral: Provider["openEphemeral"] = (...given) => this.forward((one) => one.openEphemeral(...given));
+  renewEphemeral: Provider["renewEphemeral"] = (...given) => this.forward((one) => one.renewEphemeral(...given));
+  closeEphemeral: Provider["closeEphemeral"] = (...given) => this.forward((one) => one.closeEphemeral(...given));
 
   onRestart(check: Check): void {
     this.check = check;
@@ -133,7 +122,10 @@ class SharedProvider implements Provider {
     if (this.#process) await this.leave(this, this.#process);
   }
 
-  async #call<T>(call: (provider: Provider, process: SharedProcess) => Promise<T>, settings?: Value): Promise<T> {
+  protected async forward<T>(
+    call: (provider: Provider, process: SharedProcess) => Promise<T>,
+    settings?: Value,
+  ): Promise<T> {
     const process = (this.#process ??= this.join(this, settings));
     this.#calls++;
     try {

@@ -1,15 +1,15 @@
 import type { ResourceMode } from "../../addresses/instance.js";
 import { BUILT_IN_PROVIDER } from "../../addresses/provider.js";
-import { DiagnosticError, fail, messageOf } from "../../base/diagnostic.js";
+import { fail, messageOf } from "../../base/diagnostic.js";
 import { valueFromJson } from "../../values/json.js";
 import { unmarkDeep } from "../../values/marks.js";
 import { blockSchema } from "../../values/schema-operations.js";
 import type { BlockSchema } from "../../values/schema.js";
 import { entryOf, isMapping, nullValue, objectValue, type Value } from "../../values/value.js";
+import { attempt, InProcessProvider, NO_OBJECT, reply } from "../in-process.js";
 import type {
   AppliedObject,
   ApplyRequest,
-  EphemeralLease,
   Imported,
   ImportKey,
   Invoked,
@@ -74,24 +74,6 @@ export const BUILT_IN_SCHEMA_WITH_STORE = schemaWith(DATA_BLOCK_WITH_STORE);
 
 const storeOf = (object: Value): Value => entryOf(object, "store") ?? nullValue(STORE_BLOCK.block.type);
 
-const NO_OBJECT = { value: nullValue() };
-
-function reply<T extends object>(result: T, diagnostics: readonly ProviderDiagnostic[] = []): Promise<Reply<T>> {
-  return Promise.resolve({ ...result, diagnostics });
-}
-
-function attempt(work: () => RemoteObject): Promise<Reply<RemoteObject>> {
-  try {
-    return reply(work());
-  } catch (error) {
-    if (!(error instanceof DiagnosticError)) throw error;
-    return reply(
-      NO_OBJECT,
-      error.diagnostics.map(({ summary, detail }) => providerError(summary, detail)),
-    );
-  }
-}
-
 function unknownType(type: string): ProviderDiagnostic[] {
   return [providerError("Invalid resource type", `The built-in provider has no such resource type as ${type}.`)];
 }
@@ -109,14 +91,15 @@ function readStored(type: string, { attributes, schemaVersion }: RawObject, deco
 }
 
 /** `terraform.io/builtin/terraform`, which needs no process. */
-export class BuiltInProvider implements Provider {
+export class BuiltInProvider extends InProcessProvider implements Provider {
   readonly source = BUILT_IN_PROVIDER;
-  usable = true;
 
   constructor(
     private readonly readRemoteState: RemoteStateReader,
     readonly schema = BUILT_IN_SCHEMA,
-  ) {}
+  ) {
+    super();
+  }
 
   get #hasStore(): boolean {
     return this.schema === BUILT_IN_SCHEMA_WITH_STORE;
@@ -128,14 +111,6 @@ export class BuiltInProvider implements Provider {
     const entries = new Map(data.entries).set("store", store);
     if (!this.#hasStore) entries.delete("store");
     return objectValue(entries);
-  }
-
-  validateSettings(): Promise<Reply> {
-    return reply({});
-  }
-
-  configure(): Promise<Reply> {
-    return reply({});
   }
 
   validate(mode: ResourceMode, type: string, config: Value): Promise<Reply> {
@@ -153,10 +128,6 @@ export class BuiltInProvider implements Provider {
     if (type !== DATA_TYPE) return reply(NO_OBJECT, unknownType(type));
     const decode = (json: string): Value => this.#withStore(valueFromJson(json, DATA_BLOCK_WITH_STORE.type));
     return attempt(() => ({ value: readStored(type, object, decode), private: object.private }));
-  }
-
-  read(_type: string, current: RemoteObject): Promise<Reply<RemoteObject>> {
-    return reply({ value: unmarkDeep(current.value) });
   }
 
   plan({ prior, proposed, config }: PlanChangeRequest): Promise<Reply<PlannedObject>> {
@@ -224,14 +195,6 @@ export class BuiltInProvider implements Provider {
     return reply(NO_OBJECT, unknownType(type));
   }
 
-  renewEphemeral(type: string): Promise<Reply<EphemeralLease>> {
-    return reply({}, unknownType(type));
-  }
-
-  closeEphemeral(type: string): Promise<Reply> {
-    return reply({}, unknownType(type));
-  }
-
   callFunction(name: string, [argument = nullValue()]: readonly Value[]): Promise<Reply<{ value: Value }>> {
     return attempt(() => {
       const found =
@@ -239,18 +202,5 @@ export class BuiltInProvider implements Provider {
         fail("provider-error", "Unknown function", `The built-in provider has no ${name}.`);
       return { value: found.run(unmarkDeep(argument)) };
     });
-  }
-
-  onRestart(): void {
-    // There is no process to replace.
-  }
-
-  stop(): Promise<void> {
-    return this.close();
-  }
-
-  close(): Promise<void> {
-    this.usable = false;
-    return Promise.resolve();
   }
 }

@@ -49,6 +49,11 @@ export class Caller {
     });
   }
 
+  /** For a method whose answer holds only diagnostics. */
+  check<Request, Response extends object>(method: Method<Request, Response>, request: () => Request): Promise<Reply> {
+    return this.call(method, {}, request, () => ({}));
+  }
+
   /** For a method that answers with many messages. Each gives a reply, and so does a stream that ends badly. */
   async stream<Request, Response extends object, Result extends object>(
     method: Method<Request, Response>,

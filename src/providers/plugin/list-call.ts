@@ -8,17 +8,12 @@ import { identityFromWire, valueToWire } from "./wire.js";
 
 export function validateList(caller: Caller, coder: ValueCoder, request: ListRequest): Promise<Reply> {
   const { type, config, withObjects, limit } = request;
-  return caller.call(
-    METHODS.validateList,
-    {},
-    () => ({
-      typeName: type,
-      config: coder.encodeListConfig(type, config),
-      includeResourceObject: valueToWire(boolValue(withObjects), BOOL),
-      limit: valueToWire(numberValue(limit), NUMBER),
-    }),
-    () => ({}),
-  );
+  return caller.check(METHODS.validateList, () => ({
+    typeName: type,
+    config: coder.encodeListConfig(type, config),
+    includeResourceObject: valueToWire(boolValue(withObjects), BOOL),
+    limit: valueToWire(numberValue(limit), NUMBER),
+  }));
 }
 
 /** Each message of the answer holds an object, diagnostics, or both. */

@@ -52,8 +52,6 @@ const NOT_OPENED: OpenedEphemeral = { value: NULL };
 const NO_IMPORTS: Imported = { objects: [] };
 const VALIDATE = { managed: METHODS.validateManaged, data: METHODS.validateData, ephemeral: METHODS.validateEphemeral };
 
-const nothing = (): object => ({});
-
 /** The calls of one provider process. A call with no usable answer gives back the object as it was. */
 export class PluginProvider implements Provider {
   readonly caller: Caller;
@@ -74,30 +72,23 @@ export class PluginProvider implements Provider {
   }
 
   validateSettings(settings: Value): Promise<Reply> {
-    return this.caller.call(
-      METHODS.validateSettings,
-      {},
-      () => ({ config: this.coder.encodeSettings(settings) }),
-      nothing,
-    );
+    return this.caller.check(METHODS.validateSettings, () => ({ config: this.coder.encodeSettings(settings) }));
   }
 
   configure(settings: Value): Promise<Reply> {
-    return this.caller.call(
-      METHODS.configure,
-      {},
-      () => ({ terraformVersion: COMPATIBLE_VERSION, config: this.coder.encodeSettings(settings), clientCapabilities }),
-      nothing,
-    );
+    return this.caller.check(METHODS.configure, () => ({
+      terraformVersion: COMPATIBLE_VERSION,
+      config: this.coder.encodeSettings(settings),
+      clientCapabilities,
+    }));
   }
 
   validate(mode: ResourceMode, typeName: string, config: Value): Promise<Reply> {
-    return this.caller.call(
-      VALIDATE[mode],
-      {},
-      () => ({ typeName, config: this.coder.encode(mode, typeName, config), clientCapabilities }),
-      nothing,
-    );
+    return this.caller.check(VALIDATE[mode], () => ({
+      typeName,
+      config: this.coder.encode(mode, typeName, config),
+      clientCapabilities,
+    }));
   }
 
   upgrade(typeName: string, object: RawObject): Promise<Reply<RemoteObject>> {
@@ -285,21 +276,17 @@ export class PluginProvider implements Provider {
   }
 
   validateAction(typeName: string, config: Value): Promise<Reply> {
-    return this.caller.call(
-      METHODS.validateAction,
-      {},
-      () => ({ actionType: typeName, config: this.coder.encodeActionConfig(typeName, config) }),
-      nothing,
-    );
+    return this.caller.check(METHODS.validateAction, () => ({
+      actionType: typeName,
+      config: this.coder.encodeActionConfig(typeName, config),
+    }));
   }
 
   planAction(typeName: string, config: Value): Promise<Reply> {
-    return this.caller.call(
-      METHODS.planAction,
-      {},
-      () => ({ actionType: typeName, config: this.coder.encodeActionConfig(typeName, config) }),
-      nothing,
-    );
+    return this.caller.check(METHODS.planAction, () => ({
+      actionType: typeName,
+      config: this.coder.encodeActionConfig(typeName, config),
+    }));
   }
 
   invokeAction(typeName: string, config: Value): Promise<Reply<Invoked>> {
@@ -330,12 +317,7 @@ export class PluginProvider implements Provider {
   }
 
   closeEphemeral(typeName: string, lease: EphemeralLease): Promise<Reply> {
-    return this.caller.call(
-      METHODS.closeEphemeral,
-      {},
-      () => ({ typeName, private: privateToWire(lease.private) }),
-      nothing,
-    );
+    return this.caller.check(METHODS.closeEphemeral, () => ({ typeName, private: privateToWire(lease.private) }));
   }
 
   configuredFunction(name: string): Promise<Reply<{ signature?: FunctionSignature }>> {
@@ -363,7 +345,7 @@ export class PluginProvider implements Provider {
 
   async stop(): Promise<void> {
     this.stopped = true;
-    await this.caller.call(METHODS.stop, {}, nothing, nothing);
+    await this.caller.check(METHODS.stop, () => ({}));
   }
 
   close(): Promise<void> {

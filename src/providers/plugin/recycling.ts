@@ -1,25 +1,15 @@
-import type { ResourceMode } from "../../addresses/instance.js";
 import type { ProviderSource } from "../../addresses/provider.js";
 import { DiagnosticError } from "../../base/diagnostic.js";
 import type { Value } from "../../values/value.js";
+import { Forwarding } from "../forwarding.js";
 import type {
   AppliedObject,
   ApplyRequest,
   EphemeralLease,
   FunctionSignature,
-  Imported,
-  ImportKey,
-  Invoked,
-  Listed,
-  ListRequest,
-  MoveSource,
   OpenedEphemeral,
-  PlanChangeRequest,
-  PlannedObject,
   Provider,
   ProviderSchema,
-  RawObject,
-  RemoteObject,
   Reply,
 } from "../provider.js";
 import { hasFailed } from "../reply.js";
@@ -37,7 +27,7 @@ const ALLOWED_GROWTH = 4;
 const HANDOVER_LIMIT_MS = 1000;
 
 /** Providers keep some memory for every call until they end, so this one moves to a fresh process now and then. */
-export class RecyclingProvider implements Provider {
+export class RecyclingProvider extends Forwarding implements Provider {
   readonly source: ProviderSource;
   readonly schema: ProviderSchema;
 
@@ -57,6 +47,7 @@ export class RecyclingProvider implements Provider {
     private readonly startFresh: () => Promise<PluginProvider>,
     private readonly limits: RecyclingLimits = DEFAULT_LIMITS,
   ) {
+    super();
     this.source = current.source;
     this.schema = current.schema;
     this.processes.add(current);
@@ -77,60 +68,12 @@ export class RecyclingProvider implements Provider {
     return this.current.configure(settings);
   }
 
-  validate(mode: ResourceMode, type: string, config: Value): Promise<Reply> {
-    return this.use().validate(mode, type, config);
-  }
-
-  upgrade(type: string, object: RawObject): Promise<Reply<RemoteObject>> {
-    return this.use().upgrade(type, object);
-  }
-
-  read(type: string, current: RemoteObject, meta?: Value): Promise<Reply<RemoteObject>> {
-    return this.use().read(type, current, meta);
-  }
-
-  plan(request: PlanChangeRequest): Promise<Reply<PlannedObject>> {
-    return this.use().plan(request);
-  }
-
   apply(request: ApplyRequest): Promise<Reply<AppliedObject>> {
     if (this.handover) return this.handover.then(() => this.apply(request));
     const reply = this.use().apply(request);
     this.changes.add(reply);
     void reply.then(() => this.changes.delete(reply));
     return reply;
-  }
-
-  import(type: string, by: ImportKey): Promise<Reply<Imported>> {
-    return this.use().import(type, by);
-  }
-
-  move(from: MoveSource, type: string): Promise<Reply<RemoteObject>> {
-    return this.use().move(from, type);
-  }
-
-  readData(type: string, config: Value, meta?: Value): Promise<Reply<{ value: Value }>> {
-    return this.use().readData(type, config, meta);
-  }
-
-  validateList(request: ListRequest): Promise<Reply> {
-    return this.use().validateList(request);
-  }
-
-  list(request: ListRequest): Promise<Reply<Listed>> {
-    return this.use().list(request);
-  }
-
-  validateAction(type: string, config: Value): Promise<Reply> {
-    return this.use().validateAction(type, config);
-  }
-
-  planAction(type: string, config: Value): Promise<Reply> {
-    return this.use().planAction(type, config);
-  }
-
-  invokeAction(type: string, config: Value): Promise<Reply<Invoked>> {
-    return this.use().invokeAction(type, config);
   }
 
   async openEphemeral(type: string, config: Value): Promise<Reply<OpenedEphemeral>> {
@@ -152,10 +95,6 @@ export class RecyclingProvider implements Provider {
     return this.use().configuredFunction(name);
   }
 
-  callFunction(name: string, args: readonly Value[]): Promise<Reply<{ value: Value }>> {
-    return this.use().callFunction(name, args);
-  }
-
   onRestart(check: (fresh: Provider) => Promise<boolean>): void {
     this.check = check;
   }
@@ -166,6 +105,10 @@ export class RecyclingProvider implements Provider {
 
   async close(): Promise<void> {
     await Promise.all([...this.processes].map((each) => each.close()));
+  }
+
+  protected forward<T>(call: (provider: Provider) => Promise<T>): Promise<T> {
+    return call(this.use());
   }
 
   private get mayMove(): boolean {

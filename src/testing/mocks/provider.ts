@@ -2,11 +2,10 @@
 import type { ResourceMode } from "../../addresses/instance.js";
 import type { ProviderSource } from "../../addresses/provider.js";
 import { present } from "../../base/diagnostic.js";
-import { errorsOf } from "../../base/errors.js";
+import { attempt, InProcessProvider, reply } from "../../providers/in-process.js";
 import type {
   AppliedObject,
   ApplyRequest,
-  EphemeralLease,
   Imported,
   Invoked,
   Listed,
@@ -21,19 +20,17 @@ import type {
   Reply,
 } from "../../providers/provider.js";
 import { providerError } from "../../providers/reply.js";
-import { ValueError } from "../../values/error.js";
 import { valueFromJson } from "../../values/json.js";
 import { unmarkDeep } from "../../values/marks.js";
 import { blockSchema, emptyValue, withoutWriteOnly } from "../../values/schema-operations.js";
 import type { BlockSchema } from "../../values/schema.js";
-import { nullValue, type Value } from "../../values/value.js";
+import type { Value } from "../../values/value.js";
 import { mockObject, type Filling } from "./values.js";
 
 /** Gives the values that a test has chosen for a type's computed attributes. */
 export type MockValues = (mode: ResourceMode, type: string, address?: string) => Filling;
 
 const NO_SETTINGS = blockSchema({});
-const NO_OBJECT = { value: nullValue() };
 
 export function mockSchema(real: ProviderSchema): ProviderSchema {
   return {
@@ -52,30 +49,18 @@ export function mockSchema(real: ProviderSchema): ProviderSchema {
   };
 }
 
-function reply<T extends object>(result: T): Promise<Reply<T>> {
-  return Promise.resolve({ ...result, diagnostics: [] });
-}
-
 function refusal<T extends object>(result: T, what: string): Promise<Reply<T>> {
-  return Promise.resolve({ ...result, diagnostics: [providerError("Not mocked", `A mock cannot ${what}.`)] });
+  return reply(result, [providerError("Not mocked", `A mock cannot ${what}.`)]);
 }
 
-export class MockProvider implements Provider {
-  usable = true;
-
+export class MockProvider extends InProcessProvider implements Provider {
   constructor(
     readonly source: ProviderSource,
     readonly schema: ProviderSchema,
     private readonly real: () => Promise<Provider>,
     private readonly values: MockValues,
-  ) {}
-
-  validateSettings(): Promise<Reply> {
-    return reply({});
-  }
-
-  configure(): Promise<Reply> {
-    return reply({});
+  ) {
+    super();
   }
 
   async validate(mode: ResourceMode, type: string, config: Value): Promise<Reply> {
@@ -84,10 +69,6 @@ export class MockProvider implements Provider {
 
   upgrade(type: string, object: RawObject): Promise<Reply<RemoteObject>> {
     return this.#object("managed", type, (block) => valueFromJson(object.attributes ?? "null", block.type));
-  }
-
-  read(_type: string, current: RemoteObject): Promise<Reply<RemoteObject>> {
-    return reply({ value: unmarkDeep(current.value) });
   }
 
   async plan({ type, config, prior, address }: PlanChangeRequest): Promise<Reply<PlannedObject>> {
@@ -136,29 +117,8 @@ export class MockProvider implements Provider {
     return this.#mocked("ephemeral", type, { config });
   }
 
-  renewEphemeral(): Promise<Reply<EphemeralLease>> {
-    return reply({});
-  }
-
-  closeEphemeral(): Promise<Reply> {
-    return reply({});
-  }
-
   async callFunction(name: string, args: readonly Value[]): Promise<Reply<{ value: Value }>> {
     return (await this.real()).callFunction(name, args);
-  }
-
-  onRestart(): void {
-    // There is no process to replace.
-  }
-
-  stop(): Promise<void> {
-    return this.close();
-  }
-
-  close(): Promise<void> {
-    this.usable = false;
-    return Promise.resolve();
   }
 
   /** Only an object that is yet to be created can have values that are not known. */
@@ -176,13 +136,6 @@ export class MockProvider implements Provider {
   }
 
   #object(mode: ResourceMode, type: string, make: (block: BlockSchema) => Value): Promise<Reply<{ value: Value }>> {
-    try {
-      return reply({ value: make(present(this.schema.resource(mode, type), `the schema of ${type}`).block) });
-    } catch (error) {
-      const causes =
-        error instanceof ValueError ? [{ summary: "Invalid object", detail: error.message }] : errorsOf(error);
-      const diagnostics = causes.map(({ summary, detail }) => providerError(summary, detail));
-      return Promise.resolve({ ...NO_OBJECT, diagnostics });
-    }
+    return attempt(() => ({ value: make(present(this.schema.resource(mode, type), `the schema of ${type}`).block) }));
   }
 }
