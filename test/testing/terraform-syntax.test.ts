@@ -113,3 +113,22 @@ test.each([
   expect(result.cleanUps!.flatMap(({ left }) => left)).toEqual([]);
   expect(world.cloud.names()).toEqual([]);
 });
+
+test("an imported object that a later module moves is still not deleted", async () => {
+  const world = worldWith("", NAME + run("one", key("a")) + run("two", key("a"), module("renamed")), FILES);
+  const found = world.addForeign("main", "sim_thing", { name: "n" }).values.id;
+  world.write({ ...world.files, "main.tf": `${THING}\nimport {\n to = sim_thing.a\n id = "${found}"\n}` });
+  expect(verdicts(await tested(world))).toEqual(["one pass", "two pass"]);
+  expect(world.cloud.names()).toEqual(["n"]);
+});
+
+test("parallel blocks overlap", async () => {
+  const both = ["a", "b"].map((name) => run(name, key(name), named(`"${name}"`)));
+  const world = worldWith(THING, `test { parallel = true }\n${both.join("")}`);
+  let release;
+  const hasBegun = new Promise((resolve) => (release = resolve));
+  world.inject({ action: "create", name: "a", effect: (proceed) => hasBegun.then(proceed) });
+  world.inject({ action: "create", name: "b", effect: (proceed) => (release(), proceed()) });
+  expect(verdicts(await tested(world))).toEqual(["a pass", "b pass"]);
+  expect(world.cloud.names()).toEqual([]);
+});

@@ -1,7 +1,7 @@
 // The local backend and the data directory, in memory.
 import { relative, resolve } from "node:path";
 import { DEFAULT_WORKSPACE } from "../../../src/backends/backend.js";
-import { definition as local } from "../../../src/backends/local.js";
+import * as local from "../../../src/backends/local.js";
 import type { BackendDefinition } from "../../../src/backends/registry.js";
 import { getOrCreate } from "../../../src/base/maps.js";
 import type { LogFile } from "../../../src/state/disk.js";
