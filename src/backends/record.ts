@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { problem, raise, withNext } from "../base/diagnostic.js";
+import { isPresent } from "../config/files.js";
 import { ifPresent, writePrivateFile } from "../state/private-file.js";
 import { identical } from "../values/equality.js";
 import { ValueError } from "../values/error.js";
@@ -34,6 +35,7 @@ const field = (json: Json | undefined, name: string): Json | undefined =>
 
 export async function readBackendRecord(dataDir: string): Promise<BackendRecord | undefined> {
   const path = recordPath(dataDir);
+  if (!isPresent(path)) return undefined;
   // Trimming drops a byte order mark too.
   const text = (await ifPresent(readFile(path, "utf8")))?.trim();
   if (!text) return undefined;

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf, fail, messageOf } from "../base/diagnostic.js";
+import { isPresent } from "../config/files.js";
 import { writePrivateFile } from "../state/private-file.js";
 import { DEFAULT_WORKSPACE } from "./backend.js";
 
@@ -23,7 +24,8 @@ export function checkWorkspaceName(name: string): void {
 /** The workspace that `workspace select` last chose. */
 export function selectedWorkspace(dataDir: string): string {
   try {
-    return readFileSync(selectionPath(dataDir), "utf8").trim() || DEFAULT_WORKSPACE;
+    const path = selectionPath(dataDir);
+    return (isPresent(path) && readFileSync(path, "utf8").trim()) || DEFAULT_WORKSPACE;
   } catch (error) {
     if (codeOf(error) === "ENOENT") return DEFAULT_WORKSPACE;
     return fail("invalid-workspace", "Failed to read the selected workspace", messageOf(error));

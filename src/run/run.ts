@@ -66,7 +66,7 @@ export function openEngine(stack: Stack, { applies = false, saved }: RunTerms = 
     acceptScope: request.acceptScope,
     confirmScope: request.confirmScope,
   };
-  const digests = new Digests();
+  const digests = new Digests(host.slowHash);
   const concurrency = new Concurrency({ parallelism, clock });
   const pool = new ClientPool({
     ...shared,

@@ -53,7 +53,10 @@ function requestFor(request: Request, dir: string): Request {
   const variableArguments = request.variableArguments?.map((one) =>
     "file" in one ? { file: resolve(request.dir, one.file) } : one,
   );
-  const { variables: declared } = openStack({ ...request, dir, variableArguments }).config.root.module;
+  // Reading the configuration once more is worth it only when there are variables to share out.
+  const isShared = request.variables !== undefined || variableArguments?.some((one) => "name" in one);
+  const stack = isShared ? openStack({ ...request, dir, variableArguments }) : undefined;
+  const declared = new Set(stack?.config.root.module.variables.keys());
   return {
     ...request,
     dir,

@@ -17,7 +17,9 @@ import { rewild, tofu } from "../support/tools.js";
 const POINTS = Number(process.env.REWILD_KILL_POINTS ?? 4);
 const SEED = Number(process.env.REWILD_KILL_SEED ?? 1);
 const IS_STOCK = process.env.REWILD_KILL_ENGINE === "tofu";
-const [PROGRAM, ...BEFORE] = IS_STOCK ? [tofu] : [process.execPath, rewild];
+/** A program, and the arguments that come before the command. */
+type Engine = readonly [string, ...string[]];
+const REWILD: Engine = [process.execPath, rewild];
 const WIDTH = 6;
 
 /** Each object is a file. A new generation replaces them all: two layers new-first, two delete-first. */
@@ -44,8 +46,13 @@ const filesNamedIn = (state: State) =>
   unknownCreates(state).map((create) => basename(String(create.arguments.filename)));
 
 /** The kill comes `delayMs` after that many files have come or gone. Gives false when the run ended first. */
-async function runAndKill(stack: Scratch, args: string[], events: number, delayMs: number): Promise<boolean> {
-  const child = spawn(PROGRAM, [...BEFORE, ...args], { cwd: stack.dir, env: stack.env, stdio: "ignore" });
+async function runAndKill(
+  stack: Scratch,
+  [program, ...args]: Engine,
+  events: number,
+  delayMs: number,
+): Promise<boolean> {
+  const child = spawn(program, args, { cwd: stack.dir, env: stack.env, stdio: "ignore" });
   const result = once(child, "exit");
   const run = { pid: child.pid, result, ended: false };
   let timer: NodeJS.Timeout | undefined;
@@ -62,7 +69,12 @@ async function runAndKill(stack: Scratch, args: string[], events: number, delayM
 }
 
 /** `check` is called after each run, killed or not. */
-async function killRepeatedly(stack: Scratch, points: number, check: (wasKilled: boolean) => void | Promise<void>) {
+async function killRepeatedly(
+  engine: Engine,
+  stack: Scratch,
+  points: number,
+  check: (wasKilled: boolean) => void | Promise<void>,
+) {
   mkdirSync(stack.path("world"));
   await stack.tofu("init");
   const draws = fc.sample(fc.noBias(fc.tuple(fc.nat(999), fc.nat(999), fc.nat(9))), {
@@ -79,14 +91,14 @@ async function killRepeatedly(stack: Scratch, points: number, check: (wasKilled:
     const delayMs = events === 0 ? when : when % 20;
     const wasKilled = await runAndKill(
       stack,
-      [command, "-auto-approve", `-var=generation=${generation}`],
+      [...engine, command, "-auto-approve", `-var=generation=${generation}`],
       events,
       delayMs,
     );
     kills += Number(wasKilled);
     await check(wasKilled);
   }
-  const { code } = await stack.run(PROGRAM, ...BEFORE, "destroy", "-auto-approve", "-var=generation=0");
+  const { code } = await stack.run(...engine, "destroy", "-auto-approve", "-var=generation=0");
   expect([code, alive(stack), kills]).toEqual([0, [], points]);
 }
 
@@ -96,7 +108,7 @@ test(`after each of ${POINTS} kills, the backend holds or names all that is aliv
   const server = await startStateServer();
   const stack = scratch({ "main.tf": `terraform {\n${server.block()}\n}\n${CONFIG}` });
   const counts = { killsThatLost: 0, alive: 0, inState: 0, named: 0, lost: 0, namedButAbsent: 0 };
-  await killRepeatedly(stack, POINTS, (wasKilled) => {
+  await killRepeatedly(IS_STOCK ? [tofu] : REWILD, stack, POINTS, (wasKilled) => {
     const state = server.state ? parseState(server.state, "stored") : new State();
     const [files, held, named] = [alive(stack), filesIn(state), filesNamedIn(state)];
     const outside = files.filter((file) => !held.includes(file));
@@ -121,19 +133,16 @@ test(`after each of ${POINTS} kills, the backend holds or names all that is aliv
 
 const LOCAL_POINTS = Math.ceil(POINTS / 2);
 
-test.runIf(!IS_STOCK)(
-  `after each of ${LOCAL_POINTS} kills, a local state is whole, and its journal recovers`,
-  PATIENCE,
-  async () => {
-    const stack = scratch({ "main.tf": CONFIG });
-    await killRepeatedly(stack, LOCAL_POINTS, async () => {
-      const session = await stack.session();
-      expect(session.warnings.map(({ code }) => code)).not.toContain("journal-not-replayed");
-      const outside = alive(stack).filter((file) => !filesIn(session.state).includes(file));
-      expect(filesNamedIn(session.state)).toEqual(expect.arrayContaining(outside));
-      for (const file of outside) rmSync(stack.path(`world/${file}`));
-      session.record(settleCreates(unknownCreates(session.state)));
-      expect(await session.close()).toEqual([]);
-    });
-  },
-);
+// Only rewild keeps a journal, so this one never runs OpenTofu.
+test(`after each of ${LOCAL_POINTS} kills, a local state is whole, and its journal recovers`, PATIENCE, async () => {
+  const stack = scratch({ "main.tf": CONFIG });
+  await killRepeatedly(REWILD, stack, LOCAL_POINTS, async () => {
+    const session = await stack.session();
+    expect(session.warnings.map(({ code }) => code)).not.toContain("journal-not-replayed");
+    const outside = alive(stack).filter((file) => !filesIn(session.state).includes(file));
+    expect(filesNamedIn(session.state)).toEqual(expect.arrayContaining(outside));
+    for (const file of outside) rmSync(stack.path(`world/${file}`));
+    session.record(settleCreates(unknownCreates(session.state)));
+    expect(await session.close()).toEqual([]);
+  });
+});

@@ -54,17 +54,21 @@ export const hashOf = (digest: string): Hash => (digest.startsWith("scrypt:") ? 
 /** A secret's digest is so short that one guess in a million fits it, so a match does not give the secret away. */
 const HEX_DIGITS: Readonly<Record<Hash, number>> = { sha256: 12, scrypt: 5 };
 
-const slowHash = promisify<string, string, number, Buffer>(scrypt);
+export type SlowHash = (value: string, salt: string, bytes: number) => Promise<Buffer>;
+
+export const slowHash: SlowHash = promisify<string, string, number, Buffer>(scrypt);
 
 /** Works each digest out once. The slow hash runs off the main thread. */
 export class Digests {
   readonly #known = new Map<string, Promise<string>>();
 
+  constructor(private readonly slow = slowHash) {}
+
   of(hash: Hash, salt: string, name: string, value: string): Promise<string> {
     return getOrCreate(this.#known, JSON.stringify([hash, salt, name, value]), async () => {
       const salted = `${salt}\0${name}\0`;
       const bytes =
-        hash === "scrypt" ? await slowHash(value, salted, 16) : createHash(hash).update(salted).update(value).digest();
+        hash === "scrypt" ? await this.slow(value, salted, 16) : createHash(hash).update(salted).update(value).digest();
       return `${hash}:${bytes.toString("hex").slice(0, HEX_DIGITS[hash])}`;
     });
   }

@@ -1,12 +1,12 @@
 // What must hold after any run, and after any kill.
-import { expect } from "vitest";
+import assert from "node:assert/strict";
 import { formatInstance } from "../../../src/addresses/instance.js";
 import { destroy, dismissCreates, pullState, removeState } from "../../../src/api.js";
 import type { ApplyResult } from "../../../src/run/options.js";
 import { decodeState } from "../../../src/state/format.js";
 import type { State } from "../../../src/state/state.js";
 import { unknownCreates } from "../../../src/state/unknown-creates.js";
-import type { Values } from "../world/cloud.js";
+import type { LiveObject, Values } from "../world/cloud.js";
 import { codesOf } from "../world/routes.js";
 import type { World } from "../world/world.js";
 import { instancesOf } from "./stack.js";
@@ -28,29 +28,30 @@ export function describeResult(result: ApplyResult): string {
 }
 
 export function expectNothingForeignDeleted(world: World) {
-  expect(
-    world.cloud.deleted.filter(({ foreign }) => foreign),
-    "foreign objects were deleted",
-  ).toEqual([]);
+  const deleted = world.cloud.deleted.filter(({ foreign }) => foreign);
+  assert.deepEqual(deleted, [], "foreign objects were deleted");
 }
 
-/**
- * Each live object is in the recovered state, or is named as a create of unknown outcome.
- * Those that are named are then deleted by hand and dismissed, as the warning asks.
- */
-export async function expectNothingLost(world: World, { stack }: Round): Promise<State> {
-  const { ok, text } = await world.run(pullState);
-  expect(ok).toBe(true);
-  const state = text ? decodeState(Buffer.from(text), "state") : world.state();
+/** Each live object is in the state, or is named as a create of unknown outcome. Gives those that are only named. */
+export function expectAccountedFor(live: readonly LiveObject[], state: State, { stack }: Round): LiveObject[] {
   const recorded = new Set(recordsIn(state).map(({ values }) => values.uid));
-  const named = unknownCreates(state).map(({ address }) => formatInstance(address));
-  for (const object of world.cloud.all()) {
-    if (object.foreign || recorded.has(object.values.uid)) continue;
-    const { address } = instancesOf(stack).find(({ name }) => name === object.values.name) ?? {};
-    expect(named, `${object.values.uid} is alive, and neither in state nor named`).toContain(address);
-    world.cloud.remove(object);
+  const outside = live.filter(({ foreign, values }) => !foreign && !recorded.has(values.uid));
+  for (const { values } of outside) {
+    const { address } = instancesOf(stack).find(({ name }) => name === values.name) ?? {};
+    const isNamed = unknownCreates(state).some((create) => formatInstance(create.address) === address);
+    assert(isNamed, `${values.uid} is alive, and neither in state nor named`);
   }
-  if (named.length > 0) expect((await world.run(dismissCreates, { all: true })).ok).toBe(true);
+  return outside;
+}
+
+/** The same for the state that a command recovers. What is named is then deleted by hand and dismissed, as the warning asks. */
+export async function expectNothingLost(world: World, round: Round): Promise<State> {
+  const { ok, text } = await world.run(pullState);
+  assert(ok, "the state cannot be read");
+  const state = text ? decodeState(Buffer.from(text), "state") : world.state();
+  for (const object of expectAccountedFor(world.cloud.all(), state, round)) world.cloud.remove(object);
+  if (unknownCreates(state).length > 0)
+    assert((await world.run(dismissCreates, { all: true })).ok, "dismissing failed");
   return state;
 }
 
@@ -60,14 +61,15 @@ export function expectConverged(world: World, { stack, options }: Round) {
   const sorted = (all: Values[]) => all.toSorted((a, b) => (a.name < b.name ? -1 : 1));
   const given = (values: Values) => Object.fromEntries(Object.entries(values).filter(([, value]) => value !== null));
   const recorded = recordsIn(world.state()).map(({ values }) => values);
-  expect(sorted(recorded).map(given), "state differs from the cloud").toEqual(sorted(live).map(given));
+  assert.deepEqual(sorted(recorded).map(given), sorted(live).map(given), "state differs from the cloud");
 
   const instances = options.mode === "destroy" ? [] : instancesOf(stack);
   const idsOf = (block: string) => sorted(live).flatMap(({ name, id }) => (name.startsWith(block) ? id : []));
   const wanted = instances.map(({ name, block: { size, zone, holds } }) => {
     return { name, size, zone: String(zone), holds: holds.length > 0 ? holds.flatMap(idsOf) : null };
   });
-  expect(sorted(live), "the cloud differs from the configuration").toMatchObject(sorted(wanted));
+  const found = live.map(({ name, size, zone, holds }) => ({ name, size, zone, holds }));
+  assert.deepEqual(sorted(found), sorted(wanted), "the cloud differs from the configuration");
 }
 
 /** A cluster is proved only by an object that is still in it. With none, a run rightly stops until they are removed. */
@@ -83,15 +85,13 @@ export async function expectDestroyFinishes(world: World, state: State, { log }:
   const addresses = unprovable(world, state);
   let result = await world.run(destroy);
   if (addresses.length > 0 && codesOf(result).includes("not-proved")) {
-    expect((await world.run(removeState, { addresses })).ok).toBe(true);
+    assert((await world.run(removeState, { addresses })).ok, "state rm failed");
     result = await world.run(destroy);
   }
   if (!result.ok) log.push(`a further destroy of ${[...state.objects.keys()]}`, describeResult(result));
-  expect(result.ok, "a further destroy did not finish").toBe(true);
-  expect(recordsIn(world.state())).toEqual([]);
-  expect(
-    world.cloud.all().filter(({ foreign }) => !foreign),
-    "the destroy left objects",
-  ).toEqual([]);
+  assert(result.ok, "a further destroy did not finish");
+  assert.deepEqual(recordsIn(world.state()), [], "the destroy left records");
+  const left = world.cloud.all().filter(({ foreign }) => !foreign);
+  assert.deepEqual(left, [], "the destroy left objects");
   expectNothingForeignDeleted(world);
 }

@@ -1,4 +1,5 @@
 // One provider process, on the cloud in memory.
+import { setMaxListeners } from "node:events";
 import { BUILT_IN_PROVIDER, providerType } from "../../../src/addresses/provider.js";
 import { sleep } from "../../../src/base/clock.js";
 import { BUILT_IN_SCHEMA, BuiltInProvider } from "../../../src/providers/built-in/provider.js";
@@ -68,6 +69,8 @@ export class MemoryProvider implements P.Provider {
     readonly source: string,
   ) {
     this.schema = schemaOf(service);
+    // Each call in flight listens for the stop, and any number may be in flight.
+    setMaxListeners(0, this.stopped.signal);
   }
 
   /** Ends the process, so that no call in flight gets an answer. */

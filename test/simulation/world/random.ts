@@ -23,15 +23,20 @@ export class Random {
 }
 
 /** Runs a property for the seeds from 1 to `count`. `SEED=7` runs that one, and `SEEDS=5000` as many. */
-export async function forEachSeed(count: number, property: (random: Random) => Promise<void>) {
+export async function forEachSeed(count: number, property: (random: Random) => Promise<void>, atOnce = 1) {
   const { SEED, SEEDS } = process.env;
   const seeds = SEED ? [Number(SEED)] : Array.from({ length: Number(SEEDS ?? count) }, (_, index) => index + 1);
   const failures: { seed: number; error: Error }[] = [];
-  for (const seed of seeds) {
-    await property(new Random(seed)).catch((error) => failures.push({ seed, error }));
-    if (failures.length === 20) break;
+  const waiting = seeds.values();
+  async function takeSeeds() {
+    for (const seed of waiting) {
+      await property(new Random(seed)).catch((error) => failures.push({ seed, error }));
+      if (failures.length >= 20) break;
+    }
   }
+  await Promise.all(Array.from({ length: atOnce }, takeSeeds));
   if (failures.length === 0) return;
+  failures.sort((a, b) => a.seed - b.seed);
   const { seed, error } = failures[0]!;
   error.message = `SEED=${seed} (failed: ${failures.map((one) => one.seed).join(", ")}): ${error.message}`;
   throw error;

@@ -1,4 +1,5 @@
 // All that the engine takes from outside. Only the configuration and saved plans are real files.
+import { createHash } from "node:crypto";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { tmpdir } from "node:os";
@@ -158,6 +159,7 @@ export class World {
       clock: this.clock,
       // A stream would give an apply other pauses when a plan has drawn from it first.
       random: () => 0.5,
+      slowHash: async (value, salt) => createHash("sha256").update(salt).update(value).digest(),
       disk: this.disk,
       openCatalog: (options) => openCatalog(this, options),
       async loadBackend(type) {
