@@ -28,6 +28,11 @@ export function problem(code: Code, summary: string, detail: string, range?: Sou
   return { severity: "error", code, summary, detail, range };
 }
 
+/** An error in how the configuration is written. */
+export function configError(summary: string, detail: string, range?: SourceRange): Diagnostic {
+  return problem("invalid-configuration", summary, detail, range);
+}
+
 export function warning(code: Code, summary: string, detail: string, range?: SourceRange): Diagnostic {
   return { severity: "warning", code, summary, detail, range };
 }

@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { posix, relative, resolve, sep } from "node:path";
 import { codeOf, messageOf, problem } from "../base/diagnostic.js";
+import { groupBy } from "../base/maps.js";
 import type { SourceFile } from "../base/source.js";
 import { decodeFile } from "./encoding.js";
 import { isAbsent } from "./files.js";
@@ -43,13 +44,7 @@ export function diskReader(root: string, choose = configFileNames): DirectoryRea
 }
 
 export function snapshotReader({ files }: ConfigSnapshot): DirectoryReader {
-  const byDir = new Map<string, SourceFile[]>();
-  for (const file of files) {
-    const dir = posix.dirname(file.name);
-    const siblings = byDir.get(dir) ?? [];
-    siblings.push(file);
-    byDir.set(dir, siblings);
-  }
+  const byDir = groupBy(files, ({ name }) => posix.dirname(name));
   return (dir) => byDir.get(dir) ?? [];
 }
 

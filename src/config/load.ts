@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import { formatModulePath } from "../addresses/instance.js";
 import { OPENTOFU_REGISTRY } from "../addresses/provider.js";
-import { DiagnosticError, Diagnostics, problem, withNext, type Diagnostic } from "../base/diagnostic.js";
+import { configError, DiagnosticError, Diagnostics, problem, withNext, type Diagnostic } from "../base/diagnostic.js";
+import { distinctBy } from "../base/maps.js";
 import { asPlainString } from "../hcl/static.js";
 import { referencesIn } from "../lang/references.js";
 import { resolveCall } from "./call-source.js";
@@ -52,10 +53,6 @@ export type LoadOptions = StaticContext &
 
 type GrowingNode = ModuleNode & Readonly<{ children: Map<string, ModuleNode> }>;
 type Pending = Readonly<{ node: GrowingNode; written: WrittenModule; calls: Map<string, ModuleCall> }>;
-
-function distinct<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
-  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
-}
 
 function identityOf({ summary, detail, range }: Diagnostic): string {
   return [range?.file.name, range?.start, summary, detail].join("\n");
@@ -208,7 +205,7 @@ class Loader {
   }
 
   private refuse(summary: string, detail: string, { range }: WrittenCall): false {
-    const cause = problem("invalid-configuration", summary, detail, range);
+    const cause = configError(summary, detail, range);
     this.diagnostics.add(cause);
     this.unreadable.push({ modulePath: [], mightHold: ANYTHING, cause });
     return false;
@@ -295,8 +292,8 @@ class Loader {
     const files = [...this.parsed.values()].flatMap((module) => module?.files ?? []);
     return {
       root,
-      problems: distinct(this.diagnostics.all, identityOf),
-      unreadable: distinct(this.unreadable, ({ modulePath, mightHold, cause }) =>
+      problems: distinctBy(this.diagnostics.all, identityOf),
+      unreadable: distinctBy(this.unreadable, ({ modulePath, mightHold, cause }) =>
         [modulePath.join("."), mightHold, identityOf(cause)].join("\n"),
       ),
       deferred: new Set(

@@ -1,6 +1,6 @@
 // Text that parses, but stands where it has no effect. The stock engines refuse it when they check a block against
 // its provider's schema, which a destroy does not do.
-import { problem } from "../base/diagnostic.js";
+import { configError } from "../base/diagnostic.js";
 import { textOf, type SourceRange } from "../base/source.js";
 import { didYouMean } from "../base/suggest.js";
 import type { Block, Body } from "../hcl/body.js";
@@ -31,7 +31,7 @@ export function suspectSwallowed({ body }: Block, problems: ConfigProblems): voi
   for (const inner of body.survey().blocks) {
     if (belongsAtTopLevel(inner)) {
       const detail = `A ${inner.type} block cannot stand inside another block. A closing brace may be missing before it.`;
-      problems.suspect(inner.extent, problem("invalid-configuration", "Misplaced block", detail, inner.range));
+      problems.suspect(inner.extent, configError("Misplaced block", detail, inner.range));
     }
     suspectSwallowed(inner, problems);
   }
@@ -60,7 +60,7 @@ function suspectStrayProtection(body: Body, resource: string, problems: ConfigPr
   const stray = attributes.get(PREVENT_DESTROY);
   if (stray && textOf(stray.expression.range) !== "false") {
     const detail = "It protects a resource only from a lifecycle block that stands directly in the resource.";
-    const cause = problem("invalid-configuration", "Misplaced prevent_destroy", detail, stray.range);
+    const cause = configError("Misplaced prevent_destroy", detail, stray.range);
     problems.unreadable.push({ mightHold: PREVENT_DESTROY, resource, cause });
   }
   for (const block of blocks) suspectStrayProtection(block.body, resource, problems);
@@ -71,7 +71,7 @@ function suspectStrayTrigger(body: Body, resource: string, problems: ConfigProbl
   for (const { name, range, extent } of itemsOf(body)) {
     if (!textOf(extent).includes("_destroy") || !didYouMean(name, ["lifecycle", "action_trigger"])) continue;
     const detail = "It must be written as lifecycle { action_trigger { ... } }.";
-    const cause = problem("invalid-configuration", "Misplaced action_trigger", detail, range);
+    const cause = configError("Misplaced action_trigger", detail, range);
     problems.suspectAction(extent, cause, resource);
   }
 }
@@ -80,8 +80,7 @@ function suspectStrayTrigger(body: Body, resource: string, problems: ConfigProbl
 export function suspectMisplaced(block: Block, body: Body, resource: string, problems: ConfigProblems): void {
   for (const { type, labels, range, extent } of body.survey().blocks) {
     if (labels.length === 0 || !didYouMean(type, ["provisioner"])) continue;
-    const cause = problem(
-      "invalid-configuration",
+    const cause = configError(
       "Invalid provisioner block",
       'It must be written as provisioner "local-exec" { ... }.',
       range,

@@ -1,7 +1,7 @@
 // Turns the files of one directory into declarations.
 import { formatActionName } from "../addresses/action.js";
 import { formatResourceName, type ResourceMode } from "../addresses/instance.js";
-import { Diagnostics, problem, type Diagnostic } from "../base/diagnostic.js";
+import { configError, Diagnostics, type Diagnostic } from "../base/diagnostic.js";
 import { describePlace, type SourceFile } from "../base/source.js";
 import type { Block, Body, BodySchema } from "../hcl/body.js";
 import { isIdentifier } from "../hcl/scanner.js";
@@ -67,7 +67,7 @@ function reportDuplicate(block: Block, first: Pick<Block, "range">, key: string,
   const what = DUPLICATES[block.type] ?? `${block.type} "${block.labels[0]}" configuration`;
   const advice = block.type === "provider" ? "Give one of them another alias." : "Names must differ within a module.";
   const detail = `"${key}" is already declared at ${describePlace(first.range)}. ${advice}`;
-  const cause = problem("invalid-configuration", `Duplicate ${what}`, detail, block.range);
+  const cause = configError(`Duplicate ${what}`, detail, block.range);
   problems.add(cause);
   return cause;
 }
@@ -124,7 +124,7 @@ function groupBlocks({ primary, overrides }: Blocks, type: string, problems: Con
     else if (type === "provider" && !key.includes(".")) groups.set(key, { parts: [block], ambiguous: false });
     else {
       const detail = `An override file can only change what another file declares, and none declares ${type} "${key}".`;
-      const cause = problem("invalid-configuration", `Missing ${type} to override`, detail, block.range);
+      const cause = configError(`Missing ${type} to override`, detail, block.range);
       problems.add(cause);
       problems.suspect(block.extent, cause, type === "resource" ? key : undefined);
     }
@@ -219,12 +219,7 @@ function readActions(blocks: Blocks, problems: ConfigProblems): Map<string, Acti
 function refuseOverrides({ overrides }: Blocks, problems: ConfigProblems): void {
   for (const { type, range, extent } of overrides) {
     if (!["moved", "removed", "import", "check"].includes(type)) continue;
-    const cause = problem(
-      "invalid-configuration",
-      `Cannot override '${type}' blocks`,
-      "Move the block to an ordinary file.",
-      range,
-    );
+    const cause = configError(`Cannot override '${type}' blocks`, "Move the block to an ordinary file.", range);
     problems.add(cause);
     problems.suspect(extent, cause);
   }

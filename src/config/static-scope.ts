@@ -1,5 +1,6 @@
 // Evaluates what must be known before there is any state or provider: module sources, the backend and encryption.
-import { Diagnostics, problem, type Diagnostic } from "../base/diagnostic.js";
+import { configError, Diagnostics, type Diagnostic } from "../base/diagnostic.js";
+import { getOrCreate } from "../base/maps.js";
 import { suggestion } from "../base/suggest.js";
 import type { Expression } from "../hcl/ast.js";
 import { evaluate } from "../lang/evaluate.js";
@@ -45,8 +46,7 @@ export class StaticValues {
   private cell(node: ModuleNode, reference: Reference): Cell | undefined {
     if (reference.kind !== "variable" && reference.kind !== "local") return undefined;
     const { kind, name } = reference;
-    const cells = this.cells.get(node) ?? new Map<string, Cell>();
-    this.cells.set(node, cells);
+    const cells = getOrCreate(this.cells, node, () => new Map());
     const known = cells.get(`${kind}.${name}`);
     if (known) return known;
     const variable = kind === "variable" ? node.module.variables.get(name) : undefined;
@@ -68,19 +68,14 @@ export class StaticValues {
       const cell = this.cell(node, reference);
       if (!cell) {
         const names = [...(kind === "local" ? node.module.locals : node.module.variables).keys()];
-        return problem(
-          "invalid-configuration",
-          `Undefined ${kind}`,
-          `This module has no ${kind} "${name}".${suggestion(name, names)}`,
-        );
+        return configError(`Undefined ${kind}`, `This module has no ${kind} "${name}".${suggestion(name, names)}`);
       }
       if (cell.variable?.constant === false) {
         const detail = `This value is needed before any provider runs, and var.${name} has const = false.`;
-        return problem("invalid-configuration", "Dynamic value in static context", detail);
+        return configError("Dynamic value in static context", detail);
       }
       if (!cell.started) this.compute(cell);
-      if (!cell.result)
-        return problem("invalid-configuration", "Circular reference", `The ${kind} "${name}" depends on itself.`);
+      if (!cell.result) return configError("Circular reference", `The ${kind} "${name}" depends on itself.`);
       diagnostics.addAll(cell.result.errors);
       return cell.result.value;
     }
@@ -93,8 +88,7 @@ export class StaticValues {
       ]).get(`${reference.kind}.${reference.name}`);
       if (known !== undefined) return stringValue(known);
     }
-    return problem(
-      "invalid-configuration",
+    return configError(
       "Dynamic value in static context",
       "This value is needed before any provider runs, so it can use only variables, locals, path and the workspace.",
     );

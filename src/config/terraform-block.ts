@@ -1,4 +1,5 @@
-import { problem } from "../base/diagnostic.js";
+import { configError } from "../base/diagnostic.js";
+import { groupBy } from "../base/maps.js";
 import { describePlace } from "../base/source.js";
 import { TERRAFORM_VERSIONS } from "../base/version.js";
 import type { Attribute, Block, Body, BodySchema, Content } from "../hcl/body.js";
@@ -59,7 +60,7 @@ function refuseDuplicates(blocks: readonly Block[], problems: ConfigProblems): v
     if (!first) continue;
     const [summary = "", mightHold] = SINGLE[kind] ?? [];
     const detail = `A module can have only one, and there is a ${first.type} block at ${describePlace(first.range)}.`;
-    const cause = problem("invalid-configuration", summary, detail, block.range);
+    const cause = configError(summary, detail, block.range);
     problems.add(cause);
     if (mightHold && !sameText(block.extent, first.extent)) problems.unreadable.push({ mightHold, cause });
   }
@@ -89,9 +90,7 @@ export function readTerraformBlocks(
 ): TerraformSettings {
   const settings: TerraformSettings = { requiredProviders: new Map(), providerMeta: new Map() };
   let versions: Attribute[] = [];
-  const overrideFiles = [...new Set(overrides.map(({ range }) => range.file))].map((file) =>
-    overrides.filter(({ range }) => range.file === file),
-  );
+  const overrideFiles = groupBy(overrides, ({ range }) => range.file).values();
   // The ordinary files count as one; each override file then replaces what it sets.
   for (const layer of [primary, ...overrideFiles]) {
     const contents = layer.map((block) => readContent(block, problems));

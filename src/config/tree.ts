@@ -1,5 +1,6 @@
 import { OPENTOFU_REGISTRY, type ProviderSource } from "../addresses/provider.js";
 import { warning, type Diagnostic } from "../base/diagnostic.js";
+import { getOrCreate } from "../base/maps.js";
 import type { SourceRange } from "../base/source.js";
 import type { Config, Module, ModuleNode, Resource } from "./model.js";
 import { parseModuleSource } from "./module-source.js";
@@ -28,9 +29,7 @@ export function providerConstraints(modules: Iterable<Module>): Map<ProviderSour
   const result = new Map<ProviderSource, Constraint[]>();
   for (const requirements of new Set(Array.from(modules, (module) => module.requiredProviders))) {
     for (const { source, versions } of requirements.values()) {
-      const constraints = result.get(source) ?? [];
-      constraints.push(...versions.flatMap((text) => parseConstraints(text) ?? []));
-      result.set(source, constraints);
+      getOrCreate(result, source, () => []).push(...versions.flatMap((text) => parseConstraints(text) ?? []));
     }
   }
   return result;

@@ -1,4 +1,5 @@
 import { formatConfigResource, formatResource, type InstanceAddress } from "../addresses/instance.js";
+import type { IndexedObject } from "../plan/objects.js";
 import { deletes, forgets, type Change } from "../plan/plan.js";
 import { addGroup } from "./break-cycles.js";
 import type { Barrier, Edge, GraphNode, NodeId, Reason, Step, StepKind } from "./graph.js";
@@ -96,6 +97,10 @@ export class GraphBuilder {
       const place = drop?.kind === "delete" ? drop : this.addPassage(change);
       return { address: change.address, change, make, drop, place };
     });
+  }
+
+  partsOf(objects: readonly IndexedObject[]): Parts[] {
+    return objects.flatMap(({ position }) => this.parts[position] ?? []);
   }
 
   /** Strongest first. */

@@ -1,13 +1,12 @@
 // The edges that are read off the objects' attributes.
 import { IdIndex } from "../plan/ids.js";
 import { relatedSupports, supportGroups, type IndexedObject } from "../plan/objects.js";
-import { goesLast, type GraphBuilder, type Parts } from "./builder.js";
+import { goesLast, type GraphBuilder } from "./builder.js";
 
 export function addInferredEdges(builder: GraphBuilder, priors: readonly IndexedObject[]): void {
   for (const { how, users, supporters } of [...supportGroups(priors), ...relatedSupports(priors)]) {
-    const partsOf = (group: readonly IndexedObject[]): Parts[] =>
-      group.flatMap(({ position }) => builder.parts[position] ?? []);
-    builder.join("supports", [partsOf(users), "deletes"], [partsOf(supporters), "deletes"], { kind: "supports", how });
+    const [first, next] = [builder.partsOf(users), builder.partsOf(supporters)];
+    builder.join("supports", [first, "deletes"], [next, "deletes"], { kind: "supports", how });
   }
 
   const ids = new IdIndex(priors);

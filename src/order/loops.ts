@@ -1,5 +1,5 @@
 import { components } from "../base/graphs.js";
-import { append, getOrCreate } from "../base/maps.js";
+import { append, getOrCreate, groupBy } from "../base/maps.js";
 import type { Edge, NodeId } from "./graph.js";
 
 /** Edges that all lie on cycles through one another, each list in its original order. */
@@ -7,8 +7,7 @@ export type Component = Readonly<{ fixed: Edge[]; yielding: Edge[] }>;
 
 /** The fewest edges that lead from one node to another; none when there is no way. */
 export function shortestPath(edges: readonly Edge[], from: NodeId, to: NodeId): Edge[] {
-  const leaving = new Map<NodeId, Edge[]>();
-  for (const edge of edges) append(leaving, edge.first, edge);
+  const leaving = groupBy(edges, ({ first }) => first);
   const arrivedBy = new Map<NodeId, Edge | undefined>([[from, undefined]]);
   for (const node of arrivedBy.keys()) {
     if (node === to) break;

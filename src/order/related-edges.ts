@@ -2,7 +2,7 @@
 import { formatProvider } from "../addresses/provider.js";
 import { textsAt } from "../clouds/attributes.js";
 import type { Containment } from "../clouds/relations.js";
-import { byRelations, keysOf, match, matchRules, takenName, type Relatable } from "../clouds/rules/relations.js";
+import { byRelations, keysOf, match, takenName, type Relatable } from "../clouds/rules/relations.js";
 import type { IndexedObject } from "../plan/objects.js";
 import type { Change } from "../plan/plan.js";
 import { asPlanned, containments, holdings, shieldedBy } from "../plan/relations.js";
@@ -10,9 +10,6 @@ import { goesLast, type GraphBuilder, type Parts } from "./builder.js";
 import type { Reason } from "./graph.js";
 
 type Side = Relatable & Readonly<{ parts: Parts }>;
-
-const partsOf = ({ parts }: GraphBuilder, objects: readonly IndexedObject[]): Parts[] =>
-  objects.flatMap(({ position }) => parts[position] ?? []);
 
 const sideParts = (sides: readonly Side[]): Parts[] => sides.map(({ parts }) => parts);
 
@@ -48,25 +45,22 @@ function madeInside({ noun }: Containment): Reason {
 function addContainment(builder: GraphBuilder, priors: readonly IndexedObject[]): void {
   for (const group of containments(priors)) {
     const { rule } = group;
-    const containers = partsOf(builder, group.containers);
+    const containers = builder.partsOf(group.containers);
     const shields = new Set(group.contents.filter((content) => shieldedBy(group, content)));
-    const contents = partsOf(
-      builder,
-      group.contents.filter((content) => !shields.has(content)),
-    );
+    const contents = builder.partsOf(group.contents.filter((content) => !shields.has(content)));
     builder.outweigh(contents, containers, {
       kind: "contains",
       how: `it lies in that ${rule.noun}`,
       mayGoAlong: rule.cannotGoAlone !== undefined,
     });
-    builder.outweigh(containers, partsOf(builder, [...shields]), {
+    builder.outweigh(containers, builder.partsOf([...shields]), {
       kind: "goes-with",
       how: `it shields the ${rule.noun}'s data, and goes with the ${rule.noun}`,
     });
 
     // Where a container's key is its id, the new value does not show what lies in it.
     const replaced = containers.filter(({ change }) => change.action === "delete-then-create");
-    const remade = partsOf(builder, group.contents).filter(({ change }) => change.action === "delete-then-create");
+    const remade = builder.partsOf(group.contents).filter(({ change }) => change.action === "delete-then-create");
     builder.join("likely", [replaced, "writes"], [remade, "writes"], madeInside(rule));
     const rewriting = containers.filter(({ change }) => change.action === "update" && bringsBack(rule, change));
     builder.join("lets-go", [rewriting, "updates"], [contents, "deletes"], {
@@ -77,20 +71,15 @@ function addContainment(builder: GraphBuilder, priors: readonly IndexedObject[])
 }
 
 function addNewContainment(builder: GraphBuilder, fresh: readonly Side[]): void {
-  const matches = matchRules(
-    fresh,
-    ({ contains }) => contains,
-    ({ containers, contents }) => [containers, contents],
-  );
-  for (const { rule, anchors, others } of matches) {
-    const created = sideParts(anchors).filter(({ make }) => make?.kind === "create");
-    builder.join("likely", [created, "writes"], [sideParts(others), "writes"], madeInside(rule));
+  for (const { rule, containers, contents } of containments(fresh)) {
+    const created = sideParts(containers).filter(({ make }) => make?.kind === "create");
+    builder.join("likely", [created, "writes"], [sideParts(contents), "writes"], madeInside(rule));
   }
 }
 
 function addHolding(builder: GraphBuilder, priors: readonly IndexedObject[]): void {
   for (const { rule, key, anchors, others } of holdings(priors)) {
-    const [held, holders] = [partsOf(builder, anchors), partsOf(builder, others)];
+    const [held, holders] = [builder.partsOf(anchors), builder.partsOf(others)];
     const reason: Reason = { kind: "holds", how: rule.how };
     builder.outweigh(holders, held, reason);
     const lettingGo = holders.filter(

@@ -17,16 +17,16 @@ import type { IndexedObject } from "./objects.js";
 import { actsOnDelete, creates, isDeleting, type Change, type DeletingChange } from "./plan.js";
 
 /** Several containers stand together only where state has more than one of that name. */
-export type Contained = Readonly<{
+export type Contained<T = IndexedObject> = Readonly<{
   rule: Containment;
   key: string;
-  containers: readonly IndexedObject[];
-  contents: readonly IndexedObject[];
+  containers: readonly T[];
+  contents: readonly T[];
 }>;
 
-export function containments(priors: readonly IndexedObject[]): Contained[] {
+export function containments<T extends Relatable>(objects: readonly T[]): Contained<T>[] {
   return matchRules(
-    priors,
+    objects,
     ({ contains }) => contains,
     ({ containers, contents }) => [containers, contents],
   ).map(({ rule, key, anchors, others }) => ({ rule, key, containers: anchors, contents: others }));

@@ -1,5 +1,5 @@
 import { isError, type Diagnostic, type ReferenceValue } from "../base/diagnostic.js";
-import { groupBy } from "../base/maps.js";
+import { distinctBy, groupBy } from "../base/maps.js";
 import { describePlace, type SourceRange } from "../base/source.js";
 import { inPlace, renderCommand, type CommandLine, type Selector } from "./command-line.js";
 import { snippetOf } from "./snippet.js";
@@ -75,7 +75,7 @@ function renderDiagnostic(diagnostic: Diagnostic, style: DiagnosticStyle): strin
 export function distinctDiagnostics(diagnostics: readonly Diagnostic[]): Diagnostic[] {
   const identity = ({ severity, summary, detail, address, range }: Diagnostic): string =>
     [severity, summary, detail, address, range?.file.name, range?.start].join("\0");
-  return [...new Map(diagnostics.map((diagnostic) => [identity(diagnostic), diagnostic])).values()];
+  return distinctBy(diagnostics, identity);
 }
 
 function renderCompact(warnings: readonly Diagnostic[]): string {

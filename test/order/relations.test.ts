@@ -1,7 +1,7 @@
 // The orders that the real tables' relations give, and what they keep.
 import { expect, test } from "vitest";
 import { canCoexist } from "../../src/clouds/rules/ids.js";
-import { withFreersFirst } from "../../src/order/freeing.js";
+import { withFreersFirst } from "../../src/order/reordering.js";
 import { describeDropped, orderSteps } from "../../src/order/steps.js";
 import { Freers } from "../../src/plan/freers.js";
 import { neededBy } from "../../src/plan/review/keeping.js";

@@ -21,7 +21,7 @@ type Rest = {
   readonly task: StepTask;
   readonly since: number;
   readonly delayMs: number;
-  /** Whether there is reader for another try: its verdict, or progress since the last began. */
+  /** Whether there is reason for another try: its verdict, or progress since the last began. */
   hopeful: boolean;
 };
 
@@ -77,7 +77,7 @@ export class Retries {
     this.awaitingProgress = [];
   }
 
-  /** Those whose time has come. When budget has run out, that is a last try for all that have reader for one. */
+  /** Those whose time has come. When budget has run out, that is a last try for all that have reason for one. */
   wake(now: number): StepTask[] {
     const due: Rest[] = [];
     for (let timer = this.timers.peek(); timer && timer.due <= now; timer = this.timers.peek()) {

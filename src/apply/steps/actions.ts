@@ -10,7 +10,7 @@ import { withSelf, type ResourceInstance } from "../../evaluate/instances/resour
 import type { Invocation } from "../../plan/actions/invocation.js";
 import type { ActionScope } from "../../plan/actions/triggered.js";
 import type { Change } from "../../plan/plan.js";
-import { priorCaller, priorModule } from "../../prior/action-caller.js";
+import { moduleInstanceAt, priorInstance } from "../../prior/places.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { deepMarks } from "../../values/marks.js";
 import type { Value } from "../../values/value.js";
@@ -117,10 +117,10 @@ async function priorScope(
   caller?: InstanceAddress,
   self?: Value,
 ): Promise<ActionScope> {
-  const module = await priorModule(clients, at);
+  const module = await moduleInstanceAt(clients.root, at);
   return {
     module,
-    caller: caller && self && (await priorCaller(module, caller, self)),
+    caller: caller && self && { ...(await priorInstance(module, caller)), self: self },
     client: clients.before.bind(clients),
   };
 }

@@ -1,6 +1,6 @@
 // Evaluates expressions against the configuration, and the state as it stands or as a plan would leave it.
 import { formatResourceName, within } from "../../addresses/instance.js";
-import { Diagnostics, fail } from "../../base/diagnostic.js";
+import { Diagnostics } from "../../base/diagnostic.js";
 import { NO_ERRORS, throwCollected, throwErrors } from "../../base/errors.js";
 import { storedValue } from "../../clients/records.js";
 import type { Resource } from "../../config/model.js";
@@ -13,6 +13,7 @@ import { isUnfinished, parseExpression } from "../../hcl/parse.js";
 import type { FunctionContext } from "../../lang/functions/function.js";
 import { parseModuleAddress } from "../../lang/parse-address.js";
 import { staticErrors } from "../../plan/changes/validation.js";
+import { moduleInstanceAt } from "../../prior/places.js";
 import { StateIndex } from "../../prior/state-index.js";
 import { readState } from "../../run/open-state.js";
 import type { Result, StackOptions } from "../../run/options.js";
@@ -82,12 +83,6 @@ async function valuesFor(stack: Stack, context: EvalContext, plans = false): Pro
   return new OutcomeValues(context, await withPlanOf(planning, request, "explain", ({ plan }) => plannedOutcome(plan)));
 }
 
-async function enter(root: ModuleInstance, scope = ""): Promise<ModuleInstance> {
-  const module = await root.descend(parseModuleAddress(scope));
-  const detail = `The configuration has no ${scope}. One of several instances is named with its key.`;
-  return module ?? fail("no-such-object", "No such module instance", detail);
-}
-
 export async function openConsole(request: Request<ConsoleOptions>): Promise<Console> {
   const stack = openStack(request);
   const { context, pool } = openEngine(stack);
@@ -95,7 +90,7 @@ export async function openConsole(request: Request<ConsoleOptions>): Promise<Con
   requireSoundInputs(stack);
   throwErrors(staticErrors(context));
   const root = new ModuleInstance(await valuesFor(stack, context, request.plan));
-  const module = await enter(root, request.scope).catch(async (error: unknown) => {
+  const module = await moduleInstanceAt(root, parseModuleAddress(request.scope ?? "")).catch(async (error: unknown) => {
     await pool.close();
     throw error;
   });

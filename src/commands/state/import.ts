@@ -3,15 +3,15 @@ import { formatInstance } from "../../addresses/instance.js";
 import { recordScope } from "../../apply/scopes.js";
 import type { StateSession } from "../../backends/session.js";
 import { fail, problem, raise, warning, withNext } from "../../base/diagnostic.js";
-import { errorsOf, ignoreErrors, throwErrors, type Errors } from "../../base/errors.js";
+import { errorsOf, throwErrors, type Errors } from "../../base/errors.js";
 import { relativeDir } from "../../config/directories.js";
 import { loadConfig } from "../../config/load.js";
-import { instanceForKey } from "../../evaluate/instances/expansion.js";
 import { providerFor } from "../../evaluate/provider-settings.js";
 import { parseInstanceAddress } from "../../lang/parse-address.js";
 import { planBuild } from "../../plan/changes/build.js";
 import { importObject as readForImport } from "../../plan/changes/instances/imports.js";
 import { staticErrors } from "../../plan/changes/validation.js";
+import { priorInstance } from "../../prior/places.js";
 import { readPrior } from "../../prior/reader.js";
 import { WHOLE } from "../../prior/selection.js";
 import { editState } from "../../run/open-state.js";
@@ -82,8 +82,7 @@ export async function importObject(request: Request<ImportOptions>): Promise<voi
         raise(withNext(taken, "To import another object there, first forget that one", "state", "rm", key));
       }
       const module = (await reader.clients.root.descend(address.module)) ?? missing();
-      const instances = await module.instancesByKey(resource.repetition).catch(ignoreErrors);
-      const provider = await providerFor(module, resource, instances?.get(address.key) ?? instanceForKey(address.key));
+      const provider = await providerFor(module, resource, await priorInstance(module, address));
       const schema = await context.schemas.resource(provider.source, resource);
       const client = await reader.clients.before(provider);
       const { object } = await readForImport(context, client, schema, { address, by: { id: request.id } });

@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { ProviderSource } from "../../addresses/provider.js";
-import { problem, type Diagnostic, type Diagnostics } from "../../base/diagnostic.js";
+import { configError, type Diagnostic, type Diagnostics } from "../../base/diagnostic.js";
 import { getOrCreate } from "../../base/maps.js";
 import { compareText } from "../../values/key-order.js";
 import { diskReader, relativeDir } from "../directories.js";
@@ -73,7 +73,7 @@ export function loadRunModule({ key, call, source }: RunModule, options: SuiteOp
   if (statSync(resolve(options.dir, rootDir), { throwIfNoEntry: false })?.isDirectory()) return config;
   if (source.kind !== "local") return undefined;
   const detail = `The module should be in "${rootDir}", but there is no such directory.`;
-  return { ...config, problems: [problem("invalid-configuration", "Unreadable module directory", detail, call.range)] };
+  return { ...config, problems: [configError("Unreadable module directory", detail, call.range)] };
 }
 
 function under(parent: ModuleNode, call: ModuleCall, node: ModuleNode): ModuleNode {

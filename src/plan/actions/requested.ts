@@ -5,7 +5,7 @@ import { fail } from "../../base/diagnostic.js";
 import { settleAll, throwErrors } from "../../base/errors.js";
 import { declaredAction, referredAction } from "../../evaluate/actions.js";
 import { referencesInBody } from "../../lang/references.js";
-import { priorCaller, priorModule } from "../../prior/action-caller.js";
+import { moduleInstanceAt, priorInstance } from "../../prior/places.js";
 import type { PriorReader } from "../../prior/reader.js";
 import { ChangeSet } from "../changes/change-set.js";
 import type { PlannedChanges } from "../changes/planned-changes.js";
@@ -27,7 +27,7 @@ async function forEachCaller(
     const objects =
       references.length > 0 ? reader.index.objectsOf(within(module.text, formatResourceName(resource))) : [];
     for (const object of objects.filter(({ deposed }) => !deposed)) {
-      const caller = await priorCaller(module, object.address, await reader.valueOf(object));
+      const caller = { self: await reader.valueOf(object), ...(await priorInstance(module, object.address)) };
       const named = await Promise.all(references.map((reference) => referredAction(module, reference, caller)));
       for (const [key, address] of new Map(named.map((one) => [formatAction(one), one]))) {
         if (keys.has(key))
@@ -41,7 +41,7 @@ async function forEachCaller(
 export async function planRequested(reader: PriorReader, address: ActionAddress): Promise<PlannedChanges> {
   const { context, clients, state } = reader;
   throwErrors(staticErrors(context));
-  const module = await priorModule(clients, address.module);
+  const module = await moduleInstanceAt(clients.root, address.module);
   const { repetition, body } = declaredAction(module, address);
   const wanted = (await module.expand(repetition))
     .filter(({ key }) => address.key === undefined || key === address.key)

@@ -11,8 +11,8 @@ import { configureAction, isTriggering, referredAction } from "../../evaluate/ac
 import type { ModuleInstance } from "../../evaluate/module-instance.js";
 import { signInIsKnown } from "../../evaluate/provider-settings.js";
 import type { Bindings } from "../../evaluate/scope.js";
-import { priorCaller, priorModule } from "../../prior/action-caller.js";
 import type { ProviderClients } from "../../prior/clients.js";
+import { moduleInstanceAt, priorInstance } from "../../prior/places.js";
 import { markTexts } from "../../secrets/secrets.js";
 import { identical } from "../../values/equality.js";
 import { isWhollyKnown } from "../../values/inspect.js";
@@ -83,8 +83,9 @@ export async function planAroundDelete(
   const trigger = triggers?.find(({ events }) => events.some(isDestroyEvent));
   // What went with a server that is gone has nothing left to act on.
   if (!trigger || goesWith?.length === 0) return undefined;
-  const module = await priorModule(clients, address.module);
-  const scope = { module, caller: await priorCaller(module, address, before), client: clients.before.bind(clients) };
+  const module = await moduleInstanceAt(clients.root, address.module);
+  const caller = { ...(await priorInstance(module, address)), self: before };
+  const scope = { module, caller, client: clients.before.bind(clients) };
   const invocations = await planTriggered(scope, address, ["before_destroy", "after_destroy"]);
   if (!goesWith || invocations.length === 0) return invocations;
   const detail =

@@ -3,11 +3,10 @@ import { formatInstance } from "../../addresses/instance.js";
 import { formatProvider } from "../../addresses/provider.js";
 import { targetContains, type Target } from "../../addresses/target.js";
 import { Diagnostics, problem, type Diagnostic } from "../../base/diagnostic.js";
-import { errorsOf, ignoreErrors, mergeErrors, NO_ERRORS, settleAll, type Errors } from "../../base/errors.js";
+import { errorsOf, mergeErrors, NO_ERRORS, settleAll, type Errors } from "../../base/errors.js";
 import { getOrCreate } from "../../base/maps.js";
 import { quoteWord } from "../../base/wording.js";
 import { askPatiently } from "../../clients/queries.js";
-import { instanceForKey } from "../../evaluate/instances/expansion.js";
 import type { Evaluated } from "../../evaluate/resource-values.js";
 import type { Expression } from "../../hcl/ast.js";
 import {
@@ -18,6 +17,7 @@ import {
   type GuardRequest,
 } from "../../inventory/guards.js";
 import { evaluateConstant } from "../../lang/evaluate.js";
+import { priorInstance } from "../../prior/places.js";
 import type { PriorReader } from "../../prior/reader.js";
 import { ConversionError, convert } from "../../values/convert.js";
 import { BOOL } from "../../values/types.js";
@@ -48,20 +48,14 @@ export function describeProtection({ change, reasons }: Protection): Diagnostic 
 }
 
 /** Evaluates part of an object's block as tolerantly as can be, even when its instance is no longer configured. */
-async function evaluateFor(
-  { context, clients }: PriorReader,
-  { address }: Addressed,
-  part: Expression,
-): Promise<Evaluated> {
+async function evaluateFor({ clients }: PriorReader, { address }: Addressed, part: Expression): Promise<Evaluated> {
   const constant = new Diagnostics();
   const value = evaluateConstant(part, constant);
   if (!constant.hasErrors) return { value, errors: NO_ERRORS };
   try {
     const module = await clients.root.descend(address.module);
     if (!module) return { value: unknownValue(), errors: NO_ERRORS };
-    const repetition = context.graph.declarationOf(address)?.resource.repetition;
-    const instances = await module.instancesByKey(repetition).catch(ignoreErrors);
-    return await module.evaluate(part, instances?.get(address.key) ?? instanceForKey(address.key));
+    return await module.evaluate(part, await priorInstance(module, address));
   } catch (error) {
     return { value: unknownValue(), errors: errorsOf(error) };
   }

@@ -3,17 +3,23 @@ import type { Target } from "../../addresses/target.js";
 import { isError, type Diagnostics } from "../../base/diagnostic.js";
 import { NO_ERRORS, type Errors } from "../../base/errors.js";
 import { listSome } from "../../base/wording.js";
+import type { ProviderClients } from "../../prior/clients.js";
+import {
+  describeSkipped,
+  destroyProvisioning,
+  provisionerInputs,
+  VALUES_MISSING,
+} from "../../prior/destroy-provisioners.js";
 import type { PriorReader } from "../../prior/reader.js";
 import { isWhole, type Targeting } from "../../prior/selection.js";
 import { withoutKeptLeftovers } from "../changes/leftovers.js";
 import { holdersOf } from "../holders.js";
-import { deletes, type Plan } from "../plan.js";
+import { deletes, isDeleting, type Change, type Plan } from "../plan.js";
 import { withoutDuplicateDeletes } from "./duplicates.js";
 import { keepProtected } from "./keeping.js";
 import { markLeftAlive } from "./left-alive.js";
 import { findLeftInside } from "./left-inside.js";
 import { describeProtection, inspectDeletes } from "./protections.js";
-import { warnOfSkippedProvisioners } from "./provisioners.js";
 import { chooseReplacementOrders } from "./replacement-order.js";
 
 export type ReviewRequest = Targeting &
@@ -71,4 +77,13 @@ function warnOfPartialPlan(diagnostics: Diagnostics, plan: Plan): void {
   if (held.length === 0) return;
   const detail = `The plan leaves out objects that hold the ids of ones it deletes, so the cloud may refuse:\n${listSome(held)}`;
   diagnostics.warn("partial-plan", "Holders are left out of the plan", detail);
+}
+
+/** A create that failed half-way may have left a record without the values that its clean-up needs. */
+async function warnOfSkippedProvisioners(clients: ProviderClients, changes: readonly Change[]): Promise<void> {
+  for (const { key, address, before, provisioned, prior, goesWith } of changes.filter(isDeleting)) {
+    if (!provisioned?.destroy || goesWith || !(prior.tainted || prior.deposed)) continue;
+    if (await provisionerInputs(destroyProvisioning(clients, address, before))) continue;
+    clients.context.diagnostics.add(describeSkipped("Provisioners will not run", key, VALUES_MISSING));
+  }
 }

@@ -1,7 +1,7 @@
 // The saved plan: a line that names the format and its version, then gzipped JSON.
 // What follows from the configuration or from state, such as dependencies and prior values, is not stored twice.
 import { gunzipSync, gzipSync } from "node:zlib";
-import { fail, problem, raise, withNext } from "../../base/diagnostic.js";
+import { problem, raise, withNext, type Diagnostic } from "../../base/diagnostic.js";
 import type { ConfigSnapshot } from "../../config/model.js";
 import { markedPaths, markPaths, unmarkDeep } from "../../values/marks.js";
 import { decodeMsgpack, encodeMsgpack } from "../../values/msgpack.js";
@@ -236,20 +236,14 @@ export function isSavedPlan(content: Buffer): boolean {
 }
 
 export function decodePlan(content: Buffer, name: string): SavedPlan {
-  const refuse = (why: string): never => fail("unreadable-plan", "Cannot read the saved plan", `${name} ${why}`);
+  const unreadable = (why: string): Diagnostic =>
+    problem("unreadable-plan", "Cannot read the saved plan", `${name} ${why}`);
+  const refuse = (why: string): never => raise(unreadable(why));
   const isZip = content.toString("latin1", 0, 2) === "PK";
-  if (isZip) {
-    const foreign = problem(
-      "unreadable-plan",
-      "Cannot read the saved plan",
-      `${name} was saved by Terraform or OpenTofu.`,
-    );
-    raise(withNext(foreign, "To make it again, run", "plan", "-out=FILE"));
-  }
-  if (holdsManyPlans(content)) {
-    const many = problem("unreadable-plan", "Cannot read the saved plan", `${name} holds the plans of many stacks.`);
-    raise(withNext(many, "To apply them, run", "apply", "-all", name));
-  }
+  if (isZip)
+    raise(withNext(unreadable("was saved by Terraform or OpenTofu."), "To make it again, run", "plan", "-out=FILE"));
+  if (holdsManyPlans(content))
+    raise(withNext(unreadable("holds the plans of many stacks."), "To apply them, run", "apply", "-all", name));
   if (!isSavedPlan(content)) refuse("is not a saved plan.");
   const end = content.indexOf("\n");
   const version = Number(content.toString("latin1", SIGNATURE.length, end));

@@ -7,6 +7,7 @@ import {
   type ResourceName,
 } from "../../addresses/instance.js";
 import { warning, withNext, type Diagnostics } from "../../base/diagnostic.js";
+import { getOrCreate } from "../../base/maps.js";
 import type { ModuleNode } from "../../config/model.js";
 import { keyOf, type State, type StoredObject } from "../../state/state.js";
 import { checkMoves, orderMoves } from "./order.js";
@@ -41,10 +42,8 @@ function reach(start: Place, pattern: Pattern, lastKey: InstanceKey): Place {
   let place = start;
   for (const { name, key: written, resource } of pattern) {
     const key = written === ANY ? lastKey : written;
-    const instances = place.inside.get(name) ?? { resource, byKey: new Map<InstanceKey, Place>() };
-    place.inside.set(name, instances);
-    place = instances.byKey.get(key) ?? newPlace();
-    instances.byKey.set(key, place);
+    const { byKey } = getOrCreate(place.inside, name, () => ({ resource, byKey: new Map() }));
+    place = getOrCreate(byKey, key, newPlace);
   }
   return place;
 }
@@ -115,9 +114,9 @@ function renameDependencies(state: State, renamed: ReadonlyMap<string, ReadonlyS
   const known = new Map<readonly string[], readonly string[]>();
   for (const [key, object] of state.objects) {
     const before = object.dependencies;
-    let after = known.get(before);
-    after ??= before.some((name) => renamed.has(name)) ? [...new Set(before.flatMap(rename))].sort() : before;
-    known.set(before, after);
+    const after = getOrCreate(known, before, () =>
+      before.some((name) => renamed.has(name)) ? [...new Set(before.flatMap(rename))].sort() : before,
+    );
     if (after !== before) state.objects.set(key, { ...object, dependencies: after });
   }
 }

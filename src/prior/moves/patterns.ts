@@ -1,4 +1,5 @@
 import type { InstanceKey, ResourceName } from "../../addresses/instance.js";
+import { getOrCreate } from "../../base/maps.js";
 
 /** Stands for every key. */
 export const ANY = Symbol("any key");
@@ -19,10 +20,8 @@ export class PatternIndex<T> {
   add(pattern: Pattern, value: T): void {
     let branch = this.root;
     for (const { name, key } of pattern) {
-      const byKey = branch.next.get(name) ?? new Map<Step["key"], Branch<T>>();
-      branch.next.set(name, byKey);
-      branch = byKey.get(key) ?? newBranch();
-      byKey.set(key, branch);
+      const byKey = getOrCreate(branch.next, name, () => new Map());
+      branch = getOrCreate(byKey, key, newBranch<T>);
     }
     branch.values.push(value);
   }

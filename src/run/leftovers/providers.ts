@@ -1,6 +1,7 @@
 // The providers that a search goes through.
 import { BUILT_IN_PROVIDER, formatProvider, type ProviderAddress } from "../../addresses/provider.js";
 import { ignoreErrors, settleAll } from "../../base/errors.js";
+import { distinctBy } from "../../base/maps.js";
 import { livesOnlyInState } from "../../clouds/rules/knowledge.js";
 import type { ModuleNode, ProviderBlock } from "../../config/model.js";
 import { resolveProvider } from "../../config/provider-resolution.js";
@@ -13,10 +14,6 @@ import type { ProviderSchema } from "../../providers/provider.js";
 import type { State } from "../../state/state.js";
 import type { Engine } from "../run.js";
 import { ensureProviders } from "../self-init.js";
-
-const distinct = (providers: readonly ProviderAddress[]): ProviderAddress[] => [
-  ...new Map(providers.map((provider) => [formatProvider(provider), provider])).values(),
-];
 
 async function instancesOf(
   clients: ProviderClients,
@@ -63,7 +60,8 @@ export async function installed(
   const { catalog } = pool.context;
   const sources = providers.map(({ source }) => source);
   await ensureProviders(stack, catalog, sources).catch(ignoreErrors);
-  return distinct(providers.map((provider) => ({ ...provider, source: catalog.canonical(provider.source) })));
+  const spelt = providers.map((provider) => ({ ...provider, source: catalog.canonical(provider.source) }));
+  return distinctBy(spelt, formatProvider);
 }
 
 /** Whether the provider calls a service, as far as can be told. One that takes no settings works on this machine. */
