@@ -8,20 +8,20 @@ import {
 } from "../addresses/instance.js";
 import { problem } from "../base/diagnostic.js";
 import { NO_ERRORS, settleAll } from "../base/errors.js";
-import { getOrCreate } from "../base/maps.js";
+import { memoised } from "../base/maps.js";
 import { freshRecord } from "../clients/records.js";
 import type { Resource } from "../config/model.js";
 import type { CheckLog } from "../evaluate/check-log.js";
 import type { EvalContext } from "../evaluate/context.js";
 import { collect } from "../evaluate/instances/expansion.js";
-import { valueOf, type ModuleInstance } from "../evaluate/module-instance.js";
-import { providerFor, providerMeta } from "../evaluate/provider-settings.js";
 import {
   checkPostconditions,
   checkPreconditions,
   resourceInstance,
   type ResourceInstance,
 } from "../evaluate/instances/resource-instance.js";
+import { valueOf, type ModuleInstance } from "../evaluate/module-instance.js";
+import { providerFor, providerMeta } from "../evaluate/provider-settings.js";
 import type { Evaluated, ResourceValues } from "../evaluate/resource-values.js";
 import type { FunctionContext } from "../lang/functions/function.js";
 import type { Plan } from "../plan/plan.js";
@@ -36,17 +36,16 @@ export const UNFINISHED = problem(
   "It comes from a resource that was not applied.",
 );
 
-const changedByPlan = new WeakMap<Plan, ReadonlySet<string>>();
-
-function changedResources({ changes }: Plan): ReadonlySet<string> {
-  return new Set(changes.flatMap(({ action, address }) => (action === "no-op" ? [] : formatConfigResource(address))));
-}
+const changedResources = memoised(
+  ({ changes }: Plan) =>
+    new Set(changes.flatMap(({ action, address }) => (action === "no-op" ? [] : formatConfigResource(address)))),
+);
 
 /** Whether a data source or an ephemeral resource waits for something that this run changes. */
 function followsChange(applying: ApplyState, address: InstanceAddress): boolean {
   if (address.mode === "data") return applying.changeOf(objectKey(address))?.action === "read";
   const { context, plan } = applying;
-  const changed = getOrCreate(changedByPlan, plan, () => changedResources(plan));
+  const changed = changedResources(plan);
   const declared = context.graph.declarationOf(address);
   return declared !== undefined && context.graph.needs.of(declared.node).some(({ resource }) => changed.has(resource));
 }

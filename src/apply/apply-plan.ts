@@ -1,7 +1,7 @@
 // Carries out a plan. A direct run and a saved plan both come through here.
 import { warning } from "../base/diagnostic.js";
 import { throwIfInterrupted } from "../base/errors.js";
-import { getOrCreate } from "../base/maps.js";
+import { groupBy } from "../base/maps.js";
 import { listSome } from "../base/wording.js";
 import { textOfFailure, type Failure } from "../clients/replies.js";
 import { leftOutside } from "../clouds/rules/knowledge.js";
@@ -9,7 +9,7 @@ import { isStep, type Step, type StepGraph } from "../order/graph.js";
 import { describeTurned } from "../order/steps.js";
 import type { Freer } from "../plan/freers.js";
 import { keyOfId } from "../plan/holders.js";
-import type { Change, Plan } from "../plan/plan.js";
+import type { Plan } from "../plan/plan.js";
 import { ApplyState, type ApplyTools } from "./apply-state.js";
 import { BlockerWatch } from "./blocker-watch.js";
 import { countResults, rootCauses } from "./causes.js";
@@ -26,13 +26,10 @@ import { ProviderStepRunner } from "./step-runner.js";
 import { runRequested } from "./steps/actions.js";
 
 function warnOfLeftovers({ context }: ApplyState, results: readonly StepResult[]): void {
-  const bySource = new Map<string, Change[]>();
-  for (const { status, step } of results) {
-    if (status === "done" && step.kind === "forget" && step.change.goesWith) {
-      getOrCreate(bySource, step.change.provider.source, () => []).push(step.change);
-    }
-  }
-  for (const [source, changes] of bySource) {
+  const unreached = results.flatMap(({ status, step: { kind, change } }) =>
+    status === "done" && kind === "forget" && change.goesWith ? change : [],
+  );
+  for (const [source, changes] of groupBy(unreached, ({ provider }) => provider.source)) {
     const types = changes.map(({ address }) => address.type);
     const outside = leftOutside(source, types) ?? "Whatever they had made outside it is still there.";
     const detail = `These could not be reached, and went with what held them:\n${listSome(changes.map(({ key }) => key))}`;

@@ -3,7 +3,7 @@ import { errorsOf } from "../base/errors.js";
 import { append } from "../base/maps.js";
 import { quoteWord } from "../base/wording.js";
 import type { Failure } from "../clients/replies.js";
-import { findBlockers, findStuckContents } from "../inventory/blockers.js";
+import { findBlockers, findStuckContents, mayBeHeld } from "../inventory/blockers.js";
 import type { Step } from "../order/graph.js";
 import { holdersOf, keyOfId } from "../plan/holders.js";
 import { goneObjects, type Plan } from "../plan/plan.js";
@@ -12,8 +12,6 @@ import type { ApplyState } from "./apply-state.js";
 import type { Blocker, Counts, RootCause } from "./report.js";
 import type { StepResult } from "./runner.js";
 import { providerOfStep } from "./step-runner.js";
-
-const mayBeHeld = ({ verdict }: Failure): boolean => verdict === "blocked" || verdict === "unknown";
 
 /** What the refusal named, and what the provider can find where the cloud names nothing. */
 export async function lookForBlockers(applying: ApplyState, step: Step, failure: Failure): Promise<Blocker[]> {

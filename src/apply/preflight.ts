@@ -2,6 +2,7 @@
 import { formatConfigResource } from "../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
 import { settleAll } from "../base/errors.js";
+import { distinctBy } from "../base/maps.js";
 import type { Step } from "../order/graph.js";
 import type { ApplyState } from "./apply-state.js";
 import { providerOfStep } from "./step-runner.js";
@@ -15,9 +16,7 @@ export async function preflight(applying: ApplyState, steps: readonly Step[]): P
     writing.add(providerOfStep(step));
     changing.add(formatConfigResource(step.change.address));
   }
-  const distinct = (all: Set<ProviderAddress>): ProviderAddress[] => [
-    ...new Map([...all].map((one) => [formatProvider(one), one])).values(),
-  ];
+  const distinct = (all: Set<ProviderAddress>): ProviderAddress[] => distinctBy([...all], formatProvider);
   // Settings that wait for a step can be checked only when that step is done.
   const isSettled = (provider: ProviderAddress): boolean =>
     applying.context.graph.needs.ofProvider(provider).every(({ resource }) => !changing.has(resource));

@@ -1,5 +1,5 @@
 // A failure travels to whatever needed the failed part as the same diagnostics, so that it is reported once.
-import { DiagnosticError, isError, problem, raise, type Diagnostic, type Diagnostics } from "./diagnostic.js";
+import { DiagnosticError, Diagnostics, isError, problem, raise, type Diagnostic } from "./diagnostic.js";
 
 export type Errors = readonly Diagnostic[];
 
@@ -16,6 +16,14 @@ export function throwErrors(errors: Errors): void {
 
 export function throwCollected(diagnostics: Diagnostics): void {
   if (diagnostics.hasErrors) throw new DiagnosticError(diagnostics.all.filter(isError));
+}
+
+/** For work that reports its errors to a list: they are thrown instead, and its warnings are dropped. */
+export function orThrow<T>(work: (diagnostics: Diagnostics) => T): T {
+  const diagnostics = new Diagnostics();
+  const result = work(diagnostics);
+  throwCollected(diagnostics);
+  return result;
 }
 
 /** The diagnostics that a caught error carries. Any other error is a bug, and goes on. */

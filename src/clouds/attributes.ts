@@ -1,31 +1,22 @@
 // Reads the type patterns and attribute paths that the clouds' tables are written in.
+import { getOrCreate, memoised } from "../base/maps.js";
 import { isMapping, isSequence, type Value } from "../values/value.js";
 import type { AttributePath, PathsByType, Types } from "./cloud.js";
 
-const patterns = new WeakMap<Types, RegExp>();
+const patternOf = memoised((types: Types) => new RegExp(`^(?:${types.join("|").replaceAll("*", ".*")})$`));
 
 export function isOneOf(types: Types | undefined, type: string): boolean {
-  if (!types) return false;
-  let pattern = patterns.get(types);
-  if (!pattern) {
-    pattern = new RegExp(`^(?:${types.join("|").replaceAll("*", ".*")})$`);
-    patterns.set(types, pattern);
-  }
-  return pattern.test(type);
+  return types !== undefined && patternOf(types).test(type);
 }
 
 const pathsByTable = new WeakMap<PathsByType, Map<string, readonly AttributePath[]>>();
 
 export function pathsFor(table: PathsByType | undefined, type: string): readonly AttributePath[] {
   if (!table) return [];
-  let known = pathsByTable.get(table);
-  if (!known) pathsByTable.set(table, (known = new Map<string, readonly AttributePath[]>()));
-  let paths = known.get(type);
-  if (!paths) {
-    paths = Object.entries(table).flatMap(([pattern, listed]) => (isOneOf([pattern], type) ? listed : []));
-    known.set(type, paths);
-  }
-  return paths;
+  const known = getOrCreate(pathsByTable, table, () => new Map<string, readonly AttributePath[]>());
+  return getOrCreate(known, type, () =>
+    Object.entries(table).flatMap(([pattern, listed]) => (isOneOf([pattern], type) ? listed : [])),
+  );
 }
 
 const spread = (value: Value): readonly Value[] => (isSequence(value) ? value.items.flatMap(spread) : [value]);

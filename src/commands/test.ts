@@ -1,8 +1,8 @@
 // `test`, and `test -cleanup`.
 import { setMaxListeners } from "node:events";
 import { join, resolve } from "node:path";
-import { Diagnostics, fail, problem, warning, withNext } from "../base/diagnostic.js";
-import { throwCollected, throwErrors } from "../base/errors.js";
+import { fail, problem, warning, withNext } from "../base/diagnostic.js";
+import { orThrow, throwCollected, throwErrors } from "../base/errors.js";
 import { suggestion } from "../base/suggest.js";
 import { listSome } from "../base/wording.js";
 import { relativeDir } from "../config/directories.js";
@@ -128,9 +128,7 @@ async function cleanUpEarlier(
   const configOf = configLoader(stack);
   const dismissed = dismiss.map(parseTarget);
   for (const folder of await TestFolder.abandoned(host.disk, stack.dataDir)) {
-    const found = new Diagnostics();
-    const file = readTestFile(folder.source, stack, found);
-    throwCollected(found);
+    const file = orThrow((found) => readTestFile(folder.source, stack, found));
     const under = { stack, file, folder, configOf, secrets: new Secrets() };
     if (!signal.aborted) cleanUps.push(...(await cleanUp(under, signal, emit, dismissed)));
   }

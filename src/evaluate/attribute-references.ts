@@ -9,23 +9,19 @@ import { deprecation } from "../config/tree.js";
 import type { Reference } from "../lang/references.js";
 import type { ConfigNode } from "../references/graph.js";
 import { usesOf } from "../references/uses.js";
+import { nameOfStep } from "../values/path.js";
 import type { BlockSchema } from "../values/schema.js";
 import { describeType } from "../values/type-operations.js";
 import type { Type } from "../values/types.js";
-import type { Path, PathStep } from "../values/value.js";
+import type { Path } from "../values/value.js";
 import type { EvalContext } from "./context.js";
-
-function nameIn(step: PathStep): string | undefined {
-  if (typeof step === "string") return step;
-  return step.key.kind === "string" ? step.key.value : undefined;
-}
 
 /** The error, if no value of the type has anything at the path. */
 function misfit(whole: Type, path: Path, range: SourceRange): Diagnostic | undefined {
   const invalid = (summary: string, detail: string): Diagnostic => problem("invalid-reference", summary, detail, range);
   let type = whole;
   for (const step of path) {
-    const name = nameIn(step);
+    const name = nameOfStep(step);
     if (type.kind === "dynamic" || type.kind === "tuple") return undefined;
     if (type.kind === "map" || (type.kind === "list" && typeof step !== "string")) type = type.element;
     else if (type.kind === "object" && name !== undefined) {

@@ -1,7 +1,7 @@
 // Every value is a memoised cell, evaluated when it is first asked for.
 import { formatModule, type InstanceKey, type ModuleAddress } from "../addresses/instance.js";
-import { DiagnosticError, Diagnostics, fail, isError, type Diagnostic } from "../base/diagnostic.js";
-import { errorsOf, ignoreErrors, mergeErrors, NO_ERRORS, throwErrors, type Errors } from "../base/errors.js";
+import { Diagnostics, fail, isError, type Diagnostic } from "../base/diagnostic.js";
+import { errorsOf, ignoreErrors, mergeErrors, NO_ERRORS, rethrow, throwErrors, type Errors } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import type { ModuleCall, ModuleNode, Repetition } from "../config/model.js";
 import type { Expression } from "../hcl/ast.js";
@@ -16,10 +16,10 @@ import { isWhollyKnown } from "../values/inspect.js";
 import type { BlockSchema } from "../values/schema.js";
 import { objectValue, unknownValue, type Value } from "../values/value.js";
 import type { EvalContext } from "./context.js";
-import { anyInstance, collect, instanceForKey, instancesOf, SINGLE, type Instance } from "./instances/expansion.js";
-import { InstanceCount } from "./instances/count.js";
-import { outputValue, variableValue } from "./named-values.js";
 import { Replay } from "./functions/replay.js";
+import { InstanceCount } from "./instances/count.js";
+import { anyInstance, collect, instanceForKey, instancesOf, SINGLE, type Instance } from "./instances/expansion.js";
+import { outputValue, variableValue } from "./named-values.js";
 import type { Evaluated, ResourceValues } from "./resource-values.js";
 import { ModuleScope, type Bindings } from "./scope.js";
 
@@ -133,7 +133,7 @@ export class ModuleInstance {
       return instancesOf(repetition, value);
     } catch (error) {
       const values = this.valuesIn(repetition.expression);
-      throw new DiagnosticError(errorsOf(error).map((error) => ({ ...error, values })));
+      return rethrow(error, (diagnostic) => ({ ...diagnostic, values }));
     }
   }
 

@@ -1,5 +1,4 @@
-import { Diagnostics } from "../base/diagnostic.js";
-import { ignoreErrors, throwCollected } from "../base/errors.js";
+import { ignoreErrors, orThrow } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { inputOrigin, inputValue, parseInputText, type Inputs } from "../config/inputs.js";
 import type { Module, Variable } from "../config/model.js";
@@ -52,10 +51,7 @@ export class RootVariables {
   }
 
   #given(variable: Variable): Value | undefined {
-    const found = new Diagnostics();
-    const value = inputValue(this.inputs, variable, found);
-    throwCollected(found);
-    return value;
+    return orThrow((found) => inputValue(this.inputs, variable, found));
   }
 
   async #asked(variable: Variable): Promise<Value | undefined> {
@@ -64,9 +60,7 @@ export class RootVariables {
     const { name, description, sensitive, ephemeral } = variable;
     const answer = this.#lastQuestion.then(() => ask({ name, description, secret: sensitive || ephemeral }));
     this.#lastQuestion = answer;
-    const found = new Diagnostics();
-    const value = parseInputText(variable, await answer, found);
-    throwCollected(found);
-    return value;
+    const text = await answer;
+    return orThrow((found) => parseInputText(variable, text, found));
   }
 }

@@ -47,6 +47,9 @@ export interface Body {
   survey(): Content;
 }
 
+/** The type of the blocks that this one gives: its own, or the one that a `dynamic` block names. */
+export const generatedType = ({ type, labels }: Block): string => (type === "dynamic" ? (labels[0] ?? type) : type);
+
 export function namesAttribute(schema: BodySchema, name: string): boolean {
   return schema.attributes?.includes(name) === true || schema.required?.includes(name) === true;
 }

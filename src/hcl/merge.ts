@@ -1,8 +1,13 @@
 import type { Diagnostics } from "../base/diagnostic.js";
 import type { SourceRange } from "../base/source.js";
-import type { Attribute, Block, Body, BodySchema, Content, PartialContent } from "./body.js";
-
-const generatedType = ({ type, labels }: Block): string => (type === "dynamic" ? (labels[0] ?? type) : type);
+import {
+  generatedType,
+  type Attribute,
+  type Body,
+  type BodySchema,
+  type Content,
+  type PartialContent,
+} from "./body.js";
 
 function overlay(base: Content, override: Content): Content {
   const replaced = new Set(override.blocks.map(generatedType));

@@ -1,4 +1,4 @@
-import type { Body, Content } from "./body.js";
+import { generatedType, type Body, type Content } from "./body.js";
 
 /** The body as if these arguments and blocks, dynamic ones too, had not been written. */
 export function omitting(body: Body, names: ReadonlySet<string | undefined>): Body {
@@ -6,7 +6,7 @@ export function omitting(body: Body, names: ReadonlySet<string | undefined>): Bo
     new Map([...attributes].filter(([name]) => !names.has(name)));
   const kept = ({ attributes, blocks }: Content): Content => ({
     attributes: keptOf(attributes),
-    blocks: blocks.filter(({ type, labels }) => !names.has(type === "dynamic" ? labels[0] : type)),
+    blocks: blocks.filter((block) => !names.has(generatedType(block))),
   });
   return {
     range: body.range,

@@ -1,4 +1,4 @@
-import { Diagnostics, type Diagnostic } from "../base/diagnostic.js";
+import { Diagnostics, problem, type Diagnostic } from "../base/diagnostic.js";
 import { memoised } from "../base/maps.js";
 import type { SourceFile } from "../base/source.js";
 import type { Expression, JsonString } from "./ast.js";
@@ -39,27 +39,15 @@ function unreadable(file: SourceFile): ParsedFile {
   return { body: emptyBody({ file, start: 0, end: 0 }), unreadable: [{ file, start: 0, end: file.text.length }] };
 }
 
-/** Such a file is one line, so its first comment would hide all the rest. */
-function refusesLineEnds(file: SourceFile, diagnostics: Diagnostics): boolean {
+function encodingProblem(file: SourceFile, isJson: boolean): Diagnostic | undefined {
+  const top = { file, start: 0, end: 0 };
+  // Read as UTF-8, such a file has a zero byte in its first character, after any byte order mark.
+  if (file.text.slice(0, 4).includes("\0"))
+    return problem("invalid-encoding", "File is saved as UTF-16", "Save the file as UTF-8.", top);
   const text = file.text.trim();
-  if (text.includes("\n") || !text.includes("\r")) return false;
-  diagnostics.error("invalid-encoding", "Lines end in CR alone", "Save the file with LF or CRLF line ends.", {
-    file,
-    start: 0,
-    end: 0,
-  });
-  return true;
-}
-
-/** Read as UTF-8, such a file has a zero byte in its first character, after any byte order mark. */
-function refusesEncoding(file: SourceFile, diagnostics: Diagnostics): boolean {
-  if (!file.text.slice(0, 4).includes("\0")) return false;
-  diagnostics.error("invalid-encoding", "File is saved as UTF-16", "Save the file as UTF-8.", {
-    file,
-    start: 0,
-    end: 0,
-  });
-  return true;
+  if (isJson || text.includes("\n") || !text.includes("\r")) return undefined;
+  // Such a file is one line, so its first comment would hide all the rest.
+  return problem("invalid-encoding", "Lines end in CR alone", "Save the file with LF or CRLF line ends.", top);
 }
 
 /** A name that ends in `.json` selects the JSON syntax, in which any error makes the whole file unreadable. */
@@ -68,10 +56,12 @@ export function parseFile(
   diagnostics: Diagnostics,
   isJson = file.name.endsWith(".json"),
 ): ParsedFile {
-  if (refusesEncoding(file, diagnostics)) return unreadable(file);
-  if (!isJson) {
-    return refusesLineEnds(file, diagnostics) ? unreadable(file) : parseNativeFile(file, diagnostics);
+  const misencoded = encodingProblem(file, isJson);
+  if (misencoded) {
+    diagnostics.add(misencoded);
+    return unreadable(file);
   }
+  if (!isJson) return parseNativeFile(file, diagnostics);
   const root = attempt(() => readJson(file), diagnostics);
   if (root?.kind === "object" || root?.kind === "tuple") return { body: new JsonBody(root), unreadable: [] };
   if (root)

@@ -1,5 +1,5 @@
 // Finds where to go on after a syntax error, from the look of the lines alone.
-import { memoised } from "../base/maps.js";
+import { append, memoised } from "../base/maps.js";
 import type { SourceFile } from "../base/source.js";
 import { HEREDOC_OPENING, type Scanner } from "./scanner.js";
 
@@ -27,11 +27,7 @@ function matchEnd(pattern: RegExp, text: string, at: number): number | undefined
 /** For each word that stands alone on a line, where those lines end. */
 function loneWords(text: string): Map<string, number[]> {
   const ends = new Map<string, number[]>();
-  for (const { 0: line, 1: word = "", index } of text.matchAll(LONE_WORD)) {
-    const earlier = ends.get(word) ?? [];
-    earlier.push(index + line.length);
-    ends.set(word, earlier);
-  }
+  for (const { 0: line, 1: word = "", index } of text.matchAll(LONE_WORD)) append(ends, word, index + line.length);
   return ends;
 }
 

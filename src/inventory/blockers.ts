@@ -49,13 +49,14 @@ async function search(
   );
 }
 
+/** A provider that gives up waiting often loses the cloud's refusal, which leaves an unknown error. */
+export const mayBeHeld = ({ verdict }: Classification): boolean => verdict === "blocked" || verdict === "unknown";
+
 /** Those that the error names, or else those that the provider can find. A look-up that fails finds nothing. */
 export async function findBlockers(request: BlockerRequest): Promise<FoundBlocker[]> {
   const { provider, type, classification, clock } = request;
   const found = new Map<string, FoundBlocker>(classification.blockerIds.map((id) => [id, { id }]));
-  // A provider that gives up waiting often loses the cloud's refusal, which leaves an unknown error.
-  const mayBeHeld = classification.verdict === "blocked" || classification.verdict === "unknown";
-  const searches = mayBeHeld && found.size === 0;
+  const searches = mayBeHeld(classification) && found.size === 0;
   const rules = searches ? (cloudOf(provider.source)?.blockers ?? []).filter(({ types }) => isOneOf(types, type)) : [];
   await within(SEARCH_LIMIT_MS, Promise.all(rules.map((rule) => search(request, rule, found))), clock);
   return [...found.values()].sort((a, b) => (a.id < b.id ? -1 : 1));

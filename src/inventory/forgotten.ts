@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { objectKey } from "../addresses/instance.js";
 import { shortSource } from "../addresses/provider.js";
-import { getOrCreate } from "../base/maps.js";
+import { append, getOrCreate } from "../base/maps.js";
 import { storedValue } from "../clients/records.js";
 import { scopeKey, SCOPES, type ScopeRecord } from "../clients/scope/record.js";
 import { livesOnlyInState, needsWitness, uniqueIdentity } from "../clouds/rules/knowledge.js";
@@ -32,7 +32,7 @@ function byIdentity(state: State): Map<string, StoredObject[]> {
   const groups = new Map<string, StoredObject[]>();
   for (const object of state.objects.values()) {
     if (object.address.mode !== "managed" || livesOnlyInState(object.provider.source)) continue;
-    getOrCreate(groups, identityOf(object), () => []).push(object);
+    append(groups, identityOf(object), object);
   }
   return groups;
 }
@@ -46,7 +46,7 @@ function unmatched(earlier: readonly StoredObject[], later: readonly StoredObjec
   let [lost, spare] = [earlier, later];
   for (const likeness of likenesses) {
     const partners = new Map<string, StoredObject[]>();
-    for (const object of lost.length > 0 ? spare : []) getOrCreate(partners, likeness(object), () => []).push(object);
+    for (const object of lost.length > 0 ? spare : []) append(partners, likeness(object), object);
     lost = lost.filter((object) => !partners.get(likeness(object))?.pop());
     spare = [...partners.values()].flat();
   }

@@ -4,7 +4,7 @@ import { memoised } from "../base/maps.js";
 import type { SourceRange } from "../base/source.js";
 import { suggestion } from "../base/suggest.js";
 import type { Expression } from "../hcl/ast.js";
-import type { Block, Body, BodySchema } from "../hcl/body.js";
+import { generatedType, type Block, type Body, type BodySchema } from "../hcl/body.js";
 import { asKeyword, asList } from "../hcl/static.js";
 import { attributeConstraint, emptyBlocks } from "../values/schema-operations.js";
 import type { BlockSchema, NestedBlockSchema } from "../values/schema.js";
@@ -94,7 +94,7 @@ function placeBlocks(
 ): Map<string, PlacedBlock[]> {
   const byType = new Map<string, PlacedBlock[]>();
   for (const block of blocks) {
-    const type = block.type === "dynamic" ? (block.labels[0] ?? "") : block.type;
+    const type = generatedType(block);
     const schema = schemas.get(type);
     if (!schema) {
       const detail = `Blocks of type "${type}" are not expected here.${suggestion(type, schemas.keys())}`;

@@ -1,7 +1,7 @@
 import { Diagnostics } from "../base/diagnostic.js";
 import type { SourceRange } from "../base/source.js";
 import type { Expression } from "../hcl/ast.js";
-import type { Block, Body } from "../hcl/body.js";
+import { generatedType, type Block, type Body } from "../hcl/body.js";
 import { ConversionError, convert } from "../values/convert.js";
 import { withMarks } from "../values/marks.js";
 import { emptyBlocks, nestedBlockType } from "../values/schema-operations.js";
@@ -216,7 +216,7 @@ export function rangeOfPath(body: Body, path: Path): SourceRange | undefined {
   const attribute = attributes.get(name);
   if (attribute) return attribute.expression.range;
 
-  const candidates = blocks.filter(({ type, labels }) => (type === "dynamic" ? labels[0] : type) === name);
+  const candidates = blocks.filter((block) => generatedType(block) === name);
   const key = typeof next === "object" ? next.key : undefined;
   const block = blockAt(candidates, key) ?? candidates[0];
   const inside = block?.type === "dynamic" ? block.body.survey().blocks[0] : block;

@@ -1,5 +1,6 @@
 // Tells what the references in a failed expression held. None of this runs unless something has failed.
 import { Diagnostics, type ReferenceValue } from "../base/diagnostic.js";
+import { distinctBy } from "../base/maps.js";
 import { encloses, type SourceRange } from "../base/source.js";
 import type { Expression, Traversal } from "../hcl/ast.js";
 import { pathOf } from "../hcl/static.js";
@@ -80,7 +81,7 @@ function valuesWithin(range: SourceRange, expression: Expression, context: Conte
   const described = freeTraversals(expression)
     .filter((traversal) => encloses(range, traversal.range))
     .flatMap((traversal) => describe(traversal, context) ?? []);
-  return [...new Map(described.map((value) => [value.traversal, value])).values()];
+  return distinctBy(described, ({ traversal }) => traversal);
 }
 
 /** A step such as `[2]` is not an expression, so an error in one is about all that it is a step of. */

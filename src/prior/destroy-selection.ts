@@ -1,7 +1,7 @@
 // `-target` and `-exclude` in a destroy: a target takes along what depends on it, and an exclusion keeps what it needs.
 import { formatConfigResource, formatInstance, formatModule, modulePath } from "../addresses/instance.js";
 import { fail } from "../base/diagnostic.js";
-import { getOrCreate } from "../base/maps.js";
+import { append, getOrCreate } from "../base/maps.js";
 import { listSome } from "../base/wording.js";
 import type { EvalContext } from "../evaluate/context.js";
 import type { StoredObject } from "../state/state.js";
@@ -15,7 +15,7 @@ class Pool {
   add(object: StoredObject): void {
     const { module } = object.address;
     const instances = getOrCreate(this.#byModule, modulePath(module).join(), () => new Map());
-    getOrCreate(instances, formatModule(module), () => []).push(object);
+    append(instances, formatModule(module), object);
   }
 
   /** Instances of one module do not depend on each other, so those in the siblings of `from`'s stay. */

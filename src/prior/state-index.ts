@@ -1,7 +1,7 @@
 // The objects in state, grouped as planning asks for them, each with its place in today's configuration.
 import { formatModule, formatResource, type InstanceKey } from "../addresses/instance.js";
 import { formatProvider, type ProviderAddress, type ProviderSource } from "../addresses/provider.js";
-import { getOrCreate } from "../base/maps.js";
+import { append, getOrCreate } from "../base/maps.js";
 import { resolveProvider } from "../config/provider-resolution.js";
 import type { EvalContext } from "../evaluate/context.js";
 import type { StoredObject } from "../state/state.js";
@@ -16,7 +16,7 @@ export class StateIndex {
     const names = new Map<ProviderSource, ProviderSource>();
     const named = (source: ProviderSource): ProviderSource =>
       getOrCreate(names, source, () => context.schemas.catalog.canonical(source));
-    for (const object of objects) getOrCreate(this.#byResource, formatResource(object.address), () => []).push(object);
+    for (const object of objects) append(this.#byResource, formatResource(object.address), object);
 
     for (const siblings of this.#byResource.values()) {
       const shared = new Map<ProviderAddress, Readonly<{ address: ProviderAddress; users: StoredObject[] }>>();

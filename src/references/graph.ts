@@ -22,6 +22,7 @@ import type {
 } from "../config/model.js";
 import { findProviderBlock, resolveProvider } from "../config/provider-resolution.js";
 import { allModules, moduleAt } from "../config/tree.js";
+import { generatedType } from "../hcl/body.js";
 import type { Reference } from "../lang/references.js";
 import { findCycles, type CycleCheck } from "./cycles.js";
 import { Dependencies } from "./dependencies.js";
@@ -106,7 +107,7 @@ export class ConfigGraph {
   givesArgument(address: InstanceAddress, name: string): boolean | undefined {
     const written = this.declarationOf(address)?.resource.body.survey();
     if (!written) return undefined;
-    const isBlock = written.blocks.some(({ type, labels }) => (type === "dynamic" ? labels[0] : type) === name);
+    const isBlock = written.blocks.some((block) => generatedType(block) === name);
     return isBlock || written.attributes.has(name);
   }
 

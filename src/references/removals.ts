@@ -6,29 +6,23 @@ import {
   type InstanceAddress,
   type ModuleStep,
 } from "../addresses/instance.js";
-import { getOrCreate } from "../base/maps.js";
+import { groupBy, memoised } from "../base/maps.js";
 import type { ModuleNode, Provisioner, Removed } from "../config/model.js";
 import type { ConfigGraph } from "./graph.js";
 
 export type Removal = Readonly<{ module: ModuleNode; removed: Removed }>;
 
-const indexes = new WeakMap<readonly Removed[], Map<string, Removed[]>>();
-
 /** By what each names, as an address from the module that it is written in. */
-function indexRemovals(blocks: readonly Removed[]): Map<string, Removed[]> {
-  const index = new Map<string, Removed[]>();
-  for (const removed of blocks) {
-    const { module, resource } = removed.from;
+const indexRemovals = memoised((blocks: readonly Removed[]) =>
+  groupBy(blocks, ({ from: { module, resource } }) => {
     const path = formatModulePath(modulePath(module));
-    getOrCreate(index, resource ? within(path, formatResourceName(resource)) : path, () => []).push(removed);
-  }
-  return index;
-}
+    return resource ? within(path, formatResourceName(resource)) : path;
+  }),
+);
 
 /** The blocks in one module that name the object's resource, or a module around it. */
 function removalsIn(module: ModuleNode, address: InstanceAddress): Removal[] {
-  const blocks = module.module.removed;
-  const index = getOrCreate(indexes, blocks, () => indexRemovals(blocks));
+  const index = indexRemovals(module.module.removed);
   const path = modulePath(address.module.slice(module.path.length));
   const modules = path.map((_, depth) => formatModulePath(path.slice(0, depth + 1)));
   const names = [...modules, within(formatModulePath(path), formatResourceName(address))];

@@ -1,7 +1,7 @@
 // What each declaration refers to, as written.
 import { formatActionName } from "../addresses/action.js";
 import { formatModulePath, formatResourceName, within } from "../addresses/instance.js";
-import { getOrCreate } from "../base/maps.js";
+import { groupBy, memoised } from "../base/maps.js";
 import { isDestroyEvent } from "../config/actions.js";
 import type { Action, ActionTrigger, Condition, Import, ModuleNode, Resource } from "../config/model.js";
 import { resolveProvider } from "../config/provider-resolution.js";
@@ -33,17 +33,9 @@ function importExpressions({ to, id, identity, forEach }: Import): Expression[] 
   return [...to.module.map(({ key }) => key), to.key, id, identity, forEach].filter((part) => part !== undefined);
 }
 
-const importsByResource = new WeakMap<readonly Import[], Map<string, Import[]>>();
-
-function indexImports(imports: readonly Import[]): Map<string, Import[]> {
-  const index = new Map<string, Import[]>();
-  for (const block of imports) {
-    const { module, type, name } = block.to;
-    const address = within(formatModulePath(module.map((step) => step.name)), `${type}.${name}`);
-    getOrCreate(index, address, () => []).push(block);
-  }
-  return index;
-}
+const importsByResource = memoised((imports: readonly Import[]) =>
+  groupBy(imports, ({ to }) => within(formatModulePath(to.module.map((step) => step.name)), `${to.type}.${to.name}`)),
+);
 
 /** `owner` is the module in which the block is written. */
 export type PlacedImport = Readonly<{ block: Import; owner: ModuleNode }>;
@@ -54,9 +46,9 @@ export function importsOf(node: ModuleNode, resource: Resource): readonly Placed
   for (let owner = resource.mode === "managed" ? node : undefined; owner; owner = owner.parent) {
     const { imports } = owner.module;
     if (imports.length === 0) continue;
-    const index = getOrCreate(importsByResource, imports, () => indexImports(imports));
+
     const address = within(formatModulePath(node.path.slice(owner.path.length)), formatResourceName(resource));
-    for (const block of index.get(address) ?? []) found.push({ block, owner });
+    for (const block of importsByResource(imports).get(address) ?? []) found.push({ block, owner });
   }
   return found;
 }

@@ -1,8 +1,8 @@
 // Backend settings that come from the command line: `-backend-config` and `-from`.
 import type { StateAddress } from "../backends/address.js";
 import { conformSettings, invalidSettings, isUnset } from "../backends/settings.js";
-import { DiagnosticError, Diagnostics, fail } from "../base/diagnostic.js";
-import { rethrow } from "../base/errors.js";
+import { Diagnostics, fail } from "../base/diagnostic.js";
+import { orThrow, rethrow } from "../base/errors.js";
 import { decodeFile } from "../config/encoding.js";
 import { withoutText } from "../config/inputs.js";
 import type { BackendBlock } from "../config/model.js";
@@ -25,9 +25,7 @@ export function decodeBackend(
   { body, range }: Pick<BackendBlock, "body"> & Partial<BackendBlock>,
   schema: BlockSchema,
 ): Value {
-  const diagnostics = new Diagnostics();
-  const value = decodeBody(body, schema, staticScope(stack.config.root, stack), diagnostics);
-  if (diagnostics.hasErrors) throw new DiagnosticError(diagnostics.all);
+  const value = orThrow((found) => decodeBody(body, schema, staticScope(stack.config.root, stack), found));
   if (!isWhollyKnown(value)) invalidSettings("They must be known before the run begins.", range);
   if (deepMarks(value) === 0) return value;
   return fail(
@@ -43,9 +41,7 @@ export function decodeBackend(
 async function settingsInFile(stack: Stack, schema: BlockSchema, name: string): Promise<Setting[]> {
   const bytes = await readGivenFile(stack, name, "invalid-backend", "Failed to read the backend's settings");
   try {
-    const diagnostics = new Diagnostics();
-    const { body } = parseFile(decodeFile(name, bytes, diagnostics), diagnostics);
-    if (diagnostics.hasErrors) throw new DiagnosticError(diagnostics.all);
+    const { body } = orThrow((found) => parseFile(decodeFile(name, bytes, found), found));
     const value = decodeBackend(stack, { body }, schema);
     const { attributes } = body.survey();
     return isMapping(value) ? [...value.entries].filter(([key, item]) => attributes.has(key) || !isUnset(item)) : [];

@@ -1,5 +1,6 @@
-import { DiagnosticError, Diagnostics, fail } from "../base/diagnostic.js";
-import { errorsOf } from "../base/errors.js";
+import { fail } from "../base/diagnostic.js";
+import { orThrow, rethrow } from "../base/errors.js";
+import { append } from "../base/maps.js";
 import type { SourceRange } from "../base/source.js";
 import type { Expression } from "../hcl/ast.js";
 import type { Attribute, Block, Body, BodySchema, Content } from "../hcl/body.js";
@@ -13,8 +14,9 @@ import { withoutLiterals } from "../secrets/source-text.js";
 import { ConversionError, convert } from "../values/convert.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { unmarkDeep } from "../values/marks.js";
+import { nameOfStep } from "../values/path.js";
 import { BOOL, listType, NUMBER, STRING, type Type } from "../values/types.js";
-import type { PathStep, Value } from "../values/value.js";
+import type { Value } from "../values/value.js";
 import {
   AES_KEY_LENGTHS,
   Cipher,
@@ -53,25 +55,13 @@ function invalid(detail: string, range: SourceRange | undefined): never {
   fail("encryption-failed", "Invalid encryption configuration", detail, range);
 }
 
-function checked<T>(work: (diagnostics: Diagnostics) => T): T {
-  const diagnostics = new Diagnostics();
-  const result = work(diagnostics);
-  if (diagnostics.hasErrors) throw new DiagnosticError(diagnostics.all);
-  return result;
-}
-
-const contentOf = (body: Body, schema: BodySchema): Content => checked((found) => body.content(schema, found));
-
-function nameIn(step: PathStep): string {
-  if (typeof step === "string") return step;
-  return step.key.kind === "string" ? step.key.value : "";
-}
+const contentOf = (body: Body, schema: BodySchema): Content => orThrow((found) => body.content(schema, found));
 
 function withoutSecrets<T>(work: () => T): T {
   try {
     return work();
   } catch (error) {
-    throw new DiagnosticError(errorsOf(error).map(withoutLiterals));
+    return rethrow(error, withoutLiterals);
   }
 }
 
@@ -91,7 +81,7 @@ export class Encryption {
       if (body) this.declare(body);
       if (!fromEnvironment?.trim()) return;
       const name = fromEnvironment.trimStart().startsWith("{") ? "TF_ENCRYPTION.json" : "TF_ENCRYPTION";
-      this.declare(checked((found) => parseFile({ name, text: fromEnvironment }, found)).body);
+      this.declare(orThrow((found) => parseFile({ name, text: fromEnvironment }, found)).body);
     });
   }
 
@@ -118,7 +108,7 @@ export class Encryption {
       const name = [block.type, ...block.labels].join(".");
       if (seen.has(name)) invalid(`${name} is declared twice.`, block.range);
       seen.add(name);
-      this.blocks.set(name, [...(this.blocks.get(name) ?? []), block]);
+      append(this.blocks, name, block);
     }
   }
 
@@ -151,7 +141,7 @@ export class Encryption {
   /** The block that an expression such as `method.aes_gcm.main` names. */
   private referred(expression: Expression, root: "method" | "key_provider"): Block & { name: string } {
     const traversal = asTraversal(expression);
-    const steps = pathOf(traversal?.steps ?? []).map(nameIn);
+    const steps = pathOf(traversal?.steps ?? []).map((step) => nameOfStep(step) ?? "");
     if (traversal?.root !== root || steps.length !== 2) {
       invalid(`This must be a reference of the form ${root}.TYPE.NAME.`, expression.range);
     }
@@ -208,12 +198,12 @@ export class Encryption {
     const load =
       this.providers.get(type) ??
       fail("unsupported", "Unsupported key provider", `rewild has ${known}, but not "${type}".`, range);
-    const { attributes, remainder } = checked((found) => body.partialContent({ attributes: [ALIAS] }, found));
+    const { attributes, remainder } = orThrow((found) => body.partialContent({ attributes: [ALIAS] }, found));
     const alias = this.value(attributes.get(ALIAS), STRING);
     const key = new ServiceKey((alias?.kind === "string" && alias.value) || name, async () => {
       const definition = await load();
       const settings = withoutSecrets(() => {
-        const value = checked((found) => decodeBody(remainder, definition.schema, this.scope, found));
+        const value = orThrow((found) => decodeBody(remainder, definition.schema, this.scope, found));
         return isWhollyKnown(value) ? value : invalid(`${name} must be known before the run begins.`, range);
       });
       return definition.open(unmarkDeep(settings));
@@ -273,7 +263,7 @@ export class Encryption {
     if (!attribute) return undefined;
     const { name, expression, range } = attribute;
     const value = convert(
-      checked((found) => evaluate(expression, this.scope, found)),
+      orThrow((found) => evaluate(expression, this.scope, found)),
       type,
     );
     if (value instanceof ConversionError) invalid(`${name} must be of the type ${type.kind}.`, range);

@@ -7,7 +7,7 @@ import { StateReader } from "./format/reader.js";
 import { Scanner, unreadableState } from "./format/scanner.js";
 import { checksJson, outputsJson, resourcesJson, unknownJson } from "./format/writer.js";
 import { applyEntries, scanEntries, SECTIONS_FIELD, sectionsJson } from "./sections.js";
-import { State, type Stamp } from "./state.js";
+import { State } from "./state.js";
 
 const FORMAT_VERSION = 4;
 const BYTE_ORDER_MARK = "\ufeff";
@@ -76,7 +76,8 @@ export function decodeState(bytes: Buffer, name: string): State {
   return state;
 }
 
-function statePieces(state: State, { serial, lineage }: Stamp): string[] {
+function statePieces(state: State): string[] {
+  const { serial, lineage } = state;
   const head =
     `{"version":${FORMAT_VERSION},"terraform_version":"${COMPATIBLE_VERSION}","serial":${serial},` +
     `"lineage":${quoteJson(lineage)},"outputs":${outputsJson(state.outputs)},"resources":`;
@@ -86,14 +87,14 @@ function statePieces(state: State, { serial, lineage }: Stamp): string[] {
 
 /** One line, in OpenTofu's layout and order. */
 export function serializeState(state: State): string {
-  return statePieces(state, state).join("");
+  return statePieces(state).join("");
 }
 
 const PIECES_PER_WRITE = 64;
 
 /** The bytes of `serializeState`, made without ever holding the whole text as well. */
-export function encodeState(state: State, stamp: Stamp = state): Buffer {
-  const pieces = statePieces(state, stamp);
+export function encodeState(state: State): Buffer {
+  const pieces = statePieces(state);
   let bytes = Buffer.allocUnsafe(pieces.reduce((length, piece) => length + piece.length, 0));
   let used = 0;
   for (let at = 0; at < pieces.length; at += PIECES_PER_WRITE) {

@@ -1,6 +1,6 @@
 // What `var.NAME` and `run.NAME` mean in a test file.
-import { Diagnostics, fail } from "../base/diagnostic.js";
-import { throwCollected } from "../base/errors.js";
+import { fail } from "../base/diagnostic.js";
+import { orThrow } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { suggestion } from "../base/suggest.js";
 import { inputValue, type Inputs } from "../config/inputs.js";
@@ -93,9 +93,7 @@ export class TestVariables {
   #input(name: string): Value | undefined {
     const { inputs, declared, file } = this.sources;
     const own = file.declared.get(name);
-    const found = new Diagnostics();
-    const given = inputValue(inputs, own ?? declared.get(name) ?? { name }, found) ?? own?.default;
-    throwCollected(found);
+    const given = orThrow((found) => inputValue(inputs, own ?? declared.get(name) ?? { name }, found) ?? own?.default);
     const value = given && own?.constraint ? conform(given, own.constraint) : given;
     if (!(value instanceof ConversionError)) return value;
     const detail = `The value for "${name}" does not fit this type.`;
@@ -132,9 +130,7 @@ export class TestVariables {
         variable(reference.name) ?? fail("invalid-reference", "Reference to unavailable variable", detail, range);
       return this.#marked(reference.name, value);
     };
-    const found = new Diagnostics();
-    const value = evaluate(expression, { functions: this.sources.functions, resolve }, found);
-    throwCollected(found);
+    const value = orThrow((found) => evaluate(expression, { functions: this.sources.functions, resolve }, found));
     if (isWhollyKnown(value)) return value;
     const detail = "It comes from a run block that only plans, where it is not known until apply.";
     return fail("invalid-variable", "Variable is not known", detail, expression.range);

@@ -1,4 +1,5 @@
 // What the encoders and decoders need to know of a type, worked out once.
+import { memoised } from "../base/maps.js";
 import { ConversionError, convert } from "./convert.js";
 import { ValueError } from "./error.js";
 import { elementTypeOf } from "./inspect.js";
@@ -10,13 +11,7 @@ import { nullValue, objectValue, tupleValue, unknownValue, type Value } from "./
 
 export type Field = Readonly<{ name: string; utf8: Uint8Array; jsonKey: string; layout: Layout }>;
 
-const layouts = new WeakMap<Type, Layout>();
-
-export function layoutOf(type: Type): Layout {
-  let layout = layouts.get(type);
-  if (!layout) layouts.set(type, (layout = new Layout(withoutOptional(type))));
-  return layout;
-}
+export const layoutOf: (type: Type) => Layout = memoised((type) => new Layout(withoutOptional(type)));
 
 /** Parts are laid out when first met: some schemas are vast, and their objects mostly empty. */
 export class Layout {

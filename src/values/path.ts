@@ -3,7 +3,7 @@ import { formatNumber } from "./number.js";
 import { quoteText } from "./quote.js";
 import { isMapping, isSequence, type Path, type PathStep, type Value } from "./value.js";
 
-function nameOf(step: PathStep): string | undefined {
+export function nameOfStep(step: PathStep): string | undefined {
   if (typeof step === "string") return step;
   return step.key.kind === "string" ? step.key.value : undefined;
 }
@@ -11,7 +11,7 @@ function nameOf(step: PathStep): string | undefined {
 /** One step into a value. An attribute name and a string key are interchangeable. */
 export function childAt(value: Value, step: PathStep): Value | undefined {
   if (isMapping(value)) {
-    const name = nameOf(step);
+    const name = nameOfStep(step);
     return name === undefined ? undefined : value.entries.get(name);
   }
   if (!isSequence(value) || typeof step === "string") return undefined;
@@ -47,7 +47,7 @@ export function formatPath(path: Path): string {
 }
 
 function stepsEqual(a: PathStep, b: PathStep): boolean {
-  return typeof a === "string" || typeof b === "string" ? nameOf(a) === nameOf(b) : identical(a.key, b.key);
+  return typeof a === "string" || typeof b === "string" ? nameOfStep(a) === nameOfStep(b) : identical(a.key, b.key);
 }
 
 export function pathsEqual(a: Path, b: Path): boolean {

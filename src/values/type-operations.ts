@@ -1,3 +1,4 @@
+import { memoised } from "../base/maps.js";
 import { MAX_NESTING } from "./error.js";
 import type { ObjectType, Type } from "./types.js";
 
@@ -39,14 +40,12 @@ export function partsOf(type: Type): readonly Type[] {
   return "element" in type ? [type.element] : [];
 }
 
-const dynamicObjects = new WeakMap<Type, boolean>();
+const hasDynamicPart = memoised((type: Type): boolean => partsOf(type).some(hasDynamic));
 
 export function hasDynamic(type: Type): boolean {
   if ("element" in type) return hasDynamic(type.element);
   if (type.kind !== "object" && type.kind !== "tuple") return type.kind === "dynamic";
-  let found = dynamicObjects.get(type);
-  if (found === undefined) dynamicObjects.set(type, (found = partsOf(type).some(hasDynamic)));
-  return found;
+  return hasDynamicPart(type);
 }
 
 const depths = new WeakMap<Type, number>();

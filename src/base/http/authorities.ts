@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import tls from "node:tls";
+import { distinctBy } from "../maps.js";
 
 /** Where Linux and the BSDs keep theirs. */
 const BUNDLES = [
@@ -52,5 +53,5 @@ export function trustedAuthorities({
     ...paths.flatMap((path) => certificatesIn(resolve(dir, path))),
   ];
   // Most come three or four times, and parsing is what costs.
-  return [...new Map(all.map((pem) => [pem.replace(/\s/g, ""), pem])).values()];
+  return distinctBy(all, (pem) => pem.replace(/\s/g, ""));
 }

@@ -4,6 +4,7 @@ import { problem, withNext, type Diagnostic } from "../../base/diagnostic.js";
 import { describePlace, encloses, type SourceRange } from "../../base/source.js";
 import { listSome } from "../../base/wording.js";
 import type { Variable } from "../../config/model.js";
+import { generatedType } from "../../hcl/body.js";
 import type { ConfigGraph, ConfigNode, ProviderDeclaration } from "../../references/graph.js";
 import type { CallContext } from "../context.js";
 import type { ScopeVerdict } from "./verdict.js";
@@ -21,7 +22,7 @@ export function variablesBehind(graph: ConfigGraph, provider: ConfigNode, settin
 /** Where a top-level argument or block is written, if it is. */
 export function rangeOfSetting(declared: ProviderDeclaration, name: string): SourceRange | undefined {
   const { attributes, blocks } = declared.block.body.survey();
-  const block = blocks.find(({ type, labels }) => type === name || (type === "dynamic" && labels[0] === name));
+  const block = blocks.find((block) => generatedType(block) === name);
   return attributes.get(name)?.range ?? block?.extent;
 }
 

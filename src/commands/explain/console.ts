@@ -1,7 +1,6 @@
 // Evaluates expressions against the configuration, and the state as it stands or as a plan would leave it.
 import { formatResourceName, within } from "../../addresses/instance.js";
-import { Diagnostics } from "../../base/diagnostic.js";
-import { NO_ERRORS, throwCollected, throwErrors } from "../../base/errors.js";
+import { NO_ERRORS, orThrow, throwErrors } from "../../base/errors.js";
 import { storedValue } from "../../clients/records.js";
 import type { Resource } from "../../config/model.js";
 import type { EvalContext } from "../../evaluate/context.js";
@@ -97,9 +96,7 @@ export async function openConsole(request: Request<ConsoleOptions>): Promise<Con
   return {
     evaluate: (text) =>
       toResult<Partial<Answer>>(async () => {
-        const found = new Diagnostics();
-        const expression = parseExpression({ name: "<console-input>", text }, found);
-        throwCollected(found);
+        const expression = orThrow((found) => parseExpression({ name: "<console-input>", text }, found));
         const subject = expression && subjectOfType(expression);
         if (subject) return { type: (await module.value(subject)).type };
         return { value: expression ? await module.value(expression) : unknownValue() };

@@ -1,8 +1,8 @@
 // The evaluator is synchronous and providers are not. A call that has no answer yet gives an unknown value and
 // notes what it waits for; the caller waits, then evaluates again.
 import type { ProviderSource } from "../../addresses/provider.js";
-import { Diagnostics, fail } from "../../base/diagnostic.js";
-import { throwCollected } from "../../base/errors.js";
+import { fail } from "../../base/diagnostic.js";
+import { orThrow } from "../../base/errors.js";
 import { getOrCreate } from "../../base/maps.js";
 import type { SourceRange } from "../../base/source.js";
 import { errorText } from "../../clouds/rules/errors.js";
@@ -61,9 +61,9 @@ export class ProviderFunctions {
   /** The settings see only variables and locals, so a function never waits for a value that waits for it. */
   async #configure({ node, source }: ResolvedProvider, { body, range }: ProviderBlock): Promise<Provider> {
     const provider = await this.catalog.start(source);
-    const problems = new Diagnostics();
-    const settings = decodeBody(body, provider.schema.settings, staticScope(node, this.statics), problems);
-    throwCollected(problems);
+    const settings = orThrow((problems) =>
+      decodeBody(body, provider.schema.settings, staticScope(node, this.statics), problems),
+    );
     if (!isWhollyKnown(settings))
       fail(
         "provider-settings-unknown",

@@ -1,4 +1,5 @@
 // Functions of maps and objects.
+import { append } from "../../base/maps.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { withMarks } from "../../values/marks.js";
 import { quoteText } from "../../values/quote.js";
@@ -152,12 +153,7 @@ export const MAP_FUNCTIONS: FunctionTable = {
       const holders = new Map<string, string[]>();
       for (const [name, list] of entriesAt(args, 0)) {
         if (!isSequence(list)) throw refusal("none of the lists may be null", 0);
-        for (const item of list.items) {
-          const key = textOf(item, 0);
-          const names = holders.get(key) ?? [];
-          names.push(name);
-          holders.set(key, names);
-        }
+        for (const item of list.items) append(holders, textOf(item, 0), name);
       }
       return mapValue(
         STRINGS,

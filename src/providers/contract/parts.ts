@@ -1,4 +1,5 @@
 // One view of attributes and nested blocks, and copy-on-write edits, for the rules beside this file.
+import { memoised } from "../../base/maps.js";
 import type { AttributeSchema, BlockSchema, Nesting } from "../../values/schema.js";
 import { setValue } from "../../values/set.js";
 import { typesEqual } from "../../values/type-operations.js";
@@ -25,19 +26,14 @@ export type Part = Readonly<{ type: Type; attribute: AttributeSchema | undefined
 /** A list's index, or a map's key. */
 export type Position = number | string;
 
-const partsByBlock = new WeakMap<BlockSchema, ReadonlyMap<string, Part>>();
-
-export function partsOf(block: BlockSchema): ReadonlyMap<string, Part> {
-  const known = partsByBlock.get(block);
-  if (known) return known;
+export const partsOf: (block: BlockSchema) => ReadonlyMap<string, Part> = memoised((block) => {
   const parts = new Map<string, Part>();
   for (const [name, type] of block.type.attributes) {
     const attribute = block.attributes.get(name);
     parts.set(name, { type, attribute, nested: attribute ? attribute.nested : block.blocks.get(name) });
   }
-  partsByBlock.set(block, parts);
   return parts;
-}
+});
 
 export const holdsOne = ({ nesting }: Nested): boolean => nesting === "single" || nesting === "group";
 

@@ -1,4 +1,4 @@
-import { getOrCreate } from "../../base/maps.js";
+import { append } from "../../base/maps.js";
 
 type Entries = readonly (readonly [key: string, value: string])[];
 
@@ -9,7 +9,7 @@ function groups(entries: Entries): Map<string, [string, string][]> {
   const found = new Map<string, [string, string][]>();
   for (const [key, value] of entries) {
     const [first = "", rest = ""] = key.split(/\.(.*)/s);
-    getOrCreate(found, first, () => []).push([rest, value]);
+    append(found, first, [rest, value]);
   }
   return found;
 }

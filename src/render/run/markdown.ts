@@ -1,5 +1,5 @@
 import { isError } from "../../base/diagnostic.js";
-import { groupBy } from "../../base/maps.js";
+import { distinctBy, groupBy } from "../../base/maps.js";
 import type { Change } from "../../plan/plan.js";
 import type { ApplyResult } from "../../run/options.js";
 import { changeHeading } from "../change-heading.js";
@@ -78,7 +78,9 @@ function suggested(parts: readonly Part[]): string[] {
       .flatMap((diagnostic) => suggestions(diagnostic, selector))
       .map(({ purpose, line }) => commandBlock(inStack(stack, `${purpose}:`), line)),
   );
-  return [...new Map(all.map((block) => [block.join(), block])).values()].slice(0, MAX_ROWS).flat();
+  return distinctBy(all, (block) => block.join())
+    .slice(0, MAX_ROWS)
+    .flat();
 }
 
 function tables(parts: readonly Part[]): string[] {
