@@ -66,7 +66,7 @@ export {
 
 // Renderers
 export { renderDiagnostics } from "./render/diagnostics.js";
-export { renderPlan } from "./render/plan.js";
+export { renderPlan } from "./render/plan/plan.js";
 export const planJson = deferred(async () => (await import("./render/json/plan.js")).planJson);
 export const renderGraph = deferred(async () => (await import("./render/graph/formats.js")).renderGraph);
 export const renderWhy = deferred(async () => (await import("./render/graph/why.js")).renderWhy);

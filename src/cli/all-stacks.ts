@@ -7,11 +7,11 @@ import { renderStacksMarkdownSummary } from "../render/run/markdown.js";
 import type { StackOutcome } from "../stacks/outcome.js";
 import type { Invocation } from "./command.js";
 import { AUTO_APPROVE, STACKS_AT_ONCE } from "./common-flags.js";
-import { allAgain } from "./next-command.js";
 import { runOptions } from "./options.js";
+import { allAgain } from "./output/next-command.js";
+import { openReceipt, openReport, writeJobSummary } from "./output/report-file.js";
+import { forStack, selectorOf } from "./output/selection.js";
 import { confirmChanges } from "./prompt.js";
-import { openReceipt, openReport, writeJobSummary } from "./report-file.js";
-import { forStack, selectorOf } from "./selection.js";
 import { openView } from "./views/open-view.js";
 
 type Operation = (options: PlanAllOptions & Readonly<{ mode: PlanMode }>) => Promise<AllResult>;

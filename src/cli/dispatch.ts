@@ -4,11 +4,11 @@ import { messageOf, problem, type Diagnostic } from "../base/diagnostic.js";
 import { didYouMean } from "../base/suggest.js";
 import { renderDiagnostics } from "../render/diagnostics.js";
 import type { CliProcess, Command, CommandRow } from "./command.js";
-import { openEventLog } from "./event-log.js";
 import { booleanFlag, parseArguments, UsageError } from "./flags.js";
 import { commandHelp, overview } from "./help.js";
-import { jsonFile } from "./json-file.js";
-import { extraVariables, splitWords } from "./shell-words.js";
+import { openEventLog } from "./output/event-log.js";
+import { jsonFile } from "./output/json-file.js";
+import { extraVariables, splitWords } from "./output/shell-words.js";
 import { ALIASES, COMMANDS } from "./table.js";
 import type { Environment, Terminal } from "./terminal.js";
 

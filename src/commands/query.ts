@@ -2,9 +2,9 @@
 import { compareInstances, formatInstance } from "../addresses/instance.js";
 import { fail, isError } from "../base/diagnostic.js";
 import { settleAll, throwErrors } from "../base/errors.js";
+import { isQueryFile } from "../config/blocks/lists.js";
+import { ConfigProblems } from "../config/blocks/unreadable.js";
 import { diskReader } from "../config/directories.js";
-import { isQueryFile } from "../config/lists.js";
-import { ConfigProblems } from "../config/unreadable.js";
 import { evaluateAll } from "../evaluate/evaluate-all.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
 import { staticErrors } from "../plan/changes/validation.js";

@@ -4,11 +4,11 @@ import { posix, relative, resolve, sep } from "node:path";
 import { codeOf, messageOf, problem } from "../base/diagnostic.js";
 import { groupBy } from "../base/maps.js";
 import type { SourceFile } from "../base/source.js";
+import { configFileNames } from "./blocks/top-level.js";
+import { ANYTHING, type ConfigProblems } from "./blocks/unreadable.js";
 import { decodeFile } from "./encoding.js";
 import { isAbsent } from "./files.js";
 import type { ConfigSnapshot } from "./model.js";
-import { configFileNames } from "./top-level.js";
-import { ANYTHING, type ConfigProblems } from "./unreadable.js";
 
 const MAX_FILE_MIB = 256;
 

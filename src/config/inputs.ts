@@ -10,11 +10,11 @@ import { evaluateConstant } from "../lang/evaluate.js";
 import { ValueError } from "../values/error.js";
 import { fromPlain } from "../values/plain.js";
 import { stringValue, unknownValue, type Value } from "../values/value.js";
+import { wordsIn } from "./blocks/unreadable.js";
 import { decodeFile } from "./encoding.js";
 import { isAbsent, type Environment } from "./files.js";
 import type { Module, ModuleNode, Variable } from "./model.js";
 import { deprecation } from "./tree.js";
-import { wordsIn } from "./unreadable.js";
 
 const ENVIRONMENT_PREFIX = "TF_VAR_";
 

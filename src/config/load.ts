@@ -5,10 +5,18 @@ import { configError, DiagnosticError, Diagnostics, problem, withNext, type Diag
 import { distinctBy } from "../base/maps.js";
 import { asPlainString } from "../hcl/static.js";
 import { referencesIn } from "../lang/references.js";
-import { resolveCall } from "./call-source.js";
-import { variablesInDoubt, type WrittenCall } from "./calls.js";
+import { variablesInDoubt, type WrittenCall } from "./blocks/calls.js";
+import { resolveRequirement } from "./blocks/provider-blocks.js";
+import {
+  ANYTHING,
+  BACKEND,
+  ConfigProblems,
+  ENCRYPTION,
+  heldByModule,
+  REQUIRED_PROVIDERS,
+  type DoubtfulCall,
+} from "./blocks/unreadable.js";
 import { diskReader, followLinks, snapshotReader, type DirectoryReader } from "./directories.js";
-import { readManifest, staleness, type Manifest } from "./manifest.js";
 import type {
   Config,
   ConfigSnapshot,
@@ -18,22 +26,14 @@ import type {
   UnreadablePart,
   Variable,
 } from "./model.js";
-import { parseModuleSource, type ModuleSource } from "./module-source.js";
 import { readModule, type WrittenModule } from "./module.js";
-import { resolveRequirement } from "./provider-blocks.js";
-import { registryInUse } from "./registry-host.js";
+import { resolveCall } from "./sources/call-source.js";
+import { readManifest, staleness, type Manifest } from "./sources/manifest.js";
+import { parseModuleSource, type ModuleSource } from "./sources/module-source.js";
+import { registryInUse } from "./sources/registry-host.js";
 import { StaticValues, type StaticContext } from "./static-scope.js";
 import { checkModule } from "./tree-checks.js";
 import { allModules } from "./tree.js";
-import {
-  ANYTHING,
-  BACKEND,
-  ConfigProblems,
-  ENCRYPTION,
-  heldByModule,
-  REQUIRED_PROVIDERS,
-  type DoubtfulCall,
-} from "./unreadable.js";
 
 export const MAX_MODULE_DEPTH = 100;
 const MAX_MODULES = 50_000;

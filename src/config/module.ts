@@ -5,7 +5,7 @@ import { configError, Diagnostics, type Diagnostic } from "../base/diagnostic.js
 import { describePlace, type SourceFile } from "../base/source.js";
 import type { Block, Body, BodySchema } from "../hcl/body.js";
 import { isIdentifier } from "../hcl/scanner.js";
-import { readAction } from "./actions.js";
+import { readAction } from "./blocks/actions.js";
 import {
   blocksAsArguments,
   blocksOf,
@@ -14,10 +14,17 @@ import {
   readLabel,
   soleBlock,
   type Parts,
-} from "./arguments.js";
-import { readCall, type WrittenCall } from "./calls.js";
-import { checkLanguageBlock } from "./language-block.js";
-import { readList } from "./lists.js";
+} from "./blocks/arguments.js";
+import { readCall, type WrittenCall } from "./blocks/calls.js";
+import { checkLanguageBlock } from "./blocks/language-block.js";
+import { readList } from "./blocks/lists.js";
+import { readOutput, readVariable } from "./blocks/named-values.js";
+import { providerBlockKey, readProviderBlock } from "./blocks/provider-blocks.js";
+import { readImport, readMoved, readRemoved } from "./blocks/refactoring.js";
+import { readResource } from "./blocks/resources.js";
+import { readTerraformBlocks } from "./blocks/terraform-block.js";
+import { isOverrideFile, readTopLevel, sameText } from "./blocks/top-level.js";
+import { ConfigProblems, MOVED_BLOCK, PROVIDER_SETTINGS, REMOVED_BLOCK } from "./blocks/unreadable.js";
 import type {
   Action,
   Check,
@@ -29,14 +36,7 @@ import type {
   Resource,
   Variable,
 } from "./model.js";
-import { readOutput, readVariable } from "./named-values.js";
-import { providerBlockKey, readProviderBlock } from "./provider-blocks.js";
-import { impliedSource, isProviderPart } from "./provider-source.js";
-import { readImport, readMoved, readRemoved } from "./refactoring.js";
-import { readResource } from "./resources.js";
-import { readTerraformBlocks } from "./terraform-block.js";
-import { isOverrideFile, readTopLevel, sameText } from "./top-level.js";
-import { ConfigProblems, MOVED_BLOCK, PROVIDER_SETTINGS, REMOVED_BLOCK } from "./unreadable.js";
+import { impliedSource, isProviderPart } from "./sources/provider-source.js";
 
 export type WrittenModule = Readonly<{
   files: readonly SourceFile[];

@@ -1,8 +1,8 @@
 import { OPENTOFU_REGISTRY, type ProviderAddress, type ProviderSource } from "../addresses/provider.js";
 import type { Expression } from "../hcl/ast.js";
-import { providerKey } from "./arguments.js";
+import { providerKey } from "./blocks/arguments.js";
 import type { Module, ModuleCall, ModuleNode, ProviderBlock, ProviderReference } from "./model.js";
-import { impliedSource, sameProvider } from "./provider-source.js";
+import { impliedSource, sameProvider } from "./sources/provider-source.js";
 import { moduleAt } from "./tree.js";
 
 /** The expression that picks an instance, the module in whose scope it stands, and the call if it is in `providers`. */

@@ -6,13 +6,13 @@ import { describePlace, type SourceRange } from "../base/source.js";
 import { suggestion } from "../base/suggest.js";
 import type { Expression } from "../hcl/ast.js";
 import { referencesIn, type Reference } from "../lang/references.js";
-import { providerKey } from "./arguments.js";
+import { providerKey } from "./blocks/arguments.js";
+import { sameText } from "./blocks/top-level.js";
+import type { ConfigProblems } from "./blocks/unreadable.js";
 import type { ModuleCall, ModuleNode, ProviderReference } from "./model.js";
 import { isEmptyBlock, resolveProvider, sourceOf } from "./provider-resolution.js";
-import { sameProvider } from "./provider-source.js";
-import { sameText } from "./top-level.js";
+import { sameProvider } from "./sources/provider-source.js";
 import { moduleAt } from "./tree.js";
-import type { ConfigProblems } from "./unreadable.js";
 
 /** Terraform takes it as a meta-argument that only silences warnings. */
 const HARMLESS_ARGUMENT = "ignore_nested_deprecations";

@@ -3,8 +3,8 @@ import { warning, type Diagnostic } from "../base/diagnostic.js";
 import { getOrCreate } from "../base/maps.js";
 import type { SourceRange } from "../base/source.js";
 import type { Config, Module, ModuleNode, Resource } from "./model.js";
-import { parseModuleSource } from "./module-source.js";
-import { parseConstraints, type Constraint } from "./version.js";
+import { parseModuleSource } from "./sources/module-source.js";
+import { parseConstraints, type Constraint } from "./sources/version.js";
 
 /** Each module comes after its parent. */
 export function allModules(root: ModuleNode): ModuleNode[] {

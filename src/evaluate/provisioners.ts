@@ -1,7 +1,7 @@
 import { fail, type Diagnostic } from "../base/diagnostic.js";
 import { throwErrors } from "../base/errors.js";
+import { ONLY_SSH } from "../config/blocks/provisioners.js";
 import type { Provisioner } from "../config/model.js";
-import { ONLY_SSH } from "../config/provisioners.js";
 import type { Body } from "../hcl/body.js";
 import { mergeBodies } from "../hcl/merge.js";
 import { textOf } from "../providers/provisioners/provisioner.js";

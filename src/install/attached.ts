@@ -2,7 +2,7 @@ import { OPENTOFU_REGISTRY } from "../addresses/provider.js";
 import { fail } from "../base/diagnostic.js";
 import type { Environment } from "../config/files.js";
 import { fieldOf, isRecord, parseJson, textField } from "../config/json.js";
-import { parseProviderSource } from "../config/provider-source.js";
+import { parseProviderSource } from "../config/sources/provider-source.js";
 import type { AttachedProvider } from "../providers/locator.js";
 
 /** The providers that are running already, as a provider's own tests or a debugger announce them. */

@@ -10,7 +10,7 @@ import {
 } from "../base/http/client.js";
 import { describeUrl } from "../base/http/url.js";
 import { COMPATIBLE_VERSION } from "../base/version.js";
-import { MAX_UNPACKED_GIB } from "./archive.js";
+import { MAX_UNPACKED_GIB } from "./archives/archive.js";
 
 const FAILURE = { code: "install-failed", summary: "Download failed" } as const;
 const MAX_DOCUMENT_BYTES = 32 << 20;

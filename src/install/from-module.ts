@@ -3,7 +3,7 @@ import { basename, join, resolve } from "node:path";
 import { fail } from "../base/diagnostic.js";
 import { namesIn } from "../config/files.js";
 import type { Config } from "../config/model.js";
-import { joinSubdirs, leadsUp, parseModuleSource, withoutCredentials } from "../config/module-source.js";
+import { joinSubdirs, leadsUp, parseModuleSource, withoutCredentials } from "../config/sources/module-source.js";
 import type { Installation } from "./installation.js";
 import { resolveSubdir } from "./modules.js";
 import { fetchPackage } from "./sources/fetch.js";

@@ -1,4 +1,4 @@
-import { loadCliConfig, type CliConfig } from "../config/cli-config.js";
+import { loadCliConfig, type CliConfig } from "../config/user/cli-config.js";
 import type { Workplace } from "./catalog.js";
 import { Downloader } from "./downloader.js";
 import type { InstallEvent } from "./events.js";

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { OPENTOFU_REGISTRY, type ProviderSource } from "../addresses/provider.js";
 import { readIfPresent } from "../config/files.js";
-import { parseProviderSource } from "../config/provider-source.js";
-import { LOCK_FILE } from "../config/registry-host.js";
+import { parseProviderSource } from "../config/sources/provider-source.js";
+import { LOCK_FILE } from "../config/sources/registry-host.js";
+import { parseVersion } from "../config/sources/version.js";
 import {
   findSetting,
   parseSettings,
@@ -10,8 +11,7 @@ import {
   textSetting,
   textsSetting,
   type Setting,
-} from "../config/settings-syntax.js";
-import { parseVersion } from "../config/version.js";
+} from "../config/user/settings-syntax.js";
 import { replaceFile } from "./staging.js";
 
 export type ProviderLock = Readonly<{ version: string; constraints: string; hashes: readonly string[] }>;

@@ -7,6 +7,7 @@ import { ignoreErrors, mapAtOnce, rethrow } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { relativeDir } from "../config/directories.js";
 import { namesIn } from "../config/files.js";
+import type { Config, ModuleCall, ModuleNode } from "../config/model.js";
 import {
   formatManifest,
   manifestPath,
@@ -14,8 +15,7 @@ import {
   TEST_MODULES,
   type InstalledModule,
   type Manifest,
-} from "../config/manifest.js";
-import type { Config, ModuleCall, ModuleNode } from "../config/model.js";
+} from "../config/sources/manifest.js";
 import {
   formatModuleSource,
   holdsCredentials,
@@ -25,7 +25,7 @@ import {
   withoutCredentials,
   type RegistrySource,
   type RemoteSource,
-} from "../config/module-source.js";
+} from "../config/sources/module-source.js";
 import { allModules, moduleAt } from "../config/tree.js";
 import { isIdentifier } from "../hcl/scanner.js";
 import { DOWNLOADS_AT_ONCE, type Installation } from "./installation.js";

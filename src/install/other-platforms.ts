@@ -7,8 +7,9 @@ import { present } from "../base/diagnostic.js";
 import { mapAtOnce, settleAll } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { namesIn } from "../config/files.js";
-import { formatConstraints, type Constraint } from "../config/version.js";
-import { extractArchive } from "./archive.js";
+import { formatConstraints, type Constraint } from "../config/sources/version.js";
+import { extractArchive } from "./archives/archive.js";
+import { DOWNLOADED, findPackage, unpackPackage, type Unpacked } from "./archives/unpack.js";
 import { packageChecksum } from "./checksum.js";
 import { DOWNLOADS_AT_ONCE, type Installation } from "./installation.js";
 import { packedPath, programName } from "./layout.js";
@@ -16,7 +17,6 @@ import { formatLocks, readLocks, writeLocks, type Locks } from "./lock-file.js";
 import type { PackageOrigin } from "./origins/package.js";
 import { selectVersion } from "./providers.js";
 import { removeAbandoned, replaceFile, withStaging } from "./staging.js";
-import { DOWNLOADED, findPackage, unpackPackage, type Unpacked } from "./unpack.js";
 
 export type PlatformsRequest = Readonly<{
   wanted: ReadonlyMap<ProviderSource, readonly Constraint[]>;

@@ -3,7 +3,8 @@ import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { ProviderSource } from "../addresses/provider.js";
 import { problem, raise, withNext } from "../base/diagnostic.js";
-import { LOCK_FILE } from "../config/registry-host.js";
+import { LOCK_FILE } from "../config/sources/registry-host.js";
+import { accepts, describePackage, findPackage, requireProgram, UNPACKED, unpackPackage } from "./archives/unpack.js";
 import { packageChecksum, userCacheDir } from "./checksum.js";
 import type { ProviderProvenance } from "./events.js";
 import type { Installation } from "./installation.js";
@@ -11,7 +12,6 @@ import { findProgram, installedDir, packageDir } from "./layout.js";
 import type { PackageOrigin, ProviderPackage } from "./origins/package.js";
 import { PLATFORM } from "./platform.js";
 import { linkInto, moveInto, removeAbandoned, withStaging } from "./staging.js";
-import { accepts, describePackage, findPackage, requireProgram, UNPACKED, unpackPackage } from "./unpack.js";
 
 /** `locked` is what the lock file lists for this version; with none, any package is accepted. */
 type Selection = Readonly<{ source: ProviderSource; version: string; locked: readonly string[] }>;

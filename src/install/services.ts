@@ -3,10 +3,10 @@ import { fail } from "../base/diagnostic.js";
 import type { HttpResponse } from "../base/http/client.js";
 import { describeUrl, parseUrl } from "../base/http/url.js";
 import { getOrCreate } from "../base/maps.js";
-import type { CliConfig } from "../config/cli-config.js";
-import { tokenFor } from "../config/credentials.js";
 import type { Environment } from "../config/files.js";
 import { isRecord, parseJson, textField } from "../config/json.js";
+import type { CliConfig } from "../config/user/cli-config.js";
+import { tokenFor } from "../config/user/credentials.js";
 import { refuseStatus, type Downloader } from "./downloader.js";
 
 export type JsonDocument = HttpResponse & Readonly<{ data: unknown }>;

@@ -3,7 +3,7 @@ import type { ProviderAddress, ProviderSource } from "../addresses/provider.js";
 import type { SourceRange } from "../base/source.js";
 import type { PlannedScope } from "../clients/scope/record.js";
 import type { Tags } from "../clouds/leftovers.js";
-import { isDestroyEvent } from "../config/actions.js";
+import { isDestroyEvent } from "../config/blocks/actions.js";
 import type { Config } from "../config/model.js";
 import type { GuardLift } from "../inventory/guards.js";
 import type { Leftover, Searched } from "../inventory/leftovers/report.js";

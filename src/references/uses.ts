@@ -2,7 +2,7 @@
 import { formatActionName } from "../addresses/action.js";
 import { formatModulePath, formatResourceName, within } from "../addresses/instance.js";
 import { groupBy, memoised } from "../base/maps.js";
-import { isDestroyEvent } from "../config/actions.js";
+import { isDestroyEvent } from "../config/blocks/actions.js";
 import type { Action, ActionTrigger, Condition, Import, ModuleNode, Resource } from "../config/model.js";
 import { resolveProvider } from "../config/provider-resolution.js";
 import type { Expression } from "../hcl/ast.js";

@@ -3,7 +3,7 @@ import { groupBy } from "../base/maps.js";
 import { describePlace } from "../inventory/leftovers/place.js";
 import { describeEvidence, type Leftover, type LeftoverReport, type Searched } from "../inventory/leftovers/report.js";
 import type { Plan } from "../plan/plan.js";
-import { changeHeading } from "./change-heading.js";
+import { changeHeading } from "./plan/change-heading.js";
 import { counted, inStack, oneLine, paint, type Style } from "./text.js";
 
 /** `aws.west`, where the full address is `provider["registry.opentofu.org/hashicorp/aws"].west`. */

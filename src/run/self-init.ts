@@ -1,12 +1,12 @@
 // What lets a destroy start on a fresh checkout. It installs only what is missing, and changes no selection.
 import type { ProviderSource } from "../addresses/provider.js";
 import { DiagnosticError, Diagnostics } from "../base/diagnostic.js";
+import { ANYTHING } from "../config/blocks/unreadable.js";
 import { loadConfig } from "../config/load.js";
-import { sameProvider, spellingsOf } from "../config/provider-source.js";
-import { registryInUse } from "../config/registry-host.js";
+import { sameProvider, spellingsOf } from "../config/sources/provider-source.js";
+import { registryInUse } from "../config/sources/registry-host.js";
+import type { Constraint } from "../config/sources/version.js";
 import { requiredVersions } from "../config/tree.js";
-import { ANYTHING } from "../config/unreadable.js";
-import type { Constraint } from "../config/version.js";
 import type { Installation } from "../install/installation.js";
 import { readLocks } from "../install/lock-file.js";
 import type { ProviderCatalog } from "../providers/provider.js";

@@ -6,9 +6,9 @@ import { hashBlock, readBackendRecord, recordMatches, type BackendRecord } from 
 import { conformSettings } from "../backends/settings.js";
 import { fail, problem, raise, withNext, type Diagnostic } from "../base/diagnostic.js";
 import { getOrCreate } from "../base/maps.js";
+import { BACKEND, ENCRYPTION } from "../config/blocks/unreadable.js";
 import type { BackendBlock } from "../config/model.js";
 import { staticScope } from "../config/static-scope.js";
-import { BACKEND, ENCRYPTION } from "../config/unreadable.js";
 import { isEncrypted } from "../state/cipher.js";
 import { Encryption } from "../state/encryption-config.js";
 import { decodeState } from "../state/format.js";

@@ -10,7 +10,7 @@ import {
 import { isMock, type ProviderSource } from "../addresses/provider.js";
 import { fail, isError, type Diagnostic, type Diagnostics } from "../base/diagnostic.js";
 import { textOf, type SourceRange } from "../base/source.js";
-import { providerKey } from "../config/arguments.js";
+import { providerKey } from "../config/blocks/arguments.js";
 import type { Condition, Config, Module, ModuleNode, Output } from "../config/model.js";
 import { resolveProvider, sourceOf } from "../config/provider-resolution.js";
 import type { Override, Overrides, RunBlock, TestFile, TestProvider } from "../config/tests/model.js";

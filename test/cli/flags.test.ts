@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { quoteWord } from "../../src/base/wording.js";
 import { booleanFlag, durationFlag, parseArguments, textFlag } from "../../src/cli/flags.js";
-import { splitWords } from "../../src/cli/shell-words.js";
+import { splitWords } from "../../src/cli/output/shell-words.js";
 
 const on = booleanFlag("on", "");
 const name = textFlag("name", "TEXT", "");

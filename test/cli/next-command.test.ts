@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkOperands, findCommand, readGlobalFlags } from "../../src/cli/dispatch.js";
 import { parseArguments } from "../../src/cli/flags.js";
-import { nextRun } from "../../src/cli/next-command.js";
-import { forStack, selectorOf } from "../../src/cli/selection.js";
+import { nextRun } from "../../src/cli/output/next-command.js";
+import { forStack, selectorOf } from "../../src/cli/output/selection.js";
 import { commandNote, commandText } from "../../src/render/command-line.js";
 import { scratchStacks } from "./support.js";
 

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { checkOperands } from "../../src/cli/dispatch.js";
 import { parseArguments } from "../../src/cli/flags.js";
 import { commandHelp } from "../../src/cli/help.js";
-import { splitWords } from "../../src/cli/shell-words.js";
+import { splitWords } from "../../src/cli/output/shell-words.js";
 import { COMMANDS } from "../../src/cli/table.js";
 import { scratchStacks } from "./support.js";
 

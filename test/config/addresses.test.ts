@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { formatModuleSource, parseModuleSource, withoutCredentials } from "../../src/config/module-source.js";
-import { newestSatisfying, parseConstraints } from "../../src/config/version.js";
+import { formatModuleSource, parseModuleSource, withoutCredentials } from "../../src/config/sources/module-source.js";
+import { newestSatisfying, parseConstraints } from "../../src/config/sources/version.js";
 
 const VERSIONS = ["1.0.0", "1.2.3", "1.2.10", "1.10.0", "2.0.0", "3.0.0-rc.1"];
 

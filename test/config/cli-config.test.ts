@@ -1,8 +1,8 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadCliConfig } from "../../src/config/cli-config.js";
-import { tokenFor } from "../../src/config/credentials.js";
+import { loadCliConfig } from "../../src/config/user/cli-config.js";
+import { tokenFor } from "../../src/config/user/credentials.js";
 import { scratch } from "./support.js";
 
 test("the CLI configuration is read in its older dialect, and tokens come from each source in turn", async () => {

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { GUARD_NAMES } from "../../src/clouds/tables/guard-names.js";
 import { CLOUDS } from "../../src/clouds/tables/registry.js";
+import { ConfigProblems } from "../../src/config/blocks/unreadable.js";
 import { readModule } from "../../src/config/module.js";
-import { ConfigProblems } from "../../src/config/unreadable.js";
 import { errorsIn, hcl, load, type Files } from "./support.js";
 
 const resource = (body: string) => `resource "a_b" "c" { ${body} }`;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkOperands, findCommand, readGlobalFlags } from "../../src/cli/dispatch.js";
 import { parseArguments } from "../../src/cli/flags.js";
-import { splitWords } from "../../src/cli/shell-words.js";
+import { splitWords } from "../../src/cli/output/shell-words.js";
 import { scratchStacks } from "../cli/support.js";
 import { rewild } from "../support/tools.js";
 import { commandsIn, pages, ROOT } from "./pages.js";

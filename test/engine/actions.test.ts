@@ -6,7 +6,7 @@ import { show, test as runTests, validate } from "../../src/commands.js";
 import { apply, destroy, plan } from "../../src/index.js";
 import { decodePlan, encodePlan } from "../../src/plan/saved/format.js";
 import { planJson } from "../../src/render/json/plan.js";
-import { renderPlan } from "../../src/render/plan.js";
+import { renderPlan } from "../../src/render/plan/plan.js";
 import { applied, initialised, stateOf, write } from "./in-process.js";
 
 const codes = ({ diagnostics }) => diagnostics.map(({ code }) => code);

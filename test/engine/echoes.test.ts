@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readOutputs, show } from "../../src/commands.js";
 import { apply, plan } from "../../src/index.js";
-import { renderPlan } from "../../src/render/plan.js";
+import { renderPlan } from "../../src/render/plan/plan.js";
 import { renderOutputs, renderState } from "../../src/render/state.js";
 import { serializeState } from "../../src/state/format.js";
 import { State } from "../../src/state/state.js";

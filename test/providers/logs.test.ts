@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { CallLog } from "../../src/providers/plugin/call-log.js";
-import { CrashLog } from "../../src/providers/plugin/crash-log.js";
+import { CallLog } from "../../src/providers/plugin/calls/call-log.js";
+import { CrashLog } from "../../src/providers/plugin/process/crash-log.js";
 
 const entry = (fields: object) => JSON.stringify({ "@level": "debug", "@message": "m", ...fields });
 const of = (request: string, fields = {}) =>

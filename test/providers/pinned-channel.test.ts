@@ -2,8 +2,8 @@ import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { createSecureServer } from "node:http2";
 import { expect, onTestFinished, test } from "vitest";
-import { makeCredentials } from "../../src/providers/plugin/certificate.js";
-import { pinnedChannel } from "../../src/providers/plugin/pinned-channel.js";
+import { makeCredentials } from "../../src/providers/plugin/process/certificate.js";
+import { pinnedChannel } from "../../src/providers/plugin/process/pinned-channel.js";
 
 const served = makeCredentials();
 

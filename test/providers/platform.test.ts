@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { expect, test } from "vitest";
-import { makeCredentials } from "../../src/providers/plugin/certificate.js";
-import { residentKib } from "../../src/providers/plugin/memory.js";
+import { makeCredentials } from "../../src/providers/plugin/process/certificate.js";
+import { residentKib } from "../../src/providers/plugin/process/memory.js";
 
 test("the client's certificate is on a curve that the oldest providers know", () => {
   const certificate = new X509Certificate(makeCredentials().cert);

@@ -1,7 +1,7 @@
 // Each provider serves the descriptors that it was built from, so the tables are checked against the real thing.
 import { expect, onTestFinished, test } from "vitest";
 import { bytes, integer, message, repeated, string, undecoded, type Codec } from "../../src/providers/grpc/protobuf.js";
-import { launch } from "../../src/providers/plugin/launch.js";
+import { launch } from "../../src/providers/plugin/process/launch.js";
 import { METHODS, SCHEMA_MESSAGES } from "../../src/providers/plugin/protocol.js";
 import { binary, scratch, source } from "./support.js";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { renderShortChanges } from "../../src/render/short-changes.js";
-import { renderStakes } from "../../src/render/stakes.js";
+import { renderShortChanges } from "../../src/render/plan/short-changes.js";
+import { renderStakes } from "../../src/render/plan/stakes.js";
 import { withMarks } from "../../src/values/marks.js";
 import { objectValue, SENSITIVE, stringValue, TRUE } from "../../src/values/value.js";
 import { AWS, planOf } from "../order/plans.js";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { flatAttributesToJson } from "../../src/providers/plugin/flat-attributes.js";
+import { flatAttributesToJson } from "../../src/providers/plugin/calls/flat-attributes.js";
 import { parseState, serializeState } from "../../src/state/format.js";
 import { rewild } from "../support/tools.js";
 import { scratch } from "./support.js";

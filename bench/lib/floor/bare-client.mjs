@@ -1,7 +1,7 @@
 // Sends the recorded calls again, and does nothing else: it reads no configuration or state, and decodes no value.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { deserialize } from "node:v8";
-import { launch } from "../../../src/providers/plugin/launch.ts";
+import { launch } from "../../../src/providers/plugin/process/launch.ts";
 
 const MOST_IN_FLIGHT = 48;
 /** The local AWS gives new ids each time, so those in the recording are swapped for them. */

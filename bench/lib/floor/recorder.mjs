@@ -2,7 +2,7 @@
 import { readlinkSync, writeFileSync } from "node:fs";
 import { serialize } from "node:v8";
 import { Channel } from "../../../src/providers/grpc/channel.ts";
-import { Caller } from "../../../src/providers/plugin/caller.ts";
+import { Caller } from "../../../src/providers/plugin/calls/caller.ts";
 import "../../../src/cli/main.ts";
 
 const processes = new Map();

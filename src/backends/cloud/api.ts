@@ -1,10 +1,10 @@
 // One organization on a host that speaks the API of HCP Terraform. Its makers publish no client for Node.
 import { problem, raise, withNext } from "../../base/diagnostic.js";
 import { sendRequest, type HttpOptions, type HttpResponse } from "../../base/http/client.js";
-import { loadCliConfig } from "../../config/cli-config.js";
-import { tokenFor } from "../../config/credentials.js";
 import { fieldOf, listField, parseJson, textField } from "../../config/json.js";
-import { normalizeHost } from "../../config/provider-source.js";
+import { normalizeHost } from "../../config/sources/provider-source.js";
+import { loadCliConfig } from "../../config/user/cli-config.js";
+import { tokenFor } from "../../config/user/credentials.js";
 import type { BackendContext } from "../backend.js";
 import { Calls, httpOptions, jsonAnswer, lazily } from "../remote.js";
 import type { Settings } from "../settings.js";

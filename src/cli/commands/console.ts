@@ -5,8 +5,8 @@ import { renderType } from "../../render/type.js";
 import type { Command } from "../command.js";
 import { ACCEPT_SCOPE, JSON_FLAGS, LOCK_FLAGS, STATE, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 import { booleanFlag, textFlag } from "../flags.js";
-import { tell } from "../messages.js";
 import { stackOptions } from "../options.js";
+import { tell } from "../output/messages.js";
 
 const HELP =
   "Type an expression to see its value, or type(…) to see its type. It may span lines while a bracket is open. Leave with exit or Ctrl-D.\n";

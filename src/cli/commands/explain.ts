@@ -6,7 +6,7 @@ import { renderWhy, renderWhyJson } from "../../render/graph/why.js";
 import type { Command, Invocation } from "../command.js";
 import { booleanFlag, choiceFlag, countFlag, textFlag, UsageError } from "../flags.js";
 import { askFor, runOptions } from "../options.js";
-import { conclude } from "../outcome.js";
+import { conclude } from "../output/outcome.js";
 
 const PLAN = textFlag("plan", "FILE", "Explain this saved plan; the same as giving PLAN.");
 const LOCK = booleanFlag(

@@ -2,7 +2,7 @@ import * as api from "../../api.js";
 import type { Command, Invocation } from "../command.js";
 import { booleanFlag, UsageError } from "../flags.js";
 import { decodeText, readStandardInput } from "../input-files.js";
-import { lines, printDiagnostics } from "../outcome.js";
+import { lines, printDiagnostics } from "../output/outcome.js";
 
 const LIST = booleanFlag("list", "With =false, do not name the files that differ.");
 const WRITE = booleanFlag("write", "With =false, change no file.");

@@ -7,9 +7,9 @@ import { renderLeftovers } from "../../render/leftovers.js";
 import { counted } from "../../render/text.js";
 import type { Command, Invocation } from "../command.js";
 import { booleanFlag, UsageError } from "../flags.js";
-import { commandWith } from "../next-command.js";
 import { stackOptions } from "../options.js";
-import { printDiagnostics } from "../outcome.js";
+import { commandWith } from "../output/next-command.js";
+import { printDiagnostics } from "../output/outcome.js";
 import { confirm } from "../prompt.js";
 
 const RESTORE = booleanFlag("restore", "Put the objects that are alive back into state.");

@@ -4,8 +4,8 @@ import { printable } from "../../render/text.js";
 import type { Command, Invocation } from "../command.js";
 import { INPUT, JSON_FLAGS } from "../common-flags.js";
 import { UsageError } from "../flags.js";
-import { tell } from "../messages.js";
 import { allowsInput, stackOptions } from "../options.js";
+import { tell } from "../output/messages.js";
 import { confirm, prompt } from "../prompt.js";
 
 const OPENERS: Readonly<Partial<Record<NodeJS.Platform, readonly string[]>>> = {

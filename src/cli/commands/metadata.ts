@@ -3,7 +3,7 @@ import { functionsJson } from "../../render/json/schemas.js";
 import type { Command } from "../command.js";
 import { JSON_OUTPUT } from "../common-flags.js";
 import { UsageError } from "../flags.js";
-import { conclude } from "../outcome.js";
+import { conclude } from "../output/outcome.js";
 export const functions: Command = {
   flags: [JSON_OUTPUT],
   examples: ["metadata functions -json"],

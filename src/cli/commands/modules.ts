@@ -3,7 +3,7 @@ import { modulesJson, renderModules } from "../../render/requirements.js";
 import type { Command } from "../command.js";
 import { JSON_OUTPUT, VARIABLE_FLAGS } from "../common-flags.js";
 import { stackOptions } from "../options.js";
-import { conclude } from "../outcome.js";
+import { conclude } from "../output/outcome.js";
 
 export const modules: Command = {
   flags: [JSON_OUTPUT, ...VARIABLE_FLAGS],

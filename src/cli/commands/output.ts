@@ -5,9 +5,9 @@ import { printable } from "../../render/text.js";
 import type { Command } from "../command.js";
 import { JSON_INTO, JSON_OUTPUT, SHOW_SENSITIVE, STATE, VARIABLE_FLAGS } from "../common-flags.js";
 import { booleanFlag, UsageError } from "../flags.js";
-import { jsonFile } from "../json-file.js";
 import { stackOptions } from "../options.js";
-import { conclude, diffStyle } from "../outcome.js";
+import { jsonFile } from "../output/json-file.js";
+import { conclude, diffStyle } from "../output/outcome.js";
 
 const RAW = booleanFlag("raw", "Print a string, number or boolean as it is, with no quotes and no line end.");
 

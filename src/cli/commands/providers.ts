@@ -5,7 +5,7 @@ import type { Command } from "../command.js";
 import { JSON_FLAGS, JSON_OUTPUT, TEST_DIRECTORY, VARIABLE_FLAGS } from "../common-flags.js";
 import { textFlag, UsageError } from "../flags.js";
 import { stackOptions } from "../options.js";
-import { conclude } from "../outcome.js";
+import { conclude } from "../output/outcome.js";
 import { runInView } from "../views/open-view.js";
 
 export const providers: Command = {

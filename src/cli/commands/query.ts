@@ -4,8 +4,8 @@ import { lines } from "../../render/json/event-stream.js";
 import { queryMessages, renderQuery } from "../../render/query.js";
 import type { Command } from "../command.js";
 import { textFlag } from "../flags.js";
-import { jsonPrinter } from "../json-file.js";
 import { stackOptions } from "../options.js";
+import { jsonPrinter } from "../output/json-file.js";
 import { openView } from "../views/open-view.js";
 
 const GENERATE = textFlag(

@@ -9,11 +9,11 @@ import type { ApplyResult, RunOptions } from "../../run/options.js";
 import { applyAllStacks, planAllStacks } from "../all-stacks.js";
 import type { Command, Invocation } from "../command.js";
 import { booleanFlag, textFlag, UsageError } from "../flags.js";
-import { commandWith, nextRun, NOT_IN_PLAN } from "../next-command.js";
 import { runOptions } from "../options.js";
+import { commandWith, nextRun, NOT_IN_PLAN } from "../output/next-command.js";
+import { openReceipt, openReport, RECEIPT, REPORT, writeJobSummary } from "../output/report-file.js";
+import { selectorOf } from "../output/selection.js";
 import { confirmChanges } from "../prompt.js";
-import { openReceipt, openReport, RECEIPT, REPORT, writeJobSummary } from "../report-file.js";
-import { selectorOf } from "../selection.js";
 import { openView } from "../views/open-view.js";
 
 const OUT = textFlag("out", "FILE", "Save the plan, for apply.");

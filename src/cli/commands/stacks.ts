@@ -1,9 +1,9 @@
 import * as api from "../../api.js";
-import { renderStackList, stackListJson } from "../../render/stack-list.js";
+import { renderStackList, stackListJson } from "../../render/stacks/stack-list.js";
 import type { Command } from "../command.js";
 import { JSON_OUTPUT, VARIABLE_FLAGS, WARNING_FLAGS } from "../common-flags.js";
 import { stackOptions } from "../options.js";
-import { conclude } from "../outcome.js";
+import { conclude } from "../output/outcome.js";
 
 export const stacks: Command = {
   description: "The order comes from terraform_remote_state, and from ids that one stack's objects hold of another's.",

@@ -14,9 +14,9 @@ import {
 } from "../common-flags.js";
 import { booleanFlag, textFlag, UsageError } from "../flags.js";
 import { readFile, readStandardInput } from "../input-files.js";
-import { messagesOf, tell } from "../messages.js";
 import { stackOptions } from "../options.js";
-import { conclude, lines } from "../outcome.js";
+import { messagesOf, tell } from "../output/messages.js";
+import { conclude, lines } from "../output/outcome.js";
 import { confirm } from "../prompt.js";
 
 const ID = textFlag("id", "ID", "List only the objects whose id is this.");

@@ -12,10 +12,10 @@ import {
   WARNING_FLAGS,
 } from "../common-flags.js";
 import { booleanFlag } from "../flags.js";
-import { jsonPrinter } from "../json-file.js";
 import { stackOptions } from "../options.js";
-import { conclude } from "../outcome.js";
-import { selectorOf } from "../selection.js";
+import { jsonPrinter } from "../output/json-file.js";
+import { conclude } from "../output/outcome.js";
+import { selectorOf } from "../output/selection.js";
 
 const NO_TESTS = booleanFlag("no-tests", "Leave the test files out.");
 

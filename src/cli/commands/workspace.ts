@@ -1,12 +1,12 @@
 import * as api from "../../api.js";
-import { renderWorkspaceDetails, workspacesJson } from "../../render/workspaces.js";
+import { renderWorkspaceDetails, workspacesJson } from "../../render/stacks/workspaces.js";
 import type { Command } from "../command.js";
 import { JSON_FLAGS, LOCK_FLAGS, VARIABLE_FLAGS } from "../common-flags.js";
 import { booleanFlag, textFlag } from "../flags.js";
-import { jsonPrinter } from "../json-file.js";
-import { tell } from "../messages.js";
 import { stackOptions } from "../options.js";
-import { conclude, lines } from "../outcome.js";
+import { jsonPrinter } from "../output/json-file.js";
+import { tell } from "../output/messages.js";
+import { conclude, lines } from "../output/outcome.js";
 
 const FROM_STATE = textFlag("state", "FILE", "Start from a copy of this state file.");
 const DETAILS = booleanFlag("details", "Show each one's age, number of objects and lock.");

@@ -3,13 +3,13 @@ import type { Diagnostic } from "../../base/diagnostic.js";
 import type { PlanMode } from "../../plan/plan.js";
 import type { CommandLine } from "../../render/command-line.js";
 import { EventStream } from "../../render/json/event-stream.js";
-import type { StacksSummary } from "../../render/stack-outcomes.js";
+import type { StacksSummary } from "../../render/stacks/stack-outcomes.js";
 import type { ApplyResult, Result } from "../../run/options.js";
 import type { StackOutcome } from "../../stacks/outcome.js";
 import type { Invocation } from "../command.js";
 import { DEPRECATION } from "../common-flags.js";
-import type { Printer } from "../json-file.js";
-import { forStack, selectorOf } from "../selection.js";
+import type { Printer } from "../output/json-file.js";
+import { forStack, selectorOf } from "../output/selection.js";
 import { onlyNew, TICK_MS, type RunView } from "./view.js";
 
 export class JsonView implements RunView {

@@ -4,6 +4,7 @@ import type { Diagnostic } from "../../base/diagnostic.js";
 import { getOrCreate } from "../../base/maps.js";
 import { renderCommand, type CommandLine, type StackSelectors } from "../../render/command-line.js";
 import { EventStream, lines } from "../../render/json/event-stream.js";
+import { renderStakes } from "../../render/plan/stakes.js";
 import {
   having,
   labelledStacks,
@@ -14,13 +15,12 @@ import {
   renderWorkspaces,
   workspaceMessage,
   type ReapSummary,
-} from "../../render/reap.js";
-import { stacksPlanSummary } from "../../render/stack-outcomes.js";
-import { renderStakes } from "../../render/stakes.js";
+} from "../../render/stacks/reap.js";
+import { stacksPlanSummary } from "../../render/stacks/stack-outcomes.js";
 import { paint } from "../../render/text.js";
 import type { WorkspaceOutcome } from "../../stacks/reap/outcome.js";
 import type { Invocation } from "../command.js";
-import { forStack, selectorOf } from "../selection.js";
+import { forStack, selectorOf } from "../output/selection.js";
 import { TextView } from "./text-view.js";
 import { TICK_MS } from "./view.js";
 

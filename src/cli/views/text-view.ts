@@ -3,7 +3,8 @@ import { renderCommand, type CommandLine } from "../../render/command-line.js";
 import { renderDiagnostics } from "../../render/diagnostics.js";
 import type { DiffStyle } from "../../render/diff/difference.js";
 import { renderLeftovers } from "../../render/leftovers.js";
-import { renderPlan } from "../../render/plan.js";
+import { renderPlan } from "../../render/plan/plan.js";
+import { renderStakes, type NamedPlan } from "../../render/plan/stakes.js";
 import { renderClosing, renderSurvivors } from "../../render/run/closing.js";
 import { endingOf, type Ending } from "../../render/run/ending.js";
 import {
@@ -12,17 +13,16 @@ import {
   stacksPlanSummary,
   stackTitle,
   type StacksSummary,
-} from "../../render/stack-outcomes.js";
-import { renderStakes, type NamedPlan } from "../../render/stakes.js";
+} from "../../render/stacks/stack-outcomes.js";
 import { renderOutputs } from "../../render/state.js";
 import { paint, printable } from "../../render/text.js";
 import type { Result } from "../../run/options.js";
 import type { StackOutcome } from "../../stacks/outcome.js";
 import type { Invocation } from "../command.js";
 import { FULL_PLAN } from "../common-flags.js";
-import { howToSweep } from "../next-command.js";
-import { diagnosticStyle, diffStyle, printDiagnostics } from "../outcome.js";
-import { forStack } from "../selection.js";
+import { howToSweep } from "../output/next-command.js";
+import { diagnosticStyle, diffStyle, printDiagnostics } from "../output/outcome.js";
+import { forStack } from "../output/selection.js";
 import type { Terminal } from "../terminal.js";
 import { ProgressView } from "./progress-view.js";
 import { onlyNew, type RunView } from "./view.js";

@@ -1,6 +1,6 @@
 import type { ApplyResult, Diagnostic, PlanMode, RunEvent } from "../../index.js";
 import type { CommandLine } from "../../render/command-line.js";
-import type { StacksSummary } from "../../render/stack-outcomes.js";
+import type { StacksSummary } from "../../render/stacks/stack-outcomes.js";
 import type { Result } from "../../run/options.js";
 import type { StackOutcome } from "../../stacks/outcome.js";
 

@@ -2,10 +2,11 @@ import { OPENTOFU_REGISTRY, TERRAFORM_REGISTRY, type ProviderSource } from "../.
 import { DEFAULT_WORKSPACE } from "../../backends/backend.js";
 import { Diagnostics, fail, isError, warning, withNext } from "../../base/diagnostic.js";
 import { listSome } from "../../base/wording.js";
-import type { Manifest } from "../../config/manifest.js";
 import type { Config } from "../../config/model.js";
-import { sameProvider } from "../../config/provider-source.js";
-import { registryInUse } from "../../config/registry-host.js";
+import type { Manifest } from "../../config/sources/manifest.js";
+import { sameProvider } from "../../config/sources/provider-source.js";
+import { registryInUse } from "../../config/sources/registry-host.js";
+import type { Constraint } from "../../config/sources/version.js";
 import type { TestFile } from "../../config/tests/model.js";
 import {
   loadWithRunModules,
@@ -14,7 +15,6 @@ import {
   versionsWithTests,
   type WithRunModules,
 } from "../../config/tests/suite.js";
-import type { Constraint } from "../../config/version.js";
 import { overrideWarnings } from "../../install/catalog.js";
 import type { Installation } from "../../install/installation.js";
 import { installModules } from "../../install/modules.js";

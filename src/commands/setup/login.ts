@@ -1,8 +1,8 @@
 import { fail } from "../../base/diagnostic.js";
-import { loadCliConfig } from "../../config/cli-config.js";
-import { tokenFor } from "../../config/credentials.js";
 import { fieldOf, parseJson, textsField } from "../../config/json.js";
-import { normalizeHost } from "../../config/provider-source.js";
+import { normalizeHost } from "../../config/sources/provider-source.js";
+import { loadCliConfig } from "../../config/user/cli-config.js";
+import { tokenFor } from "../../config/user/credentials.js";
 import { openInstallation, type Installation } from "../../install/installation.js";
 import { refuseLogin, tokenByCode } from "../../install/login/oauth.js";
 import { tokenStore } from "../../install/login/token-store.js";

@@ -1,6 +1,6 @@
-import { readManifest, type Manifest } from "../../config/manifest.js";
 import type { ModuleNode } from "../../config/model.js";
-import { withoutCredentials } from "../../config/module-source.js";
+import { readManifest, type Manifest } from "../../config/sources/manifest.js";
+import { withoutCredentials } from "../../config/sources/module-source.js";
 import type { Request } from "../../run/request.js";
 import { openStack } from "../../run/stack.js";
 import { sortedByKey } from "../../values/key-order.js";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { ProviderSource } from "../../addresses/provider.js";
-import { LOCK_FILE } from "../../config/registry-host.js";
+import { LOCK_FILE } from "../../config/sources/registry-host.js";
 import type { StackOptions } from "../../run/options.js";
 
 export type ProviderSelections = Readonly<{ selections: ReadonlyMap<ProviderSource, string> }>;

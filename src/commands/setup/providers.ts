@@ -1,9 +1,9 @@
 import type { ProviderSource } from "../../addresses/provider.js";
 import { Diagnostics } from "../../base/diagnostic.js";
 import type { ModuleNode } from "../../config/model.js";
+import { formatConstraints } from "../../config/sources/version.js";
 import { loadWithRunModules, readTestFiles } from "../../config/tests/suite.js";
 import { providerConstraints } from "../../config/tree.js";
-import { formatConstraints } from "../../config/version.js";
 import { readState } from "../../run/open-state.js";
 import type { StackOptions } from "../../run/options.js";
 import type { Request } from "../../run/request.js";

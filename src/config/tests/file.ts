@@ -18,16 +18,16 @@ import {
   readString,
   soleBlock,
   unquoted,
-} from "../arguments.js";
-import { resolveCall } from "../call-source.js";
-import { readPassedProviders } from "../calls.js";
+} from "../blocks/arguments.js";
+import { readPassedProviders } from "../blocks/calls.js";
+import { readVariable } from "../blocks/named-values.js";
+import { readProviderBlock } from "../blocks/provider-blocks.js";
+import { ConfigProblems } from "../blocks/unreadable.js";
 import type { Environment } from "../files.js";
-import { TEST_MODULES } from "../manifest.js";
 import type { Config, Variable } from "../model.js";
-import { formatModuleSource } from "../module-source.js";
-import { readVariable } from "../named-values.js";
-import { readProviderBlock } from "../provider-blocks.js";
-import { ConfigProblems } from "../unreadable.js";
+import { resolveCall } from "../sources/call-source.js";
+import { TEST_MODULES } from "../sources/manifest.js";
+import { formatModuleSource } from "../sources/module-source.js";
 import {
   OVERRIDE_BLOCKS,
   readKeyword,

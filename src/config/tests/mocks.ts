@@ -18,10 +18,10 @@ import type { FunctionContext } from "../../lang/functions/function.js";
 import { targetFromExpression } from "../../lang/parse-address.js";
 import { referencesIn } from "../../lang/references.js";
 import { isMapping, unknownValue } from "../../values/value.js";
-import { NO_CONTENT, readString } from "../arguments.js";
+import { NO_CONTENT, readString } from "../blocks/arguments.js";
+import { readProviderBlock } from "../blocks/provider-blocks.js";
+import { ConfigProblems } from "../blocks/unreadable.js";
 import { diskReader } from "../directories.js";
-import { readProviderBlock } from "../provider-blocks.js";
-import { ConfigProblems } from "../unreadable.js";
 import {
   mockedType,
   type Given,

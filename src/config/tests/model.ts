@@ -6,7 +6,7 @@ import type { Expression } from "../../hcl/ast.js";
 import type { Reference } from "../../lang/reference.js";
 import type { Value } from "../../values/value.js";
 import type { Condition, ModuleCall, ProviderBlock, ProviderReference, Variable } from "../model.js";
-import type { ModuleSource } from "../module-source.js";
+import type { ModuleSource } from "../sources/module-source.js";
 
 export type Values = ReadonlyMap<string, Value>;
 

@@ -5,14 +5,14 @@ import type { ProviderSource } from "../../addresses/provider.js";
 import { configError, type Diagnostic, type Diagnostics } from "../../base/diagnostic.js";
 import { getOrCreate } from "../../base/maps.js";
 import { compareText } from "../../values/key-order.js";
+import { ConfigProblems } from "../blocks/unreadable.js";
 import { diskReader, relativeDir } from "../directories.js";
 import { loadConfig, localDir, type LoadOptions } from "../load.js";
-import { readManifest, staleness, type Manifest } from "../manifest.js";
 import type { Config, ModuleCall, ModuleNode } from "../model.js";
-import { impliedSource } from "../provider-source.js";
+import { readManifest, staleness, type Manifest } from "../sources/manifest.js";
+import { impliedSource } from "../sources/provider-source.js";
+import { parseConstraints, type Constraint } from "../sources/version.js";
 import { allModules, requiredVersions } from "../tree.js";
-import { ConfigProblems } from "../unreadable.js";
-import { parseConstraints, type Constraint } from "../version.js";
 import { readTestFile, type TestedStack } from "./file.js";
 import type { RunModule, TestFile } from "./model.js";
 

@@ -6,7 +6,7 @@ import { orThrow } from "../../base/errors.js";
 import { getOrCreate } from "../../base/maps.js";
 import type { SourceRange } from "../../base/source.js";
 import { errorText } from "../../clouds/rules/errors.js";
-import { providerKey } from "../../config/arguments.js";
+import { providerKey } from "../../config/blocks/arguments.js";
 import type { ModuleNode, ProviderBlock, ProviderReference } from "../../config/model.js";
 import { resolveProvider, type ResolvedProvider } from "../../config/provider-resolution.js";
 import { staticScope, type StaticContext } from "../../config/static-scope.js";

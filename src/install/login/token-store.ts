@@ -1,11 +1,11 @@
 // Where `login` keeps tokens: the stock engines' file, or the credentials helper that the CLI configuration names.
 import { join } from "node:path";
 import { fail } from "../../base/diagnostic.js";
-import { userConfigDir, type CliConfig } from "../../config/cli-config.js";
-import { runHelper } from "../../config/credentials.js";
 import { readIfPresent, type Environment } from "../../config/files.js";
 import { entriesField, fieldOf, isRecord, parseJson } from "../../config/json.js";
-import { normalizeHost } from "../../config/provider-source.js";
+import { normalizeHost } from "../../config/sources/provider-source.js";
+import { userConfigDir, type CliConfig } from "../../config/user/cli-config.js";
+import { runHelper } from "../../config/user/credentials.js";
 import { writePrivateFile } from "../../state/private-file.js";
 
 export type TokenStore = Readonly<{

@@ -4,9 +4,9 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { codeOf, fail } from "../../base/diagnostic.js";
 import { parseUrl } from "../../base/http/url.js";
-import { homeOf } from "../../config/cli-config.js";
 import { readIfPresent, type Environment } from "../../config/files.js";
 import { entriesField, fieldOf, isRecord, parseJson, textField } from "../../config/json.js";
+import { homeOf } from "../../config/user/cli-config.js";
 import {
   findSetting,
   settingsIn,
@@ -14,7 +14,7 @@ import {
   textSetting,
   textsSetting,
   type Setting,
-} from "../../config/settings-syntax.js";
+} from "../../config/user/settings-syntax.js";
 import type { Installation } from "../installation.js";
 
 export type OciCredentials = Readonly<{

@@ -1,7 +1,7 @@
 import type { ProviderSource } from "../../addresses/provider.js";
 import { getOrCreate } from "../../base/maps.js";
 import { listField, textField } from "../../config/json.js";
-import { parseVersion } from "../../config/version.js";
+import { parseVersion } from "../../config/sources/version.js";
 import type { Installation } from "../installation.js";
 import { IMAGE_INDEX, IMAGE_MANIFEST, OciRepository } from "../oci/repository.js";
 import type { PackageOrigin, ProviderPackage } from "./package.js";

@@ -2,8 +2,8 @@
 import { join, resolve } from "node:path";
 import { shortSource, type ProviderSource } from "../../addresses/provider.js";
 import type { Diagnostics } from "../../base/diagnostic.js";
-import { settingsHomeOf, userConfigDir, type InstallMethod } from "../../config/cli-config.js";
 import type { Environment } from "../../config/files.js";
+import { settingsHomeOf, userConfigDir, type InstallMethod } from "../../config/user/cli-config.js";
 import type { Installation } from "../installation.js";
 import { FilesystemMirror, NetworkMirror } from "./mirrors.js";
 import { OciMirror } from "./oci-mirror.js";

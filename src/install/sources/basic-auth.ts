@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { unescape as unescapeUrl } from "node:querystring";
-import { homeOf } from "../../config/cli-config.js";
 import { readIfPresent, type Environment } from "../../config/files.js";
+import { homeOf } from "../../config/user/cli-config.js";
 
 type Login = { login?: string; password?: string };
 

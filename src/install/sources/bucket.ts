@@ -2,7 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { fail } from "../../base/diagnostic.js";
 import { mapAtOnce } from "../../base/errors.js";
-import { entryCounter } from "../archive.js";
+import { entryCounter } from "../archives/archive.js";
 import { DOWNLOADS_AT_ONCE } from "../installation.js";
 
 /** An object or a folder in a bucket, as a module's source names it. */

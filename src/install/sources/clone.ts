@@ -5,7 +5,7 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { codeOf, fail } from "../../base/diagnostic.js";
 import { textField } from "../../config/json.js";
-import { holdsCredentials, withoutCredentials } from "../../config/module-source.js";
+import { holdsCredentials, withoutCredentials } from "../../config/sources/module-source.js";
 import type { InstallOptions } from "../installation.js";
 
 const FAILED = "Git failed";

@@ -2,10 +2,10 @@
 import { fail } from "../../base/diagnostic.js";
 import type { HttpResponse } from "../../base/http/client.js";
 import { fieldOf, listField, parseJson, textField } from "../../config/json.js";
-import type { RegistrySource } from "../../config/module-source.js";
-import { newestSatisfying, parseConstraints } from "../../config/version.js";
-import { redirectedSource, type PackageLocation } from "./fetch.js";
+import type { RegistrySource } from "../../config/sources/module-source.js";
+import { newestSatisfying, parseConstraints } from "../../config/sources/version.js";
 import { invalidAnswer, linkIn, type Services } from "../services.js";
+import { redirectedSource, type PackageLocation } from "./fetch.js";
 
 export type ModuleRelease = Readonly<{ version: string; location: PackageLocation }>;
 

@@ -7,7 +7,7 @@ import { describeAwsError } from "../../backends/s3/connection.js";
 import { SignIn } from "../../backends/s3/sign-in.js";
 import { Settings } from "../../backends/settings.js";
 import { fromPlain } from "../../values/plain.js";
-import { MAX_UNPACKED_GIB } from "../archive.js";
+import { MAX_UNPACKED_GIB } from "../archives/archive.js";
 import { refuseSource } from "../downloader.js";
 import type { Installation } from "../installation.js";
 import type { BucketPath } from "./bucket.js";

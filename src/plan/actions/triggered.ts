@@ -5,7 +5,7 @@ import type { ProviderAddress } from "../../addresses/provider.js";
 import { fail } from "../../base/diagnostic.js";
 import type { ProviderClient } from "../../clients/client.js";
 import { refuseEphemeral } from "../../clients/proposal.js";
-import { isDestroyEvent } from "../../config/actions.js";
+import { isDestroyEvent } from "../../config/blocks/actions.js";
 import type { ActionEvent } from "../../config/model.js";
 import { configureAction, isTriggering, referredAction } from "../../evaluate/actions.js";
 import type { ModuleInstance } from "../../evaluate/module-instance.js";

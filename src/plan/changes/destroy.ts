@@ -4,8 +4,8 @@ import { formatProvider, type ProviderAddress } from "../../addresses/provider.j
 import { DiagnosticError, problem } from "../../base/diagnostic.js";
 import { gatherErrors, settleAll, throwErrors } from "../../base/errors.js";
 import { getOrCreate } from "../../base/maps.js";
+import { OVERRIDE } from "../../config/blocks/unreadable.js";
 import type { Config, UnreadablePart } from "../../config/model.js";
-import { OVERRIDE } from "../../config/unreadable.js";
 import type { PriorReader } from "../../prior/reader.js";
 import { isWhole, type Targeting } from "../../prior/selection.js";
 import { serversOf } from "../../prior/servers.js";

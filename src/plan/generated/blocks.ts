@@ -1,7 +1,7 @@
 // The text of the `resource` and `import` blocks that describe an object which exists.
 import { formatKey } from "../../addresses/instance.js";
 import type { ProviderAddress } from "../../addresses/provider.js";
-import { providerKey } from "../../config/arguments.js";
+import { providerKey } from "../../config/blocks/arguments.js";
 import type { ProviderReference } from "../../config/model.js";
 import { formatSource } from "../../hcl/format.js";
 import { isIdentifier } from "../../hcl/scanner.js";

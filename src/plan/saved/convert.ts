@@ -3,7 +3,7 @@ import { objectKey } from "../../addresses/instance.js";
 import { fail } from "../../base/diagnostic.js";
 import { settleAll } from "../../base/errors.js";
 import { freshRecord, untouchedValue } from "../../clients/records.js";
-import { isDestroyEvent } from "../../config/actions.js";
+import { isDestroyEvent } from "../../config/blocks/actions.js";
 import type { EvalContext } from "../../evaluate/context.js";
 import type { ResourceSchema } from "../../providers/provider.js";
 import { parseState, serializeState } from "../../state/format.js";

@@ -2,8 +2,8 @@
 // out, such as a new password or a signature, so only an entry's first line and a few harmless fields are passed on.
 import type { ProviderSource } from "../../addresses/provider.js";
 import type { Environment } from "../../config/files.js";
-import { parseEntry, PLAIN_LEVEL } from "./call-log.js";
-import { LEVELS, requestedLevel } from "./environment.js";
+import { parseEntry, PLAIN_LEVEL } from "./calls/call-log.js";
+import { LEVELS, requestedLevel } from "./process/environment.js";
 
 export type LogListener = (source: ProviderSource, level: string, message: string) => void;
 

@@ -25,15 +25,15 @@ import type {
   ResourceSchema,
 } from "../provider.js";
 import { hasFailed, providerError } from "../reply.js";
-import { invokeAction } from "./action-calls.js";
-import { Caller } from "./caller.js";
-import { flatAttributesToJson } from "./flat-attributes.js";
-import { callFunction } from "./function-call.js";
-import { listObjects, validateList } from "./list-call.js";
+import { invokeAction } from "./calls/action-calls.js";
+import { Caller } from "./calls/caller.js";
+import { flatAttributesToJson } from "./calls/flat-attributes.js";
+import { callFunction } from "./calls/function-call.js";
+import { listObjects, validateList } from "./calls/list-call.js";
+import { ValueCoder, type Sent } from "./calls/value-coder.js";
 import type { Plugin } from "./plugin.js";
 import { METHODS } from "./protocol.js";
 import { decodeFunction } from "./schema.js";
-import { ValueCoder, type Sent } from "./value-coder.js";
 import {
   dateFromWire,
   diagnosticsFromWire,

@@ -1,7 +1,7 @@
 import type { NetConnectOpts } from "node:net";
 import type { Channel } from "../grpc/channel.js";
 import type { Protocol } from "../locator.js";
-import type { CallLog } from "./call-log.js";
+import type { CallLog } from "./calls/call-log.js";
 
 export const START_LIMIT_MS = 60_000;
 

@@ -5,11 +5,11 @@ import { fail } from "../../base/diagnostic.js";
 import type { Environment } from "../../config/files.js";
 import type { ProviderLocation } from "../locator.js";
 import type { Provider, StartOptions } from "../provider.js";
-import { attach } from "./attach.js";
 import type { LogListener } from "./debug-log.js";
-import { launch } from "./launch.js";
 import type { PluginProvider } from "./plugin-provider.js";
 import type { Plugin } from "./plugin.js";
+import { attach } from "./process/attach.js";
+import { launch } from "./process/launch.js";
 import { RecyclingProvider, type RecyclingLimits } from "./recycling.js";
 import { readCachedSchema, writeCachedSchema } from "./schema-cache.js";
 import type { PluginSchema } from "./schema.js";
@@ -29,7 +29,7 @@ export type PoolOptions = Readonly<{
 type Spare = Readonly<{ key: string; plugin: Promise<Plugin>; forSchemaOnly: boolean }>;
 
 /** Loads while the first process starts, and not at all for a stack that needs none. */
-const loadCalls = (): Promise<typeof import("./calls.js")> => nextTurn().then(() => import("./calls.js"));
+const loadCalls = (): Promise<typeof import("./calls/calls.js")> => nextTurn().then(() => import("./calls/calls.js"));
 
 const keyOf = ({ env = {}, watchLog = false, takeLog }: StartOptions): string =>
   JSON.stringify([watchLog, takeLog !== undefined, Object.entries(env).sort()]);

@@ -14,8 +14,8 @@ import type {
 } from "../provider.js";
 import { hasFailed } from "../reply.js";
 import { within } from "../within.js";
-import { residentKib } from "./memory.js";
 import type { PluginProvider } from "./plugin-provider.js";
+import { residentKib } from "./process/memory.js";
 
 /** A process is replaced after `minCalls` once it holds too much memory, and after `maxCalls` in any case. */
 export type RecyclingLimits = Readonly<{ minCalls: number; maxCalls: number }>;

@@ -1,5 +1,5 @@
 import type { Change, PlanMode } from "../../plan/plan.js";
-import { changeHeading } from "../change-heading.js";
+import { changeHeading } from "../plan/change-heading.js";
 
 /** What happens to an object and why, in words that hold none of its values. */
 export function motive(change: Change, mode: PlanMode): { verdict: string; remarks: string[] } {

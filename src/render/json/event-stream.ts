@@ -6,11 +6,11 @@ import type { ApplyResult } from "../../run/options.js";
 import { writeJson } from "../../values/json-text.js";
 import type { CommandLine, StackSelectors } from "../command-line.js";
 import { distinctDiagnostics, withDeprecations, type DeprecationLevel } from "../diagnostics.js";
-import { countPlan } from "../plan-counts.js";
+import { countPlan } from "../plan/plan-counts.js";
 import { endingOf } from "../run/ending.js";
 import { Progress } from "../run/progress.js";
 import { causeDiagnostics, unfinishedSteps } from "../run/survivors.js";
-import type { StacksSummary } from "../stack-outcomes.js";
+import type { StacksSummary } from "../stacks/stack-outcomes.js";
 import type { JsonFields } from "./values.js";
 
 /** The stock engines close by the command, not the plan: `apply -destroy` as an apply, `refresh` with no summary. */

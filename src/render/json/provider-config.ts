@@ -2,11 +2,11 @@
 import { formatModulePath } from "../../addresses/instance.js";
 import { providerType, type ProviderSource } from "../../addresses/provider.js";
 import { getOrCreate } from "../../base/maps.js";
-import { providerKey } from "../../config/arguments.js";
+import { providerKey } from "../../config/blocks/arguments.js";
 import type { ModuleNode, ProviderReference } from "../../config/model.js";
 import { sourceOf } from "../../config/provider-resolution.js";
+import { formatConstraints } from "../../config/sources/version.js";
 import { allModules, providerConstraints } from "../../config/tree.js";
-import { formatConstraints } from "../../config/version.js";
 import type { ProviderSchema } from "../../providers/provider.js";
 import type { WritableJson } from "../../values/json-text.js";
 import { sortedByKey } from "../../values/key-order.js";

@@ -7,10 +7,10 @@ import { deletes, type Change } from "../../plan/plan.js";
 import { shownIdOf } from "../../plan/secret-copies.js";
 import type { ApplyResult } from "../../run/options.js";
 import type { StackOutcome } from "../../stacks/outcome.js";
-import { goneResources } from "../plan-counts.js";
-import type { ReapSummary } from "../reap.js";
+import { goneResources } from "../plan/plan-counts.js";
 import { removes } from "../run/survivors.js";
-import type { StacksSummary } from "../stack-outcomes.js";
+import type { ReapSummary } from "../stacks/reap.js";
+import type { StacksSummary } from "../stacks/stack-outcomes.js";
 import type { JsonFields } from "./values.js";
 
 function leftoverJson({ type, id, provider, evidence, heldBack }: Leftover): JsonFields {

@@ -2,7 +2,7 @@
 import { totalCounts, type StackOutcome } from "../../stacks/outcome.js";
 import type { Selector, StackSelectors } from "../command-line.js";
 import { leftoverSectionsIn } from "../leftovers.js";
-import { describeStack, stackTitle, type StacksSummary } from "../stack-outcomes.js";
+import { describeStack, stackTitle, type StacksSummary } from "../stacks/stack-outcomes.js";
 import { inStack } from "../text.js";
 import type { PageData, PageEdge, PageReason, PageStep } from "./data.js";
 import { gather, heading, message, pageFacts, planFigures, runFigures } from "./gather.js";

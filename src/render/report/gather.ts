@@ -21,8 +21,8 @@ import { renderCommand, type Selector } from "../command-line.js";
 import { suggestions } from "../diagnostics.js";
 import { motive } from "../graph/motive.js";
 import { leftoverSectionsIn } from "../leftovers.js";
+import { whereFacts } from "../plan/stakes.js";
 import { adviceFor, describeBlocker } from "../run/survivors.js";
-import { whereFacts } from "../stakes.js";
 import { duration } from "../text.js";
 import type { PageData, PageEdge, PageMessage, PageReason, PageStep } from "./data.js";
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { commandNote, commandText, inPlace, type CommandLine, type StackSelectors } from "../command-line.js";
-import type { StacksSummary } from "../stack-outcomes.js";
+import type { StacksSummary } from "../stacks/stack-outcomes.js";
 import type { PageData } from "./data.js";
 import { gatherStacks } from "./gather-stacks.js";
 import { gather, type ReportInput } from "./gather.js";

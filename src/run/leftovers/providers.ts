@@ -5,7 +5,7 @@ import { distinctBy } from "../../base/maps.js";
 import { livesOnlyInState } from "../../clouds/rules/knowledge.js";
 import type { ModuleNode, ProviderBlock } from "../../config/model.js";
 import { resolveProvider } from "../../config/provider-resolution.js";
-import { sameProvider } from "../../config/provider-source.js";
+import { sameProvider } from "../../config/sources/provider-source.js";
 import { allModules } from "../../config/tree.js";
 import type { EvalContext } from "../../evaluate/context.js";
 import type { ProviderClients } from "../../prior/clients.js";
