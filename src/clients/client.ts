@@ -35,6 +35,7 @@ function withSettings(settings: Value, changes: Readonly<Record<string, string>>
 export class ProviderClient {
   readonly providerKey: string;
   readonly loggedAnswers: LoggedAnswers = new LoggedAnswers(this);
+  readonly #listeners: (() => void)[] = [];
   readonly #scope: ScopeCheck;
   #ready: Provider | undefined;
   #starting: Promise<Provider> | undefined;
@@ -75,7 +76,7 @@ export class ProviderClient {
     const { admitted } = this.#scope;
     if (!admitted || context.signal.aborted) return undefined;
     const provider = await context.catalog.start(address.source, options);
-    context.signal.addEventListener("abort", () => void provider.stop(), { once: true });
+    this.#stopOnInterrupt(provider);
     provider.onRestart(admitted.fits);
     if (!hasFailed(await provider.configure(admitted.settings)) && (await admitted.fits(provider))) return provider;
     await provider.close();
@@ -91,6 +92,17 @@ export class ProviderClient {
 
   async stop(): Promise<void> {
     await this.#ready?.stop();
+  }
+
+  /** Node keeps a signal for as long as it has listeners, and all that they refer to. */
+  removeListeners(): void {
+    for (const listener of this.#listeners.splice(0)) this.context.signal.removeEventListener("abort", listener);
+  }
+
+  #stopOnInterrupt(provider: Provider): void {
+    const listener = (): void => void provider.stop();
+    this.#listeners.push(listener);
+    this.context.signal.addEventListener("abort", listener, { once: true });
   }
 
   /** Runs calls that change nothing, within the provider's limit on those. */
@@ -202,7 +214,7 @@ export class ProviderClient {
     const { context, address } = this;
     throwIfInterrupted(context.signal);
     const provider = await context.catalog.start(address.source, startOptions(context.policy, address.source));
-    context.signal.addEventListener("abort", () => void provider.stop(), { once: true });
+    this.#stopOnInterrupt(provider);
     try {
       await this.#configure(provider, settings);
       const verdict = await this.#scope.verdict(provider, settings);

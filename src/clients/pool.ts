@@ -48,6 +48,12 @@ export class ClientPool {
     return true;
   }
 
+  /** Those who have the client go on with it. Anyone else gets a new process. */
+  stopSharing(client: ProviderClient): void {
+    const others = this.#shared.get(client.providerKey)?.filter((one) => one !== client);
+    if (others) this.#shared.set(client.providerKey, others);
+  }
+
   isRunning(address: ProviderAddress): boolean {
     return this.#all.get(formatProvider(address))?.some(({ ready }) => ready) ?? false;
   }
@@ -68,6 +74,10 @@ export class ClientPool {
   }
 
   async close(): Promise<void> {
-    await this.data.close().finally(() => this.context.catalog.close());
+    try {
+      await this.data.close().finally(() => this.context.catalog.close());
+    } finally {
+      for (const client of [...this.#all.values()].flat()) client.removeListeners();
+    }
   }
 }

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { getEventListeners } from "node:events";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { apply, destroy } from "../../src/api.js";
 import { EFFECTS } from "./world/faults.js";
 import { codesOf, ROUTES } from "./world/routes.js";
@@ -77,4 +78,19 @@ test("a destroy that is killed just before its last save can be finished", async
   const killed = kills.findLast((one) => one.state().objects.size > 0)!;
   expect((await killed.run(destroy)).ok).toBe(true);
   expect(killed.state().objects.size).toBe(0);
+});
+
+test.each(Object.entries(ROUTES))("%s: a sign-in that ends during the plan is not used to delete", async (_, route) => {
+  const world = await applied(`resource "bare_item" "a" {\n count = 2\n name = "a\${count.index}"\n}`);
+  world.inject({ action: "read", name: "a1", effect: EFFECTS.expired });
+  expect((await route(world, { mode: "destroy", parallelism: 1 })).ok).toBe(false);
+  expect(world.cloud.names()).toEqual(["a1"]);
+});
+
+test("a run leaves no listener on its signals, by which Node would keep all its memory", async () => {
+  const combine = vi.spyOn(AbortSignal, "any");
+  onTestFinished(() => combine.mockRestore());
+  await applied(CLUSTER);
+  expect(combine).toHaveBeenCalled();
+  expect(combine.mock.results.flatMap(({ value }) => getEventListeners(value, "abort"))).toEqual([]);
 });

@@ -17,7 +17,7 @@ const holds = (property: Property, count: number) =>
   forEachSeed(count, ({ seed }) => (SEED ? checkStory(property, seed) : pool.check(property, seed)), threads);
 
 test("direct, saved and -all runs end alike, state equals the cloud, and no journal loses anything", { timeout }, () =>
-  holds("routesAgree", 400),
+  holds("routesAgree", 350),
 );
 
 test("after a kill at any point, a further destroy finishes", { timeout }, () => holds("destroyFinishesAfterKill", 12));

@@ -31,6 +31,8 @@ export async function whyUnread(reader: PriorReader, { doubt, object }: PriorObj
   const showing = await getOrCreate(showings, client, () => showingOf(reader, object.provider));
   // With nothing to compare, only the kind of error shows that the sign-in is not at fault.
   if (showing === "reads none" || (showing === "has only one" && doubt.failure.verdict !== "unknown")) return undefined;
+  // The fault may lie in this process, as when its sign-in has ended. The deletes get a new one, as a saved plan's do.
+  reader.clients.pool.stopSharing(client);
   const why = textOfFailure(doubt.failure);
   const detail = `${keyOf(object)} stays in state, with all that it needs. The rest is deleted.\n\n${why}`;
   reader.context.diagnostics.warnOnce(warning("provider-error", "An object cannot be read", detail));

@@ -9,7 +9,7 @@ import { unknownCreates } from "../../../src/state/unknown-creates.js";
 import type { LiveObject, Values } from "../world/cloud.js";
 import { codesOf } from "../world/routes.js";
 import type { World } from "../world/world.js";
-import { instancesOf } from "./stack.js";
+import { instancesOf, type Stack } from "./stack.js";
 import type { Round } from "./story.js";
 
 export function recordsIn(state: State) {
@@ -72,17 +72,25 @@ export function expectConverged(world: World, { stack, options }: Round) {
   assert.deepEqual(sorted(found), sorted(wanted), "the cloud differs from the configuration");
 }
 
-/** A cluster is proved only by an object that is still in it. With none, a run rightly stops until they are removed. */
-export function unprovable(world: World, state: State): string[] {
-  const items = recordsIn(state).filter(({ type }) => type === "kube_item");
+/**
+ * A cluster is proved only by an object that is still in it. So is the place of a provider without a table, once its
+ * token is a new one. With no such object, a run rightly stops until they are removed.
+ */
+export function unprovable(world: World, state: State, { bare }: Stack): string[] {
+  const records = recordsIn(state);
   const live = liveUids(world);
-  return items.some(({ values }) => live.has(values.uid)) ? [] : items.map(({ key }) => key);
+  const isLaterServer = ({ name, uid }: Values) => name === `${bare?.server}0` && !uid.endsWith(".1");
+  const hasNewToken = bare?.takes === "token" && records.some(({ values }) => isLaterServer(values));
+  return ["kube_item", ...(hasNewToken ? ["bare_item"] : [])].flatMap((wanted) => {
+    const items = records.filter(({ type }) => type === wanted);
+    return items.some(({ values }) => live.has(values.uid)) ? [] : items.map(({ key }) => key);
+  });
 }
 
 /** With the faults over and the right sign-in, a destroy leaves nothing of ours and all that is foreign. */
-export async function expectDestroyFinishes(world: World, state: State, { log }: Round) {
+export async function expectDestroyFinishes(world: World, state: State, { stack, log }: Round) {
   world.inject().env = {};
-  const addresses = unprovable(world, state);
+  const addresses = unprovable(world, state, stack);
   let result = await world.run(destroy);
   if (addresses.length > 0 && codesOf(result).includes("not-proved")) {
     assert((await world.run(removeState, { addresses })).ok, "state rm failed");

@@ -48,7 +48,7 @@ function deletesFirst({ step: { kind, change } }: RootCause, stack: Stack): bool
 
 function hasExcuse({ world, stack, faults, wrongSignIn, down, options }: Round, result: ApplyResult): boolean {
   if (faults.length > 0 || wrongSignIn || (down.length > 0 && options.mode !== "destroy")) return true;
-  if (codesOf(result).includes("not-proved")) return unprovable(world, world.state()).length > 0;
+  if (codesOf(result).includes("not-proved")) return unprovable(world, world.state(), stack).length > 0;
   const causes = result.report?.causes ?? [];
   return options.mode !== "destroy" && causes.length > 0 && causes.every((cause) => deletesFirst(cause, stack));
 }
