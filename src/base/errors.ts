@@ -55,12 +55,13 @@ export async function settleAll<T>(work: readonly Promise<T>[]): Promise<T[]> {
 
 /** Like `settleAll`, for work on each item, with no more than `limit` under way. */
 export async function mapAtOnce<T, R>(items: Iterable<T>, limit: number, work: (item: T) => Promise<R>): Promise<R[]> {
-  const queue = [...items].entries();
+  const all = [...items];
+  const queue = all.entries();
   const started: Promise<R>[] = [];
   const worker = async (): Promise<void> => {
     for (const [index, item] of queue) await Promise.allSettled([(started[index] = work(item))]);
   };
-  await Promise.all(Array.from({ length: limit }, worker));
+  await Promise.all(Array.from({ length: Math.min(limit, all.length) }, worker));
   return settleAll(started);
 }
 

@@ -2,8 +2,8 @@
 import { formatResourceName, modulePath } from "../../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
 import { DiagnosticError, problem } from "../../base/diagnostic.js";
-import { gatherErrors, settleAll, throwErrors } from "../../base/errors.js";
-import { getOrCreate } from "../../base/maps.js";
+import { gatherErrors, mapAtOnce, settleAll, throwErrors } from "../../base/errors.js";
+import { getOrCreate, groupBy } from "../../base/maps.js";
 import { OVERRIDE } from "../../config/blocks/unreadable.js";
 import type { Config, UnreadablePart } from "../../config/model.js";
 import type { PriorReader } from "../../prior/reader.js";
@@ -14,6 +14,9 @@ import { ChangeSet } from "./change-set.js";
 import { planDelete, type EndpointChange, type LostEndpoint } from "./deletes.js";
 import { outputDelete } from "./outputs.js";
 import type { PlannedChanges } from "./planned-changes.js";
+
+/** For each provider. More would only wait for it, and hold memory meanwhile. */
+const MOST_UNDER_WAY = 1000;
 
 function concerns({ modulePath: path, resource }: UnreadablePart, { address }: StoredObject): boolean {
   const own = modulePath(address.module);
@@ -80,9 +83,12 @@ export async function planDestroy(reader: PriorReader, targeting: Targeting): Pr
   const endpointChange: EndpointChange = (provider) =>
     getOrCreate(endpoints, formatProvider(provider), () => lostEndpoint(reader, provider));
   const changeSet = new ChangeSet(reader);
+  const plan = async (object: StoredObject): Promise<void> =>
+    changeSet.add(await planDelete(reader, object, endpointChange));
+  const byProvider = groupBy(managed, ({ provider }) => formatProvider(provider));
   throwErrors(
     await gatherErrors([
-      ...managed.map((object) => planDelete(reader, object, endpointChange).then((change) => changeSet.add(change))),
+      ...[...byProvider.values()].map((objects) => mapAtOnce(objects, MOST_UNDER_WAY, plan)),
       ...reader.retyped().map((object) => refresher.refresh(object)),
     ]),
   );
