@@ -3,7 +3,7 @@ import type { StateSession } from "../backends/session.js";
 import type { ProviderClient } from "../clients/client.js";
 import { scopeKey, SCOPES, type PlannedScope } from "../clients/scope/record.js";
 import type { Plan } from "../plan/plan.js";
-import { applyEntries, entriesOf, setEntries, setSection, type SectionEdit } from "../state/sections.js";
+import { applyEntries, entriesOf, putEntries, setSection, type SectionEdit } from "../state/sections.js";
 import type { State } from "../state/state.js";
 
 function withProved(state: State, scopes: readonly PlannedScope[]): SectionEdit {
@@ -38,11 +38,9 @@ export function dropUnusedScopes(state: State): void {
     if (unused.size === 0) return;
     if (address.mode === "managed") unused.delete(scopeKey(provider));
   }
-  applyEntries(
-    state.sections,
-    setEntries(
-      SCOPES,
-      [...unused].map((key) => [key, undefined]),
-    ).entries,
+  putEntries(
+    state,
+    SCOPES,
+    [...unused].map((key) => [key, undefined]),
   );
 }

@@ -2,8 +2,8 @@
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
 import { DiagnosticError, raise } from "../base/diagnostic.js";
 import { throwIfInterrupted } from "../base/errors.js";
-import { errorText } from "../clouds/rules/errors.js";
-import { classifyError, watchesLog } from "../clouds/rules/knowledge.js";
+import { classifyError, errorText } from "../clouds/rules/errors.js";
+import { watchesLog } from "../clouds/rules/knowledge.js";
 import { passesWithTime } from "../clouds/verdict.js";
 import type { CallOptions } from "../providers/concurrency.js";
 import type { Provider, RemoteObject, Reply, StartOptions } from "../providers/provider.js";
@@ -17,8 +17,8 @@ import type { CallContext, CallPolicy } from "./context.js";
 import { LoggedAnswers } from "./logged-answers.js";
 import { judge, type Question, type Reading } from "./reading.js";
 import { accepted, CallError, errorsIn, type Failure, type Subject } from "./replies.js";
-import { describeMismatch } from "./scope/mismatch.js";
 import { ScopeCheck, type Expected } from "./scope/check.js";
+import { describeMismatch } from "./scope/mismatch.js";
 import type { ScopeProof } from "./scope/proof.js";
 import { scopeKey, type PlannedScope } from "./scope/record.js";
 

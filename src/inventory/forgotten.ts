@@ -6,9 +6,10 @@ import { shortSource } from "../addresses/provider.js";
 import { append, getOrCreate } from "../base/maps.js";
 import { storedValue } from "../clients/records.js";
 import { scopeKey, SCOPES, type ScopeRecord } from "../clients/scope/record.js";
-import { livesOnlyInState, needsWitness, uniqueIdentity } from "../clouds/rules/knowledge.js";
+import { uniqueIdentity } from "../clouds/rules/ids.js";
+import { livesOnlyInState, needsWitness } from "../clouds/rules/knowledge.js";
 import { isLocators, locatorsOf, lostItsName } from "../state/history/locators.js";
-import { applyEntries, entriesOf, setEntries } from "../state/sections.js";
+import { entriesOf, putEntries } from "../state/sections.js";
 import { keyOf, type State, type StoredObject } from "../state/state.js";
 import { valueToJson } from "../values/json.js";
 import { unmarkDeep } from "../values/marks.js";
@@ -115,7 +116,7 @@ export function madeSince(today: State, forgotten: readonly Forgotten[], earlier
 export function withForgotten(today: State, forgotten: readonly Forgotten[], earlier: readonly Earlier[]): State {
   const state = today.clone();
   for (const { object } of forgotten) state.put(object);
-  applyEntries(state.sections, setEntries(SCOPES, scopesOf(forgotten, earlier)).entries);
+  putEntries(state, SCOPES, scopesOf(forgotten, earlier));
   for (const [key, object] of earlier.flatMap((one) => [...one.state.objects])) {
     const isContext = object.address.mode !== "managed" || livesOnlyInState(object.provider.source);
     if (isContext && !state.objects.has(key)) state.put(object);

@@ -1,7 +1,8 @@
 import type { InstanceAddress } from "../addresses/instance.js";
 import type { ProviderSource } from "../addresses/provider.js";
 import { append } from "../base/maps.js";
-import { enclosingIds, isBackReference, isKnownCloud, normalizeId, ownIds } from "../clouds/rules/knowledge.js";
+import { enclosingIds, isBackReference, normalizeId, ownIds } from "../clouds/rules/ids.js";
+import { isKnownCloud } from "../clouds/rules/knowledge.js";
 import type { BlockSchema } from "../values/schema.js";
 import { entryOf, isMapping, isSequence, type Value } from "../values/value.js";
 

@@ -130,3 +130,12 @@ export function entryEditsJson(edits: readonly EntryEdit[]): string {
   for (const { section, key, json } of edits) getOrCreate(sections, section, () => new Map()).set(key, json ?? "null");
   return sectionsJson(sections);
 }
+
+/** Changes the state itself, as for a copy that no session journals. An undefined entry is removed. */
+export function putEntries<T>(
+  state: State,
+  section: Section<T>,
+  entries: Iterable<readonly [string, T | undefined]>,
+): void {
+  applyEntries(state.sections, setEntries(section, entries).entries);
+}

@@ -13,7 +13,7 @@ import { ConfigGraph } from "../references/graph.js";
 import type { Applied } from "../run/options.js";
 import { applyPlanned, withPlanOf } from "../run/pipeline.js";
 import type { Request } from "../run/request.js";
-import { applyEntries, setEntries } from "../state/sections.js";
+import { putEntries } from "../state/sections.js";
 import { keyOf, type State, type StoredObject } from "../state/state.js";
 import { bindingsOf, type Bindings } from "./configuration.js";
 import type { AppliedRun } from "./folder.js";
@@ -63,12 +63,10 @@ function harmlessIn(state: State, { root }: Config, alive: ReadonlyMap<string, S
 function letGo(state: State, imported: readonly StoredObject[]): void {
   for (const object of imported) state.objects.delete(keyOf(object));
   const spared = imported.map((record) => sparedObject({ record, value: storedValue(record) }, "let-go"));
-  applyEntries(
-    state.sections,
-    setEntries(
-      SPARED,
-      spared.map((one) => [sparedKey(one), one]),
-    ).entries,
+  putEntries(
+    state,
+    SPARED,
+    spared.map((one) => [sparedKey(one), one]),
   );
 }
 

@@ -1,12 +1,10 @@
 import { childrenOf, isWhollyKnown } from "./inspect.js";
-import { deepMarks, withMarks } from "./marks.js";
 import { numbersEqual } from "./number.js";
-import { NOT_NULL, mayBecome } from "./refinements.js";
+import { mayBecome } from "./refinements.js";
 import { orderKey } from "./set.js";
 import { conformsTo, hasDynamic, typesEqual } from "./type-operations.js";
-import { BOOL } from "./types.js";
 import { ValueIndex } from "./value-index.js";
-import { boolValue, isMapping, isSequence, unknownValue, type SequenceValue, type Value } from "./value.js";
+import { isMapping, isSequence, type SequenceValue, type Value } from "./value.js";
 
 function sameItems(a: SequenceValue, b: SequenceValue): boolean {
   const at = a.items.findIndex((item, at) => !identical(item, b.items[at] ?? item));
@@ -86,10 +84,4 @@ export function areEqual(a: Value, b: Value): boolean | undefined {
   if (!(isSequence(a) || isMapping(a)) || !(isSequence(b) || isMapping(b))) return sameContent(a, b);
   if (hasKnownType(a) && hasKnownType(b)) return typesEqual(a.type, b.type) && sameContent(a, b);
   return conformsTo(a.type, b.type) || conformsTo(b.type, a.type) ? undefined : false;
-}
-
-/** The `==` operator. The result has all the marks found in either operand. */
-export function equals(a: Value, b: Value): Value {
-  const same = areEqual(a, b);
-  return withMarks(same === undefined ? unknownValue(BOOL, NOT_NULL) : boolValue(same), deepMarks(a) | deepMarks(b));
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { classifyError, readLogEntry } from "../../src/clouds/rules/knowledge.js";
+import { classifyError } from "../../src/clouds/rules/errors.js";
+import { readLogEntry } from "../../src/clouds/rules/knowledge.js";
 import { sourceOf } from "./support.js";
 
 const aws = (rest: string, status = 400) =>

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { assertObjectCompatible } from "../../src/providers/contract/rules.js";
+import { assertObjectCompatible } from "../../src/providers/contract/compatible.js";
 import { valueFromWire } from "../../src/providers/plugin/wire.js";
 import { valueToJson } from "../../src/values/json.js";
 import { withMarks } from "../../src/values/marks.js";

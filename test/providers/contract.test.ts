@@ -1,16 +1,13 @@
 import { expect, test } from "vitest";
-import {
-  applyIgnoreChanges,
-  assertObjectCompatible,
-  assertPlanValid,
-  normalizeLegacyObject,
-  plannedDataValue,
-  proposedNew,
-} from "../../src/providers/contract/rules.js";
+import { assertObjectCompatible } from "../../src/providers/contract/compatible.js";
+import { applyIgnoreChanges } from "../../src/providers/contract/ignore-changes.js";
+import { normalizeLegacyObject } from "../../src/providers/contract/legacy.js";
+import { assertPlanValid } from "../../src/providers/contract/plan-valid.js";
+import { plannedDataValue, proposedNew } from "../../src/providers/contract/proposed.js";
 import { transform } from "../../src/values/inspect.js";
 import { formatValue } from "../../src/values/literal.js";
 import { blockSchema } from "../../src/values/schema-operations.js";
-import { STRING, listType, mapType, setType } from "../../src/values/types.js";
+import { listType, mapType, setType, STRING } from "../../src/values/types.js";
 import {
   entryOf,
   nullValue,

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { expect, onTestFinished } from "vitest";
 import { fail } from "../../src/base/diagnostic.js";
 import { createCatalog, type CatalogOptions } from "../../src/providers/catalog.js";
-import { proposedNew } from "../../src/providers/contract/rules.js";
+import { proposedNew } from "../../src/providers/contract/proposed.js";
 import type { ProviderBinary } from "../../src/providers/locator.js";
 import type { Provider, RemoteObject, Reply } from "../../src/providers/provider.js";
 import { ConversionError } from "../../src/values/convert.js";

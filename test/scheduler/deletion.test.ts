@@ -4,7 +4,7 @@ import { Deletion } from "../../src/apply/steps/delete.js";
 import { Diagnostics } from "../../src/base/diagnostic.js";
 import { ProviderClient } from "../../src/clients/client.js";
 import { failureIn } from "../../src/clients/replies.js";
-import { uniqueIdentity } from "../../src/clouds/rules/knowledge.js";
+import { uniqueIdentity } from "../../src/clouds/rules/ids.js";
 import { Secrets } from "../../src/secrets/secrets.js";
 import { applyEdit } from "../../src/state/edit.js";
 import { fromPlain } from "../../src/values/plain.js";

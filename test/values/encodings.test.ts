@@ -6,7 +6,8 @@ import { unknownAsNull } from "../../src/values/inspect.js";
 import { parseJson, writeJson } from "../../src/values/json-text.js";
 import { impliedValueFromJson, typeFromJson, typeToJson, valueFromJson, valueToJson } from "../../src/values/json.js";
 import { formatValue } from "../../src/values/literal.js";
-import { decodeMsgpack, encodeMsgpack } from "../../src/values/msgpack.js";
+import { decodeMsgpack } from "../../src/values/msgpack-decode.js";
+import { encodeMsgpack } from "../../src/values/msgpack-encode.js";
 import { formatNumber, numberToFloat, parseNumber } from "../../src/values/number.js";
 import { fromPlain, toPlain } from "../../src/values/plain.js";
 import { setValue } from "../../src/values/set.js";
@@ -14,12 +15,12 @@ import { typesEqual } from "../../src/values/type-operations.js";
 import {
   BOOL,
   DYNAMIC,
-  NUMBER,
-  STRING,
   listType,
   mapType,
+  NUMBER,
   objectType,
   setType,
+  STRING,
   tupleType,
   type Type,
 } from "../../src/values/types.js";

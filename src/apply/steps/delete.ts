@@ -10,7 +10,7 @@ import { CallError, failureWith, type Failure } from "../../clients/replies.js";
 import type { GuardLift } from "../../inventory/guards.js";
 import type { Step } from "../../order/graph.js";
 import { actsOnDelete, type Change } from "../../plan/plan.js";
-import { applyIgnoreChanges } from "../../providers/contract/rules.js";
+import { applyIgnoreChanges } from "../../providers/contract/ignore-changes.js";
 import type { Provider, RemoteObject } from "../../providers/provider.js";
 import { hasFailed } from "../../providers/reply.js";
 import { keyOf, type StoredObject } from "../../state/state.js";

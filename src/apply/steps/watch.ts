@@ -1,6 +1,7 @@
 import { problem } from "../../base/diagnostic.js";
 import type { Failure } from "../../clients/replies.js";
-import { classifyError, readLogEntry } from "../../clouds/rules/knowledge.js";
+import { classifyError } from "../../clouds/rules/errors.js";
+import { readLogEntry } from "../../clouds/rules/knowledge.js";
 import type { Change } from "../../plan/plan.js";
 import type { LogWatcher } from "../../providers/provider.js";
 import type { Secrets } from "../../secrets/secrets.js";

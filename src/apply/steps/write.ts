@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { fail, present, type Diagnostic } from "../../base/diagnostic.js";
 import { throwErrors } from "../../base/errors.js";
+import { leftByFailedCreate } from "../../clients/absence/unfinished.js";
 import {
   propose,
   providerBug,
@@ -13,20 +14,20 @@ import {
 } from "../../clients/proposal.js";
 import { recordOf, withSensitivity } from "../../clients/records.js";
 import { CallError, errorsIn, failureWith } from "../../clients/replies.js";
-import { leftByFailedCreate } from "../../clients/absence/unfinished.js";
 import { classifyError, errorText } from "../../clouds/rules/errors.js";
-import { uniqueIdentity } from "../../clouds/rules/knowledge.js";
-import { valueOf } from "../../evaluate/module-instance.js";
-import { providerMeta } from "../../evaluate/provider-settings.js";
+import { uniqueIdentity } from "../../clouds/rules/ids.js";
 import {
   checkPostconditions,
   checkPreconditions,
   withSelf,
   type ResourceInstance,
 } from "../../evaluate/instances/resource-instance.js";
+import { valueOf } from "../../evaluate/module-instance.js";
+import { providerMeta } from "../../evaluate/provider-settings.js";
 import type { Step } from "../../order/graph.js";
 import type { Change } from "../../plan/plan.js";
-import { assertObjectCompatible, normalizeLegacyObject } from "../../providers/contract/rules.js";
+import { assertObjectCompatible } from "../../providers/contract/compatible.js";
+import { normalizeLegacyObject } from "../../providers/contract/legacy.js";
 import type { RemoteObject, Reply, ResourceSchema } from "../../providers/provider.js";
 import { hasFailed } from "../../providers/reply.js";
 import type { StoredObject } from "../../state/state.js";

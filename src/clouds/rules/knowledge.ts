@@ -8,17 +8,6 @@ import { cloudOf } from "../tables/registry.js";
 import type { Verdict } from "../verdict.js";
 import { classifyError } from "./errors.js";
 
-export { classifyError } from "./errors.js";
-export {
-  canCoexist,
-  enclosingIds,
-  identityConflict,
-  isBackReference,
-  normalizeId,
-  ownIds,
-  uniqueIdentity,
-} from "./ids.js";
-
 /** Whether the provider calls a service whose ids and errors are in the tables. */
 export function isKnownCloud(source: ProviderSource): boolean {
   return cloudOf(source)?.remote ?? false;

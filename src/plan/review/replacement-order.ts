@@ -1,6 +1,6 @@
 import { reachable } from "../../base/graphs.js";
 import { append } from "../../base/maps.js";
-import { canCoexist } from "../../clouds/rules/knowledge.js";
+import { canCoexist } from "../../clouds/rules/ids.js";
 import { relationsOf } from "../../clouds/rules/relations.js";
 import { IdIndex } from "../ids.js";
 import { priorObjects, ResourceIndex, type IndexedObject, type Instances } from "../objects.js";

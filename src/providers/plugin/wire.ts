@@ -1,7 +1,8 @@
 // Between the engine's values and the protocol's messages.
 import { isWhollyKnown } from "../../values/inspect.js";
 import { valueFromJson, valueToJson } from "../../values/json.js";
-import { decodeMsgpack, encodeMsgpack } from "../../values/msgpack.js";
+import { decodeMsgpack } from "../../values/msgpack-decode.js";
+import { encodeMsgpack } from "../../values/msgpack-encode.js";
 import type { Type } from "../../values/types.js";
 import { nullValue, numberValue, stringValue, type Path, type PathStep, type Value } from "../../values/value.js";
 import type { Identity, ProviderDiagnostic, RawObject, ResourceSchema } from "../provider.js";

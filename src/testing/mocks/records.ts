@@ -9,7 +9,7 @@ import { resolveProvider } from "../../config/provider-resolution.js";
 import { moduleAt } from "../../config/tree.js";
 import { applyMoves } from "../../prior/moves/moves.js";
 import { parseState, serializeState } from "../../state/format.js";
-import { applyEntries, entriesOf, setEntries, type Section } from "../../state/sections.js";
+import { entriesOf, putEntries, type Section } from "../../state/sections.js";
 import { keyOf, State, type StoredObject } from "../../state/state.js";
 
 /** One entry: the real records that are out of sight, as the text of a state. Only a test's own state has it. */
@@ -92,5 +92,5 @@ export function fitToCleanUp(state: State, root: ModuleNode): State {
 
 function keepAside(state: State, objects: Map<string, StoredObject>): void {
   const text = objects.size > 0 ? serializeState(Object.assign(new State(), { objects })) : undefined;
-  applyEntries(state.sections, setEntries(SET_ASIDE, [[KEY, text]]).entries);
+  putEntries(state, SET_ASIDE, [[KEY, text]]);
 }

@@ -3,9 +3,9 @@ import { objectKey } from "../../../addresses/instance.js";
 import { BUILT_IN_PROVIDER } from "../../../addresses/provider.js";
 import { settleAll } from "../../../base/errors.js";
 import { freshRecord, withSensitivity } from "../../../clients/records.js";
-import { providerMeta, signInIsKnown } from "../../../evaluate/provider-settings.js";
 import { checkPostconditions, type ResourceInstance } from "../../../evaluate/instances/resource-instance.js";
-import { plannedDataValue } from "../../../providers/contract/rules.js";
+import { providerMeta, signInIsKnown } from "../../../evaluate/provider-settings.js";
+import { plannedDataValue } from "../../../providers/contract/proposed.js";
 import type { ConfigNode } from "../../../references/graph.js";
 import { isWhollyKnown } from "../../../values/inspect.js";
 import { markedPaths, unmarkDeep, withMarks } from "../../../values/marks.js";
@@ -19,8 +19,8 @@ import {
   type Value,
 } from "../../../values/value.js";
 import { tiesOf, type ActionReason } from "../../plan.js";
-import { configure, type Configured } from "./configured.js";
 import type { PlannedValues } from "../planned-values.js";
+import { configure, type Configured } from "./configured.js";
 
 async function dependencyIsPending(
   planned: PlannedValues,
