@@ -16,5 +16,7 @@ export abstract class Forwarding {
   validateAction: Provider["validateAction"] = (...given) => this.forward((to) => to.validateAction(...given));
   planAction: Provider["planAction"] = (...given) => this.forward((to) => to.planAction(...given));
   invokeAction: Provider["invokeAction"] = (...given) => this.forward((to) => to.invokeAction(...given));
+  configuredFunction: Required<Provider>["configuredFunction"] = (name) =>
+    this.forward(async (to) => (await to.configuredFunction?.(name)) ?? { diagnostics: [] });
   callFunction: Provider["callFunction"] = (...given) => this.forward((to) => to.callFunction(...given));
 }

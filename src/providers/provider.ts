@@ -186,7 +186,7 @@ export interface ProviderCatalog {
   /** From the disk cache where possible, so that no process is needed. */
   schema(source: ProviderSource): Promise<ProviderSchema>;
   /** The text in its binary that could name an environment variable, in lines; nothing where there is none to read. */
-  variableNames?(source: ProviderSource): Promise<string | undefined>;
+  variableNames(source: ProviderSource): Promise<string | undefined>;
   /** A process of the caller's own, not yet configured. */
   start(source: ProviderSource, options?: StartOptions): Promise<Provider>;
   /** Ends every process. */

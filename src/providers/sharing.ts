@@ -172,6 +172,7 @@ export class SharedProviders {
       isInstalled: (source) => common.isInstalled(source),
       version: (source) => common.version(source),
       schema: (source) => common.schema(source),
+      variableNames: (source) => common.variableNames(source),
       // Whether a process is needed is not known until the settings are.
       warm: () => undefined,
       start,

@@ -29,6 +29,7 @@ function applyWith(body: string, resourceTypes: string[] = []) {
     schema: async () => schema,
     canonical: String,
     isInstalled: () => true,
+    variableNames: async () => undefined,
     version() {},
     warm() {},
     close: async () => {},

@@ -15,6 +15,7 @@ function fakeProviders() {
       answers: [],
       onRestart() {},
       configure: async () => OK,
+      configuredFunction: async (name) => ({ ...OK, signature: name }),
       apply: () => new Promise((resolve) => process.answers.push(() => resolve(OK))),
       async stop() {
         process.usable = false;
@@ -25,13 +26,19 @@ function fakeProviders() {
     processes.push(process);
     return process;
   };
-  const catalog = { start, canonical: (source) => source, schema: async () => ({}), close: async () => {} };
+  const catalog = {
+    start,
+    canonical: (source) => source,
+    schema: async () => ({}),
+    variableNames: async () => "B_HOST",
+    close: async () => {},
+  };
   const shared = new SharedProviders(systemClock);
   async function run(settings = "same") {
     const own = shared.catalogFor("dir", catalog, () => catalog);
     const provider = await own.start("example.org/a/b");
     await provider.configure(stringValue(settings));
-    return { provider, close: () => own.close() };
+    return { provider, catalog: own, close: () => own.close() };
   }
   return { processes, run };
 }
@@ -58,4 +65,10 @@ test("runs whose settings all differ leave only a few processes behind", async (
   const { processes, run } = fakeProviders();
   for (let index = 0; index < 20; index++) await (await run(`settings ${index}`)).close();
   expect(processes.filter(({ closed }) => !closed)).toHaveLength(4);
+});
+
+test("a run that shares processes learns which variables and functions its provider has", async () => {
+  const { catalog, provider } = await fakeProviders().run();
+  expect(await catalog.variableNames("example.org/a/b")).toBe("B_HOST");
+  expect(await provider.configuredFunction("f")).toMatchObject({ signature: "f" });
 });

@@ -55,7 +55,7 @@ export async function variablesRead(
 
   const ownPrefix = `${providerType(source).toUpperCase().replaceAll("-", "_")}_`;
   const candidates = set.filter((variable) => couldBeRead(variable, ownPrefix));
-  const inBinary = candidates.length > 0 ? await catalog.variableNames?.(source) : undefined;
+  const inBinary = candidates.length > 0 ? await catalog.variableNames(source) : undefined;
   const read = candidates.filter((variable) => {
     const { name, setting } = variable;
     const isOwn = name.startsWith(ownPrefix);

@@ -6,7 +6,6 @@ import type {
   AppliedObject,
   ApplyRequest,
   EphemeralLease,
-  FunctionSignature,
   OpenedEphemeral,
   Provider,
   ProviderSchema,
@@ -89,10 +88,6 @@ export class RecyclingProvider extends Forwarding implements Provider {
 
   closeEphemeral(type: string, lease: EphemeralLease): Promise<Reply> {
     return this.current.closeEphemeral(type, lease).finally(() => this.openEphemerals--);
-  }
-
-  configuredFunction(name: string): Promise<Reply<{ signature?: FunctionSignature }>> {
-    return this.use().configuredFunction(name);
   }
 
   onRestart(check: (fresh: Provider) => Promise<boolean>): void {

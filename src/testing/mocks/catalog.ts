@@ -51,7 +51,7 @@ export class Mocks {
         const standIn = standIns.get(source);
         return standIn ? schemaOf(standIn) : catalog.schema(source);
       },
-      variableNames: async (source) => (isMock(source) ? undefined : await catalog.variableNames?.(source)),
+      variableNames: async (source) => (isMock(source) ? undefined : await catalog.variableNames(source)),
       async start(source, options) {
         const standIn = standIns.get(source);
         if (!standIn) return catalog.start(source, options);

@@ -252,6 +252,7 @@ export function openCatalog(world: World, { readRemoteState }: Parameters<Host["
     canonical: (source) => source,
     // Otherwise a destroy would go to a registry for it.
     isInstalled: () => true,
+    variableNames: async () => undefined,
     version: () => undefined,
     warm() {},
     schema: async (source) => (source === BUILT_IN_PROVIDER ? BUILT_IN_SCHEMA : schemaOf(serviceOf(source))),
