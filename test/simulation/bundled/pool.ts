@@ -16,7 +16,9 @@ async function bundle(): Promise<string> {
   const { outputFiles } = await build({
     entryPoints: [here("worker.ts")],
     alias: { vitest: here("without-vitest.ts") },
-    ...{ bundle: true, write: false, platform: "node", target: "node20", format: "cjs", packages: "external" },
+    ...{ bundle: true, write: false, platform: "node", target: "node20", packages: "external" },
+    // Without the function round it, every name at the top would be a property of the global object.
+    format: "iife",
     supported: { "dynamic-import": false },
     logLevel: "error",
   });
@@ -44,6 +46,11 @@ export class StoryPool {
   }
 
   private async start(): Promise<Worker> {
-    return new Worker(await (this.code ??= bundle()), { eval: true, execArgv: [], env: { ...process.env, TMPDIR } });
+    return new Worker(await (this.code ??= bundle()), {
+      eval: true,
+      execArgv: [],
+      resourceLimits: { maxYoungGenerationSizeMb: 96 },
+      env: { ...process.env, TMPDIR },
+    });
   }
 }

@@ -36,10 +36,10 @@ export function expectNothingForeignDeleted(world: World) {
 export function expectAccountedFor(live: readonly LiveObject[], state: State, { stack }: Round): LiveObject[] {
   const recorded = new Set(recordsIn(state).map(({ values }) => values.uid));
   const outside = live.filter(({ foreign, values }) => !foreign && !recorded.has(values.uid));
+  const named = outside.length > 0 ? unknownCreates(state).map(({ address }) => formatInstance(address)) : [];
   for (const { values } of outside) {
     const { address } = instancesOf(stack).find(({ name }) => name === values.name) ?? {};
-    const isNamed = unknownCreates(state).some((create) => formatInstance(create.address) === address);
-    assert(isNamed, `${values.uid} is alive, and neither in state nor named`);
+    assert(named.includes(address!), `${values.uid} is alive, and neither in state nor named`);
   }
   return outside;
 }

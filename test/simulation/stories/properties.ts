@@ -1,6 +1,7 @@
 // What each story must show.
 import assert from "node:assert/strict";
 import type { RootCause } from "../../../src/apply/report.js";
+import { textOfFailure } from "../../../src/clients/replies.js";
 import { textAt } from "../../../src/clouds/attributes.js";
 import type { ApplyResult } from "../../../src/run/options.js";
 import {
@@ -14,6 +15,7 @@ import {
 import { expectNoKillLoses, watchForKills } from "./journal-prefixes.js";
 import { instancesOf, type Stack } from "./stack.js";
 import { begin, tellStory, type Round } from "./story.js";
+import type { LiveObject } from "../world/cloud.js";
 import { Random } from "../world/random.js";
 import { codesOf, ROUTES, type Route } from "../world/routes.js";
 import { World } from "../world/world.js";
@@ -46,11 +48,21 @@ function deletesFirst({ step: { kind, change } }: RootCause, stack: Stack): bool
   return kind === "delete" && change.action !== "create-then-delete" && isWanted;
 }
 
-function hasExcuse({ world, stack, faults, wrongSignIn, down, options }: Round, result: ApplyResult): boolean {
+/** Where ids are mere names, nothing shows that an update lets go of one. So, as in OpenTofu, the delete goes first. */
+function isHeldByName({ step: { kind, change }, failure }: RootCause, { world, stack }: Round): boolean {
+  if (kind !== "delete" || change.address.type.startsWith("sim_")) return false;
+  const isUpdated = ({ values }: LiveObject) => instancesOf(stack).some(({ name }) => name === values.name);
+  const holders = world.cloud.all().filter(({ values }) => values.holds?.includes(textAt(change.before, "id")!));
+  return holders.some(isUpdated) && textOfFailure(failure).includes("InUse");
+}
+
+function hasExcuse(round: Round, result: ApplyResult): boolean {
+  const { world, stack, faults, wrongSignIn, down, options } = round;
   if (faults.length > 0 || wrongSignIn || (down.length > 0 && options.mode !== "destroy")) return true;
   if (codesOf(result).includes("not-proved")) return unprovable(world, world.state(), stack).length > 0;
   const causes = result.report?.causes ?? [];
-  return options.mode !== "destroy" && causes.length > 0 && causes.every((cause) => deletesFirst(cause, stack));
+  const isInStockOrder = (cause: RootCause) => deletesFirst(cause, stack) || isHeldByName(cause, round);
+  return options.mode !== "destroy" && causes.length > 0 && causes.every(isInStockOrder);
 }
 
 async function routesAgree(round: Round, { seed }: Random): Promise<World> {
