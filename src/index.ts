@@ -2,7 +2,7 @@
 
 export type { InstanceAddress } from "./addresses/instance.js";
 export type { RunEvent } from "./apply/events.js";
-export type { Blocker, Counts, RootCause, RunReport } from "./apply/report.js";
+export type { Counts, RootCause, RunReport } from "./apply/report.js";
 export type { Diagnostic } from "./base/diagnostic.js";
 export type {
   ApplyOptions,
@@ -15,6 +15,7 @@ export type {
   StackOptions,
   VariableArgument,
 } from "./run/options.js";
+export type { Blocker } from "./inventory/blockers.js";
 export type { Leftover, LeftoverReport } from "./inventory/leftovers/report.js";
 export type { ScopeQuestion } from "./clients/context.js";
 export type { Step, StepGraph } from "./order/graph.js";

@@ -1,33 +1,81 @@
 // The configuration over the values that apply has produced so far.
 import {
   formatConfigResource,
+  formatResource,
   formatResourceName,
   objectKey,
   within,
   type InstanceAddress,
+  type InstanceKey,
 } from "../addresses/instance.js";
 import { problem } from "../base/diagnostic.js";
 import { NO_ERRORS, settleAll } from "../base/errors.js";
-import { memoised } from "../base/maps.js";
+import { getOrCreate, memoised } from "../base/maps.js";
 import { freshRecord } from "../clients/records.js";
 import type { Resource } from "../config/model.js";
 import type { CheckLog } from "../evaluate/check-log.js";
-import type { EvalContext } from "../evaluate/context.js";
 import { collect } from "../evaluate/instances/expansion.js";
 import {
   checkPostconditions,
   checkPreconditions,
+  decodeResource,
   resourceInstance,
   type ResourceInstance,
 } from "../evaluate/instances/resource-instance.js";
 import { valueOf, type ModuleInstance } from "../evaluate/module-instance.js";
-import { providerFor, providerMeta } from "../evaluate/provider-settings.js";
-import type { Evaluated, ResourceValues } from "../evaluate/resource-values.js";
+import { providerMeta } from "../evaluate/provider-settings.js";
+import type { EvalContext, Evaluated, ResourceValues } from "../evaluate/resource-values.js";
 import type { FunctionContext } from "../lang/functions/function.js";
 import type { Plan } from "../plan/plan.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { unknownValue, type Value } from "../values/value.js";
 import type { ApplyState } from "./apply-state.js";
+
+const NONE: ReadonlyMap<InstanceKey, Value> = new Map();
+
+/** What each resource instance is at this point of an apply. */
+export class AppliedValues {
+  readonly #values = new Map<string, Map<InstanceKey, Value>>();
+  /** By resource, how many instances still wait for their step. */
+  readonly #pending = new Map<string, number>();
+
+  constructor({ priorState, priorValues, changes, kept }: Plan) {
+    // The plan was made as if these were deleted, and the configuration must see what it saw then.
+    const keptKeys = new Set(kept.map(({ key }) => key));
+    for (const [key, { address, deposed }] of priorState.objects) {
+      const value = priorValues.get(key);
+      if (value && !deposed && !keptKeys.has(key)) this.#instances(address).set(address.key, value);
+    }
+    for (const { address, deposed, action, after } of changes) {
+      if (deposed || action === "no-op") continue;
+      if (action === "delete" || action === "forget") {
+        this.#instances(address).delete(address.key);
+        continue;
+      }
+      this.#instances(address).set(address.key, after);
+      this.#count(address, 1);
+    }
+  }
+
+  settle(address: InstanceAddress, value: Value): void {
+    this.#instances(address).set(address.key, value);
+    this.#count(address, -1);
+  }
+
+  /** Undefined while a step for one of them is unfinished. */
+  instancesOf(resource: string): ReadonlyMap<InstanceKey, Value> | undefined {
+    return this.#pending.get(resource) ? undefined : (this.#values.get(resource) ?? NONE);
+  }
+
+  #instances(address: InstanceAddress): Map<InstanceKey, Value> {
+    return getOrCreate(this.#values, formatResource(address), () => new Map<InstanceKey, Value>());
+  }
+
+  #count(address: InstanceAddress, by: number): void {
+    const resource = formatResource(address);
+    this.#pending.set(resource, (this.#pending.get(resource) ?? 0) + by);
+  }
+}
 
 /** The error of whatever refers to a resource whose step failed or never ran. That step says why. */
 export const UNFINISHED = problem(
@@ -57,11 +105,9 @@ export async function lookUp(
   occasion: "step" | "reference",
 ): Promise<Value> {
   const isStep = occasion === "step";
-  const { module, resource, instance, address } = at;
+  const { module, resource, address } = at;
   await checkPreconditions(at);
-  const provider = await providerFor(module, resource, instance);
-  const schema = await applying.context.schemas.resource(provider.source, resource);
-  const config = valueOf(await module.decode(resource.body, schema.block, instance));
+  const { provider, schema, config } = await decodeResource(at);
   if (!isWhollyKnown(config)) return valueOf({ value: config, errors: [UNFINISHED] });
   const client = await applying.after(provider);
   const meta = await providerMeta(module, provider.source);

@@ -1,14 +1,15 @@
 // Carries out a plan. A direct run and a saved plan both come through here.
+import { formatConfigResource } from "../addresses/instance.js";
+import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
 import { warning } from "../base/diagnostic.js";
-import { throwIfInterrupted } from "../base/errors.js";
-import { groupBy } from "../base/maps.js";
+import { settleAll, throwIfInterrupted } from "../base/errors.js";
+import { distinctBy, groupBy } from "../base/maps.js";
 import { listSome } from "../base/wording.js";
 import { textOfFailure, type Failure } from "../clients/replies.js";
 import { leftOutside } from "../clouds/rules/knowledge.js";
 import { isStep, type Step, type StepGraph } from "../order/graph.js";
 import { describeTurned } from "../order/steps.js";
 import type { Freer } from "../plan/freers.js";
-import { keyOfId } from "../plan/holders.js";
 import type { Plan } from "../plan/plan.js";
 import { ApplyState, type ApplyTools } from "./apply-state.js";
 import { BlockerWatch } from "./blocker-watch.js";
@@ -16,14 +17,36 @@ import { countResults, rootCauses } from "./causes.js";
 import { conclude } from "./conclusion.js";
 import type { SchedulerEvent } from "./events.js";
 import { mayLeaveObject, plannedCreate } from "./planned-create.js";
-import { preflight } from "./preflight.js";
 import type { RunReport } from "./report.js";
 import type { StepResult } from "./runner.js";
 import { runSteps } from "./scheduling/scheduler.js";
 import type { Upcoming } from "./scheduling/upcoming.js";
 import { startingState } from "./scopes.js";
-import { ProviderStepRunner } from "./step-runner.js";
+import { providerOfStep, ProviderStepRunner } from "./step-runner.js";
 import { runRequested } from "./steps/actions.js";
+
+/** Signs in before the first change, so that a wrong scope stops a saved plan as early as it stops a fresh one. */
+async function preflight(applying: ApplyState, steps: readonly Step[]): Promise<void> {
+  const [deleting, writing] = [new Set<ProviderAddress>(), new Set<ProviderAddress>()];
+  const changing = new Set<string>();
+  for (const step of steps) {
+    if (step.kind === "delete") deleting.add(providerOfStep(step));
+    if (step.kind === "delete" || step.kind === "forget") continue;
+    writing.add(providerOfStep(step));
+    changing.add(formatConfigResource(step.change.address));
+  }
+  const distinct = (all: Set<ProviderAddress>): ProviderAddress[] => distinctBy([...all], formatProvider);
+  // Settings that wait for a step can be checked only when that step is done.
+  const isSettled = (provider: ProviderAddress): boolean =>
+    applying.context.graph.needs.ofProvider(provider).every(({ resource }) => !changing.has(resource));
+  const clients = [
+    ...distinct(deleting).map((provider) => applying.clients.before(provider)),
+    ...distinct(writing)
+      .filter(isSettled)
+      .map((provider) => applying.after(provider)),
+  ];
+  await settleAll(clients.map(async (client) => (await client).refuseUnprovedAbsence()));
+}
 
 function warnOfLeftovers({ context }: ApplyState, results: readonly StepResult[]): void {
   const unreached = results.flatMap(({ status, step: { kind, change } }) =>
@@ -69,7 +92,7 @@ export async function applyPlan(plan: Plan, order: StepGraph, tools: ApplyTools)
   const signal = AbortSignal.any([interrupt, session.broken]);
   const watch = new BlockerWatch(applying, tools.hasBetterWay);
   const options = {
-    ...{ parallelism, signal, clock, random, keyOfId: keyOfId(plan), giveUp: watch.giveUp.signal },
+    ...{ parallelism, signal, clock, random, keyOfId: applying.keyOfId, giveUp: watch.giveUp.signal },
     retryForMs: tools.retryForMs ?? policy.retryForMs,
     emit(event: SchedulerEvent): void {
       emit(event);

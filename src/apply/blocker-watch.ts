@@ -1,7 +1,6 @@
 // Names what blocks a delete as soon as the cloud refuses it, while the run goes on trying.
 import type { Failure } from "../clients/replies.js";
 import type { Step } from "../order/graph.js";
-import { keyOfId } from "../plan/holders.js";
 import type { ApplyState } from "./apply-state.js";
 import { lookForBlockers } from "./causes.js";
 import type { SchedulerEvent } from "./events.js";
@@ -14,7 +13,6 @@ export class BlockerWatch {
   readonly giveUp = new AbortController();
   readonly #blocked = new Set<Step>();
   readonly #asked = new Set<Step>();
-  #keyOfId: ((id: string) => string | undefined) | undefined;
   #cancel: (() => void) | undefined;
   #thrown: Readonly<{ error: unknown }> | undefined;
 
@@ -48,14 +46,8 @@ export class BlockerWatch {
 
   /** What is in state is the run's own to delete first. */
   async #name(step: Step, failure: Failure): Promise<void> {
-    const { plan, context, emit } = this.applying;
-    const keyOf = (this.#keyOfId ??= keyOfId(plan));
-    const foreign = (await lookForBlockers(this.applying, step, failure)).filter(({ id }) => keyOf(id) === undefined);
-    const blockers = foreign.map(({ id, description }) => ({
-      id: context.secrets.text(id),
-      description: description && context.secrets.text(description),
-    }));
-    if (blockers.length > 0 && this.#blocked.has(step)) emit({ type: "step-blocked", step, blockers });
+    const blockers = (await lookForBlockers(this.applying, step, failure)).filter(({ key }) => key === undefined);
+    if (blockers.length > 0 && this.#blocked.has(step)) this.applying.emit({ type: "step-blocked", step, blockers });
   }
 
   #lookLater(): void {

@@ -1,35 +1,32 @@
 // The closing report: each root cause once, with what blocks it and what it held back.
-import { errorsOf } from "../base/errors.js";
-import { append } from "../base/maps.js";
-import { quoteWord } from "../base/wording.js";
+import { problem, type Diagnostic } from "../base/diagnostic.js";
+import { ignoreErrors } from "../base/errors.js";
+import { groupBy } from "../base/maps.js";
+import { listSome, quoteWord } from "../base/wording.js";
 import type { Failure } from "../clients/replies.js";
-import { findBlockers, findStuckContents, mayBeHeld } from "../inventory/blockers.js";
+import { findBlockers, mayBeHeld, type Blocker } from "../inventory/blockers.js";
 import type { Step } from "../order/graph.js";
-import { holdersOf, keyOfId } from "../plan/holders.js";
+import { holdersOf } from "../plan/objects.js";
 import { goneObjects, type Plan } from "../plan/plan.js";
 import { shownId } from "../secrets/secrets.js";
 import type { ApplyState } from "./apply-state.js";
-import type { Blocker, Counts, RootCause } from "./report.js";
+import type { Counts, RootCause, RunReport } from "./report.js";
 import type { StepResult } from "./runner.js";
 import { providerOfStep } from "./step-runner.js";
 
-/** What the refusal named, and what the provider can find where the cloud names nothing. */
+/** What the refusal named, and what the provider can find where the cloud names nothing. They hold no known secret. */
 export async function lookForBlockers(applying: ApplyState, step: Step, failure: Failure): Promise<Blocker[]> {
-  const { address, before: value } = step.change;
-  const named = failure.blockerIds.map((id) => ({ id }));
-  if (applying.calls.signal.aborted || !mayBeHeld(failure)) return named;
-  try {
-    const client = await applying.clients.before(providerOfStep(step));
-    const stuck = named.length === 0 ? await findStuckContents(client, address.type, value) : [];
-    if (stuck.length > 0) return stuck;
-    const provider = await client.process();
-    return await client.limited({ sort: "blockers" }, () =>
-      findBlockers({ provider, type: address.type, value, classification: failure, clock: applying.calls.clock }),
-    );
-  } catch (error) {
-    errorsOf(error);
-    return named;
-  }
+  const { address, before } = step.change;
+  const { secrets, signal } = applying.calls;
+  const named: Blocker[] = failure.blockerIds.map((id) => ({ id }));
+  const search = async (): Promise<Blocker[]> =>
+    findBlockers(await applying.clients.before(providerOfStep(step)), address.type, before, named);
+  const found = signal.aborted || !mayBeHeld(failure) ? undefined : await search().catch(ignoreErrors);
+  return (found ?? named).map(({ id, description }) => ({
+    id: secrets.text(id),
+    description: description && secrets.text(description),
+    key: applying.keyOfId(id),
+  }));
 }
 
 function advise(applying: ApplyState, { change }: Step, blockers: readonly Blocker[]): string | undefined {
@@ -48,34 +45,20 @@ function advise(applying: ApplyState, { change }: Step, blockers: readonly Block
   return blockers.length > 0 ? "Delete what blocks it, or import that." : undefined;
 }
 
-/** Each step that never started is listed once, under the first of the failures behind it. */
-function heldBackBy(results: readonly StepResult[]): Map<Step, Step[]> {
-  const heldBack = new Map<Step, Step[]>();
-  for (const result of results) {
-    const cause = result.status === "held" ? result.by[0] : undefined;
-    if (cause) append(heldBack, cause, result.step);
-  }
-  return heldBack;
-}
-
 export async function rootCauses(applying: ApplyState, results: readonly StepResult[]): Promise<RootCause[]> {
   const failures = results.filter((result) => result.status === "failed");
   if (failures.length === 0) return [];
   const { plan, session } = applying;
   const { secrets } = applying.context;
-  const heldBack = heldBackBy(results);
-  const [holders, keyOf] = [holdersOf(plan), keyOfId(plan)];
+  // Each step that never started is listed once, under the first of the failures behind it.
+  const heldBy = groupBy(results, (result) => (result.status === "held" ? result.by[0] : undefined));
+  const holders = holdersOf(plan);
   const changed = new Set(results.flatMap(({ status, step }) => (status === "done" ? step.change.key : [])));
 
   const blockersOf = async (step: Step, failure: Failure): Promise<Blocker[]> => {
-    const blockers = (await lookForBlockers(applying, step, failure)).map(({ id, description }): Blocker => {
-      const key = keyOf(id);
+    const blockers = (await lookForBlockers(applying, step, failure)).map(({ key, ...blocker }): Blocker => {
       const inState = key !== undefined && key !== step.change.key && session.state.objects.has(key);
-      return {
-        id: secrets.text(id),
-        description: description && secrets.text(description),
-        key: inState ? key : undefined,
-      };
+      return { ...blocker, key: inState ? key : undefined };
     });
     const listed = new Set(blockers.map(({ key }) => key));
     for (const { key, path } of mayBeHeld(failure) ? holders(step.change.key) : []) {
@@ -89,7 +72,8 @@ export async function rootCauses(applying: ApplyState, results: readonly StepRes
   return Promise.all(
     failures.map(async ({ step, failure }): Promise<RootCause> => {
       const blockers = step.kind === "delete" ? await blockersOf(step, failure) : [];
-      return { step, failure, heldBack: heldBack.get(step) ?? [], blockers, advice: advise(applying, step, blockers) };
+      const heldBack = heldBy.get(step)?.map((result) => result.step) ?? [];
+      return { step, failure, heldBack, blockers, advice: advise(applying, step, blockers) };
     }),
   );
 }
@@ -107,4 +91,16 @@ export function countResults(plan: Plan, results: readonly StepResult[]): Counts
     else if (kind === "forget") counts.forgotten++;
   }
   return { ...counts, imported: plan.changes.filter(({ importing }) => importing).length, kept: plan.kept.length };
+}
+
+/** As in OpenTofu, a destroy that leaves objects alive for `destroy = false` does not count as complete. */
+export function describeForgotten({ mode }: Plan, { results }: RunReport): Diagnostic[] {
+  const keys = results.flatMap(({ status, step: { change } }) =>
+    status === "done" && change.reason?.startsWith("forgot_because") && change.action === "forget" ? change.key : [],
+  );
+  if (mode !== "destroy" || keys.length === 0) return [];
+  const detail =
+    `Their lifecycle has destroy = false, so these have left state and are still alive:\n${listSome(keys)}\n\n` +
+    "Where that is expected, -suppress-forget-errors makes it a success.";
+  return [problem("objects-forgotten", "Objects were forgotten, not destroyed", detail)];
 }

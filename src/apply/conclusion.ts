@@ -3,7 +3,7 @@ import { formatConfigResource } from "../addresses/instance.js";
 import { gatherErrors, NO_ERRORS, type Errors } from "../base/errors.js";
 import { evaluateAll } from "../evaluate/evaluate-all.js";
 import { checkPostconditions, checkPreconditions } from "../evaluate/instances/resource-instance.js";
-import { creates, type OutputChange, type Plan } from "../plan/plan.js";
+import { creates, type Plan } from "../plan/plan.js";
 import type { ConfigNode } from "../references/graph.js";
 import { keyOf, type CheckResult, type State } from "../state/state.js";
 import { storable } from "../state/storable.js";
@@ -15,25 +15,17 @@ import type { StepResult } from "./runner.js";
 import { dropUnusedScopes } from "./scopes.js";
 import { stillNeeded } from "./settings-records.js";
 
-/** Whether every step was done. */
-type Ending = "complete" | "unfinished";
-
 const isPartial = ({ targets, excludes }: Plan): boolean => targets.length + excludes.length > 0;
 
-function setOutput(
-  { config }: Plan,
-  state: State,
-  { name, afterSensitive: sensitive }: Pick<OutputChange, "name" | "afterSensitive">,
-  value: Value,
-): void {
+function setOutput({ config }: Plan, state: State, name: string, sensitive: boolean, value: Value): void {
   const fields = { sensitive, deprecated: config.root.module.outputs.get(name)?.deprecated };
   if (value.kind === "null") state.outputs.delete(name);
   else state.outputs.set(name, { ...state.outputs.get(name), value: unknownAsNull(storable(value)), ...fields });
 }
 
 /** An output stays as long as all that it tells of does, since other stacks may need it for their own teardown. */
-function concludeDestroy({ context, plan }: ApplyState, state: State, ending: Ending): void {
-  const isAllGone = ending === "complete" && plan.kept.length === 0;
+function concludeDestroy({ context, plan }: ApplyState, state: State, isComplete: boolean): void {
+  const isAllGone = isComplete && plan.kept.length === 0;
   const left = new Set([...state.objects.values()].map(({ address }) => formatConfigResource(address)));
   for (const { name } of plan.outputs) {
     const node = context.graph.nodesIn(context.graph.root).get(`output.${name}`);
@@ -61,12 +53,12 @@ async function recheckUntouched(applying: ApplyState): Promise<Errors> {
 
 async function evaluateOutputsAndChecks(
   applying: ApplyState,
-  ending: Ending,
+  isComplete: boolean,
 ): Promise<Readonly<{ values: Map<string, Value>; errors: Errors }>> {
   const { context, plan, root } = applying;
   const values = new Map<string, Value>();
   const planned = new Set(plan.outputs.map(({ name }) => name));
-  const isComplete = ending === "complete";
+
   const hasChecks = plan.checks.length > 0 && !isPartial(plan) && isComplete;
   const wanted = (node: ConfigNode): boolean => {
     if (node.kind === "output")
@@ -96,7 +88,7 @@ async function updateOtherOutputs({ context, plan, root }: ApplyState, state: St
     if (planned.has(name)) continue;
     if (!context.graph.needs.of(node).some(({ resource }) => changed.has(resource))) continue;
     const { value, errors } = await root.cell(node);
-    if (errors.length === 0) setOutput(plan, state, { name, afterSensitive: sensitive }, unknownAsNull(value));
+    if (errors.length === 0) setOutput(plan, state, name, sensitive, unknownAsNull(value));
   }
 }
 
@@ -105,7 +97,7 @@ function setPlannedOutputs(plan: Plan, state: State, evaluated: ReadonlyMap<stri
     // An output that the plan knew in full does not wait for the steps.
     const isSettled = plan.mode === "refresh-only" || isWhollyKnown(output.after);
     const value = evaluated.get(output.name) ?? (isSettled ? output.after : undefined);
-    if (value) setOutput(plan, state, output, value);
+    if (value) setOutput(plan, state, output.name, output.afterSensitive, value);
   }
 }
 
@@ -120,8 +112,8 @@ function setChecks(plan: Plan, state: State, evaluated: readonly CheckResult[]):
 }
 
 /** A destroy that is partial, or keeps what is protected, can be complete and still leave a provider with objects. */
-function dropRetained({ context, plan, retained }: ApplyState, state: State, ending: Ending): void {
-  const isUpToDate = ending === "complete" && plan.mode !== "destroy";
+function dropRetained({ context, plan, retained }: ApplyState, state: State, isComplete: boolean): void {
+  const isUpToDate = isComplete && plan.mode !== "destroy";
   const needed = isUpToDate ? undefined : stillNeeded(context.graph, state, retained);
   for (const record of retained) {
     if (!needed?.has(record) && state.objects.get(keyOf(record)) === record) state.objects.delete(keyOf(record));
@@ -131,12 +123,12 @@ function dropRetained({ context, plan, retained }: ApplyState, state: State, end
 /** Gives the errors in outputs and conditions. */
 export async function conclude(applying: ApplyState, results: readonly StepResult[]): Promise<Errors> {
   const { plan, session, calls } = applying;
-  const ending = results.every(({ status }) => status === "done") ? "complete" : "unfinished";
+  const isComplete = results.every(({ status }) => status === "done");
   const evaluates = plan.mode === "normal" && !calls.signal.aborted;
-  const evaluated = evaluates ? await evaluateOutputsAndChecks(applying, ending) : undefined;
+  const evaluated = evaluates ? await evaluateOutputsAndChecks(applying, isComplete) : undefined;
   const state = session.state.clone();
-  dropRetained(applying, state, ending);
-  if (plan.mode === "destroy") concludeDestroy(applying, state, ending);
+  dropRetained(applying, state, isComplete);
+  if (plan.mode === "destroy") concludeDestroy(applying, state, isComplete);
   else {
     setPlannedOutputs(plan, state, evaluated?.values ?? new Map());
     if (evaluated && isPartial(plan)) await updateOtherOutputs(applying, state);

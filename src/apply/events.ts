@@ -2,10 +2,9 @@ import type { Diagnostic } from "../base/diagnostic.js";
 import type { PlanEvent } from "../clients/events.js";
 import type { Failure } from "../clients/replies.js";
 import type { InstallEvent } from "../install/events.js";
+import type { Blocker } from "../inventory/blockers.js";
 import type { Step, StepGraph } from "../order/graph.js";
-import type { InvocationPlace } from "../plan/actions/invocation.js";
-import type { Plan } from "../plan/plan.js";
-import type { Blocker } from "./report.js";
+import type { InvocationPlace, Plan } from "../plan/plan.js";
 
 type About<Type, Rest = unknown> = Readonly<{ type: Type; step: Step } & Rest>;
 

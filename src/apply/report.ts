@@ -1,15 +1,7 @@
 import type { Failure } from "../clients/replies.js";
+import type { Blocker } from "../inventory/blockers.js";
 import type { Step, StepGraph } from "../order/graph.js";
 import type { StepResult } from "./runner.js";
-
-/** What holds an object that could not be deleted. */
-export type Blocker = Readonly<{
-  id: string;
-  /** Such as `network interface (left by a cluster)`. */
-  description?: string;
-  /** Its key when it is in state. Otherwise rewild will never delete it. */
-  key?: string;
-}>;
 
 /** A step that failed, with all that it held back. */
 export type RootCause = Readonly<{

@@ -38,9 +38,5 @@ export function dropUnusedScopes(state: State): void {
     if (unused.size === 0) return;
     if (address.mode === "managed") unused.delete(scopeKey(provider));
   }
-  putEntries(
-    state,
-    SCOPES,
-    [...unused].map((key) => [key, undefined]),
-  );
+  for (const key of unused) putEntries(state, SCOPES, [[key, undefined]]);
 }

@@ -4,7 +4,7 @@ import { errorsOf } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import type { ProviderClient } from "../clients/client.js";
 import { failureIn } from "../clients/replies.js";
-import { markReleased } from "../inventory/released.js";
+import { markReleased } from "../inventory/forgotten.js";
 import type { Step } from "../order/graph.js";
 import { forgets } from "../plan/plan.js";
 import { shownId } from "../secrets/secrets.js";

@@ -38,6 +38,28 @@ export function components<T>(roots: Iterable<T>, next: (node: T) => readonly T[
   return found;
 }
 
+/** The fewest edges, at least one, that lead from a node to another or back to itself; none when there is no way. */
+export function shortestPath<T, Edge extends Readonly<{ first: T; next: T }>>(
+  from: T,
+  to: T,
+  leaving: (node: T) => readonly Edge[] | undefined,
+): Edge[] {
+  const arrivedBy = new Map<T, Edge>();
+  const queue = [from];
+  for (const node of queue) {
+    for (const edge of leaving(node) ?? []) {
+      if (arrivedBy.has(edge.next)) continue;
+      arrivedBy.set(edge.next, edge);
+      queue.push(edge.next);
+    }
+    if (arrivedBy.has(to)) break;
+  }
+  const path: Edge[] = [];
+  for (let edge = arrivedBy.get(to); edge; edge = edge.first === from ? undefined : arrivedBy.get(edge.first))
+    path.push(edge);
+  return path.reverse();
+}
+
 /** The starts and all that they lead to, nearest first. */
 export function reachable<T>(starts: Iterable<T>, successors: (item: T) => Iterable<T> | undefined): Set<T> {
   const found = new Set(starts);

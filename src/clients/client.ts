@@ -18,7 +18,7 @@ import { LoggedAnswers } from "./logged-answers.js";
 import { judge, type Question, type Reading } from "./reading.js";
 import { accepted, CallError, errorsIn, type Failure, type Subject } from "./replies.js";
 import { ScopeCheck, type Expected } from "./scope/check.js";
-import { describeMismatch } from "./scope/mismatch.js";
+import { describeMismatch } from "./scope/messages.js";
 import type { ScopeProof } from "./scope/proof.js";
 import { scopeKey, type PlannedScope } from "./scope/record.js";
 

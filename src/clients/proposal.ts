@@ -1,8 +1,7 @@
 // One round of planning with a provider, which both plan and apply make.
 import { formatInstance, type InstanceAddress } from "../addresses/instance.js";
-import { DiagnosticError, fail, problem } from "../base/diagnostic.js";
+import { DiagnosticError, problem } from "../base/diagnostic.js";
 import type { Resource } from "../config/model.js";
-import { rangeOfPath } from "../lang/decode.js";
 import { applyIgnoreChanges } from "../providers/contract/ignore-changes.js";
 import { assertPlanValid } from "../providers/contract/plan-valid.js";
 import { proposedNew } from "../providers/contract/proposed.js";
@@ -10,11 +9,11 @@ import type { RemoteObject, ResourceSchema } from "../providers/provider.js";
 import type { Secrets } from "../secrets/secrets.js";
 import { identical } from "../values/equality.js";
 import { isWhollyKnown } from "../values/inspect.js";
-import { deepMarks, markedPaths, unmarkDeep } from "../values/marks.js";
+import { markedPaths, unmarkDeep } from "../values/marks.js";
 import { formatPath, valueAt } from "../values/path.js";
-import { markBySchema, withoutWriteOnly } from "../values/schema-operations.js";
+import { markBySchema } from "../values/schema-operations.js";
 import type { AttributeSchema, BlockSchema } from "../values/schema.js";
-import { EPHEMERAL, nullValue, SENSITIVE, type Path, type Value } from "../values/value.js";
+import { nullValue, SENSITIVE, type Path, type Value } from "../values/value.js";
 import type { ProviderClient } from "./client.js";
 import { withSensitivity } from "./records.js";
 import type { Subject } from "./replies.js";
@@ -36,35 +35,10 @@ export function subjectOf({ address, resource }: Pick<Desired, "address" | "reso
   return { address: formatInstance(address), body: resource.body, range: resource.range };
 }
 
-export function providerBug(
-  summary: string,
-  { client }: Desired,
-  subject: Subject,
-  found: readonly string[],
-): DiagnosticError {
-  const detail = `${client.providerKey} broke the rules of the protocol, which is a bug in the provider:\n  ${found.join("\n  ")}`;
-  return new DiagnosticError([
-    { ...problem("provider-bug", summary, detail, subject.range), address: subject.address },
-  ]);
-}
-
-/** State would keep an ephemeral value anywhere but in a write-only argument. */
-export function refuseEphemeral(
-  resource: Pick<Resource, "body" | "range"> & Partial<Pick<Resource, "mode">>,
-  block: BlockSchema,
-  config: Value,
-): void {
-  if (resource.mode === "ephemeral" || !(deepMarks(config) & EPHEMERAL)) return;
-  const kept = withoutWriteOnly(config, block);
-  const path = markedPaths(kept, EPHEMERAL).find((marked) => valueAt(kept, marked)?.kind !== "null");
-  if (!path) return;
-  const detail = `${formatPath(path)} would be kept in state or in a plan. Only a write-only argument can take an ephemeral value.`;
-  fail(
-    "secret-not-allowed",
-    "Ephemeral value used in non-ephemeral context",
-    detail,
-    rangeOfPath(resource.body, path) ?? resource.range,
-  );
+export function providerBug(summary: string, desired: Desired, found: readonly string[]): DiagnosticError {
+  const { address, range } = subjectOf(desired);
+  const detail = `${desired.client.providerKey} broke the rules of the protocol, which is a bug in the provider:\n  ${found.join("\n  ")}`;
+  return new DiagnosticError([{ ...problem("provider-bug", summary, detail, range), address }]);
 }
 
 export async function validateDesired(secrets: Secrets, desired: Desired): Promise<void> {
@@ -108,7 +82,7 @@ export async function propose(desired: Desired, prior: RemoteObject): Promise<Pr
 
   let planned = reply.value;
   const broken = reply.legacy && planned.kind !== "null" ? [] : assertPlanValid(block, before, config, planned);
-  if (broken.length > 0) throw providerBug("Provider produced invalid plan", desired, subject, broken);
+  if (broken.length > 0) throw providerBug("Provider produced invalid plan", desired, broken);
   // The older SDK may rewrite an ignored value, as when it stores a hash in its place.
   if (reply.legacy && ignores) {
     planned = ignoreChanges === "all" ? before : unmarkDeep(applyIgnoreChanges(block, before, planned, ignoreChanges));

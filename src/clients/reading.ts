@@ -5,7 +5,7 @@ import { isKnownCloud } from "../clouds/rules/knowledge.js";
 import type { Provider, RemoteObject } from "../providers/provider.js";
 import type { Value } from "../values/value.js";
 import { CallError, failureWith, type Failure, type Subject } from "./replies.js";
-import { describeConflict } from "./scope/mismatch.js";
+import { describeConflict } from "./scope/messages.js";
 import type { ScopeProof, Unproved } from "./scope/proof.js";
 
 export type Reading =

@@ -3,7 +3,7 @@ import { formatInstance, type InstanceAddress } from "../addresses/instance.js";
 import type { ProviderAddress, ProviderSource } from "../addresses/provider.js";
 import { problem, raise, withNext } from "../base/diagnostic.js";
 import { ignoreErrors } from "../base/errors.js";
-import type { EvalContext } from "../evaluate/context.js";
+import type { EvalContext } from "../evaluate/resource-values.js";
 import type { RemoteObject, ResourceSchema } from "../providers/provider.js";
 import { keyOf, type StoredObject } from "../state/state.js";
 import { storable } from "../state/storable.js";

@@ -12,7 +12,7 @@ import { markBySchema } from "../values/schema-operations.js";
 import type { BlockSchema } from "../values/schema.js";
 import { BOOL } from "../values/types.js";
 import type { Value } from "../values/value.js";
-import { instanceForKey, type Instance } from "./instances/expansion.js";
+import { asInstanceKey, instanceForKey, type Instance } from "./instances/expansion.js";
 import { valueOf, type ModuleInstance } from "./module-instance.js";
 import { providerFor } from "./provider-settings.js";
 import type { Bindings } from "./scope.js";
@@ -46,10 +46,9 @@ export async function isTriggering(
 async function keyOf(module: ModuleInstance, { key }: ActionReference, caller: Bindings): Promise<InstanceKey> {
   if (!key) return undefined;
   const value = await module.value(key, caller);
-  if (!value.marks && value.kind === "string") return value.value;
-  if (!value.marks && value.kind === "number" && typeof value.value === "number") return value.value;
+  const known = value.marks ? undefined : asInstanceKey(value);
   const detail = "The key must be a string or a whole number that is known now, and not sensitive.";
-  return fail("invalid-reference", "Invalid action reference", detail, key.range);
+  return known ?? fail("invalid-reference", "Invalid action reference", detail, key.range);
 }
 
 export async function referredAction(

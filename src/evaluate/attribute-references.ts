@@ -14,7 +14,7 @@ import type { BlockSchema } from "../values/schema.js";
 import { describeType } from "../values/type-operations.js";
 import type { Type } from "../values/types.js";
 import type { Path } from "../values/value.js";
-import type { EvalContext } from "./context.js";
+import type { EvalContext } from "./resource-values.js";
 
 /** The error, if no value of the type has anything at the path. */
 function misfit(whole: Type, path: Path, range: SourceRange): Diagnostic | undefined {

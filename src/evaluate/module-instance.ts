@@ -15,12 +15,11 @@ import { callName, type ConfigNode } from "../references/graph.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import type { BlockSchema } from "../values/schema.js";
 import { objectValue, unknownValue, type Value } from "../values/value.js";
-import type { EvalContext } from "./context.js";
-import { Replay } from "./functions/replay.js";
+import { Replay } from "./functions/provider-functions.js";
 import { InstanceCount } from "./instances/count.js";
 import { anyInstance, collect, instanceForKey, instancesOf, SINGLE, type Instance } from "./instances/expansion.js";
 import { outputValue, variableValue } from "./named-values.js";
-import type { Evaluated, ResourceValues } from "./resource-values.js";
+import type { EvalContext, Evaluated, ResourceValues } from "./resource-values.js";
 import { ModuleScope, type Bindings } from "./scope.js";
 
 type Cell = { promise: Promise<Evaluated>; evaluated?: Evaluated };

@@ -1,5 +1,6 @@
 import { fail, type Diagnostic } from "../base/diagnostic.js";
 import { throwErrors } from "../base/errors.js";
+import { encloses } from "../base/source.js";
 import { ONLY_SSH } from "../config/blocks/provisioners.js";
 import type { Provisioner } from "../config/model.js";
 import type { Body } from "../hcl/body.js";
@@ -17,9 +18,7 @@ export type ProvisionerSettings = Readonly<{ config: Value; connection?: Value }
 function discreet(error: Diagnostic, connections: readonly Body[]): Diagnostic {
   const { range: at, code, detail } = error;
   const attributes = connections.flatMap((body) => [...body.survey().attributes.values()]);
-  const faulty = attributes.find(
-    ({ range }) => range.file === at?.file && range.start <= at.start && at.end <= range.end,
-  );
+  const faulty = at && attributes.find(({ range }) => encloses(range, at));
   if (!faulty) return error;
   const quotesSecret = code === "invalid-expression" && CONNECTION_SECRETS.includes(faulty.name);
   return withoutLiterals({ ...error, detail: quotesSecret ? detail.replace(/(?<=: .*)".*"/s, "(hidden)") : detail });

@@ -1,13 +1,31 @@
 import type { InstanceKey } from "../addresses/instance.js";
-import type { Diagnostic } from "../base/diagnostic.js";
+import type { Diagnostic, Diagnostics } from "../base/diagnostic.js";
 import type { Errors } from "../base/errors.js";
-import type { ModuleCall, Resource } from "../config/model.js";
+import type { Config, ModuleCall, Resource } from "../config/model.js";
 import type { FunctionContext } from "../lang/functions/function.js";
-import type { ConfigNode } from "../references/graph.js";
+import type { ConfigGraph, ConfigNode } from "../references/graph.js";
+import type { Secrets } from "../secrets/secrets.js";
 import type { Value } from "../values/value.js";
 import type { CheckLog } from "./check-log.js";
-import type { EvalContext } from "./context.js";
+import type { ProviderFunctions } from "./functions/provider-functions.js";
 import type { ModuleInstance } from "./module-instance.js";
+import type { RootVariables } from "./root-variables.js";
+import type { Schemas } from "./schemas.js";
+
+/** What every evaluation of one run shares. */
+export type EvalContext = Readonly<{
+  config: Config;
+  graph: ConfigGraph;
+  schemas: Schemas;
+  variables: RootVariables;
+  /** Each evaluation adds its phase. */
+  functions: Required<Pick<FunctionContext, "dir" | "env" | "planTimestamp">>;
+  providerFunctions: ProviderFunctions;
+  /** What `path.cwd`, `terraform.workspace` and `terraform.applying` give. */
+  builtIns: Readonly<{ cwd: string; workspace: string; applying: boolean }>;
+  secrets: Secrets;
+  diagnostics: Diagnostics;
+}>;
 
 /** Where there are errors, they are why the value is unknown, in whole or in part. */
 export type Evaluated = Readonly<{ value: Value; errors: Errors }>;

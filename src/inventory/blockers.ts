@@ -1,5 +1,4 @@
 // Names what holds an object that the cloud refuses to delete.
-import type { Clock } from "../base/clock.js";
 import type { ProviderClient } from "../clients/client.js";
 import { lookUp } from "../clients/lookup.js";
 import { Lister } from "../clients/queries.js";
@@ -14,14 +13,13 @@ import { within } from "../providers/within.js";
 import { compareText } from "../values/key-order.js";
 import { isMapping, objectValue, stringValue, type Value } from "../values/value.js";
 
-export type FoundBlocker = Readonly<{ id: string; description?: string }>;
-
-export type BlockerRequest = Readonly<{
-  provider: Provider;
-  type: string;
-  value: Value;
-  classification: Classification;
-  clock: Clock;
+/** What holds an object that could not be deleted. */
+export type Blocker = Readonly<{
+  id: string;
+  /** Such as `network interface (left by a cluster)`. */
+  description?: string;
+  /** Its key when it is in state. Otherwise rewild will never delete it. */
+  key?: string;
 }>;
 
 /** The report must not wait for a provider that keeps retrying a look-up. */
@@ -30,9 +28,10 @@ const SEARCH_LIMIT_MS = 20_000;
 const MOST_DESCRIBED = 10;
 
 async function search(
-  { provider, value }: BlockerRequest,
+  provider: Provider,
+  value: Value,
   rule: BlockerSearch,
-  found: Map<string, FoundBlocker>,
+  found: Map<string, Blocker>,
 ): Promise<void> {
   const own = new Set(["id", ...(rule.except ?? [])].flatMap((path) => textsAt(value, path)));
   const ids = textsOf((await lookUp(provider, rule, value)).found).filter((id) => !own.has(id));
@@ -53,23 +52,31 @@ async function search(
 export const mayBeHeld = ({ verdict }: Classification): boolean => verdict === "blocked" || verdict === "unknown";
 
 /** Those that the error names, or else those that the provider can find. A look-up that fails finds nothing. */
-export async function findBlockers(request: BlockerRequest): Promise<FoundBlocker[]> {
-  const { provider, type, classification, clock } = request;
-  const found = new Map<string, FoundBlocker>(classification.blockerIds.map((id) => [id, { id }]));
-  const searches = mayBeHeld(classification) && found.size === 0;
-  const rules = searches ? (cloudOf(provider.source)?.blockers ?? []).filter(({ types }) => isOneOf(types, type)) : [];
-  await within(SEARCH_LIMIT_MS, Promise.all(rules.map((rule) => search(request, rule, found))), clock);
+export async function findBlockers(
+  client: ProviderClient,
+  type: string,
+  value: Value,
+  named: readonly Blocker[],
+): Promise<Blocker[]> {
+  const stuck = named.length === 0 ? await findStuckContents(client, type, value) : [];
+  if (stuck.length > 0) return stuck;
+  const provider = await client.process();
+  const found = new Map(named.map((blocker) => [blocker.id, blocker]));
+  const rules =
+    found.size === 0 ? (cloudOf(provider.source)?.blockers ?? []).filter(({ types }) => isOneOf(types, type)) : [];
+  const searchAll = (): Promise<unknown> => Promise.all(rules.map((rule) => search(provider, value, rule, found)));
+  await client.limited({ sort: "blockers" }, () => within(SEARCH_LIMIT_MS, searchAll(), client.context.clock));
   return [...found.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
 /** Why a container's delete does not finish: what is left inside, and what holds each, such as a finalizer. */
-export async function findStuckContents(client: ProviderClient, type: string, value: Value): Promise<FoundBlocker[]> {
+async function findStuckContents(client: ProviderClient, type: string, value: Value): Promise<Blocker[]> {
   const inventory = inventoryOf({ provider: client.address, address: { type }, value });
   if (!inventory) return [];
   const lister = new Lister(client, "once");
-  const [found, summaries]: [FoundBlocker[], FoundBlocker[]] = [[], []];
+  const [found, summaries]: [Blocker[], Blocker[]] = [[], []];
   // One slow listing must not lose what the others have found.
-  const gather = (queries: readonly Query[], into: FoundBlocker[]): Promise<void>[] =>
+  const gather = (queries: readonly Query[], into: Blocker[]): Promise<void>[] =>
     queries.map(async (query) => {
       const { items } = await lister.list([query]);
       for (const { name, heldBy } of items) if (heldBy !== undefined) into.push({ id: name, description: heldBy });

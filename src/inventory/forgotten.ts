@@ -3,13 +3,13 @@ import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { objectKey } from "../addresses/instance.js";
 import { shortSource } from "../addresses/provider.js";
-import { append, getOrCreate } from "../base/maps.js";
+import { getOrCreate, groupBy } from "../base/maps.js";
 import { storedValue } from "../clients/records.js";
 import { scopeKey, SCOPES, type ScopeRecord } from "../clients/scope/record.js";
 import { uniqueIdentity } from "../clouds/rules/ids.js";
 import { livesOnlyInState, needsWitness } from "../clouds/rules/knowledge.js";
 import { isLocators, locatorsOf, lostItsName } from "../state/history/locators.js";
-import { entriesOf, putEntries } from "../state/sections.js";
+import { entriesOf, putEntries, setEntries, type Section, type SectionEdit } from "../state/sections.js";
 import { keyOf, type State, type StoredObject } from "../state/state.js";
 import { valueToJson } from "../values/json.js";
 import { unmarkDeep } from "../values/marks.js";
@@ -29,13 +29,11 @@ export function identityOf(object: StoredObject): string {
   return `${shortSource(provider.source)} ${address.type} ${own}`;
 }
 
+const isLive = ({ address, provider }: StoredObject): boolean =>
+  address.mode === "managed" && !livesOnlyInState(provider.source);
+
 function byIdentity(state: State): Map<string, StoredObject[]> {
-  const groups = new Map<string, StoredObject[]>();
-  for (const object of state.objects.values()) {
-    if (object.address.mode !== "managed" || livesOnlyInState(object.provider.source)) continue;
-    append(groups, identityOf(object), object);
-  }
-  return groups;
+  return groupBy([...state.objects.values()].filter(isLive), identityOf);
 }
 
 /** Some ids repeat, such as a hash of the content. So objects are paired by address, then by value, then as they come. */
@@ -46,8 +44,7 @@ function unmatched(earlier: readonly StoredObject[], later: readonly StoredObjec
   ];
   let [lost, spare] = [earlier, later];
   for (const likeness of likenesses) {
-    const partners = new Map<string, StoredObject[]>();
-    for (const object of lost.length > 0 ? spare : []) append(partners, likeness(object), object);
+    const partners = groupBy(lost.length > 0 ? spare : [], likeness);
     lost = lost.filter((object) => !partners.get(likeness(object))?.pop());
     spare = [...partners.values()].flat();
   }
@@ -118,8 +115,27 @@ export function withForgotten(today: State, forgotten: readonly Forgotten[], ear
   for (const { object } of forgotten) state.put(object);
   putEntries(state, SCOPES, scopesOf(forgotten, earlier));
   for (const [key, object] of earlier.flatMap((one) => [...one.state.objects])) {
-    const isContext = object.address.mode !== "managed" || livesOnlyInState(object.provider.source);
-    if (isContext && !state.objects.has(key)) state.put(object);
+    if (!isLive(object) && !state.objects.has(key)) state.put(object);
   }
   return state;
+}
+
+/** What was taken out of state on purpose. It is kept with the state, so that `leaks` knows it on any machine. */
+const RELEASED: Section<true> = { name: "released", read: (data) => data === true || undefined };
+
+/** Some ids repeat, so the address counts too. An id may hold a secret, so only a digest is kept. */
+function digestOf(object: StoredObject): string {
+  return createHash("sha256")
+    .update(`${objectKey(object.address)} ${identityOf(object)}`)
+    .digest("hex")
+    .slice(0, 24);
+}
+
+export function markReleased(objects: readonly StoredObject[], released: boolean): SectionEdit {
+  const entries = objects.filter(isLive).map((object) => [digestOf(object), released || undefined] as const);
+  return setEntries(RELEASED, entries);
+}
+
+export function wasReleased({ sections }: State, object: StoredObject): boolean {
+  return sections.get(RELEASED.name)?.has(digestOf(object)) === true;
 }

@@ -6,13 +6,12 @@ import type { ClientPool } from "../clients/pool.js";
 import { doubtError } from "../clients/reading.js";
 import { storedValue } from "../clients/records.js";
 import { leftAlive } from "../clouds/rules/left-alive.js";
-import type { EvalContext } from "../evaluate/context.js";
+import type { EvalContext } from "../evaluate/resource-values.js";
 import { readPrior, type PriorReader } from "../prior/reader.js";
 import { WHOLE } from "../prior/selection.js";
 import { shownId } from "../secrets/secrets.js";
 import { keyOf, type State, type StoredObject } from "../state/state.js";
-import type { Forgotten } from "./forgotten.js";
-import { wasReleased } from "./released.js";
+import { wasReleased, type Forgotten } from "./forgotten.js";
 
 export type Leak = Readonly<{
   /** The address that it had. */

@@ -1,5 +1,5 @@
 // What a container holds that the plan does not delete, where the cloud would refuse to delete it.
-import { append } from "../base/maps.js";
+import { append, getOrCreate, memoised } from "../base/maps.js";
 import { lookUp, type Answer } from "../clients/lookup.js";
 import type { Listed } from "../clients/queries.js";
 import { isOneOf, textAt, textsOf, valuesAt } from "../clouds/attributes.js";
@@ -22,7 +22,7 @@ export type ListingRequest = Readonly<{
 
 const MOST_NAMED = 10;
 
-const indexes = new WeakMap<readonly Managed[], Map<Members, ItemsByContainer>>();
+const indexesOf = memoised<readonly Managed[], Map<Members, ItemsByContainer>>(() => new Map());
 
 function indexItems(managed: readonly Managed[], members: Members): ItemsByContainer {
   const items: ItemsByContainer = new Map();
@@ -38,9 +38,7 @@ function indexItems(managed: readonly Managed[], members: Members): ItemsByConta
 /** The names of the items in the container that the same plan deletes. */
 function managedItems({ managed, value }: ListingRequest, { members }: Listing): ReadonlySet<string> {
   if (!members) return new Set();
-  const byMembers = indexes.get(managed) ?? new Map<Members, ItemsByContainer>();
-  const items = byMembers.get(members) ?? indexItems(managed, members);
-  indexes.set(managed, byMembers.set(members, items));
+  const items = getOrCreate(indexesOf(managed), members, () => indexItems(managed, members));
   return new Set(items.get(textAt(value, members.of) ?? ""));
 }
 

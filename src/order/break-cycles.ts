@@ -1,7 +1,7 @@
 import { fail, present } from "../base/diagnostic.js";
 import { append } from "../base/maps.js";
 import { describeNode, describeReason, turnsOrderRound, type Edge, type GraphNode, type NodeId } from "./graph.js";
-import { findComponents, shortestPath, type Component } from "./loops.js";
+import { findComponents, wayBackOf, type Component } from "./loops.js";
 
 const JOINS = { first: { kind: "joins", as: "first" }, next: { kind: "joins", as: "next" } } as const;
 
@@ -76,7 +76,7 @@ class CycleBreaker {
       });
     }
 
-    const wayBack = shortestPath(fixed, edge.next, edge.first).filter((hop) => !tiesToGroupOf(edge, hop));
+    const wayBack = wayBackOf(edge, fixed).filter((hop) => !tiesToGroupOf(edge, hop));
     const pairs = firsts.length * nexts.length;
     // Keeping some pairs against an order that is turned round would string all those steps into one line.
     const isTurnedRound = wayBack.some((hop) => turnsOrderRound(hop.reason) || hop.reason.kind === "holds");
@@ -108,7 +108,7 @@ class CycleBreaker {
 
   refuse(cycle: readonly Edge[]): never {
     const closing = present(cycle[0], "an edge of a cycle");
-    const hops = [closing, ...shortestPath(cycle, closing.next, closing.first)].map(
+    const hops = [closing, ...wayBackOf(closing, cycle)].map(
       ({ first, next, reason }) => `  ${this.describe(first)} before ${this.describe(next)}: ${describeReason(reason)}`,
     );
     return fail(
@@ -140,11 +140,8 @@ export function addGroup(
   const id = nodes.length;
   nodes.push({ id, kind: "barrier", label });
   for (const member of members) {
-    edges.push(
-      end === "first"
-        ? { first: member, next: id, reason: JOINS.first }
-        : { first: id, next: member, reason: JOINS.next },
-    );
+    const [first, next] = end === "first" ? [member, id] : [id, member];
+    edges.push({ first, next, reason: JOINS[end] });
   }
   return id;
 }

@@ -1,9 +1,9 @@
 import { formatConfigResource, formatResource, type InstanceAddress } from "../addresses/instance.js";
+import { hintedMs, livesOnlyInState } from "../clouds/rules/knowledge.js";
 import type { IndexedObject } from "../plan/objects.js";
 import { deletes, forgets, type Change } from "../plan/plan.js";
 import { addGroup } from "./break-cycles.js";
 import type { Barrier, Edge, GraphNode, NodeId, Reason, Step, StepKind } from "./graph.js";
-import { settingsKeptForRetry } from "./retry-settings.js";
 
 /** The nodes of one change. */
 export type Parts = Readonly<{
@@ -177,4 +177,26 @@ function labelOf(parts: readonly Parts[]): string {
   const [first, last] = [parts[0]?.address, parts.at(-1)?.address];
   if (!first || !last || formatConfigResource(first) !== formatConfigResource(last)) return `${parts.length} objects`;
   return `all of ${formatResource(first) === formatResource(last) ? formatResource(first) : formatConfigResource(first)}`;
+}
+
+/** Its delete drops a record and does nothing else, so nothing gains by waiting for it. */
+function isInert({ provider: { source }, address, before, provisioned }: Change): boolean {
+  return livesOnlyInState(source) && !provisioned?.destroy && !hintedMs(source, address.type, "delete", before);
+}
+
+/**
+ * Should the delete of an unreachable cluster fail, the next run needs its provider's settings again. These are the
+ * sources of those settings, such as a generated token, that can outlast the cluster even though they depend on it.
+ */
+function settingsKeptForRetry(changes: readonly Change[]): ReadonlySet<Change> {
+  const givenUp = changes.filter(({ goesWith }) => goesWith);
+  if (givenUp.length === 0) return new Set();
+  const holders = new Set(givenUp.flatMap(({ goesWith }) => goesWith ?? []));
+  const needs = [...new Set(givenUp.map(({ providerNeeds }) => providerNeeds))].flat();
+  const sources = new Set(needs.map(({ resource }) => resource));
+  return new Set(
+    changes.filter(
+      (change) => sources.has(formatConfigResource(change.address)) && !holders.has(change.key) && isInert(change),
+    ),
+  );
 }

@@ -1,21 +1,14 @@
-import { components } from "../base/graphs.js";
+import { components, shortestPath } from "../base/graphs.js";
 import { append, getOrCreate, groupBy } from "../base/maps.js";
 import type { Edge, NodeId } from "./graph.js";
 
 /** Edges that all lie on cycles through one another, each list in its original order. */
 export type Component = Readonly<{ fixed: Edge[]; yielding: Edge[] }>;
 
-/** The fewest edges that lead from one node to another; none when there is no way. */
-export function shortestPath(edges: readonly Edge[], from: NodeId, to: NodeId): Edge[] {
-  const leaving = groupBy(edges, ({ first }) => first);
-  const arrivedBy = new Map<NodeId, Edge | undefined>([[from, undefined]]);
-  for (const node of arrivedBy.keys()) {
-    if (node === to) break;
-    for (const edge of leaving.get(node) ?? []) if (!arrivedBy.has(edge.next)) arrivedBy.set(edge.next, edge);
-  }
-  const path: Edge[] = [];
-  for (let edge = arrivedBy.get(to); edge; edge = arrivedBy.get(edge.first)) path.push(edge);
-  return path.reverse();
+/** The fewest edges that lead from an edge's end back to its start. */
+export function wayBackOf({ first, next }: Edge, edges: readonly Edge[]): Edge[] {
+  const leaving = groupBy(edges, (edge) => edge.first);
+  return first === next ? [] : shortestPath(next, first, (node) => leaving.get(node));
 }
 
 /** Parts the yielding edges that lie on no cycle from the components that have one, in linear time. */

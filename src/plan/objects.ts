@@ -1,11 +1,11 @@
 import { formatConfigResource, formatModule, type ModuleAddress } from "../addresses/instance.js";
 import type { ProviderAddress } from "../addresses/provider.js";
-import { append, getOrCreate } from "../base/maps.js";
+import { append, getOrCreate, groupBy } from "../base/maps.js";
 import type { Supporting } from "../clouds/relations.js";
 import { matchRules, type RuleMatch } from "../clouds/rules/relations.js";
 import { findSupports } from "../clouds/rules/supports.js";
 import type { Need } from "../references/dependencies.js";
-import type { Existing } from "./ids.js";
+import { IdIndex, type Existing } from "./ids.js";
 import type { Change, Plan } from "./plan.js";
 
 /** A managed object in state. `position` is its change's among the plan's, or -1 when `-target` left it out. */
@@ -17,29 +17,16 @@ export type IndexedObject = Existing &
     position: number;
   }>;
 
-export function priorObjects({
-  changes,
-  priorState,
-  priorValues,
-  schemas,
-  sweep,
-}: Pick<Plan, "changes" | "priorState" | "priorValues" | "schemas" | "sweep">): IndexedObject[] {
+type PriorParts = Pick<Plan, "changes" | "priorState" | "priorValues" | "schemas" | "sweep">;
+
+export function priorObjects({ changes, priorState, priorValues, schemas, sweep }: PriorParts): IndexedObject[] {
   const priors: IndexedObject[] = [];
   for (const [position, change] of changes.entries()) {
     const { key, address, prior, schema, before: value } = change;
     if (!prior || address.mode !== "managed") continue;
     const { provider, dependencies } = prior;
-    priors.push({
-      key,
-      address,
-      provider,
-      source: provider.source,
-      block: schema.block,
-      value,
-      dependencies,
-      change,
-      position,
-    });
+    const { source } = provider;
+    priors.push({ key, address, provider, source, block: schema.block, value, dependencies, change, position });
   }
   if (!sweep && priors.length === priorState.objects.size) return priors;
 
@@ -47,18 +34,9 @@ export function priorObjects({
   for (const [key, { address, provider, dependencies }] of priorState.objects) {
     const value = address.mode === "managed" && !planned.has(key) ? priorValues.get(key) : undefined;
     if (!value) continue;
-    const block = schemas.get(provider.source)?.resource("managed", address.type)?.block;
-    priors.push({
-      key,
-      address,
-      provider,
-      source: provider.source,
-      block,
-      value,
-      dependencies,
-      change: undefined,
-      position: -1,
-    });
+    const { source } = provider;
+    const block = schemas.get(source)?.resource("managed", address.type)?.block;
+    priors.push({ key, address, provider, source, block, value, dependencies, change: undefined, position: -1 });
   }
   return priors;
 }
@@ -88,12 +66,7 @@ export class ResourceIndex<T extends Pick<Existing, "address"> & { change?: Chan
     const found = this.resources.get(resource);
     if (!found || depth === 0) return found?.all;
     const prefix = (module: ModuleAddress): string => formatModule(module.slice(0, depth));
-    found.byPrefix ??= [];
-    let groups = found.byPrefix[depth];
-    if (!groups) {
-      groups = found.byPrefix[depth] = new Map<string, T[]>();
-      for (const item of found.all) append(groups, prefix(item.address.module), item);
-    }
+    const groups = ((found.byPrefix ??= [])[depth] ??= groupBy(found.all, (item) => prefix(item.address.module)));
     return groups.get(prefix(from));
   }
 
@@ -169,4 +142,28 @@ function contents(priors: readonly IndexedObject[]): Map<IndexedObject, IndexedO
     }
   }
   return inside;
+}
+
+export type Holder = Readonly<{ key: string; path: string }>;
+
+/** The objects in state that hold an object's id. Nothing is indexed until the first question. */
+export function holdersOf(plan: Plan): (key: string) => readonly Holder[] {
+  let holders: Map<string, Holder[]> | undefined;
+  return (key) => (holders ??= indexHolders(plan)).get(key) ?? [];
+}
+
+function indexHolders(plan: Plan): Map<string, Holder[]> {
+  const priors = priorObjects(plan);
+  const ids = new IdIndex(priors);
+  const holders = new Map<string, Holder[]>();
+  for (const holder of priors) {
+    for (const { held, path } of ids.heldBy(holder)) append(holders, held.key, { key: holder.key, path });
+  }
+  return holders;
+}
+
+/** The object in state that an id names, itself or a part of it. Nothing is indexed until the first question. */
+export function keyOfId(plan: Plan): (id: string) => string | undefined {
+  let ids: IdIndex<IndexedObject> | undefined;
+  return (id) => (ids ??= new IdIndex(priorObjects(plan))).find(id)?.key;
 }

@@ -1,10 +1,11 @@
+import type { ActionAddress } from "../addresses/action.js";
 import type { InstanceAddress } from "../addresses/instance.js";
 import type { ProviderAddress, ProviderSource } from "../addresses/provider.js";
 import type { SourceRange } from "../base/source.js";
 import type { PlannedScope } from "../clients/scope/record.js";
 import type { Tags } from "../clouds/leftovers.js";
 import { isDestroyEvent } from "../config/blocks/actions.js";
-import type { Config } from "../config/model.js";
+import type { ActionEvent, Config } from "../config/model.js";
 import type { GuardLift } from "../inventory/guards.js";
 import type { Leftover, Searched } from "../inventory/leftovers/report.js";
 import type { Sweepable } from "../inventory/leftovers/search.js";
@@ -13,8 +14,8 @@ import type { ProviderSchema, ResourceSchema } from "../providers/provider.js";
 import type { Need } from "../references/dependencies.js";
 import type { ConfigGraph } from "../references/graph.js";
 import type { CheckResult, State, StoredObject } from "../state/state.js";
+import type { BlockSchema } from "../values/schema.js";
 import type { Path, Value } from "../values/value.js";
-import type { Invocation } from "./actions/invocation.js";
 
 export type PlanMode = "normal" | "destroy" | "refresh-only";
 
@@ -51,6 +52,23 @@ export type ActionReason =
   | "read_because_dependency_pending"
   | "read_because_provider_unknown"
   | "read_because_check_nested";
+
+/** `index` counts the resource's `action_trigger` blocks, and `position` the items of that one's `actions`. */
+export type Trigger = Readonly<{ event: ActionEvent; index: number; position: number }>;
+
+/** `-invoke` gives no `trigger`, and a `caller` only for an action that refers to one. */
+export type InvocationPlace = Readonly<{ address: ActionAddress; caller?: InstanceAddress; trigger?: Trigger }>;
+
+/** One run of a provider's action. */
+export type Invocation = InvocationPlace &
+  Readonly<{
+    provider: ProviderAddress;
+    schema: BlockSchema;
+    /** Marked, and without its write-only arguments. */
+    config: Value;
+    /** Otherwise apply evaluates the condition and the `config` block again. */
+    isFinal: boolean;
+  }>;
 
 type AnyChange = Readonly<{
   /** By `objectKey`. */

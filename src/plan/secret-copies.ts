@@ -151,15 +151,8 @@ export function stateWithCopiesHidden(
   // Here they are known by name, so even one that is too short to be recognised elsewhere is hidden.
   for (const { key, names } of remote) {
     const value = hidden.get(key);
-    if (value)
-      hidden.set(
-        key,
-        markPaths(
-          value,
-          names.map((name) => ["outputs", name]),
-          SENSITIVE,
-        ),
-      );
+    const paths = names.map((name) => ["outputs", name]);
+    if (value) hidden.set(key, markPaths(value, paths, SENSITIVE));
   }
   return { values: hidden, outputs: hideOutputs(state.outputs, escaped) };
 }

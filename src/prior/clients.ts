@@ -9,18 +9,17 @@ import type { ClientPool } from "../clients/pool.js";
 import type { Expected } from "../clients/scope/check.js";
 import type { ScopeRecords } from "../clients/scope/record.js";
 import { retriesOffBy } from "../clouds/rules/knowledge.js";
-import type { EvalContext } from "../evaluate/context.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
 import { evaluateSettings, fillUnknown, providerMeta, signInIsKnown } from "../evaluate/provider-settings.js";
+import type { EvalContext } from "../evaluate/resource-values.js";
 import { isLetGo } from "../references/removals.js";
 import type { StoredObject } from "../state/state.js";
 import { identical } from "../values/equality.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { entryOf, isMapping, TRUE, type Value } from "../values/value.js";
-import { evaluatePriorSettings, hasLostItsEndpoint, type PriorSettings } from "./settings.js";
+import { evaluatePriorSettings, hasLostItsEndpoint, requireWrittenFiles, type PriorSettings } from "./settings.js";
 import type { StateIndex } from "./state-index.js";
 import { PriorValues } from "./values.js";
-import { requireWrittenFiles } from "./written-files.js";
 
 /** The state before any change: as the planner reads it on demand, or as a plan holds it. */
 export interface PriorRecords {
@@ -96,12 +95,9 @@ export class ProviderClients {
     const { settings } = client;
     const name = retriesOffBy(address.source);
     if (name === undefined || !isMapping(settings) || !entryOf(settings, name)) return client;
+    const expected = this.#expecting(() => this.objects(address));
     const withoutRetries = { ...settings, entries: new Map(settings.entries).set(name, TRUE) };
-    return this.pool.client(
-      address,
-      withoutRetries,
-      this.#expecting(() => this.objects(address)),
-    );
+    return this.pool.client(address, withoutRetries, expected);
   }
 
   /** For creates and updates. The caller remembers the result for its values. */

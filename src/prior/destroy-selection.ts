@@ -3,7 +3,7 @@ import { formatConfigResource, formatInstance, formatModule, modulePath } from "
 import { fail } from "../base/diagnostic.js";
 import { append, getOrCreate } from "../base/maps.js";
 import { listSome } from "../base/wording.js";
-import type { EvalContext } from "../evaluate/context.js";
+import type { EvalContext } from "../evaluate/resource-values.js";
 import type { StoredObject } from "../state/state.js";
 import type { MovedState } from "./reader.js";
 import { matches, warnOfUnmatched, type Targeting } from "./selection.js";

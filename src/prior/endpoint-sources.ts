@@ -5,7 +5,8 @@ import { formatInstance } from "../addresses/instance.js";
 import type { ProviderAddress } from "../addresses/provider.js";
 import { ignoreErrors } from "../base/errors.js";
 import type { Resource } from "../config/model.js";
-import { instanceForKey, type Instance } from "../evaluate/instances/expansion.js";
+import { instanceForKey } from "../evaluate/instances/expansion.js";
+import { resourceInstance, type ResourceInstance } from "../evaluate/instances/resource-instance.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
 import { endpointsIn, evaluateSettings } from "../evaluate/provider-settings.js";
 import type { StoredObject } from "../state/state.js";
@@ -91,39 +92,38 @@ class MaskedValues extends PriorValues {
     this.touched.add(object);
     if (this.hidden?.objects.has(object)) return unknownValue();
     const value = await super.objectValue(object, module, block);
-    const instance = instanceForKey(object.address.key);
+    const place = resourceInstance(module, block, instanceForKey(object.address.key));
     const isRelay = this.hidden
       ? this.hidden.relays.has(object)
-      : (mentions(value, this.hosts) || isLocal(this.hosts)) && (await this.#isRelay(module, block, instance));
+      : (mentions(value, this.hosts) || isLocal(this.hosts)) && (await this.#isRelay(place));
     if (!isRelay) return value;
     this.relays.add(object);
-    if (!(await this.#losesEndpoint(module, block, instance))) return value;
+    if (!(await this.#losesEndpoint(place))) return value;
     this.#hasLostRelay ||= mentions(value, this.hosts);
     return unknownValue();
   }
 
-  protected override async lookUp(module: ModuleInstance, resource: Resource, instance: Instance): Promise<Value> {
-    const real = await this.real.descend(module.address);
+  protected override async lookUp(place: ResourceInstance): Promise<Value> {
+    const real = await this.real.descend(place.module.address);
     if (!real) return unknownValue();
-    const isLost = (await this.#isRelay(module, resource, instance))
-      ? await this.#losesEndpoint(module, resource, instance)
-      : !isWhollyKnown((await this.configOf(module, resource, instance)).value) &&
-        (this.hidden?.passesLookups || this.#hasLostRelay);
-    return isLost ? unknownValue() : super.lookUp(real, resource, instance);
+    const isLost = (await this.#isRelay(place))
+      ? await this.#losesEndpoint(place)
+      : !isWhollyKnown((await this.configOf(place)).value) && (this.hidden?.passesLookups || this.#hasLostRelay);
+    return isLost ? unknownValue() : super.lookUp({ ...place, module: real });
   }
 
-  async #isRelay(module: ModuleInstance, resource: Resource, instance: Instance): Promise<boolean> {
-    const real = this.context.graph.cycles.loops.length > 0 ? undefined : await this.real.descend(module.address);
-    return real !== undefined && (await this.#passedOn(real, resource, instance)).length > 0;
+  async #isRelay(place: ResourceInstance): Promise<boolean> {
+    const real = this.context.graph.cycles.loops.length > 0 ? undefined : await this.real.descend(place.module.address);
+    return real !== undefined && (await this.#passedOn({ ...place, module: real })).length > 0;
   }
 
   /** Whether hiding the object takes away what a relay passes on. Its other arguments, such as a key, do not count. */
-  async #losesEndpoint(module: ModuleInstance, resource: Resource, instance: Instance): Promise<boolean> {
-    return (await this.#passedOn(module, resource, instance)).length === 0;
+  async #losesEndpoint(place: ResourceInstance): Promise<boolean> {
+    return (await this.#passedOn(place)).length === 0;
   }
 
-  async #passedOn(module: ModuleInstance, resource: Resource, instance: Instance): Promise<string[]> {
-    return passedOn((await this.configOf(module, resource, instance)).value, this.hosts);
+  async #passedOn(place: ResourceInstance): Promise<string[]> {
+    return passedOn((await this.configOf(place)).value, this.hosts);
   }
 }
 

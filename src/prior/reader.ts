@@ -1,10 +1,11 @@
 // What every plan starts from: state with its moves applied, the part of it that is selected, and the means to refresh it.
 import { objectKey, type InstanceAddress } from "../addresses/instance.js";
+import type { ProviderAddress } from "../addresses/provider.js";
 import { Diagnostics } from "../base/diagnostic.js";
-import { throwCollected } from "../base/errors.js";
+import { ignoreErrors, throwCollected } from "../base/errors.js";
 import type { ClientPool } from "../clients/pool.js";
-import { SCOPES, type ScopeRecords } from "../clients/scope/record.js";
-import type { EvalContext } from "../evaluate/context.js";
+import { scopeKey, SCOPES, type PlannedScope, type ScopeRecords } from "../clients/scope/record.js";
+import type { EvalContext } from "../evaluate/resource-values.js";
 import { isLetGo, keptByLifecycle } from "../references/removals.js";
 import { isReplayedDelete } from "../state/replayed-deletes.js";
 import { entriesOf } from "../state/sections.js";
@@ -71,14 +72,7 @@ export class PriorReader implements PriorRecords, MovedState {
     this.scopes = entriesOf(moved.state, SCOPES);
     ({ state: this.state, previous: this.previous, index: this.index } = moved);
     this.clients = new ProviderClients(context, pool, this);
-    this.refresher = new Refresher(
-      context,
-      this.index,
-      this.clients,
-      refresh,
-      (key) => this.previous.get(key)?.type,
-      (key) => this.wasDeleted(key),
-    );
+    this.refresher = new Refresher(this, refresh);
   }
 
   /** Whether an interrupted run's journal says that it deleted the object, which is yet to be checked. */
@@ -123,4 +117,18 @@ export class PriorReader implements PriorRecords, MovedState {
   current(address: InstanceAddress): StoredObject | undefined {
     return this.state.objects.get(objectKey(address));
   }
+}
+
+/** Where the providers of the objects in `prior`, and of those found gone, acted. One that was not called adds nothing. */
+export async function plannedScopes({ clients, refresher }: PriorReader, prior: State): Promise<PlannedScope[]> {
+  const providers = new Map<string, ProviderAddress>();
+  const refreshed = [...refresher.results.values()].map(({ object }) => object);
+  for (const { address, provider } of [...prior.objects.values(), ...refreshed]) {
+    if (address.mode === "managed") providers.set(scopeKey(provider), provider);
+  }
+  const scopes = [...providers.values()].map(async (provider) => {
+    const client = clients.pool.isRunning(provider) ? await clients.before(provider).catch(ignoreErrors) : undefined;
+    return client?.ready ? client.concludeScope() : undefined;
+  });
+  return (await Promise.all(scopes)).filter((scope) => scope !== undefined);
 }

@@ -5,13 +5,12 @@ import { ignoreErrors } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { doubtAfterFailedDelete } from "../clients/absence/unfinished.js";
 import { reconsider } from "../clients/absence/vanished.js";
-import { announce } from "../clients/activity.js";
 import type { ProviderClient } from "../clients/client.js";
+import { announce } from "../clients/events.js";
 import { doubtError, type Doubt } from "../clients/reading.js";
 import { recordOf, storedValue, withSensitivity } from "../clients/records.js";
 import { CallError, type Subject } from "../clients/replies.js";
 import type { ScopeProof } from "../clients/scope/proof.js";
-import type { EvalContext } from "../evaluate/context.js";
 import { providerFor } from "../evaluate/provider-settings.js";
 import type { RemoteObject, ResourceSchema } from "../providers/provider.js";
 import { keyOf, type StoredObject } from "../state/state.js";
@@ -19,8 +18,7 @@ import { identical } from "../values/equality.js";
 import { unknownAsNull } from "../values/inspect.js";
 import { pathsEqual } from "../values/path.js";
 import { nullValue, type Path, type Value } from "../values/value.js";
-import type { ProviderClients } from "./clients.js";
-import type { StateIndex } from "./state-index.js";
+import type { PriorReader } from "./reader.js";
 
 /** What is known of an object before any change. Values carry their marks. */
 export type PriorObject = Readonly<{
@@ -65,14 +63,9 @@ export class Refresher {
   /** The results so far, by key. */
   readonly results = new Map<string, PriorObject>();
 
-  /** `movedFrom` gives the type that an object had before a `moved` block, and `wasDeleted` whether a journal says so. */
   constructor(
-    private readonly context: EvalContext,
-    private readonly index: StateIndex,
-    private readonly clients: ProviderClients,
+    private readonly reader: PriorReader,
     private readonly reads: boolean,
-    private readonly movedFrom: (key: string) => string | undefined,
-    private readonly wasDeleted: (key: string) => boolean,
   ) {}
 
   refresh(object: StoredObject): Promise<PriorObject> {
@@ -109,10 +102,10 @@ export class Refresher {
 
   /** The record as it stands, without a call. */
   async recorded(object: StoredObject): Promise<PriorObject> {
-    const provider = this.index.providerOf(object);
-    const schema = await this.context.schemas.resource(provider.source, object.address);
+    const provider = this.reader.index.providerOf(object);
+    const schema = await this.reader.context.schemas.resource(provider.source, object.address);
     const value = storedValue(object, schema);
-    this.context.secrets.learn(value);
+    this.reader.context.secrets.learn(value);
     return { object: { ...object, provider }, schema, recorded: value, value };
   }
 
@@ -121,18 +114,18 @@ export class Refresher {
     object: StoredObject,
     { key = keyOf(object), reads = this.reads, mayRenew = true } = {},
   ): Promise<PriorObject> {
-    const { context } = this;
+    const { context, clients } = this.reader;
     const declared = context.graph.declarationOf(object.address);
     const provider = await this.#providerOf(object);
     const { type, mode } = object.address;
     const range = declared?.resource.range;
     const schema = await context.schemas.resource(provider.source, { mode, type, range });
-    const client = await this.clients.before(provider);
+    const client = await clients.before(provider);
     let prior: PriorObject;
     let proof: ScopeProof | undefined;
     try {
       proof = await client.proofOfMoved(object);
-      const meta = await this.clients.meta(object.address, provider.source);
+      const meta = await clients.meta(object.address, provider.source);
       const subject = { address: key, range };
       prior = await client.limited({ sort: type }, () =>
         this.#ask({ object, schema, client, subject, meta, proof }, reads),
@@ -148,18 +141,18 @@ export class Refresher {
       if (reading.kind !== "gone") return { ...prior, doubt: reading };
       return { ...prior, value: nullValue(schema.block.type), doubt: undefined };
     }
-    this.clients.renew(client);
+    clients.renew(client);
     return this.examine(object, { key, reads, mayRenew: false });
   }
 
   /** With `for_each` on the provider, today's key counts while the instance is configured, and state's after that. */
   async #providerOf(object: StoredObject): Promise<ProviderAddress> {
-    const known = this.index.providerOf(object);
-    if (known.alias === undefined || !this.context.graph.providerDeclaration(known)?.block.forEach) return known;
-    const declared = this.context.graph.declarationOf(object.address);
+    const known = this.reader.index.providerOf(object);
+    if (known.alias === undefined || !this.reader.context.graph.providerDeclaration(known)?.block.forEach) return known;
+    const declared = this.reader.context.graph.declarationOf(object.address);
     if (!declared) return known;
     try {
-      const module = await this.clients.root.descend(object.address.module);
+      const module = await this.reader.clients.root.descend(object.address.module);
       const instance = (await module?.instancesByKey(declared.resource.repetition))?.get(object.address.key);
       return module && instance ? await providerFor(module, declared.resource, instance) : known;
     } catch (error) {
@@ -180,11 +173,11 @@ export class Refresher {
       value,
     });
     // Without proof of the scope, only finding the object shows that a delete would go to the right place.
-    const wasDeleted = this.wasDeleted(keyOf(object));
+    const wasDeleted = this.reader.wasDeleted(keyOf(object));
     if (!reads && !wasDeleted && !object.deleteFailed && (await client.isProved(proof))) return as(current);
 
     const question = { type: object.address.type, current, subject, meta, proof, needsNoProof: wasDeleted };
-    const done = announce(this.clients.pool.context, "refresh", object, recorded);
+    const done = announce(this.reader.clients.pool.context, "refresh", object, recorded);
     const reading = await client.read(question, "with retries");
     if (reading.kind !== "failed") done();
     const stop = object.deleteFailed && !wasDeleted && reading.kind === "gone" && doubtAfterFailedDelete(object);
@@ -201,14 +194,14 @@ export class Refresher {
 
   #marked(value: Value, { object, schema }: Inquiry): Value {
     const marked = withSensitivity(value, object.sensitivePaths, schema);
-    this.context.secrets.learn(marked);
+    this.reader.context.secrets.learn(marked);
     return marked;
   }
 
   async #upgrade({ object, schema, client, subject }: Inquiry): Promise<RemoteObject> {
     const { type } = object.address;
     const { source } = object.provider;
-    const formerType = this.movedFrom(keyOf(object));
+    const formerType = this.reader.previous.get(keyOf(object))?.type;
     const isConverted =
       formerType !== undefined && (formerType !== type || shortSource(source) !== shortSource(client.address.source));
     const upgraded = await client.ask(subject, async (provider) => {
@@ -216,7 +209,7 @@ export class Refresher {
         ? provider.move({ source, type: formerType, object }, type)
         : provider.upgrade(type, object));
       // A complaint may quote the record, whose secrets are not known yet.
-      if (reply.diagnostics.length > 0) this.context.secrets.learn(storedValue(object, schema));
+      if (reply.diagnostics.length > 0) this.reader.context.secrets.learn(storedValue(object, schema));
       return reply;
     });
     if (upgraded.value.kind === "null") {

@@ -11,7 +11,7 @@ import { targetContains, type Target } from "../addresses/target.js";
 import { warning } from "../base/diagnostic.js";
 import { suggestion } from "../base/suggest.js";
 import type { ModuleNode } from "../config/model.js";
-import type { EvalContext } from "../evaluate/context.js";
+import type { EvalContext } from "../evaluate/resource-values.js";
 import type { ConfigNode } from "../references/graph.js";
 
 export type Targeting = Readonly<{ targets: readonly Target[]; excludes: readonly Target[] }>;

@@ -3,11 +3,11 @@
 import type { ProviderAddress } from "../addresses/provider.js";
 import { ignoreErrors } from "../base/errors.js";
 import { fileText, pathOn, settingTexts } from "../clients/scope/settings.js";
-import { livesOnlyInState } from "../clouds/rules/knowledge.js";
-import { connectionFileOf, isServerType, writtenFile } from "../clouds/rules/servers.js";
+import { connectionFileOf, isServerType, livesOnlyInState, writtenFile } from "../clouds/rules/knowledge.js";
 import { namesAuthority } from "../clouds/rules/settings.js";
 import type { Resource } from "../config/model.js";
 import { instanceForKey } from "../evaluate/instances/expansion.js";
+import { resourceInstance } from "../evaluate/instances/resource-instance.js";
 import { ModuleInstance } from "../evaluate/module-instance.js";
 import { endpointsIn, evaluateSettings } from "../evaluate/provider-settings.js";
 import { destroyProvisioners } from "../references/removals.js";
@@ -25,7 +25,8 @@ class UsedValues extends PriorValues {
     const value = await super.objectValue(object, module, block);
     this.used.set(object, value);
     const isFile = writtenFile(object.address.type, value) && this.context.graph.cycles.loops.length === 0;
-    if (isFile) await this.configOf(module, block, instanceForKey(object.address.key)).catch(ignoreErrors);
+    if (isFile)
+      await this.configOf(resourceInstance(module, block, instanceForKey(object.address.key))).catch(ignoreErrors);
     return value;
   }
 }
@@ -74,18 +75,9 @@ async function serversBehindFile(
   const values = new UsedValues(clients);
   await evaluateSettings(new ModuleInstance(values), address);
   const used = [...values.used];
+  const written = used.flatMap(([object, value]) => writtenFile(object.address.type, value) ?? []);
   const texts = paths.flatMap((path) =>
-    used.flatMap(
-      ([
-        {
-          address: { type },
-        },
-        value,
-      ]) => {
-        const written = writtenFile(type, value);
-        return written && pathOn(machine, written.path) === pathOn(machine, path) ? (written.content ?? []) : [];
-      },
-    ),
+    written.flatMap((one) => (pathOn(machine, one.path) === pathOn(machine, path) ? (one.content ?? []) : [])),
   );
   const connection = texts.length > 0 ? file.read(texts, settings, machine.env) : undefined;
   const certificates = connection?.authority ? [connection.authority] : [];

@@ -1,21 +1,25 @@
 // A provider's block over prior values, without the settings that reads and deletes can do without.
-import type { ProviderAddress } from "../addresses/provider.js";
+import { existsSync } from "node:fs";
+import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
+import { problem, raise, withNext } from "../base/diagnostic.js";
 import { NO_ERRORS } from "../base/errors.js";
 import { encloses, type SourceRange } from "../base/source.js";
-import { rangeOfSetting, variablesBehind } from "../clients/scope/mismatch.js";
-import { endpointSettings } from "../clouds/rules/knowledge.js";
-import { connectionFileOf } from "../clouds/rules/servers.js";
-import { isUnneeded, roleOf } from "../clouds/rules/settings.js";
-import type { EvalContext } from "../evaluate/context.js";
+import { storedValue } from "../clients/records.js";
+import { rangeOfSetting, variablesBehind } from "../clients/scope/messages.js";
+import { pathOn, settingTexts } from "../clients/scope/settings.js";
+import { connectionFileOf, endpointSettings, writesFile, writtenFile } from "../clouds/rules/knowledge.js";
+import { isUnneeded, mayNameFile, roleOf } from "../clouds/rules/settings.js";
 import type { ModuleInstance } from "../evaluate/module-instance.js";
 import { endpointsIn, evaluateSettings } from "../evaluate/provider-settings.js";
-import type { Evaluated } from "../evaluate/resource-values.js";
+import type { EvalContext, Evaluated } from "../evaluate/resource-values.js";
 import type { Body } from "../hcl/body.js";
 import { asKeyword, asPlainString, nativeForm } from "../hcl/static.js";
+import { keyOf } from "../state/state.js";
 import { isWhollyKnown, unknownAsNull, walk } from "../values/inspect.js";
 import { emptyValue } from "../values/schema-operations.js";
 import type { BlockSchema } from "../values/schema.js";
 import { entryOf, isMapping, isSequence, type Value } from "../values/value.js";
+import type { StateIndex } from "./state-index.js";
 
 /** `unset` are the settings that say where, and that were left out since their resource is yet to be made. */
 export type PriorSettings = Evaluated & Readonly<{ unset?: readonly string[] }>;
@@ -122,4 +126,29 @@ export function hasLostItsEndpoint({ graph }: EvalContext, address: ProviderAddr
     const inEndpoint = range !== undefined && ranges.some((setting) => encloses(setting, range));
     return inEndpoint && (to.kind === "resource" || graph.needs.of(to).length > 0);
   });
+}
+
+/** A fresh checkout lacks the files that a stack writes. A provider that names one would fail obscurely, or use a default server. */
+export async function requireWrittenFiles(
+  { schemas, graph, functions: machine }: EvalContext,
+  index: StateIndex,
+  address: ProviderAddress,
+  settings: Value,
+): Promise<void> {
+  const named = [...settingTexts(settings, (await schemas.provider(address.source)).settings)];
+  const paths = named.flatMap(([name, texts]) =>
+    mayNameFile(name) ? texts.map(({ text }) => pathOn(machine, text)) : [],
+  );
+  const missing = paths.filter((path) => !existsSync(path));
+  if (missing.length === 0) return;
+  for (const object of index.objects) {
+    const { type, mode } = object.address;
+    const file = mode === "managed" && writesFile(type) ? writtenFile(type, storedValue(object)) : undefined;
+    if (!file || !missing.includes(pathOn(machine, file.path))) continue;
+    const key = keyOf(object);
+    const detail = `${formatProvider(address)} reads the file that ${key} writes, and this machine does not have it.`;
+    const range = graph.providerDeclaration(address)?.block.range;
+    const error = problem("provider-settings-unknown", "A file that the provider needs is missing", detail, range);
+    raise(withNext(error, "To write it again", "apply", `-target=${key}`));
+  }
 }

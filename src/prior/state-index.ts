@@ -3,7 +3,7 @@ import { formatModule, formatResource, type InstanceKey } from "../addresses/ins
 import { formatProvider, type ProviderAddress, type ProviderSource } from "../addresses/provider.js";
 import { append, getOrCreate } from "../base/maps.js";
 import { resolveProvider } from "../config/provider-resolution.js";
-import type { EvalContext } from "../evaluate/context.js";
+import type { EvalContext } from "../evaluate/resource-values.js";
 import type { StoredObject } from "../state/state.js";
 
 export class StateIndex {

@@ -13,11 +13,11 @@ import { ignoreErrors, NO_ERRORS, settleAll } from "../base/errors.js";
 import { memoised } from "../base/maps.js";
 import { storedValue } from "../clients/records.js";
 import type { ModuleCall, Resource } from "../config/model.js";
-import type { EvalContext } from "../evaluate/context.js";
-import { collect, type Instance } from "../evaluate/instances/expansion.js";
-import { valueOf, type ModuleInstance } from "../evaluate/module-instance.js";
+import { collect } from "../evaluate/instances/expansion.js";
+import { decodeResource, resourceInstance, type ResourceInstance } from "../evaluate/instances/resource-instance.js";
+import type { ModuleInstance } from "../evaluate/module-instance.js";
 import { providerFor, providerMeta } from "../evaluate/provider-settings.js";
-import type { Evaluated, ResourceValues } from "../evaluate/resource-values.js";
+import type { EvalContext, Evaluated, ResourceValues } from "../evaluate/resource-values.js";
 import type { FunctionContext } from "../lang/functions/function.js";
 import type { ResourceSchema } from "../providers/provider.js";
 import { loopsOverPriorValues } from "../references/cycles.js";
@@ -51,7 +51,9 @@ export class PriorValues implements ResourceValues {
     const name = within(module.text, formatResourceName(resource));
     if (resource.mode !== "managed") {
       const instances = await module.expand(resource.repetition);
-      const values = instances.map(async (one) => [one.key, await this.lookUp(module, resource, one)] as const);
+      const values = instances.map(
+        async (one) => [one.key, await this.lookUp(resourceInstance(module, resource, one))] as const,
+      );
       return { value: collect(resource.repetition, new Map(await settleAll(values))), errors: NO_ERRORS };
     }
     const objects = this.clients.records.index.objectsOf(name).filter(({ deposed }) => !deposed);
@@ -72,19 +74,16 @@ export class PriorValues implements ResourceValues {
     return this.clients.records.valueOf(object);
   }
 
-  protected async configOf(module: ModuleInstance, resource: Resource, instance: Instance): Promise<Evaluated> {
+  protected async configOf({ module, resource, instance }: ResourceInstance): Promise<Evaluated> {
     const { source } = await providerFor(module, resource, instance);
     return module.decode(resource.body, (await this.context.schemas.resource(source, resource)).block, instance);
   }
 
   /** What state records of a data source may be a credential that has expired, so it is read afresh. */
-  protected async lookUp(module: ModuleInstance, resource: Resource, instance: Instance): Promise<Value> {
-    const { context, clients } = this;
-    const { mode, type, name } = resource;
-    const address = { module: module.address, mode, type, name, key: instance.key };
-    const provider = await providerFor(module, resource, instance);
-    const schema = await context.schemas.resource(provider.source, resource);
-    const config = valueOf(await module.decode(resource.body, schema.block, instance));
+  protected async lookUp(place: ResourceInstance): Promise<Value> {
+    const { clients } = this;
+    const { module, resource, address } = place;
+    const { provider, schema, config } = await decodeResource(place);
     if (!isWhollyKnown(config)) {
       const detail = `The arguments of ${formatInstance(address)} depend on a value that state does not hold.`;
       return fail("provider-settings-unknown", "Cannot read ahead of apply", detail, resource.range);

@@ -1,33 +1,23 @@
 // Finds true reference cycles, and shows each as its shortest loop.
 import { problem, type Diagnostic } from "../base/diagnostic.js";
-import { components } from "../base/graphs.js";
+import { components, shortestPath } from "../base/graphs.js";
 import { describePlace, lineOf, type SourceRange } from "../base/source.js";
 import type { ConfigGraph, ConfigNode, Hop } from "./graph.js";
 
 /** Each hop ends where the next begins, and the last where the first begins. */
 export type Loop = readonly Readonly<{ from: string; to: string; range?: SourceRange }>[];
 
+type Link = Readonly<{ first: ConfigNode; next: ConfigNode; range?: SourceRange }>;
 type Follow = (node: ConfigNode) => readonly Hop[];
 
 /** Bounds the search in a huge tangle; the loop shown is then the shortest through the first so many members. */
 const MOST_STARTS = 200;
 
 function shortestLoopThrough(start: ConfigNode, members: ReadonlySet<ConfigNode>, follow: Follow): Loop {
-  const reachedBy = new Map<ConfigNode, Readonly<{ from: ConfigNode; hop: Hop }>>();
-  const queue = [start];
-  for (const from of queue) {
-    for (const hop of follow(from)) {
-      if (!members.has(hop.to) || reachedBy.has(hop.to)) continue;
-      reachedBy.set(hop.to, { from, hop });
-      queue.push(hop.to);
-    }
-    if (reachedBy.has(start)) break;
-  }
-  const loop = [];
-  for (let link = reachedBy.get(start); link; link = link.from === start ? undefined : reachedBy.get(link.from)) {
-    loop.push({ from: link.from.address, to: link.hop.to.address, range: link.hop.range });
-  }
-  return loop.reverse();
+  const leaving = (first: ConfigNode): Link[] =>
+    follow(first).flatMap(({ to: next, range }) => (members.has(next) ? { first, next, range } : []));
+  const links = shortestPath(start, start, leaving);
+  return links.map(({ first, next, range }) => ({ from: first.address, to: next.address, range }));
 }
 
 function tangles(nodes: readonly ConfigNode[], follow: Follow): ConfigNode[][] {

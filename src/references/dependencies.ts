@@ -1,6 +1,6 @@
 // The resources that a declaration depends on, through any number of others.
 import type { ProviderAddress } from "../addresses/provider.js";
-import { components } from "../base/graphs.js";
+import { components, reachable } from "../base/graphs.js";
 import { getOrCreate } from "../base/maps.js";
 import type { SourceRange } from "../base/source.js";
 import { callName, type ConfigGraph, type ConfigNode, type Hop } from "./graph.js";
@@ -76,11 +76,10 @@ export class Dependencies {
 
   /** `create_before_destroy` spreads to all that such a resource depends on. */
   createsBeforeDestroy(node: ConfigNode): boolean {
-    if (!this.#createBeforeDestroy) {
-      const reached = new Set(this.graph.all().filter((n) => n.kind === "resource" && n.resource.createBeforeDestroy));
-      for (const from of reached) for (const { to } of this.graph.hops(from)) reached.add(to);
-      this.#createBeforeDestroy = reached;
-    }
+    this.#createBeforeDestroy ??= reachable(
+      this.graph.all().filter((one) => one.kind === "resource" && one.resource.createBeforeDestroy),
+      (from) => this.graph.hops(from).map(({ to }) => to),
+    );
     return this.#createBeforeDestroy.has(node);
   }
 

@@ -2,7 +2,7 @@
 // a cluster that is gone, nor take a stranger's object of the same name for one of ours.
 import { join } from "node:path";
 import { objectKey } from "../addresses/instance.js";
-import type { StepResult } from "../apply/runner.js";
+import type { RunReport } from "../apply/report.js";
 import { livesOnlyInState } from "../clouds/rules/knowledge.js";
 import { isEncrypted } from "../state/cipher.js";
 import type { Disk } from "../state/disk.js";
@@ -22,7 +22,7 @@ async function namesIn(disk: Disk, folder: string): Promise<string[]> {
   return (await disk.list(folder)).filter((name) => name.startsWith(PREFIX)).sort();
 }
 
-function deletedKeys(results: readonly StepResult[]): string[] {
+function deletedKeys({ results }: RunReport): string[] {
   return results.flatMap(({ status, step: { kind, change } }) => {
     const isDeleted = status === "done" && (kind === "delete" || (kind === "forget" && change.goesWith !== undefined));
     if (!isDeleted || change.leftAlive || livesOnlyInState(change.provider.source)) return [];
@@ -30,8 +30,8 @@ function deletedKeys(results: readonly StepResult[]): string[] {
   });
 }
 
-export async function logDeletes(stack: Stack, basis: Stamp, results: readonly StepResult[]): Promise<void> {
-  const keys = deletedKeys(results);
+export async function logDeletes(stack: Stack, basis: Stamp, rounds: readonly RunReport[]): Promise<void> {
+  const keys = rounds.flatMap(deletedKeys);
   if (keys.length === 0) return;
   const { disk } = stack.request.host;
   const folder = folderOf(stack);

@@ -6,8 +6,8 @@ import type { SessionOptions } from "../backends/session/opening.js";
 import { fail, isError, refuseOption, type Diagnostic } from "../base/diagnostic.js";
 import { throwErrors } from "../base/errors.js";
 import { livesOnlyInState } from "../clouds/rules/knowledge.js";
-import type { State, StoredOutput } from "../state/state.js";
-import type { Value } from "../values/value.js";
+import type { RemoteStateReader } from "../providers/built-in/remote-state.js";
+import type { State } from "../state/state.js";
 import { chooseBackend, DEFAULT_BACKEND, encryptionOf, openBackend } from "./stack-backend.js";
 import type { Stack } from "./stack.js";
 
@@ -149,9 +149,7 @@ export function planCipher(stack: Stack): {
 }
 
 /** Reads other stacks' outputs with this stack's keys. `address` is the data source's. */
-export function remoteStateReader(
-  stack: Stack,
-): (type: string, settings: Value, workspace: string, address?: string) => Promise<ReadonlyMap<string, StoredOutput>> {
+export function remoteStateReader(stack: Stack): RemoteStateReader {
   const { dir, env, request } = stack;
   const load = request.host.loadBackend;
   return async (type, settings, workspace, address) =>

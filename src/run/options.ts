@@ -2,6 +2,7 @@ import type { RunEvent } from "../apply/events.js";
 import type { RunReport } from "../apply/report.js";
 import type { Diagnostic } from "../base/diagnostic.js";
 import type { ScopeQuestion } from "../clients/context.js";
+import type { AskForVariable } from "../evaluate/root-variables.js";
 import type { LeftoverReport } from "../inventory/leftovers/report.js";
 import type { StepGraph } from "../order/graph.js";
 import type { Plan, PlanMode } from "../plan/plan.js";
@@ -24,7 +25,7 @@ export type StackOptions = Readonly<{
   variables?: Readonly<Record<string, unknown>>;
   variableArguments?: readonly VariableArgument[];
   /** Asks the user for a variable that is needed and not set. Without it, that is an error. */
-  ask?: (variable: Readonly<{ name: string; description?: string; secret: boolean }>) => Promise<string>;
+  ask?: AskForVariable;
   /** Providers, such as `postgresql` or `aws.west`, that act where their objects are although nothing proves it. */
   acceptScope?: readonly string[];
   /** Asks the user the same of any other provider. Without it, the run stops. */

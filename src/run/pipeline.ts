@@ -1,5 +1,5 @@
 // The one path through the engine. A direct run, a saved plan and `-all` differ only in where the plan waits.
-import { describeForgotten } from "../apply/forgotten.js";
+import { describeForgotten } from "../apply/causes.js";
 import { fail, messageOf, problem, raise, refuseOption, withNext } from "../base/diagnostic.js";
 import { settleAll, throwErrors, throwIfInterrupted } from "../base/errors.js";
 import { NO_STEPS } from "../order/graph.js";
@@ -11,8 +11,7 @@ import type { Plan, PlanMode } from "../plan/plan.js";
 import { review } from "../plan/review/review.js";
 import { fromSaved } from "../plan/saved/convert.js";
 import { withSecretIdsNoted } from "../plan/secret-copies.js";
-import { readPrior, type PriorReader } from "../prior/reader.js";
-import { plannedScopes } from "../prior/scopes.js";
+import { plannedScopes, readPrior, type PriorReader } from "../prior/reader.js";
 import { formatTarget, isWhole } from "../prior/selection.js";
 import type { State } from "../state/state.js";
 import { unknownCreates } from "../state/unknown-creates.js";
@@ -158,12 +157,8 @@ export async function withSavedPlan<T>(request: Request, file: PlanFile, then: T
       const detail = "The state has changed since the plan was made, or is another one. Make the plan again.";
       fail("stale-plan", "Saved plan is stale", detail);
     }
-    if (access.config === "needed")
-      await ensureProviders(
-        stack,
-        context.schemas.catalog,
-        saved.providers.map(({ source }) => source),
-      );
+    const sources = saved.providers.map(({ source }) => source);
+    if (access.config === "needed") await ensureProviders(stack, context.schemas.catalog, sources);
     const plan = { ...(await fromSaved(context, saved)), basis: basisOf(run) };
     // The plan holds no ephemeral variable. One that is missing must stop the run now, not half-way.
     const variables = access.config === "needed" ? [] : [...context.graph.root.module.variables.values()];
@@ -187,11 +182,7 @@ export async function applyPlanned(
   const replan = (keys: ReadonlySet<string>): Promise<Planned> =>
     makePlan(run, { ...again, targets: [], excludes: [], after: { plan, keys } }, "apply");
   const { report, rounds, leftovers } = await applyInRounds(planned, run, { replan, approve });
-  await logDeletes(
-    stack,
-    { lineage, serial },
-    rounds.flatMap(({ results }) => results),
-  ).catch((error: unknown) => {
+  await logDeletes(stack, { lineage, serial }, rounds).catch((error: unknown) => {
     if (!isSystemError(error)) throw error;
     diagnostics.warn("history-not-written", "The deletes were not added to the history", messageOf(error));
   });

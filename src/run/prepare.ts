@@ -5,7 +5,7 @@ import { errorsOf, throwErrors } from "../base/errors.js";
 import { deprecatedInputs, undeclaredInputs } from "../config/inputs.js";
 import { resolveProvider } from "../config/provider-resolution.js";
 import { allModules, requiredSources } from "../config/tree.js";
-import type { EvalContext } from "../evaluate/context.js";
+import type { EvalContext } from "../evaluate/resource-values.js";
 import { locateProvider, overrideWarnings, selectionProblems } from "../install/catalog.js";
 import { refuseUnreadable } from "../plan/changes/destroy.js";
 import type { ProviderCatalog } from "../providers/provider.js";

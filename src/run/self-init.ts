@@ -72,23 +72,17 @@ export function ensureProviders(
   catalog: ProviderCatalog,
   sources: Iterable<ProviderSource>,
 ): Promise<void> {
-  return inTurn(stack, () => installMissing(stack, catalog, sources));
-}
-
-async function installMissing(
-  stack: Stack,
-  catalog: ProviderCatalog,
-  sources: Iterable<ProviderSource>,
-): Promise<void> {
-  const missing = [...new Set(sources)].filter((source) => !catalog.isInstalled(source));
-  if (missing.length === 0) return;
-  const required = [...requiredVersions(stack.config)];
-  const wanted = new Map<ProviderSource, Constraint[]>();
-  for (const source of missing) {
-    if ([...wanted.keys()].some((other) => sameProvider(other, source))) continue;
-    const constraints = required.flatMap(([other, list]) => (sameProvider(other, source) ? list : []));
-    wanted.set(spellingFor(stack, source), constraints);
-  }
-  const { installProviders } = await import("../install/providers.js");
-  await installProviders({ wanted, partial: true }, await installationFor(stack), new Diagnostics());
+  return inTurn(stack, async () => {
+    const missing = [...new Set(sources)].filter((source) => !catalog.isInstalled(source));
+    if (missing.length === 0) return;
+    const required = [...requiredVersions(stack.config)];
+    const wanted = new Map<ProviderSource, Constraint[]>();
+    for (const source of missing) {
+      if ([...wanted.keys()].some((other) => sameProvider(other, source))) continue;
+      const constraints = required.flatMap(([other, list]) => (sameProvider(other, source) ? list : []));
+      wanted.set(spellingFor(stack, source), constraints);
+    }
+    const { installProviders } = await import("../install/providers.js");
+    await installProviders({ wanted, partial: true }, await installationFor(stack), new Diagnostics());
+  });
 }

@@ -8,12 +8,12 @@ import { livesOnlyInState } from "../clouds/rules/knowledge.js";
 import { collectInputs } from "../config/inputs.js";
 import type { Config } from "../config/model.js";
 import type { RunBlock, TestFile, Values } from "../config/tests/model.js";
-import { SPARED, sparedKey, sparedObject } from "../inventory/leftovers/traces.js";
+import { addSpared, sparedObject } from "../inventory/leftovers/traces.js";
 import { ConfigGraph } from "../references/graph.js";
 import type { Applied } from "../run/options.js";
 import { applyPlanned, withPlanOf } from "../run/pipeline.js";
 import type { Request } from "../run/request.js";
-import { putEntries } from "../state/sections.js";
+import { applyEntries } from "../state/sections.js";
 import { keyOf, type State, type StoredObject } from "../state/state.js";
 import { bindingsOf, type Bindings } from "./configuration.js";
 import type { AppliedRun } from "./folder.js";
@@ -63,11 +63,7 @@ function harmlessIn(state: State, { root }: Config, alive: ReadonlyMap<string, S
 function letGo(state: State, imported: readonly StoredObject[]): void {
   for (const object of imported) state.objects.delete(keyOf(object));
   const spared = imported.map((record) => sparedObject({ record, value: storedValue(record) }, "let-go"));
-  putEntries(
-    state,
-    SPARED,
-    spared.map((one) => [sparedKey(one), one]),
-  );
+  applyEntries(state.sections, addSpared(spared).entries);
 }
 
 /** It deletes all that is not protected, since nobody is there to be asked. */

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { orderSteps } from "../../src/order/steps.js";
-import { holdersOf, keyOfId } from "../../src/plan/holders.js";
+import { holdersOf, keyOfId } from "../../src/plan/objects.js";
 import { neededBy } from "../../src/plan/review/keeping.js";
 import { chooseReplacementOrders } from "../../src/plan/review/replacement-order.js";
 import { withMarks } from "../../src/values/marks.js";

@@ -6,7 +6,7 @@ import type { Failure } from "../../src/clients/replies.js";
 import type { Verdict } from "../../src/clouds/verdict.js";
 import type { Step } from "../../src/order/graph.js";
 import { orderSteps } from "../../src/order/steps.js";
-import { keyOfId } from "../../src/plan/holders.js";
+import { keyOfId } from "../../src/plan/objects.js";
 import type { Plan } from "../../src/plan/plan.js";
 import { VirtualClock } from "../simulation/world/clock.js";
 import { seeded } from "../simulation/world/random.js";

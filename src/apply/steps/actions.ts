@@ -1,16 +1,14 @@
 // Runs providers' actions: around a step, or by themselves for `-invoke`.
 import { formatAction } from "../../addresses/action.js";
-import { objectKey, type InstanceAddress, type ModuleAddress } from "../../addresses/instance.js";
+import { objectKey } from "../../addresses/instance.js";
 import { DiagnosticError, fail, present, problem } from "../../base/diagnostic.js";
 import { errorsOf, throwErrors, throwIfInterrupted } from "../../base/errors.js";
 import { errorsIn } from "../../clients/replies.js";
 import type { ActionEvent, ActionTrigger } from "../../config/model.js";
 import { configureAction, declaredAction, isTriggering } from "../../evaluate/actions.js";
 import { withSelf, type ResourceInstance } from "../../evaluate/instances/resource-instance.js";
-import type { Invocation } from "../../plan/actions/invocation.js";
-import type { ActionScope } from "../../plan/actions/triggered.js";
-import type { Change } from "../../plan/plan.js";
-import { moduleInstanceAt, priorInstance } from "../../prior/places.js";
+import { priorScope, type ActionScope } from "../../plan/actions/triggered.js";
+import type { Change, Invocation } from "../../plan/plan.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { deepMarks } from "../../values/marks.js";
 import type { Value } from "../../values/value.js";
@@ -111,27 +109,13 @@ export function runOnWrite(
   );
 }
 
-async function priorScope(
-  { clients }: ApplyState,
-  at: ModuleAddress,
-  caller?: InstanceAddress,
-  self?: Value,
-): Promise<ActionScope> {
-  const module = await moduleInstanceAt(clients.root, at);
-  return {
-    module,
-    caller: caller && self && { ...(await priorInstance(module, caller)), self: self },
-    client: clients.before.bind(clients),
-  };
-}
-
 export function runOnDelete(
   applying: ApplyState,
   change: Change,
   event: "before_destroy" | "after_destroy",
 ): Promise<void> {
   const { address, before } = change;
-  return runEvent(applying, change, event, () => priorScope(applying, address.module, address, before));
+  return runEvent(applying, change, event, () => priorScope(applying.clients, address.module, address, before));
 }
 
 /** Runs what `-invoke` planned, in order, and throws at the first failure. */
@@ -139,6 +123,7 @@ export async function runRequested(applying: ApplyState, invocations: readonly I
   await applying.session.verify();
   for (const invocation of invocations) {
     const self = invocation.caller && applying.plan.priorValues.get(objectKey(invocation.caller));
-    await invoke(applying, invocation, await priorScope(applying, invocation.address.module, invocation.caller, self));
+    const scope = await priorScope(applying.clients, invocation.address.module, invocation.caller, self);
+    await invoke(applying, invocation, scope);
   }
 }

@@ -1,14 +1,18 @@
 // Deletes one object. Its record leaves state only when the provider says that it is gone.
 import { objectKey } from "../../addresses/instance.js";
 import { fail, present, raise } from "../../base/diagnostic.js";
+import { memoised } from "../../base/maps.js";
 import { doubtAfterFailedDelete, whyNotGoneYet, withHolders } from "../../clients/absence/unfinished.js";
 import { reconsider, withoutVanishedPart } from "../../clients/absence/vanished.js";
 import type { ProviderClient } from "../../clients/client.js";
 import { doubtError, type Doubt, type Question } from "../../clients/reading.js";
 import { recordOf, withSensitivity } from "../../clients/records.js";
 import { CallError, failureWith, type Failure } from "../../clients/replies.js";
+import { uniqueIdentity } from "../../clouds/rules/ids.js";
 import type { GuardLift } from "../../inventory/guards.js";
+import { confirmLeftover } from "../../inventory/leftovers/recheck.js";
 import type { Step } from "../../order/graph.js";
+import { duplicatesIn } from "../../plan/duplicates.js";
 import { actsOnDelete, type Change } from "../../plan/plan.js";
 import { applyIgnoreChanges } from "../../providers/contract/ignore-changes.js";
 import type { Provider, RemoteObject } from "../../providers/provider.js";
@@ -19,14 +23,14 @@ import { entryOf, isMapping, nullValue, type Value } from "../../values/value.js
 import type { ApplyState } from "../apply-state.js";
 import type { Attempt, Done } from "../runner.js";
 import { runOnDelete } from "./actions.js";
-import { provisionBeforeDelete } from "./before-delete.js";
 import { refuseStrangers } from "./contents.js";
-import { hasLiveDuplicate } from "./duplicates.js";
-import { confirmLeftover } from "./leftover.js";
+import { provisionBeforeDelete } from "./provisioners.js";
 import { watchCall } from "./watch.js";
 
 /** A provider that dies this often over one object will do so again. */
 const MOST_CRASHES = 3;
+
+const duplicatesOf = memoised(duplicatesIn);
 
 function withAttributes(value: Value, changes: readonly Readonly<{ attribute: string; value?: Value }>[]): Value {
   if (!isMapping(value) || changes.length === 0) return value;
@@ -36,10 +40,8 @@ function withAttributes(value: Value, changes: readonly Readonly<{ attribute: st
 }
 
 /** The record that a change deletes, which a replacement that made the new one first has deposed. */
-export function doomedRecord(
-  { session, deposed }: ApplyState,
-  { key, address, leftover, prior }: Change,
-): StoredObject {
+export function doomedRecord({ session, deposed }: ApplyState, change: Change): StoredObject {
+  const { key, address, leftover, prior } = change;
   if (leftover) return prior;
   const moved = deposed.get(key);
   return present(session.state.objects.get(moved ? objectKey(address, moved) : key), `the record of ${key}`);
@@ -72,7 +74,7 @@ export class Deletion {
   async attempt(client: ProviderClient, attempt: Attempt): Promise<Done> {
     if (this.#hasLiveDuplicate()) return this.#dropRecord();
     if (this.#wentWithContainer()) return this.#dropGone();
-    const { unread } = this.#change;
+    const { unread, leftover, before } = this.#change;
     if (unread !== undefined) fail("provider-error", "It cannot be read, so it was not deleted", unread);
     const provider = await client.process();
     this.#meta = await this.applying.clients.meta(this.#change.address, provider.source);
@@ -80,7 +82,7 @@ export class Deletion {
     if (needsRead && !(await this.#isAlive(client))) {
       return { ...this.#dropGone(), gone: !this.#isTried };
     }
-    await confirmLeftover(client, this.#change);
+    if (leftover) await confirmLeftover(client, leftover.grounds, before);
     await refuseStrangers(this.applying, client, this.#change, this.#value);
     await this.#provision();
     // A create may return at any moment, so that is asked again before each call that changes the object.
@@ -88,8 +90,13 @@ export class Deletion {
     return this.#hasLiveDuplicate() ? this.#dropRecord() : this.#delete(client, provider, attempt);
   }
 
+  /** Many creates overwrite, so a record that stays in state, or an object that the run has just made, can be this one. */
   #hasLiveDuplicate(): boolean {
-    return hasLiveDuplicate(this.applying, this.#change, this.#value);
+    const { plan, created } = this.applying;
+    const { key, provider, address } = this.#change;
+    if (duplicatesOf(plan).get(key)?.isCertain) return true;
+    const identity = created.size > 0 ? uniqueIdentity(provider.source, address.type, this.#value) : undefined;
+    return identity !== undefined && created.has(identity);
   }
 
   #dropRecord(intent?: number): Done {

@@ -6,19 +6,19 @@ import { leftByFailedCreate } from "../../clients/absence/unfinished.js";
 import {
   propose,
   providerBug,
-  refuseEphemeral,
   subjectOf,
   validateDesired,
   type Desired,
   type Proposal,
 } from "../../clients/proposal.js";
-import { recordOf, withSensitivity } from "../../clients/records.js";
+import { freshRecord, withSensitivity } from "../../clients/records.js";
 import { CallError, errorsIn, failureWith } from "../../clients/replies.js";
 import { classifyError, errorText } from "../../clouds/rules/errors.js";
 import { uniqueIdentity } from "../../clouds/rules/ids.js";
 import {
   checkPostconditions,
   checkPreconditions,
+  refuseEphemeral,
   withSelf,
   type ResourceInstance,
 } from "../../evaluate/instances/resource-instance.js";
@@ -36,7 +36,7 @@ import { isWhollyKnown, unknownAsNull } from "../../values/inspect.js";
 import { markedPaths } from "../../values/marks.js";
 import { formatPath } from "../../values/path.js";
 import { markBySchema, withoutWriteOnly } from "../../values/schema-operations.js";
-import { nullValue, SENSITIVE, type Value } from "../../values/value.js";
+import { nullValue, SENSITIVE, type Path, type Value } from "../../values/value.js";
 import type { ApplyState } from "../apply-state.js";
 import { mayLeaveObject, plannedCreate } from "../planned-create.js";
 import type { Attempt } from "../runner.js";
@@ -81,8 +81,7 @@ async function planAgain(desired: Desired, change: Change, prior: RemoteObject):
     ...assertObjectCompatible(desired.schema.block, change.after, proposal.value),
     ...proposal.replacePaths.map((path) => `${formatPath(path)}: now forces a replacement, but an update was planned`),
   ];
-  if (broken.length > 0)
-    throw providerBug("Provider produced inconsistent final plan", desired, subjectOf(desired), broken);
+  if (broken.length > 0) throw providerBug("Provider produced inconsistent final plan", desired, broken);
   return proposal;
 }
 
@@ -92,23 +91,25 @@ function brokenPromises({ block }: ResourceSchema, planned: Value, reply: Applie
   return reply.legacy ? [] : assertObjectCompatible(block, planned, kept);
 }
 
+/** An answer as state keeps it. */
+function asKept(value: Value, secrets: readonly Path[], schema: ResourceSchema): Value {
+  return withSensitivity(withoutWriteOnly(unknownAsNull(value), schema.block), secrets, schema);
+}
+
 function judge({ context }: ApplyState, change: Change, desired: Desired, planned: Proposal, reply: Applied): Written {
   const { schema } = desired;
-  const subject = subjectOf(desired);
   const isLegacyObject = reply.legacy && reply.value.kind !== "null";
   const given = isLegacyObject ? normalizeLegacyObject(schema.block, reply.value) : reply.value;
   // An update that failed may have left the old values, which are as secret as they were.
   const oldSecrets = change.action === "update" && hasFailed(reply) ? markedPaths(change.before, SENSITIVE) : [];
   const secrets = [...markedPaths(planned.value, SENSITIVE), ...oldSecrets];
-  const value = withSensitivity(withoutWriteOnly(unknownAsNull(given), schema.block), secrets, schema);
+  const value = asKept(given, secrets, schema);
   context.secrets.learn(value);
 
-  const errors = errorsIn(context, reply, subject);
+  const errors = errorsIn(context, reply, subjectOf(desired));
   const broken = errors.length > 0 ? [] : brokenPromises(schema, planned.value, reply, value);
-  if (broken.length > 0) {
-    const bug = providerBug("Provider produced inconsistent result after apply", desired, subject, broken);
-    errors.push(...bug.diagnostics);
-  }
+  if (broken.length > 0)
+    errors.push(...providerBug("Provider produced inconsistent result after apply", desired, broken).diagnostics);
   if (value.kind === "null" || reply.lost) return { errors };
   return { object: { value, private: reply.private, identity: reply.identity }, errors };
 }
@@ -144,24 +145,13 @@ async function send(
   return { ...judge(applying, change, desired, planned, reply), reply, intent };
 }
 
-function newRecord(
-  applying: ApplyState,
-  change: Change,
-  { module, resource }: ResourceInstance,
-  object: RemoteObject,
-): StoredObject {
-  const { context } = applying;
-  const { address, provider, schema } = change;
-  const createBeforeDestroy = applying.recordsNewFirst(change);
-  const dependencies = context.graph.needs.addresses(context.graph.resource(module.node, resource));
+function newRecord(applying: ApplyState, change: Change, at: ResourceInstance, object: RemoteObject): StoredObject {
+  const { graph } = applying.context;
   return {
-    ...recordOf(object, schema),
-    address,
-    provider,
-    tainted: false,
-    dependencies,
-    createBeforeDestroy,
-    skipDestroy: resource.destroy === false || undefined,
+    ...freshRecord(change.address, change.provider, change.schema, object),
+    dependencies: graph.needs.addresses(graph.resource(at.module.node, at.resource)),
+    createBeforeDestroy: applying.recordsNewFirst(change),
+    skipDestroy: at.resource.destroy === false || undefined,
   };
 }
 
@@ -177,9 +167,7 @@ async function survivorOf(
   reply: Applied,
 ): Promise<RemoteObject | undefined> {
   const { address, schema, client, meta } = desired;
-  const secrets = markedPaths(planned.value, SENSITIVE);
-  const kept = (value: Value): Value =>
-    withSensitivity(withoutWriteOnly(unknownAsNull(value), schema.block), secrets, schema);
+  const kept = (value: Value): Value => asKept(value, markedPaths(planned.value, SENSITIVE), schema);
   const question = { type: address.type, current: { value: kept(planned.value) }, subject: subjectOf(desired), meta };
   const left = await leftByFailedCreate(client, question, reply);
   const survivor = left && { ...left, value: kept(left.value) };
@@ -245,22 +233,21 @@ export async function updateObject(applying: ApplyState, step: Step, attempt: At
 
   if (change.invocations) await runOnWrite(applying, change, "before_update", at, planned.value);
 
+  let { value } = planned;
   // With nothing but sensitivity to change, only state needs to know.
-  if (isWhollyKnown(planned.value) && identical(change.before, planned.value)) {
-    session.record({ put: [recordFor({ ...current, value: planned.value })] });
-    await checkPostconditions(at, planned.value);
-    if (change.invocations) await runOnWrite(applying, change, "after_update", at, planned.value);
-    return planned.value;
+  if (isWhollyKnown(value) && identical(change.before, value)) {
+    session.record({ put: [recordFor({ ...current, value })] });
+  } else {
+    const { object, errors, reply, intent } = await send(applying, step, desired, planned, attempt);
+    if (!object || errors.length > 0) {
+      // After a failure the object may still use what it used before.
+      session.record({ put: object ? [{ ...recordFor(object), dependencies: prior.dependencies }] : [] }, intent);
+      throw refusal(change, reply, errors);
+    }
+    session.record({ put: [recordFor(object)] }, intent);
+    value = object.value;
   }
-
-  const { object, errors, reply, intent } = await send(applying, step, desired, planned, attempt);
-  if (!object || errors.length > 0) {
-    // After a failure the object may still use what it used before.
-    session.record({ put: object ? [{ ...recordFor(object), dependencies: prior.dependencies }] : [] }, intent);
-    throw refusal(change, reply, errors);
-  }
-  session.record({ put: [recordFor(object)] }, intent);
-  await checkPostconditions(at, object.value);
-  if (change.invocations) await runOnWrite(applying, change, "after_update", at, object.value);
-  return object.value;
+  await checkPostconditions(at, value);
+  if (change.invocations) await runOnWrite(applying, change, "after_update", at, value);
+  return value;
 }

@@ -9,8 +9,8 @@ import type { Value } from "../../values/value.js";
 import { Backoff } from "../backoff.js";
 import type { CallContext } from "../context.js";
 import { CallError, failureWith } from "../replies.js";
-import { describeMismatch, describeMissingBlock } from "./mismatch.js";
 import { canCheckScope, checkScope } from "./dimensions.js";
+import { describeMismatch, describeMissingBlock } from "./messages.js";
 import { ScopeProof, takesNoScope } from "./proof.js";
 import { scopeKey, type ScopeRecords } from "./record.js";
 import { scopeRequest, type ScopeVerdict } from "./verdict.js";
@@ -27,7 +27,7 @@ export type Expected = Readonly<{
 type Admitted = Readonly<{ proof: ScopeProof; settings: Value; fits: (fresh: Provider) => Promise<boolean> }>;
 
 export class ScopeCheck {
-  #admitted: Admitted | undefined;
+  admitted: Admitted | undefined;
   readonly #ofMoved = new Map<string | StoredObject, Promise<ScopeProof>>();
 
   constructor(
@@ -38,11 +38,7 @@ export class ScopeCheck {
 
   /** Nothing until a process has been admitted, or for a provider that takes no scope. */
   get proof(): ScopeProof | undefined {
-    return this.#admitted?.proof;
-  }
-
-  get admitted(): Admitted | undefined {
-    return this.#admitted;
+    return this.admitted?.proof;
   }
 
   /** What the table finds. It waits for an endpoint that does not answer. */
@@ -83,7 +79,7 @@ export class ScopeCheck {
     const fitsTable = async (fresh: Provider): Promise<boolean> =>
       !canCheckScope(address.source) || (await this.#check(fresh, settings)).kind === verdict.kind;
     const fits = async (fresh: Provider): Promise<boolean> => (await proof.isUnchanged()) && fitsTable(fresh);
-    this.#admitted = { proof, settings, fits };
+    this.admitted = { proof, settings, fits };
     provider.onRestart(fits);
   }
 
@@ -91,7 +87,7 @@ export class ScopeCheck {
   proofOfMoved(provider: Provider, object: StoredObject): Promise<ScopeProof> | undefined {
     const { context, address, expected } = this;
     const key = scopeKey(object.provider);
-    const settings = this.#admitted?.settings;
+    const settings = this.admitted?.settings;
     if (!settings || key === scopeKey(address)) return undefined;
     // Which instance of a provider an object has moved to shows only when its block is evaluated.
     const isAlone = address.key !== undefined;

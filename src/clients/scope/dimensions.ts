@@ -3,28 +3,18 @@ import { append } from "../../base/maps.js";
 import { textAt } from "../../clouds/attributes.js";
 import type { Dimension, RecordedObject } from "../../clouds/cloud.js";
 import { cloudOf } from "../../clouds/tables/registry.js";
+import { isRecord, textField } from "../../config/json.js";
 import type { Provider } from "../../providers/provider.js";
 import { readDataSource, type Answer } from "../lookup.js";
 import { checkProbes } from "./probes.js";
 import { selectors, type ScopeObject, type ScopeRequest, type ScopeVerdict } from "./verdict.js";
 
-type Fields = Readonly<Record<string, unknown>>;
-
-const isFields = (data: unknown): data is Fields => typeof data === "object" && data !== null;
-
-function parseFields(json: string | undefined): Fields | undefined {
-  const data: unknown = json === undefined ? undefined : JSON.parse(json);
-  return isFields(data) ? data : undefined;
-}
-
-function textIn(fields: Fields | undefined, name: string): string | undefined {
-  const field = fields?.[name];
-  return typeof field === "string" && field ? field : undefined;
-}
+const parsed = (json: string | undefined): unknown => (json === undefined ? undefined : JSON.parse(json));
 
 export function recordView(provider: Pick<Provider, "schema">, object: ScopeObject): RecordedObject {
   const { mode, type } = object.address;
-  const attributes = parseFields(object.attributes) ?? object.attributesFlat ?? {};
+  const stored = parsed(object.attributes);
+  const attributes = isRecord(stored) ? stored : (object.attributesFlat ?? {});
   const takes = (name: string): boolean => {
     const schema = provider.schema.resource(mode, type)?.block.attributes.get(name);
     return Boolean(schema?.required || schema?.optional);
@@ -32,8 +22,8 @@ export function recordView(provider: Pick<Provider, "schema">, object: ScopeObje
   return {
     type,
     attributes,
-    text: (name) => textIn(attributes, name),
-    identity: (name) => textIn(parseFields(object.identity?.json), name),
+    text: (name) => textField(attributes, name) || undefined,
+    identity: (name) => textField(parsed(object.identity?.json), name) || undefined,
     takes,
     isGiven: (name) => takes(name) && object.configured?.(name),
   };

@@ -1,7 +1,7 @@
 // The inputs that can say where a provider acts: its settings, the environment variables that it reads, and the files
 // that those name.
 import type { ProviderSource } from "../../addresses/provider.js";
-import { append } from "../../base/maps.js";
+import { groupBy } from "../../base/maps.js";
 import { mayNameFile, namesPlace, roleOf, type InputRole } from "../../clouds/rules/settings.js";
 import type { ConnectionFile } from "../../clouds/scope-inputs.js";
 import { cloudOf } from "../../clouds/tables/registry.js";
@@ -113,9 +113,8 @@ export async function readInputs(
 }
 
 function joined(parts: readonly Part[]): ProviderInputs {
-  const byName = new Map<string, Part[]>();
-  for (const part of parts) if (part.role === "place") append(byName, part.name, part);
-  const places = [...byName].map(([name, all]): [string, Input] => [
+  const ofPlaces = parts.filter(({ role }) => role === "place");
+  const places = [...groupBy(ofPlaces, ({ name }) => name)].map(([name, all]): [string, Input] => [
     name,
     {
       text: JSON.stringify([...new Set(all.map(({ text }) => text))]),

@@ -1,6 +1,7 @@
 // Finds the objects that keep others working, and so must outlast them.
 import type { ProviderSource } from "../../addresses/provider.js";
-import { append } from "../../base/maps.js";
+import { reachable } from "../../base/graphs.js";
+import { append, groupBy } from "../../base/maps.js";
 import type { Value } from "../../values/value.js";
 import { pathsFor, textsAt } from "../attributes.js";
 import type { AttributePath, Cloud, PathsByType, SupportRule } from "../cloud.js";
@@ -45,8 +46,7 @@ function applyRule(cloud: Cloud, rule: SupportRule, objects: readonly SupportCan
   const hosts = index(rule.hosts, objects);
 
   return [...supporters].map(([shared, keys]) => {
-    const reached = new Set([shared]);
-    for (const key of reached) for (const next of passesTo.get(key) ?? []) reached.add(next);
+    const reached = reachable([shared], (key) => passesTo.get(key));
     const gather = (groups: Map<string, string[]>): string[] => [
       ...new Set([...reached].flatMap((key) => groups.get(key) ?? [])),
     ];
@@ -83,19 +83,15 @@ function nesting(cloud: Cloud, objects: readonly SupportCandidate[]): Support[] 
     if (pathsFor(cloud.locks, type).length > 0) continue;
     for (const scope of [normalizeId(first), ...parents]) if (locks.has(scope)) append(locked, scope, key);
   }
+  const support = (how: string, supporters: string[] = [], users: string[] = []): Support => ({
+    how,
+    supporters,
+    users,
+    hosts: [],
+  });
   return [
-    ...[...inside].map(([id, users]) => ({
-      how: "it lies inside",
-      supporters: owners.get(id) ?? [],
-      users,
-      hosts: [],
-    })),
-    ...[...locked].map(([id, supporters]) => ({
-      how: "nothing under a lock can be deleted",
-      supporters,
-      users: locks.get(id) ?? [],
-      hosts: [],
-    })),
+    ...[...inside].map(([id, keys]) => support("it lies inside", owners.get(id), keys)),
+    ...[...locked].map(([id, keys]) => support("nothing under a lock can be deleted", keys, locks.get(id))),
   ];
 }
 
@@ -103,13 +99,8 @@ function findWith(
   objects: Iterable<SupportCandidate>,
   find: (cloud: Cloud, own: readonly SupportCandidate[]) => Support[],
 ): Support[] {
-  const byCloud = new Map<Cloud, SupportCandidate[]>();
-  for (const object of objects) {
-    const cloud = cloudOf(object.source);
-    if (cloud) append(byCloud, cloud, object);
-  }
-  return [...byCloud]
-    .flatMap(([cloud, own]) => find(cloud, own))
+  return [...groupBy(objects, ({ source }) => cloudOf(source))]
+    .flatMap(([cloud, own]) => (cloud ? find(cloud, own) : []))
     .filter(({ users, hosts }) => users.length + hosts.length > 0);
 }
 

@@ -1,6 +1,6 @@
 import { OrderGuide, rangeOfEdge, type Precedence } from "../../order/explain.js";
 import { isStep, type Step } from "../../order/graph.js";
-import { holdersOf, type Holder } from "../../plan/holders.js";
+import { holdersOf, type Holder } from "../../plan/objects.js";
 import type { Change, PlanMode } from "../../plan/plan.js";
 import type { Planned } from "../../run/options.js";
 import type { Request } from "../../run/request.js";

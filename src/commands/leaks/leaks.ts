@@ -4,11 +4,17 @@ import type { StateSession } from "../../backends/session.js";
 import { problem, warning, withNext, type Diagnostic } from "../../base/diagnostic.js";
 import { throwIfInterrupted } from "../../base/errors.js";
 import { listSome } from "../../base/wording.js";
-import { forgottenObjects, madeSince, withForgotten, type Earlier, type Forgotten } from "../../inventory/forgotten.js";
+import {
+  forgottenObjects,
+  madeSince,
+  markReleased,
+  withForgotten,
+  type Earlier,
+  type Forgotten,
+} from "../../inventory/forgotten.js";
 import { examine, type Leak } from "../../inventory/leak-status.js";
-import { SWEEP_LIMIT_MS } from "../../inventory/leftovers/connection.js";
+import { SWEEP_LIMIT_MS } from "../../inventory/leftovers/finder.js";
 import { compareLeftovers, type LeftoverReport } from "../../inventory/leftovers/report.js";
-import { markReleased } from "../../inventory/released.js";
 import { readPrior } from "../../prior/reader.js";
 import { matches } from "../../prior/selection.js";
 import { loggedDeletes } from "../../run/deleted-log.js";

@@ -1,6 +1,6 @@
 import { problem, raise, withNext } from "../../base/diagnostic.js";
+import { markReleased } from "../../inventory/forgotten.js";
 import { spareRecords } from "../../inventory/leftovers/traces.js";
-import { markReleased } from "../../inventory/released.js";
 import { parseTarget } from "../../lang/parse-address.js";
 import { editState, requireState } from "../../run/open-state.js";
 import type { StackOptions } from "../../run/options.js";

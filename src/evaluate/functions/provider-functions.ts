@@ -12,7 +12,7 @@ import { resolveProvider, type ResolvedProvider } from "../../config/provider-re
 import { staticScope, type StaticContext } from "../../config/static-scope.js";
 import { decodeBody } from "../../lang/decode.js";
 import { externalFunction } from "../../lang/functions/external.js";
-import { FunctionError, type LanguageFunction } from "../../lang/functions/function.js";
+import { FunctionError, type FunctionContext, type LanguageFunction } from "../../lang/functions/function.js";
 import type { FunctionSignature, Provider, ProviderCatalog, Reply } from "../../providers/provider.js";
 import type { Secrets } from "../../secrets/secrets.js";
 import { isWhollyKnown } from "../../values/inspect.js";
@@ -119,5 +119,29 @@ export class ProviderFunctions {
       if (error) throw new FunctionError(error.detail || error.summary);
       return reply?.value ?? unknownValue(signature.returns);
     });
+  }
+}
+
+/**
+ * An expression is evaluated again until every provider function in it has its answer. If `uuid()` gave another
+ * result in each round, a provider function that takes it would never have one.
+ */
+export class Replay {
+  /** By function and arguments, in the order of the calls. */
+  readonly #results = new Map<LanguageFunction, Map<string, Value[]>>();
+
+  /** The context for one more round, in which impure functions give what they gave before. */
+  round(functions: FunctionContext): FunctionContext {
+    const used = new Map<Value[], number>();
+    return {
+      ...functions,
+      replay: (fn, args, call) => {
+        const byArguments = getOrCreate(this.#results, fn, () => new Map<string, Value[]>());
+        const results = getOrCreate(byArguments, valueToJson(tupleValue(args), DYNAMIC), () => []);
+        const turn = used.get(results) ?? 0;
+        used.set(results, turn + 1);
+        return (results[turn] ??= call());
+      },
+    };
   }
 }

@@ -36,11 +36,15 @@ export function instanceForKey(key: InstanceKey): Instance {
   return key === undefined ? SINGLE : { key, each: { key: stringValue(key), value: unknownValue() } };
 }
 
-/** The instance that a path into a resource starts with, if it starts with one. */
-export function leadingKey([first]: Path): InstanceKey {
-  const key = typeof first === "object" && "value" in first.key ? first.key.value : undefined;
+/** Undefined for a value that cannot be a key. */
+export function asInstanceKey(value: Value): InstanceKey {
+  const key = "value" in value ? value.value : undefined;
   return typeof key === "string" || typeof key === "number" ? key : undefined;
 }
+
+/** The instance that a path into a resource starts with, if it starts with one. */
+export const leadingKey = ([first]: Path): InstanceKey =>
+  typeof first === "object" ? asInstanceKey(first.key) : undefined;
 
 /** Stands for every instance, when a block is checked without being expanded. */
 export function anyInstance(repetition: Repetition | undefined): Instance {

@@ -1,10 +1,19 @@
 import { formatInstance, type InstanceAddress } from "../../addresses/instance.js";
+import type { ProviderAddress } from "../../addresses/provider.js";
+import { fail } from "../../base/diagnostic.js";
 import type { Resource } from "../../config/model.js";
-import type { Value } from "../../values/value.js";
+import { rangeOfPath } from "../../lang/decode.js";
+import type { ResourceSchema } from "../../providers/provider.js";
+import { deepMarks, markedPaths } from "../../values/marks.js";
+import { formatPath, valueAt } from "../../values/path.js";
+import { withoutWriteOnly } from "../../values/schema-operations.js";
+import type { BlockSchema } from "../../values/schema.js";
+import { EPHEMERAL, type Value } from "../../values/value.js";
 import { enforce } from "../conditions.js";
-import { collect, type Instance } from "./expansion.js";
-import type { ModuleInstance } from "../module-instance.js";
+import { valueOf, type ModuleInstance } from "../module-instance.js";
+import { providerFor } from "../provider-settings.js";
 import type { Bindings } from "../scope.js";
+import { collect, type Instance } from "./expansion.js";
 
 /** One instance of a resource, in the module instance that holds it. */
 export type ResourceInstance = Readonly<{
@@ -17,6 +26,14 @@ export type ResourceInstance = Readonly<{
 export function resourceInstance(module: ModuleInstance, resource: Resource, instance: Instance): ResourceInstance {
   const { mode, type, name } = resource;
   return { module, resource, instance, address: { module: module.address, mode, type, name, key: instance.key } };
+}
+
+export type DecodedResource = Readonly<{ provider: ProviderAddress; schema: ResourceSchema; config: Value }>;
+
+export async function decodeResource({ module, resource, instance }: ResourceInstance): Promise<DecodedResource> {
+  const provider = await providerFor(module, resource, instance);
+  const schema = await module.context.schemas.resource(provider.source, resource);
+  return { provider, schema, config: valueOf(await module.decode(resource.body, schema.block, instance)) };
 }
 
 /** For postconditions and provisioners, where the resource's own name may stand for `self`. */
@@ -32,23 +49,44 @@ export function withSelf({ module, resource, instance }: ResourceInstance, self:
   return { ...instance, self, own };
 }
 
-export async function checkPreconditions({ module, resource, instance, address }: ResourceInstance): Promise<void> {
-  if (resource.preconditions.length === 0) return;
-  await enforce(module, resource.preconditions, {
-    node: module.context.graph.resource(module.node, resource),
-    address: formatInstance(address),
-    summary: "Resource precondition failed",
-    bindings: instance,
-  });
+function check(place: ResourceInstance, kind: "precondition" | "postcondition", bindings: Bindings): Promise<void> {
+  const { module, resource, address } = place;
+  const node = module.context.graph.resource(module.node, resource);
+  const about = { node, address: formatInstance(address), summary: `Resource ${kind} failed`, bindings };
+  return enforce(module, resource[`${kind}s`], about);
+}
+
+export async function checkPreconditions(place: ResourceInstance): Promise<void> {
+  if (place.resource.preconditions.length > 0) await check(place, "precondition", place.instance);
 }
 
 export async function checkPostconditions(place: ResourceInstance, self: Value): Promise<void> {
-  const { module, resource, address } = place;
-  if (resource.postconditions.length === 0) return;
-  await enforce(module, resource.postconditions, {
-    node: module.context.graph.resource(module.node, resource),
-    address: formatInstance(address),
-    summary: "Resource postcondition failed",
-    bindings: withSelf(place, self),
-  });
+  if (place.resource.postconditions.length > 0) await check(place, "postcondition", withSelf(place, self));
+}
+
+/** State would keep an ephemeral value anywhere but in a write-only argument. */
+export function refuseEphemeral(
+  resource: Pick<Resource, "body" | "range"> & Partial<Pick<Resource, "mode">>,
+  block: BlockSchema,
+  config: Value,
+): void {
+  if (resource.mode === "ephemeral" || !(deepMarks(config) & EPHEMERAL)) return;
+  const kept = withoutWriteOnly(config, block);
+  const path = markedPaths(kept, EPHEMERAL).find((marked) => valueAt(kept, marked)?.kind !== "null");
+  if (!path) return;
+  const detail = `${formatPath(path)} would be kept in state or in a plan. Only a write-only argument can take an ephemeral value.`;
+  fail(
+    "secret-not-allowed",
+    "Ephemeral value used in non-ephemeral context",
+    detail,
+    rangeOfPath(resource.body, path) ?? resource.range,
+  );
+}
+
+/** The preconditions come first, since they may guard against what would fail in the arguments. */
+export async function configure(place: ResourceInstance): Promise<DecodedResource> {
+  await checkPreconditions(place);
+  const decoded = await decodeResource(place);
+  refuseEphemeral(place.resource, decoded.schema.block, decoded.config);
+  return decoded;
 }

@@ -1,20 +1,20 @@
 // Puts the tables' queries to one provider, and reads what they find. It changes nothing.
-import { errorsOf } from "../../base/errors.js";
+import { errorsOf, throwIfInterrupted } from "../../base/errors.js";
 import { getOrCreate } from "../../base/maps.js";
+import type { ProviderClient } from "../../clients/client.js";
 import { lookUp, readDataSource } from "../../clients/lookup.js";
 import { textAt, textsOf, valuesAt } from "../../clouds/attributes.js";
 import type { Lookup } from "../../clouds/cloud.js";
 import type { Leftovers, Query, Sighting } from "../../clouds/leftovers.js";
 import { errorText } from "../../clouds/rules/errors.js";
 import { leftoversOf } from "../../clouds/rules/leftovers.js";
-import type { Provider, RemoteObject, Reply } from "../../providers/provider.js";
+import type { Provider, ProviderSchema, RemoteObject, Reply } from "../../providers/provider.js";
 import { within } from "../../providers/within.js";
 import { ConversionError } from "../../values/convert.js";
 import { valueFromJson } from "../../values/json.js";
 import { fromPlain } from "../../values/plain.js";
 import { coerceToSchema } from "../../values/schema-operations.js";
 import { nullValue, type Value } from "../../values/value.js";
-import type { Connection } from "./connection.js";
 
 /** `isLimit` tells what the provider cannot do from what went wrong. */
 export type Miss = Readonly<{ error: string; isLimit?: boolean; isCrash?: boolean }>;
@@ -44,8 +44,21 @@ function missIn(reply: Reply): Miss | undefined {
 const sightingKey = ({ types, id, importId, identity }: Sighting): string =>
   JSON.stringify([types, identity ?? importId ?? id]);
 
+/** For each call of a search that only names. A clean destroy must not wait long for a service that is out of reach. */
+export const NAMING_LIMIT_MS = 20_000;
+export const SWEEP_LIMIT_MS = 5 * 60_000;
+
+/** A provider that has signed in. */
+export type Connection = Readonly<{ client: ProviderClient; schema: ProviderSchema }>;
+
+export async function connectionTo(client: ProviderClient): Promise<Connection> {
+  return { client, schema: (await client.process()).schema };
+}
+
 /** Each answer is kept, so a finder serves one look at the cloud. */
 export class Finder {
+  readonly client: ProviderClient;
+  readonly schema: ProviderSchema;
   readonly table: Leftovers;
   private readonly examined = new Map<string, Promise<Examined>>();
   private readonly outer = new Map<Query, Promise<Sightings>>();
@@ -54,10 +67,12 @@ export class Finder {
   private lastRetry: Promise<unknown> = Promise.resolve();
 
   constructor(
-    readonly connection: Connection,
+    { client, schema }: Connection,
     private readonly limitMs: number,
   ) {
-    this.table = leftoversOf(connection.address.source, connection.schema);
+    this.client = client;
+    this.schema = schema;
+    this.table = leftoversOf(client.address.source, schema);
   }
 
   async run(query: Query, wanted: (value: Value) => boolean = () => true): Promise<Sightings> {
@@ -96,10 +111,12 @@ export class Finder {
   private async askOnce<T>(sort: string, work: Work<T>): Promise<{ answer: T | Unanswered; hasCrashed?: boolean }> {
     const late = { answer: { error: `no answer came in ${this.limitMs / 1000} seconds` } };
     try {
-      return await this.connection.call(async (provider) => {
+      return await this.client.limited({ sort: "search" }, async () => {
+        throwIfInterrupted(this.client.context.signal);
+        const provider = await this.client.process();
         if (this.silent.has(sort)) return late;
         const giveUp = new AbortController();
-        const answer = await within(this.limitMs, work(provider, giveUp.signal), this.connection.clock);
+        const answer = await within(this.limitMs, work(provider, giveUp.signal), this.client.context.clock);
         if (answer !== undefined) return { answer, hasCrashed: !provider.usable };
         this.silent.add(sort);
         giveUp.abort();
@@ -111,8 +128,7 @@ export class Finder {
   }
 
   private async list(type: string, given: object, wanted: (value: Value) => boolean): Promise<Sightings> {
-    const { schema } = this.connection;
-    const block = schema.list(type)?.block;
+    const block = this.schema.list(type)?.block;
     const config = block && coerceToSchema(fromPlain(given), block);
     if (!config || config instanceof ConversionError) return missed(lacks(`list ${type} in this way`));
     const reply = await this.ask(type, (provider, signal) =>
@@ -142,7 +158,7 @@ export class Finder {
 
   private async readData(query: DataQuery, more: object): Promise<Sightings> {
     const { dataSource, results, sight } = query;
-    if (!this.connection.schema.resource("data", dataSource)) return missed(lacks(`read ${dataSource}`));
+    if (!this.schema.resource("data", dataSource)) return missed(lacks(`read ${dataSource}`));
     const given = { ...query.arguments, ...more };
     const answer = await this.ask(dataSource, (provider) => readDataSource(provider, dataSource, given));
     if (answer.error !== undefined) return missed({ error: answer.error });
@@ -154,7 +170,7 @@ export class Finder {
   private async importAny(object: Sighting): Promise<Examined> {
     let outcome = GONE;
     for (const type of object.types) {
-      if (!this.connection.schema.resource("managed", type)) return { kind: "failed", ...lacks(`import ${type}`) };
+      if (!this.schema.resource("managed", type)) return { kind: "failed", ...lacks(`import ${type}`) };
       const answer = await this.ask(type, (provider) => this.importAs(provider, type, object));
       const examined: Examined = "kind" in answer ? answer : { kind: "failed", ...answer };
       if (examined.kind === "alive") return examined;

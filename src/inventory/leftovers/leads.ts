@@ -153,7 +153,7 @@ export class Leads {
   /** Only an object that was read counts as alive or gone. A listed one that cannot be read is named as such. */
   private async find(query: Query, lead: Lead, wanted: (value: Value, listed?: Tags) => boolean): Promise<Found> {
     const { finder, isInState } = this.request;
-    const { source } = finder.connection.address;
+    const { source } = finder.client.address;
     const { objects, miss } = await finder.run(query, wanted);
     const misses = miss ? [miss] : [];
     const examine = async (sighting: Sighting): Promise<Candidate[]> => {

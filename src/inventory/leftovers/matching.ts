@@ -87,19 +87,19 @@ function identityIn(given: Readonly<Record<string, unknown>>, block: BlockSchema
 
 /** The cheapest query that is sure to find the object if it exists. */
 export function queryForCreate(finder: Finder, create: UnknownCreate, place: Tags): Query | undefined {
-  const { table, connection } = finder;
+  const { table, schema, client } = finder;
   const { type: finds } = create.address;
   const planned = fromPlain(create.arguments);
-  const identityBlock = connection.schema.identity(finds)?.block;
+  const identityBlock = schema.identity(finds)?.block;
   const identity = identityBlock && identityIn(create.arguments, identityBlock);
   const byIdentity =
     identity === undefined ? undefined : { types: [finds], id: formatInstance(create.address), identity };
   const object = table.madeBy?.(finds, planned, place) ?? byIdentity;
   if (object) return { kind: "import", finds, object };
 
-  const listing = connection.schema.list(finds)?.block;
+  const listing = schema.list(finds)?.block;
   if (!listing) return table.ofType?.(finds, planned);
-  const inherited = cloudOf(connection.address.source)?.lookupsInherit ?? [];
+  const inherited = cloudOf(client.address.source)?.lookupsInherit ?? [];
   const names = [...listing.attributes].filter(([name, { required }]) => required || inherited.includes(name));
   return { kind: "list", finds, arguments: Object.fromEntries(names.map(([name]) => [name, create.arguments[name]])) };
 }

@@ -9,8 +9,7 @@ import { entriesField } from "../../config/json.js";
 import type { RemoteObject } from "../../providers/provider.js";
 import type { UnknownCreate } from "../../state/unknown-creates.js";
 import { compareText, sortedByKey } from "../../values/key-order.js";
-import type { Connection } from "./connection.js";
-import { describeErrors, Finder } from "./finder.js";
+import { describeErrors, Finder, type Connection } from "./finder.js";
 import { Leads, type Owner } from "./leads.js";
 import { callerOf, placeConflict, placeOf } from "./place.js";
 import { compareLeftovers, type Evidence, type Leftover, type Searched } from "./report.js";
@@ -114,9 +113,13 @@ function workByProvider({ providers, owners, creates, typed }: SearchRequest): M
   return work;
 }
 
+/** The report on a provider that was asked nothing. */
+export function nothingSearched(provider: string, why: string, failed: boolean): Searched {
+  return { provider, where: {}, searched: [], notSearched: [{ what: "anything", why, failed }] };
+}
+
 function unsearched({ provider, owners }: Work, why: string): Outcome {
-  const notSearched = [{ what: "anything", why, failed: true }];
-  const searched = { provider: formatProvider(provider), where: {}, searched: [], notSearched };
+  const searched = nothingSearched(formatProvider(provider), why, true);
   return { searched, sighted: [], unfinished: owners, absent: [], placed: [] };
 }
 
@@ -172,7 +175,7 @@ export const tagsDigest = (tags: Tags): string => digest(...Object.entries(tags)
 
 function asSweepable({ best, all }: Judged, read: NonNullable<Sighted["read"]>, leftover: Leftover): Sweepable {
   const { finder, lead, place, sighting } = best;
-  const { address: provider } = finder.connection;
+  const { address: provider } = finder.client;
   const { kind } = lead.evidence;
   const ownersBy = (...kinds: readonly Evidence["kind"][]): string[] => [
     ...new Set(all.flatMap(({ lead: { evidence, owner } }) => (kinds.includes(evidence.kind) && owner?.key) || [])),
@@ -211,12 +214,9 @@ export async function searchLeftovers(request: SearchRequest): Promise<Search> {
   const work = [...sortedByKey(workByProvider(request))];
   const outcomes = await Promise.all(work.map(([, each]) => searchThrough(request, each, names)));
 
-  const holders = once(
-    () =>
-      new Map(
-        request.staying().flatMap((object) => ask(object, heldIds).map((id) => [id, objectKey(object.record.address)])),
-      ),
-  );
+  const heldBy = (object: StackObject): [string, string][] =>
+    ask(object, heldIds).map((id) => [id, objectKey(object.record.address)]);
+  const holders = once(() => new Map(request.staying().flatMap(heldBy)));
   const rank = ({ lead }: Sighted): number => RANK.indexOf(lead.evidence.kind);
   const sighted = outcomes
     .flatMap((outcome) => outcome.sighted)
@@ -237,7 +237,7 @@ export async function searchLeftovers(request: SearchRequest): Promise<Search> {
     const leftover: Leftover = {
       type: read?.type ?? sighting.types[0] ?? sighting.kind ?? "object",
       id: request.redact((isOwnId ? textAt(read.object.value, "id") : undefined) ?? sighting.id),
-      provider: formatProvider(finder.connection.address),
+      provider: formatProvider(finder.client.address),
       evidence: lead.evidence,
       heldBack: each.heldBack && shorten(each.heldBack),
       heldBy: read || ["made", "inside"].includes(lead.evidence.kind) ? undefined : "unreadable",

@@ -89,7 +89,14 @@ export const digest = (...texts: readonly string[]): string =>
 export const traceKey = ({ address, provider, attributes, identity }: Trace): string =>
   `${address} ${digest(formatProvider(provider), JSON.stringify([attributes, identity]))}`;
 
-export const sparedKey = ({ address, why, names }: Spared): string => `${address} ${digest(why, ...names)}`;
+const sparedKey = ({ address, why, names }: Spared): string => `${address} ${digest(why, ...names)}`;
+
+export function addSpared(spared: readonly Spared[]): SectionEdit {
+  return setEntries(
+    SPARED,
+    spared.map((each) => [sparedKey(each), each]),
+  );
+}
 
 /** The parts of a value that the paths lead to. */
 function pruned(value: Value, paths: readonly (readonly string[])[]): Value {
@@ -167,8 +174,5 @@ export function spareRecords(records: readonly StoredObject[]): SectionEdit {
       ? sparedObject({ record, value: storedValue(record) }, "let-go")
       : [];
   });
-  return setEntries(
-    SPARED,
-    spared.map((each) => [sparedKey(each), each]),
-  );
+  return addSpared(spared);
 }

@@ -34,7 +34,7 @@ export type VerdictRequest = Readonly<{
 
 export const IN_USE = "it is in use";
 
-const sourceOf = ({ finder }: Sighted): ProviderSource => finder.connection.address.source;
+const sourceOf = ({ finder }: Sighted): ProviderSource => finder.client.address.source;
 
 function namesOfSighted(each: Sighted): string[] {
   const { read, sighting } = each;
@@ -56,9 +56,9 @@ function claimOn({ finder, tags, lead }: Sighted): string | undefined {
   return foreign.find((key) => finder.table.claims.test(key) && !isOurs(key));
 }
 
-function hidesTags({ table, connection }: Finder): boolean {
+function hidesTags({ table, client }: Finder): boolean {
   const { tagsHiddenBy } = table;
-  return tagsHiddenBy !== undefined && valuesAt(connection.settings, tagsHiddenBy).some(({ kind }) => kind !== "null");
+  return tagsHiddenBy !== undefined && valuesAt(client.settings, tagsHiddenBy).some(({ kind }) => kind !== "null");
 }
 
 /** Why this lead is not enough to delete the object. */

@@ -5,13 +5,13 @@ import { fail } from "../../base/diagnostic.js";
 import { settleAll, throwErrors } from "../../base/errors.js";
 import { declaredAction, referredAction } from "../../evaluate/actions.js";
 import { referencesInBody } from "../../lang/references.js";
-import { moduleInstanceAt, priorInstance } from "../../prior/places.js";
+import { priorInstance } from "../../prior/places.js";
 import type { PriorReader } from "../../prior/reader.js";
 import { ChangeSet } from "../changes/change-set.js";
 import type { PlannedChanges } from "../changes/planned-changes.js";
 import { staticErrors } from "../changes/validation.js";
-import type { Invocation } from "./invocation.js";
-import { planInvocation, type ActionScope } from "./triggered.js";
+import type { Invocation } from "../plan.js";
+import { planInvocation, priorScope, type ActionScope } from "./triggered.js";
 
 /** An action that refers to `caller` runs once for each object whose triggers name it. */
 async function forEachCaller(
@@ -41,12 +41,12 @@ async function forEachCaller(
 export async function planRequested(reader: PriorReader, address: ActionAddress): Promise<PlannedChanges> {
   const { context, clients, state } = reader;
   throwErrors(staticErrors(context));
-  const module = await moduleInstanceAt(clients.root, address.module);
+  const scope = await priorScope(clients, address.module);
+  const { module } = scope;
   const { repetition, body } = declaredAction(module, address);
   const wanted = (await module.expand(repetition))
     .filter(({ key }) => address.key === undefined || key === address.key)
     .map(({ key }) => ({ ...address, key }));
-  const scope = { module, client: clients.before.bind(clients) };
   const invoked = referencesInBody(body).some(({ kind }) => kind === "caller")
     ? await forEachCaller(reader, scope, wanted)
     : await settleAll(wanted.map((one) => planInvocation(scope, { address: one })));

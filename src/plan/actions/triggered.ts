@@ -1,13 +1,13 @@
 // Plans the actions that a change to an object triggers.
 import { formatAction } from "../../addresses/action.js";
-import { formatInstance, type InstanceAddress } from "../../addresses/instance.js";
+import { formatInstance, type InstanceAddress, type ModuleAddress } from "../../addresses/instance.js";
 import type { ProviderAddress } from "../../addresses/provider.js";
-import { fail } from "../../base/diagnostic.js";
+import { fail, present } from "../../base/diagnostic.js";
 import type { ProviderClient } from "../../clients/client.js";
-import { refuseEphemeral } from "../../clients/proposal.js";
 import { isDestroyEvent } from "../../config/blocks/actions.js";
 import type { ActionEvent } from "../../config/model.js";
 import { configureAction, isTriggering, referredAction } from "../../evaluate/actions.js";
+import { refuseEphemeral } from "../../evaluate/instances/resource-instance.js";
 import type { ModuleInstance } from "../../evaluate/module-instance.js";
 import { signInIsKnown } from "../../evaluate/provider-settings.js";
 import type { Bindings } from "../../evaluate/scope.js";
@@ -18,7 +18,7 @@ import { identical } from "../../values/equality.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { withoutWriteOnly } from "../../values/schema-operations.js";
 import type { Value } from "../../values/value.js";
-import type { Invocation, InvocationPlace } from "./invocation.js";
+import type { Invocation, InvocationPlace } from "../plan.js";
 
 /** Where actions are evaluated, and through which sign-in they run. `caller` binds the object that triggers them. */
 export type ActionScope = Readonly<{
@@ -26,6 +26,18 @@ export type ActionScope = Readonly<{
   caller?: Bindings;
   client: (provider: ProviderAddress) => Promise<ProviderClient>;
 }>;
+
+/** For actions that run on what state records. `self` is the value of the `caller`. */
+export async function priorScope(
+  clients: ProviderClients,
+  at: ModuleAddress,
+  caller?: InstanceAddress,
+  self?: Value,
+): Promise<ActionScope> {
+  const module = await moduleInstanceAt(clients.root, at);
+  const bindings = caller && self && { ...(await priorInstance(module, caller)), self };
+  return { module, caller: bindings, client: clients.before.bind(clients) };
+}
 
 const NOT_KNOWN = "An action that runs on what state records cannot use a value that state does not hold.";
 
@@ -50,20 +62,21 @@ export async function planInvocation(
 }
 
 export async function planTriggered(
-  scope: Required<ActionScope>,
+  scope: ActionScope,
   caller: InstanceAddress,
   events: readonly ActionEvent[],
 ): Promise<Invocation[]> {
   const { module } = scope;
+  const bindings = present(scope.caller, "the object that triggers an action");
   const triggers = module.context.graph.declarationOf(caller)?.resource.actionTriggers ?? [];
   const invocations: Invocation[] = [];
   for (const event of events) {
     for (const [index, trigger] of triggers.entries()) {
-      const holds = trigger.events.includes(event) && (await isTriggering(module, trigger, scope.caller));
+      const holds = trigger.events.includes(event) && (await isTriggering(module, trigger, bindings));
       if (holds === undefined && isDestroyEvent(event))
         fail("value-not-available", "Condition cannot be worked out", NOT_KNOWN, trigger.range);
       for (const [position, reference] of holds === false ? [] : trigger.actions.entries()) {
-        const address = await referredAction(module, reference, scope.caller);
+        const address = await referredAction(module, reference, bindings);
         const invocation = await planInvocation(scope, { address, caller, trigger: { event, index, position } });
         invocations.push(holds ? invocation : { ...invocation, isFinal: false });
       }
@@ -83,9 +96,7 @@ export async function planAroundDelete(
   const trigger = triggers?.find(({ events }) => events.some(isDestroyEvent));
   // What went with a server that is gone has nothing left to act on.
   if (!trigger || goesWith?.length === 0) return undefined;
-  const module = await moduleInstanceAt(clients.root, address.module);
-  const caller = { ...(await priorInstance(module, address)), self: before };
-  const scope = { module, caller, client: clients.before.bind(clients) };
+  const scope = await priorScope(clients, address.module, address, before);
   const invocations = await planTriggered(scope, address, ["before_destroy", "after_destroy"]);
   if (!goesWith || invocations.length === 0) return invocations;
   const detail =

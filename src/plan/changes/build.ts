@@ -6,8 +6,8 @@ import { errorsOf, gatherErrors, mergeErrors, throwErrors, type Errors } from ".
 import { listSome } from "../../base/wording.js";
 import { allModules } from "../../config/tree.js";
 import { checkAttributeReferences } from "../../evaluate/attribute-references.js";
-import type { EvalContext } from "../../evaluate/context.js";
 import { evaluateAll } from "../../evaluate/evaluate-all.js";
+import type { EvalContext } from "../../evaluate/resource-values.js";
 import { validateMoves } from "../../prior/moves/moves.js";
 import type { PriorReader } from "../../prior/reader.js";
 import {

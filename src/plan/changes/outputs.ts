@@ -9,15 +9,8 @@ import { nullValue, type Value } from "../../values/value.js";
 import type { OutputChange } from "../plan.js";
 import type { PlannedValues } from "./planned-values.js";
 
-export function outputDelete(name: string, { value, sensitive }: StoredOutput): OutputChange {
-  return {
-    name,
-    action: "delete",
-    before: value,
-    after: nullValue(),
-    beforeSensitive: sensitive,
-    afterSensitive: false,
-  };
+export function outputDelete(name: string, { value: before, sensitive: beforeSensitive }: StoredOutput): OutputChange {
+  return { name, action: "delete", before, after: nullValue(), beforeSensitive, afterSensitive: false };
 }
 
 function outputChange({ name, sensitive }: Output, stored: StoredOutput | undefined, after: Value): OutputChange {

@@ -1,20 +1,26 @@
 // The configuration over planned values: asking for a resource plans its instances.
-import { formatConfigResource, formatResourceName, within, type InstanceAddress } from "../../addresses/instance.js";
+import {
+  formatConfigResource,
+  formatResourceName,
+  within,
+  type InstanceAddress,
+  type InstanceKey,
+} from "../../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
 import type { Target } from "../../addresses/target.js";
 import { NO_ERRORS, settleAll, throwErrors } from "../../base/errors.js";
 import { getOrCreate } from "../../base/maps.js";
 import type { ProviderClient } from "../../clients/client.js";
-import type { ModuleNode, Resource } from "../../config/model.js";
+import type { ModuleNode, Repetition, Resource } from "../../config/model.js";
 import { CheckLog } from "../../evaluate/check-log.js";
-import type { EvalContext } from "../../evaluate/context.js";
 import { collect } from "../../evaluate/instances/expansion.js";
+import { resourceInstance, type ResourceInstance } from "../../evaluate/instances/resource-instance.js";
 import { ModuleInstance } from "../../evaluate/module-instance.js";
 import { endpointsIn, evaluateSettings, signInIsKnown } from "../../evaluate/provider-settings.js";
-import { resourceInstance, type ResourceInstance } from "../../evaluate/instances/resource-instance.js";
-import type { Evaluated, ResourceValues } from "../../evaluate/resource-values.js";
+import type { EvalContext, Evaluated, ResourceValues } from "../../evaluate/resource-values.js";
 import type { FunctionContext } from "../../lang/functions/function.js";
 import type { PriorReader } from "../../prior/reader.js";
+import { requireReached } from "../../prior/refresh.js";
 import { Selection, type Targeting } from "../../prior/selection.js";
 import { serversOf } from "../../prior/servers.js";
 import type { ConfigNode } from "../../references/graph.js";
@@ -22,14 +28,13 @@ import { importsOf } from "../../references/uses.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import type { Value } from "../../values/value.js";
-import { deletes } from "../plan.js";
+import { deletes, type ActionReason } from "../plan.js";
 import { ChangeSet } from "./change-set.js";
+import { planDelete, type EndpointChange, type LostEndpoint } from "./deletes.js";
 import { planLookup } from "./instances/data.js";
-import type { EndpointChange, LostEndpoint } from "./deletes.js";
 import { expandImports, type ImportRequest } from "./instances/imports.js";
 import { planManaged } from "./instances/managed.js";
-import { orphanReason, planOrphan } from "./orphans.js";
-import type { Undone } from "../undone.js";
+import type { Undone } from "./planned-changes.js";
 
 /** For the arguments of a `terraform_remote_state`: that stack's outputs as planned, when the same run changes them. */
 export type PlannedOutputs = (remoteState: Value) => Promise<Value | undefined>;
@@ -182,4 +187,36 @@ export class PlannedValues implements ResourceValues {
     const object = this.reader.current(address);
     return object && (await this.reader.refresher.recorded(object)).value;
   }
+}
+
+function whyNoInstance(repetition: Repetition | undefined, key: InstanceKey): ActionReason {
+  if (repetition?.kind === "count" && typeof key === "number") return "delete_because_count_index";
+  if (repetition?.kind === "for_each" && typeof key === "string") return "delete_because_each_key";
+  if (repetition?.kind === "enabled" && key === undefined) return "delete_because_enabled_false";
+  return "delete_because_wrong_repetition";
+}
+
+/** Undefined when the configuration has the instance. Throws when that cannot be told, so nothing is deleted on a guess. */
+async function orphanReason(planned: PlannedValues, object: StoredObject): Promise<ActionReason | undefined> {
+  const { address } = object;
+  const resource = planned.context.graph.declarationOf(address)?.resource;
+  if (!resource) {
+    return planned.reader.previous.has(keyOf(object))
+      ? "delete_because_no_move_target"
+      : "delete_because_no_resource_config";
+  }
+  const module = await planned.root.descend(address.module);
+  if (!module) return "delete_because_no_module";
+  const instances = await module.instancesByKey(resource.repetition);
+  return instances.has(address.key) ? undefined : whyNoInstance(resource.repetition, address.key);
+}
+
+async function planOrphan(planned: PlannedValues, object: StoredObject): Promise<void> {
+  const { reader, changeSet, request } = planned;
+  if (!reader.covers(object)) return;
+  const reason = object.deposed ? undefined : await orphanReason(planned, object);
+  if (!object.deposed && !reason) return;
+  if (object.address.mode !== "managed") changeSet.dropped.add(keyOf(object));
+  else if (!request.refreshOnly) changeSet.add(await planDelete(reader, object, planned.endpointChange, reason));
+  else if (!reader.forgets(object)) requireReached(await reader.refresher.refresh(object));
 }

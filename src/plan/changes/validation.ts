@@ -2,19 +2,19 @@
 import { Diagnostics, isError, type Diagnostic } from "../../base/diagnostic.js";
 import { NO_ERRORS, settleAll, throwErrors, type Errors } from "../../base/errors.js";
 import { getOrCreate } from "../../base/maps.js";
-import { refuseEphemeral, subjectOf } from "../../clients/proposal.js";
+import { subjectOf } from "../../clients/proposal.js";
 import { accepted } from "../../clients/replies.js";
 import type { ModuleNode, Resource } from "../../config/model.js";
 import { allModules } from "../../config/tree.js";
 import { decodeAction } from "../../evaluate/actions.js";
 import { checkAttributeReferences } from "../../evaluate/attribute-references.js";
 import { CheckLog } from "../../evaluate/check-log.js";
-import type { EvalContext } from "../../evaluate/context.js";
 import { evaluateAll } from "../../evaluate/evaluate-all.js";
 import { anyInstance, SINGLE } from "../../evaluate/instances/expansion.js";
 import {
   checkPostconditions,
   checkPreconditions,
+  refuseEphemeral,
   resourceInstance,
   withSelf,
   type ResourceInstance,
@@ -22,7 +22,7 @@ import {
 import { ModuleInstance, valueOf } from "../../evaluate/module-instance.js";
 import { providerFor } from "../../evaluate/provider-settings.js";
 import { provisionerSettings } from "../../evaluate/provisioners.js";
-import type { Evaluated, ResourceValues } from "../../evaluate/resource-values.js";
+import type { EvalContext, Evaluated, ResourceValues } from "../../evaluate/resource-values.js";
 import type { FunctionContext } from "../../lang/functions/function.js";
 import { decodeList } from "../../prior/listed-values.js";
 import type { Provider } from "../../providers/provider.js";

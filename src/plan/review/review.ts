@@ -13,7 +13,7 @@ import {
 import type { PriorReader } from "../../prior/reader.js";
 import { isWhole, type Targeting } from "../../prior/selection.js";
 import { withoutKeptLeftovers } from "../changes/leftovers.js";
-import { holdersOf } from "../holders.js";
+import { holdersOf } from "../objects.js";
 import { deletes, isDeleting, type Change, type Plan } from "../plan.js";
 import { withoutDuplicateDeletes } from "./duplicates.js";
 import { keepProtected } from "./keeping.js";

@@ -4,14 +4,14 @@ import { fail } from "../../base/diagnostic.js";
 import { settleAll } from "../../base/errors.js";
 import { freshRecord, untouchedValue } from "../../clients/records.js";
 import { isDestroyEvent } from "../../config/blocks/actions.js";
-import type { EvalContext } from "../../evaluate/context.js";
+import type { EvalContext } from "../../evaluate/resource-values.js";
 import type { ResourceSchema } from "../../providers/provider.js";
 import { parseState, serializeState } from "../../state/format.js";
 import type { CheckResult } from "../../state/state.js";
 import { deepMarks } from "../../values/marks.js";
+import type { Type } from "../../values/types.js";
 import { EPHEMERAL, nullValue, type Value } from "../../values/value.js";
-import type { Invocation } from "../actions/invocation.js";
-import { deletes, tiesOf, type Change, type Drift, type Plan } from "../plan.js";
+import { deletes, tiesOf, type Change, type Drift, type Invocation, type Plan } from "../plan.js";
 import {
   loadPath,
   loadValue,
@@ -21,6 +21,7 @@ import {
   type SavedCheck,
   type SavedInvocation,
   type SavedPlan,
+  type SavedSides,
   type SavedSweepable,
 } from "./format.js";
 
@@ -38,6 +39,10 @@ function loadLeftover(
   const before = loadValue(value, schema.block.type);
   const prior = freshRecord(address, provider, schema, { value: before, private: privateData, identity });
   return { leftover, prior, before };
+}
+
+function loadSides({ before, after }: SavedSides, type?: Type): Readonly<{ before: Value; after: Value }> {
+  return { before: loadValue(before, type), after: loadValue(after, type) };
 }
 
 function saveInvocation({ address, caller, trigger, provider, schema, config, isFinal }: Invocation): SavedInvocation {
@@ -221,12 +226,7 @@ export async function fromSaved(context: EvalContext, saved: SavedPlan): Promise
   const drift: Drift[] = [];
   for (const one of saved.drift) {
     const schema = await context.schemas.resource(one.provider.source, one.address);
-    drift.push({
-      ...one,
-      schema,
-      before: loadValue(one.before, schema.block.type),
-      after: loadValue(one.after, schema.block.type),
-    });
+    drift.push({ ...one, schema, ...loadSides(one, schema.block.type) });
   }
   for (const text of saved.remoteSecrets?.flatMap(({ texts }) => texts) ?? []) context.secrets.add(text);
   const { workspace, basis, providers, ...common } = saved;
@@ -241,11 +241,7 @@ export async function fromSaved(context: EvalContext, saved: SavedPlan): Promise
     changes,
     invoked: saved.invoked && (await loadInvocations(context, saved.invoked)),
     drift,
-    outputs: saved.outputs.map((output) => ({
-      ...output,
-      before: loadValue(output.before),
-      after: loadValue(output.after),
-    })),
+    outputs: saved.outputs.map((output) => ({ ...output, ...loadSides(output) })),
     relevant: saved.relevant.map(({ resource, path }) => ({ resource, path: loadPath(path) })),
     errored: false,
   };

@@ -153,9 +153,9 @@ export type SavedCheck = Readonly<{
   objects: readonly Readonly<{ address: string; status: SavedStatus; failures: readonly string[] }>[];
 }>;
 
-type Sides = Readonly<{ before: SavedValue; after: SavedValue }>;
+export type SavedSides = Readonly<{ before: SavedValue; after: SavedValue }>;
 
-type SavedOutput = Sides &
+type SavedOutput = SavedSides &
   Readonly<{
     name: string;
     action: "no-op" | "create" | "update" | "delete";
@@ -186,7 +186,7 @@ export type SavedPlan = Readonly<{
   priorState: string;
   changes: readonly SavedChange[];
   invoked?: readonly SavedInvocation[];
-  drift: readonly (SavedObject & Sides & Readonly<{ key: string }>)[];
+  drift: readonly (SavedObject & SavedSides & Readonly<{ key: string }>)[];
   outputs: readonly SavedOutput[];
   checks: readonly SavedCheck[];
   kept: readonly Readonly<{ key: string; because: string }>[];

@@ -1,7 +1,7 @@
 // Providers' actions in a plan's JSON and in events, as Terraform has them.
 import { formatAction, formatActionName, type ActionAddress } from "../../addresses/action.js";
 import { formatInstance, formatKey, formatModule } from "../../addresses/instance.js";
-import type { Invocation, Trigger } from "../../plan/actions/invocation.js";
+import type { Invocation, Trigger } from "../../plan/plan.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { knownJson, sensitiveMask, unknownMask, type JsonFields } from "./values.js";
 

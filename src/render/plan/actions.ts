@@ -2,7 +2,7 @@
 import { formatAction } from "../../addresses/action.js";
 import { formatInstance } from "../../addresses/instance.js";
 import type { ActionProgress } from "../../apply/events.js";
-import type { Invocation, InvocationPlace } from "../../plan/actions/invocation.js";
+import type { Invocation, InvocationPlace } from "../../plan/plan.js";
 import { nullValue } from "../../values/value.js";
 import { compareBlock } from "../diff/compare.js";
 import type { DiffStyle } from "../diff/difference.js";

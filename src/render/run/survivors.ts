@@ -1,5 +1,6 @@
-import type { Blocker, RootCause, RunReport } from "../../apply/report.js";
+import type { RootCause, RunReport } from "../../apply/report.js";
 import type { Diagnostic } from "../../base/diagnostic.js";
+import type { Blocker } from "../../inventory/blockers.js";
 import type { Step } from "../../order/graph.js";
 
 /** A step that was not done, once, with the first cause that explains it. */

@@ -16,7 +16,7 @@ import {
   type Trace,
 } from "../../inventory/leftovers/traces.js";
 import { deletes, goneObjects, type Change, type Plan } from "../../plan/plan.js";
-import { entriesOf } from "../../state/sections.js";
+import { entriesOf, setEntries, type SectionEdit } from "../../state/sections.js";
 import type { State } from "../../state/state.js";
 import { mapChildren } from "../../values/inspect.js";
 import { callsService } from "./providers.js";
@@ -85,10 +85,11 @@ export function objectsIn(state: State, plan?: Plan): StackObject[] {
 }
 
 /** A trace says that its object was deleted, which is no longer so once the stack has made it again. */
-export function outdatedTraces(state: State, schemas: Plan["schemas"]): string[] {
-  return [...entriesOf(state, TRACES)].flatMap(([key, { address, provider }]) => {
+export function dropOutdatedTraces(state: State, schemas: Plan["schemas"]): SectionEdit {
+  const outdated = [...entriesOf(state, TRACES)].flatMap(([key, { address, provider }]) => {
     const [record, table] = [state.objects.get(address), tableOf({ schemas }, provider)];
     const now = record && table && traceOf({ record, value: storedValue(record) }, table);
-    return now && traceKey(now) === key ? key : [];
+    return now && traceKey(now) === key ? [[key, undefined] as const] : [];
   });
+  return setEntries(TRACES, outdated);
 }

@@ -7,7 +7,7 @@ import type { ModuleNode, ProviderBlock } from "../../config/model.js";
 import { resolveProvider } from "../../config/provider-resolution.js";
 import { sameProvider } from "../../config/sources/provider-source.js";
 import { allModules } from "../../config/tree.js";
-import type { EvalContext } from "../../evaluate/context.js";
+import type { EvalContext } from "../../evaluate/resource-values.js";
 import type { ProviderClients } from "../../prior/clients.js";
 import { serversOf } from "../../prior/servers.js";
 import type { ProviderSchema } from "../../providers/provider.js";

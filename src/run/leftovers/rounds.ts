@@ -14,12 +14,10 @@ import {
   type Searched,
 } from "../../inventory/leftovers/report.js";
 import type { Search } from "../../inventory/leftovers/search.js";
-import { TRACES } from "../../inventory/leftovers/traces.js";
 import { needsApproval, type Plan } from "../../plan/plan.js";
-import { setEntries } from "../../state/sections.js";
 import type { Planned } from "../options.js";
 import type { Run } from "../run.js";
-import { keptObjects, outdatedTraces, sparedBy } from "./evidence.js";
+import { dropOutdatedTraces, keptObjects, sparedBy } from "./evidence.js";
 import { searcherOf } from "./searcher.js";
 
 /** How the rounds after the first are run. */
@@ -61,14 +59,7 @@ async function runRound({ plan, graph }: Planned, run: Run, retryForMs: number, 
     },
     hasBetterWay: plan.sweep && mayGoOn ? findsMore : undefined,
   });
-  if (plan.mode !== "destroy") {
-    session.record(
-      setEntries(
-        TRACES,
-        outdatedTraces(session.state, plan.schemas).map((key) => [key, undefined]),
-      ),
-    );
-  }
+  if (plan.mode !== "destroy") session.record(dropOutdatedTraces(session.state, plan.schemas));
   if (plan.mode !== "destroy" || !searches || report.interrupted || session.broken.aborted) return { plan, report };
   const search = await look();
   searcher.conclude(search);

@@ -9,16 +9,16 @@ import type { Tags } from "../../clouds/leftovers.js";
 import { leftoversOf } from "../../clouds/rules/leftovers.js";
 import {
   connectionTo,
+  Finder,
   NAMING_LIMIT_MS,
   SWEEP_LIMIT_MS,
   type Connection,
-} from "../../inventory/leftovers/connection.js";
-import { Finder } from "../../inventory/leftovers/finder.js";
+} from "../../inventory/leftovers/finder.js";
 import type { Owner } from "../../inventory/leftovers/leads.js";
 import { callerOf, placeOf } from "../../inventory/leftovers/place.js";
 import type { Searched } from "../../inventory/leftovers/report.js";
-import { searchLeftovers, type Search } from "../../inventory/leftovers/search.js";
-import { outlivesObject, SPARED, sparedKey, traceKey, TRACES, type Trace } from "../../inventory/leftovers/traces.js";
+import { nothingSearched, searchLeftovers, type Search } from "../../inventory/leftovers/search.js";
+import { addSpared, outlivesObject, SPARED, traceKey, TRACES, type Trace } from "../../inventory/leftovers/traces.js";
 import type { Plan, SweepTerms } from "../../plan/plan.js";
 import type { ProviderClients } from "../../prior/clients.js";
 import { within } from "../../providers/within.js";
@@ -73,13 +73,7 @@ export class Searcher {
       if (!callsService(address, schema) || (isApplied && (await wentWithServer(clients, address, state)))) continue;
       const provider = formatProvider(address);
       if (!schema || leftoversOf(address.source, schema).types.length > 0) asked.add(provider);
-      else
-        unlisted.push({
-          provider,
-          where: {},
-          searched: [],
-          notSearched: [{ what: "anything", why: NO_LISTS, failed: false }],
-        });
+      else unlisted.push(nothingSearched(provider, NO_LISTS, false));
     }
     const canonical = (provider: ProviderAddress): ProviderAddress => ({
       ...provider,
@@ -114,12 +108,7 @@ export class Searcher {
     const keepsTraces = plan.mode === "destroy";
     return (event) => {
       if (event.type === "run-start") {
-        this.run.session.record(
-          setEntries(
-            SPARED,
-            sparedBy(plan).map((each) => [sparedKey(each), each]),
-          ),
-        );
+        this.run.session.record(addSpared(sparedBy(plan)));
         if (!keepsTraces) return;
         for (const provider of new Set(plan.changes.map((change) => change.provider))) {
           if (tableOf(plan, provider)) this.askPlace(clients, provider);
@@ -196,15 +185,10 @@ export class Searcher {
     for (const trace of [...this.fresh.values(), ...gone]) {
       owners.set(traceKey(trace), { trace, status: "deleted", isStored: false });
     }
+    const status = isApplied ? "surviving" : "going";
     for (const change of plan?.changes ?? []) {
       const trace = plan && state.objects.has(change.key) ? traceOfChange(plan, change) : undefined;
-      if (trace)
-        owners.set(traceKey(trace), {
-          trace,
-          status: isApplied ? "surviving" : "going",
-          key: change.key,
-          isStored: false,
-        });
+      if (trace) owners.set(traceKey(trace), { trace, status, key: change.key, isStored: false });
     }
     return [...owners.values()];
   }

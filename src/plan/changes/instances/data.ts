@@ -3,10 +3,14 @@ import { objectKey } from "../../../addresses/instance.js";
 import { BUILT_IN_PROVIDER } from "../../../addresses/provider.js";
 import { settleAll } from "../../../base/errors.js";
 import { freshRecord, withSensitivity } from "../../../clients/records.js";
-import { checkPostconditions, type ResourceInstance } from "../../../evaluate/instances/resource-instance.js";
+import {
+  checkPostconditions,
+  configure,
+  type DecodedResource,
+  type ResourceInstance,
+} from "../../../evaluate/instances/resource-instance.js";
 import { providerMeta, signInIsKnown } from "../../../evaluate/provider-settings.js";
 import { plannedDataValue } from "../../../providers/contract/proposed.js";
-import type { ConfigNode } from "../../../references/graph.js";
 import { isWhollyKnown } from "../../../values/inspect.js";
 import { markedPaths, unmarkDeep, withMarks } from "../../../values/marks.js";
 import {
@@ -20,15 +24,12 @@ import {
 } from "../../../values/value.js";
 import { tiesOf, type ActionReason } from "../../plan.js";
 import type { PlannedValues } from "../planned-values.js";
-import { configure, type Configured } from "./configured.js";
 
-async function dependencyIsPending(
-  planned: PlannedValues,
-  { module }: ResourceInstance,
-  node: ConfigNode,
-): Promise<boolean> {
+type Configured = ResourceInstance & DecodedResource;
+
+async function dependencyIsPending(planned: PlannedValues, { module, resource }: ResourceInstance): Promise<boolean> {
   const pending = planned.context.graph.needs
-    .awaitedByRead(node)
+    .awaitedByRead(planned.context.graph.resource(module.node, resource))
     .filter(({ node: needed }) => needed.kind === "resource" && needed.resource.mode === "managed")
     .map(({ node: needed, depth }) => planned.hasPendingChange(module.ancestor(depth), needed));
   return (await settleAll(pending)).includes(true);
@@ -66,8 +67,8 @@ function defer(planned: PlannedValues, asked: Configured, reason: ActionReason, 
 
 async function readOrDefer(planned: PlannedValues, asked: Configured): Promise<Value> {
   const { reader, changeSet } = planned;
-  const { module, resource, address, node, provider, schema, config } = asked;
-  const isPending = await dependencyIsPending(planned, asked, node);
+  const { module, resource, address, provider, schema, config } = asked;
+  const isPending = await dependencyIsPending(planned, asked);
   if (!isWhollyKnown(config)) return defer(planned, asked, "read_because_config_unknown");
   if (isPending) return defer(planned, asked, "read_because_dependency_pending");
   const outputs = provider.source === BUILT_IN_PROVIDER ? await planned.request.plannedOutputs?.(config) : undefined;
@@ -92,7 +93,7 @@ async function readOrDefer(planned: PlannedValues, asked: Configured): Promise<V
 }
 
 export async function planLookup(planned: PlannedValues, place: ResourceInstance): Promise<Value> {
-  const asked = await configure(place);
+  const asked = { ...place, ...(await configure(place)) };
   const { address, provider } = asked;
   if (address.mode === "ephemeral") planned.changeSet.ephemerals.push({ address, provider });
   const value = await readOrDefer(planned, asked);

@@ -2,14 +2,14 @@
 import { formatInstance, type InstanceAddress, type InstanceKey } from "../../../addresses/instance.js";
 import { fail, problem, raise } from "../../../base/diagnostic.js";
 import type { SourceRange } from "../../../base/source.js";
-import { announce } from "../../../clients/activity.js";
 import type { ProviderClient } from "../../../clients/client.js";
+import { announce } from "../../../clients/events.js";
 import { freshRecord, withSensitivity } from "../../../clients/records.js";
 import { CallError } from "../../../clients/replies.js";
 import type { Import } from "../../../config/model.js";
-import type { EvalContext } from "../../../evaluate/context.js";
-import { SINGLE, type Instance } from "../../../evaluate/instances/expansion.js";
+import { asInstanceKey, SINGLE, type Instance } from "../../../evaluate/instances/expansion.js";
 import type { ModuleInstance } from "../../../evaluate/module-instance.js";
+import type { EvalContext } from "../../../evaluate/resource-values.js";
 import type { Expression } from "../../../hcl/ast.js";
 import type { PriorObject } from "../../../prior/refresh.js";
 import type { ImportKey, ResourceSchema } from "../../../providers/provider.js";
@@ -62,14 +62,8 @@ async function keyValue(
 ): Promise<InstanceKey> {
   if (!expression) return undefined;
   const key = await plainValue(owner, expression, instance, "address");
-  if (key.kind === "string") return key.value;
-  if (key.kind === "number" && typeof key.value === "number") return key.value;
-  return fail(
-    "invalid-configuration",
-    "Invalid import address",
-    "A key must be a string or a whole number.",
-    expression.range,
-  );
+  const detail = "A key must be a string or a whole number.";
+  return asInstanceKey(key) ?? fail("invalid-configuration", "Invalid import address", detail, expression.range);
 }
 
 async function importSource(owner: ModuleInstance, block: Import, instance: Instance): Promise<ImportKey> {

@@ -1,28 +1,28 @@
 // Plans one instance of a managed resource.
 import { objectKey } from "../../../addresses/instance.js";
-import { validateDesired, type Desired } from "../../../clients/proposal.js";
+import { propose, sameSensitivity, validateDesired, type Desired } from "../../../clients/proposal.js";
 import type { Resource } from "../../../config/model.js";
-import { providerFor, providerMeta } from "../../../evaluate/provider-settings.js";
 import {
   checkPostconditions,
   checkPreconditions,
+  configure,
   withSelf,
   type ResourceInstance,
 } from "../../../evaluate/instances/resource-instance.js";
+import { providerFor, providerMeta } from "../../../evaluate/provider-settings.js";
 import type { PriorReader } from "../../../prior/reader.js";
-import { requireReached } from "../../../prior/refresh.js";
+import { requireReached, type PriorObject } from "../../../prior/refresh.js";
 import { namesInstance } from "../../../prior/selection.js";
 import { importsOf } from "../../../references/uses.js";
+import type { StoredObject } from "../../../state/state.js";
+import { identical } from "../../../values/equality.js";
 import { isWhollyKnown } from "../../../values/inspect.js";
-import { unknownValue, type Value } from "../../../values/value.js";
-import type { Invocation } from "../../actions/invocation.js";
+import { nullValue, unknownValue, type Value } from "../../../values/value.js";
 import { planAroundDelete, planTriggered } from "../../actions/triggered.js";
-import { deletes, tiesOf, type ActionReason, type Change } from "../../plan.js";
-import { configure } from "./configured.js";
-import { decide, type Decision } from "./decision.js";
+import { deletes, tiesOf, type ActionReason, type Change, type Invocation } from "../../plan.js";
 import { goesWith } from "../deletes.js";
-import { importObject } from "./imports.js";
 import type { PlannedValues } from "../planned-values.js";
+import { importObject } from "./imports.js";
 import { isTriggered } from "./triggers.js";
 
 async function forcedReplacement(planned: PlannedValues, place: ResourceInstance): Promise<ActionReason | undefined> {
@@ -50,6 +50,49 @@ async function refreshOnly({ reader, context }: PlannedValues, place: ResourceIn
   await checkPreconditions(place);
   await checkPostconditions(place, value);
   return value;
+}
+
+type Decision = Pick<Change, "reason" | "before" | "after" | "replacePaths"> &
+  Readonly<
+    | { action: "create"; prior?: undefined }
+    | { action: "no-op" | "update" | "forget-then-create"; prior: StoredObject }
+    | { action: "delete-then-create" | "create-then-delete"; prior: StoredObject; goesWith?: readonly string[] }
+  >;
+
+/** Chooses between create, update, replace and nothing. `forced` is why it is replaced whatever the provider thinks. */
+async function decide(
+  desired: Desired,
+  prior: PriorObject | undefined,
+  { forced, newFirst, goesWith }: Readonly<{ forced?: ActionReason; newFirst: boolean; goesWith?: readonly string[] }>,
+): Promise<Decision> {
+  const nothing = nullValue(desired.schema.block.type);
+  // OpenTofu gives a trigger as the reason before any other, even for a create.
+  const trigger = forced === "replace_by_triggers" ? forced : undefined;
+  if (!prior || prior.value.kind === "null") {
+    const { value } = await propose(desired, { value: nothing });
+    return { action: "create", reason: trigger, before: nothing, after: value, replacePaths: [] };
+  }
+
+  const { object, value: before } = prior;
+  const action = newFirst ? "create-then-delete" : "delete-then-create";
+  if (object.tainted || forced === "replace_because_endpoint_replaced") {
+    const { value } = await propose(desired, { value: nothing });
+    const reason = object.tainted && !trigger ? "replace_because_tainted" : forced;
+    return { action, reason, prior: object, goesWith, before, after: value, replacePaths: [] };
+  }
+
+  const update = await propose(desired, { value: before, private: object.private, identity: object.identity });
+  const { replacePaths } = update;
+  if (forced !== undefined || replacePaths.length > 0) {
+    const { value } = await propose(desired, { value: nothing, private: update.private });
+    const reason = forced ?? "replace_because_cannot_update";
+    return { action, reason, prior: object, before, after: value, replacePaths };
+  }
+  const unchanged =
+    identical(before, update.value) && isWhollyKnown(update.value) && sameSensitivity(before, update.value);
+  return unchanged
+    ? { action: "no-op", prior: object, before, after: before, replacePaths }
+    : { action: "update", prior: object, before, after: update.value, replacePaths };
 }
 
 /** With `destroy = false`, a replacement lets go of the old object. One that goes with its server cannot be spared. */
@@ -80,7 +123,8 @@ export async function planManaged(planned: PlannedValues, place: ResourceInstanc
   const isSpared = stored && !mustRead && planned.readsOnlyIfChanged(stored);
   const unread = isSpared ? await reader.refresher.withoutRead(stored) : undefined;
   let prior = unread ?? (stored && (await reader.refresher.refresh(stored)));
-  const { node, provider, schema, config } = await configure(place);
+  const { provider, schema, config } = await configure(place);
+  const node = context.graph.resource(module.node, resource);
 
   const lost = prior && prior.value.kind !== "null" ? await planned.endpointChange(prior.object.provider) : undefined;
   const holders = prior?.doubt && (await goesWith(prior, planned.endpointChange));
