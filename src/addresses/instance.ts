@@ -34,10 +34,14 @@ function escape(text: string): string {
   return ESCAPES[text] ?? (code > 0xffff ? `\\U${digits.padStart(8, "0")}` : `\\u${digits.padStart(4, "0")}`);
 }
 
+/** As a string of the language, in which nothing reads as a template. */
+export function quoteHcl(text: string): string {
+  return `"${text.replace(/["\\]|[$%]\{|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, escape)}"`;
+}
+
 export function formatKey(key: InstanceKey): string {
   if (key === undefined) return "";
-  if (typeof key === "number") return `[${key}]`;
-  return `["${key.replace(/["\\]|[$%]\{|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, escape)}"]`;
+  return `[${typeof key === "number" ? key : quoteHcl(key)}]`;
 }
 
 /** `module.a[0].module.b` */

@@ -5,10 +5,9 @@ import { ONLY_SSH } from "../config/blocks/provisioners.js";
 import type { Provisioner } from "../config/model.js";
 import type { Body } from "../hcl/body.js";
 import { mergeBodies } from "../hcl/merge.js";
-import { textOf } from "../providers/provisioners/provisioner.js";
 import { CONNECTION_SCHEMA, CONNECTION_SECRETS, PROVISIONERS } from "../providers/provisioners/table.js";
 import { withoutLiterals } from "../secrets/source-text.js";
-import { entryOf, type Value } from "../values/value.js";
+import { entryOf, textIn, type Value } from "../values/value.js";
 import { valueOf, type ModuleInstance } from "./module-instance.js";
 import type { Bindings } from "./scope.js";
 
@@ -40,7 +39,7 @@ async function connectionOf(
   throwErrors(errors.map((error) => discreet(error, connections)));
   if (entryOf(connection, "host")?.kind === "null")
     fail("invalid-configuration", "Missing required argument", 'A connection needs "host".', range);
-  if ((textOf(entryOf(connection, "type")) || "ssh") !== "ssh")
+  if ((textIn(entryOf(connection, "type")) || "ssh") !== "ssh")
     fail("unsupported", "Unsupported connection", ONLY_SSH, range);
   return connection;
 }

@@ -1,5 +1,5 @@
 // The tokens of a file, with older spellings brought up to date.
-import { formatKey } from "../addresses/instance.js";
+import { quoteHcl } from "../addresses/instance.js";
 import type { Diagnostics } from "../base/diagnostic.js";
 import { textOf, type SourceFile } from "../base/source.js";
 import type { Expression } from "./ast.js";
@@ -37,7 +37,7 @@ function unquote(tokens: readonly Token[], inner: Expression): readonly Token[] 
 function rewriteLabels({ labels, labelRanges }: Block, rewrites: Map<number, Rewrite>): void {
   const [first, last] = [labelRanges[0], labelRanges.at(-1)];
   if (!first || !last) return;
-  const quoted = labels.map((label) => made("name", formatKey(label).slice(1, -1)));
+  const quoted = labels.map((label) => made("name", quoteHcl(label)));
   rewrites.set(first.start, { end: last.end, apply: () => quoted });
 }
 

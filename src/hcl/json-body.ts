@@ -1,4 +1,5 @@
 import { Diagnostics } from "../base/diagnostic.js";
+import { getOrCreate } from "../base/maps.js";
 import { describePlace, type SourceRange } from "../base/source.js";
 import { suggestion } from "../base/suggest.js";
 import type { Expression } from "./ast.js";
@@ -138,8 +139,7 @@ export class JsonBody implements Body {
     const values = new Map<string, Expression[]>();
     for (const property of this.properties(new Diagnostics())) {
       const { name, range } = property;
-      const items = values.get(name) ?? [];
-      values.set(name, items);
+      const items = getOrCreate(values, name, () => []);
       items.push(property.expression);
       attributes.set(name, items.length > 1 ? { ...property, expression: { kind: "tuple", items, range } } : property);
     }

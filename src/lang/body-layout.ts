@@ -1,6 +1,6 @@
 // Matches a body to a schema once, so that each instance has only expressions left to evaluate.
 import { Diagnostics, type Diagnostic } from "../base/diagnostic.js";
-import { memoised } from "../base/maps.js";
+import { getOrCreate, memoised } from "../base/maps.js";
 import type { SourceRange } from "../base/source.js";
 import { suggestion } from "../base/suggest.js";
 import type { Expression } from "../hcl/ast.js";
@@ -105,9 +105,8 @@ function placeBlocks(
       block.type === "dynamic"
         ? placeDynamic(block, schema, legacy, diagnostics)
         : { layout: arrange(block.body, schema.block, legacy), label: block.labels[0], range: block.range };
-    const siblings = byType.get(type) ?? [];
+    const siblings = getOrCreate(byType, type, () => []);
     if (placed) siblings.push(placed);
-    byType.set(type, siblings);
   }
   return byType;
 }

@@ -1,8 +1,8 @@
 // Loops that multiply, and values that double, are refused before they fill memory.
 import type { Diagnostics } from "../base/diagnostic.js";
 import type { SourceRange } from "../base/source.js";
-import { isContainer, summaryOf } from "../values/summary.js";
-import { isMapping, type Value } from "../values/value.js";
+import { summaryOf } from "../values/summary.js";
+import { isContainer, isMapping, type Value } from "../values/value.js";
 
 const MAX_ROUNDS = 30_000_000;
 const MAX_NEW_ELEMENTS = 5_000_000;

@@ -1,11 +1,12 @@
 import { Diagnostics } from "../base/diagnostic.js";
 import type { SourceRange } from "../base/source.js";
 import type { Expression } from "../hcl/ast.js";
-import { generatedType, type Block, type Body } from "../hcl/body.js";
+import { generatedType, type Body } from "../hcl/body.js";
 import { ConversionError, convert } from "../values/convert.js";
 import { withMarks } from "../values/marks.js";
+import { positionOf } from "../values/path.js";
 import { emptyBlocks, nestedBlockType } from "../values/schema-operations.js";
-import type { BlockSchema } from "../values/schema.js";
+import { holdsOne, type BlockSchema } from "../values/schema.js";
 import { setValue } from "../values/set.js";
 import { hasDynamic, isTooDeep, withoutOptional } from "../values/type-operations.js";
 import { setType, STRING } from "../values/types.js";
@@ -102,7 +103,7 @@ function checkCount(field: BlocksField, occurrences: readonly Occurrence[], pare
   const { nesting, minItems } = field.schema;
   const { context } = parent;
   if (nesting === "map") return;
-  const single = nesting === "single" || nesting === "group";
+  const single = holdsOne(nesting);
   const maxItems = single ? 1 : field.schema.maxItems;
   const surplus = maxItems > 0 ? occurrences[maxItems] : undefined;
   if (occurrences.length < minItems) {
@@ -133,7 +134,7 @@ function decodeBlocks(field: BlocksField, parent: Occurrence): Value {
   const [first] = occurrences;
   if (attributeType && !first) return nullValue(attributeType);
   const element = block.type;
-  if (nesting === "single" || nesting === "group") {
+  if (holdsOne(nesting)) {
     checkCount(field, occurrences, parent);
     return first ? decodeMarked(first) : emptyBlocks(schema);
   }
@@ -203,11 +204,6 @@ export function decodeBody(body: Body, schema: BlockSchema, scope: Scope, diagno
   return value;
 }
 
-function blockAt(blocks: readonly Block[], key: Value | undefined): Block | undefined {
-  if (key?.kind === "string") return blocks.find(({ labels }) => labels[0] === key.value);
-  return key?.kind === "number" && typeof key.value === "number" ? blocks[key.value] : undefined;
-}
-
 /** The place nearest to where a part of the decoded value was written. */
 export function rangeOfPath(body: Body, path: Path): SourceRange | undefined {
   const [name, next] = path;
@@ -217,8 +213,10 @@ export function rangeOfPath(body: Body, path: Path): SourceRange | undefined {
   if (attribute) return attribute.expression.range;
 
   const candidates = blocks.filter((block) => generatedType(block) === name);
-  const key = typeof next === "object" ? next.key : undefined;
-  const block = blockAt(candidates, key) ?? candidates[0];
+  const isKey = typeof next === "object";
+  const position = isKey ? positionOf(next) : undefined;
+  const block =
+    candidates.find(({ labels }, at) => position === (typeof position === "string" ? labels[0] : at)) ?? candidates[0];
   const inside = block?.type === "dynamic" ? block.body.survey().blocks[0] : block;
-  return (inside && rangeOfPath(inside.body, path.slice(key ? 2 : 1))) ?? block?.range;
+  return (inside && rangeOfPath(inside.body, path.slice(isKey ? 2 : 1))) ?? block?.range;
 }

@@ -6,7 +6,7 @@ import { deepMarks, withMarks } from "../values/marks.js";
 import { compareNumbers, type Operator } from "../values/number.js";
 import { NOT_NULL } from "../values/refinements.js";
 import { BOOL, NUMBER } from "../values/types.js";
-import { boolValue, FALSE, TRUE, unknownValue, type Value } from "../values/value.js";
+import { boolValue, FALSE, isTrue, TRUE, unknownValue, type Value } from "../values/value.js";
 import { reject, tentative, type Context } from "./context.js";
 import { valueOf } from "./expression.js";
 import { castTo, type Role } from "./operand.js";
@@ -73,7 +73,7 @@ type Outcome = Readonly<{ value: Value; context: Context }>;
 
 /** Null counts as false here, which is how the stock engines treat it. */
 function truthOf(value: Value): boolean | undefined {
-  return value.kind === "unknown" ? undefined : value.kind === "bool" && value.value;
+  return value.kind === "unknown" ? undefined : isTrue(value);
 }
 
 /** Both operands are evaluated, but when one settles the result, or may yet, the other's errors are dropped. */

@@ -1,18 +1,17 @@
 import { present } from "../base/diagnostic.js";
-import { BOOL, DYNAMIC, STRING, type Type } from "../values/types.js";
+import { BOOL, DYNAMIC, type Type } from "../values/types.js";
 import { unknownValue } from "../values/value.js";
+import { anything, text } from "./functions/arguments.js";
 import type { Signature } from "./functions/external.js";
-import { FunctionError, type LanguageFunction, type Parameter } from "./functions/function.js";
+import { FunctionError, type LanguageFunction } from "./functions/function.js";
 import { builtInFunction, functionNames } from "./functions/table.js";
-
-const anything = (name: string): Parameter => ({ name, type: DYNAMIC });
 
 /** The functions that are part of the evaluator. */
 const OF_EVALUATOR: Readonly<Record<string, Signature>> = {
   can: { parameters: [anything("expression")], returns: BOOL },
   convert: { parameters: [anything("value"), anything("type")], returns: DYNAMIC },
-  templatefile: { parameters: [{ name: "path", type: STRING }, anything("vars")], returns: DYNAMIC },
-  templatestring: { parameters: [{ name: "template", type: STRING }, anything("vars")], returns: DYNAMIC },
+  templatefile: { parameters: [text("path"), anything("vars")], returns: DYNAMIC },
+  templatestring: { parameters: [text("template"), anything("vars")], returns: DYNAMIC },
   try: { parameters: [], variadic: anything("expressions"), returns: DYNAMIC },
 };
 

@@ -1,18 +1,16 @@
 import type { ResourceMode } from "../addresses/instance.js";
 import type { ProviderSource } from "../addresses/provider.js";
+import type { Diagnostic } from "../base/diagnostic.js";
+import type { Parameter } from "../lang/functions/function.js";
+import type { StoredObject } from "../state/state.js";
 import type { BlockSchema } from "../values/schema.js";
 import type { Type } from "../values/types.js";
 import type { Path, Value } from "../values/value.js";
 
 export type ResourceSchema = Readonly<{ version: number; block: BlockSchema }>;
 
-export type FunctionParameter = Readonly<{
-  name: string;
-  type: Type;
-  allowNull: boolean;
-  allowUnknown: boolean;
-  description?: string;
-}>;
+export type FunctionParameter = Required<Pick<Parameter, "name" | "type" | "allowNull" | "allowUnknown">> &
+  Readonly<{ description?: string }>;
 
 export type FunctionSignature = Readonly<{
   parameters: readonly FunctionParameter[];
@@ -23,7 +21,7 @@ export type FunctionSignature = Readonly<{
   deprecationMessage?: string;
 }>;
 
-/** Each part is decoded when it is first asked for. */
+/** A plain object, whose parts are decoded when they are first asked for. */
 export interface ProviderSchema {
   readonly settings: BlockSchema;
   readonly meta: BlockSchema | undefined;
@@ -42,12 +40,7 @@ export interface ProviderSchema {
   functionNames(): readonly string[];
 }
 
-export type ProviderDiagnostic = Readonly<{
-  severity: "error" | "warning";
-  summary: string;
-  detail: string;
-  path?: Path;
-}>;
+export type ProviderDiagnostic = Pick<Diagnostic, "severity" | "summary" | "detail"> & Readonly<{ path?: Path }>;
 
 /** No call rejects. When the process died or did not answer, `lost` is set and the call's outcome is unknown. */
 export type Reply<T = unknown> = T & Readonly<{ diagnostics: readonly ProviderDiagnostic[]; lost?: boolean }>;
@@ -59,13 +52,7 @@ export type Identity = Readonly<{ json: string; schemaVersion: number }>;
 export type RemoteObject = Readonly<{ value: Value; private?: string; identity?: Identity }>;
 
 /** An object's attributes as state keeps them: JSON text, or the flat map of very old states. */
-export type RawObject = Readonly<{
-  schemaVersion: number;
-  attributes?: string;
-  attributesFlat?: Readonly<Record<string, string>>;
-  private?: string;
-  identity?: Identity;
-}>;
+export type RawObject = Pick<StoredObject, "schemaVersion" | "attributes" | "attributesFlat" | "private" | "identity">;
 
 export type PlanChangeRequest = Readonly<{
   type: string;

@@ -4,13 +4,13 @@ import { formatSource } from "../hcl/format.js";
 import { literalText } from "../plan/generated/blocks.js";
 import { withCopiesMarked } from "../secrets/secrets.js";
 import { transform } from "../values/inspect.js";
-import { isMapping, nullValue, type Value } from "../values/value.js";
+import { entriesIn, nullValue, type Value } from "../values/value.js";
 import type { Message } from "./json/messages.js";
 import { knownJson, type JsonFields } from "./json/values.js";
 import { oneLine } from "./text.js";
 
 function identityText(identity: Value): string {
-  const parts = isMapping(identity) ? [...identity.entries].filter(([, part]) => part.kind !== "null") : [];
+  const parts = entriesIn(identity).filter(([, part]) => part.kind !== "null");
   return parts.map(([name, part]) => `${name}=${part.kind === "string" ? part.value : literalText(part)}`).join(",");
 }
 

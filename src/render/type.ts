@@ -1,4 +1,3 @@
-import { sortedByKey } from "../values/key-order.js";
 import type { Type } from "../values/types.js";
 import { printable } from "./text.js";
 
@@ -10,7 +9,7 @@ function layOut(type: Type, margin: string): string {
     parts.length > 0 ? `\n${parts.map((part) => `${inner}${part},\n`).join("")}${margin}` : "";
   if (type.kind === "tuple") return `tuple([${lines(type.elements.map((element) => layOut(element, inner)))}])`;
   if (type.kind === "object") {
-    const attributes = [...sortedByKey(type.attributes)].map(([name, part]) => `${name}: ${layOut(part, inner)}`);
+    const attributes = [...type.attributes].map(([name, part]) => `${name}: ${layOut(part, inner)}`);
     return `object({${lines(attributes)}})`;
   }
   if (!("element" in type)) return type.kind;

@@ -1,8 +1,8 @@
 import { childrenOf, transform, walk } from "../values/inspect.js";
 import { deepMarks, withMarks } from "../values/marks.js";
 import { formatNumber } from "../values/number.js";
-import { isContainer, onceIfLarge } from "../values/summary.js";
-import { entryOf, isMapping, SENSITIVE, type MappingValue, type Value } from "../values/value.js";
+import { onceIfLarge } from "../values/summary.js";
+import { entryOf, isContainer, isMapping, SENSITIVE, type MappingValue, type Value } from "../values/value.js";
 import { SHORTEST_COPY } from "./encodings.js";
 import { Redactor } from "./redactor.js";
 import { SecretIndex } from "./secret-index.js";

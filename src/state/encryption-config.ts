@@ -16,7 +16,7 @@ import { isWhollyKnown } from "../values/inspect.js";
 import { unmarkDeep } from "../values/marks.js";
 import { nameOfStep } from "../values/path.js";
 import { BOOL, listType, NUMBER, STRING, type Type } from "../values/types.js";
-import type { Value } from "../values/value.js";
+import { isTrue, itemsIn, textIn, type Value } from "../values/value.js";
 import {
   AES_KEY_LENGTHS,
   Cipher,
@@ -117,10 +117,7 @@ export class Encryption {
     if (!blocks) return undefined;
     return withoutSecrets(() => {
       let layers = blocks.map(({ body }) => contentOf(body, schema));
-      const enforced = layers.some(({ attributes }) => {
-        const value = this.value(attributes.get("enforced"), BOOL);
-        return value?.kind === "bool" && value.value;
-      });
+      const enforced = layers.some(({ attributes }) => isTrue(this.value(attributes.get("enforced"), BOOL)));
       const methods: Method[] = [];
       while (layers.length > 0) {
         const written = layers.map(({ attributes }) => attributes.get("method")).findLast(Boolean);
@@ -181,8 +178,7 @@ export class Encryption {
     const { attributes } = contentOf(body, { required: ["encrypt_command", "decrypt_command"], attributes: ["keys"] });
     const transform = (setting: string): Transform => {
       const attribute = attributes.get(setting);
-      const value = this.value(attribute, listType(STRING));
-      const items = value?.kind === "list" ? value.items : [];
+      const items = itemsIn(this.value(attribute, listType(STRING)));
       const words = items.flatMap((item) => (item.kind === "string" && !item.value.includes("\0") ? item.value : []));
       if (!words[0] || words.length < items.length)
         invalid(`${setting} must name a program and its arguments.`, attribute?.range);
@@ -200,7 +196,7 @@ export class Encryption {
       fail("unsupported", "Unsupported key provider", `rewild has ${known}, but not "${type}".`, range);
     const { attributes, remainder } = orThrow((found) => body.partialContent({ attributes: [ALIAS] }, found));
     const alias = this.value(attributes.get(ALIAS), STRING);
-    const key = new ServiceKey((alias?.kind === "string" && alias.value) || name, async () => {
+    const key = new ServiceKey(textIn(alias) || name, async () => {
       const definition = await load();
       const settings = withoutSecrets(() => {
         const value = orThrow((found) => decodeBody(remainder, definition.schema, this.scope, found));
@@ -220,10 +216,8 @@ export class Encryption {
     if (known) return known;
     if (labels[0] !== "pbkdf2") return this.serviceKey(block);
     const { attributes } = contentOf(body, PBKDF2);
-    const text = (setting: string): string | undefined => {
-      const value = this.value(attributes.get(setting), STRING);
-      return value?.kind === "string" && value.value ? value.value : undefined;
-    };
+    const text = (setting: string): string | undefined =>
+      textIn(this.value(attributes.get(setting), STRING)) || undefined;
     const number = (setting: string, usual: number, least: number, most: number): number => {
       const value = this.value(attributes.get(setting), NUMBER);
       return value && value.kind !== "null" ? this.whole(value, setting, least, most, range) : usual;

@@ -1,6 +1,6 @@
 // A journal's delete may be out of date: a stock engine can make the object again without changing state.
 // So recovery leaves the object in state and notes it here, and the next plan asks the provider.
-import { setEntries, type Section, type SectionEdit } from "./sections.js";
+import { setKeys, type Section, type SectionEdit } from "./sections.js";
 import type { State } from "./state.js";
 
 const REPLAYED_DELETES: Section<true> = { name: "replayed_deletes", read: () => true };
@@ -14,15 +14,9 @@ export function replayedDeletes(state: State): string[] {
 }
 
 export function noteReplayedDeletes(keys: readonly string[]): SectionEdit {
-  return setEntries(
-    REPLAYED_DELETES,
-    keys.map((key) => [key, true]),
-  );
+  return setKeys(REPLAYED_DELETES, keys, true);
 }
 
 export function settleReplayedDeletes(keys: readonly string[]): SectionEdit {
-  return setEntries(
-    REPLAYED_DELETES,
-    keys.map((key) => [key, undefined]),
-  );
+  return setKeys(REPLAYED_DELETES, keys, undefined);
 }

@@ -3,8 +3,7 @@
 import { ignoreErrors } from "../base/errors.js";
 import { getOrCreate } from "../base/maps.js";
 import { parseJson } from "../config/json.js";
-import { quoteJson } from "../values/json-text.js";
-import { sortedByKey } from "../values/key-order.js";
+import { quoteJson, sortedObjectJson } from "../values/json-text.js";
 import { unreadableState, type Scanner } from "./format/scanner.js";
 import type { State } from "./state.js";
 
@@ -63,6 +62,14 @@ export function setEntries<T>(section: Section<T>, entries: Iterable<readonly [s
   };
 }
 
+/** Gives each of these keys the same entry. Without one, it removes them. */
+export function setKeys<T>(section: Section<T>, keys: readonly string[], entry: T | undefined): SectionEdit {
+  return setEntries(
+    section,
+    keys.map((key) => [key, entry]),
+  );
+}
+
 /** Leaves the section with just these entries. One that a server only laid out anew is no change. */
 export function setSection<T>(state: State, section: Section<T>, entries: ReadonlyMap<string, T>): SectionEdit {
   const before = entriesOf(state, section);
@@ -114,14 +121,10 @@ export function scanEntries(scanner: Scanner): EntryEdit[] {
   return edits;
 }
 
-function objectJson<T>(entries: ReadonlyMap<string, T>, write: (value: T) => string): string {
-  return `{${[...sortedByKey(entries)].map(([key, value]) => `${quoteJson(key)}:${write(value)}`).join(",")}}`;
-}
-
 /** The whole field, after a comma, or nothing when it is empty. */
 export function sectionsJson(sections: Sections): string {
   if (sections.size === 0) return "";
-  return `,"${SECTIONS_FIELD}":${objectJson(sections, (entries) => objectJson(entries, (json) => json))}`;
+  return `,"${SECTIONS_FIELD}":${sortedObjectJson(sections, (entries) => sortedObjectJson(entries, (json) => json))}`;
 }
 
 /** The same for a journal. */

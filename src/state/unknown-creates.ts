@@ -5,7 +5,7 @@ import { fieldOf, isRecord, textField, textMapField } from "../config/json.js";
 import { parseInstanceAddress, parseProviderAddress } from "../lang/parse-address.js";
 import { compareText } from "../values/key-order.js";
 import type { StateEdit } from "./edit.js";
-import { entriesOf, setEntries, type Section, type SectionEdit } from "./sections.js";
+import { entriesOf, setEntries, setKeys, type Section, type SectionEdit } from "./sections.js";
 import { keyOf, type State } from "./state.js";
 
 /** What a run is about to create. */
@@ -73,18 +73,13 @@ const SETTLED_RUNS: Section<true> = { name: "settled_runs", read: () => true };
 const MOST_SETTLED_RUNS = 50;
 
 export function removeCreates(creates: readonly Pick<UnknownCreate, "key">[]): SectionEdit {
-  return setEntries(
-    UNKNOWN_CREATES,
-    creates.map(({ key }) => [key, undefined]),
-  );
+  const keys = creates.map(({ key }) => key);
+  return setKeys(UNKNOWN_CREATES, keys, undefined);
 }
 
 /** The edit for creates that are now accounted for: found, proved absent, or dismissed. */
 export function settleCreates(creates: readonly Pick<UnknownCreate, "key">[]): SectionEdit {
-  const runs = setEntries(
-    SETTLED_RUNS,
-    creates.map((create) => [runOf(create), true]),
-  );
+  const runs = setKeys(SETTLED_RUNS, creates.map(runOf), true);
   return { entries: [...removeCreates(creates).entries, ...runs.entries] };
 }
 
@@ -95,10 +90,7 @@ export function isSettledRun(state: State, run: string): boolean {
 /** A run's name begins with its time. */
 export function forgetOldRuns(state: State): SectionEdit {
   const old = [...entriesOf(state, SETTLED_RUNS).keys()].sort().slice(0, -MOST_SETTLED_RUNS);
-  return setEntries(
-    SETTLED_RUNS,
-    old.map((run) => [run, undefined]),
-  );
+  return setKeys(SETTLED_RUNS, old, undefined);
 }
 
 /** Gives `state` the creates that `from` names, and what it has settled, in place of its own. */

@@ -15,6 +15,7 @@ import {
   isSequence,
   nullValue,
   numberValue,
+  objectTypeOf,
   tupleValue,
   unknownValue,
   type MappingValue,
@@ -147,10 +148,7 @@ function toObject(value: MappingValue, to: ObjectType): Converted {
     if (result instanceof ConversionError) return result.under(name);
     entries.set(name, result);
   }
-  if (!hasDynamic(to)) return { kind: "object", type: withoutOptional(to), marks: 0, entries };
-  const attributes = new Map<string, Type>();
-  for (const [name, entry] of entries) attributes.set(name, entry.type);
-  return { kind: "object", type: { kind: "object", attributes }, marks: 0, entries };
+  return { kind: "object", type: hasDynamic(to) ? objectTypeOf(entries) : withoutOptional(to), marks: 0, entries };
 }
 
 function convertContent(value: Value, to: Type): Converted {

@@ -4,7 +4,7 @@ import { mayBecome } from "./refinements.js";
 import { orderKey } from "./set.js";
 import { conformsTo, hasDynamic, typesEqual } from "./type-operations.js";
 import { ValueIndex } from "./value-index.js";
-import { isMapping, isSequence, type SequenceValue, type Value } from "./value.js";
+import { isContainer, isMapping, isSequence, type SequenceValue, type Value } from "./value.js";
 
 function sameItems(a: SequenceValue, b: SequenceValue): boolean {
   const at = a.items.findIndex((item, at) => !identical(item, b.items[at] ?? item));
@@ -81,7 +81,7 @@ function sameContent(a: Value, b: Value): boolean | undefined {
 
 /** What `==` decides, or undefined while that depends on unknown values. */
 export function areEqual(a: Value, b: Value): boolean | undefined {
-  if (!(isSequence(a) || isMapping(a)) || !(isSequence(b) || isMapping(b))) return sameContent(a, b);
+  if (!isContainer(a) || !isContainer(b)) return sameContent(a, b);
   if (hasKnownType(a) && hasKnownType(b)) return typesEqual(a.type, b.type) && sameContent(a, b);
   return conformsTo(a.type, b.type) || conformsTo(b.type, a.type) ? undefined : false;
 }

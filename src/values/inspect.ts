@@ -1,12 +1,16 @@
 import { integerValue } from "./arithmetic.js";
 import { withMarks } from "./marks.js";
 import { setValue } from "./set.js";
-import { isContainer, summaryOf } from "./summary.js";
+import { summaryOf } from "./summary.js";
+import { typesEqual } from "./type-operations.js";
 import { DYNAMIC, STRING, tupleType, type Type } from "./types.js";
 import {
+  isContainer,
   isMapping,
   isSequence,
+  itemsIn,
   nullValue,
+  objectTypeOf,
   type MappingValue,
   type Path,
   type PathStep,
@@ -14,17 +18,14 @@ import {
   type Value,
 } from "./value.js";
 
-const NONE: readonly Value[] = [];
-
 /** The values directly inside this one. */
 export function childrenOf(value: Value): Iterable<Value> {
-  if (isSequence(value)) return value.items;
-  return isMapping(value) ? value.entries.values() : NONE;
+  return isMapping(value) ? value.entries.values() : itemsIn(value);
 }
 
-/** The values directly inside a collection or a structure, each with its position or its name. */
-export function keyedChildren(value: SequenceValue | MappingValue): Iterable<readonly [string | number, Value]> {
-  return isSequence(value) ? value.items.entries() : value.entries;
+/** The same, each with its position or its name. */
+export function keyedChildren(value: Value): Iterable<readonly [string | number, Value]> {
+  return isMapping(value) ? value.entries : itemsIn(value).entries();
 }
 
 export function isWhollyKnown(value: Value): boolean {
@@ -40,7 +41,7 @@ export function elementTypeOf(elements: Iterable<Value>, otherwise: Type = DYNAM
 function collectionTypeFor(type: Type, elements: Iterable<Value>): Type {
   if (!("element" in type)) return type;
   const element = elementTypeOf(elements, type.element);
-  return element === type.element ? type : { kind: type.kind, element };
+  return typesEqual(element, type.element) ? type : { kind: type.kind, element };
 }
 
 /** The same kind of sequence, with the same marks, holding other items. */
@@ -55,13 +56,14 @@ function withItems(value: SequenceValue, items: readonly Value[]): Value {
   return { kind, type, marks, items };
 }
 
+/** Encoders are fastest on a type that they have met, so the same object comes back wherever it still fits. */
 function objectTypeFor(type: Type, entries: ReadonlyMap<string, Value>): Type {
-  let same = type.kind === "object" && type.attributes.size === entries.size;
-  if (type.kind === "object") for (const [name, entry] of entries) same &&= type.attributes.get(name) === entry.type;
-  if (same) return type;
-  const attributes = new Map<string, Type>();
-  for (const [name, entry] of entries) attributes.set(name, entry.type);
-  return { kind: "object", attributes };
+  if (type.kind !== "object" || type.attributes.size !== entries.size) return objectTypeOf(entries);
+  for (const [name, entry] of entries) {
+    const before = type.attributes.get(name);
+    if (!before || !typesEqual(before, entry.type)) return objectTypeOf(entries);
+  }
+  return type;
 }
 
 /** The same kind of mapping, with the same marks, holding other entries, which must be in key order. */
@@ -108,7 +110,7 @@ export function transform(value: Value, change: (value: Value, path: Path) => Va
 
 /** Visits a value, then what is inside it, unless `visit` returns false. */
 export function walk(value: Value, visit: (value: Value, path: Path) => boolean | void, path: Path = []): void {
-  if (visit(value, path) === false || !(isSequence(value) || isMapping(value))) return;
+  if (visit(value, path) === false || !isContainer(value)) return;
   for (const [key, child] of keyedChildren(value)) {
     walk(child, visit, [...path, stepTo(value, child, key)]);
   }

@@ -1,5 +1,6 @@
 // JSON text, read and written without loss: numbers keep their digits and objects their order.
 import { MAX_NESTING, ValueError } from "./error.js";
+import { sortedByKey } from "./key-order.js";
 import { wellFormed } from "./quote.js";
 
 /** Text that is JSON already, and is written as it is. */
@@ -237,4 +238,9 @@ function write(json: WritableJson, indent: string, margin: string): string {
 /** On one line, or with each level indented by `indent`. */
 export function writeJson(json: WritableJson, indent: string = ""): string {
   return write(json, indent, indent && "\n");
+}
+
+/** An object in key order, whose members `write` turns into JSON text. */
+export function sortedObjectJson<T>(entries: Iterable<readonly [string, T]>, write: (value: T) => string): string {
+  return `{${[...sortedByKey(entries)].map(([key, value]) => `${quoteJson(key)}:${write(value)}`).join(",")}}`;
 }

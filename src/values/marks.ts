@@ -1,6 +1,8 @@
+import { append } from "../base/maps.js";
 import { keyedChildren, mapChildren, stepTo } from "./inspect.js";
-import { isContainer, onceIfLarge, summaryOf } from "./summary.js";
-import { isMapping, isSequence, type Marks, type Path, type PathStep, type Value } from "./value.js";
+import { positionOf } from "./path.js";
+import { onceIfLarge, summaryOf } from "./summary.js";
+import { isContainer, type Marks, type Path, type Value } from "./value.js";
 
 /** Adds marks. */
 export function withMarks<T extends Value>(value: T, marks: Marks): T {
@@ -28,21 +30,13 @@ export function markedPaths(value: Value, mark: Marks): Path[] {
   const found: Path[] = [];
   const search = (part: Value, path: Path): void => {
     if (part.marks & mark) found.push(path);
-    if (!isSequence(part) && !isMapping(part)) return;
+    if (!isContainer(part)) return;
     for (const [key, child] of keyedChildren(part)) {
       if (deepMarks(child) & mark) search(child, [...path, stepTo(part, child, key)]);
     }
   };
   if (deepMarks(value) & mark) search(value, []);
   return found;
-}
-
-/** The name or the index that a step holds, if it holds one. */
-export function positionOf(step: PathStep): string | number | undefined {
-  if (typeof step === "string") return step;
-  const { key } = step;
-  if (key.kind === "string") return key.value;
-  return key.kind === "number" && typeof key.value === "number" ? key.value : undefined;
 }
 
 /** The first `depth` steps of each path have led to `value`. */
@@ -54,10 +48,7 @@ function markFrom(value: Value, paths: readonly Path[], depth: number, mark: Mar
     if (step === undefined || value.kind === "set") here = mark;
     else {
       const key = positionOf(step);
-      if (key === undefined) continue;
-      const group = byKey.get(key);
-      if (group) group.push(path);
-      else byKey.set(key, [path]);
+      if (key !== undefined) append(byKey, key, path);
     }
   }
   if (byKey.size === 0) return withMarks(value, here);

@@ -1,23 +1,30 @@
 import { identical } from "./equality.js";
 import { formatNumber } from "./number.js";
 import { quoteText } from "./quote.js";
-import { isMapping, isSequence, type Path, type PathStep, type Value } from "./value.js";
+import { entryOf, itemsIn, type Path, type PathStep, type Value } from "./value.js";
 
 export function nameOfStep(step: PathStep): string | undefined {
   if (typeof step === "string") return step;
   return step.key.kind === "string" ? step.key.value : undefined;
 }
 
+/** The name or the index that a step holds, if it holds one. */
+export function positionOf(step: PathStep): string | number | undefined {
+  if (typeof step === "string") return step;
+  const { key } = step;
+  if (key.kind === "string") return key.value;
+  return key.kind === "number" && typeof key.value === "number" ? key.value : undefined;
+}
+
+export function elementAt(collection: Value, position: string | number | undefined): Value | undefined {
+  if (position === undefined) return undefined;
+  return typeof position === "string" ? entryOf(collection, position) : itemsIn(collection)[position];
+}
+
 /** One step into a value. An attribute name and a string key are interchangeable. */
 export function childAt(value: Value, step: PathStep): Value | undefined {
-  if (isMapping(value)) {
-    const name = nameOfStep(step);
-    return name === undefined ? undefined : value.entries.get(name);
-  }
-  if (!isSequence(value) || typeof step === "string") return undefined;
-  const { key } = step;
-  if (value.kind === "set") return value.items.find((item) => identical(item, key));
-  return key.kind === "number" && typeof key.value === "number" ? value.items[key.value] : undefined;
+  if (value.kind !== "set" || typeof step === "string") return elementAt(value, positionOf(step));
+  return value.items.find((item) => identical(item, step.key));
 }
 
 /** What the path leads to, with the marks of the containers on the way. */

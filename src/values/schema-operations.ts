@@ -4,12 +4,19 @@ import { keyedChildren, mapChildren, stepTo, withEntries } from "./inspect.js";
 import { sortedByKey } from "./key-order.js";
 import { withMarks } from "./marks.js";
 import { quoteText } from "./quote.js";
-import type { AttributeSchema, BlockSchema, NestedBlockSchema, Nesting } from "./schema.js";
+import {
+  holdsOne,
+  type AttributeSchema,
+  type BlockSchema,
+  type Nested,
+  type NestedBlockSchema,
+  type Nesting,
+} from "./schema.js";
 import { hasDynamic, withoutOptional } from "./type-operations.js";
 import { DYNAMIC, objectType, type Type } from "./types.js";
 import {
+  isContainer,
   isMapping,
-  isSequence,
   nullValue,
   objectValue,
   SENSITIVE,
@@ -19,12 +26,12 @@ import {
 } from "./value.js";
 
 /** The type of an attribute whose objects have the type `object`. */
-function nestedAttributeType(nesting: Nesting, object: Type): Type {
-  return nesting === "single" || nesting === "group" ? object : { kind: nesting, element: object };
+export function nestedAttributeType(nesting: Nesting, object: Type): Type {
+  return holdsOne(nesting) ? object : { kind: nesting, element: object };
 }
 
 /** Blocks that may differ in type are held in a tuple or an object, whose own type is not known in advance. */
-export function nestedBlockType({ nesting, block }: NestedBlockSchema): Type {
+export function nestedBlockType({ nesting, block }: Nested): Type {
   const varies = (nesting === "list" || nesting === "map") && hasDynamic(block.type);
   return varies ? DYNAMIC : nestedAttributeType(nesting, block.type);
 }
@@ -57,7 +64,7 @@ export const attributeConstraint: (attribute: AttributeSchema) => Type = memoise
 });
 
 /** What stands for no blocks of this type. */
-export function emptyBlocks(nested: NestedBlockSchema): Value {
+export function emptyBlocks(nested: Nested): Value {
   const { nesting: kind, block } = nested;
   if (kind === "single") return nullValue(block.type);
   if (kind === "group") return emptyValue(block);
@@ -82,10 +89,10 @@ type Rewriter = (value: Value, block: BlockSchema) => Value;
 function rewriter(flag: "sensitive" | "writeOnly", change: (value: Value) => Value): Rewriter {
   const changesFor: (block: BlockSchema) => Map<string, (value: Value) => Value> = memoised((block) => {
     const changes = new Map<string, (value: Value) => Value>();
-    const descend = (name: string, { nesting, block: inner }: Pick<NestedBlockSchema, "nesting" | "block">): void => {
+    const descend = (name: string, { nesting, block: inner }: Nested): void => {
       if (changesFor(inner).size === 0) return;
       const one = (value: Value): Value => rewrite(value, inner);
-      changes.set(name, nesting === "single" || nesting === "group" ? one : (value) => mapChildren(value, one));
+      changes.set(name, holdsOne(nesting) ? one : (value) => mapChildren(value, one));
     };
     for (const [name, attribute] of block.attributes) {
       if (attribute[flag]) changes.set(name, change);
@@ -113,10 +120,10 @@ export const withoutWriteOnly: Rewriter = rewriter("writeOnly", (value) =>
 
 function coerceBlocks(value: Value, nested: NestedBlockSchema): Value | ConversionError {
   const { nesting, block } = nested;
-  if (nesting === "single" || nesting === "group") return coerceToSchema(value, block);
+  if (holdsOne(nesting)) return coerceToSchema(value, block);
   const type = nestedBlockType(nested);
   if (value.kind === "null" || value.kind === "unknown") return { kind: value.kind, type, marks: value.marks };
-  if (!(isSequence(value) || isMapping(value)) || isMapping(value) !== (nesting === "map")) {
+  if (!isContainer(value) || isMapping(value) !== (nesting === "map")) {
     return new ConversionError(`a ${nesting} is required`);
   }
   const objects: [string, Value][] = [];

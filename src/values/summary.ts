@@ -1,7 +1,15 @@
 // What is inside a value. A large value is often shared by many instances, and is walked only once.
 import { getOrCreate } from "../base/maps.js";
 import type { Type } from "./types.js";
-import { isMapping, isSequence, type MappingValue, type Marks, type SequenceValue, type Value } from "./value.js";
+import {
+  isContainer,
+  isMapping,
+  isSequence,
+  type MappingValue,
+  type Marks,
+  type SequenceValue,
+  type Value,
+} from "./value.js";
 
 /** A part that is shared counts each time that it appears. The value's own marks are not among `marks`. */
 export type Summary = Readonly<{ values: number; characters: number; marks: Marks; known: boolean }>;
@@ -41,9 +49,6 @@ export function summaryOf(value: SequenceValue | MappingValue): Summary {
   if (summary.values >= LARGE) summaries.set(contentsOf(value), summary);
   return summary;
 }
-
-export const isContainer = (value: Value): value is SequenceValue | MappingValue =>
-  isSequence(value) || isMapping(value);
 
 export const isLarge = (value: Value): boolean => isContainer(value) && summaryOf(value).values >= LARGE;
 

@@ -65,7 +65,11 @@ function depthOf(type: Type): number {
 /** For whatever builds values out of other values, which could otherwise nest without end. */
 export const isTooDeep = (type: Type): boolean => depthOf(type) > MAX_NESTING;
 
-const plainObjects = new WeakMap<Type, Type>();
+const plainObject = memoised((type: ObjectType): Type => {
+  const attributes = new Map(Array.from(type.attributes, ([name, part]) => [name, withoutOptional(part)]));
+  const changed = type.optional || [...attributes].some(([name, part]) => part !== type.attributes.get(name));
+  return changed ? { kind: "object", attributes } : type;
+});
 
 /** The type that values of this constraint have. The same object when it has no optional attribute. */
 export function withoutOptional(type: Type): Type {
@@ -77,20 +81,7 @@ export function withoutOptional(type: Type): Type {
     const elements = type.elements.map(withoutOptional);
     return elements.every((element, at) => element === type.elements[at]) ? type : { kind: "tuple", elements };
   }
-  if (type.kind !== "object") return type;
-  let plain = plainObjects.get(type);
-  if (!plain) {
-    let changed = type.optional !== undefined;
-    const attributes = new Map<string, Type>();
-    for (const [name, attribute] of type.attributes) {
-      const stripped = withoutOptional(attribute);
-      changed ||= stripped !== attribute;
-      attributes.set(name, stripped);
-    }
-    plain = changed ? { kind: "object", attributes } : type;
-    plainObjects.set(type, plain);
-  }
-  return plain;
+  return type.kind === "object" ? plainObject(type) : type;
 }
 
 /** A short name, such as "list of string". */

@@ -71,11 +71,16 @@ export function mapValue(element: Type, entries: Iterable<readonly [string, Valu
   return { kind: "map", type: mapType(element), marks: 0, entries: sortedByKey(entries) };
 }
 
+/** The entries must be in key order. */
+export function objectTypeOf(entries: ReadonlyMap<string, Value>): Type {
+  const attributes = new Map<string, Type>();
+  for (const [name, value] of entries) attributes.set(name, value.type);
+  return { kind: "object", attributes };
+}
+
 export function objectValue(entries: Iterable<readonly [string, Value]>): MappingValue {
   const sorted = sortedByKey(entries);
-  const attributes = new Map<string, Type>();
-  for (const [name, value] of sorted) attributes.set(name, value.type);
-  return { kind: "object", type: { kind: "object", attributes }, marks: 0, entries: sorted };
+  return { kind: "object", type: objectTypeOf(sorted), marks: 0, entries: sorted };
 }
 
 export function isSequence(value: Value): value is SequenceValue {
@@ -86,7 +91,17 @@ export function isMapping(value: Value): value is MappingValue {
   return value.kind === "map" || value.kind === "object";
 }
 
+export function isContainer(value: Value): value is SequenceValue | MappingValue {
+  return isSequence(value) || isMapping(value);
+}
+
 /** The attribute or map element, or undefined when the value has none of that name. Marks are not carried down. */
 export function entryOf(value: Value | undefined, name: string): Value | undefined {
   return value && isMapping(value) ? value.entries.get(name) : undefined;
 }
+
+// What a value holds, for a caller to whom null, unknown and any other kind all mean "nothing".
+export const itemsIn = (value?: Value): readonly Value[] => (value && isSequence(value) ? value.items : []);
+export const entriesIn = (value?: Value): [string, Value][] => (value && isMapping(value) ? [...value.entries] : []);
+export const textIn = (value?: Value): string | undefined => (value?.kind === "string" ? value.value : undefined);
+export const isTrue = (value?: Value): boolean => value?.kind === "bool" && value.value;

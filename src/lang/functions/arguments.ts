@@ -1,4 +1,5 @@
 // Declaring parameters, and reading arguments that `callFunction` has already checked.
+import { isUtf8 } from "node:buffer";
 import { present } from "../../base/diagnostic.js";
 import { ConversionError, convert } from "../../values/convert.js";
 import { withMarks } from "../../values/marks.js";
@@ -115,4 +116,16 @@ export function keepingMarks(fn: LanguageFunction): LanguageFunction {
     parameters: fn.parameters.map((parameter) => ({ ...parameter, ...MARKED })),
     call: (args, context, type) => withMarks(fn.call(args, context, type), marksOf(args)),
   };
+}
+
+/** Strict, as the stock engines are: the standard alphabet with its padding. Only line ends are skipped. */
+export function fromBase64(text: string): Buffer {
+  const joined = text.replace(/[\r\n]/g, "");
+  if (joined.length % 4 !== 0 || !/^[A-Za-z\d+/]*={0,2}$/.test(joined)) throw refusal("this is not valid base64", 0);
+  return Buffer.from(joined, "base64");
+}
+
+export function fromUtf8(bytes: Buffer, otherwise: string): string {
+  if (!isUtf8(bytes)) throw refusal(otherwise, 0);
+  return bytes.toString();
 }

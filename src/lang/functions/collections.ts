@@ -9,7 +9,7 @@ import { isLarge } from "../../values/summary.js";
 import { isSequenceType, partsOf, typesEqual } from "../../values/type-operations.js";
 import { BOOL, DYNAMIC, listType, NUMBER, type Type } from "../../values/types.js";
 import { unify } from "../../values/unify.js";
-import { boolValue, FALSE, isSequence, nullValue, TRUE, unknownValue, type Value } from "../../values/value.js";
+import { boolValue, FALSE, isSequence, isTrue, nullValue, TRUE, unknownValue, type Value } from "../../values/value.js";
 import {
   anything,
   argumentAt,
@@ -57,7 +57,6 @@ function candidates(args: readonly Value[]): Iterable<readonly [number, Value]> 
   return at === undefined ? [] : [[at, wanted]];
 }
 
-const isTrue = (value: Value): boolean => value.kind === "bool" && value.value;
 const NOT_ONE = "a list, set or tuple with no more than one element is required";
 
 function onlyElementType({ type }: Value): Type {

@@ -1,8 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { STRING } from "../../values/types.js";
 import { stringValue } from "../../values/value.js";
-import { integerAt, number, text, textAt, textFunction, type FunctionTable } from "./arguments.js";
-import { fromBase64 } from "./bytes.js";
+import { fromBase64, integerAt, number, text, textAt, textFunction, type FunctionTable } from "./arguments.js";
 import { readFileBytes } from "./files.js";
 import { refusal, type LanguageFunction } from "./function.js";
 import { bcryptLibrary } from "./libraries.js";

@@ -8,6 +8,8 @@ import { checkEncodable } from "../budget.js";
 import {
   anything,
   argumentAt,
+  fromBase64,
+  fromUtf8,
   keepingMarks,
   text,
   textAt,
@@ -15,7 +17,6 @@ import {
   UNCHECKED,
   type FunctionTable,
 } from "./arguments.js";
-import { fromBase64, fromUtf8 } from "./bytes.js";
 import { decodeText, encodeText } from "./charsets.js";
 import { decodeCsv } from "./csv.js";
 import { FunctionError, refusal } from "./function.js";

@@ -5,8 +5,7 @@ import { codeOf } from "../../base/diagnostic.js";
 import { setValue } from "../../values/set.js";
 import { BOOL, setType, STRING } from "../../values/types.js";
 import { stringValue } from "../../values/value.js";
-import { keepingMarks, text, textAt, textFunction, type FunctionTable } from "./arguments.js";
-import { fromUtf8 } from "./bytes.js";
+import { fromUtf8, keepingMarks, text, textAt, textFunction, type FunctionTable } from "./arguments.js";
 import { fileProblem, refusal, type FunctionContext, type FunctionError } from "./function.js";
 import { matchingFiles } from "./glob.js";
 

@@ -1,7 +1,8 @@
 // YAML exactly as `yamlencode` writes it: block style, every string quoted or literal, long lines folded.
 import { keyedChildren } from "../../values/inspect.js";
 import { formatNumber } from "../../values/number.js";
-import { isMapping, isSequence, stringValue, type Value } from "../../values/value.js";
+import { widthOf } from "../../values/summary.js";
+import { isContainer, isSequence, stringValue, type Value } from "../../values/value.js";
 
 const FOLD_AFTER_COLUMN = 80;
 const MAX_PLAIN_KEY_BYTES = 128;
@@ -26,8 +27,7 @@ function escaped(character: string): string {
 const fitsLiteral = (text: string): boolean =>
   text.includes("\n") && !UNPRINTABLE.test(text) && !/ ($|[\n\u2028\u2029])/.test(text);
 
-const isBlock = (value: Value): boolean =>
-  (isSequence(value) && value.items.length > 0) || (isMapping(value) && value.entries.size > 0);
+const isBlock = (value: Value): boolean => widthOf(value) > 0;
 
 class Emitter {
   text = "";
@@ -98,7 +98,7 @@ class Emitter {
       return fitsLiteral(value.value) ? this.literal(value.value, indent) : this.quoted(value.value, indent);
     if (value.kind === "number") return this.put(formatNumber(value.value));
     if (value.kind === "bool") return this.put(String(value.value));
-    if (!isSequence(value) && !isMapping(value)) return this.put("null");
+    if (!isContainer(value)) return this.put("null");
     if (!isBlock(value)) return this.put(isSequence(value) ? "[]" : "{}");
     let first = true;
     for (const [key, child] of keyedChildren(value)) {

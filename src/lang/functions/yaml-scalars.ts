@@ -2,8 +2,8 @@
 import { bigFloatValue } from "../../values/arithmetic.js";
 import { BigFloat } from "../../values/big-float.js";
 import { parseNumber } from "../../values/number.js";
-import { FALSE, TRUE, nullValue, numberValue, stringValue, type Value } from "../../values/value.js";
-import { fromBase64 } from "./bytes.js";
+import { FALSE, nullValue, numberValue, stringValue, TRUE, type Value } from "../../values/value.js";
+import { fromBase64 } from "./arguments.js";
 import { formatTimestamp, timestampFrom } from "./timestamps.js";
 
 export const STANDARD_TAG = "tag:yaml.org,2002:";

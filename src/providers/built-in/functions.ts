@@ -1,7 +1,9 @@
+import { quoteHcl } from "../../addresses/instance.js";
 import { Diagnostics, fail, isError } from "../../base/diagnostic.js";
 import { positionAt } from "../../base/source.js";
 import { formatSource } from "../../hcl/format.js";
 import { parseFile } from "../../hcl/parse.js";
+import { isIdentifier } from "../../hcl/scanner.js";
 import { evaluateConstant } from "../../lang/evaluate.js";
 import { formatNumber } from "../../values/number.js";
 import { DYNAMIC, STRING, type Type } from "../../values/types.js";
@@ -11,29 +13,10 @@ import type { FunctionSignature } from "../provider.js";
 /** `run` throws a `DiagnosticError` for an argument that it cannot take. */
 type BuiltInFunction = FunctionSignature & Readonly<{ run(argument: Value): Value }>;
 
-const IDENTIFIER = /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u;
-const NEEDS_ESCAPE = /["\\]|[$%]\{|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
-const ESCAPES: Readonly<Record<string, string>> = {
-  '"': '\\"',
-  "\\": "\\\\",
-  "\n": "\\n",
-  "\r": "\\r",
-  "\t": "\\t",
-  "${": "$${",
-  "%{": "%%{",
-};
-
 const refuse = (detail: string): never => fail("provider-error", "Invalid function argument", detail);
 
-function escape(text: string): string {
-  const hex = (text.codePointAt(0) ?? 0).toString(16);
-  return ESCAPES[text] ?? (hex.length <= 4 ? `\\u${hex.padStart(4, "0")}` : `\\U${hex.padStart(8, "0")}`);
-}
-
-const quote = (text: string): string => `"${text.replace(NEEDS_ESCAPE, escape)}"`;
-
 function assignments(entries: ReadonlyMap<string, Value>): string {
-  return [...entries].map(([key, value]) => `${IDENTIFIER.test(key) ? key : quote(key)} = ${source(value)}\n`).join("");
+  return [...entries].map(([key, value]) => `${isIdentifier(key) ? key : quoteHcl(key)} = ${source(value)}\n`).join("");
 }
 
 function source(value: Value): string {
@@ -47,7 +30,7 @@ function source(value: Value): string {
     case "number":
       return formatNumber(value.value);
     case "string":
-      return quote(value.value);
+      return quoteHcl(value.value);
     case "list":
     case "set":
     case "tuple":
@@ -65,7 +48,7 @@ function encodeExpression(value: Value): Value {
 
 function encodeTfvars(value: Value): Value {
   if (value.kind !== "object") return refuse("encode_tfvars takes an object, with one attribute for each variable.");
-  if (![...value.entries.keys()].every((name) => IDENTIFIER.test(name))) {
+  if (![...value.entries.keys()].every(isIdentifier)) {
     refuse("Each attribute of the object given to encode_tfvars must have a name that a variable can have.");
   }
   return stringValue(formatSource(assignments(value.entries)));

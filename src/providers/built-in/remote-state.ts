@@ -3,7 +3,7 @@ import { DiagnosticError } from "../../base/diagnostic.js";
 import type { StoredOutput } from "../../state/state.js";
 import { blockSchema } from "../../values/schema-operations.js";
 import { DYNAMIC, STRING } from "../../values/types.js";
-import { entryOf, isMapping, nullValue, objectValue, type Value } from "../../values/value.js";
+import { entriesIn, entryOf, nullValue, objectValue, textIn, type Value } from "../../values/value.js";
 import type { ProviderDiagnostic, Reply } from "../provider.js";
 import { providerError } from "../reply.js";
 
@@ -27,9 +27,6 @@ export const REMOTE_STATE_BLOCK = blockSchema({
   },
 });
 
-const entriesOf = (value: Value | undefined): [string, Value][] =>
-  value && isMapping(value) ? [...value.entries] : [];
-
 export function validateRemoteState(config: Value): ProviderDiagnostic[] {
   return ["config", "defaults"]
     .filter((name) => !["dynamic", "object", "map"].includes(entryOf(config, name)?.type.kind ?? "dynamic"))
@@ -48,18 +45,13 @@ export async function readRemoteOutputs(
   if (backend?.kind !== "string") {
     return failed([providerError("Invalid remote state argument", '"backend" must name a backend.', ["backend"])]);
   }
-  const workspace = entryOf(config, "workspace");
+  const workspace = textIn(entryOf(config, "workspace")) ?? "default";
   try {
-    const settings = objectValue(entriesOf(entryOf(config, "config")));
-    const stored = await read(
-      backend.value,
-      settings,
-      workspace?.kind === "string" ? workspace.value : "default",
-      address,
-    );
-    const outputs = new Map(entriesOf(entryOf(config, "defaults")));
+    const settings = objectValue(entriesIn(entryOf(config, "config")));
+    const stored = await read(backend.value, settings, workspace, address);
+    const outputs = new Map(entriesIn(entryOf(config, "defaults")));
     for (const [name, { value }] of stored) outputs.set(name, value);
-    return { value: objectValue([...entriesOf(config), ["outputs", objectValue(outputs)]]), diagnostics: [] };
+    return { value: objectValue([...entriesIn(config), ["outputs", objectValue(outputs)]]), diagnostics: [] };
   } catch (error) {
     if (!(error instanceof DiagnosticError)) throw error;
     return failed(error.diagnostics.map(({ severity, summary, detail }) => ({ severity, summary, detail })));

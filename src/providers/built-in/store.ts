@@ -4,7 +4,16 @@ import { isWhollyKnown } from "../../values/inspect.js";
 import { blockSchema } from "../../values/schema-operations.js";
 import type { NestedBlockSchema } from "../../values/schema.js";
 import { BOOL, DYNAMIC } from "../../values/types.js";
-import { entryOf, isMapping, nullValue, objectValue, unknownValue, type Path, type Value } from "../../values/value.js";
+import {
+  entryOf,
+  isMapping,
+  isTrue,
+  nullValue,
+  objectValue,
+  unknownValue,
+  type Path,
+  type Value,
+} from "../../values/value.js";
 
 export const STORE_BLOCK: NestedBlockSchema = {
   nesting: "single",
@@ -30,7 +39,7 @@ const field = (object: Value, name: string): Value => entryOf(object, name) ?? N
 /** What is not known yet may turn out true. */
 function maybeTrue(store: Value, name: string): boolean {
   const value = field(store, name);
-  return value.kind === "unknown" || (value.kind === "bool" && value.value);
+  return value.kind === "unknown" || isTrue(value);
 }
 
 const outputName = (store: Value): string => (maybeTrue(store, "sensitive") ? "sensitive_output" : "output");

@@ -1,9 +1,12 @@
 import { identical } from "../../values/equality.js";
+import { keyedChildren } from "../../values/inspect.js";
+import { elementAt } from "../../values/path.js";
 import { mayBecome } from "../../values/refinements.js";
-import type { BlockSchema } from "../../values/schema.js";
+import { holdsOne, type BlockSchema, type Nested } from "../../values/schema.js";
+import { widthOf } from "../../values/summary.js";
 import { conformsTo } from "../../values/type-operations.js";
-import { isMapping, isSequence, type Value } from "../../values/value.js";
-import { elementAt, elementsOf, holdsOne, partOf, partsOf, sizeOf, stepTo, type Nested } from "./parts.js";
+import { isContainer, type Value } from "../../values/value.js";
+import { partOf, partsOf, stepTo } from "./parts.js";
 import { eitherMarked, Violations } from "./violations.js";
 
 type Check = (planned: Value, actual: Value, findings: Violations) => void;
@@ -39,11 +42,9 @@ function checkObject(block: BlockSchema, planned: Value, actual: Value, findings
 
 function checkBlocks(nested: Nested, planned: Value, actual: Value, findings: Violations): void {
   const checkBlock: Check = (before, after, inner) => checkObject(nested.block, before, after, inner);
-  if (holdsOne(nested)) checkBlock(planned, actual, findings);
+  if (holdsOne(nested.nesting)) checkBlock(planned, actual, findings);
   else if (isContainer(planned) && isContainer(actual)) checkElements(planned, actual, checkBlock, findings);
 }
-
-const isContainer = (value: Value): boolean => isSequence(value) || isMapping(value);
 
 function checkValue(planned: Value, actual: Value, findings: Violations): void {
   if (planned === actual || planned.type.kind === "dynamic") return;
@@ -59,10 +60,10 @@ function checkValue(planned: Value, actual: Value, findings: Violations): void {
 
 function checkElements(planned: Value, actual: Value, check: Check, findings: Violations): void {
   if (planned.kind === "set" && actual.kind === "set") return checkSet(planned.items, actual.items, check, findings);
-  if (sizeOf(planned) !== sizeOf(actual)) {
-    return findings.add(`had ${sizeOf(planned)} elements in the plan, but has ${sizeOf(actual)}`);
+  if (widthOf(planned) !== widthOf(actual)) {
+    return findings.add(`had ${widthOf(planned)} elements in the plan, but has ${widthOf(actual)}`);
   }
-  for (const [position, before] of elementsOf(planned)) {
+  for (const [position, before] of keyedChildren(planned)) {
     const after = elementAt(actual, position);
     if (!after) return findings.add("has other keys than were planned");
     findings.enter(planned.kind === "object" ? String(position) : stepTo(position), eitherMarked(before, after));

@@ -1,8 +1,9 @@
 import { identical } from "../../values/equality.js";
-import { positionOf } from "../../values/marks.js";
+import { mapChildren } from "../../values/inspect.js";
+import { elementAt, positionOf } from "../../values/path.js";
 import type { BlockSchema } from "../../values/schema.js";
-import { isMapping, mapValue, nullValue, type Path, type Value } from "../../values/value.js";
-import { elementAt, mapElements, mapObjects, mapParts } from "./parts.js";
+import { entriesIn, mapValue, nullValue, type Path, type Value } from "../../values/value.js";
+import { mapObjects, mapParts } from "./parts.js";
 
 /** The configuration, with the prior value at each path of `ignore_changes`. It has no effect on a create. */
 export function applyIgnoreChanges(
@@ -39,14 +40,14 @@ function restore(prior: Value, config: Value, [step, ...rest]: Path): Value {
   if ((typeof step === "string") !== (config.kind === "object")) return config;
   const before = elementAt(prior, position);
   if (!before) return config;
-  return mapElements(config, (element, at) => (at === position ? restore(before, element, rest) : element));
+  return mapChildren(config, (element, at) => (at === position ? restore(before, element, rest) : element));
 }
 
 function restoreKey(prior: Value, config: Value, key: string): Value {
   if (config.kind === "unknown" || config.type.kind !== "map") return config;
   const before = elementAt(prior, key);
   if (!before && !elementAt(config, key)) return config;
-  const entries = new Map(isMapping(config) ? config.entries : []);
+  const entries = new Map(entriesIn(config));
   if (before) entries.set(key, { ...before, marks: before.marks | prior.marks });
   else entries.delete(key);
   return { ...mapValue(config.type.element, entries), marks: config.marks };

@@ -1,9 +1,9 @@
-import { emptyValue } from "../../values/schema-operations.js";
-import type { BlockSchema } from "../../values/schema.js";
+import { emptyBlocks } from "../../values/schema-operations.js";
+import type { BlockSchema, Nested } from "../../values/schema.js";
 import { setValue } from "../../values/set.js";
 import { hasDynamic } from "../../values/type-operations.js";
 import { listValue, mapValue, objectValue, unknownValue, type Value } from "../../values/value.js";
-import { mapObjects, mapParts, partsOf, type Nested } from "./parts.js";
+import { mapObjects, mapParts, partsOf } from "./parts.js";
 
 /**
  * The old SDK gives null for "no blocks" and unknown for "some blocks", which the language has no use for.
@@ -17,13 +17,8 @@ export function normalizeLegacyObject(block: BlockSchema, value: Value): Value {
       return mapObjects(nested, blocks, (object) => normalizeLegacyObject(nested.block, object));
     }
     if (hasDynamic(nested.block.type) || (blocks.kind === "null" && nested.nesting === "single")) return blocks;
-    return { ...(blocks.kind === "null" ? noBlocks(nested) : someBlocks(nested)), marks: blocks.marks };
+    return { ...(blocks.kind === "null" ? emptyBlocks(nested) : someBlocks(nested)), marks: blocks.marks };
   });
-}
-
-function noBlocks({ nesting, block }: Nested): Value {
-  if (nesting === "list") return listValue(block.type, []);
-  return nesting === "set" ? setValue(block.type, []) : emptyValue(block);
 }
 
 function someBlocks({ nesting, block }: Nested): Value {

@@ -1,8 +1,10 @@
 import { identical } from "../../values/equality.js";
-import { isWhollyKnown } from "../../values/inspect.js";
-import type { AttributeSchema, BlockSchema } from "../../values/schema.js";
+import { isWhollyKnown, keyedChildren } from "../../values/inspect.js";
+import { elementAt } from "../../values/path.js";
+import { holdsOne, type AttributeSchema, type BlockSchema, type Nested } from "../../values/schema.js";
+import { widthOf } from "../../values/summary.js";
 import { isSequence, nullValue, type Value } from "../../values/value.js";
-import { elementAt, elementsOf, holdsOne, partOf, partsOf, sizeOf, stepTo, type Nested } from "./parts.js";
+import { partOf, partsOf, stepTo } from "./parts.js";
 import { eitherMarked, Violations } from "./violations.js";
 
 const NULL = nullValue();
@@ -62,12 +64,12 @@ function checkNested(
   planned: Value,
   findings: Violations,
 ): void {
-  if (holdsOne(nested)) return checkObject(nested.block, prior, config, planned, findings);
+  if (holdsOne(nested.nesting)) return checkObject(nested.block, prior, config, planned, findings);
   const noBlocksConfigured = isBlock && config.kind === "null" && planned.kind !== "unknown";
   if (!noBlocksConfigured && !checkPresence(config, planned, findings)) return;
   if (nested.nesting === "set") return checkSet(isBlock, config, planned, findings);
-  if (sizeOf(config) !== sizeOf(planned)) return reportSize(config, planned, findings);
-  for (const [position, after] of elementsOf(planned)) {
+  if (widthOf(config) !== widthOf(planned)) return reportSize(config, planned, findings);
+  for (const [position, after] of keyedChildren(planned)) {
     const configured = elementAt(config, position);
     findings.enter(stepTo(position), after.marks !== 0);
     checkObject(nested.block, elementAt(prior, position) ?? NULL, configured ?? NULL, after, findings);
@@ -82,10 +84,10 @@ function checkSet(isBlock: boolean, config: Value, planned: Value, findings: Vio
     if (vague) findings.add("holds a block that is unknown as a whole");
     return;
   }
-  const fewest = (set: Value): number => (isWhollyKnown(set) ? sizeOf(set) : Math.min(1, sizeOf(set)));
-  if (fewest(config) > sizeOf(planned) || fewest(planned) > sizeOf(config)) reportSize(config, planned, findings);
+  const fewest = (set: Value): number => (isWhollyKnown(set) ? widthOf(set) : Math.min(1, widthOf(set)));
+  if (fewest(config) > widthOf(planned) || fewest(planned) > widthOf(config)) reportSize(config, planned, findings);
 }
 
 function reportSize(config: Value, planned: Value, findings: Violations): void {
-  findings.add(`has ${sizeOf(config)} in the configuration, but ${sizeOf(planned)} in the plan`);
+  findings.add(`has ${widthOf(config)} in the configuration, but ${widthOf(planned)} in the plan`);
 }

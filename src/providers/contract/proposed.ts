@@ -1,18 +1,9 @@
 import { identical } from "../../values/equality.js";
-import type { BlockSchema } from "../../values/schema.js";
+import { childrenOf, keyedChildren, mapChildren } from "../../values/inspect.js";
+import { elementAt } from "../../values/path.js";
+import { holdsOne, type BlockSchema, type Nested } from "../../values/schema.js";
 import { isMapping, isSequence, unknownValue, type Value } from "../../values/value.js";
-import {
-  elementAt,
-  elementsOf,
-  holdsOne,
-  mapElements,
-  mapParts,
-  objectsIn,
-  partOf,
-  partsOf,
-  type Nested,
-  type Part,
-} from "./parts.js";
+import { mapParts, partOf, partsOf, type Part } from "./parts.js";
 
 /** The configuration, with the prior value wherever it leaves a computed attribute unset. */
 export function proposedNew(block: BlockSchema, prior: Value, config: Value): Value {
@@ -38,9 +29,9 @@ function fillObject(block: BlockSchema, prior: Value, config: Value): Value {
 
 function fillNested(nested: Nested, prior: Value, config: Value): Value {
   const { nesting, block } = nested;
-  if (holdsOne(nested)) return fillObject(block, prior, config);
+  if (holdsOne(nested.nesting)) return fillObject(block, prior, config);
   if (nesting === "list" && prior.kind === "unknown") {
-    return mapElements(config, (object) => fillObject(block, unknownValue(block.type), object));
+    return mapChildren(config, (object) => fillObject(block, unknownValue(block.type), object));
   }
   // A set's elements have no position: each takes the first prior one that it could have become.
   const unmatched = nesting === "set" && isSequence(prior) ? [...prior.items] : undefined;
@@ -48,7 +39,7 @@ function fillNested(nested: Nested, prior: Value, config: Value): Value {
     const index = candidates.findIndex((candidate) => couldBecome(block, object, candidate));
     return index < 0 ? undefined : candidates.splice(index, 1)[0];
   };
-  return mapElements(config, (object, position) => {
+  return mapChildren(config, (object, position) => {
     const before = unmatched ? takeMatch(unmatched, object) : elementAt(prior, position);
     return before ? fillObject(block, before, object) : object;
   });
@@ -60,7 +51,8 @@ function wasConfigured({ attribute, nested }: Part, value: Value): boolean {
 }
 
 function holdsUserValue(nested: Nested, value: Value): boolean {
-  return objectsIn(nested, value).some(
+  const objects = holdsOne(nested.nesting) ? [value] : [...childrenOf(value)];
+  return objects.some(
     (object) =>
       isMapping(object) &&
       [...partsOf(nested.block)].some(([name, part]) => {
@@ -82,10 +74,10 @@ function couldBecome(block: BlockSchema, config: Value, prior: Value): boolean {
     if (type.kind === "set") return false;
     if (!nested) {
       if (configured.kind !== "null" || !attribute?.computed) return false;
-    } else if (holdsOne(nested)) {
+    } else if (holdsOne(nested.nesting)) {
       if (!couldBecome(nested.block, configured, before)) return false;
     } else {
-      for (const [position, object] of elementsOf(before)) {
+      for (const [position, object] of keyedChildren(before)) {
         const counterpart = elementAt(configured, position);
         if (!counterpart || !couldBecome(nested.block, counterpart, object)) return false;
       }

@@ -1,6 +1,7 @@
 import type { OnReadOpts, Socket } from "node:net";
 import { unescape } from "node:querystring";
 import { messageOf } from "../../base/diagnostic.js";
+import { getOrCreate } from "../../base/maps.js";
 import {
   ACK,
   CONTINUATION,
@@ -75,6 +76,11 @@ function uint32(value: number): Buffer {
 }
 
 const setting = (id: number, value: number): Buffer => Buffer.concat([Buffer.of(0, id), uint32(value)]);
+
+function requestHeaders(path: string): Buffer {
+  const target = { ":method": "POST", ":scheme": "http", ":path": path, ":authority": "localhost" };
+  return encodeHeaders({ ...target, "content-type": "application/grpc", te: "trailers" });
+}
 
 /**
  * gRPC calls on one connection. It frames HTTP/2 itself, because `node:http2` makes a duplex stream and three
@@ -167,7 +173,7 @@ export class Channel {
     answers: Stream["answers"],
   ): Stream | undefined {
     if (this.failure) return void done(this.failure);
-    const headers = this.headersFor(path);
+    const headers = getOrCreate(this.headersByPath, path, () => requestHeaders(path));
     const stream: Stream = { id: 0, headers, request, done, answers, sent: 0, window: 0, chunks: [], received: 0 };
     if (!this.send(stream)) this.waiting.push(stream);
     return stream;
@@ -177,22 +183,6 @@ export class Channel {
     this.waiting = this.waiting.filter((other) => other !== stream);
     if (stream.id !== 0) this.writer.frame(RST_STREAM, 0, stream.id, uint32(CANCEL_STREAM));
     this.finish(stream, why);
-  }
-
-  private headersFor(path: string): Buffer {
-    let headers = this.headersByPath.get(path);
-    if (!headers) {
-      headers = encodeHeaders({
-        ":method": "POST",
-        ":scheme": "http",
-        ":path": path,
-        ":authority": "localhost",
-        "content-type": "application/grpc",
-        te: "trailers",
-      });
-      this.headersByPath.set(path, headers);
-    }
-    return headers;
   }
 
   /** Sends as much as the server's limits allow; true when nothing is left. */

@@ -2,6 +2,8 @@
 import { createHash, randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { isProtocol } from "../locator.js";
+import type { RawSchema } from "./schema.js";
 
 // A file is the SHA-256 of the rest, and the rest.
 const DIGEST_SIZE = 32;
@@ -39,4 +41,21 @@ export function writeCached(dir: string, key: string, body: Buffer): void {
   } catch {
     // The cache only saves time.
   }
+}
+
+/** The entry of a schema is the protocol (1 byte), the schema's length (4), the schema and the identities. */
+const HEADER_SIZE = 5;
+
+export function readCachedSchema(dir: string, key: string): RawSchema | undefined {
+  const body = readCached(dir, key);
+  const protocol = body?.[0];
+  if (!body || !isProtocol(protocol)) return undefined;
+  const end = HEADER_SIZE + body.readUInt32BE(1);
+  return { protocol, schema: body.subarray(HEADER_SIZE, end), identities: body.subarray(end) };
+}
+
+export function writeCachedSchema(dir: string, key: string, { protocol, schema, identities }: RawSchema): void {
+  const header = Buffer.alloc(HEADER_SIZE, protocol);
+  header.writeUInt32BE(schema.length, 1);
+  writeCached(dir, key, Buffer.concat([header, schema, identities]));
 }

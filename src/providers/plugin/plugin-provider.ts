@@ -1,7 +1,7 @@
 import type { ResourceMode } from "../../addresses/instance.js";
 import type { ProviderSource } from "../../addresses/provider.js";
 import { COMPATIBLE_VERSION } from "../../base/version.js";
-import { entryOf, nullValue, type Value } from "../../values/value.js";
+import { entryOf, nullValue, textIn, type Value } from "../../values/value.js";
 import type {
   AppliedObject,
   ApplyRequest,
@@ -204,11 +204,7 @@ export class PluginProvider implements Provider {
         };
       },
     );
-    const { callLog } = this.plugin;
-    if (!callLog) return reply;
-    const id = entryOf(prior, "id");
-    const call = { type: typeName, id: id?.kind === "string" ? id.value : undefined, onLog };
-    return callLog.watch(call, reply);
+    return this.plugin.callLog?.watch({ type: typeName, id: textIn(entryOf(prior, "id")), onLog }, reply) ?? reply;
   }
 
   import(typeName: string, by: ImportKey): Promise<Reply<Imported>> {

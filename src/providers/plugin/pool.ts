@@ -6,12 +6,12 @@ import type { Environment } from "../../config/files.js";
 import type { ProviderLocation } from "../locator.js";
 import type { Provider, StartOptions } from "../provider.js";
 import type { LogListener } from "./debug-log.js";
+import { readCachedSchema, writeCachedSchema } from "./disk-cache.js";
 import type { PluginProvider } from "./plugin-provider.js";
 import type { Plugin } from "./plugin.js";
 import { attach } from "./process/attach.js";
 import { launch } from "./process/launch.js";
 import { RecyclingProvider, type RecyclingLimits } from "./recycling.js";
-import { readCachedSchema, writeCachedSchema } from "./schema-cache.js";
 import type { PluginSchema } from "./schema.js";
 import { variableNames } from "./variable-names.js";
 

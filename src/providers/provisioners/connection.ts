@@ -2,13 +2,13 @@
 import { resolve } from "node:path";
 import { parseDuration } from "../../lang/functions/timestamps.js";
 import { formatNumber } from "../../values/number.js";
-import { entryOf, nullValue, type Value } from "../../values/value.js";
+import { entryOf, nullValue, textIn, type Value } from "../../values/value.js";
 import type { AgentSettings } from "../ssh/agent.js";
 import type { Hop, Route } from "../ssh/connect.js";
 import { CERTIFICATE_ENDING, parsePrivateKey, parsePublicLine } from "../ssh/keys.js";
 import type { Proxy } from "../ssh/socket.js";
 import { typeOfBlob } from "../ssh/wire.js";
-import { textOf, type ProvisionerOptions } from "./provisioner.js";
+import type { ProvisionerOptions } from "./provisioner.js";
 
 const DEFAULT_TIMEOUT = "5m";
 const WINDOWS_AGENT = "\\\\.\\pipe\\openssh-ssh-agent";
@@ -24,7 +24,7 @@ class ConnectionSettings {
 
   /** The first of these that is given and not empty. */
   text(...names: string[]): string | undefined {
-    return names.map((name) => textOf(entryOf(this.value, name))).find(Boolean);
+    return names.map((name) => textIn(entryOf(this.value, name))).find(Boolean);
   }
 
   choice<T extends string>(name: string, choices: readonly [T, ...T[]]): T {

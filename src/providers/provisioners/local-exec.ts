@@ -8,9 +8,9 @@ import type { Environment } from "../../config/files.js";
 import { deepMarks } from "../../values/marks.js";
 import { blockSchema } from "../../values/schema-operations.js";
 import { BOOL, listType, mapType, STRING } from "../../values/types.js";
-import { entryOf, isMapping, isSequence, type Value } from "../../values/value.js";
+import { entriesIn, entryOf, isTrue, itemsIn, textIn, type Value } from "../../values/value.js";
 import { readLines } from "../lines.js";
-import { textOf, type Outcome, type ProvisionerOptions } from "./provisioner.js";
+import type { Outcome, ProvisionerOptions } from "./provisioner.js";
 
 export const LOCAL_EXEC_SCHEMA = blockSchema({
   attributes: {
@@ -28,29 +28,26 @@ const GRACE_MS = 2000;
 const INTERRUPTED: Outcome = { error: "The command was interrupted." };
 
 function interpreterOf(config: Value): readonly string[] {
-  const given = entryOf(config, "interpreter");
-  const words = given && isSequence(given) ? given.items.flatMap((item) => textOf(item) ?? []) : [];
+  const words = itemsIn(entryOf(config, "interpreter")).flatMap((item) => textIn(item) ?? []);
   return words.length > 0 ? words : SHELL;
 }
 
 function environmentOf(config: Value): Environment {
-  const given = entryOf(config, "environment");
-  const entries = given && isMapping(given) ? [...given.entries] : [];
+  const entries = entriesIn(entryOf(config, "environment"));
   return Object.fromEntries(entries.flatMap(([name, value]) => (value.kind === "string" ? [[name, value.value]] : [])));
 }
 
 function describeCommand(config: Value, words: readonly string[]): string {
-  const quiet = entryOf(config, "quiet");
-  if (quiet?.kind === "bool" && quiet.value) return "Suppressed by quiet=true";
+  if (isTrue(entryOf(config, "quiet"))) return "Suppressed by quiet=true";
   if (deepMarks(config)) return "(hidden, since it may hold a secret)";
   return `[${words.map((word) => JSON.stringify(word)).join(" ")}]`;
 }
 
 /** Runs a `local-exec` provisioner. The error quotes neither the command nor its output, which may hold secrets. */
 export async function runLocalExec(config: Value, { dir, env, signal, onLine }: ProvisionerOptions): Promise<Outcome> {
-  const command = textOf(entryOf(config, "command"));
+  const command = textIn(entryOf(config, "command"));
   if (!command) return { error: 'The "command" of a local-exec provisioner must not be empty.' };
-  const cwd = resolve(dir, textOf(entryOf(config, "working_dir")) ?? "");
+  const cwd = resolve(dir, textIn(entryOf(config, "working_dir")) ?? "");
   if (!existsSync(cwd)) return { error: 'The folder that "working_dir" names does not exist.' };
   if (signal?.aborted) return INTERRUPTED;
 

@@ -12,6 +12,3 @@ export type ProvisionerOptions = Readonly<{
 }>;
 
 export type Outcome = Readonly<{ error?: string }>;
-
-export const textOf = (value: Value | undefined): string | undefined =>
-  value?.kind === "string" ? value.value : undefined;

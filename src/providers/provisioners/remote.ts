@@ -4,7 +4,7 @@ import { readFile, stat } from "node:fs/promises";
 import { basename, posix } from "node:path";
 import { pathIn } from "../../backends/remote.js";
 import { quoteWord } from "../../base/wording.js";
-import { entryOf, isSequence, type Value } from "../../values/value.js";
+import { entryOf, isSequence, textIn, type Value } from "../../values/value.js";
 import { readLines } from "../lines.js";
 import type { Hop } from "../ssh/connect.js";
 import { RemoteHost } from "../ssh/host.js";
@@ -12,7 +12,7 @@ import { upload, type ScpSender } from "../ssh/scp.js";
 import { formatEndpoint } from "../ssh/socket.js";
 import { within } from "../within.js";
 import { readConnection, type Connection } from "./connection.js";
-import { textOf, type ProvisionerOptions } from "./provisioner.js";
+import type { ProvisionerOptions } from "./provisioner.js";
 
 const WIPE_LIMIT_MS = 10_000;
 /** Programs such as sudo want a terminal, and its end also ends the script. */
@@ -67,7 +67,7 @@ async function withSession(options: ProvisionerOptions, work: (session: Session)
 async function scriptsOf(config: Value, options: ProvisionerOptions): Promise<Buffer[]> {
   const [inline, script, scripts] = ["inline", "script", "scripts"].map((name) => entryOf(config, name));
   const list = [inline, scripts].find((one) => one && isSequence(one));
-  const texts = (list && isSequence(list) ? list.items : [script]).map(textOf);
+  const texts = (list && isSequence(list) ? list.items : [script]).map(textIn);
   if (!texts.every((text) => text !== undefined && text !== ""))
     throw new Error("A command or a script's path is empty.");
   if (list === inline) return [Buffer.from(texts.map((line) => `${line}\n`).join(""))];
@@ -107,7 +107,7 @@ export async function runRemoteExec(config: Value, options: ProvisionerOptions):
 
 export async function runFile(config: Value, options: ProvisionerOptions): Promise<void> {
   const [source = "", content, destination] = ["source", "content", "destination"].map((name) =>
-    textOf(entryOf(config, name)),
+    textIn(entryOf(config, name)),
   );
   if (!destination || (!source && content === undefined))
     throw new Error('The "source" and the "destination" must not be empty.');

@@ -2,9 +2,18 @@ import { identical } from "../../values/equality.js";
 import { impliedValueFromJson } from "../../values/json.js";
 import { compareText } from "../../values/key-order.js";
 import { formatNumber } from "../../values/number.js";
-import type { AttributeSchema, BlockSchema, NestedBlockSchema } from "../../values/schema.js";
+import { holdsOne, type AttributeSchema, type BlockSchema, type NestedBlockSchema } from "../../values/schema.js";
 import { DYNAMIC, type Type } from "../../values/types.js";
-import { entryOf, EPHEMERAL, isMapping, isSequence, type Path, type Value } from "../../values/value.js";
+import {
+  entriesIn,
+  entryOf,
+  EPHEMERAL,
+  isMapping,
+  isSequence,
+  itemsIn,
+  type Path,
+  type Value,
+} from "../../values/value.js";
 import { alignAsSet, alignByPosition, alignInOrder, pairNeighbours, type Pairing } from "./align.js";
 import type { Difference, Entry, NestedBlock, Shape, Verb } from "./difference.js";
 
@@ -20,7 +29,6 @@ export type Sides = Readonly<{
 const NO_PATHS: readonly Path[] = [];
 
 const nonNull = (value: Value | undefined): Value | undefined => (value?.kind === "null" ? undefined : value);
-const itemsOf = (value: Value | undefined): readonly Value[] => (value && isSequence(value) ? value.items : []);
 
 function within(sides: Sides, step: string | number | undefined, before?: Value, after?: Value): Sides {
   const { forcing, showSensitive } = sides;
@@ -120,8 +128,8 @@ type Compare = (sides: Sides, step: string | number) => Difference;
 type ItemOrder = "sequence" | "set" | "position";
 
 function compareItems(sides: Sides, order: ItemOrder, compare: Compare): Difference[] {
-  const before = itemsOf(sides.before);
-  const after = itemsOf(sides.after);
+  const before = itemsIn(sides.before);
+  const after = itemsIn(sides.after);
   let pairs: Pairing[];
   if (order === "position" || before.length === 0 || after.length === 0) {
     pairs = alignByPosition(before.length, after.length);
@@ -140,10 +148,8 @@ function compareItems(sides: Sides, order: ItemOrder, compare: Compare): Differe
 }
 
 function compareEntries(sides: Sides, nulls: "shown" | "absent", compare: Compare): Entry[] {
-  const [before, after] = [sides.before, sides.after].map((side) =>
-    side && isMapping(side) ? [...side.entries.keys()] : [],
-  );
-  const names = [...new Set([...(before ?? []), ...(after ?? [])])].sort(compareText);
+  const entries = [...entriesIn(sides.before), ...entriesIn(sides.after)];
+  const names = [...new Set(entries.map(([name]) => name))].sort(compareText);
   return names.flatMap((name) => {
     const [old, next] = [sides.before, sides.after].map((side) =>
       nulls === "absent" ? nonNull(entryOf(side, name)) : entryOf(side, name),
@@ -214,7 +220,7 @@ function compareAttribute(outer: Sides, { type, nested }: AttributeSchema): Diff
       const entries = compareAttributes(sides, nested.block, "object");
       return difference(sides, { kind: "object", entries, showsNull: true }, anyChanged(entries));
     });
-  if (nested.nesting === "single" || nested.nesting === "group") return compareObject(outer);
+  if (holdsOne(nested.nesting)) return compareObject(outer);
   return compareWith(outer, (sides) => {
     if (nested.nesting === "list") return sequence(sides, "list", compareItems(sides, "position", compareObject));
     if (nested.nesting === "set") return sequence(sides, "set", compareItems(sides, "set", compareObject));
@@ -253,7 +259,7 @@ function compareNestedBlocks(outer: Sides, name: string, { nesting, block }: Nes
   const sides = within(outer, name, nonNull(entryOf(outer.before, name)), nonNull(entryOf(outer.after, name)));
   if (!sides.before && !sides.after) return [];
   const compareOne = (one: Sides): Difference => compareBlock(one, block);
-  if (nesting === "single" || nesting === "group") return [{ name, difference: compareOne(sides) }];
+  if (holdsOne(nesting)) return [{ name, difference: compareOne(sides) }];
   const hidden = compareHidden(sides);
   if (hidden) return [{ name, difference: hidden }];
   const blocks: NestedBlock[] =

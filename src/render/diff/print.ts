@@ -1,3 +1,4 @@
+import { isIdentifier } from "../../hcl/scanner.js";
 import { formatNumber } from "../../values/number.js";
 import type { Value } from "../../values/value.js";
 import { counted, paint, printable, quoted, type Ink, type Style } from "../text.js";
@@ -21,8 +22,6 @@ const SYMBOLS: Readonly<Record<Exclude<Verb, "keep">, readonly [string, Ink]>> =
 
 /** These say which object it is, so they are shown even when they do not change. */
 const IDENTIFYING = new Set(["id", "name", "tags"]);
-
-const IDENTIFIER = /^[\p{ID_Start}_][\p{ID_Continue}-]*$/u;
 
 export function symbol(verb: Verb, { style, symbols }: Layout): string {
   if (verb === "keep") return symbols ? "    " : "";
@@ -55,7 +54,7 @@ function noteLine({ shape }: Difference, layout: Layout): string {
 
 function printEntries(entries: readonly Entry[], kind: Shape["kind"], showsNull: boolean, layout: Layout): string {
   const label = (name: string): string =>
-    kind === "block" || (kind !== "map" && IDENTIFIER.test(name)) ? name : quoted(name);
+    kind === "block" || (kind !== "map" && isIdentifier(name)) ? name : quoted(name);
   const width = entries.reduce((most, { name }) => Math.max(most, label(name).length), 0);
   let text = "";
   let hidden = 0;

@@ -1,7 +1,8 @@
 import { RawJson, type WritableJson } from "../../values/json-text.js";
 import { typeToJson, valueToJson } from "../../values/json.js";
+import { isSequenceType } from "../../values/type-operations.js";
 import type { Type } from "../../values/types.js";
-import { SENSITIVE, isMapping, isSequence, type MappingValue, type Path, type Value } from "../../values/value.js";
+import { isMapping, isSequence, SENSITIVE, type MappingValue, type Path, type Value } from "../../values/value.js";
 
 export type JsonFields = Readonly<Record<string, WritableJson | undefined>>;
 
@@ -51,7 +52,7 @@ export function sensitiveMask(value: Value): WritableJson {
   if (value.kind !== "unknown") return false;
   const { kind } = value.type;
   if (kind === "map" || kind === "object") return {};
-  return kind === "list" || kind === "set" || kind === "tuple" ? [] : false;
+  return isSequenceType(value.type) ? [] : false;
 }
 
 export function pathJson(path: Path): WritableJson {

@@ -1,13 +1,14 @@
 // Reads the state of Terraform 0.7 to 0.11. It is written back as format 4, with its attributes still flat.
 import { formatResource, type InstanceAddress, type ModuleAddress } from "../../addresses/instance.js";
 import { isIdentifier } from "../../hcl/scanner.js";
+import { mapChildren } from "../../values/inspect.js";
 import { quoteJson } from "../../values/json-text.js";
 import { impliedValueFromJson } from "../../values/json.js";
 import { partsOf, typesEqual } from "../../values/type-operations.js";
-import { isMapping, isSequence, listValue, mapValue, nullValue, type Value } from "../../values/value.js";
+import { isMapping, itemsIn, listValue, mapValue, nullValue, type Value } from "../../values/value.js";
+import { keyOf, State, type StoredObject, type StoredOutput } from "../state.js";
 import { checked, parseStoredProvider } from "./reader.js";
 import type { Scanner } from "./scanner.js";
-import { keyOf, State, type StoredObject, type StoredOutput } from "../state.js";
 
 /** Such as `data.aws_ami.main.0`. A dependency may end in `.*` as well. */
 const RESOURCE_KEY = /^(data\.)?([\w-]+)\.([\w-]+)(?:\.(\d{1,15}|\*))?$/;
@@ -61,17 +62,9 @@ function readResource(scanner: Scanner, key: string): Resource {
 function asCollections(value: Value): Value {
   const [first, ...others] = partsOf(value.type);
   if (!first || others.some((other) => !typesEqual(other, first))) return value;
-  const keys = isMapping(value) ? [...value.entries.keys()] : [];
-  const items = [...(isMapping(value) ? value.entries.values() : []), ...(isSequence(value) ? value.items : [])].map(
-    asCollections,
-  );
-  const type = items[0]?.type ?? first;
-  return isMapping(value)
-    ? mapValue(
-        type,
-        items.map((item, index) => [keys[index] ?? "", item]),
-      )
-    : listValue(type, items);
+  const inner = mapChildren(value, asCollections);
+  const [type = first] = partsOf(inner.type);
+  return isMapping(inner) ? mapValue(type, inner.entries) : listValue(type, itemsIn(inner));
 }
 
 function readOutput(scanner: Scanner): StoredOutput {

@@ -6,6 +6,7 @@ import {
 } from "../../addresses/instance.js";
 import { OPENTOFU_REGISTRY, type ProviderAddress } from "../../addresses/provider.js";
 import { DiagnosticError } from "../../base/diagnostic.js";
+import { getOrCreate } from "../../base/maps.js";
 import { parseModuleAddress, parseProviderAddress } from "../../lang/parse-address.js";
 import { ValueError } from "../../values/error.js";
 import { typeFromJson, valueFromJson } from "../../values/json.js";
@@ -237,12 +238,8 @@ export class StateReader {
     const start = this.scanner.at;
     const text = this.scanner.optionalString(what);
     if (!text) return undefined;
-    let address = known.get(text);
-    if (address === undefined) {
-      address = checked(this.scanner, `this is not a valid ${what} address`, start, () => parse(text));
-      known.set(text, address);
-    }
-    return address;
+    const cause = `this is not a valid ${what} address`;
+    return getOrCreate(known, text, () => checked(this.scanner, cause, start, () => parse(text)));
   }
 
   private output(name: string): StoredOutput {

@@ -1,9 +1,9 @@
 import { compareKeys, formatModule, formatResource, type ModuleAddress } from "../../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
 import { memoised } from "../../base/maps.js";
-import { quoteJson } from "../../values/json-text.js";
+import { quoteJson, sortedObjectJson } from "../../values/json-text.js";
 import { typeToJson, valueToJson } from "../../values/json.js";
-import { compareText, sortedByKey } from "../../values/key-order.js";
+import { compareText } from "../../values/key-order.js";
 import { DYNAMIC } from "../../values/types.js";
 import type { Path, PathStep } from "../../values/value.js";
 import type { CheckedObject, CheckResult, State, StoredObject, StoredOutput, UnknownFields } from "../state.js";
@@ -43,7 +43,7 @@ function instanceJson(object: StoredObject, withProvider: boolean): string {
   text += `"schema_version":${object.schemaVersion}`;
   if (object.attributes !== undefined) text += `,"attributes":${object.attributes}`;
   else if (object.attributesFlat)
-    text += `,"attributes_flat":${mapJson(Object.entries(object.attributesFlat), quoteJson)}`;
+    text += `,"attributes_flat":${sortedObjectJson(Object.entries(object.attributesFlat), quoteJson)}`;
   text += `,"sensitive_attributes":[${object.sensitivePaths.length > 0 ? pathsJson(object.sensitivePaths) : ""}]`;
   if (identity) text += `,"identity_schema_version":${identity.schemaVersion},"identity":${identity.json}`;
   if (object.private) text += `,"private":${JSON.stringify(object.private)}`;
@@ -106,10 +106,6 @@ export function resourcesJson(objects: Iterable<StoredObject>, resourceFields?: 
   return pieces;
 }
 
-function mapJson<T>(entries: Iterable<readonly [string, T]>, write: (value: T) => string): string {
-  return `{${[...sortedByKey(entries)].map(([name, value]) => `${quoteJson(name)}:${write(value)}`).join(",")}}`;
-}
-
 const outputJson = memoised<StoredOutput, string>(
   ({ value, sensitive, deprecated, unknownFields }) =>
     `{"value":${valueToJson(storable(value), value.type)},"type":${typeToJson(value.type)}` +
@@ -118,7 +114,7 @@ const outputJson = memoised<StoredOutput, string>(
 );
 
 export function outputsJson(outputs: ReadonlyMap<string, StoredOutput>): string {
-  return mapJson(outputs, outputJson);
+  return sortedObjectJson(outputs, outputJson);
 }
 
 function checkedObjectJson({ address, status, failures, unknownFields }: CheckedObject): string {

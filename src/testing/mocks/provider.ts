@@ -34,18 +34,12 @@ const NO_SETTINGS = blockSchema({});
 
 export function mockSchema(real: ProviderSchema): ProviderSchema {
   return {
+    ...real,
     settings: NO_SETTINGS,
     meta: undefined,
     plansDestroy: false,
-    resource: (mode, type) => real.resource(mode, type),
-    typeNames: (mode) => real.typeNames(mode),
-    identity: (type) => real.identity(type),
     list: () => undefined,
     listNames: () => [],
-    action: (type) => real.action(type),
-    actionNames: () => real.actionNames(),
-    function: (name) => real.function(name),
-    functionNames: () => real.functionNames(),
   };
 }
 

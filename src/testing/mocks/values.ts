@@ -4,9 +4,10 @@ import { fail } from "../../base/diagnostic.js";
 import type { Values } from "../../config/tests/model.js";
 import { integerValue } from "../../values/arithmetic.js";
 import { ConversionError, convert } from "../../values/convert.js";
-import { childrenOf, mapChildren } from "../../values/inspect.js";
+import { mapChildren } from "../../values/inspect.js";
 import { unmarkDeep } from "../../values/marks.js";
-import type { AttributeSchema, BlockSchema, NestedBlockSchema } from "../../values/schema.js";
+import { holdsOne, type AttributeSchema, type BlockSchema, type NestedBlockSchema } from "../../values/schema.js";
+import { widthOf } from "../../values/summary.js";
 import type { Type } from "../../values/types.js";
 import {
   FALSE,
@@ -78,8 +79,8 @@ function attributeValue(attribute: AttributeSchema, written: Value, { given, pat
 function blocksValue({ nesting, block }: NestedBlockSchema, written: Value, { given, path, ...how }: Part): Value {
   if (given && !isMapping(given)) refuse(path, "a block takes an object");
   if (written.kind === "unknown") return written;
-  const isSingle = nesting === "single" || nesting === "group";
-  const isAbsent = written.kind === "null" || (!isSingle && [...childrenOf(written)].length === 0);
+  const isSingle = holdsOne(nesting);
+  const isAbsent = written.kind === "null" || (!isSingle && widthOf(written) === 0);
   if (isAbsent) return given && !how.lenient ? refuse(path, "the configuration has no such block") : written;
   const fill = (one: Value): Value => mockObject(block, one, { ...how, values: given?.entries ?? new Map() }, path);
   return isSingle ? fill(written) : mapChildren(written, fill);
