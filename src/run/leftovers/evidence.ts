@@ -16,6 +16,7 @@ import {
   type Trace,
 } from "../../inventory/leftovers/traces.js";
 import { deletes, goneObjects, type Change, type Plan } from "../../plan/plan.js";
+import { shownIdOf } from "../../plan/secret-copies.js";
 import { entriesOf, setEntries, type SectionEdit } from "../../state/sections.js";
 import type { State } from "../../state/state.js";
 import { mapChildren } from "../../values/inspect.js";
@@ -58,8 +59,8 @@ export function sparedBy(plan: Plan): Spared[] {
   const kept = plan.changes.flatMap((change): Spared[] => {
     if (!(change.action === "forget" || deletes(change.action)) || !tableOf(plan, change.provider)) return [];
     const object = objectOf(change);
-    if (change.action === "forget") return [sparedObject(object, "let-go")];
-    return staysAlive(object) ? [sparedObject(object, "skip-destroy")] : [sparedSnapshots(object) ?? []].flat();
+    if (change.action !== "forget" && !staysAlive(object)) return [sparedSnapshots(object) ?? []].flat();
+    return [{ ...sparedObject(object, change.action === "forget" ? "let-go" : "skip-destroy"), id: shownIdOf(change) }];
   });
   const read = plan.obsolete.flatMap((key) => {
     const [record, value] = [plan.priorState.objects.get(key), plan.priorValues.get(key)];

@@ -265,6 +265,23 @@ describe("what is spared", () => {
     }
   });
 
+  test("it is reported without an id that repeats another object's secret", async () => {
+    const world = await built(`
+      resource "terraform_data" "copy" { input = sensitive("s3cr3t-text") }
+      resource "shop_log" "a" {
+        name = "for-\${terraform_data.copy.output}"
+        skip_destroy = true
+      }
+      resource "shop_log" "b" {
+        name = "audit"
+        skip_destroy = true
+      }`);
+    const result = await world.run(destroy);
+    const ids = Object.fromEntries(result.leftovers!.kept.map(({ address, id }) => [address, id]));
+    expect(ids).toStrictEqual({ "shop_log.a": undefined, "shop_log.b": "audit" });
+    expect(renderReceipt(result)).not.toContain("s3cr3t");
+  });
+
   test("what the stack only reads", async () => {
     const world = await withLog(`${FN} data "shop_log" "a" { name = "/fn/orders" }`);
     for (const run of [1, 2]) expect([run, left(await world.run(destroy, SWEEP))]).toEqual([run, []]);
