@@ -20,7 +20,7 @@ import { mayLeaveObject, plannedCreate } from "./planned-create.js";
 import type { RunReport } from "./report.js";
 import type { StepResult } from "./runner.js";
 import { runSteps } from "./scheduling/scheduler.js";
-import type { Upcoming } from "./scheduling/upcoming.js";
+import type { Upcoming } from "./scheduling/task-graph.js";
 import { startingState } from "./scopes.js";
 import { providerOfStep, ProviderStepRunner } from "./step-runner.js";
 import { runRequested } from "./steps/actions.js";

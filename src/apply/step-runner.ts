@@ -1,7 +1,7 @@
 // Runs one try of one step, and says what its failure means.
 import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
 import { errorsOf } from "../base/errors.js";
-import { getOrCreate } from "../base/maps.js";
+import { getOrCreate, memoised } from "../base/maps.js";
 import type { ProviderClient } from "../clients/client.js";
 import { failureIn } from "../clients/replies.js";
 import { markReleased } from "../inventory/forgotten.js";
@@ -23,15 +23,14 @@ export function providerOfStep({ kind, change }: Step): ProviderAddress {
 
 export class ProviderStepRunner implements StepRunner {
   readonly #deletions = new Map<Step, Deletion>();
-  readonly #providerKeys = new Map<ProviderAddress, string>();
+  readonly #formatProvider = memoised(formatProvider);
   /** The creates and updates in flight. */
   readonly #writes = new Set<Step>();
 
   constructor(private readonly applying: ApplyState) {}
 
   providerKey(step: Step): string {
-    const provider = providerOfStep(step);
-    return getOrCreate(this.#providerKeys, provider, () => formatProvider(provider));
+    return this.#formatProvider(providerOfStep(step));
   }
 
   async attempt(step: Step, attempt: Attempt): Promise<Outcome> {

@@ -13,9 +13,9 @@ import type { TakenAlong } from "../inventory/strangers.js";
 import type { ProviderSchema, ResourceSchema } from "../providers/provider.js";
 import type { Need } from "../references/dependencies.js";
 import type { ConfigGraph } from "../references/graph.js";
-import type { CheckResult, State, StoredObject } from "../state/state.js";
+import type { CheckResult, State, StoredObject, StoredOutput } from "../state/state.js";
 import type { BlockSchema } from "../values/schema.js";
-import type { Path, Value } from "../values/value.js";
+import { nullValue, type Path, type Value } from "../values/value.js";
 
 export type PlanMode = "normal" | "destroy" | "refresh-only";
 
@@ -174,17 +174,8 @@ export type SweepTerms = Readonly<{ tags?: Tags; tagsOnly?: boolean }>;
 /** The leftovers that a sweep deletes are among the plan's changes. */
 export type PlannedSweep = SweepTerms & Readonly<{ named: readonly Leftover[]; searches: readonly Searched[] }>;
 
-export type Plan = Readonly<{
-  mode: PlanMode;
-  /** RFC 3339; what `plantimestamp()` gives. */
-  timestamp: string;
-  config: Config;
-  /** The state that it acts on. A saved plan that is only shown has none. */
-  basis?: Readonly<{ workspace: string; location: string }>;
-  /** The root module's variables, marked. A destroy holds only those that were given. */
-  variables: ReadonlyMap<string, Value>;
-  /** Those that were given, before they were converted to their types. */
-  givenVariables?: ReadonlyMap<string, Value>;
+/** The part of a plan that planning works out from state and the configuration. */
+export type PlanContents = Readonly<{
   /** State after moves, upgrades and refresh, which is where apply starts. */
   priorState: State;
   /** The decoded, marked attributes of each object in `priorState`, by key. */
@@ -197,23 +188,37 @@ export type Plan = Readonly<{
   invoked?: readonly Invocation[];
   outputs: readonly OutputChange[];
   checks: readonly CheckResult[];
-  kept: readonly Kept[];
-  sweep?: PlannedSweep;
   /** The ephemeral resources that apply may open. */
   ephemerals: readonly Readonly<{ address: InstanceAddress; provider: ProviderAddress }>[];
   /** The data sources, by key, that leave state once a destroy has finished. */
   obsolete: readonly string[];
   /** The attributes, by resource instance, that the changes were worked out from. */
   relevant: readonly Readonly<{ resource: string; path: Path }>[];
-  remoteSecrets?: readonly RemoteSecrets[];
-  /** Where each provider acted, in a plan that is saved or applied. */
-  scopes?: readonly PlannedScope[];
-  targets: readonly string[];
-  excludes: readonly string[];
-  followState: boolean;
-  /** Planning failed part-way, so this can be shown but not applied. */
-  errored: boolean;
 }>;
+
+export type Plan = PlanContents &
+  Readonly<{
+    mode: PlanMode;
+    /** RFC 3339; what `plantimestamp()` gives. */
+    timestamp: string;
+    config: Config;
+    /** The state that it acts on. A saved plan that is only shown has none. */
+    basis?: Readonly<{ workspace: string; location: string }>;
+    /** The root module's variables, marked. A destroy holds only those that were given. */
+    variables: ReadonlyMap<string, Value>;
+    /** Those that were given, before they were converted to their types. */
+    givenVariables?: ReadonlyMap<string, Value>;
+    kept: readonly Kept[];
+    sweep?: PlannedSweep;
+    remoteSecrets?: readonly RemoteSecrets[];
+    /** Where each provider acted, in a plan that is saved or applied. */
+    scopes?: readonly PlannedScope[];
+    targets: readonly string[];
+    excludes: readonly string[];
+    followState: boolean;
+    /** Planning failed part-way, so this can be shown but not applied. */
+    errored: boolean;
+  }>;
 
 export function isReplace(action: Action): boolean {
   return action === "delete-then-create" || action === "create-then-delete" || action === "forget-then-create";
@@ -238,6 +243,10 @@ export function creates(action: Action): boolean {
 /** Whether a provisioner or an action runs with the object's delete, which must therefore not be passed over. */
 export function actsOnDelete({ provisioned, invocations = [] }: Change): boolean {
   return provisioned?.destroy === true || invocations.some(({ trigger }) => trigger && isDestroyEvent(trigger.event));
+}
+
+export function outputDelete(name: string, { value: before, sensitive: beforeSensitive }: StoredOutput): OutputChange {
+  return { name, action: "delete", before, after: nullValue(), beforeSensitive, afterSensitive: false };
 }
 
 export function invocationsOf({ changes, invoked = [] }: Plan): Invocation[] {

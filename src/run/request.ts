@@ -11,7 +11,6 @@ import { Diagnostics, fail, messageOf, refuseCombination, refuseOption } from ".
 import { getOrCreate } from "../base/maps.js";
 import type { Environment } from "../config/files.js";
 import { parseActionAddress, parseTarget } from "../lang/parse-address.js";
-import type { PlanMode } from "../plan/plan.js";
 import { systemHost, type Host } from "./host.js";
 import type { RunOptions, StackOptions } from "./options.js";
 
@@ -24,24 +23,16 @@ type Resolved = Readonly<{
   signal: AbortSignal;
   /** Only a run over many stacks gives `stackDir`, and only one over many workspaces gives `workspace`. */
   onEvent: (event: RunEvent, stackDir?: string, workspace?: string) => void;
-  mode: PlanMode;
-  refresh: boolean;
-  minimalRefresh?: boolean;
   invoke?: ActionAddress;
-  keepProtected: boolean;
-  suppressForgetErrors?: boolean;
-  followState: boolean;
-  sweep: boolean;
   /** Nothing when there are none. */
   tags?: Readonly<Record<string, string>>;
-  search: boolean;
-  parallelism?: number;
-  retryForMs: number;
   host: Host;
   /** The state to work on, where the caller has opened it already. */
   store?: StateStore;
   diagnostics: Diagnostics;
 }> &
+  Required<Pick<RunOptions, "mode" | "refresh" | "keepProtected" | "followState" | "sweep" | "search" | "retryForMs">> &
+  Pick<RunOptions, "minimalRefresh" | "suppressForgetErrors" | "parallelism"> &
   Readonly<Record<"targets" | "excludes" | "replace" | "unprotect", readonly Target[]>>;
 
 export type GivenOptions = Omit<RunOptions, "onEvent"> &

@@ -30,7 +30,7 @@ export type RunTerms = Readonly<{ applies?: boolean; saved?: SavedPlan }>;
 /** The caller must close it. */
 export function openEngine(stack: Stack, { applies = false, saved }: RunTerms = {}): Engine {
   const { dir, dataDir, env, workspace, config, inputs, request } = stack;
-  const { host, diagnostics, signal, parallelism, retryForMs, onEvent: emit } = request;
+  const { host, diagnostics, signal, parallelism, retryForMs, acceptScope, confirmScope, onEvent: emit } = request;
   const { clock, random } = host;
   const { secrets = new Secrets() } = stack;
   const remoteStates = new RemoteStates(remoteStateReader(stack), secrets, clock);
@@ -59,13 +59,7 @@ export function openEngine(stack: Stack, { applies = false, saved }: RunTerms = 
     builtIns: { cwd: request.startedIn ?? dir, workspace, applying: applies },
   };
   const followState = request.followState || Boolean(saved?.followState);
-  const policy = {
-    retryForMs,
-    applies,
-    followState,
-    acceptScope: request.acceptScope,
-    confirmScope: request.confirmScope,
-  };
+  const policy = { retryForMs, applies, followState, acceptScope, confirmScope };
   const digests = new Digests(host.slowHash);
   const concurrency = new Concurrency({ parallelism, clock });
   const pool = new ClientPool({

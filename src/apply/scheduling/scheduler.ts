@@ -7,9 +7,8 @@ import type { Outcome, StepResult, StepRunner } from "../runner.js";
 import { mayRetry, Retries } from "./retries.js";
 import { RetryBudget } from "./retry-budget.js";
 import { Slots, type Lane, type Slot } from "./slots.js";
-import { TaskGraph } from "./task-graph.js";
+import { TaskGraph, type Upcoming } from "./task-graph.js";
 import { isRetryable, type StepTask } from "./task.js";
-import { upcomingSteps, type Upcoming } from "./upcoming.js";
 
 export type SchedulerOptions = Readonly<{
   /** A hard cap on calls in flight. Without it, each lane's limit adapts. */
@@ -95,9 +94,7 @@ class Scheduler {
       queueMicrotask(() => this.react(() => this.halt()));
     };
     emit({ type: "run-start", steps: this.tasks.steps.map(({ node }) => node), estimateMs: this.tasks.estimateMs });
-    this.options.onStart?.((count, isWanted) =>
-      this.halted ? [] : upcomingSteps(this.tasks.inOrder(), count, isWanted),
-    );
+    this.options.onStart?.((count, isWanted) => (this.halted ? [] : this.tasks.upcoming(count, isWanted)));
     signal?.addEventListener("abort", abort);
     this.options.giveUp?.addEventListener("abort", () => this.react(() => this.budget.giveUp()));
     await new Promise<void>((resolve) => {

@@ -6,7 +6,14 @@ import type { Edge, NodeId, Step, StepGraph } from "../../order/graph.js";
 import { withFreersFirst, withLearntEdge, type Freed } from "../../order/reordering.js";
 import type { Freer } from "../../plan/freers.js";
 import type { StepResult } from "../runner.js";
+import { precedes } from "./slots.js";
 import { isStepTask, Task, type StepTask } from "./task.js";
+
+/** How far ahead to look for each step that is asked for. What waits behind a long step is not about to start. */
+const HORIZON_PER_STEP_MS = 500;
+
+/** The wanted steps that are running, and the next `count` that are likely to start. */
+export type Upcoming = (count: number, isWanted: (step: Step) => boolean) => Step[];
 
 /** Which steps may start, as others finish and as refusals teach new edges. */
 export class TaskGraph {
@@ -143,8 +150,23 @@ export class TaskGraph {
     return present(this.tasks[id], "an edge's node");
   }
 
+  readonly upcoming: Upcoming = (count, isWanted) => {
+    const horizonMs = count * HORIZON_PER_STEP_MS;
+    const startMs: number[] = [];
+    const running: StepTask[] = [];
+    const near: StepTask[] = [];
+    for (const task of this.inOrder()) {
+      const start = task.status === "failed" ? Infinity : (startMs[task.node.id] ?? 0);
+      for (const { node } of task.successors) startMs[node.id] = Math.max(startMs[node.id] ?? 0, start + task.weightMs);
+      if (start <= horizonMs && isStepTask(task) && isWanted(task.node))
+        (task.status === "running" ? running : near).push(task);
+    }
+    const next = near.sort((a, b) => (precedes(a, b) ? -1 : 1)).slice(0, count);
+    return [...running, ...next].map(({ node }) => node);
+  };
+
   /** The unfinished tasks, each after all that it waits for. */
-  inOrder(): Task[] {
+  private inOrder(): Task[] {
     const waiting = this.tasks.map(({ waitingOn }) => waitingOn);
     const order = this.tasks.filter(({ status, waitingOn }) => status !== "done" && waitingOn === 0);
     for (const task of order) {

@@ -87,20 +87,11 @@ export async function readInputs(
   }
   for (const path of table?.files ?? []) {
     const text = fileText(context, path);
-    if (text)
-      parts.push({
-        name: path,
-        role: "credential",
-        text,
-        mayBeSecret: true,
-        origin: { kind: "connection", name: path },
-      });
+    const origin = { kind: "connection", name: path } as const;
+    if (text) parts.push({ name: path, role: "credential", text, mayBeSecret: true, origin });
   }
-  for (const { name, setting, ofLibrary } of await variablesRead(
-    context,
-    source,
-    settingsWithDefaults(source, schema),
-  )) {
+  const variables = await variablesRead(context, source, settingsWithDefaults(source, schema));
+  for (const { name, setting, ofLibrary } of variables) {
     const isOverridden = setting !== undefined && written.has(setting);
     if (file?.selectedBy.test(name) || (isOverridden && table)) continue;
     const isSensitive = Boolean(setting && schema.attributes.get(setting)?.sensitive);

@@ -4,6 +4,7 @@ import type { Target } from "../../addresses/target.js";
 import { Diagnostics, fail, problem, warning, withNext } from "../../base/diagnostic.js";
 import { errorsOf, gatherErrors, mergeErrors, throwErrors, type Errors } from "../../base/errors.js";
 import { listSome } from "../../base/wording.js";
+import type { Output } from "../../config/model.js";
 import { allModules } from "../../config/tree.js";
 import { checkAttributeReferences } from "../../evaluate/attribute-references.js";
 import { evaluateAll } from "../../evaluate/evaluate-all.js";
@@ -21,8 +22,12 @@ import {
 } from "../../prior/selection.js";
 import type { ConfigNode } from "../../references/graph.js";
 import { importsOf } from "../../references/uses.js";
-import { keyOf, type StoredObject } from "../../state/state.js";
-import { outputChanges } from "./outputs.js";
+import { keyOf, type StoredObject, type StoredOutput } from "../../state/state.js";
+import { storable } from "../../state/storable.js";
+import { identical } from "../../values/equality.js";
+import { isWhollyKnown } from "../../values/inspect.js";
+import { nullValue, type Value } from "../../values/value.js";
+import { outputDelete, type OutputChange } from "../plan.js";
 import type { PlannedChanges } from "./planned-changes.js";
 import { PlannedValues, type BuildRequest } from "./planned-values.js";
 import { relevantAttributes } from "./relevance.js";
@@ -88,6 +93,35 @@ function refusePartialMoves({ previous, state }: PriorReader, { targets, exclude
     "Moved resource instances excluded by targeting",
     `${detail}\n${listSome([...new Set(leftOut)].sort())}`,
   );
+}
+
+function outputChange({ name, sensitive }: Output, stored: StoredOutput | undefined, after: Value): OutputChange {
+  const before = stored?.value ?? nullValue();
+  const sides = { name, before, after, beforeSensitive: stored?.sensitive ?? false, afterSensitive: sensitive };
+  // State keeps no output that is null.
+  if (after.kind === "null" && before.kind === "null") return { ...sides, action: "no-op", after: before };
+  if (!stored) return { ...sides, action: "create" };
+  const isSame = isWhollyKnown(after) && identical(before, after) && stored.sensitive === sensitive;
+  return { ...sides, action: isSame ? "no-op" : "update" };
+}
+
+/** What the plan does to the root module's outputs. One that failed is left out. */
+async function outputChanges(planned: PlannedValues, targeting: Targeting): Promise<OutputChange[]> {
+  const { root, reader, context, selection } = planned;
+  const { outputs } = context.graph.root.module;
+  const changes: OutputChange[] = [];
+  for (const name of [...new Set([...outputs.keys(), ...reader.state.outputs.keys()])].sort()) {
+    const [output, stored] = [outputs.get(name), reader.state.outputs.get(name)];
+    if (!output) {
+      if (stored && isWhole(targeting)) changes.push(outputDelete(name, stored));
+      continue;
+    }
+    const node = context.graph.node(root.node, `output.${name}`);
+    if (!selection.wants(node)) continue;
+    const { value, errors } = await root.cell(node);
+    if (errors.length === 0) changes.push(outputChange(output, stored, storable(value)));
+  }
+  return changes;
 }
 
 function changedDeclarations(

@@ -10,9 +10,9 @@ import type { PriorReader } from "../../prior/reader.js";
 import { isWhole, type Targeting } from "../../prior/selection.js";
 import { serversOf } from "../../prior/servers.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
+import { outputDelete } from "../plan.js";
 import { ChangeSet } from "./change-set.js";
 import { planDelete, type EndpointChange, type LostEndpoint } from "./deletes.js";
-import { outputDelete } from "./outputs.js";
 import type { PlannedChanges } from "./planned-changes.js";
 
 /** For each provider. More would only wait for it, and hold memory meanwhile. */

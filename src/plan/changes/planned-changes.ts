@@ -6,7 +6,7 @@ import type { PriorReader } from "../../prior/reader.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { planRequested } from "../actions/requested.js";
 import { priorObjects, type IndexedObject } from "../objects.js";
-import { deletes, type ActionReason, type Plan, type PlanMode } from "../plan.js";
+import { deletes, type ActionReason, type PlanContents, type PlanMode } from "../plan.js";
 import { findStranded, isSameService, removes, successors } from "../relations.js";
 import { markLeftAlive } from "../review/left-alive.js";
 import { planBuild } from "./build.js";
@@ -14,21 +14,7 @@ import { planDestroy } from "./destroy.js";
 import type { BuildRequest } from "./planned-values.js";
 
 /** What one kind of planning works out. With errors, it is as far as planning came. */
-export type PlannedChanges = Pick<
-  Plan,
-  | "priorState"
-  | "priorValues"
-  | "schemas"
-  | "changes"
-  | "drift"
-  | "outputs"
-  | "checks"
-  | "ephemerals"
-  | "obsolete"
-  | "relevant"
-  | "invoked"
-> &
-  Readonly<{ errors: Errors }>;
+export type PlannedChanges = PlanContents & Readonly<{ errors: Errors }>;
 
 export type ChangesRequest = Omit<BuildRequest, "refreshOnly" | "undone"> &
   Readonly<{ mode: PlanMode | "refresh"; invoke?: ActionAddress }>;

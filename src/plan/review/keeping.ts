@@ -19,19 +19,13 @@ export function neededBy(plan: Plan, keptKeys: Iterable<string>): Map<string, st
   const index = new ResourceIndex(priors);
   const ids = new IdIndex(priors);
   const supports = new Map<IndexedObject, SupportGroup[]>();
-  const holding = holdings(priors).map(({ rule, anchors, others }) => ({
-    how: rule.how,
-    supporters: anchors,
-    users: others,
-  }));
-  for (const group of [
+  const groups = [
     ...supportGroups(priors),
     ...supportGroups(priors, findSafeguards),
     ...relatedSupports(priors),
-    ...holding,
-  ]) {
-    for (const user of group.users) append(supports, user, group);
-  }
+    ...holdings(priors).map(({ rule, anchors, others }) => ({ how: rule.how, supporters: anchors, users: others })),
+  ];
+  for (const group of groups) for (const user of group.users) append(supports, user, group);
   const containers = new Map<IndexedObject, (readonly IndexedObject[])[]>();
   for (const group of containments(priors))
     for (const content of group.contents) append(containers, content, group.containers);
