@@ -1,5 +1,5 @@
 import { memoised } from "../base/maps.js";
-import { compareText } from "../values/key-order.js";
+import { compareText } from "../values/text.js";
 
 /** From `count`, from `for_each`, or neither. */
 export type InstanceKey = number | string | undefined;

@@ -15,7 +15,7 @@ import type { Secrets } from "../secrets/secrets.js";
 import type { PlannedCreate } from "../state/unknown-creates.js";
 import { walk } from "../values/inspect.js";
 import { toPlain } from "../values/plain.js";
-import { markBySchema } from "../values/schema-operations.js";
+import { markBySchema } from "../values/schema.js";
 import { isMapping, isSequence, type Value } from "../values/value.js";
 
 /** A longer text, such as a policy or a script, is not what anyone looks an object up by. */

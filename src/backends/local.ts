@@ -2,7 +2,7 @@ import { readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { codeOf, fail, messageOf } from "../base/diagnostic.js";
 import { ifPresent, writePrivateFile } from "../state/private-file.js";
-import { compareText } from "../values/key-order.js";
+import { compareText } from "../values/text.js";
 import { STRING } from "../values/types.js";
 import {
   DEFAULT_WORKSPACE,

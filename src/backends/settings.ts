@@ -3,8 +3,13 @@ import type { SourceRange } from "../base/source.js";
 import { ConversionError } from "../values/convert.js";
 import { formatNumber } from "../values/number.js";
 import { formatPath } from "../values/path.js";
-import { blockSchema, coerceToSchema } from "../values/schema-operations.js";
-import type { AttributeSchema, BlockSchema, NestedBlockSchema } from "../values/schema.js";
+import {
+  blockSchema,
+  coerceToSchema,
+  type AttributeSchema,
+  type BlockSchema,
+  type NestedBlockSchema,
+} from "../values/schema.js";
 import type { Type } from "../values/types.js";
 import { entryOf, isMapping, isSequence, objectValue, type Value } from "../values/value.js";
 import type { BackendContext } from "./backend.js";

@@ -9,7 +9,7 @@ import type { CallOptions } from "../providers/concurrency.js";
 import type { Provider, RemoteObject, Reply, StartOptions } from "../providers/provider.js";
 import { hasFailed } from "../providers/reply.js";
 import type { StoredObject } from "../state/state.js";
-import { markBySchema } from "../values/schema-operations.js";
+import { markBySchema } from "../values/schema.js";
 import { isMapping, stringValue, type Value } from "../values/value.js";
 import { confirmAbsence } from "./absence/confirm.js";
 import { Backoff } from "./backoff.js";

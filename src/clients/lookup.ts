@@ -7,7 +7,7 @@ import { cloudOf } from "../clouds/tables/registry.js";
 import type { Provider } from "../providers/provider.js";
 import { ConversionError } from "../values/convert.js";
 import { fromPlain } from "../values/plain.js";
-import { coerceToSchema } from "../values/schema-operations.js";
+import { coerceToSchema } from "../values/schema.js";
 import type { Value } from "../values/value.js";
 
 export type Answer<T> = Readonly<{ found: T; error?: undefined } | { found?: undefined; error: string }>;

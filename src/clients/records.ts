@@ -11,7 +11,7 @@ import { ValueError } from "../values/error.js";
 import { impliedValueFromJson, valueFromJson, valueToJson } from "../values/json.js";
 import { markedPaths, markPaths } from "../values/marks.js";
 import { fromPlain } from "../values/plain.js";
-import { markBySchema } from "../values/schema-operations.js";
+import { markBySchema } from "../values/schema.js";
 import { SENSITIVE, unknownValue, type Path, type Value } from "../values/value.js";
 
 export function withSensitivity(value: Value, paths: readonly Path[], { block }: ResourceSchema): Value {

@@ -3,9 +3,9 @@ import { configError, Diagnostics, type Diagnostic } from "../base/diagnostic.js
 import { getOrCreate } from "../base/maps.js";
 import { suggestion } from "../base/suggest.js";
 import type { Expression } from "../hcl/ast.js";
+import type { Scope } from "../lang/context.js";
 import { evaluate } from "../lang/evaluate.js";
 import { referencesIn, type Reference } from "../lang/references.js";
-import type { Scope } from "../lang/scope.js";
 import { conform } from "../lang/type-constraint.js";
 import { ConversionError } from "../values/convert.js";
 import { withMarks } from "../values/marks.js";

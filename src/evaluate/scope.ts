@@ -1,8 +1,8 @@
 // What the names in an expression mean inside one module instance.
 import type { Diagnostics } from "../base/diagnostic.js";
+import type { Scope } from "../lang/context.js";
 import type { FunctionContext, LanguageFunction } from "../lang/functions/function.js";
 import type { Reference } from "../lang/references.js";
-import type { Scope } from "../lang/scope.js";
 import type { ConfigNode } from "../references/graph.js";
 import { misplaced, undeclared } from "../references/undeclared.js";
 import { withMarks } from "../values/marks.js";

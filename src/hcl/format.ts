@@ -1,7 +1,7 @@
 // The canonical style. It changes only the space within lines, never where they break.
 import { Diagnostics } from "../base/diagnostic.js";
 import type { SourceFile } from "../base/source.js";
-import { graphemes } from "../values/graphemes.js";
+import { graphemes } from "../values/text.js";
 import { tokensToFormat, type Token } from "./format-tokens.js";
 
 type Kinds = ReadonlySet<string>;

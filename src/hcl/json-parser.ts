@@ -2,7 +2,7 @@
 import { problem } from "../base/diagnostic.js";
 import type { SourceFile, SourceRange } from "../base/source.js";
 import { parseNumber } from "../values/number.js";
-import { wellFormed } from "../values/quote.js";
+import { wellFormed } from "../values/text.js";
 import { FALSE, nullValue, numberValue, TRUE, type Value } from "../values/value.js";
 import { MAX_SYNTAX_NESTING, type Expression, type JsonString, type ObjectItem } from "./ast.js";
 import { afterByteOrderMark } from "./file-parser.js";

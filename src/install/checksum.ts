@@ -4,7 +4,7 @@ import { createReadStream, readdirSync, readFileSync, statSync, type BigIntStats
 import { join } from "node:path";
 import { codeOf } from "../base/diagnostic.js";
 import type { Environment } from "../config/files.js";
-import { compareText } from "../values/key-order.js";
+import { compareText } from "../values/text.js";
 import { replaceFile } from "./staging.js";
 
 import { homedir } from "node:os";

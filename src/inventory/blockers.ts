@@ -10,7 +10,7 @@ import { cloudOf } from "../clouds/tables/registry.js";
 import type { Classification } from "../clouds/verdict.js";
 import type { Provider } from "../providers/provider.js";
 import { within } from "../providers/within.js";
-import { compareText } from "../values/key-order.js";
+import { compareText } from "../values/text.js";
 import { isMapping, objectValue, stringValue, type Value } from "../values/value.js";
 
 /** What holds an object that could not be deleted. */

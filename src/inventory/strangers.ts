@@ -2,7 +2,7 @@
 import type { Listed, Lister } from "../clients/queries.js";
 import type { Inventory, Item } from "../clouds/relations.js";
 import { relationsOf } from "../clouds/rules/relations.js";
-import { compareText } from "../values/key-order.js";
+import { compareText } from "../values/text.js";
 import type { Value } from "../values/value.js";
 
 /** What a plan has agreed to lose with a container. Anything else that is there at its turn stops the delete. */

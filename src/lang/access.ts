@@ -4,8 +4,8 @@ import { suggestion } from "../base/suggest.js";
 import type { Access, Splat, Step } from "../hcl/ast.js";
 import { withMarks } from "../values/marks.js";
 import { isInteger } from "../values/number.js";
-import { quoteText } from "../values/quote.js";
 import { lengthBounds, refinedUnknown } from "../values/refinements.js";
+import { quoteText } from "../values/text.js";
 import { isSequenceType, partsOf, typesEqual } from "../values/type-operations.js";
 import { listType, NUMBER, STRING, tupleType, type Type } from "../values/types.js";
 import {

@@ -1,7 +1,6 @@
 // Some attributes may also be written as blocks.
 import { memoised } from "../base/maps.js";
-import { blockSchema } from "../values/schema-operations.js";
-import type { BlockSchema, NestedBlockSchema } from "../values/schema.js";
+import { blockSchema, type BlockSchema, type NestedBlockSchema } from "../values/schema.js";
 import { isPrimitiveType } from "../values/type-operations.js";
 import type { Type } from "../values/types.js";
 

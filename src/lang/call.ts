@@ -8,13 +8,12 @@ import { deepMarks, unmarkDeep, withMarks } from "../values/marks.js";
 import { isSequenceType } from "../values/type-operations.js";
 import { BOOL } from "../values/types.js";
 import { FALSE, isSequence, TRUE, unknownValue, type Value } from "../values/value.js";
-import { ANYTHING, reject, tentative, type Context } from "./context.js";
+import { ANYTHING, reject, tentative, type Context, type Scope } from "./context.js";
 import { valueOf } from "./expression.js";
 import { callFunction, FunctionError, parameterAt, type LanguageFunction } from "./functions/function.js";
 import { builtInFunction, functionNames, isPureFunction } from "./functions/table.js";
 import { aValueOf } from "./operand.js";
 import { Recent } from "./recent.js";
-import type { Scope } from "./scope.js";
 import { templateFunction } from "./template-functions.js";
 import { conform, parseTypeConstraint } from "./type-constraint.js";
 

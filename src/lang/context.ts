@@ -3,7 +3,17 @@ import type { SourceRange } from "../base/source.js";
 import { MAX_NESTING } from "../values/error.js";
 import { unknownValue, type Marks, type Value } from "../values/value.js";
 import { Budget } from "./budget.js";
-import type { Scope } from "./scope.js";
+import type { FunctionContext, LanguageFunction } from "./functions/function.js";
+import type { Reference } from "./reference.js";
+
+/** All that an expression can see. */
+export interface Scope {
+  /** The value of the reference's subject, such as every instance of a resource. The evaluator walks `rest`. */
+  resolve(reference: Reference, diagnostics: Diagnostics): Value;
+  /** Finds a function by its whole name, as in `provider::aws::arn_parse`. */
+  lookupFunction?(name: string): LanguageFunction | undefined;
+  readonly functions: FunctionContext;
+}
 
 /** A name bound by a `for`, a dynamic block or a template's variables. */
 type Binding = Readonly<{ name: string; value: Value; outer: Binding | undefined }>;

@@ -5,8 +5,7 @@ import { generatedType, type Body } from "../hcl/body.js";
 import { ConversionError, convert } from "../values/convert.js";
 import { withMarks } from "../values/marks.js";
 import { positionOf } from "../values/path.js";
-import { emptyBlocks, nestedBlockType } from "../values/schema-operations.js";
-import { holdsOne, type BlockSchema } from "../values/schema.js";
+import { emptyBlocks, holdsOne, nestedBlockType, type BlockSchema } from "../values/schema.js";
 import { setValue } from "../values/set.js";
 import { hasDynamic, isTooDeep, withoutOptional } from "../values/type-operations.js";
 import { setType, STRING } from "../values/types.js";
@@ -23,13 +22,12 @@ import {
 } from "../values/value.js";
 import { bodyLayout, type AttributeField, type BlocksField, type BodyLayout, type Dynamic } from "./body-layout.js";
 import { withinLimits } from "./budget.js";
-import { ANYTHING, bind, newContext, reject, rejectTooDeep, type Context } from "./context.js";
+import { ANYTHING, bind, newContext, reject, rejectTooDeep, type Context, type Scope } from "./context.js";
 import { valueOf } from "./expression.js";
 import { elementsOf, isIterable } from "./for.js";
 import { aValueOf, castTo, type Role } from "./operand.js";
 import { explainErrors } from "./reference-values.js";
 import { checkReferences } from "./references.js";
-import type { Scope } from "./scope.js";
 
 const UNMARKED = { argumentMarks: 0, blockMarks: 0 };
 /** A generated block takes as much memory as this many elements, besides its arguments. */

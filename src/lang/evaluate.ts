@@ -3,11 +3,10 @@ import type { Expression } from "../hcl/ast.js";
 import { isTooDeep } from "../values/type-operations.js";
 import { objectValue, tupleValue, type Value } from "../values/value.js";
 import { withinLimits } from "./budget.js";
-import { ANYTHING, newContext, rejectTooDeep } from "./context.js";
+import { ANYTHING, newContext, rejectTooDeep, type Scope } from "./context.js";
 import { evaluateKey, valueOf } from "./expression.js";
 import { explainErrors } from "./reference-values.js";
 import { checkReferences } from "./references.js";
-import type { Scope } from "./scope.js";
 
 function evaluateIn(scope: Scope | undefined, expression: Expression, diagnostics: Diagnostics): Value {
   const errors = diagnostics.errorCount;

@@ -1,7 +1,7 @@
 import type { Expression, For } from "../hcl/ast.js";
 import { integerValue } from "../values/arithmetic.js";
 import { withMarks } from "../values/marks.js";
-import { quoteText } from "../values/quote.js";
+import { quoteText } from "../values/text.js";
 import { isPrimitiveType } from "../values/type-operations.js";
 import { BOOL, STRING } from "../values/types.js";
 import {

@@ -7,12 +7,11 @@ import { pathOf } from "../hcl/static.js";
 import { freeTraversals, visitExpression } from "../hcl/visit.js";
 import { formatNumber } from "../values/number.js";
 import { childAt, formatPath } from "../values/path.js";
-import { quoteText } from "../values/quote.js";
+import { quoteText } from "../values/text.js";
 import { SENSITIVE, type Value } from "../values/value.js";
-import { boundValue, newContext, type Context } from "./context.js";
+import { boundValue, newContext, type Context, type Scope } from "./context.js";
 import { aValueOf } from "./operand.js";
 import { interpretTraversal } from "./reference.js";
-import type { Scope } from "./scope.js";
 
 /** A longer text would bury the message. */
 const LONGEST_SHOWN = 100;

@@ -16,8 +16,7 @@ import type { Body } from "../hcl/body.js";
 import { asKeyword, asPlainString, nativeForm } from "../hcl/static.js";
 import { keyOf } from "../state/state.js";
 import { isWhollyKnown, unknownAsNull, walk } from "../values/inspect.js";
-import { emptyValue } from "../values/schema-operations.js";
-import type { BlockSchema } from "../values/schema.js";
+import { emptyValue, type BlockSchema } from "../values/schema.js";
 import { entryOf, isMapping, isSequence, type Value } from "../values/value.js";
 import type { StateIndex } from "./state-index.js";
 

@@ -7,9 +7,9 @@ import type { Attribute, Block, Body, BodySchema, Content } from "../hcl/body.js
 import { mergeBodies } from "../hcl/merge.js";
 import { parseFile } from "../hcl/parse.js";
 import { asTraversal, pathOf } from "../hcl/static.js";
+import type { Scope } from "../lang/context.js";
 import { decodeBody } from "../lang/decode.js";
 import { evaluate } from "../lang/evaluate.js";
-import type { Scope } from "../lang/scope.js";
 import { withoutLiterals } from "../secrets/source-text.js";
 import { ConversionError, convert } from "../values/convert.js";
 import { isWhollyKnown } from "../values/inspect.js";

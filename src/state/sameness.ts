@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { formatInstance } from "../addresses/instance.js";
 import { isRecord, parseJson, textField } from "../config/json.js";
-import { compareText } from "../values/key-order.js";
+import { compareText } from "../values/text.js";
 import type { StateEdit } from "./edit.js";
 import { encodeState } from "./format.js";
 import { keyOf, type State, type StoredObject } from "./state.js";

@@ -3,7 +3,7 @@ import { formatProvider, type ProviderAddress } from "../addresses/provider.js";
 import { warning, withNext, type Diagnostic } from "../base/diagnostic.js";
 import { fieldOf, isRecord, textField, textMapField } from "../config/json.js";
 import { parseInstanceAddress, parseProviderAddress } from "../lang/parse-address.js";
-import { compareText } from "../values/key-order.js";
+import { compareText } from "../values/text.js";
 import type { StateEdit } from "./edit.js";
 import { entriesOf, setEntries, setKeys, type Section, type SectionEdit } from "./sections.js";
 import { keyOf, type State } from "./state.js";

@@ -1,7 +1,7 @@
 // Which types convert to which, judged before any value is looked at.
 import { getOrCreate } from "../base/maps.js";
 import { integerValue } from "./arithmetic.js";
-import { quoteText } from "./quote.js";
+import { quoteText } from "./text.js";
 import { describeType, isOptional, isPrimitiveType, partsOf } from "./type-operations.js";
 import type { CollectionType, ObjectType, Type } from "./types.js";
 import { unify } from "./unify.js";

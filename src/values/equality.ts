@@ -3,7 +3,6 @@ import { numbersEqual } from "./number.js";
 import { mayBecome } from "./refinements.js";
 import { orderKey } from "./set.js";
 import { conformsTo, hasDynamic, typesEqual } from "./type-operations.js";
-import { ValueIndex } from "./value-index.js";
 import { isContainer, isMapping, isSequence, type SequenceValue, type Value } from "./value.js";
 
 function sameItems(a: SequenceValue, b: SequenceValue): boolean {
@@ -84,4 +83,31 @@ export function areEqual(a: Value, b: Value): boolean | undefined {
   if (!isContainer(a) || !isContainer(b)) return sameContent(a, b);
   if (hasKnownType(a) && hasKnownType(b)) return typesEqual(a.type, b.type) && sameContent(a, b);
   return conformsTo(a.type, b.type) || conformsTo(b.type, a.type) ? undefined : false;
+}
+
+function keyOf(value: Value): string | number {
+  return value.kind === "number" && typeof value.value === "number" ? value.value : orderKey(value);
+}
+
+/** Finds known values of one type in constant time. */
+export class ValueIndex {
+  private readonly buckets = new Map<string | number, Value[]>();
+
+  constructor(values: readonly Value[] = []) {
+    for (const value of values) this.add(value);
+  }
+
+  has(value: Value): boolean {
+    return this.buckets.get(keyOf(value))?.some((other) => identical(other, value)) ?? false;
+  }
+
+  /** False when the value was there already. */
+  add(value: Value): boolean {
+    const key = keyOf(value);
+    const bucket = this.buckets.get(key) ?? [];
+    if (bucket.some((other) => identical(other, value))) return false;
+    bucket.push(value);
+    this.buckets.set(key, bucket);
+    return true;
+  }
 }

@@ -1,7 +1,6 @@
 // JSON text, read and written without loss: numbers keep their digits and objects their order.
 import { MAX_NESTING, ValueError } from "./error.js";
-import { sortedByKey } from "./key-order.js";
-import { wellFormed } from "./quote.js";
+import { sortedByKey, wellFormed } from "./text.js";
 
 /** Text that is JSON already, and is written as it is. */
 export class RawJson {

@@ -2,9 +2,9 @@
 import { ConversionError, convert } from "./convert.js";
 import { MAX_NESTING, tooDeep, ValueError } from "./error.js";
 import { JsonNumber, JsonReader, parseJson, quoteJson, type Json } from "./json-text.js";
-import { sortedByKey } from "./key-order.js";
 import { layoutOf, type Layout } from "./layout.js";
 import { formatNumber, isInfinite, parseNumber } from "./number.js";
+import { sortedByKey } from "./text.js";
 import { describeType, isPrimitiveType } from "./type-operations.js";
 import { BOOL, DYNAMIC, NUMBER, objectType, STRING, tupleType, type Type } from "./types.js";
 import { boolValue, nullValue, numberValue, objectValue, stringValue, tupleValue, type Value } from "./value.js";

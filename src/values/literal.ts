@@ -1,5 +1,5 @@
 import { formatNumber } from "./number.js";
-import { quoteText } from "./quote.js";
+import { quoteText } from "./text.js";
 import { describeType, isPrimitiveType } from "./type-operations.js";
 import type { Type } from "./types.js";
 import { EPHEMERAL, SENSITIVE, type Value } from "./value.js";

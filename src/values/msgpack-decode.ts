@@ -1,15 +1,15 @@
 // The byte codes are those of the MessagePack specification.
 import { bigFloatValue, integerValue } from "./arithmetic.js";
 import { BigFloat } from "./big-float.js";
-import { MAX_NESTING, ValueError, tooDeep } from "./error.js";
+import { MAX_NESTING, tooDeep, ValueError } from "./error.js";
 import { typeFromJson } from "./json.js";
-import { compareText, sortedByKey } from "./key-order.js";
 import { layoutOf, type Field, type Layout } from "./layout.js";
 import { REFINED_UNKNOWN, REFINEMENT } from "./msgpack-codes.js";
 import { numberToFloat, parseNumber } from "./number.js";
 import { refinedUnknown } from "./refinements.js";
+import { compareText, sortedByKey } from "./text.js";
 import { STRING, type Type } from "./types.js";
-import { FALSE, TRUE, numberValue, type Bound, type NumberValue, type Refinements, type Value } from "./value.js";
+import { FALSE, numberValue, TRUE, type Bound, type NumberValue, type Refinements, type Value } from "./value.js";
 
 const EMPTY_TEXT: Value = { kind: "string", type: STRING, marks: 0, value: "" };
 

@@ -1,6 +1,6 @@
 import { identical } from "./equality.js";
 import { formatNumber } from "./number.js";
-import { quoteText } from "./quote.js";
+import { quoteText } from "./text.js";
 import { entryOf, itemsIn, type Path, type PathStep, type Value } from "./value.js";
 
 export function nameOfStep(step: PathStep): string | undefined {

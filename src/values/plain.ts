@@ -1,7 +1,7 @@
 // Between values and ordinary JavaScript data.
-import { MAX_NESTING, ValueError, tooDeep } from "./error.js";
+import { MAX_NESTING, tooDeep, ValueError } from "./error.js";
 import { numberToFloat, parseNumber, toBigInt } from "./number.js";
-import { wellFormed } from "./quote.js";
+import { wellFormed } from "./text.js";
 import { boolValue, nullValue, numberValue, objectValue, stringValue, tupleValue, type Value } from "./value.js";
 
 function fromData(data: unknown, depth: number): Value {

@@ -1,7 +1,7 @@
 import { integerValue } from "./arithmetic.js";
-import { graphemes, sliceGraphemes } from "./graphemes.js";
 import { isWhollyKnown } from "./inspect.js";
 import { compareNumbers, numbersEqual } from "./number.js";
+import { graphemes, sliceGraphemes } from "./text.js";
 import { conformsTo } from "./type-operations.js";
 import { NUMBER, type Type } from "./types.js";
 import { isMapping, isSequence, numberValue, unknownValue, type Refinements, type Value } from "./value.js";

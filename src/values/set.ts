@@ -1,10 +1,9 @@
 import { generalNotation } from "./decimal.js";
 import { identical } from "./equality.js";
 import { isWhollyKnown } from "./inspect.js";
-import { compareText } from "./key-order.js";
 import { deepMarks, unmarkDeep } from "./marks.js";
 import { compareNumbers, formatNumber, widen, type Num } from "./number.js";
-import { quoteText } from "./quote.js";
+import { compareText, quoteText } from "./text.js";
 import { setType, type Type } from "./types.js";
 import type { SequenceValue, Value } from "./value.js";
 

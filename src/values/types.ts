@@ -1,4 +1,4 @@
-import { sortedByKey } from "./key-order.js";
+import { sortedByKey } from "./text.js";
 
 export type PrimitiveType = Readonly<{ kind: "string" | "number" | "bool" }>;
 export type CollectionType = Readonly<{ kind: "list" | "set" | "map"; element: Type }>;

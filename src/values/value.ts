@@ -1,5 +1,5 @@
-import { sortedByKey } from "./key-order.js";
 import type { Num } from "./number.js";
+import { sortedByKey } from "./text.js";
 import { BOOL, DYNAMIC, listType, mapType, NUMBER, STRING, tupleType, type Type } from "./types.js";
 
 /** A bit set. A mark on a container covers all inside it. A set's elements carry none; the set takes them. */

@@ -1,16 +1,16 @@
 // Whose a container's contents are, by the real tables, with the data sources' answers given.
 import { expect, test, vi } from "vitest";
+import { reconsider, withoutVanishedPart } from "../../src/clients/absence/vanished.js";
 import { ProviderClient } from "../../src/clients/client.js";
 import { LoggedAnswers } from "../../src/clients/logged-answers.js";
 import { Lister } from "../../src/clients/queries.js";
 import { failureWith } from "../../src/clients/replies.js";
-import { reconsider, withoutVanishedPart } from "../../src/clients/absence/vanished.js";
 import { inventoryOf } from "../../src/clouds/rules/relations.js";
 import { findGuards } from "../../src/inventory/guards.js";
 import { findStrangers } from "../../src/inventory/strangers.js";
 import { providerError } from "../../src/providers/reply.js";
 import { fromPlain, toPlain } from "../../src/values/plain.js";
-import { blockSchema } from "../../src/values/schema-operations.js";
+import { blockSchema } from "../../src/values/schema.js";
 import { DYNAMIC } from "../../src/values/types.js";
 
 const ARGUMENTS = "api_version kind namespace field_selector name resource_group_name database bucket max_keys";

@@ -10,7 +10,7 @@ import { roleOf } from "../../src/clouds/rules/settings.js";
 import { variableNames } from "../../src/providers/plugin/variable-names.js";
 import { valueFromJson } from "../../src/values/json.js";
 import { fromPlain, toPlain } from "../../src/values/plain.js";
-import { blockSchema, coerceToSchema } from "../../src/values/schema-operations.js";
+import { blockSchema, coerceToSchema } from "../../src/values/schema.js";
 import { STRING } from "../../src/values/types.js";
 import { nullValue } from "../../src/values/value.js";
 

@@ -1,11 +1,11 @@
 // Real providers from the mirror, and short names for the tables.
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { tmpdir } from "node:os";
 import { createCatalog } from "../../src/providers/catalog.js";
 import type { Provider } from "../../src/providers/provider.js";
 import { fromPlain } from "../../src/values/plain.js";
-import { coerceToSchema } from "../../src/values/schema-operations.js";
+import { coerceToSchema } from "../../src/values/schema.js";
 import type { Value } from "../../src/values/value.js";
 import { engineEnv, mirror } from "../support/tools.js";
 

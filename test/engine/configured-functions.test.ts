@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { HOST } from "../../src/api.js";
 import { apply } from "../../src/index.js";
 import { systemHost } from "../../src/run/host.js";
-import { blockSchema } from "../../src/values/schema-operations.js";
+import { blockSchema } from "../../src/values/schema.js";
 import { mapType, STRING } from "../../src/values/types.js";
 import { entryOf, type Value } from "../../src/values/value.js";
 import { scratch, textOf } from "../state/support.js";

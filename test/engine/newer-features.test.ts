@@ -11,7 +11,7 @@ import { withoutRefused } from "../../src/plan/generated/arguments.js";
 import { configurationJson } from "../../src/render/json/configuration.js";
 import { writeJson } from "../../src/values/json-text.js";
 import { fromPlain, toPlain } from "../../src/values/plain.js";
-import { blockSchema } from "../../src/values/schema-operations.js";
+import { blockSchema } from "../../src/values/schema.js";
 import { NUMBER } from "../../src/values/types.js";
 import { actions, applied, initialised, stateOf, write } from "./in-process.js";
 

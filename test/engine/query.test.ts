@@ -10,7 +10,7 @@ import { BUILT_IN_SCHEMA, BuiltInProvider } from "../../src/providers/built-in/p
 import { queryMessages, renderQuery } from "../../src/render/query.js";
 import { systemHost } from "../../src/run/host.js";
 import { toPlain } from "../../src/values/plain.js";
-import { blockSchema } from "../../src/values/schema-operations.js";
+import { blockSchema } from "../../src/values/schema.js";
 import { STRING } from "../../src/values/types.js";
 import { actions, initialised, stateOf, write } from "./in-process.js";
 

@@ -7,7 +7,7 @@ import { referencesInBody } from "../../src/lang/references.js";
 import { identical } from "../../src/values/equality.js";
 import { MAX_NESTING } from "../../src/values/error.js";
 import { impliedValueFromJson, valueFromJson, valueToJson } from "../../src/values/json.js";
-import { blockSchema } from "../../src/values/schema-operations.js";
+import { blockSchema } from "../../src/values/schema.js";
 import { DYNAMIC, listType, NUMBER, objectType, STRING } from "../../src/values/types.js";
 import { numberValue } from "../../src/values/value.js";
 import { oneLine, scopeOf } from "./harness.js";

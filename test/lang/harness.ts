@@ -1,8 +1,8 @@
 // Evaluates text in a scope of plain values.
 import { Diagnostics } from "../../src/base/diagnostic.js";
 import { parseExpression } from "../../src/hcl/parse.js";
+import type { Scope } from "../../src/lang/context.js";
 import { evaluate } from "../../src/lang/evaluate.js";
-import type { Scope } from "../../src/lang/scope.js";
 import { formatValue } from "../../src/values/literal.js";
 import { unknownValue, type Value } from "../../src/values/value.js";
 

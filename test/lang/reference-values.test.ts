@@ -4,7 +4,7 @@ import { parseExpression, parseFile } from "../../src/hcl/parse.js";
 import { decodeBody } from "../../src/lang/decode.js";
 import { referenceValues } from "../../src/lang/reference-values.js";
 import { withMarks } from "../../src/values/marks.js";
-import { blockSchema } from "../../src/values/schema-operations.js";
+import { blockSchema } from "../../src/values/schema.js";
 import { NUMBER } from "../../src/values/types.js";
 import { EPHEMERAL } from "../../src/values/value.js";
 import { run, scopeOf } from "./harness.js";

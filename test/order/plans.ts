@@ -8,7 +8,7 @@ import { Hops } from "../../src/order/hops.js";
 import type { Action, Change, Plan } from "../../src/plan/plan.js";
 import { State } from "../../src/state/state.js";
 import { fromPlain } from "../../src/values/plain.js";
-import { blockSchema } from "../../src/values/schema-operations.js";
+import { blockSchema } from "../../src/values/schema.js";
 import { STRING } from "../../src/values/types.js";
 import { nullValue, objectValue, unknownValue, type Value } from "../../src/values/value.js";
 

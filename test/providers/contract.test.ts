@@ -6,7 +6,7 @@ import { assertPlanValid } from "../../src/providers/contract/plan-valid.js";
 import { plannedDataValue, proposedNew } from "../../src/providers/contract/proposed.js";
 import { transform } from "../../src/values/inspect.js";
 import { formatValue } from "../../src/values/literal.js";
-import { blockSchema } from "../../src/values/schema-operations.js";
+import { blockSchema } from "../../src/values/schema.js";
 import { listType, mapType, setType, STRING } from "../../src/values/types.js";
 import {
   entryOf,

@@ -9,8 +9,7 @@ import type { ProviderBinary } from "../../src/providers/locator.js";
 import type { Provider, RemoteObject, Reply } from "../../src/providers/provider.js";
 import { ConversionError } from "../../src/values/convert.js";
 import { fromPlain } from "../../src/values/plain.js";
-import { coerceToSchema } from "../../src/values/schema-operations.js";
-import type { BlockSchema } from "../../src/values/schema.js";
+import { coerceToSchema, type BlockSchema } from "../../src/values/schema.js";
 import { nullValue, type Value } from "../../src/values/value.js";
 import { engineEnv, mirror } from "../support/tools.js";
 

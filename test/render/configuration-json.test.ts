@@ -3,7 +3,7 @@ import { Diagnostics } from "../../src/base/diagnostic.js";
 import { parseFile } from "../../src/hcl/parse.js";
 import { expressionsJson } from "../../src/render/json/expressions.js";
 import { writeJson } from "../../src/values/json-text.js";
-import { blockSchema } from "../../src/values/schema-operations.js";
+import { blockSchema } from "../../src/values/schema.js";
 import { listType, NUMBER, objectType, setType, STRING } from "../../src/values/types.js";
 
 const rule = objectType([

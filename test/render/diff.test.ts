@@ -5,9 +5,9 @@ import { compareBlock } from "../../src/render/diff/compare.js";
 import { printBlock } from "../../src/render/diff/print.js";
 import { valueFromJson } from "../../src/values/json.js";
 import { markPaths } from "../../src/values/marks.js";
-import { blockSchema } from "../../src/values/schema-operations.js";
-import { DYNAMIC, NUMBER, STRING, listType, setType } from "../../src/values/types.js";
-import { SENSITIVE, numberValue, type Path } from "../../src/values/value.js";
+import { blockSchema } from "../../src/values/schema.js";
+import { DYNAMIC, listType, NUMBER, setType, STRING } from "../../src/values/types.js";
+import { numberValue, SENSITIVE, type Path } from "../../src/values/value.js";
 
 const rule = blockSchema({ attributes: { port: { type: NUMBER }, note: { type: STRING } } });
 const schema = blockSchema({

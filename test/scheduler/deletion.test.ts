@@ -8,7 +8,7 @@ import { uniqueIdentity } from "../../src/clouds/rules/ids.js";
 import { Secrets } from "../../src/secrets/secrets.js";
 import { applyEdit } from "../../src/state/edit.js";
 import { fromPlain } from "../../src/values/plain.js";
-import { blockSchema } from "../../src/values/schema-operations.js";
+import { blockSchema } from "../../src/values/schema.js";
 import { STRING } from "../../src/values/types.js";
 import { nullValue } from "../../src/values/value.js";
 import { AWS, planOf } from "../order/plans.js";

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { apply, destroy, plan } from "../../src/api.js";
 import { kubeconfig } from "../../src/clouds/tables/kubernetes/kubeconfig.js";
-import { blockSchema } from "../../src/values/schema-operations.js";
+import { blockSchema } from "../../src/values/schema.js";
 import { optional, required, type Service } from "./world/service.js";
 import { kube } from "./world/services.js";
 import { World } from "./world/world.js";

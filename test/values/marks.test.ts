@@ -2,19 +2,13 @@ import { expect, test } from "vitest";
 import { ConversionError, convert } from "../../src/values/convert.js";
 import { transform } from "../../src/values/inspect.js";
 import { valueToJson } from "../../src/values/json.js";
-import { markPaths, markedPaths, unmarkDeep, withMarks } from "../../src/values/marks.js";
+import { markedPaths, markPaths, unmarkDeep, withMarks } from "../../src/values/marks.js";
 import { formatPath, pathsEqual, valueAt } from "../../src/values/path.js";
 import { fromPlain } from "../../src/values/plain.js";
-import {
-  blockSchema,
-  coerceToSchema,
-  emptyValue,
-  markBySchema,
-  withoutWriteOnly,
-} from "../../src/values/schema-operations.js";
+import { blockSchema, coerceToSchema, emptyValue, markBySchema, withoutWriteOnly } from "../../src/values/schema.js";
 import { typesEqual } from "../../src/values/type-operations.js";
-import { NUMBER, STRING, mapType } from "../../src/values/types.js";
-import { EPHEMERAL, SENSITIVE, numberValue, stringValue, type Value } from "../../src/values/value.js";
+import { mapType, NUMBER, STRING } from "../../src/values/types.js";
+import { EPHEMERAL, numberValue, SENSITIVE, stringValue, type Value } from "../../src/values/value.js";
 
 const index = (at: number) => ({ key: numberValue(at) });
 const sensitivePaths = (value: Value) => markedPaths(value, SENSITIVE).map(formatPath);

@@ -35,7 +35,7 @@ import { identical } from "../../values/equality.js";
 import { isWhollyKnown, unknownAsNull } from "../../values/inspect.js";
 import { markedPaths } from "../../values/marks.js";
 import { formatPath } from "../../values/path.js";
-import { markBySchema, withoutWriteOnly } from "../../values/schema-operations.js";
+import { markBySchema, withoutWriteOnly } from "../../values/schema.js";
 import { nullValue, SENSITIVE, type Path, type Value } from "../../values/value.js";
 import type { ApplyState } from "../apply-state.js";
 import { mayLeaveObject, plannedCreate } from "../planned-create.js";

@@ -1,7 +1,7 @@
 import { buffer } from "node:stream/consumers";
 import type { BlobClient, BlockBlobClient, ContainerClient, Metadata } from "@azure/storage-blob";
 import { fieldOf, textField } from "../../config/json.js";
-import { compareText } from "../../values/key-order.js";
+import { compareText } from "../../values/text.js";
 import type { ForeignLock, LockAttempt, LockInfo, StateStore, StoredVersion } from "../backend.js";
 import { parseLockInfo } from "../lock.js";
 import { DELETE, LOCK, lockRecord, READ, refuseUnlock, unless, UNLOCK, WRITE, type Calls } from "../remote.js";

@@ -7,7 +7,7 @@ import type { Request } from "../../run/request.js";
 import { openStack } from "../../run/stack.js";
 import { Secrets } from "../../secrets/secrets.js";
 import { State, type StoredOutput } from "../../state/state.js";
-import { sortedByKey } from "../../values/key-order.js";
+import { sortedByKey } from "../../values/text.js";
 
 export type DisplayOptions = Readonly<{
   /** Asks the stacks that `terraform_remote_state` read which of their outputs are sensitive, so that those can be hidden. */

@@ -3,7 +3,7 @@ import { join, relative, resolve } from "node:path";
 import { isUtf8 } from "node:buffer";
 import { codeOf, messageOf, type Diagnostics } from "../../base/diagnostic.js";
 import { formatFile } from "../../hcl/format.js";
-import { compareText } from "../../values/key-order.js";
+import { compareText } from "../../values/text.js";
 
 export type FormatOptions = Readonly<{
   dir: string;

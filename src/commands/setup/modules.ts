@@ -3,7 +3,7 @@ import { readManifest, type Manifest } from "../../config/sources/manifest.js";
 import { withoutCredentials } from "../../config/sources/module-source.js";
 import type { Request } from "../../run/request.js";
 import { openStack } from "../../run/stack.js";
-import { sortedByKey } from "../../values/key-order.js";
+import { sortedByKey } from "../../values/text.js";
 
 /** `key` is the path of calls, joined with dots. Only a module from a registry has a `version`. */
 export type CalledModule = Readonly<{

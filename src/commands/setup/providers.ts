@@ -9,7 +9,7 @@ import type { StackOptions } from "../../run/options.js";
 import type { Request } from "../../run/request.js";
 import { openStack } from "../../run/stack.js";
 import type { State } from "../../state/state.js";
-import { sortedByKey } from "../../values/key-order.js";
+import { sortedByKey } from "../../values/text.js";
 
 /** `name` is that of the call, and empty for the root module. */
 export type ModuleRequirements = Readonly<{

@@ -1,8 +1,8 @@
 // Works out a call's `source` and `version`, which may use variables and so differ at each place in the tree.
 import type { Diagnostics } from "../../base/diagnostic.js";
 import type { Expression } from "../../hcl/ast.js";
+import type { Scope } from "../../lang/context.js";
 import { evaluate, evaluateConstant } from "../../lang/evaluate.js";
-import type { Scope } from "../../lang/scope.js";
 import { ConversionError, convert } from "../../values/convert.js";
 import { STRING } from "../../values/types.js";
 import { checkConstraints } from "../blocks/arguments.js";

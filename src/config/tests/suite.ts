@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import type { ProviderSource } from "../../addresses/provider.js";
 import { configError, type Diagnostic, type Diagnostics } from "../../base/diagnostic.js";
 import { getOrCreate } from "../../base/maps.js";
-import { compareText } from "../../values/key-order.js";
+import { compareText } from "../../values/text.js";
 import { ConfigProblems } from "../blocks/unreadable.js";
 import { diskReader, relativeDir } from "../directories.js";
 import { loadConfig, localDir, type LoadOptions } from "../load.js";

@@ -18,7 +18,7 @@ import type { Secrets } from "../../secrets/secrets.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { valueToJson } from "../../values/json.js";
 import { unmarkDeep } from "../../values/marks.js";
-import { markBySchema } from "../../values/schema-operations.js";
+import { markBySchema } from "../../values/schema.js";
 import { DYNAMIC } from "../../values/types.js";
 import { tupleValue, unknownValue, type Value } from "../../values/value.js";
 

@@ -13,7 +13,7 @@ import { within } from "../../providers/within.js";
 import { ConversionError } from "../../values/convert.js";
 import { valueFromJson } from "../../values/json.js";
 import { fromPlain } from "../../values/plain.js";
-import { coerceToSchema } from "../../values/schema-operations.js";
+import { coerceToSchema } from "../../values/schema.js";
 import { nullValue, type Value } from "../../values/value.js";
 
 /** `isLimit` tells what the provider cannot do from what went wrong. */

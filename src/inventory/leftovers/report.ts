@@ -1,5 +1,5 @@
 // What a search for leftovers found, as plain data that holds no secret.
-import { compareText } from "../../values/key-order.js";
+import { compareText } from "../../values/text.js";
 
 /** `of` is the address of the stack's object, or the tags that were typed. */
 export type Evidence = Readonly<{

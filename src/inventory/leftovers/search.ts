@@ -8,7 +8,7 @@ import { asImported, heldIds, namesOf, partsOf } from "../../clouds/rules/leftov
 import { entriesField } from "../../config/json.js";
 import type { RemoteObject } from "../../providers/provider.js";
 import type { UnknownCreate } from "../../state/unknown-creates.js";
-import { compareText, sortedByKey } from "../../values/key-order.js";
+import { compareText, sortedByKey } from "../../values/text.js";
 import { describeErrors, Finder, type Connection } from "./finder.js";
 import { Leads, type Owner } from "./leads.js";
 import { callerOf, placeConflict, placeOf } from "./place.js";

@@ -1,5 +1,5 @@
 // Text in the character encodings that IANA names.
-import { quoteText } from "../../values/quote.js";
+import { quoteText } from "../../values/text.js";
 import { FunctionError, refusal } from "./function.js";
 import { charsetLibrary } from "./libraries.js";
 

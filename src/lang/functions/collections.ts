@@ -2,10 +2,10 @@
 import { memoised } from "../../base/maps.js";
 import { integerValue } from "../../values/arithmetic.js";
 import { areEqual } from "../../values/equality.js";
-import { graphemes } from "../../values/graphemes.js";
 import { withMarks } from "../../values/marks.js";
 import { lengthOf, lengthRange } from "../../values/refinements.js";
 import { isLarge } from "../../values/summary.js";
+import { graphemes } from "../../values/text.js";
 import { isSequenceType, partsOf, typesEqual } from "../../values/type-operations.js";
 import { BOOL, DYNAMIC, listType, NUMBER, type Type } from "../../values/types.js";
 import { unify } from "../../values/unify.js";

@@ -1,5 +1,5 @@
-import { quoteText } from "../../values/quote.js";
-import { STRING, objectType } from "../../values/types.js";
+import { quoteText } from "../../values/text.js";
+import { objectType, STRING } from "../../values/types.js";
 import { listValue, objectValue, stringValue, type Value } from "../../values/value.js";
 import { FunctionError, refusal } from "./function.js";
 

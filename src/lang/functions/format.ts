@@ -2,23 +2,23 @@ import { bigFloatOf } from "../../values/arithmetic.js";
 import type { BigFloat } from "../../values/big-float.js";
 import { ConversionError, convert } from "../../values/convert.js";
 import {
-  MAX_SPELLED_MAGNITUDE,
   exactDecimal,
   exponentNotation,
   fixedNotation,
   generalNotation,
+  MAX_SPELLED_MAGNITUDE,
   roundDecimal,
 } from "../../values/decimal.js";
-import { graphemes, sliceGraphemes } from "../../values/graphemes.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { quoteJson } from "../../values/json-text.js";
 import { valueToJson } from "../../values/json.js";
 import { toBigInt } from "../../values/number.js";
-import { NOT_NULL, lengthRange, safePrefix } from "../../values/refinements.js";
+import { lengthRange, NOT_NULL, safePrefix } from "../../values/refinements.js";
+import { graphemes, sliceGraphemes } from "../../values/text.js";
 import { isSequenceType } from "../../values/type-operations.js";
 import { BOOL, NUMBER, STRING, type Type } from "../../values/types.js";
 import { isSequence, listValue, stringValue, unknownValue, type Value } from "../../values/value.js";
-import { STRINGS, UNCHECKED, anything, numberOf, text, textAt, textOf, type FunctionTable } from "./arguments.js";
+import { anything, numberOf, STRINGS, text, textAt, textOf, UNCHECKED, type FunctionTable } from "./arguments.js";
 import { FunctionError, refusal } from "./function.js";
 
 type Verb = Readonly<{ source: string; flags: string; width: number; precision: number | undefined; letter: string }>;

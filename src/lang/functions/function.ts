@@ -3,8 +3,8 @@ import { ConversionError, convert } from "../../values/convert.js";
 import { describeConstraint } from "../../values/convertible.js";
 import { ValueError } from "../../values/error.js";
 import { deepMarks, unmarkDeep, withMarks } from "../../values/marks.js";
-import { quoteText } from "../../values/quote.js";
 import { refineNotNull } from "../../values/refinements.js";
+import { quoteText } from "../../values/text.js";
 import { DYNAMIC, type Type } from "../../values/types.js";
 import { unknownValue, type Value } from "../../values/value.js";
 

@@ -2,7 +2,7 @@
 import { append } from "../../base/maps.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { withMarks } from "../../values/marks.js";
-import { quoteText } from "../../values/quote.js";
+import { quoteText } from "../../values/text.js";
 import { partsOf, typesEqual } from "../../values/type-operations.js";
 import { DYNAMIC, listType, mapType, objectType, STRING, tupleType, type Type } from "../../values/types.js";
 import {

@@ -1,12 +1,12 @@
-import { quoteText } from "../../values/quote.js";
+import { quoteText } from "../../values/text.js";
 import { BOOL, STRING } from "../../values/types.js";
 import { stringValue, type Value } from "../../values/value.js";
 import {
-  STRINGS,
   bigIntegerAt,
   integerAt,
   number,
   stringList,
+  STRINGS,
   text,
   textAt,
   textFunction,

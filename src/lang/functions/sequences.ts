@@ -1,13 +1,13 @@
 // Functions that make lists and tuples.
+import { ValueIndex } from "../../values/equality.js";
 import { isWhollyKnown } from "../../values/inspect.js";
-import { compareText } from "../../values/key-order.js";
 import { withMarks } from "../../values/marks.js";
 import { lengthBounds, lengthRange, refinedUnknown } from "../../values/refinements.js";
 import { widthOf } from "../../values/summary.js";
+import { compareText } from "../../values/text.js";
 import { isSequenceType, partsOf } from "../../values/type-operations.js";
 import { DYNAMIC, listType, STRING, tupleType, type Type } from "../../values/types.js";
 import { unify } from "../../values/unify.js";
-import { ValueIndex } from "../../values/value-index.js";
 import { isSequence, listValue, tupleValue, unknownValue, type Marks, type Value } from "../../values/value.js";
 import { checkNewElements } from "../budget.js";
 import {

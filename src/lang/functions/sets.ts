@@ -1,3 +1,4 @@
+import { ValueIndex } from "../../values/equality.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import { withMarks } from "../../values/marks.js";
 import { lengthRange, refinedUnknown } from "../../values/refinements.js";
@@ -5,14 +6,13 @@ import { setValue } from "../../values/set.js";
 import { isSequenceType, partsOf, typesEqual } from "../../values/type-operations.js";
 import { DYNAMIC, listType, setType, tupleType, type Type } from "../../values/types.js";
 import { unify } from "../../values/unify.js";
-import { ValueIndex } from "../../values/value-index.js";
 import { isSequence, listValue, tupleValue, unknownValue, type Value } from "../../values/value.js";
 import {
-  MARKED,
   anything,
   converted,
   elementOf,
   itemsAt,
+  MARKED,
   marksOf,
   wrongType,
   type FunctionTable,

@@ -1,5 +1,5 @@
-import { graphemes, sliceGraphemes } from "../../values/graphemes.js";
 import { isWhollyKnown } from "../../values/inspect.js";
+import { graphemes, sliceGraphemes } from "../../values/text.js";
 import { BOOL, STRING } from "../../values/types.js";
 import { boolValue, stringValue, unknownValue } from "../../values/value.js";
 import { checkNewElements } from "../budget.js";

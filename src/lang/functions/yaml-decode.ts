@@ -1,7 +1,7 @@
 import type { Node, Scalar, YAMLMap } from "yaml";
 import { ConversionError, convert } from "../../values/convert.js";
 import { MAX_NESTING, tooDeep } from "../../values/error.js";
-import { wellFormed } from "../../values/quote.js";
+import { wellFormed } from "../../values/text.js";
 import { isTooDeep } from "../../values/type-operations.js";
 import { STRING } from "../../values/types.js";
 import { isMapping, nullValue, objectValue, tupleValue, type Value } from "../../values/value.js";

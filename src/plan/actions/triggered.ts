@@ -16,7 +16,7 @@ import { moduleInstanceAt, priorInstance } from "../../prior/places.js";
 import { markTexts } from "../../secrets/secrets.js";
 import { identical } from "../../values/equality.js";
 import { isWhollyKnown } from "../../values/inspect.js";
-import { withoutWriteOnly } from "../../values/schema-operations.js";
+import { withoutWriteOnly } from "../../values/schema.js";
 import type { Value } from "../../values/value.js";
 import type { Invocation, InvocationPlace } from "../plan.js";
 

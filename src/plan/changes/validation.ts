@@ -30,7 +30,7 @@ import { describeLoop, type Loop } from "../../references/cycles.js";
 import type { ConfigNode } from "../../references/graph.js";
 import { checkDeclared } from "../../references/undeclared.js";
 import { withMarks } from "../../values/marks.js";
-import { markBySchema } from "../../values/schema-operations.js";
+import { markBySchema } from "../../values/schema.js";
 import { EPHEMERAL, objectValue, unknownValue, type Value } from "../../values/value.js";
 import type { PlannedValues } from "./planned-values.js";
 

@@ -8,9 +8,8 @@ import { isIdentifier } from "../../hcl/scanner.js";
 import { markTexts, type Secrets } from "../../secrets/secrets.js";
 import { deepMarks } from "../../values/marks.js";
 import { formatNumber } from "../../values/number.js";
-import { quoteText } from "../../values/quote.js";
-import { markBySchema } from "../../values/schema-operations.js";
-import type { AttributeSchema, BlockSchema, NestedBlockSchema } from "../../values/schema.js";
+import { markBySchema, type AttributeSchema, type BlockSchema, type NestedBlockSchema } from "../../values/schema.js";
+import { quoteText } from "../../values/text.js";
 import { entryOf, isMapping, isSequence, objectValue, type Value } from "../../values/value.js";
 import { isWritten } from "./arguments.js";
 

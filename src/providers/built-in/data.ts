@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { identical } from "../../values/equality.js";
 import { valueFromJson } from "../../values/json.js";
-import { blockSchema } from "../../values/schema-operations.js";
+import { blockSchema } from "../../values/schema.js";
 import { typesEqual } from "../../values/type-operations.js";
 import { DYNAMIC, mapType, objectType, STRING } from "../../values/types.js";
 import {

@@ -3,8 +3,7 @@ import { BUILT_IN_PROVIDER } from "../../addresses/provider.js";
 import { fail, messageOf } from "../../base/diagnostic.js";
 import { valueFromJson } from "../../values/json.js";
 import { unmarkDeep } from "../../values/marks.js";
-import { blockSchema } from "../../values/schema-operations.js";
-import type { BlockSchema } from "../../values/schema.js";
+import { blockSchema, type BlockSchema } from "../../values/schema.js";
 import { entryOf, isMapping, nullValue, objectValue, type Value } from "../../values/value.js";
 import { attempt, InProcessProvider, NO_OBJECT, reply } from "../in-process.js";
 import type {

@@ -1,7 +1,7 @@
 // terraform_remote_state: the root outputs of another stack.
 import { DiagnosticError } from "../../base/diagnostic.js";
 import type { StoredOutput } from "../../state/state.js";
-import { blockSchema } from "../../values/schema-operations.js";
+import { blockSchema } from "../../values/schema.js";
 import { DYNAMIC, STRING } from "../../values/types.js";
 import { entriesIn, entryOf, nullValue, objectValue, textIn, type Value } from "../../values/value.js";
 import type { ProviderDiagnostic, Reply } from "../provider.js";

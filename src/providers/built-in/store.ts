@@ -1,8 +1,7 @@
 // The `store` block of terraform_data, which keeps a write-only value in state.
 import { identical } from "../../values/equality.js";
 import { isWhollyKnown } from "../../values/inspect.js";
-import { blockSchema } from "../../values/schema-operations.js";
-import type { NestedBlockSchema } from "../../values/schema.js";
+import { blockSchema, type NestedBlockSchema } from "../../values/schema.js";
 import { BOOL, DYNAMIC } from "../../values/types.js";
 import {
   entryOf,

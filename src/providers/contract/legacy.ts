@@ -1,5 +1,4 @@
-import { emptyBlocks } from "../../values/schema-operations.js";
-import type { BlockSchema, Nested } from "../../values/schema.js";
+import { emptyBlocks, type BlockSchema, type Nested } from "../../values/schema.js";
 import { setValue } from "../../values/set.js";
 import { hasDynamic } from "../../values/type-operations.js";
 import { listValue, mapValue, objectValue, unknownValue, type Value } from "../../values/value.js";

@@ -1,9 +1,15 @@
 import type { ProviderSource } from "../../addresses/provider.js";
 import { fail, messageOf } from "../../base/diagnostic.js";
 import { typeFromJson } from "../../values/json.js";
-import { compareText } from "../../values/key-order.js";
-import { blockSchema, nestedAttributeType } from "../../values/schema-operations.js";
-import type { AttributeSchema, BlockSchema, NestedBlockSchema, Nesting } from "../../values/schema.js";
+import {
+  blockSchema,
+  nestedAttributeType,
+  type AttributeSchema,
+  type BlockSchema,
+  type NestedBlockSchema,
+  type Nesting,
+} from "../../values/schema.js";
+import { compareText } from "../../values/text.js";
 import type { Type } from "../../values/types.js";
 import type { Shape } from "../grpc/protobuf.js";
 import type { Protocol } from "../locator.js";

@@ -6,7 +6,7 @@ import { isatty } from "node:tty";
 import { codeOf } from "../../base/diagnostic.js";
 import type { Environment } from "../../config/files.js";
 import { deepMarks } from "../../values/marks.js";
-import { blockSchema } from "../../values/schema-operations.js";
+import { blockSchema } from "../../values/schema.js";
 import { BOOL, listType, mapType, STRING } from "../../values/types.js";
 import { entriesIn, entryOf, isTrue, itemsIn, textIn, type Value } from "../../values/value.js";
 import { readLines } from "../lines.js";

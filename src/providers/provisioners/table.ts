@@ -1,7 +1,6 @@
 import { messageOf } from "../../base/diagnostic.js";
 import type { ProvisionerType } from "../../config/model.js";
-import { blockSchema } from "../../values/schema-operations.js";
-import type { AttributeSchema, BlockSchema } from "../../values/schema.js";
+import { blockSchema, type AttributeSchema, type BlockSchema } from "../../values/schema.js";
 import { BOOL, listType, NUMBER, STRING, type Type } from "../../values/types.js";
 import type { Value } from "../../values/value.js";
 import { LOCAL_EXEC_SCHEMA, runLocalExec } from "./local-exec.js";

@@ -1,8 +1,8 @@
 import { identical } from "../../values/equality.js";
 import { impliedValueFromJson } from "../../values/json.js";
-import { compareText } from "../../values/key-order.js";
 import { formatNumber } from "../../values/number.js";
 import { holdsOne, type AttributeSchema, type BlockSchema, type NestedBlockSchema } from "../../values/schema.js";
+import { compareText } from "../../values/text.js";
 import { DYNAMIC, type Type } from "../../values/types.js";
 import {
   entriesIn,

@@ -2,8 +2,8 @@ import { describePlace, lineOf, positionAt, type SourceRange } from "../../base/
 import type { Explanation, StepExplanation } from "../../commands/explain/why.js";
 import type { OrderReason, Precedence } from "../../order/explain.js";
 import { describeNode, describeReason, type Step } from "../../order/graph.js";
+import { motive } from "../plan/change-heading.js";
 import { oneLine, paint, type Style } from "../text.js";
-import { motive } from "./motive.js";
 
 const MOST_LISTED = 25;
 const LONGEST_SOURCE = 120;

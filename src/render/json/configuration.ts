@@ -4,7 +4,7 @@ import type { ModuleCall, ModuleNode, Output, Repetition, Resource, Variable } f
 import { resolveProvider } from "../../config/provider-resolution.js";
 import type { ProviderSchema } from "../../providers/provider.js";
 import { writeJson } from "../../values/json-text.js";
-import { compareText, sortedByKey } from "../../values/key-order.js";
+import { compareText, sortedByKey } from "../../values/text.js";
 import { expressionJson, expressionsJson, referenceText } from "./expressions.js";
 import { ProviderConfigs } from "./provider-config.js";
 import { knownJson, mapJson, typeJson, unlessEmpty, type JsonFields } from "./values.js";

@@ -11,9 +11,9 @@ import { referencesIn, referencesInBody, type Reference } from "../../lang/refer
 import { ConversionError, convert } from "../../values/convert.js";
 import { isWhollyKnown } from "../../values/inspect.js";
 import type { WritableJson } from "../../values/json-text.js";
-import { sortedByKey } from "../../values/key-order.js";
 import { formatPath } from "../../values/path.js";
 import type { BlockSchema } from "../../values/schema.js";
+import { sortedByKey } from "../../values/text.js";
 import type { Type } from "../../values/types.js";
 import { nullValue, objectValue, tupleValue, unknownValue, type Value } from "../../values/value.js";
 import { knownJson, mapJson, type JsonFields } from "./values.js";

@@ -16,7 +16,7 @@ import type { Step } from "../../order/graph.js";
 import { isReplace, type Change, type Drift, type Plan, type PlanMode } from "../../plan/plan.js";
 import { NO_COUNTS, type StackOutcome } from "../../stacks/outcome.js";
 import type { StoredOutput } from "../../state/state.js";
-import { sortedByKey } from "../../values/key-order.js";
+import { sortedByKey } from "../../values/text.js";
 import { commandText, type CommandLine, type Selector } from "../command-line.js";
 import { leftoverSummary } from "../leftovers.js";
 import { countPlan, goneResources, isShown, planSummary } from "../plan/plan-counts.js";

@@ -2,7 +2,7 @@ import { formatInstance, formatModule } from "../../addresses/instance.js";
 import { COMPATIBLE_VERSION } from "../../base/version.js";
 import { invocationsOf, type Action, type Change, type Drift, type OutputChange, type Plan } from "../../plan/plan.js";
 import { isWhollyKnown } from "../../values/inspect.js";
-import { sortedByKey } from "../../values/key-order.js";
+import { sortedByKey } from "../../values/text.js";
 import { invocationJson } from "./actions.js";
 import { driftAction, isSensitive, teardownFields } from "./change.js";
 import { configurationJson } from "./configuration.js";

@@ -9,7 +9,7 @@ import { formatConstraints } from "../../config/sources/version.js";
 import { allModules, providerConstraints } from "../../config/tree.js";
 import type { ProviderSchema } from "../../providers/provider.js";
 import type { WritableJson } from "../../values/json-text.js";
-import { sortedByKey } from "../../values/key-order.js";
+import { sortedByKey } from "../../values/text.js";
 import { expressionsJson } from "./expressions.js";
 import { mapJson, unlessEmpty, type JsonFields } from "./values.js";
 

@@ -4,8 +4,8 @@ import type { Signature } from "../../lang/functions/external.js";
 import type { Parameter } from "../../lang/functions/function.js";
 import type { FunctionParameter, FunctionSignature, ProviderSchema } from "../../providers/provider.js";
 import type { WritableJson } from "../../values/json-text.js";
-import { compareText, sortedByKey } from "../../values/key-order.js";
 import type { AttributeSchema, BlockSchema } from "../../values/schema.js";
+import { compareText, sortedByKey } from "../../values/text.js";
 import { jsonLine, whole } from "./pieces.js";
 import { mapJson, typeJson, unlessEmpty, type JsonFields } from "./values.js";
 

@@ -4,7 +4,7 @@ import { getOrCreate } from "../../base/maps.js";
 import { COMPATIBLE_VERSION } from "../../base/version.js";
 import { keyOf, type CheckResult, type StoredObject, type StoredOutput } from "../../state/state.js";
 import { parseJson, writeJson } from "../../values/json-text.js";
-import { sortedByKey } from "../../values/key-order.js";
+import { sortedByKey } from "../../values/text.js";
 import type { Value } from "../../values/value.js";
 import { objectsInOrder, type DecodedState } from "../state.js";
 import { each, jsonLine, whole, type Streamed, type StreamedFields } from "./pieces.js";

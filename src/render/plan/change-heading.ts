@@ -1,7 +1,7 @@
 import { formatInstance, formatKey, formatModule, formatResourceName } from "../../addresses/instance.js";
 import type { GuardLift } from "../../inventory/guards.js";
 import { describeEvidence } from "../../inventory/leftovers/report.js";
-import type { Change } from "../../plan/plan.js";
+import type { Change, PlanMode } from "../../plan/plan.js";
 import { formatValue } from "../../values/literal.js";
 import { quoted } from "../text.js";
 
@@ -118,5 +118,23 @@ export function changeHeading(change: Change): { subject: string; verdict: strin
     subject: onlyMoves && movedFrom ? movedFrom : change.key,
     verdict: whatHappens(change),
     remarks: remarks.filter((remark): remark is string => Boolean(remark)),
+  };
+}
+
+/** What happens to an object and why, in words that hold none of its values. */
+export function motive(change: Change, mode: PlanMode): { verdict: string; remarks: string[] } {
+  if (change.action === "no-op") return { verdict: "is left as it is", remarks: [] };
+  const { verdict, remarks } = changeHeading({ ...change, importing: undefined, lifts: undefined });
+  const forcing = new Set(change.replacePaths.map((path) => path.filter((step) => typeof step === "string").join(".")));
+  return {
+    verdict,
+    remarks: [
+      ...(mode === "destroy" && change.action === "delete"
+        ? ["because it is in state, and this plan is a destroy"]
+        : []),
+      ...(forcing.size > 0 ? [`because ${[...forcing].join(", ")} cannot be changed in place`] : []),
+      ...remarks,
+      ...(change.lifts ?? []).map(({ attribute, by }) => `its guard ${attribute} is lifted by ${by}`),
+    ],
   };
 }

@@ -4,7 +4,6 @@ import type { StepResult } from "../../apply/runner.js";
 import type { Diagnostic } from "../../base/diagnostic.js";
 import { getOrCreate, groupBy } from "../../base/maps.js";
 import { describePlace } from "../../base/source.js";
-import type { LeftoverReport } from "../../inventory/leftovers/report.js";
 import { OrderGuide } from "../../order/explain.js";
 import {
   describeReason,
@@ -17,29 +16,26 @@ import {
 } from "../../order/graph.js";
 import { orderSteps } from "../../order/steps.js";
 import type { Change, Plan, PlanMode } from "../../plan/plan.js";
+import type { ApplyResult } from "../../run/options.js";
 import { renderCommand, type Selector } from "../command-line.js";
 import { suggestions } from "../diagnostics.js";
-import { motive } from "../graph/motive.js";
 import { leftoverSectionsIn } from "../leftovers.js";
+import { motive } from "../plan/change-heading.js";
 import { whereFacts } from "../plan/stakes.js";
 import { adviceFor, describeBlocker } from "../run/survivors.js";
 import { duration } from "../text.js";
 import type { PageData, PageEdge, PageMessage, PageReason, PageStep } from "./data.js";
 
 /** A plan's result or an apply's. `plan` is missing when planning failed, and `report` when nothing was run. */
-export type ReportInput = Readonly<{
-  ok: boolean;
-  diagnostics: readonly Diagnostic[];
-  plan?: Plan;
-  graph?: StepGraph;
-  report?: RunReport;
-  leftovers?: LeftoverReport;
-  nextCommand?: string;
-  /** What to add to `nextCommand`. */
-  nextNote?: string;
-  /** Completes the commands that diagnostics suggest. */
-  selector?: Selector;
-}>;
+export type ReportInput = Pick<ApplyResult, "ok" | "diagnostics" | "plan" | "report" | "leftovers"> &
+  Readonly<{
+    graph?: StepGraph;
+    nextCommand?: string;
+    /** What to add to `nextCommand`. */
+    nextNote?: string;
+    /** Completes the commands that diagnostics suggest. */
+    selector?: Selector;
+  }>;
 
 export function gather(input: ReportInput): PageData {
   const { ok, plan, report, selector } = input;

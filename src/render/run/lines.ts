@@ -7,7 +7,7 @@ import { installMessage } from "../install.js";
 import { actionMessage } from "../plan/actions.js";
 import { duration, inStack, oneLine, printable, withoutColors } from "../text.js";
 import { describeFailure, type ActiveStep, type Progress } from "./progress.js";
-import { nameBlocker } from "./survivors.js";
+import { nameBlocker, removes } from "./survivors.js";
 
 export const STEP_WORDS: Readonly<Record<StepKind, Readonly<{ doing: string; noun: string }>>> = {
   create: { doing: "Creating", noun: "Creation" },
@@ -54,7 +54,7 @@ export function eventMessage(event: RunEvent): string | undefined {
       const { step, gone, elapsedMs, id } = event;
       if (gone) return about(step, "Already gone");
       if (step.kind === "delete" && step.change.leftAlive) return about(step, "Removed from state, and left alive");
-      const suffix = step.kind === "delete" || step.kind === "forget" ? "" : idSuffix(id);
+      const suffix = removes(step) ? "" : idSuffix(id);
       return about(step, `${STEP_WORDS[step.kind].noun} complete after ${duration(elapsedMs)}${suffix}`);
     }
     case "step-refused":

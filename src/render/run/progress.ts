@@ -3,6 +3,7 @@ import { isError } from "../../base/diagnostic.js";
 import type { Failure } from "../../clients/replies.js";
 import { isStep, type Step, type StepGraph } from "../../order/graph.js";
 import { oneLine } from "../text.js";
+import { removes } from "./survivors.js";
 
 const REMINDER_MS = 10_000;
 const REASON_LIMIT = 400;
@@ -49,7 +50,7 @@ export class Progress {
   expect(nodes: StepGraph["nodes"], stack?: string): void {
     const steps = nodes.filter(isStep);
     this.stepCounts.set(stack, steps.length);
-    this.tearsDown &&= steps.every(({ kind }) => kind === "delete" || kind === "forget");
+    this.tearsDown &&= steps.every(removes);
   }
 
   /** Gives false for an event that says nothing new: another try, or a reason that the step has already given. */

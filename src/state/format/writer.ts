@@ -3,7 +3,7 @@ import { formatProvider, type ProviderAddress } from "../../addresses/provider.j
 import { memoised } from "../../base/maps.js";
 import { quoteJson, sortedObjectJson } from "../../values/json-text.js";
 import { typeToJson, valueToJson } from "../../values/json.js";
-import { compareText } from "../../values/key-order.js";
+import { compareText } from "../../values/text.js";
 import { DYNAMIC } from "../../values/types.js";
 import type { Path, PathStep } from "../../values/value.js";
 import type { CheckedObject, CheckResult, State, StoredObject, StoredOutput, UnknownFields } from "../state.js";

@@ -22,8 +22,7 @@ import type {
 import { providerError } from "../../providers/reply.js";
 import { valueFromJson } from "../../values/json.js";
 import { unmarkDeep } from "../../values/marks.js";
-import { blockSchema, emptyValue, withoutWriteOnly } from "../../values/schema-operations.js";
-import type { BlockSchema } from "../../values/schema.js";
+import { blockSchema, emptyValue, withoutWriteOnly, type BlockSchema } from "../../values/schema.js";
 import type { Value } from "../../values/value.js";
 import { mockObject, type Filling } from "./values.js";
 

@@ -62,12 +62,11 @@ export function fitToMocks(state: State, root: ModuleNode, mocksNothing = false)
   const sourceOf = sourcesIn(root, new Map([...state.objects, ...aside]));
   const staysReal = (source: ProviderSource | undefined): boolean =>
     source === undefined ? mocksNothing : !isMock(source);
-  const leaves = (object: StoredObject): boolean => object.address.mode === "managed";
   for (const [key, object] of state.objects) {
     const source = sourceOf(object);
     const wasReal = !isMock(object.provider.source);
     if (wasReal && staysReal(source)) continue;
-    if (wasReal && leaves(object)) aside.set(key, object);
+    if (wasReal && object.address.mode === "managed") aside.set(key, object);
     // An object that is nothing but its record can pass from a mock to its provider.
     const passes = source !== undefined && livesOnlyInState(source);
     if (passes && !object.deposed) fitted.put({ ...object, provider: { module: [], source }, identity: undefined });

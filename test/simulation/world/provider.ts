@@ -1,16 +1,16 @@
 // One provider process, on the cloud in memory.
 import { setMaxListeners } from "node:events";
+import type * as P from "../../../src/providers/provider.js";
 import { BUILT_IN_PROVIDER, providerType } from "../../../src/addresses/provider.js";
 import { sleep } from "../../../src/base/clock.js";
 import { BUILT_IN_SCHEMA, BuiltInProvider } from "../../../src/providers/built-in/provider.js";
-import type * as P from "../../../src/providers/provider.js";
 import { providerError } from "../../../src/providers/reply.js";
 import type { Host } from "../../../src/run/host.js";
 import { identical } from "../../../src/values/equality.js";
 import { valueFromJson } from "../../../src/values/json.js";
 import { unmarkDeep } from "../../../src/values/marks.js";
 import { toPlain } from "../../../src/values/plain.js";
-import { blockSchema } from "../../../src/values/schema-operations.js";
+import { blockSchema } from "../../../src/values/schema.js";
 import { entryOf, nullValue, objectValue, unknownValue, type Value } from "../../../src/values/value.js";
 import { CloudError, type Values } from "./cloud.js";
 import type { Action } from "./faults.js";

@@ -18,7 +18,7 @@ import { integerValue } from "../../../values/arithmetic.js";
 import { ConversionError, convert } from "../../../values/convert.js";
 import { isWhollyKnown, unknownAsNull } from "../../../values/inspect.js";
 import { deepMarks } from "../../../values/marks.js";
-import { coerceToSchema } from "../../../values/schema-operations.js";
+import { coerceToSchema } from "../../../values/schema.js";
 import { STRING } from "../../../values/types.js";
 import { isMapping, isSequence, stringValue, type Value } from "../../../values/value.js";
 
