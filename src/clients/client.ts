@@ -11,11 +11,10 @@ import { hasFailed } from "../providers/reply.js";
 import type { StoredObject } from "../state/state.js";
 import { markBySchema } from "../values/schema.js";
 import { isMapping, stringValue, type Value } from "../values/value.js";
-import { confirmAbsence } from "./absence/confirm.js";
 import { Backoff } from "./backoff.js";
 import type { CallContext, CallPolicy } from "./context.js";
 import { LoggedAnswers } from "./logged-answers.js";
-import { judge, type Question, type Reading } from "./reading.js";
+import { confirmAbsence, judge, type Question, type Reading } from "./reading.js";
 import { accepted, CallError, errorsIn, type Failure, type Subject } from "./replies.js";
 import { ScopeCheck, type Expected } from "./scope/check.js";
 import { describeMismatch } from "./scope/messages.js";
@@ -163,11 +162,8 @@ export class ProviderClient {
 
   /** What a delete's answer says. The scope needs no proof here, since without one the object was found first. */
   async afterDelete(provider: Provider, question: Question, answer: Reply<RemoteObject>): Promise<Reading> {
-    return this.#judge(
-      provider,
-      question,
-      await confirmAbsence(provider, question.type, question.current.value, answer),
-    );
+    const reply = await confirmAbsence(provider, question.type, question.current.value, answer);
+    return this.#judge(provider, question, reply);
   }
 
   #judge(provider: Provider, question: Question, reply: Reply<RemoteObject>): Reading {

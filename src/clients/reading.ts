@@ -1,8 +1,12 @@
 // The one answer to "is it gone?". Refresh, retries, deletes, imports and `leaks` only switch on its kind.
 import { problem } from "../base/diagnostic.js";
+import { isOneOf, textAt } from "../clouds/attributes.js";
+import { errorText } from "../clouds/rules/errors.js";
 import { identityConflict } from "../clouds/rules/ids.js";
 import { isKnownCloud } from "../clouds/rules/knowledge.js";
-import type { Provider, RemoteObject } from "../providers/provider.js";
+import { cloudOf } from "../clouds/tables/registry.js";
+import type { Provider, RemoteObject, Reply } from "../providers/provider.js";
+import { hasFailed, providerError } from "../providers/reply.js";
 import type { Value } from "../values/value.js";
 import { CallError, failureWith, type Failure, type Subject } from "./replies.js";
 import { describeConflict } from "./scope/messages.js";
@@ -37,6 +41,32 @@ const CUT_OFF = problem(
   "The delete may not have finished",
   "The provider was stopped during the call, so the object stays in state until a read finds it gone.",
 );
+
+const STILL_THERE = providerError(
+  "The object is still there",
+  "The provider first said that it was gone and then found it, so it stays in state.",
+);
+
+/**
+ * Some providers answer "gone" when they could not look. An import of the same object tells the two apart. Gives the
+ * reply to a read or a delete of `prior`, unless it says "gone" and that does not hold: then it gives the failure.
+ */
+export async function confirmAbsence<T extends Reply<RemoteObject>>(
+  provider: Provider,
+  type: string,
+  prior: Value,
+  reply: T,
+): Promise<T> {
+  if (reply.value.kind !== "null" || hasFailed(reply)) return reply;
+  const check = cloudOf(provider.source)?.absenceCheck;
+  if (!check || !isOneOf(check.types, type)) return reply;
+
+  const id = check.importId.map((path) => textAt(prior, path) ?? "").join("/");
+  const { diagnostics, lost } = await provider.import(type, { id });
+  const error = errorText(diagnostics);
+  if (error !== undefined && check.gone.test(error)) return reply;
+  return { ...reply, value: prior, diagnostics: error === undefined ? [STILL_THERE] : diagnostics, lost };
+}
 
 /** What an answer without errors says of the object. `confirmAbsence` has seen it, and the scope is not judged. */
 export function judge(provider: Provider, { type, current }: Question, answer: RemoteObject): Reading {

@@ -91,10 +91,10 @@ export class ListedValues extends PriorValues {
 
   /** `withObjects` asks for every object's attributes, whatever its block says. */
   constructor(
-    private readonly providers: ProviderClients,
+    clients: ProviderClients,
     private readonly withObjects: boolean,
   ) {
-    super(providers);
+    super(clients);
   }
 
   override async resource(module: ModuleInstance, resource: Resource): Promise<Evaluated> {
@@ -113,9 +113,9 @@ export class ListedValues extends PriorValues {
     const { provider, identity, managed, request: written, isKnown } = await decodeList(place, type);
     if (!isKnown)
       fail("value-not-available", "Cannot run this query", "It uses a value that state does not hold.", resource.range);
-    const { signal } = this.providers.pool.context;
+    const { signal } = this.clients.pool.context;
     const request = { ...written, signal, withObjects: this.withObjects || written.withObjects };
-    const client = await this.providers.before(provider);
+    const client = await this.clients.before(provider);
     const reply = await client.limited({ sort: `list ${type}` }, async () => {
       await client.ask(subjectOf(place), (process) => process.validateList(request));
       return client.ask(subjectOf(place), (process) => process.list(request));

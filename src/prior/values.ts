@@ -2,18 +2,20 @@
 import {
   formatConfigResource,
   formatInstance,
+  formatModule,
   formatResource,
   formatResourceName,
   within,
   type InstanceAddress,
   type InstanceKey,
+  type ModuleAddress,
 } from "../addresses/instance.js";
 import { fail, problem, type Diagnostic } from "../base/diagnostic.js";
 import { ignoreErrors, NO_ERRORS, settleAll } from "../base/errors.js";
 import { memoised } from "../base/maps.js";
 import { storedValue } from "../clients/records.js";
 import type { ModuleCall, Resource } from "../config/model.js";
-import { collect } from "../evaluate/instances/expansion.js";
+import { collect, instanceForKey, type Instance } from "../evaluate/instances/expansion.js";
 import { decodeResource, resourceInstance, type ResourceInstance } from "../evaluate/instances/resource-instance.js";
 import type { ModuleInstance } from "../evaluate/module-instance.js";
 import { providerFor, providerMeta } from "../evaluate/provider-settings.js";
@@ -34,7 +36,7 @@ export class PriorValues implements ResourceValues {
   readonly context: EvalContext;
   readonly functions: FunctionContext;
 
-  constructor(private readonly clients: ProviderClients) {
+  constructor(protected readonly clients: ProviderClients) {
     this.context = clients.context;
     this.functions = { ...clients.context.functions, phase: "apply" };
   }
@@ -112,4 +114,17 @@ export class PriorValues implements ResourceValues {
     secrets.learn(value);
     return value;
   }
+}
+
+/** For an address that state or the user gives. */
+export async function moduleInstanceAt(root: ModuleInstance, address: ModuleAddress): Promise<ModuleInstance> {
+  const detail = `The configuration has no ${formatModule(address)}. One of several instances is named with its key.`;
+  return (await root.descend(address)) ?? fail("no-such-object", "No such module instance", detail);
+}
+
+/** It works also for an instance that is no longer configured. */
+export async function priorInstance(module: ModuleInstance, address: InstanceAddress): Promise<Instance> {
+  const repetition = module.context.graph.declarationOf(address)?.resource.repetition;
+  const instances = await module.instancesByKey(repetition).catch(ignoreErrors);
+  return instances?.get(address.key) ?? instanceForKey(address.key);
 }

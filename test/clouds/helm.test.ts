@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { confirmAbsence } from "../../src/clients/absence/confirm.js";
+import { confirmAbsence } from "../../src/clients/reading.js";
 import { checkScope } from "../../src/clients/scope/dimensions.js";
 import { classifyError, errorText } from "../../src/clouds/rules/errors.js";
 import type { Provider } from "../../src/providers/provider.js";

@@ -3,8 +3,8 @@ import { errorText } from "../../clouds/rules/errors.js";
 import type { Provider, RemoteObject } from "../../providers/provider.js";
 import { hasFailed } from "../../providers/reply.js";
 import type { Value } from "../../values/value.js";
-import { confirmAbsence } from "../absence/confirm.js";
 import type { Answer } from "../lookup.js";
+import { confirmAbsence } from "../reading.js";
 import type { ScopeObject } from "./verdict.js";
 
 /** The first read usually settles it, so it is made alone, and the rest this many at a time. */

@@ -12,7 +12,7 @@ import type { ModuleInstance } from "../../evaluate/module-instance.js";
 import { signInIsKnown } from "../../evaluate/provider-settings.js";
 import type { Bindings } from "../../evaluate/scope.js";
 import type { ProviderClients } from "../../prior/clients.js";
-import { moduleInstanceAt, priorInstance } from "../../prior/places.js";
+import { moduleInstanceAt, priorInstance } from "../../prior/values.js";
 import { markTexts } from "../../secrets/secrets.js";
 import { identical } from "../../values/equality.js";
 import { isWhollyKnown } from "../../values/inspect.js";

@@ -17,8 +17,8 @@ import {
   type GuardRequest,
 } from "../../inventory/guards.js";
 import { evaluateConstant } from "../../lang/evaluate.js";
-import { priorInstance } from "../../prior/places.js";
 import type { PriorReader } from "../../prior/reader.js";
+import { priorInstance } from "../../prior/values.js";
 import { ConversionError, convert } from "../../values/convert.js";
 import { BOOL } from "../../values/types.js";
 import { FALSE, unknownValue, type Value } from "../../values/value.js";

@@ -24,6 +24,10 @@ import { isMapping, isSequence, stringValue, type Value } from "../../../values/
 
 export type ImportRequest = Readonly<{ address: InstanceAddress; by: ImportKey; range?: SourceRange }>;
 
+function refuse(part: string, detail: string, range: SourceRange | undefined): never {
+  return fail("import-failed", `Invalid import ${part}`, detail, range);
+}
+
 async function plainValue(
   owner: ModuleInstance,
   expression: Expression,
@@ -32,12 +36,7 @@ async function plainValue(
 ): Promise<Value> {
   const value = await owner.value(expression, instance);
   if (value.kind !== "null" && isWhollyKnown(value) && !deepMarks(value)) return value;
-  return fail(
-    "import-failed",
-    `Invalid import ${what}`,
-    "This must be known now, and neither null nor sensitive.",
-    expression.range,
-  );
+  return refuse(what, "This must be known now, and neither null nor sensitive.", expression.range);
 }
 
 async function instancesOf(owner: ModuleInstance, { forEach }: Import): Promise<Instance[]> {
@@ -70,12 +69,7 @@ async function importSource(owner: ModuleInstance, block: Import, instance: Inst
   if (block.identity) return { identity: await plainValue(owner, block.identity, instance, "identity") };
   const id = block.id && convert(await plainValue(owner, block.id, instance, "id argument"), STRING);
   if (id && !(id instanceof ConversionError) && id.kind === "string" && id.value !== "") return { id: id.value };
-  return fail(
-    "import-failed",
-    "Invalid import id argument",
-    "The id must be a string that is not empty.",
-    block.id?.range ?? block.range,
-  );
+  return refuse("id argument", "The id must be a string that is not empty.", block.id?.range ?? block.range);
 }
 
 export type BlockRequest = ImportRequest & Readonly<{ block: Import }>;
@@ -116,12 +110,9 @@ async function fitted(
 ): Promise<ImportKey> {
   if ("id" in by) return by;
   const schema = (await context.schemas.provider(client.address.source)).identity(address.type);
-  if (!schema)
-    return fail("import-failed", "Invalid import identity", `${address.type} can be imported only by id.`, range);
+  if (!schema) return refuse("identity", `${address.type} can be imported only by id.`, range);
   const identity = coerceToSchema(by.identity, schema.block);
-  return identity instanceof ConversionError
-    ? fail("import-failed", "Invalid import identity", identity.toString(), range)
-    : { identity };
+  return identity instanceof ConversionError ? refuse("identity", identity.toString(), range) : { identity };
 }
 
 export async function importObject(
