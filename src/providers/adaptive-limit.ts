@@ -3,6 +3,8 @@ export const BASE_LIMIT = 10;
 export const CEILING = 128;
 
 const LEAST = 2;
+/** A cloud lets a burst through, so its limit shows late, and a large step would overshoot it far. */
+const LARGEST_STEP = 16;
 /** How long every call must stay unanswered before more are let in: those known to be slow, and others. */
 const SLOW_WAIT_MS = 100;
 const WAIT_MS = 1000;
@@ -14,6 +16,9 @@ const WARY_MS = 30_000;
 /** Latency, as a multiple of the best seen, up to which the limit grows, and from which it shrinks. */
 const HOLDS = 1.25;
 const SUFFERS = 1.75;
+
+/** When the oldest call that is still in flight began. */
+type OpenCalls = Readonly<{ now: number; since: number }>;
 
 type Tally = { totalMs: number; count: number };
 
@@ -32,6 +37,7 @@ export class AdaptiveLimit {
   /** A round is as many answers as the limit. Each sort of call is compared only with its own best round. */
   private readonly round = new Map<string, Tally>();
   private roundSize = 0;
+  private roundBegan = 0;
   private readonly bestMs = new Map<string, number>();
 
   /** With `parallelism` the limit is that, and only throttling lowers it. */
@@ -53,13 +59,19 @@ export class AdaptiveLimit {
     this.lastChange = now;
   }
 
-  succeeded(sort: string, elapsedMs: number): void {
+  /**
+   * With `open`, a round also waits for the calls that were out when it began. A provider hides the throttling of a
+   * read by trying again, so the calls that have answered may look quick while the rest are being refused.
+   */
+  succeeded(sort: string, elapsedMs: number, open?: OpenCalls): void {
+    if (open && this.roundSize === 0) this.roundBegan = open.now;
+    const isAwaited = open && open.since < this.roundBegan && open.now - this.roundBegan < CALM_MS;
     const tally = this.round.get(sort);
     if (tally) {
       tally.totalMs += elapsedMs;
       tally.count++;
     } else this.round.set(sort, { totalMs: elapsedMs, count: 1 });
-    if (++this.roundSize >= this.limit) this.endRound();
+    if (++this.roundSize >= this.limit && !isAwaited) this.endRound();
   }
 
   throttled(now: number): void {
@@ -109,7 +121,7 @@ export class AdaptiveLimit {
     this.suffering = actualMs > bestMs * SUFFERS;
     if (this.suffering && this.limit > this.start) this.limit = Math.max(this.start, Math.floor(this.limit * 0.75));
     else if (this.wantedMore && (actualMs <= bestMs * HOLDS || this.limit < this.start)) {
-      this.growTo(this.wasThrottled ? this.limit + 1 : Math.ceil(this.limit * 1.5));
+      this.growTo(this.limit + (this.wasThrottled ? 1 : Math.min(this.limit, LARGEST_STEP)));
     }
     this.round.clear();
     this.roundSize = 0;

@@ -30,7 +30,8 @@ class Line {
   }
 }
 
-type Lane = Readonly<{ limit: AdaptiveLimit; first: Line; later: Line }>;
+/** `calls` are those in flight, oldest first. */
+type Lane = Readonly<{ limit: AdaptiveLimit; first: Line; later: Line; calls: Set<Readonly<{ began: number }>> }>;
 
 /** Limits the calls in flight that change nothing: adaptively for each provider, or to `parallelism` in all. */
 export class Concurrency {
@@ -51,12 +52,17 @@ export class Concurrency {
       (first ? lane.first : lane.later).push(start);
       this.fill(lane);
     });
-    const began = this.clock.now();
+    const call = { began: this.clock.now() };
+    lane.calls.add(call);
     try {
       const result = await work();
-      lane.limit.succeeded(sort, this.clock.now() - began);
+      lane.calls.delete(call);
+      const [oldest] = lane.calls;
+      const now = this.clock.now();
+      lane.limit.succeeded(sort, now - call.began, { now, since: oldest?.began ?? now });
       return result;
     } finally {
+      lane.calls.delete(call);
       this.running--;
       lane.limit.leave(this.clock.now());
       if (this.parallelism === undefined) this.fill(lane);
@@ -69,7 +75,12 @@ export class Concurrency {
   }
 
   private lane(name: string): Lane {
-    const make = (): Lane => ({ limit: new AdaptiveLimit(this.parallelism), first: new Line(), later: new Line() });
+    const make = (): Lane => ({
+      limit: new AdaptiveLimit(this.parallelism),
+      first: new Line(),
+      later: new Line(),
+      calls: new Set(),
+    });
     return getOrCreate(this.lanes, name, make);
   }
 

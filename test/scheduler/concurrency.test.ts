@@ -11,7 +11,7 @@ async function peakOf(concurrency: Concurrency, lanes: string[], ms: number) {
     await new Promise((resolve) => setTimeout(resolve, ms));
     running--;
   };
-  const all = Promise.all(lanes.flatMap((lane) => Array.from({ length: 600 }, () => concurrency.run(lane, {}, work))));
+  const all = Promise.all(lanes.flatMap((lane) => Array.from({ length: 1000 }, () => concurrency.run(lane, {}, work))));
   await vi.runAllTimersAsync();
   await all;
   return peak;
@@ -31,6 +31,25 @@ test("reads that go unanswered are not joined by more", async () => {
   for (let call = 0; call < 50; call++) void concurrency.run("a", {}, () => new Promise(() => started++));
   await vi.advanceTimersByTimeAsync(60_000);
   expect(started).toBe(10);
+});
+
+test("reads that a provider retries in silence stop the growth, however quick the others are", async () => {
+  const concurrency = new Concurrency();
+  let [running, served, peak] = [0, 0, 0];
+  const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+  // The cloud serves 30 at a time. For the rest, the provider waits and tries again.
+  const read = async () => {
+    peak = Math.max(peak, ++running);
+    while (served >= 30) await sleep(2000);
+    served++;
+    await sleep(100);
+    served--;
+    running--;
+  };
+  const all = Promise.all(Array.from({ length: 600 }, () => concurrency.run("a", {}, read)));
+  await vi.runAllTimersAsync();
+  await all;
+  expect(peak).toBe(36);
 });
 
 test("throttling halves the limit", async () => {
