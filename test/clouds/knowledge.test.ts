@@ -1,5 +1,13 @@
 import { expect, test } from "vitest";
-import * as knowledge from "../../src/clouds/rules/knowledge.js";
+import {
+  canCoexist,
+  enclosingIds,
+  identityConflict,
+  isBackReference,
+  ownIds,
+  uniqueIdentity,
+} from "../../src/clouds/rules/ids.js";
+import { endpointSettings, hintedMs, isKnownCloud, leftOutside } from "../../src/clouds/rules/knowledge.js";
 import { withMarks } from "../../src/values/marks.js";
 import { fromPlain } from "../../src/values/plain.js";
 import { STRING } from "../../src/values/types.js";
@@ -30,14 +38,14 @@ test.each([
   ],
   ["kubernetes_secret_v1", { id: "default/login" }, []],
 ])("own ids of %s", (type, attributes, ids) => {
-  expect(knowledge.ownIds(sourceFor(type), type, fromPlain(attributes))).toEqual(ids);
+  expect(ownIds(sourceFor(type), type, fromPlain(attributes))).toEqual(ids);
 });
 
 test("an Azure id lies inside its parents, and no other kind does", () => {
   const nic = `${GROUP}/providers/N/networkInterfaces/a`;
-  const parents = knowledge.enclosingIds(`${nic}/ipConfigurations/b`);
+  const parents = enclosingIds(`${nic}/ipConfigurations/b`);
   expect([parents[0], parents.at(-2)]).toEqual([nic.toLowerCase(), GROUP.toLowerCase()]);
-  expect(knowledge.enclosingIds("/srv/a/b/c/d/e")).toEqual([]);
+  expect(enclosingIds("/srv/a/b/c/d/e")).toEqual([]);
 });
 
 test.each([
@@ -46,7 +54,7 @@ test.each([
   ["aws_instance", ["tags"], true],
   ["aws_instance", ["subnet_id"], false],
 ])("back-reference in %s: %j", (type, path, expected) => {
-  expect(knowledge.isBackReference(sourceFor(type), type, path)).toBe(expected);
+  expect(isBackReference(sourceFor(type), type, path)).toBe(expected);
 });
 
 const plannedOf = (attributes: Record<string, string | undefined>) =>
@@ -69,7 +77,7 @@ test.each([
   ["azurerm_public_ip", { name: "a", domain_name_label: "www" }, { name: "b", domain_name_label: undefined }, false],
   ["other_thing", { name: "a" }, { name: "b" }, false],
 ])("%s %j beside %j", (type, before, after, expected) => {
-  expect(knowledge.canCoexist(sourceFor(type), type, plannedOf(before), plannedOf(after)) !== undefined).toBe(expected);
+  expect(canCoexist(sourceFor(type), type, plannedOf(before), plannedOf(after)) !== undefined).toBe(expected);
 });
 
 test.each([
@@ -90,7 +98,7 @@ test.each([
     interfaceOf("b", configuration),
   ];
   const type = "azurerm_network_interface";
-  expect(knowledge.canCoexist(sourceFor(type), type, before, after) !== undefined).toBe(expected);
+  expect(canCoexist(sourceFor(type), type, before, after) !== undefined).toBe(expected);
 });
 
 test.each([
@@ -112,7 +120,7 @@ test.each([
   ["azurerm_management_group", { id: "/providers/M/groups/a" }, { id: "/providers/M/groups/a" }, false],
   ["other_thing", { id: "a" }, { id: "a" }, false],
 ])("one %s? %j %j", (type, a, b, expected) => {
-  const [first, second] = [a, b].map((plain) => knowledge.uniqueIdentity(sourceFor(type), type, fromPlain(plain)));
+  const [first, second] = [a, b].map((plain) => uniqueIdentity(sourceFor(type), type, fromPlain(plain)));
   expect(first !== undefined && first === second).toBe(expected);
 });
 
@@ -125,23 +133,21 @@ test.each([
   ["kubernetes_secret_v1", { metadata: [{ uid: "a" }] }, { metadata: [{ uid: "b" }] }, true],
   ["kubernetes_secret_v1", { metadata: [{ uid: "" }] }, { metadata: [{ uid: "b" }] }, false],
 ])("conflict in %s: %j %j", (type, stored, read, expected) => {
-  expect(knowledge.identityConflict(sourceFor(type), type, fromPlain(stored), fromPlain(read)) !== undefined).toBe(
-    expected,
-  );
+  expect(identityConflict(sourceFor(type), type, fromPlain(stored), fromPlain(read)) !== undefined).toBe(expected);
 });
 
 test("a conflict does not quote a sensitive identity", () => {
   const role = (id: string) => objectValue([["unique_id", withMarks(stringValue(id), SENSITIVE)]]);
-  expect(knowledge.identityConflict(sourceOf("aws"), "aws_iam_role", role("AROA1"), role("AROA2"))).toBe(
+  expect(identityConflict(sourceOf("aws"), "aws_iam_role", role("AROA1"), role("AROA2"))).toBe(
     "its unique_id is not the one in state",
   );
 });
 
 test("time_sleep states its durations, and is no cloud", () => {
   const sleep = fromPlain({ create_duration: "1.5m", destroy_duration: null });
-  expect(knowledge.hintedMs(sourceOf("time"), "time_sleep", "create", sleep)).toBe(90_000);
-  expect(knowledge.hintedMs(sourceOf("time"), "time_sleep", "delete", sleep)).toBeUndefined();
-  expect(knowledge.isKnownCloud(sourceOf("time"))).toBe(false);
+  expect(hintedMs(sourceOf("time"), "time_sleep", "create", sleep)).toBe(90_000);
+  expect(hintedMs(sourceOf("time"), "time_sleep", "delete", sleep)).toBeUndefined();
+  expect(isKnownCloud(sourceOf("time"))).toBe(false);
 });
 
 test.each([
@@ -150,11 +156,11 @@ test.each([
   ["aws", []],
   ["other", [["host"], ["endpoint"], ["address"], ["url"]]],
 ])("endpoint settings of %s", (provider, paths) => {
-  expect(knowledge.endpointSettings(sourceOf(provider))).toEqual(paths);
+  expect(endpointSettings(sourceOf(provider))).toEqual(paths);
 });
 
 test("the warning about a cluster's leavings fits what was inside", () => {
-  const warning = knowledge.leftOutside(sourceOf("kubernetes"), ["kubernetes_persistent_volume_claim_v1"]);
+  const warning = leftOutside(sourceOf("kubernetes"), ["kubernetes_persistent_volume_claim_v1"]);
   expect(warning).toMatch(/Look for volumes\.$/);
-  expect(knowledge.leftOutside(sourceOf("postgresql"), ["postgresql_role"])).toBeUndefined();
+  expect(leftOutside(sourceOf("postgresql"), ["postgresql_role"])).toBeUndefined();
 });

@@ -53,7 +53,6 @@ const AWAITED: Types = [
   "deployment",
   "ingress",
   "job",
-  "manifest",
   "namespace",
   "persistent_volume",
   "persistent_volume_claim",
@@ -61,7 +60,9 @@ const AWAITED: Types = [
   "service",
   "stateful_set",
   "storage_class",
-].flatMap((name) => [`kubernetes_${name}`, `kubernetes_${name}_v1`]);
+]
+  .flatMap((name) => [`kubernetes_${name}`, `kubernetes_${name}_v1`])
+  .concat("kubernetes_manifest");
 
 /** No resource type shows an object's finalizers. */
 function finalizersOf(type: string, value: Value): Lookup | undefined {
