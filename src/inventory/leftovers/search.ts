@@ -14,7 +14,7 @@ import { Leads, type Owner } from "./leads.js";
 import { callerOf, placeConflict, placeOf } from "./place.js";
 import { compareLeftovers, type Evidence, type Leftover, type Searched } from "./report.js";
 import { digest, locateTrace, type Spared, type StackObject } from "./traces.js";
-import { IN_USE, judge, type Judged, type Sighted, type VerdictRequest } from "./verdicts.js";
+import { IN_USE, judge, type HeldElsewhere, type Judged, type Sighted, type VerdictRequest } from "./verdicts.js";
 
 export type SearchRequest = Readonly<{
   /** Throws when the provider cannot be set up. */
@@ -32,7 +32,7 @@ export type SearchRequest = Readonly<{
   inState: () => readonly StackObject[];
   staying: () => readonly StackObject[];
   /** The other workspaces of the backend that hold objects, by the objects' names. Asked for only when it matters. */
-  heldElsewhere: () => Promise<ReadonlyMap<string, string>>;
+  heldElsewhere: () => Promise<HeldElsewhere>;
   /** For each call. */
   limitMs: number;
   redact: (text: string) => string;

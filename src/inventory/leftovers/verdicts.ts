@@ -21,13 +21,16 @@ export type Judged = Readonly<{
   heldBack?: string;
 }>;
 
+/** `held` gives the workspace of each object, by `namesOf`. `doubt` says why it may lack some. */
+export type HeldElsewhere = Readonly<{ held: ReadonlyMap<string, string>; doubt?: string }>;
+
 export type VerdictRequest = Readonly<{
   spared: readonly Spared[];
   /** The ids of what comes and goes with the objects in state. */
   parts: () => ReadonlySet<string>;
   /** The address of an object that stays in state and holds this id. */
   holderOf: (id: string) => string | undefined;
-  heldElsewhere: () => Promise<ReadonlyMap<string, string>>;
+  heldElsewhere: () => Promise<HeldElsewhere>;
   /** Whether the object is a snapshot that may have been taken as its source was deleted. */
   mayBeFinal: (candidate: Sighted) => Promise<boolean>;
 }>;
@@ -150,8 +153,9 @@ export async function judge(sighted: readonly Sighted[], request: VerdictRequest
     if (holder !== undefined) return { ...each, heldBack: `${holder} stays, and uses it` };
     const isAtRisk = each.heldBack === undefined && !isTyped(each);
     const elsewhere = isAtRisk ? await request.heldElsewhere() : undefined;
-    const [workspace] = each.names.flatMap((name) => elsewhere?.get(name) ?? []);
+    const [workspace] = each.names.flatMap((name) => elsewhere?.held.get(name) ?? []);
     if (workspace !== undefined) return { ...each, heldBack: `the workspace ${workspace} has it in its state` };
+    if (elsewhere?.doubt) return { ...each, heldBack: elsewhere.doubt };
     const mayBeFinal = each.heldBack === undefined && (await request.mayBeFinal(each.best));
     return mayBeFinal ? { ...each, heldBack: "its source is gone, so it may be a final snapshot" } : each;
   };

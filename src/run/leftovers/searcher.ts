@@ -19,6 +19,7 @@ import { callerOf, placeOf } from "../../inventory/leftovers/place.js";
 import type { Searched } from "../../inventory/leftovers/report.js";
 import { nothingSearched, searchLeftovers, type Search } from "../../inventory/leftovers/search.js";
 import { addSpared, outlivesObject, SPARED, traceKey, TRACES, type Trace } from "../../inventory/leftovers/traces.js";
+import type { HeldElsewhere } from "../../inventory/leftovers/verdicts.js";
 import type { Plan, SweepTerms } from "../../plan/plan.js";
 import type { ProviderClients } from "../../prior/clients.js";
 import { within } from "../../providers/within.js";
@@ -49,7 +50,7 @@ export class Searcher {
   private readonly fresh = new Map<string, Trace>();
   /** A provider's settings may come from objects that a later search no longer has. */
   private readonly connections = new Map<string, Promise<Connection>>();
-  private elsewhere: Promise<ReadonlyMap<string, string>> | undefined;
+  private elsewhere: Promise<HeldElsewhere> | undefined;
   private readonly proved = new Set<string>();
   private readonly places = new Map<string, Tags | undefined>();
 

@@ -1,7 +1,7 @@
 // What the backend's other workspaces hold. They share the stack's names and tags, so theirs look most like its own.
 import { ignoreErrors, mapAtOnce } from "../../base/errors.js";
-import { listSome } from "../../base/wording.js";
 import { namesOf } from "../../clouds/rules/leftovers.js";
+import type { HeldElsewhere } from "../../inventory/leftovers/verdicts.js";
 import { readState } from "../open-state.js";
 import { chooseBackend, withBackend } from "../stack-backend.js";
 import { inWorkspace, type Stack } from "../stack.js";
@@ -16,13 +16,12 @@ export async function otherWorkspaceNames(stack: Stack): Promise<string[]> {
   return names.filter((workspace) => workspace !== stack.workspace);
 }
 
-/** The workspace of each object, by `namesOf`. One that cannot be read gives a warning. */
-export async function heldByOtherWorkspaces(stack: Stack): Promise<Map<string, string>> {
-  const { request } = stack;
+export async function heldByOtherWorkspaces(stack: Stack): Promise<HeldElsewhere> {
   const held = new Map<string, string>();
-  const names = request.statePath === undefined ? await otherWorkspaceNames(stack).catch(ignoreErrors) : [];
-  const unread = names ? [] : ["the list of workspaces"];
-  await mapAtOnce(names ?? [], MOST_AT_ONCE, async (workspace) => {
+  const names = stack.request.statePath === undefined ? await otherWorkspaceNames(stack).catch(ignoreErrors) : [];
+  if (!names) return { held, doubt: "the other workspaces cannot be listed, and one may have it in its state" };
+  const unread: string[] = [];
+  await mapAtOnce(names, MOST_AT_ONCE, async (workspace) => {
     try {
       const state = await readState(inWorkspace(stack, workspace), "needed");
       for (const { record, value } of state ? objectsIn(state) : []) {
@@ -33,9 +32,6 @@ export async function heldByOtherWorkspaces(stack: Stack): Promise<Map<string, s
       unread.push(workspace);
     }
   });
-  if (unread.length > 0) {
-    const detail = `The sweep cannot tell whether one of these holds what it lists:\n${listSome(unread.sort())}`;
-    request.diagnostics.warn("not-searched", "Other workspaces cannot be read", detail);
-  }
-  return held;
+  const [first] = unread.sort();
+  return { held, doubt: first && `the state of the workspace ${first} cannot be read, and may have it` };
 }

@@ -288,6 +288,18 @@ describe("what is spared", () => {
     expect(world.cloud.names()).toEqual(["/fn/orders"]);
   });
 
+  test("what a workspace may have made since, when its state cannot be read", async () => {
+    const world = await built(LOG);
+    await world.run(destroy);
+    await world.run(newWorkspace, { name: "next" });
+    await world.run(apply, { workspace: "next" });
+    world.states.get("terraform.tfstate.d/next/terraform.tfstate")!.content = Buffer.from("{ damaged");
+    const result = await world.run(destroy, { ...SWEEP, workspace: "default" });
+    const why = "the state of the workspace next cannot be read, and may have it";
+    expect(left(result)).toEqual([["audit", "alive-again", why]]);
+    expect(world.cloud.names()).toEqual(["audit"]);
+  });
+
   test("what another workspace has made since, under the same name", async () => {
     const world = await built(LOG);
     await world.run(destroy);
