@@ -65,7 +65,8 @@ function optimiseLess() {
 }
 
 const cache = readCache();
-const script = new Script(source.toString(), { filename: bundle, cachedData: cache?.data });
+// The build keeps the bundle to ASCII, and Latin-1 needs no decoding.
+const script = new Script(source.toString("latin1"), { filename: bundle, cachedData: cache?.data });
 const runs = cache && !script.cachedDataRejected ? cache.runs : 0;
 
 if (runs < RUNS_TO_LEARN[kind]) {

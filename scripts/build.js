@@ -1,16 +1,18 @@
 // Builds the package into dist/.
 // Given a folder, it quickly builds only the command line, into that folder. That build needs node_modules to run.
+import { isAscii } from "node:buffer";
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { build } from "esbuild";
 import { root } from "./checkout.js";
 import { writeLicences } from "./licences.js";
 import { bundleReportPage } from "./report-page.js";
+import { withQuickSpreads } from "./spreads.js";
 import { AWS_QUIET, buildVendor, commonJsStub, defineVendorFiles, moduleStub, placePackages } from "./vendor.js";
 
-/** @import { BuildOptions, Plugin } from "esbuild" */
+/** @import { BuildOptions, Metafile, Plugin } from "esbuild" */
 
 const [given] = process.argv.slice(2);
 const outdir = given ? resolve(given) : join(root, "dist");
@@ -25,7 +27,6 @@ const common = {
   platform: "node",
   target: "node20",
   legalComments: "none",
-  metafile: true,
   logLevel: "warning",
 };
 
@@ -57,8 +58,20 @@ const onlyVersion = {
 
 const packages = placePackages(given ? undefined : commonJsStub);
 
+/** @type {(options: BuildOptions) => Promise<Metafile>} */
+async function bundle(options) {
+  const { outputFiles, metafile } = await build({ ...options, metafile: true, write: false });
+  for (const { path, contents, text } of outputFiles) {
+    // bin/cached-start.js reads it as Latin-1. esbuild escapes all else.
+    if (!isAscii(contents)) throw new Error(`${path} is not ASCII. Escape what regular expressions hold besides.`);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, withQuickSpreads(text));
+  }
+  return metafile;
+}
+
 const buildCommandLine = () => [
-  build({
+  bundle({
     ...commonJs,
     entryPoints: ["src/cli/main.ts"],
     outfile: join(outdir, "cli.cjs"),
@@ -67,7 +80,7 @@ const buildCommandLine = () => [
     banner: { js: `(function (require, __filename) {${given ? `${AWS_QUIET} = "true";` : ""}` },
     footer: { js: "})" },
   }),
-  build({
+  bundle({
     ...commonJs,
     entryPoints: ["src/cli/version-main.ts"],
     outfile: join(outdir, "version.cjs"),
@@ -76,7 +89,7 @@ const buildCommandLine = () => [
 ];
 
 const buildLibrary = () =>
-  build({
+  bundle({
     ...common,
     entryPoints: ["src/index.ts", "src/commands.ts"],
     outdir: join(outdir, "library"),
@@ -122,5 +135,5 @@ if (given) {
   await writeDeclarations(join(outdir, "types"), ["src/index.ts", "src/commands.ts"]);
   fillCodeCaches();
   // Last, since this file's time says when a build last finished.
-  writeLicences(licences, [...page.metafiles, ...vendor, ...bundles.map((b) => b.metafile)]);
+  writeLicences(licences, [...page.metafiles, ...vendor, ...bundles]);
 }

@@ -10,7 +10,8 @@ export interface Clock {
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
-  now: () => performance.now(),
+  // `performance` would load nine of Node's modules at start-up.
+  now: () => Number(process.hrtime.bigint()) / 1e6,
   after(delayMs, callback) {
     const timer = setTimeout(callback, Math.min(Math.ceil(delayMs), LONGEST_TIMER_MS));
     return () => clearTimeout(timer);

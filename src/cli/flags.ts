@@ -54,7 +54,7 @@ export function countFlag(name: string, help: string): Flag<number> {
 }
 
 const UNIT_MS: Readonly<Record<string, number>> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 36e5 };
-const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)/gy;
+const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)(ns|us|\u00b5s|ms|s|m|h)/gy;
 
 /** In Go's notation, such as `1h30m`. Gives milliseconds. */
 export function durationFlag(name: string, help: string): Flag<number> {
