@@ -27,6 +27,7 @@ import type {
 import { hasFailed, providerError } from "../reply.js";
 import { invokeAction } from "./calls/action-calls.js";
 import { Caller } from "./calls/caller.js";
+import { CurrentRecords } from "./calls/current-records.js";
 import { flatAttributesToJson } from "./calls/flat-attributes.js";
 import { callFunction } from "./calls/function-call.js";
 import { listObjects, validateList } from "./calls/list-call.js";
@@ -56,6 +57,7 @@ const VALIDATE = { managed: METHODS.validateManaged, data: METHODS.validateData,
 export class PluginProvider implements Provider {
   readonly caller: Caller;
   private readonly coder: ValueCoder;
+  private readonly current: CurrentRecords;
   private stopped = false;
 
   constructor(
@@ -65,6 +67,7 @@ export class PluginProvider implements Provider {
   ) {
     this.caller = new Caller(source, plugin);
     this.coder = new ValueCoder(source, schema);
+    this.current = new CurrentRecords(schema);
   }
 
   get usable(): boolean {
@@ -92,34 +95,7 @@ export class PluginProvider implements Provider {
   }
 
   upgrade(typeName: string, object: RawObject): Promise<Reply<RemoteObject>> {
-    const upgraded = this.caller.call(
-      METHODS.upgrade,
-      NO_OBJECT,
-      () => {
-        this.coder.refuseNewer(typeName, object.schemaVersion, this.coder.resource("managed", typeName));
-        return { typeName, version: object.schemaVersion, rawState: rawStateToWire(object) };
-      },
-      (response) => ({
-        value: this.coder.decodeStored(typeName, response.upgradedState),
-        private: object.private,
-        identity: object.identity,
-      }),
-    );
-    const { identity, attributesFlat } = object;
-    if (attributesFlat && object.attributes === undefined) {
-      // Providers built on the plugin framework take only JSON, and say so by this word.
-      const asJson = (): RawObject => ({ ...object, attributes: flatAttributesToJson(attributesFlat) });
-      return upgraded.then((reply) =>
-        hasFailed(reply) && reply.diagnostics.some(({ detail }) => detail.includes("flatmap"))
-          ? this.upgrade(typeName, asJson())
-          : reply,
-      );
-    }
-    const schema = identity && this.schema.identity(typeName);
-    if (!identity || !schema || schema.version === identity.schemaVersion) return upgraded;
-    return upgraded.then((reply) =>
-      hasFailed(reply) ? reply : this.upgradeIdentity(typeName, reply, identity, schema),
-    );
+    return this.current.upgrade(typeName, object, () => this.askToUpgrade(typeName, object));
   }
 
   read(typeName: string, current: RemoteObject, meta?: Value): Promise<Reply<RemoteObject>> {
@@ -351,6 +327,37 @@ export class PluginProvider implements Provider {
 
   private sent(typeName: string, value: Value): Sent {
     return { value, wire: this.coder.encode("managed", typeName, value) };
+  }
+
+  private askToUpgrade(typeName: string, object: RawObject): Promise<Reply<RemoteObject>> {
+    const upgraded = this.caller.call(
+      METHODS.upgrade,
+      NO_OBJECT,
+      () => {
+        this.coder.refuseNewer(typeName, object.schemaVersion, this.coder.resource("managed", typeName));
+        return { typeName, version: object.schemaVersion, rawState: rawStateToWire(object) };
+      },
+      (response) => ({
+        value: this.coder.decodeStored(typeName, response.upgradedState),
+        private: object.private,
+        identity: object.identity,
+      }),
+    );
+    const { identity, attributesFlat } = object;
+    if (attributesFlat && object.attributes === undefined) {
+      // Providers built on the plugin framework take only JSON, and say so by this word.
+      const asJson = (): RawObject => ({ ...object, attributes: flatAttributesToJson(attributesFlat) });
+      return upgraded.then((reply) =>
+        hasFailed(reply) && reply.diagnostics.some(({ detail }) => detail.includes("flatmap"))
+          ? this.askToUpgrade(typeName, asJson())
+          : reply,
+      );
+    }
+    const schema = identity && this.schema.identity(typeName);
+    if (!identity || !schema || schema.version === identity.schemaVersion) return upgraded;
+    return upgraded.then((reply) =>
+      hasFailed(reply) ? reply : this.upgradeIdentity(typeName, reply, identity, schema),
+    );
   }
 
   private async upgradeIdentity(
