@@ -1,13 +1,12 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createReadStream, readdirSync, readFileSync, statSync, type BigIntStats } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { codeOf } from "../base/diagnostic.js";
 import type { Environment } from "../config/files.js";
 import { compareText } from "../values/text.js";
 import { replaceFile } from "./staging.js";
-
-import { homedir } from "node:os";
 
 const CHUNK = 1 << 20;
 
@@ -17,15 +16,20 @@ const THREAD_FROM = 64 << 20;
 /** A file changed this recently could change again within one tick of the file system's clock. */
 const SETTLED_MS = 50n;
 
+/** One buffer is filled while the other is hashed. */
 const HASH_IN_THREAD = `
   const { parentPort, workerData } = require("node:worker_threads");
-  const { openSync, readSync, closeSync } = require("node:fs");
-  const hash = require("node:crypto").createHash("sha256");
-  const buffer = Buffer.allocUnsafe(${CHUNK});
-  const file = openSync(workerData, "r");
-  for (let size; (size = readSync(file, buffer)) > 0; ) hash.update(buffer.subarray(0, size));
-  closeSync(file);
-  parentPort.postMessage(hash.digest("hex"));
+  require("node:fs/promises").open(workerData).then(async (file) => {
+    const hash = require("node:crypto").createHash("sha256");
+    const buffers = [Buffer.allocUnsafe(${4 * CHUNK}), Buffer.allocUnsafe(${4 * CHUNK})];
+    for (let read = await file.read(buffers[0]); read.bytesRead > 0; ) {
+      const next = file.read(buffers.reverse()[0]);
+      hash.update(read.buffer.subarray(0, read.bytesRead));
+      read = await next;
+    }
+    await file.close();
+    parentPort.postMessage(hash.digest("hex"));
+  });
 `;
 
 export function userCacheDir(env: Environment): string {

@@ -3,8 +3,8 @@ export const BASE_LIMIT = 10;
 export const CEILING = 128;
 
 const LEAST = 2;
-/** A cloud lets a burst through, so its limit shows late, and a large step would overshoot it far. */
-const LARGEST_STEP = 16;
+/** Doubling ends here. A cloud lets a burst through, so its limit shows late, and large steps would overshoot it far. */
+const DOUBLES_TO = 64;
 /** How long every call must stay unanswered before more are let in: those known to be slow, and others. */
 const SLOW_WAIT_MS = 100;
 const WAIT_MS = 1000;
@@ -121,7 +121,7 @@ export class AdaptiveLimit {
     this.suffering = actualMs > bestMs * SUFFERS;
     if (this.suffering && this.limit > this.start) this.limit = Math.max(this.start, Math.floor(this.limit * 0.75));
     else if (this.wantedMore && (actualMs <= bestMs * HOLDS || this.limit < this.start)) {
-      this.growTo(this.limit + (this.wasThrottled ? 1 : Math.min(this.limit, LARGEST_STEP)));
+      this.growTo(Math.max(this.limit + 1, this.wasThrottled ? 0 : Math.min(this.limit * 2, DOUBLES_TO)));
     }
     this.round.clear();
     this.roundSize = 0;

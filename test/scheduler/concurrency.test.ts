@@ -18,8 +18,8 @@ async function peakOf(concurrency: Concurrency, lanes: string[], ms: number) {
 }
 
 test.each([
-  ["quick calls grow while latency holds", undefined, ["a"], 50, 128],
-  ["each provider has its own limit", undefined, ["a", "b"], 50, 256],
+  ["quick calls double to 64, and then grow by one in a round", undefined, ["a"], 50, 76],
+  ["each provider has its own limit", undefined, ["a", "b"], 50, 152],
   ["parallelism caps all providers together", 3, ["a", "b"], 50, 3],
 ])("%s", async (_name, parallelism, lanes, ms, peak) => {
   expect(await peakOf(new Concurrency({ parallelism }), lanes, ms)).toBe(peak);
@@ -49,7 +49,7 @@ test("reads that a provider retries in silence stop the growth, however quick th
   const all = Promise.all(Array.from({ length: 600 }, () => concurrency.run("a", {}, read)));
   await vi.runAllTimersAsync();
   await all;
-  expect(peak).toBe(36);
+  expect(peak).toBe(40);
 });
 
 test("throttling halves the limit", async () => {
