@@ -26,7 +26,7 @@ import { AppliedResources, AppliedValues } from "./applied-resources.js";
 import type { RunEvent } from "./events.js";
 import { CreatePlaces } from "./planned-create.js";
 import { recordScope } from "./scopes.js";
-import { stillNeeded } from "./settings-records.js";
+import { SettingsUsers, stillNeeded } from "./settings-records.js";
 
 /** The prior records as a plan holds them. `stored` is the state that the plan was made from. */
 function recordsOf(
@@ -84,8 +84,9 @@ export class ApplyState {
   readonly emit: ApplyTools["emit"];
   readonly checks: CheckLog;
   readonly clients: ProviderClients;
-  /** Records that the plan drops, and that stay in state for now because provider settings come from them. */
-  readonly retained: ReadonlySet<StoredObject>;
+  /** Records of what is gone, which stay in state for now because provider settings come from them. */
+  readonly retained: Set<StoredObject>;
+  readonly settingsUsers: SettingsUsers;
   /** The keys under which replaced objects wait for their delete, by the key of their change. */
   readonly deposed = new Map<string, string>();
   /** What identifies each object that this run created, where that is known to be unique. */
@@ -120,7 +121,8 @@ export class ApplyState {
     this.checks = new CheckLog(context.graph);
     const records = recordsOf(context, plan, session.state);
     this.clients = new ProviderClients(context, pool, records);
-    this.retained = stillNeeded(context.graph, plan.priorState, new Set(records.dropped));
+    this.retained = new Set(stillNeeded(context.graph, plan.priorState, new Set(records.dropped)));
+    this.settingsUsers = new SettingsUsers(context.graph, plan.priorState);
   }
 
   get applied(): AppliedValues {

@@ -3,6 +3,7 @@ import type { InstanceAddress, InstanceKey, ModuleAddress, ModuleStep } from "..
 import { BUILT_IN_PROVIDER, OPENTOFU_REGISTRY, type ProviderAddress } from "../addresses/provider.js";
 import type { Target } from "../addresses/target.js";
 import { Diagnostics, fail } from "../base/diagnostic.js";
+import { getOrCreate } from "../base/maps.js";
 import type { Expression } from "../hcl/ast.js";
 import { parseExpression } from "../hcl/parse.js";
 import { asTraversal } from "../hcl/static.js";
@@ -97,8 +98,7 @@ function fullSource(key: string | number): string | undefined {
   return [...[OPENTOFU_REGISTRY, "hashicorp"].slice(0, 3 - parts.length), ...parts].join("/");
 }
 
-/** As state records it: `module.a.provider["HOST/NAMESPACE/TYPE"].alias["key"]`. */
-export function parseProviderAddress(text: string): ProviderAddress {
+function providerAddressIn(text: string): ProviderAddress {
   const segments = segmentsOfText(text) ?? [];
   const module = takeModule(segments);
   const word = segments.shift();
@@ -112,6 +112,16 @@ export function parseProviderAddress(text: string): ProviderAddress {
     );
   }
   return { module: module.map(({ name }) => name), source, alias: alias?.name, key: alias?.key };
+}
+
+const MAX_RECENT_PROVIDERS = 1000;
+/** Each record of a journal names its provider again. */
+const recentProviders = new Map<string, ProviderAddress>();
+
+/** As state records it: `module.a.provider["HOST/NAMESPACE/TYPE"].alias["key"]`. */
+export function parseProviderAddress(text: string): ProviderAddress {
+  if (recentProviders.size >= MAX_RECENT_PROVIDERS) recentProviders.clear();
+  return getOrCreate(recentProviders, text, () => providerAddressIn(text));
 }
 
 export function parseActionAddress(text: string): ActionAddress {

@@ -29,6 +29,9 @@ const deletion = ({ drop }: Parts): Step | undefined => (drop?.kind === "delete"
 const ROLES = {
   results: ({ make }) => make,
   writes: ({ make }) => (make?.kind === "read" ? undefined : make),
+  /** The creates that come when no old object is left. */
+  successors: ({ make, change }) =>
+    make?.kind === "create" && change.action !== "create-then-delete" ? make : undefined,
   updates: ({ make }) => (make?.kind === "update" ? make : undefined),
   deletes: deletion,
   earlyDeletes: (parts) => (goesLast(parts.change) ? undefined : deletion(parts)),

@@ -101,6 +101,12 @@ function addPeerEdges(builder: GraphBuilder, index: ResourceIndex<Parts>, peers:
       builder.join("fixed", [needed, "results"], [peers, "results"], { kind: "needs-value", range });
     });
   }
+  if (peers.some((parts) => parts.change.goesWith)) {
+    // Otherwise a run that ends in between leaves records of the old server under settings that lead to the new one.
+    each(change.providerNeeds, (needed, { range }) =>
+      builder.join("given-up", [peers, "givenUp"], [needed, "successors"], { kind: "provider", range }),
+    );
+  }
   if (!builder.deletesAny) return;
 
   each(change.providerNeeds, (needed, { range }) => {

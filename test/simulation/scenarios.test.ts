@@ -94,3 +94,64 @@ test("a run leaves no listener on its signals, by which Node would keep all its 
   expect(combine).toHaveBeenCalled();
   expect(combine.mock.results.flatMap(({ value }) => getEventListeners(value, "abort"))).toEqual([]);
 });
+
+const refused = (action: "create" | "delete", name: string) => ({ action, name, effect: EFFECTS.denied });
+
+test("a destroy finishes after the source of a provider's token was deleted and could not be made again", async () => {
+  const config = (zone: number) => `
+    resource "sim_thing" "key" {
+      name = "key"
+      zone = ${zone}
+    }
+    provider "kube" { token = sim_thing.key.name }
+    resource "kube_item" "app" { name = "app" }
+  `;
+  const world = (await applied(config(1))).write(config(2));
+  expect((await world.inject(refused("create", "key")).run(apply)).ok).toBe(false);
+  expect(world.cloud.names()).toEqual(["app"]);
+  expect(world.state().objects.get("sim_thing.key")).toMatchObject({ tainted: true });
+
+  const mended = world.fork();
+  expect((await mended.run(apply)).ok).toBe(true);
+  expect([mended.cloud.names(), [...mended.state().objects.keys()].sort()]).toEqual([
+    ["app", "key"],
+    ["kube_item.app", "sim_thing.key"],
+  ]);
+  expect((await world.inject().run(destroy)).ok).toBe(true);
+  expect([world.cloud.names(), world.state().objects.size]).toEqual([[], 0]);
+});
+
+test("what was deposed on a server that is down goes with it, after its replacement has failed half-way", async () => {
+  const config = (zone: number) =>
+    CLUSTER.replace(
+      `name = "server" }`,
+      `\nname = "server"\nzone = ${zone}\nlifecycle { create_before_destroy = true }\n}`,
+    );
+  const world = (await applied(config(1))).write(config(2));
+  world.down.add(world.cloud.named("server")!.values.endpoint as string);
+  expect((await world.inject(refused("delete", "server")).run(apply)).ok).toBe(false);
+  expect(world.cloud.names()).toEqual(["app", "app", "server", "server"]);
+
+  const stuck = world.fork().inject(refused("delete", "server"));
+  expect((await stuck.run(destroy)).ok).toBe(false);
+  expect([...stuck.state().objects.values()].filter(({ deposed }) => deposed)).toHaveLength(2);
+  for (const [command, left] of [
+    [apply, ["app", "server"]],
+    [destroy, []],
+  ] as const) {
+    const next = world.fork();
+    expect([codesOf(await next.run(command)), next.cloud.names()]).toEqual([["went-with-server"], left]);
+  }
+});
+
+test("the records of a server that is gone leave state before the new server enters it", async () => {
+  const world = await applied(CLUSTER);
+  world.cloud.remove(world.cloud.named("server")!);
+  const kills: World[] = [];
+  world.onChange = () => kills.push(world.fork());
+  expect((await world.run(apply, { parallelism: 1 })).ok).toBe(true);
+  const codes = [];
+  for (const killed of kills) codes.push(...codesOf(await killed.run(destroy)));
+  expect(codes).toContain("run-recovered");
+  expect(codes).not.toContain("scope-changed");
+});

@@ -105,8 +105,14 @@ export class Deletion {
   }
 
   #dropGone(intent?: number): Done {
-    this.applying.removed.add(this.#change.key);
-    return this.#dropRecord(intent);
+    const { removed, retained, session, settingsUsers } = this.applying;
+    removed.add(this.#change.key);
+    if (this.#change.leftover || !settingsUsers.remain(this.#record, session.state)) return this.#dropRecord(intent);
+    // Tainted, so that no plan takes it for sound, even of a provider that never finds anything gone.
+    const record = { ...this.#record, tainted: true };
+    retained.add(record);
+    session.record({ put: [record] }, intent);
+    return { kind: "done" };
   }
 
   #wentWithContainer(): boolean {

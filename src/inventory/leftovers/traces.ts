@@ -1,5 +1,5 @@
 // What state remembers of objects that have left it: enough to search for what they left, and to spare what was kept.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { formatInstance } from "../../addresses/instance.js";
 import { formatProvider, type ProviderAddress } from "../../addresses/provider.js";
 import { groupBy } from "../../base/maps.js";
@@ -83,7 +83,7 @@ export const SPARED: Section<Spared> = {
 };
 
 export const digest = (...texts: readonly string[]): string =>
-  createHash("sha256").update(JSON.stringify(texts)).digest("base64url").slice(0, 22);
+  hash("sha256", JSON.stringify(texts), "base64url").slice(0, 22);
 
 /** An address can be used again for another object, so the key is made of what the object was. */
 export const traceKey = ({ address, provider, attributes, identity }: Trace): string =>

@@ -150,7 +150,8 @@ export async function planBuild(reader: PriorReader, request: BuildRequest): Pro
   const read = (object: StoredObject): Promise<unknown> =>
     refresher.refresh(object).catch(async (error: unknown) => {
       await planned.orphan(object);
-      if (planned.changeSet.changes.get(keyOf(object))?.unread === undefined) throw error;
+      const change = planned.changeSet.changes.get(keyOf(object));
+      if (change?.unread === undefined && !change?.goesWith) throw error;
     });
   // Reads need nothing from each other, so they all start now. Whatever needs one reports its failure.
   const reads = gatherErrors([...covered, ...reader.retyped()].map(read));

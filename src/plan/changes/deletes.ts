@@ -1,12 +1,14 @@
 // Plans the delete of one object, or that it is forgotten.
+import { formatResource } from "../../addresses/instance.js";
 import type { ProviderAddress } from "../../addresses/provider.js";
 import { problem, raise, warning, withNext } from "../../base/diagnostic.js";
-import { ignoreErrors } from "../../base/errors.js";
+import { ignoreErrors, settleAll } from "../../base/errors.js";
 import { getOrCreate } from "../../base/maps.js";
 import type { ProviderClient } from "../../clients/client.js";
 import { textOfFailure } from "../../clients/replies.js";
 import type { PriorReader } from "../../prior/reader.js";
 import type { PriorObject } from "../../prior/refresh.js";
+import { serversOf } from "../../prior/servers.js";
 import { destroyProvisioners } from "../../references/removals.js";
 import { keyOf, type StoredObject } from "../../state/state.js";
 import { nullValue } from "../../values/value.js";
@@ -49,6 +51,25 @@ export async function goesWith(
   const lost = await endpointChange(object.provider);
   if (!lost) raise(...doubt.failure.diagnostics, OUT_OF_REACH);
   return lost.deletes;
+}
+
+/**
+ * A replacement of a server that ends half-way leaves deposed objects on the deposed server, while their provider
+ * finds their successors on the new one. Gives the deletes that take such an object along.
+ */
+async function formerServers(reader: PriorReader, { doubt, object }: PriorObject): Promise<string[] | undefined> {
+  if (doubt?.kind !== "other-object" || !object.deposed) return undefined;
+  const current = (await serversOf(reader.clients, object.provider)).flatMap(
+    (key) => reader.state.objects.get(key) ?? [],
+  );
+  const former = current.flatMap(({ address }) =>
+    reader.index.objectsOf(formatResource(address)).filter((one) => one.deposed && one.address.key === address.key),
+  );
+  const stays = (one: StoredObject): boolean =>
+    !reader.covers(one) || reader.forgets(one) || !!reader.neverDeletes(one);
+  if (former.length === 0 || former.some(stays)) return undefined;
+  const priors = await settleAll(former.map((one) => reader.refresher.refresh(one)));
+  return priors.flatMap((prior) => (prior.value.kind === "null" ? [] : keyOf(prior.object)));
 }
 
 export async function plannedPrivate(
@@ -111,11 +132,13 @@ export async function planDelete(
   const forgets = reader.forgets(stored);
   const examined = forgets ? undefined : await refresher.examined(stored);
   const unread = examined?.doubt && (await whyUnread(reader, examined));
-  const prior = await (forgets || unread !== undefined ? refresher.recorded(stored) : refresher.refresh(stored));
+  const former = examined?.doubt && (await formerServers(reader, examined));
+  const isAsRecorded = forgets || unread !== undefined || former !== undefined;
+  const prior = await (isAsRecorded ? refresher.recorded(stored) : refresher.refresh(stored));
   const { object, schema, value } = prior;
   if (value.kind === "null") return undefined;
   const key = keyOf(object);
-  const holders = prior.doubt && (await goesWith(prior, endpointChange));
+  const holders = former ?? (prior.doubt && (await goesWith(prior, endpointChange)));
   const keptBy = reader.neverDeletes(object);
   const ending =
     forgets || (keptBy && !holders)

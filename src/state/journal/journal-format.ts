@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { fail } from "../../base/diagnostic.js";
 import { errorsOf } from "../../base/errors.js";
 import { fieldOf, parseJson, textField } from "../../config/json.js";
@@ -6,10 +6,10 @@ import { NO_ENCRYPTION, type Cipher } from "../cipher.js";
 import type { Intent, StateEdit } from "../edit.js";
 import { StateReader } from "../format/reader.js";
 import { Scanner } from "../format/scanner.js";
+import { checksJson, outputsJson, resourcesJson } from "../format/writer.js";
 import { entryEditsJson, scanEntries, SECTIONS_FIELD } from "../sections.js";
 import { State } from "../state.js";
 import { UNKNOWN_CREATES, type UnknownCreate } from "../unknown-creates.js";
-import { checksJson, outputsJson, resourcesJson } from "../format/writer.js";
 
 const JOURNAL_VERSION = 2;
 const READABLE_VERSIONS = [1, JOURNAL_VERSION];
@@ -33,7 +33,7 @@ const NEWLINE = 0x0a;
 
 /** Of a state's plain bytes; empty when there is no state. */
 export function hashOf(plain: Buffer | undefined): string {
-  return plain ? createHash("sha256").update(plain).digest("hex") : "";
+  return plain ? hash("sha256", plain) : "";
 }
 
 export function encodeHeader(owner: JournalOwner, cipher: Cipher): Buffer {
@@ -85,11 +85,11 @@ function decodeRecord(text: string, version: number): JournalRecord {
     else scanner.refuse("unknown field");
   });
   scanner.end();
-  const { kind, hash, action, object } = words;
+  const { kind, action, object } = words;
   const { serial, id, settles } = numbers;
   if (kind === "saved") return { kind };
   if (kind === "edit") return { kind, edit: { ...edit, put: [...put.objects.values()] }, settles };
-  if (kind === "checkpoint" && serial !== undefined) return { kind, serial, hash };
+  if (kind === "checkpoint" && serial !== undefined) return { kind, serial, hash: words.hash };
   if (kind === "intent" && id !== undefined) {
     if (action === "update" || action === "delete") return { kind, id, action, object };
     // Version 1 gives only the address.

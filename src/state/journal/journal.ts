@@ -1,11 +1,11 @@
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { formatInstance } from "../../addresses/instance.js";
 import type { Cipher } from "../cipher.js";
 import type { Disk, LogFile } from "../disk.js";
-import { encodeHeader, encodeRecord, type JournalOwner, type JournalRecord } from "./journal-format.js";
 import type { State } from "../state.js";
 import { createsOfRun } from "../unknown-creates.js";
+import { encodeHeader, encodeRecord, type JournalOwner, type JournalRecord } from "./journal-format.js";
 
 const SUFFIX = ".journal";
 
@@ -17,7 +17,7 @@ export type JournalPlace = Readonly<{ disk: Disk; dataDir: string; cipher: Ciphe
 
 /** Names a run's journal, and its entries in state. */
 export function newRunName(): string {
-  return `${Date.now()}-${randomBytes(4).toString("hex")}`;
+  return `${Date.now()}-${randomUUID().slice(0, 8)}`;
 }
 
 export function journalPath({ dataDir }: JournalPlace, run: string): string {
