@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { fileURLToPath } from "node:url";
 import { Worker } from "node:worker_threads";
 import { build } from "esbuild";
+import { withQuickSpreads } from "../../../scripts/spreads.js";
 import { checkStory, type Property } from "../stories/properties.js";
 
 const here = (name: string) => fileURLToPath(new URL(name, import.meta.url));
@@ -22,7 +23,7 @@ async function bundle(): Promise<string> {
     supported: { "dynamic-import": false },
     logLevel: "error",
   });
-  return outputFiles[0]!.text;
+  return withQuickSpreads(outputFiles[0]!.text);
 }
 
 /** A thread is kept for later seeds, since it takes hundreds of them to reach its full speed. */

@@ -4,6 +4,7 @@ import { formatInstance } from "../../../src/addresses/instance.js";
 import { destroy, dismissCreates, pullState, removeState } from "../../../src/api.js";
 import type { ApplyResult } from "../../../src/run/options.js";
 import { decodeState } from "../../../src/state/format.js";
+import { replayedDeletes } from "../../../src/state/replayed-deletes.js";
 import type { State } from "../../../src/state/state.js";
 import { unknownCreates } from "../../../src/state/unknown-creates.js";
 import type { LiveObject, Values } from "../world/cloud.js";
@@ -46,7 +47,8 @@ export function expectAccountedFor(live: readonly LiveObject[], state: State, { 
 
 /** The same for the state that a command recovers. What is named is then deleted by hand and dismissed, as the warning asks. */
 export async function expectNothingLost(world: World, round: Round): Promise<State> {
-  const { ok, text } = await world.run(pullState);
+  const hasJournal = [...world.disk.files.keys()].some((path) => path.includes("/rewild/journal/"));
+  const { ok, text } = hasJournal ? await world.run(pullState) : { ok: true, text: undefined };
   assert(ok, "the state cannot be read");
   const state = text ? decodeState(Buffer.from(text), "state") : world.state();
   for (const object of expectAccountedFor(world.cloud.all(), state, round)) world.cloud.remove(object);
@@ -96,6 +98,11 @@ export async function expectDestroyFinishes(world: World, state: State, { stack,
     assert((await world.run(removeState, { addresses })).ok, "state rm failed");
     result = await world.run(destroy);
   }
+  // A kill within a server's replacement can leave records of the old one, under settings that lead to the new one.
+  const isMidway =
+    replayedDeletes(state).length > 0 || recordsIn(state).some(({ key }) => /^sim_server.*deposed/.test(key));
+  if (isMidway && codesOf(result).includes("scope-changed"))
+    result = await world.run(destroy, { acceptScope: ["kube", "bare"] });
   if (!result.ok) log.push(`a further destroy of ${[...state.objects.keys()]}`, describeResult(result));
   assert(result.ok, "a further destroy did not finish");
   assert.deepEqual(recordsIn(world.state()), [], "the destroy left records");

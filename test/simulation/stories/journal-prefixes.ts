@@ -1,14 +1,12 @@
 // Recovers from each prefix of a run's journal without starting a command, which is quick enough for every story.
 import { join } from "node:path";
 import { DEFAULT_WORKSPACE } from "../../../src/backends/backend.js";
-import { memoised } from "../../../src/base/maps.js";
 import { NO_ENCRYPTION } from "../../../src/state/cipher.js";
-import { decodeState } from "../../../src/state/format.js";
 import { recover } from "../../../src/state/journal/recovery.js";
 import { State } from "../../../src/state/state.js";
 import type { MemoryDisk } from "../../support/memory.js";
 import type { LiveObject } from "../world/cloud.js";
-import type { World } from "../world/world.js";
+import { decoded, type World } from "../world/world.js";
 import { expectAccountedFor } from "./checks.js";
 import type { Round } from "./story.js";
 
@@ -25,15 +23,22 @@ export function watchForKills(world: World): Kill[] {
   return kills;
 }
 
-const decoded = memoised((stored: Buffer) => decodeState(stored, LOCATION));
-
 export async function expectNoKillLoses(kills: readonly Kill[], round: Round) {
   const dataDir = join(round.world.dir, ".terraform");
   const place = { backend: "local", location: LOCATION, workspace: DEFAULT_WORKSPACE, dataDir, cipher: NO_ENCRYPTION };
+  let state = new State();
   for (const [index, { disk, stored, live }] of kills.entries()) {
     round.log.push(`killed at change ${index + 1} of ${kills.length}`);
-    const state = stored ? decoded(stored).clone() : new State();
-    await recover(state, stored, { ...place, disk });
+    const earlier = kills[index - 1];
+    // A change of the cloud alone leaves the same to recover.
+    if (
+      !earlier ||
+      earlier.stored !== stored ||
+      [...disk.files].some(([path, bytes]) => earlier.disk.files.get(path) !== bytes)
+    ) {
+      state = stored ? decoded(stored).clone() : new State();
+      await recover(state, stored, { ...place, disk });
+    }
     expectAccountedFor(live, state, round);
     round.log.pop();
   }

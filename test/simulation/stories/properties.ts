@@ -4,6 +4,10 @@ import type { RootCause } from "../../../src/apply/report.js";
 import { textOfFailure } from "../../../src/clients/replies.js";
 import { textAt } from "../../../src/clouds/attributes.js";
 import type { ApplyResult } from "../../../src/run/options.js";
+import type { LiveObject } from "../world/cloud.js";
+import { Random } from "../world/random.js";
+import { codesOf, ROUTES, type Route } from "../world/routes.js";
+import { World } from "../world/world.js";
 import {
   describeResult,
   expectConverged,
@@ -15,10 +19,6 @@ import {
 import { expectNoKillLoses, watchForKills } from "./journal-prefixes.js";
 import { instancesOf, type Stack } from "./stack.js";
 import { begin, tellStory, type Round } from "./story.js";
-import type { LiveObject } from "../world/cloud.js";
-import { Random } from "../world/random.js";
-import { codesOf, ROUTES, type Route } from "../world/routes.js";
-import { World } from "../world/world.js";
 
 /** All that the routes must agree on. The key of a deposed object is random. */
 function outcomeOf(world: World, result: ApplyResult) {
@@ -34,10 +34,14 @@ function outcomeOf(world: World, result: ApplyResult) {
   };
 }
 
+function note({ log }: Round, route: string, world: World, result: ApplyResult) {
+  const calls = world.calls.map(({ action, name }) => `${action} ${name}`);
+  log.push(`${route}: ${calls.join(", ")}`, describeResult(result));
+}
+
 async function take(route: Route, round: Round, world: World) {
   const result = await route(world, round.options);
-  const calls = world.calls.map(({ action, name }) => `${action} ${name}`);
-  round.log.push(`${route.name}: ${calls.join(", ")}`, describeResult(result));
+  note(round, route.name, world, result);
   return { world, result, outcome: outcomeOf(world, result) };
 }
 
@@ -65,7 +69,16 @@ function hasExcuse(round: Round, result: ApplyResult): boolean {
   return options.mode !== "destroy" && causes.length > 0 && causes.every(isInStockOrder);
 }
 
-async function routesAgree(round: Round, { seed }: Random): Promise<World> {
+async function leadUp(round: Round): Promise<World> {
+  const world = begin(round);
+  const result = await ROUTES.direct(world, round.options);
+  note(round, "direct", world, result);
+  assert(result.ok || hasExcuse(round, result), "the run failed without a fault");
+  await expectNothingLost(world, round);
+  return world;
+}
+
+async function routesAgree(round: Round, { seed }: Random) {
   const worlds = [begin(round), begin(round), begin(round)] as const;
   const kills = watchForKills(worlds[seed % worlds.length]!);
   const { world, result, outcome } = await take(ROUTES.direct, round, worlds[0]);
@@ -78,10 +91,9 @@ async function routesAgree(round: Round, { seed }: Random): Promise<World> {
   const state = await expectNothingLost(world, round);
   if (result.ok) expectConverged(world, round);
   else await expectDestroyFinishes(world.fork(), state, round);
-  return world;
 }
 
-async function destroyFinishesAfterKill(round: Round, random: Random): Promise<World> {
+async function destroyFinishesAfterKill(round: Round, random: Random) {
   const world = begin(round);
   const kills: World[] = [];
   world.onChange = () => kills.push(world.fork());
@@ -92,7 +104,6 @@ async function destroyFinishesAfterKill(round: Round, random: Random): Promise<W
     round.log.pop();
   }
   await expectNothingLost(world, round);
-  return world;
 }
 
 const PROPERTIES = { routesAgree, destroyFinishesAfterKill };
@@ -101,5 +112,5 @@ export type Property = keyof typeof PROPERTIES;
 
 export function checkStory(property: Property, seed: number): Promise<void> {
   const random = new Random(seed);
-  return tellStory(random, new World(), (round) => PROPERTIES[property](round, random));
+  return tellStory(random, new World(), leadUp, (round) => PROPERTIES[property](round, random));
 }

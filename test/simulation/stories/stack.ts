@@ -55,7 +55,7 @@ export function randomStack(random: Random): Stack {
     const takes = random.pick(["endpoint", "token"]);
     stack = { ...stack, [provider]: { server: stack.blocks.at(-1)!.name, through, takes } };
   }
-  for (let left = 2 + random.below(3); left > 0; left--) stack = withItem(random, stack);
+  for (let left = 1 + random.below(4); left > 0; left--) stack = withItem(random, stack);
   return stack;
 }
 

@@ -69,14 +69,29 @@ export function begin({ world, faults, wrongSignIn, down }: Round): World {
   return fork;
 }
 
-/** `play` runs a round, and gives the world that it leaves. A failure tells the story up to there. */
-export async function tellStory(random: Random, empty: World, play: (round: Round) => Promise<World>) {
+const PLOTS = [
+  ["build"],
+  ["build", "edit"],
+  ["build", "edit", "again"],
+  ["build", "destroy"],
+  ["build", "destroy"],
+  ["build", "edit", "destroy"],
+] as const;
+
+/** `leadUp` runs each round but the last, and gives the world that it leaves. A failure tells the story up to there. */
+export async function tellStory(
+  random: Random,
+  empty: World,
+  leadUp: (round: Round) => Promise<World>,
+  check: (round: Round) => Promise<void>,
+) {
   const log: string[] = [];
   let world = empty.fork();
   let stack = randomStack(random);
   world.addForeign("main", "sim_thing", { name: "a0" });
   world.addForeign("cluster", "kube_item", { name: "stranger" });
-  for (const part of ["build", "edit", "destroy"] as const) {
+  const plot = random.pick(PLOTS);
+  for (const part of plot) {
     if (part === "edit" || (part === "destroy" && random.chance(0.2))) stack = edited(random, stack);
     world.write(textOf(stack));
     log.push(`--- ${part}`, textOf(stack));
@@ -88,6 +103,7 @@ export async function tellStory(random: Random, empty: World, play: (round: Roun
     const actions = {
       build: ["create", "read", "read"],
       edit: ["read", "create", "update", "delete"],
+      again: ["read", "create", "update", "delete"],
       destroy: ["read", "delete", "delete", "delete"],
     } as const;
     const faults = randomFaults(random, names, actions[part]);
@@ -97,7 +113,9 @@ export async function tellStory(random: Random, empty: World, play: (round: Roun
     const options = { mode, parallelism: random.pick([undefined, undefined, 1, 2]), retryForMs: 20_000 } as const;
     log.push(JSON.stringify({ options, faults, wrongSignIn, down }));
     try {
-      world = (await play({ world, stack, options, faults, wrongSignIn, down, log })).fork();
+      const round = { world, stack, options, faults, wrongSignIn, down, log };
+      if (part === plot.at(-1)) await check(round);
+      else world = (await leadUp(round)).fork();
     } catch (error) {
       (error as Error).message += `\n\n${log.join("\n")}`;
       throw error;

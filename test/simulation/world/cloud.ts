@@ -28,6 +28,7 @@ const keyOf = (place: string, type: string, id: string) => `${place} ${type} ${i
 
 export class MemoryCloud {
   private objects = new Map<string, LiveObject>();
+  private sorted: LiveObject[] | undefined;
   private generations = new Map<string, number>();
   /** What providers have deleted, also by deleting what it was in. */
   deleted: LiveObject[] = [];
@@ -41,7 +42,7 @@ export class MemoryCloud {
 
   /** In an order that does not depend on the order of calls. */
   all(): LiveObject[] {
-    return [...this.objects.keys()].sort().map((key) => this.objects.get(key)!);
+    return [...(this.sorted ??= [...this.objects.keys()].sort().map((key) => this.objects.get(key)!))];
   }
 
   names(): string[] {
@@ -67,6 +68,7 @@ export class MemoryCloud {
 
   put(object: LiveObject): LiveObject {
     this.objects.set(keyOf(object.place, object.type, object.values.id), object);
+    this.sorted = undefined;
     this.onChange();
     return object;
   }
@@ -75,6 +77,7 @@ export class MemoryCloud {
   remove(object: LiveObject): LiveObject[] {
     const { id, endpoint } = object.values;
     this.objects.delete(keyOf(object.place, object.type, id));
+    this.sorted = undefined;
     const isInside = ({ place, values }: LiveObject) =>
       (place === object.place && values.parent === id) || (object.type === "sim_server" && place === endpoint);
     return [object, ...this.all().flatMap((other) => (isInside(other) ? this.remove(other) : []))];

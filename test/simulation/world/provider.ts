@@ -1,8 +1,6 @@
 // One provider process, on the cloud in memory.
-import { setMaxListeners } from "node:events";
 import type * as P from "../../../src/providers/provider.js";
 import { BUILT_IN_PROVIDER, providerType } from "../../../src/addresses/provider.js";
-import { sleep } from "../../../src/base/clock.js";
 import { BUILT_IN_SCHEMA, BuiltInProvider } from "../../../src/providers/built-in/provider.js";
 import { providerError } from "../../../src/providers/reply.js";
 import type { Host } from "../../../src/run/host.js";
@@ -60,7 +58,8 @@ export class MemoryProvider implements P.Provider {
   usable = true;
   expired = false;
   private crashed = false;
-  private readonly stopped = new AbortController();
+  /** Each ends one pause early. An `AbortSignal` is slow to make. */
+  private readonly wakers: (() => void)[] = [];
   private session: Session | undefined;
 
   constructor(
@@ -69,8 +68,6 @@ export class MemoryProvider implements P.Provider {
     readonly source: string,
   ) {
     this.schema = schemaOf(service);
-    // Each call in flight listens for the stop, and any number may be in flight.
-    setMaxListeners(0, this.stopped.signal);
   }
 
   /** Ends the process, so that no call in flight gets an answer. */
@@ -91,7 +88,7 @@ export class MemoryProvider implements P.Provider {
 
   async stop() {
     this.usable = false;
-    this.stopped.abort("stopped");
+    for (const wake of this.wakers.splice(0)) wake();
   }
 
   close = () => this.stop();
@@ -108,7 +105,7 @@ export class MemoryProvider implements P.Provider {
   }
 
   async read(type: string, current: P.RemoteObject) {
-    const { id, name } = plain(current.value);
+    const [id, name] = ["id", "name"].map((attribute) => toPlain(entryOf(current.value, attribute)!) as string);
     const answer = await this.call("read", type, name, ({ cloud, place }) => cloud.find(place, type, id)?.values);
     return { ...answer, ...this.remote(type, answer.values) };
   }
@@ -200,7 +197,11 @@ export class MemoryProvider implements P.Provider {
   }
 
   private pause(name: string) {
-    return sleep(this.world.clock, halfTimeMs(name), this.stopped.signal);
+    return new Promise<void>((resolve) => {
+      if (!this.usable) return resolve();
+      const cancel = this.world.clock.after(halfTimeMs(name), resolve);
+      this.wakers.push(() => (cancel(), resolve()));
+    });
   }
 
   private block(type: string, mode: "managed" | "data" | "ephemeral" = "managed") {

@@ -1,11 +1,12 @@
 // All that the engine takes from outside. Only the configuration and saved plans are real files.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { tmpdir } from "node:os";
 import { onTestFinished, vi } from "vitest";
 import { HOST } from "../../../src/api.js";
 import { sleep } from "../../../src/base/clock.js";
+import { memoised } from "../../../src/base/maps.js";
 import { CLOUD_BY_PROVIDER } from "../../../src/clouds/tables/registry.js";
 import type { Host } from "../../../src/run/host.js";
 import { decodeState } from "../../../src/state/format.js";
@@ -43,6 +44,8 @@ class Directory {
     this.files = files;
   }
 }
+
+export const decoded = memoised((content: Buffer) => decodeState(content, "state"));
 
 const clockAt = (time: number) => new VirtualClock(time, (now) => vi.setSystemTime(now));
 
@@ -115,7 +118,7 @@ export class World {
   /** What the backend holds, without any journal. */
   state(path = "terraform.tfstate"): State {
     const content = this.states.get(path)?.content;
-    return content ? decodeState(content, path) : new State();
+    return content ? decoded(content).clone() : new State();
   }
 
   /** Runs any command of `src/api.ts` to its end. `dir` starts from the world's. */
@@ -159,7 +162,7 @@ export class World {
       clock: this.clock,
       // A stream would give an apply other pauses when a plan has drawn from it first.
       random: () => 0.5,
-      slowHash: async (value, salt) => createHash("sha256").update(salt).update(value).digest(),
+      slowHash: async (value, salt) => hash("sha256", `${salt}${value}`, "buffer"),
       disk: this.disk,
       openCatalog: (options) => openCatalog(this, options),
       async loadBackend(type) {
