@@ -16,9 +16,11 @@ const STOCK_OPERATIONS: Readonly<Record<string, string>> = {
   refresh: "OperationTypeRefresh",
 };
 
+let knownUser: string | undefined;
+
 function userName(): string {
   try {
-    return userInfo().username;
+    return (knownUser ??= userInfo().username);
   } catch {
     // Containers often run as a user id that has no name.
     return "";

@@ -1,5 +1,5 @@
 // A disk and a store in memory, on which the real session runs.
-import { relative, sep } from "node:path";
+import { sep } from "node:path";
 import type { LockAttempt, LockInfo, StateStore } from "../../src/backends/backend.js";
 import type { Disk, LogFile } from "../../src/state/disk.js";
 
@@ -14,7 +14,7 @@ export class MemoryDisk implements Disk {
   }
 
   list = async (folder: string) => [
-    ...new Set(this.under(folder).map((path) => relative(folder, path).split(sep)[0]!)),
+    ...new Set(this.under(folder).map((path) => path.slice(folder.length + 1).split(sep)[0]!)),
   ];
   read = async (path: string) => this.files.get(path);
   size = async (path: string) => this.files.get(path)?.length;

@@ -69,14 +69,12 @@ export function begin({ world, faults, wrongSignIn, down }: Round): World {
   return fork;
 }
 
-const PLOTS = [
-  ["build"],
-  ["build", "edit"],
-  ["build", "edit", "again"],
-  ["build", "destroy"],
-  ["build", "destroy"],
-  ["build", "edit", "destroy"],
-] as const;
+/** The last round is the one that is checked. `again` applies the same configuration once more. */
+function randomPlot(random: Random): ("build" | "edit" | "again" | "destroy")[] {
+  if (random.chance(0.2)) return ["build"];
+  if (random.chance(0.2)) return ["build", "edit", random.pick(["again", "destroy"] as const)];
+  return ["build", random.pick(["edit", "destroy"] as const)];
+}
 
 /** `leadUp` runs each round but the last, and gives the world that it leaves. A failure tells the story up to there. */
 export async function tellStory(
@@ -90,7 +88,7 @@ export async function tellStory(
   let stack = randomStack(random);
   world.addForeign("main", "sim_thing", { name: "a0" });
   world.addForeign("cluster", "kube_item", { name: "stranger" });
-  const plot = random.pick(PLOTS);
+  const plot = randomPlot(random);
   for (const part of plot) {
     if (part === "edit" || (part === "destroy" && random.chance(0.2))) stack = edited(random, stack);
     world.write(textOf(stack));
