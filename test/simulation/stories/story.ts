@@ -1,5 +1,8 @@
 // The life of a random stack: it is built, edited and destroyed, with trouble on the way.
+import { SCOPES } from "../../../src/clients/scope/record.js";
 import type { RunOptions } from "../../../src/run/options.js";
+import { encodeState } from "../../../src/state/format.js";
+import { applyEntries, entriesOf, setKeys } from "../../../src/state/sections.js";
 import { EFFECTS, type Action, type Fault } from "../world/faults.js";
 import type { Random } from "../world/random.js";
 import type { World } from "../world/world.js";
@@ -50,6 +53,14 @@ function drift(random: Random, world: World, log: string[]) {
   }
 }
 
+/** As after a stock engine has written the state. Only the objects themselves can then show where they are. */
+function forgetScope(world: World, provider: string) {
+  const state = world.state();
+  const keys = [...entriesOf(state, SCOPES).keys()].filter((key) => key.includes(provider));
+  applyEntries(state.sections, setKeys(SCOPES, keys, undefined).entries);
+  world.states.set("terraform.tfstate", { content: encodeState(state) });
+}
+
 /** Only where state holds objects to compare it with. The other cluster may have namesakes of them. */
 function randomWrongSignIn(random: Random, world: World, stack: Stack): Round["wrongSignIn"] {
   const types = new Set([...world.state().objects.values()].map(({ address }) => address.type));
@@ -58,6 +69,7 @@ function randomWrongSignIn(random: Random, world: World, stack: Stack): Round["w
   for (const { type, values } of random.some(ownObjects(world), 0.3)) {
     if (type === "kube_item") world.addForeign("other", type, { name: values.name });
   }
+  if (random.chance(0.5)) forgetScope(world, "kube");
   return { KUBE_HOST: "other" };
 }
 
