@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { createReadStream, readdirSync, readFileSync, statSync, type BigIntStats } from "node:fs";
+import { closeSync, openSync, readdirSync, readFileSync, readSync, statSync, type BigIntStats } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { codeOf } from "../base/diagnostic.js";
@@ -8,7 +8,7 @@ import type { Environment } from "../config/files.js";
 import { compareText } from "../values/text.js";
 import { replaceFile } from "./staging.js";
 
-const CHUNK = 1 << 20;
+const CHUNK = 1 << 18;
 
 /** Past this size, the cost of starting a thread is small beside that of hashing. */
 const THREAD_FROM = 64 << 20;
@@ -19,9 +19,9 @@ const SETTLED_MS = 50n;
 /** One buffer is filled while the other is hashed. */
 const HASH_IN_THREAD = `
   const { parentPort, workerData } = require("node:worker_threads");
-  require("node:fs/promises").open(workerData).then(async (file) => {
-    const hash = require("node:crypto").createHash("sha256");
-    const buffers = [Buffer.allocUnsafe(${4 * CHUNK}), Buffer.allocUnsafe(${4 * CHUNK})];
+  require("node:fs/promises").open(workerData.path).then(async (file) => {
+    const hash = require("node:crypto").createHash(workerData.algorithm);
+    const buffers = [Buffer.allocUnsafe(${16 * CHUNK}), Buffer.allocUnsafe(${16 * CHUNK})];
     for (let read = await file.read(buffers[0]); read.bytesRead > 0; ) {
       const next = file.read(buffers.reverse()[0]);
       hash.update(read.buffer.subarray(0, read.bytesRead));
@@ -39,18 +39,22 @@ export function userCacheDir(env: Environment): string {
   return join((process.platform === "win32" && env.LOCALAPPDATA) || join(home, ".cache"), "rewild");
 }
 
-async function hashInThread(path: string): Promise<string> {
+async function hashInThread(path: string, algorithm: string): Promise<string> {
   const { Worker } = await import("node:worker_threads");
-  const worker = new Worker(HASH_IN_THREAD, { eval: true, workerData: path, execArgv: [] });
+  const worker = new Worker(HASH_IN_THREAD, { eval: true, workerData: { path, algorithm }, execArgv: [] });
   const [digest] = (await once(worker, "message")) as [string];
   return digest;
 }
 
-/** In hex. */
+/** In hex. A small file is hashed at once, so that its provider is starting while state is read. */
 export async function hashFile(path: string, algorithm = "sha256"): Promise<string> {
-  if (algorithm === "sha256" && statSync(path).size >= THREAD_FROM) return hashInThread(path);
-  const hash = createHash(algorithm);
-  for await (const chunk of createReadStream(path, { highWaterMark: CHUNK })) hash.update(chunk as Buffer);
+  if (statSync(path).size >= THREAD_FROM) return hashInThread(path, algorithm);
+  const [hash, buffer, file] = [createHash(algorithm), Buffer.allocUnsafe(CHUNK), openSync(path, "r")];
+  try {
+    for (let size; (size = readSync(file, buffer)) > 0;) hash.update(buffer.subarray(0, size));
+  } finally {
+    closeSync(file);
+  }
   return hash.digest("hex");
 }
 

@@ -1,9 +1,11 @@
 // Sends the recorded calls again, and does nothing else: it reads no configuration or state, and decodes no value.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { deserialize } from "node:v8";
+import { hashFile } from "../../../src/install/checksum.ts";
 import { launch } from "../../../src/providers/plugin/process/launch.ts";
 
-const MOST_IN_FLIGHT = 48;
+/** As many reads as `slow-cloud` takes without throttling, which an engine has to find out. */
+const MOST_IN_FLIGHT = 64;
 /** The local AWS gives new ids each time, so those in the recording are swapped for them. */
 const RANDOM_ID = /-[0-9a-f]{17}/g;
 const IDS_FILE = "ids.json";
@@ -32,9 +34,20 @@ const plugins = new Map();
 const lastCalls = new Map(calls.map((call) => [call.provider, call]));
 const { signal } = new AbortController();
 
+/** The apply comes first, and has to check each binary against the lock file. Later phases remember that. */
+const hashed = new Map();
+async function checked(path) {
+  if (process.argv.includes("apply") && !hashed.has(path)) hashed.set(path, hashFile(path));
+  await hashed.get(path);
+}
+
 function pluginOf(provider) {
   const options = { dir: process.cwd(), env: process.env, watchLog: provider.watchLog, signal };
-  if (!plugins.has(provider)) plugins.set(provider, launch(provider, options));
+  if (!plugins.has(provider))
+    plugins.set(
+      provider,
+      checked(provider.path).then(() => launch(provider, options)),
+    );
   return plugins.get(provider);
 }
 

@@ -12,7 +12,7 @@ import { Trial, succeeded } from "../../../test/trials/lib/trial.mjs";
 import { WORKLOADS } from "../../workloads/index.mjs";
 import { meter } from "../meter.mjs";
 
-const NAMES = ["small", "wide-1k", "wide-10k", "modules", "aws"];
+const NAMES = ["small", "wide-1k", "wide-10k", "modules", "aws", "slow-cloud"];
 const PHASES = { apply: ["apply", "-auto-approve"], plan: ["plan"], destroy: ["destroy", "-auto-approve"] };
 const WIDTHS = [10, 8, 7, 9, 15];
 
