@@ -11,10 +11,9 @@ import { EPHEMERAL, SENSITIVE, type Value } from "../values/value.js";
 import type { ProviderClient } from "./client.js";
 import type { CallContext } from "./context.js";
 import { announce } from "./events.js";
-import { subjectOf, type Desired } from "./proposal.js";
+import { subjectOf, validateDesired, type Desired } from "./proposal.js";
 import { withSensitivity } from "./records.js";
 import { errorsIn, type Subject } from "./replies.js";
-import { validateDesired } from "./validation.js";
 
 export type DataRequest = Desired &
   Readonly<{
@@ -81,7 +80,7 @@ export class DataReader {
     const { address, schema, client, config, meta, isStep } = lookup;
     const { mode, type } = address;
     const subject = subjectOf(lookup);
-    await validateDesired(lookup);
+    await validateDesired(context.secrets, lookup);
     const done = isStep ? undefined : announce(context, mode === "data" ? "read" : "open", { address });
     const reply = await client.ask(subject, async (provider) => {
       if (mode === "data") return provider.readData(type, config, meta, subject.address);

@@ -6,11 +6,12 @@ import { applyIgnoreChanges } from "../providers/contract/ignore-changes.js";
 import { assertPlanValid } from "../providers/contract/plan-valid.js";
 import { proposedNew } from "../providers/contract/proposed.js";
 import type { RemoteObject, ResourceSchema } from "../providers/provider.js";
+import type { Secrets } from "../secrets/secrets.js";
 import { identical } from "../values/equality.js";
 import { isWhollyKnown } from "../values/inspect.js";
 import { markedPaths, unmarkDeep } from "../values/marks.js";
 import { formatPath, valueAt } from "../values/path.js";
-import type { AttributeSchema, BlockSchema } from "../values/schema.js";
+import { markBySchema, type AttributeSchema, type BlockSchema } from "../values/schema.js";
 import { nullValue, SENSITIVE, type Path, type Value } from "../values/value.js";
 import type { ProviderClient } from "./client.js";
 import { withSensitivity } from "./records.js";
@@ -37,6 +38,12 @@ export function providerBug(summary: string, desired: Desired, found: readonly s
   const { address, range } = subjectOf(desired);
   const detail = `${desired.client.providerKey} broke the rules of the protocol, which is a bug in the provider:\n  ${found.join("\n  ")}`;
   return new DiagnosticError([{ ...problem("provider-bug", summary, detail, range), address }]);
+}
+
+export async function validateDesired(secrets: Secrets, desired: Desired): Promise<void> {
+  const { address, schema, config, client } = desired;
+  secrets.learn(markBySchema(config, schema.block));
+  await client.ask(subjectOf(desired), (provider) => provider.validate(address.mode, address.type, config));
 }
 
 function isWriteOnly(whole: BlockSchema, path: Path): boolean {

@@ -49,7 +49,6 @@ export function createCatalog(options: CatalogOptions): ProviderCatalog {
     warm: (source, startOptions = {}) => installedPool(source)?.warm(startOptions),
     schema: async (source) => (source === BUILT_IN_PROVIDER ? builtIn : await poolFor(source).schema()),
     variableNames: async (source) => await installedPool(source)?.variableNames(),
-    acceptedConfigs: (source) => installedPool(source)?.acceptedConfigs(),
     start: async (source, startOptions = {}) =>
       source === BUILT_IN_PROVIDER
         ? new BuiltInProvider(options.readRemoteState, builtIn)

@@ -161,12 +161,6 @@ export type StartOptions = Readonly<{
   takeLog?: (entry: LogEntry) => void;
 }>;
 
-/** The configurations of managed resources that a provider has found nothing to say about, in earlier runs. */
-export interface AcceptedConfigs {
-  has(type: string, config: Value): boolean;
-  add(type: string, config: Value): void;
-}
-
 /** The providers that one directory can use. Its methods throw a `DiagnosticError` for one that is missing or damaged. */
 export interface ProviderCatalog {
   /** The spelling under which the provider is installed, which may name the other public registry. */
@@ -180,8 +174,6 @@ export interface ProviderCatalog {
   schema(source: ProviderSource): Promise<ProviderSchema>;
   /** The text in its binary that could name an environment variable, in lines; nothing where there is none to read. */
   variableNames(source: ProviderSource): Promise<string | undefined>;
-  /** Nothing where no binary, or no cache, can vouch for them. */
-  acceptedConfigs?(source: ProviderSource): AcceptedConfigs | undefined;
   /** A process of the caller's own, not yet configured. */
   start(source: ProviderSource, options?: StartOptions): Promise<Provider>;
   /** Ends every process. */

@@ -3,10 +3,16 @@ import { randomBytes } from "node:crypto";
 import { fail, present, type Diagnostic } from "../../base/diagnostic.js";
 import { throwErrors } from "../../base/errors.js";
 import { leftByFailedCreate } from "../../clients/absence/unfinished.js";
-import { propose, providerBug, subjectOf, type Desired, type Proposal } from "../../clients/proposal.js";
+import {
+  propose,
+  providerBug,
+  subjectOf,
+  validateDesired,
+  type Desired,
+  type Proposal,
+} from "../../clients/proposal.js";
 import { freshRecord, withSensitivity } from "../../clients/records.js";
 import { CallError, errorsIn, failureWith } from "../../clients/replies.js";
-import { validateDesired } from "../../clients/validation.js";
 import { classifyError, errorText } from "../../clouds/rules/errors.js";
 import { uniqueIdentity } from "../../clouds/rules/ids.js";
 import {
@@ -64,7 +70,7 @@ async function desire(
   const meta = module.node.module.providerMeta.size > 0 ? await providerMeta(module, provider.source) : undefined;
   const desired = { address, resource, schema, client: await applying.after(provider), config, meta };
   if (change.validated) applying.context.secrets.learn(markBySchema(config, schema.block));
-  else await validateDesired(desired);
+  else await validateDesired(applying.context.secrets, desired);
   return desired;
 }
 

@@ -4,8 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { fail } from "../../base/diagnostic.js";
 import type { Environment } from "../../config/files.js";
 import type { ProviderLocation } from "../locator.js";
-import type { AcceptedConfigs, Provider, StartOptions } from "../provider.js";
-import { CachedConfigs } from "./accepted-configs.js";
+import type { Provider, StartOptions } from "../provider.js";
 import type { LogListener } from "./debug-log.js";
 import { readCachedSchema, writeCachedSchema } from "./disk-cache.js";
 import type { PluginProvider } from "./plugin-provider.js";
@@ -43,7 +42,6 @@ export class PluginPool {
   private spares: Spare[] = [];
   private verified: Promise<unknown> | undefined;
   private names: Promise<string | undefined> | undefined;
-  private accepted: CachedConfigs | undefined;
   private loaded: Promise<PluginSchema> | undefined;
 
   constructor(
@@ -74,15 +72,6 @@ export class PluginPool {
     return (this.names ??= variableNames(location, options.cacheDir, closing.signal).catch(() => undefined));
   }
 
-  acceptedConfigs(): AcceptedConfigs | undefined {
-    const { location, options } = this;
-    if (location.kind === "attached" || !location.cacheKey || !options.cacheDir) return undefined;
-    return (this.accepted ??= new CachedConfigs(
-      join(options.cacheDir, "accepted"),
-      `${location.cacheKey} ${options.dir}`,
-    ));
-  }
-
   async start(options: StartOptions): Promise<Provider> {
     const first = await this.startProcess(options);
     if (this.location.kind === "attached") return first;
@@ -92,9 +81,7 @@ export class PluginPool {
   async close(): Promise<void> {
     this.closing.abort();
     this.spares = [];
-    const closed = Promise.all([...this.plugins].map(closePlugin));
-    this.accepted?.save();
-    await closed;
+    await Promise.all([...this.plugins].map(closePlugin));
   }
 
   private async startProcess(options: StartOptions): Promise<PluginProvider> {

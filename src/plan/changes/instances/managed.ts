@@ -1,7 +1,6 @@
 // Plans one instance of a managed resource.
 import { objectKey } from "../../../addresses/instance.js";
-import { propose, sameSensitivity, type Desired } from "../../../clients/proposal.js";
-import { validateDesired, wasAccepted } from "../../../clients/validation.js";
+import { propose, sameSensitivity, validateDesired, type Desired } from "../../../clients/proposal.js";
 import type { Resource } from "../../../config/model.js";
 import {
   checkPostconditions,
@@ -141,13 +140,9 @@ export async function planManaged(planned: PlannedValues, place: ResourceInstanc
   // What goes with an old cluster is dropped only when that is deleted, which then comes after the new ones exist.
   const newFirst = (createBeforeDestroy && !undone) || (holders !== undefined && lost?.newFirst === true);
   const decision = await client.limited({ sort: `plan ${address.type}`, first: true }, async () => {
-    const isAccepted = stored !== undefined && wasAccepted(desired);
-    if (!isAccepted) await validateDesired(desired);
+    await validateDesired(context.secrets, desired);
     if (request) prior = await importObject(context, client, schema, request);
-    const decided = await decide(desired, prior, { forced, newFirst, goesWith: holders });
-    // A provider's verdict may also rest on the time or on a file, so no change goes by an old one.
-    if (isAccepted && decided.action !== "no-op") await validateDesired(desired);
-    return sparing(reader, decided);
+    return sparing(reader, await decide(desired, prior, { forced, newFirst, goesWith: holders }));
   });
 
   if (stored && unread && (decision.action !== "no-op" || !reader.refresher.leaveUnread(stored, unread)))
