@@ -182,7 +182,7 @@ describe("providers", () => {
         cluster: { action: OLD_FIRST },
         pod: { ...inside, action: OLD_FIRST, change: { goesWith: ["thing.cluster"] } },
       },
-      ["delete cluster < forget pod < create pod", "delete cluster < create cluster < create pod"],
+      ["delete cluster < forget pod < create cluster < create pod"],
     ],
   ])("%s", check);
 

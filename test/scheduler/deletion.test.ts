@@ -47,6 +47,7 @@ async function run(key: string, script: string[]) {
     deposed: new Map(),
     created: new Set(),
     removed: new Set(),
+    settingsUsers: { remain: () => false },
     intend: async () => 1,
   };
   const left = [...script];
