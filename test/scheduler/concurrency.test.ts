@@ -4,14 +4,14 @@ import { Concurrency } from "../../src/providers/concurrency.js";
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
-async function peakOf(concurrency: Concurrency, lanes: string[], ms: number) {
+async function peakOf(concurrency: Concurrency, lanes: string[], ms: number, length = 1000) {
   let [running, peak] = [0, 0];
   const work = async () => {
     peak = Math.max(peak, ++running);
     await new Promise((resolve) => setTimeout(resolve, ms));
     running--;
   };
-  const all = Promise.all(lanes.flatMap((lane) => Array.from({ length: 1000 }, () => concurrency.run(lane, {}, work))));
+  const all = Promise.all(lanes.flatMap((lane) => Array.from({ length }, () => concurrency.run(lane, {}, work))));
   await vi.runAllTimersAsync();
   await all;
   return peak;
@@ -23,6 +23,10 @@ test.each([
   ["parallelism caps all providers together", 3, ["a", "b"], 50, 3],
 ])("%s", async (_name, parallelism, lanes, ms, peak) => {
   expect(await peakOf(new Concurrency({ parallelism }), lanes, ms)).toBe(peak);
+});
+
+test("a long run of quick calls stops growing at 128", async () => {
+  expect(await peakOf(new Concurrency(), ["a"], 50, 9000)).toBe(128);
 });
 
 test("reads that go unanswered are not joined by more", async () => {
